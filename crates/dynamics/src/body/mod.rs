@@ -1,0 +1,25 @@
+//! One body, rigid or solid, in a floating frame.
+//!
+//! A material point is at x = c + R (X + u) and has the velocity V + R (ω × r + w), with r = X + u. The frame follows
+//! the mean motion: the elastic velocity w carries no momentum. A rigid body is the case with no u and no w.
+//!
+//! A step's unknowns are the list (V, ω, w₀, w₁, …) in the body's axes at the start of the step. Stiffness acts on w
+//! alone, so the mass of a small, stiff body is not lost to rounding beside it.
+
+mod attachment;
+mod form;
+mod matrix;
+mod motion;
+mod pose;
+mod rotation;
+
+pub(crate) use attachment::{Attachment, Site};
+pub(crate) use form::{Boundary, Damping, Form};
+pub(crate) use matrix::{elastic_block, rigid_block};
+pub(crate) use motion::Motion;
+pub(crate) use pose::{BodyState, Configuration, Pose};
+
+/// The places of V, ω and the first w among a body's unknowns.
+pub(crate) const LINEAR: usize = 0;
+pub(crate) const ANGULAR: usize = 1;
+pub(crate) const NODES: usize = 2;

@@ -1,0 +1,149 @@
+//! A body's state, and what follows from it.
+
+use super::form::inertia_tensor;
+use super::{ANGULAR, Boundary, Form, LINEAR, NODES};
+use crate::{Mat3, Vec3};
+use flexcone_fem::Deformation;
+use flexcone_geometry::{Collider, Skin};
+use flexcone_solver::dot;
+use nalgebra::UnitQuaternion;
+use std::sync::Arc;
+
+/// Beyond this, products of coordinates overflow.
+const FARTHEST: f64 = 1e100;
+
+/// All that must be kept of a body from one step to the next.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct BodyState {
+    /// c: the centre of mass.
+    pub centre: Vec3,
+    pub rotation: UnitQuaternion<f64>,
+    pub velocity: Vec3,
+    /// L: the angular momentum about c, in world axes.
+    pub spin: Vec3,
+    /// u and w, in the body's axes; empty for a rigid body.
+    pub displacements: Vec<Vec3>,
+    pub elastic_velocities: Vec<Vec3>,
+}
+
+impl BodyState {
+    /// An undeformed body in rigid motion.
+    pub fn new(
+        form: &Form,
+        centre: Vec3,
+        rotation: UnitQuaternion<f64>,
+        velocity: Vec3,
+        angular_velocity: Vec3,
+    ) -> Self {
+        let tensor = form.inertia.as_ref().map_or_else(Mat3::zeros, |inertia| inertia.tensor);
+        let spin = rotation * (tensor * (rotation.inverse() * angular_velocity));
+        let zeros = vec![Vec3::zeros(); form.solid.as_ref().map_or(0, |solid| solid.mesh.nodes.len())];
+        Self { centre, rotation, velocity, spin, displacements: zeros.clone(), elastic_velocities: zeros }
+    }
+}
+
+/// The body's present shape and distribution of mass, in its own axes. The lists are empty for a rigid body.
+#[derive(Debug, Default)]
+pub(crate) struct Configuration {
+    pub mass: f64,
+    pub inertia: Mat3,
+    pub inverse_inertia: Mat3,
+    /// r = X + u
+    pub points: Vec<Vec3>,
+    /// M r
+    pub moments: Vec<Vec3>,
+    pub deformations: Vec<Deformation>,
+    pub elastic_energy: f64,
+}
+
+impl Configuration {
+    pub fn new(form: &Form, displacements: &[Vec3]) -> Self {
+        let Some(rest) = &form.inertia else { return Self::default() };
+        let mut shape = Self { mass: rest.mass, inertia: rest.tensor, ..Self::default() };
+        if let Some(solid) = &form.solid {
+            shape.points = solid.mesh.nodes.iter().zip(displacements).map(|(rest, u)| rest + u).collect();
+            shape.moments = solid.continuum.mass_times(&shape.points);
+            shape.inertia = inertia_tensor(&shape.points, &shape.moments);
+            shape.deformations = solid.continuum.deformations(displacements);
+            shape.elastic_energy = solid.continuum.energy(&shape.deformations);
+        }
+        shape.inverse_inertia = shape.inertia.try_inverse().unwrap_or(Mat3::repeat(f64::NAN));
+        shape
+    }
+
+    /// Takes the momentum out of the nodal velocities `w`, and returns it as a velocity and an angular velocity.
+    pub fn extract_rigid(&self, form: &Form, w: &mut [Vec3]) -> [Vec3; 2] {
+        let Some(solid) = &form.solid else { return [Vec3::zeros(); 2] };
+        let linear = w.iter().zip(&solid.nodal_masses).map(|(w, mass)| w * *mass).sum::<Vec3>() / self.mass;
+        let angular =
+            self.inverse_inertia * w.iter().zip(&self.moments).map(|(w, moment)| moment.cross(w)).sum::<Vec3>();
+        w.iter_mut().zip(&self.points).for_each(|(w, point)| *w -= linear + angular.cross(point));
+        [linear, angular]
+    }
+
+    /// The same motion as `unknowns`, with all its momentum in V and ω.
+    pub fn in_mean_axes(&self, form: &Form, unknowns: &[Vec3]) -> Vec<Vec3> {
+        let mut split = unknowns.to_vec();
+        let [linear, angular] = self.extract_rigid(form, &mut split[NODES..]);
+        split[LINEAR] += linear;
+        split[ANGULAR] += angular;
+        split
+    }
+}
+
+/// A state with what the step derives from it.
+#[derive(Clone, Debug)]
+pub(crate) struct Pose {
+    pub state: BodyState,
+    pub axes: Mat3,
+    pub shape: Arc<Configuration>,
+    pub collider: Arc<Collider>,
+}
+
+impl Pose {
+    pub fn new(form: &Form, state: BodyState) -> Self {
+        let shape = Configuration::new(form, &state.displacements);
+        Self::with_shape(form, state, Arc::new(shape))
+    }
+
+    pub fn with_shape(form: &Form, state: BodyState, shape: Arc<Configuration>) -> Self {
+        let (centre, axes) = (state.centre, state.rotation.to_rotation_matrix().into_inner());
+        let collider = match &form.boundary {
+            Boundary::Plane { normal } => Collider::Plane { point: centre, normal: axes * normal },
+            Boundary::Sphere { radius } => Collider::Sphere { centre, radius: *radius },
+            Boundary::Mesh { surface, nodes } => {
+                let local = if form.solid.is_some() { &shape.points } else { nodes };
+                Collider::Mesh(Skin::new(
+                    Arc::clone(surface),
+                    local.iter().map(|point| centre + axes * point).collect(),
+                ))
+            }
+        };
+        Self { state, axes, shape, collider: Arc::new(collider) }
+    }
+
+    /// ω, in the body's axes.
+    pub fn angular_velocity(&self) -> Vec3 {
+        self.shape.inverse_inertia * self.axes.tr_mul(&self.state.spin)
+    }
+
+    /// (V, ω, w₀, w₁, …)
+    pub fn velocities(&self) -> Vec<Vec3> {
+        let rigid = [self.axes.tr_mul(&self.state.velocity), self.angular_velocity()];
+        rigid.iter().chain(&self.state.elastic_velocities).copied().collect()
+    }
+
+    pub fn kinetic_energy(&self, form: &Form) -> f64 {
+        let BodyState { velocity, spin, elastic_velocities: w, .. } = &self.state;
+        let elastic = form.solid.as_ref().map_or(0.0, |solid| dot(w, &solid.continuum.mass_times(w)));
+        0.5 * (self.shape.mass * velocity.norm_squared()
+            + self.angular_velocity().dot(&self.axes.tr_mul(spin))
+            + elastic)
+    }
+
+    /// Whether the body's energies and place can be reported and computed with.
+    pub fn is_finite(&self, form: &Form) -> bool {
+        let sum = self.kinetic_energy(form) + self.shape.elastic_energy + self.axes.sum();
+        sum.is_finite() && self.state.displacements.iter().chain([&self.state.centre]).all(|x| x.norm() < FARTHEST)
+    }
+}

@@ -1,0 +1,183 @@
+//! The set of rows of one step: chosen at its start, and amended until the solved motion respects the geometry.
+
+use super::{Neighbours, Pair, Row, Touch};
+use crate::body::Pose;
+use crate::model::Model;
+use crate::{Mode, Vec3};
+use flexcone_geometry::{Collider, Contact, Part};
+use flexcone_solver::Law;
+use rayon::prelude::*;
+
+/// What a check of the solved motion found, in rising order of concern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verdict {
+    Sound,
+    /// Surfaces overlapped a little, and rows were added or tightened.
+    Overlapped,
+    /// Surfaces passed through each other, and rows were added or tightened.
+    Crossed,
+    /// Surfaces passed through each other, and no row would mend it.
+    Stuck,
+}
+
+pub(crate) struct Rows<'a> {
+    model: &'a Model,
+    poses: &'a [Pose],
+    /// The neighbours at the start.
+    before: &'a [Neighbours],
+    /// In the order of their pairs and parts.
+    pub rows: Vec<Row>,
+}
+
+/// The items of a sorted list that belong to one pair.
+fn span<T>(items: &[T], pair: Pair, pair_of: impl Fn(&T) -> Pair) -> std::ops::Range<usize> {
+    items.partition_point(|item| pair_of(item) < pair)..items.partition_point(|item| pair_of(item) <= pair)
+}
+
+impl<'a> Rows<'a> {
+    /// Takes the contacts that touch, carried load, or would close under the velocities `free`.
+    /// Their first impulses are the remembered forces times `duration`.
+    pub fn at_start<'v>(
+        model: &'a Model,
+        poses: &'a [Pose],
+        before: &'a [Neighbours],
+        touches: &[Touch],
+        free: impl Fn(usize) -> &'v [Vec3] + Sync,
+        h: f64,
+    ) -> Self {
+        let of_pair = |neighbours: &Neighbours| {
+            let Neighbours { pair, scale, proximity, .. } = neighbours;
+            let (touches, depth) = (&touches[span(touches, *pair, |touch| touch.bodies)], proximity.depth());
+            let row = |contact: &Contact| {
+                let known =
+                    touches.binary_search_by_key(&contact.parts, |touch| touch.parts).ok().map(|at| touches[at].mode);
+                let loaded = known.is_some_and(|mode| mode != Mode::Open);
+                let threshold = if known.is_some() { scale.allowance() } else { -scale.allowance() / 2.0 };
+                if contact.minor && !loaded && contact.gap > threshold {
+                    return None;
+                }
+                let row = Row::new(model, poses, *pair, *contact, depth);
+                let u = row.velocity(&free);
+                let lift = if model.law == Law::Relaxed { row.interface.friction * u.yz().norm() } else { 0.0 };
+                (loaded || contact.gap <= scale.margins().core_depth + 2.0 * h * (lift - u.x).max(0.0)).then_some(row)
+            };
+            let mut rows: Vec<Row> = proximity.contacts.iter().filter_map(row).collect();
+            inherit(&mut rows, touches, model.theta * h);
+            rows
+        };
+        Self { model, poses, before, rows: before.par_iter().flat_map_iter(of_pair).collect() }
+    }
+
+    /// Holds a solved motion against the geometry at its end and on the way there.
+    pub fn amend(&mut self, after: &[Neighbours], end: &[&Pose]) -> Verdict {
+        let mut added = Vec::new();
+        let verdicts = after.iter().map(|neighbours| self.amend_pair(neighbours, end, &mut added));
+        let verdict = verdicts.max().unwrap_or(Verdict::Sound);
+        if !added.is_empty() {
+            self.rows.append(&mut added);
+            self.rows.sort_by_key(|row| (row.pair, row.contact.parts));
+        }
+        verdict
+    }
+
+    fn amend_pair(&mut self, after: &Neighbours, end: &[&Pose], added: &mut Vec<Row>) -> Verdict {
+        let Neighbours { pair, scale, .. } = *after;
+        let before = self.before[span(self.before, pair, |other| other.pair)].first().map(|before| &before.proximity);
+        let (depth, was_tangled) = before.map_or((0.0, false), |before| (before.depth(), before.tangled));
+        let rows = span(&self.rows, pair, |row| row.pair);
+        let rows = &mut self.rows[rows];
+        // What the solver's own error explains is no news about the geometry.
+        let solver_error = rows.iter().fold(0.0, |worst: f64, row| worst.max(-row.remaining()));
+        let limit = -scale.allowance().max(depth + 0.05 * scale.allowance()) - solver_error;
+        // Returns whether this changed anything that matters.
+        let mut enforce = |contact: &Contact, end_gap: f64| match find(rows, contact.parts) {
+            Some(row) => {
+                let shortfall = row.remaining() - (end_gap + row.overlap);
+                row.slack -= shortfall.max(0.0);
+                shortfall > 0.02 * scale.allowance()
+            }
+            None => {
+                added.push(Row::new(self.model, self.poses, pair, *contact, depth));
+                true
+            }
+        };
+        let mut changed = false;
+        for contact in after.crossings.iter().filter(|_| !was_tangled) {
+            let end_gap = Collider::gap(pair.map(|body| &*end[body].collider), contact);
+            changed |= end_gap < limit && enforce(contact, end_gap);
+        }
+        if changed {
+            return Verdict::Crossed;
+        } else if after.proximity.tangled && !was_tangled {
+            return if solver_error > scale.excessive() { Verdict::Sound } else { Verdict::Stuck };
+        } else if -after.proximity.depth() >= limit {
+            return Verdict::Sound;
+        }
+        // Another solve is due, so take along what is about to overlap.
+        for contact in &after.proximity.contacts {
+            if contact.gap
+                < if contact.minor { -0.25 * scale.allowance() - solver_error } else { scale.margins().core_depth }
+            {
+                changed |= enforce(contact, contact.gap);
+            }
+        }
+        match (changed, after.proximity.depth() > depth + scale.margins().core_depth) {
+            (true, true) => Verdict::Crossed,
+            (true, false) => Verdict::Overlapped,
+            (false, _) => Verdict::Sound,
+        }
+    }
+
+    /// Whether a contact carried load between bodies that end far apart. Its rows then acted beyond its features,
+    /// as when a body is deflected away from it or slides off it within the step.
+    pub fn overreach(&self, after: &[Neighbours]) -> bool {
+        let apart =
+            |pair| after[span(after, pair, |other| other.pair)].iter().all(|other| other.proximity.contacts.is_empty());
+        let bounded = |pair: Pair| pair.iter().all(|&body| self.poses[body].collider.bounds().is_some());
+        self.model.law == Law::Coulomb
+            && self.rows.iter().any(|row| row.mode != Mode::Open && bounded(row.pair) && apart(row.pair))
+    }
+
+    /// The rows as they stand at `end`. An impulse is its force times `duration`.
+    pub fn touches(&self, end: &[&Pose], duration: f64) -> Vec<Touch> {
+        let touch = |row: &Row| {
+            let Contact { parts, anchors, normal, .. } = row.contact;
+            // A vertex or a sphere marks the place better than the face or plane that it slides on.
+            let side = usize::from(match parts[0] {
+                Part::Whole => end[row.pair[0]].collider.bounds().is_none(),
+                part => matches!(part, Part::Face(_)),
+            });
+            let point = end[row.pair[side]].collider.point(&anchors[side], &if side == 0 { -normal } else { normal });
+            Touch {
+                bodies: row.pair,
+                parts,
+                point,
+                normal,
+                force: row.frame.tr_mul(&row.impulse) / duration,
+                mode: row.mode,
+            }
+        };
+        self.rows.iter().map(touch).collect()
+    }
+}
+
+fn find(rows: &mut [Row], parts: [Part; 2]) -> Option<&mut Row> {
+    rows.binary_search_by_key(&parts, |row| row.contact.parts).ok().map(|at| &mut rows[at])
+}
+
+/// Gives each remembered force to the row with the same features, or else to the nearest that faces the same way.
+fn inherit(rows: &mut [Row], touches: &[Touch], duration: f64) {
+    for touch in touches.iter().filter(|touch| touch.mode != Mode::Open) {
+        let distance = |row: &Row| (row.contact.point - touch.point).norm_squared();
+        let heir = match rows.binary_search_by_key(&touch.parts, |row| row.contact.parts) {
+            Ok(at) => Some(&mut rows[at]),
+            Err(_) => rows
+                .iter_mut()
+                .filter(|row| row.contact.normal.dot(&touch.normal) > 0.9)
+                .min_by(|a, b| distance(a).total_cmp(&distance(b))),
+        };
+        if let Some(row) = heir {
+            row.impulse += row.frame * touch.force * duration;
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Which bodies are near each other, and what their features do during a motion.
+
+use super::{Pair, Scale};
+use crate::Vec3;
+use crate::body::{Boundary, Pose};
+use crate::model::Model;
+use flexcone_geometry::{Bounds, Collider, Contact, Proximity, Sweep, crossings, near, overlapping_pairs};
+use rayon::prelude::*;
+
+/// The largest turn over which straight lines stand for a body's path: they miss the arcs by 1% of its radius.
+const LARGEST_TURN: f64 = 0.3;
+
+/// Two bodies within reach of each other.
+#[derive(Clone, Debug)]
+pub(crate) struct Neighbours {
+    pub pair: Pair,
+    pub scale: Scale,
+    /// At the end of the motion.
+    pub proximity: Proximity,
+    /// The features that passed through each other on the way.
+    pub crossings: Vec<Contact>,
+}
+
+/// One body's motion over a step.
+pub(crate) struct Path<'a> {
+    pub start: &'a Pose,
+    pub end: &'a Pose,
+    pub turn: f64,
+}
+
+impl Path<'_> {
+    fn turns_too_far(&self) -> bool {
+        self.turn > LARGEST_TURN && matches!(*self.end.collider, Collider::Mesh(_))
+    }
+
+    /// All that the body may touch. A plane has no bounds.
+    fn bounds(&self) -> Option<Bounds> {
+        let (start, end) = (self.start.collider.bounds()?, self.end.collider.bounds()?);
+        let mut bounds = start.merged(&end);
+        if self.turns_too_far() {
+            let centres = [self.start.state.centre, self.end.state.centre];
+            let radius = |bounds: Bounds, centre: Vec3| (bounds.max - centre).sup(&(centre - bounds.min)).norm();
+            bounds = Bounds::around(centres).grown(radius(start, centres[0]).max(radius(end, centres[1])));
+        }
+        Some(bounds.grown(Scale::new([&self.end.collider; 2]).margins().reach))
+    }
+}
+
+/// The neighbours among bodies that do not move, in the order of their pairs.
+pub(crate) fn survey_at_rest(model: &Model, poses: &[Pose]) -> Vec<Neighbours> {
+    let paths: Vec<Path> = poses.iter().map(|pose| Path { start: pose, end: pose, turn: 0.0 }).collect();
+    examine(&paths, &candidates(model, &paths), false)
+}
+
+/// The neighbours at the end of a motion, with their crossings; and whether any of them turned too far to be sure.
+pub(crate) fn survey(model: &Model, paths: &[Path]) -> (Vec<Neighbours>, bool) {
+    let pairs = candidates(model, paths);
+    (examine(paths, &pairs, true), pairs.iter().flatten().any(|&body| paths[body].turns_too_far()))
+}
+
+/// The broad phase.
+fn candidates(model: &Model, paths: &[Path]) -> Vec<Pair> {
+    let bounded = paths.iter().enumerate().filter_map(|(body, path)| Some((body, path.bounds()?)));
+    let (bodies, boxes): (Vec<usize>, Vec<Bounds>) = bounded.unzip();
+    let mut pairs: Vec<Pair> =
+        overlapping_pairs(&boxes).into_iter().map(|pair| pair.map(|index| bodies[index])).collect();
+    for plane in (0..paths.len()).filter(|&body| matches!(model.bodies[body].form.boundary, Boundary::Plane { .. })) {
+        let Collider::Plane { point, normal } = &*paths[plane].end.collider else { continue };
+        let reaching = bodies.iter().zip(&boxes).filter(|(_, bounds)| bounds.lowest(normal) <= normal.dot(point));
+        pairs.extend(reaching.map(|(&body, _)| [body.min(plane), body.max(plane)]));
+    }
+    pairs.retain(|pair| pair.iter().any(|&body| model.bodies[body].form.inertia.is_some()));
+    pairs.sort_unstable();
+    pairs
+}
+
+/// The narrow phase.
+fn examine(paths: &[Path], pairs: &[Pair], moving: bool) -> Vec<Neighbours> {
+    let sweeps: Vec<Sweep> = paths.iter().map(|path| Sweep::new(&path.start.collider, &path.end.collider)).collect();
+    let neighbours = |&pair: &Pair| {
+        let ends = pair.map(|body| sweeps[body].end);
+        let (scale, margins) = (Scale::new(ends), Scale::new(ends).margins());
+        let crossings = if moving { crossings(pair.map(|body| &sweeps[body]), margins.core_depth) } else { Vec::new() };
+        let proximity = near(ends, margins);
+        (!proximity.contacts.is_empty() || !crossings.is_empty()).then_some(Neighbours {
+            pair,
+            scale,
+            proximity,
+            crossings,
+        })
+    };
+    pairs.par_iter().filter_map(neighbours).collect()
+}

@@ -1,0 +1,197 @@
+//! Checks the bodies of a description, and makes their instances.
+
+use super::faults::Checker;
+use super::parts::{Geometry, Placement};
+use super::{Body, Instance, Material, Mesh, Shape};
+use crate::Vec3;
+use crate::body::{BodyState, Damping, Form};
+use flexcone_fem::Elastic;
+use flexcone_geometry::{Shape as Primitive, TetMesh};
+use nalgebra::{Unit, UnitQuaternion};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// Limits on a whole model, checked before any memory is taken.
+const MOST_BODIES: f64 = 5e6;
+const MOST_CELLS: f64 = 2e6;
+
+type Materials<'a> = &'a [(String, Material)];
+
+pub(super) fn check_materials(check: &mut Checker, materials: Materials) {
+    for (index, (name, material)) in materials.iter().enumerate() {
+        let first = materials[..index].iter().all(|(other, _)| other != name);
+        check.require(name, first, "is defined twice; give each material its own name");
+        let check = &mut check.under(name);
+        check.positive("density", material.density);
+        if let Some((young, poisson)) = material.young_and_poisson {
+            check.positive("young", young);
+            let wanted = "above -1 and below 0.5, where the stiffness is finite (use 0.49 for rubber)";
+            check.number("poisson", poisson, poisson > -1.0 && poisson < 0.5, wanted);
+        }
+        check.under("damping").not_negative("mass", material.mass_damping);
+        check.under("damping").not_negative("stiffness", material.stiffness_damping);
+    }
+}
+
+/// Nothing is built unless all that `check` has seen so far is right.
+pub(super) fn instances(check: &mut Checker, bodies: &[Body], materials: Materials) -> Vec<Instance> {
+    let mut counts = [0, 0];
+    let mut place = |body: &Body| {
+        let solid = usize::from(matches!(body.geometry, Geometry::Solid(_)));
+        counts[solid] += 1;
+        (["rigid", "solid"][solid], counts[solid] - 1)
+    };
+    let places: Vec<(&str, usize)> = bodies.iter().map(&mut place).collect();
+    let (mut names, mut totals) = (BTreeSet::new(), Totals::default());
+    for (body, (table, index)) in bodies.iter().zip(&places) {
+        let mut table = check.under(table);
+        let check = &mut table.under(index);
+        if !names.insert(&body.name) {
+            check.fault("name", format!("two bodies are named `{}`; rename one", body.name));
+        }
+        check_body(check, body, materials);
+        totals.add(check, body);
+    }
+    let mut instances = Vec::new();
+    for (body, (table, index)) in bodies.iter().zip(&places) {
+        if check.clean() {
+            instances.extend(copies(&mut check.under(table).under(index), body, materials));
+        }
+    }
+    instances
+}
+
+#[derive(Default)]
+struct Totals {
+    bodies: f64,
+    cells: f64,
+}
+
+impl Totals {
+    fn add(&mut self, check: &mut Checker, body: &Body) {
+        let copies: f64 = body.repeats.iter().map(|&(count, _)| count as f64).product();
+        if self.bodies + copies > MOST_BODIES {
+            return check
+                .fault("repeat", format!("makes {copies:e} bodies, and a model may have {MOST_BODIES:e}; use fewer"));
+        }
+        self.bodies += copies;
+        let Geometry::Solid(mesh) = &body.geometry else { return };
+        let cells = copies * mesh.cells.iter().map(|&count| count as f64).product::<f64>();
+        if self.cells + cells > MOST_CELLS {
+            let message = format!("makes {cells:e} cells, and a model may have {MOST_CELLS:e} in all; use fewer");
+            return check.under("mesh").fault("cells", message);
+        }
+        self.cells += cells;
+    }
+}
+
+fn find<'a>(materials: Materials<'a>, body: &Body) -> Option<&'a Material> {
+    materials.iter().find(|(name, _)| Some(name) == body.material.as_ref()).map(|(_, material)| material)
+}
+
+fn check_body(check: &mut Checker, body: &Body, materials: Materials) {
+    check.name(&body.name);
+    check.require("name", !body.name.contains(['[', ']']), "must not hold square brackets, which number copies");
+    let material = find(materials, body);
+    if let (Some(name), None) = (&body.material, material) {
+        check.unknown("material", "material", name, materials.iter().map(|(name, _)| name.as_str()));
+    }
+    placed(check, &body.placement);
+    for (key, value) in [("velocity", body.velocity), ("angular_velocity", body.angular_velocity)] {
+        check.vector(key, value);
+        check.require(key, !body.fixed || value == [0.0; 3], "a fixed body cannot move; remove this or `fixed`");
+    }
+    for (index, &(count, offset)) in body.repeats.iter().enumerate() {
+        let mut list = check.under("repeat");
+        let check = &mut list.under(index);
+        check.require("count", count > 0, "must be at least 1");
+        check.vector("offset", offset);
+        check.require("offset", count < 2 || offset != [0.0; 3], "must not be zero, or the copies coincide");
+    }
+    match &body.geometry {
+        Geometry::Rigid(shape) => check_rigid(check, body, shape),
+        Geometry::Solid(mesh) => check_solid(check, body, mesh, material),
+    }
+}
+
+fn check_rigid(check: &mut Checker, body: &Body, shape: &Shape) {
+    match (body.mass, &body.material, body.fixed) {
+        (Some(_), _, true) => check.fault("mass", "a fixed body has no mass; remove this or `fixed`"),
+        (Some(_), Some(_), _) => {
+            check.fault("mass", "the material already gives a mass; keep one of `mass` and `material`")
+        }
+        (Some(mass), None, _) => _ = check.positive("mass", mass),
+        (None, None, false) => check.fault("mass", "a rigid body needs a `material`, a `mass` or `fixed = true`"),
+        (None, _, _) => {}
+    }
+    let check = &mut check.under("shape");
+    placed(check, &shape.placement);
+    match shape.primitive {
+        Primitive::Plane { normal } => {
+            check.direction("normal", normal.into());
+            check.require("type", body.fixed, "a plane is endless, so its body needs `fixed = true`");
+        }
+        Primitive::Sphere { radius } => _ = check.positive("radius", radius),
+        Primitive::Cuboid { size } => check.lengths("size", size),
+    }
+}
+
+fn check_solid(check: &mut Checker, body: &Body, mesh: &Mesh, material: Option<&Material>) {
+    let elastic = material.is_none_or(|material| material.young_and_poisson.is_some());
+    check.require("material", elastic, "the material of a solid needs `young` and `poisson`");
+    check.require("mass", body.mass.is_none(), "a solid takes its mass from its material");
+    check.require("fixed", !body.fixed, "only rigid bodies can be fixed");
+    check.under("mesh").lengths("box", mesh.size.into());
+    check.under("mesh").require("cells", !mesh.cells.contains(&0), "must be at least 1 along each axis");
+}
+
+fn placed(check: &mut Checker, placement: &Placement) -> (Vec3, UnitQuaternion<f64>) {
+    let position = check.vector("position", placement.position);
+    let rotation = placement.rotation.map_or_else(UnitQuaternion::identity, |(axis, degrees)| {
+        let check = &mut check.under("rotation");
+        let angle = check.number("degrees", degrees, true, "").to_radians();
+        UnitQuaternion::from_axis_angle(&Unit::new_unchecked(check.direction("axis", axis)), angle)
+    });
+    (position, rotation)
+}
+
+fn copies(check: &mut Checker, body: &Body, materials: Materials) -> Vec<Instance> {
+    let (origin, mut rotation) = placed(check, &body.placement);
+    let (mut centre, material) = (origin, find(materials, body));
+    let form = match (&body.geometry, material) {
+        (Geometry::Rigid(shape), _) => {
+            let (offset, turn) = placed(check, &shape.placement);
+            (centre, rotation) = (origin + rotation * offset, rotation * turn);
+            let mass = body.mass.or(material.map(|material| material.density * shape.primitive.volume()));
+            Form::rigid(shape.primitive, mass.filter(|_| !body.fixed))
+        }
+        (
+            Geometry::Solid(mesh),
+            Some(&Material { density, young_and_poisson: Some((young, poisson)), mass_damping, stiffness_damping }),
+        ) => {
+            let damping = Damping { mass: mass_damping, stiffness: stiffness_damping };
+            Form::solid(TetMesh::cuboid(mesh.size.into(), mesh.cells), density, Elastic::new(young, poisson), damping)
+        }
+        (Geometry::Solid(_), _) => return Vec::new(),
+    };
+    let Ok(form) = form.map(Arc::new) else {
+        check.fault("name", "its mass or inertia is beyond the range of numbers; choose other units");
+        return Vec::new();
+    };
+    let start = BodyState::new(&form, centre, rotation, body.velocity.into(), body.angular_velocity.into());
+    let mut offsets = vec![Vec3::zeros()];
+    for &(count, step) in &body.repeats {
+        offsets =
+            (0..count).flat_map(|n| offsets.iter().map(move |offset| offset + Vec3::from(step) * n as f64)).collect();
+    }
+    let copy = |(index, offset): (usize, Vec3)| Instance {
+        name: if body.repeats.is_empty() { body.name.clone() } else { format!("{}[{index}]", body.name) },
+        form: Arc::clone(&form),
+        start: BodyState { centre: centre + offset, ..start.clone() },
+        loads: Vec::new(),
+        family: body.name.clone(),
+        material: body.material.clone(),
+        origin: origin + offset,
+    };
+    offsets.into_iter().enumerate().map(copy).collect()
+}

@@ -1,0 +1,83 @@
+//! What a step tells its caller.
+
+use std::time::Instant;
+
+/// Why a step does not count as converged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shortfall {
+    /// The contact solver stopped above its tolerance.
+    Solver,
+    /// The elastic forces did not come into balance.
+    Balance,
+    /// The motion could not be shown to keep the bodies apart.
+    Geometry,
+}
+
+/// Two bodies that overlap.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Overlap {
+    pub bodies: [String; 2],
+    pub depth: f64,
+}
+
+/// The account of one step of the model, however it was split.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    /// Totals over all islands and passes, discarded attempts included.
+    pub iterations: usize,
+    pub factorizations: usize,
+    pub passes: usize,
+    /// The largest error of the solves that were kept.
+    pub error: f64,
+    pub substeps: usize,
+    pub shortfall: Option<Shortfall>,
+    /// Overlaps that this step found it could not remove.
+    pub wedged: Vec<Overlap>,
+}
+
+/// Why a step could not be taken at all.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    /// The time that the step started from.
+    pub time: f64,
+    pub cause: String,
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "the step from t = {} failed: {}; check the loads, the velocities and their units",
+            self.time, self.cause
+        )
+    }
+}
+
+impl std::error::Error for Failure {}
+
+/// Wall time in seconds, by phase.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Phases {
+    /// Assembling and factorizing each body's block of H.
+    pub assembly: f64,
+    /// Finding contacts, and checking motions against them.
+    pub collision: f64,
+    /// Solving the islands' cone problems.
+    pub solver: f64,
+    /// Moving the bodies, and checking the balance of their forces.
+    pub update: f64,
+}
+
+impl Phases {
+    pub fn named(&self) -> [(&'static str, f64); 4] {
+        [("assembly", self.assembly), ("collision", self.collision), ("solver", self.solver), ("update", self.update)]
+    }
+}
+
+/// Adds the time that `work` takes to `total`.
+pub(crate) fn timed<T>(total: &mut f64, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    *total += start.elapsed().as_secs_f64();
+    result
+}

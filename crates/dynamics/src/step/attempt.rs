@@ -1,0 +1,219 @@
+//! One try at a sub-step: solve, hold the motion against the geometry and the nonlinear forces, and solve again.
+
+use super::islands::{Island, Task, islands};
+use super::{Doubt, State, Stepper, Stop};
+use crate::body::{Motion, Pose};
+use crate::contact::{Neighbours, Path, Rows, Verdict, survey};
+use crate::report::timed;
+use crate::{Shortfall, Vec3};
+use flexcone_solver::Solver;
+use rayon::prelude::*;
+
+const MOST_PASSES: usize = 24;
+/// The error to which a pass is solved while its rows or forces may still change.
+const ROUGH_TOLERANCE: f64 = 1e-3;
+/// The tolerance is tightened no further than this to keep the solver's error from showing as overlap.
+const TIGHTEST_TOLERANCE: f64 = 1e-11;
+/// Old overlap is pushed out at this fraction of the island's closing speed: enough to undo the solver's error, and
+/// too little to launch anything.
+const RECOVERY: f64 = 1e-3;
+
+pub(super) struct Attempt<'a, 's> {
+    pub stepper: &'a mut Stepper<'s>,
+    pub state: &'a State,
+    pub h: f64,
+    pub motions: Motions<'a>,
+    pub rows: Rows<'a>,
+    pub rho: Vec<Option<f64>>,
+    /// Dγ on each body; empty where there is no contact.
+    loads: Vec<Vec<Vec3>>,
+    /// The largest error of the latest solves.
+    pub error: f64,
+}
+
+/// The motion of each body; a fixed one has none.
+pub(super) struct Motions<'a>(pub Vec<Option<Motion<'a>>>);
+
+impl<'a> Motions<'a> {
+    pub fn of(&self, body: usize) -> &Motion<'a> {
+        self.0[body].as_ref().expect("rows and islands list free bodies only")
+    }
+
+    pub fn of_mut(&mut self, body: usize) -> &mut Motion<'a> {
+        self.0[body].as_mut().expect("rows and islands list free bodies only")
+    }
+
+    fn ends<'m>(&'m self, state: &'m State) -> Vec<&'m Pose> {
+        self.0
+            .iter()
+            .zip(&state.poses)
+            .map(|(motion, start)| motion.as_ref().map_or(start, |motion| &motion.end))
+            .collect()
+    }
+}
+
+impl<'a, 's> Attempt<'a, 's> {
+    /// Lets each body give its block of H and its free velocity, and builds the rows with their warm start.
+    pub fn start(stepper: &'a mut Stepper<'s>, state: &'a State, h: f64) -> Result<Self, Stop> {
+        let model = stepper.model;
+        let motions: Vec<_> = timed(&mut stepper.phases.assembly, || {
+            model.bodies.par_iter().zip(&state.poses).map(|(body, pose)| Motion::new(model, body, pose, h)).collect()
+        });
+        let motions = Motions(motions.into_iter().collect::<Result<_, _>>()?);
+        let rows = timed(&mut stepper.phases.collision, || {
+            Rows::at_start(model, &state.poses, &state.neighbours, &state.touches, |body| &motions.of(body).free, h)
+        });
+        stepper.workspaces.motion.forget_values();
+        stepper.workspaces.impact.forget_values();
+        Ok(Self { stepper, state, h, motions, rows, rho: state.rho.clone(), loads: Vec::new(), error: 0.0 })
+    }
+
+    pub fn finish(mut self) -> Result<State, Stop> {
+        let neighbours = self.settle()?;
+        if self.rows.overreach(&neighbours) {
+            self.stepper.raise(Doubt::Overreach)?;
+        }
+        self.resolve_impacts()?;
+        if self.error > self.stepper.model.solver.tolerance {
+            self.stepper.raise(Doubt::Short(Shortfall::Solver))?;
+        }
+        self.require_finite()?;
+        Ok(self.commit(neighbours))
+    }
+
+    /// Makes passes until one changes nothing. Returns the neighbours at the end.
+    fn settle(&mut self) -> Result<Vec<Neighbours>, Stop> {
+        let mut wanted = self.stepper.model.solver.tolerance;
+        let (mut tolerance, mut passes) = (wanted.max(ROUGH_TOLERANCE), 0);
+        loop {
+            passes += 1;
+            self.solve(tolerance)?;
+            let (neighbours, verdict) = self.check_geometry()?;
+            let unbalanced = verdict < Verdict::Crossed && self.rebalance()?;
+            let loose = self.rows.rows.iter().any(|row| -row.remaining() > row.scale.excessive());
+            if verdict == Verdict::Sound && !unbalanced {
+                if self.error > wanted && tolerance > wanted {
+                    tolerance = wanted;
+                    continue;
+                } else if !loose || self.error > tolerance || wanted <= TIGHTEST_TOLERANCE {
+                    return Ok(neighbours);
+                }
+                wanted = (self.error.min(wanted) / 10.0).max(TIGHTEST_TOLERANCE);
+                tolerance = wanted;
+            } else if verdict == Verdict::Stuck || passes >= MOST_PASSES {
+                let shortfall = if verdict == Verdict::Sound { Shortfall::Balance } else { Shortfall::Geometry };
+                self.stepper.raise(Doubt::Short(shortfall))?;
+                return Ok(neighbours);
+            }
+        }
+    }
+
+    /// Solves every island, and moves every body.
+    fn solve(&mut self, tolerance: f64) -> Result<(), Stop> {
+        let Stepper { model, workspaces, phases, report, .. } = &mut *self.stepper;
+        let (rows, count) = (&self.rows.rows, model.bodies.len());
+        let islands = islands(count, rows, 0..rows.len());
+        let task = |island: &Island| {
+            let free = |row: usize| {
+                rows[row].velocity(|body| &self.motions.of(body).free) + Vec3::x() * (rows[row].slack / self.h)
+            };
+            let closing = island.rows.iter().fold(0.0, |fastest: f64, &row| fastest.max(-free(row).x));
+            let constraint = |index: usize| {
+                let row = &rows[index];
+                let wedged = self.state.wedged.binary_search(&row.pair).is_ok();
+                let recovery = if wedged { 0.0 } else { (row.overlap / self.h).min(RECOVERY * closing) };
+                row.constraint(&island.bodies, free(index) - Vec3::x() * recovery, self.h)
+            };
+            Task {
+                problem: island.problem(model.law, |body| self.motions.of(body).block.clone(), constraint),
+                solver: Solver { tolerance, ..model.solver },
+                impulses: island.rows.iter().map(|&row| rows[row].impulse).collect(),
+                rho: island.bodies.iter().find_map(|&body| self.rho[body]),
+            }
+        };
+        let solved = timed(&mut phases.solver, || workspaces.motion.solve(&islands, report, task))?;
+        report.passes += 1;
+        let mut responses = vec![Vec::new(); count];
+        (self.loads, self.error) = (vec![Vec::new(); count], 0.0);
+        for (island, solved) in islands.iter().zip(solved) {
+            self.error = self.error.max(solved.solution.error);
+            for (at, &row) in island.rows.iter().enumerate() {
+                (self.rows.rows[row].impulse, self.rows.rows[row].mode) =
+                    (solved.solution.impulses[at], solved.solution.modes[at]);
+            }
+            for ((&body, load), response) in island.bodies.iter().zip(solved.loads).zip(solved.responses) {
+                (self.loads[body], responses[body], self.rho[body]) = (load, response, solved.solution.rho);
+            }
+        }
+        timed(&mut phases.update, || {
+            let moving = self
+                .motions
+                .0
+                .par_iter_mut()
+                .zip(&responses)
+                .filter_map(|(motion, response)| Some((motion.as_mut()?, response)));
+            moving.for_each(|(motion, response)| motion.advance(motion.with_response(response)));
+            for row in &mut self.rows.rows {
+                row.closure = -self.h * row.velocity(|body| &self.motions.of(body).mean).x;
+            }
+        });
+        self.require_finite()
+    }
+
+    fn require_finite(&self) -> Result<(), Stop> {
+        match self.motions.0.iter().position(|motion| motion.as_ref().is_some_and(|motion| !motion.is_finite())) {
+            Some(body) => {
+                Err(Stop::Failed(format!("the motion of `{}` is not finite", self.stepper.model.bodies[body].name)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn check_geometry(&mut self) -> Result<(Vec<Neighbours>, Verdict), Stop> {
+        let (model, ends) = (self.stepper.model, self.motions.ends(self.state));
+        let turn = |body: usize| self.motions.0[body].as_ref().map_or(0.0, Motion::turn);
+        let paths: Vec<Path> = (0..ends.len())
+            .map(|body| Path { start: &self.state.poses[body], end: ends[body], turn: turn(body) })
+            .collect();
+        let (neighbours, turning) = timed(&mut self.stepper.phases.collision, || survey(model, &paths));
+        if turning {
+            self.stepper.raise(Doubt::Turning)?;
+        }
+        let verdict = timed(&mut self.stepper.phases.collision, || self.rows.amend(&neighbours, &ends));
+        Ok((neighbours, verdict))
+    }
+
+    /// Returns whether any body's forces were out of balance.
+    fn rebalance(&mut self) -> Result<bool, Stop> {
+        let results: Vec<_> = timed(&mut self.stepper.phases.update, || {
+            self.motions
+                .0
+                .par_iter_mut()
+                .zip(&self.loads)
+                .filter_map(|(motion, load)| Some(motion.as_mut()?.rebalance(load)))
+                .collect()
+        });
+        Ok(results.into_iter().try_fold(false, |any, result| result.map(|unbalanced| any || unbalanced))?)
+    }
+
+    fn commit(self, mut neighbours: Vec<Neighbours>) -> State {
+        let ends = self.motions.ends(self.state);
+        let touches = self.rows.touches(&ends, self.stepper.model.theta * self.h);
+        for touch in &touches {
+            self.stepper.impulses[touch.bodies[0]] += touch.force * self.h;
+            self.stepper.impulses[touch.bodies[1]] -= touch.force * self.h;
+        }
+        self.stepper.report.substeps += 1;
+        self.stepper.report.error = self.stepper.report.error.max(self.error);
+        neighbours.retain_mut(|neighbours| {
+            neighbours.crossings.clear();
+            !neighbours.proximity.contacts.is_empty()
+        });
+        let still_wedged = |neighbours: &&Neighbours| {
+            self.state.wedged.binary_search(&neighbours.pair).is_ok()
+                && neighbours.proximity.depth() > neighbours.scale.noticeable()
+        };
+        let wedged = neighbours.iter().filter(still_wedged).map(|neighbours| neighbours.pair).collect();
+        State { poses: ends.into_iter().cloned().collect(), neighbours, touches, rho: self.rho, wedged }
+    }
+}

@@ -1,0 +1,86 @@
+//! The velocities at the end of a step, by Newton's impact law.
+//!
+//! The passes fix the positions: closed contacts end with no gap. With θ = 1 and no restitution their velocities are
+//! right as they stand. Otherwise the same problem is solved once more on the closed contacts, for u⁺ ≥ −e u⁻.
+
+use super::attempt::Attempt;
+use super::islands::{Island, Solved, Task, islands};
+use super::{Stepper, Stop};
+use crate::contact::Row;
+use crate::report::timed;
+use crate::{Mode, Vec3};
+
+impl Attempt<'_, '_> {
+    pub(super) fn resolve_impacts(&mut self) -> Result<(), Stop> {
+        let Stepper { model, workspaces, phases, report, .. } = &mut *self.stepper;
+        let (rows, theta) = (&self.rows.rows, model.theta);
+        // With y = θv⁺ + (1 − θ)v, adding this to Dᵀy gives θ(u⁺ + e u⁻) along the normal and θu⁺ across it.
+        let offset = |row: &Row| {
+            let before = row.velocity(|body| &self.motions.of(body).initial);
+            Vec3::x() * (theta * row.interface.restitution * before.x.min(0.0)) - before * (1.0 - theta)
+        };
+        if theta == 1.0 && rows.iter().all(|row| row.interface.restitution == 0.0) {
+            return Ok(());
+        }
+        let closed =
+            |&row: &usize| rows[row].mode != Mode::Open || rows[row].remaining() <= rows[row].scale.noticeable();
+        let mut islands = islands(model.bodies.len(), rows, (0..rows.len()).filter(closed));
+        islands.retain(|island| island.rows.iter().any(|&row| offset(&rows[row]) != Vec3::zeros()));
+        let task = |island: &Island| {
+            let constraint = |row: usize| {
+                let free = rows[row].velocity(|body| &self.motions.of(body).free);
+                rows[row].constraint(&island.bodies, free + offset(&rows[row]), self.h)
+            };
+            Task {
+                problem: island.problem(model.law, |body| self.motions.of(body).block.clone(), constraint),
+                solver: model.solver,
+                impulses: island.rows.iter().map(|&row| rows[row].impulse).collect(),
+                rho: self.rho[island.bodies[0]],
+            }
+        };
+        let solved = timed(&mut phases.solver, || workspaces.impact.solve(&islands, report, task))?;
+        islands.iter().zip(solved).for_each(|(island, solved)| self.adopt(island, solved));
+        Ok(())
+    }
+
+    /// Takes as much of the impact's result as creates no energy, which Newton's law can do among several contacts
+    /// or with friction (Kane and Levinson, 1985).
+    fn adopt(&mut self, island: &Island, solved: Solved) {
+        self.error = self.error.max(solved.solution.error);
+        let bodies = island.bodies.iter().zip(&solved.responses);
+        let targets: Vec<Vec<Vec3>> =
+            bodies.map(|(&body, response)| self.motions.of(body).with_response(response)).collect();
+        let budget: f64 = island.bodies.iter().map(|&body| self.motions.of(body).kinetic_budget()).sum();
+        let mut take = |share: f64| -> f64 {
+            let energy = |(&body, target): (&usize, &Vec<Vec3>)| {
+                let motion = self.motions.of_mut(body);
+                let blend: Vec<Vec3> = motion.mean.iter().zip(target).map(|(from, to)| from.lerp(to, share)).collect();
+                motion.set_end_velocities(&blend);
+                motion.end_kinetic_energy()
+            };
+            island.bodies.iter().zip(&targets).map(energy).sum()
+        };
+        let share = affordable_share([take(0.0), take(0.5), take(1.0)], budget);
+        take(share);
+        for (at, &row) in island.rows.iter().enumerate() {
+            let row = &mut self.rows.rows[row];
+            row.impulse = row.impulse.lerp(&solved.solution.impulses[at], share);
+            if share == 1.0 || row.mode == Mode::Open {
+                row.mode = solved.solution.modes[at];
+            }
+        }
+    }
+}
+
+/// The largest share in [0, 1] at which a convex quadratic, given at 0, ½ and 1, is within the budget or its value at 0.
+fn affordable_share([none, half, whole]: [f64; 3], budget: f64) -> f64 {
+    let spare = (budget - none).max(0.0);
+    if whole - none <= spare + 1e-12 * whole {
+        return 1.0;
+    }
+    let square = (2.0 * (none + whole) - 4.0 * half).max(0.0);
+    let linear = whole - none - square;
+    let root = (linear * linear + 4.0 * square * spare).sqrt();
+    let share = if linear > 0.0 { 2.0 * spare / (linear + root) } else { (root - linear) / (2.0 * square) };
+    share.clamp(0.0, 1.0)
+}

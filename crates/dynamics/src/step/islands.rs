@@ -1,0 +1,114 @@
+//! Groups of bodies that contacts join, and their cone problems, which are solved apart and in parallel.
+
+use crate::contact::Row;
+use crate::{Report, Vec3};
+use flexcone_solver::{Block, Constraint, Error, Law, Problem, Solution, Solver, WarmStart, Workspace};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// Free bodies, and the rows between them, each in rising order. Fixed bodies join nothing.
+#[derive(Debug, Default)]
+pub(super) struct Island {
+    pub bodies: Vec<usize>,
+    pub rows: Vec<usize>,
+}
+
+/// The islands that the `chosen` rows make, in the order of their first bodies.
+pub(super) fn islands(body_count: usize, rows: &[Row], chosen: impl Iterator<Item = usize> + Clone) -> Vec<Island> {
+    let mut parents: Vec<usize> = (0..body_count).collect();
+    let root = |parents: &mut [usize], mut body: usize| {
+        while parents[body] != body {
+            parents[body] = parents[parents[body]];
+            body = parents[body];
+        }
+        body
+    };
+    for row in chosen.clone() {
+        let roots: Vec<usize> = rows[row].free_bodies().map(|body| root(&mut parents, body)).collect();
+        if let [a, b] = roots[..] {
+            parents[a.max(b)] = a.min(b);
+        }
+    }
+    let mut found: BTreeMap<usize, Island> = BTreeMap::new();
+    for row in chosen {
+        let Some(body) = rows[row].free_bodies().next() else { continue };
+        found.entry(root(&mut parents, body)).or_default().rows.push(row);
+    }
+    for body in 0..body_count {
+        if let Some(island) = found.get_mut(&root(&mut parents, body)) {
+            island.bodies.push(body);
+        }
+    }
+    found.into_values().collect()
+}
+
+impl Island {
+    pub fn problem(
+        &self,
+        law: Law,
+        block: impl Fn(usize) -> Arc<Block>,
+        constraint: impl Fn(usize) -> Constraint,
+    ) -> Problem {
+        let blocks = self.bodies.iter().map(|&body| block(body)).collect();
+        Problem { blocks, constraints: self.rows.iter().map(|&row| constraint(row)).collect(), law }
+    }
+}
+
+/// A solved island, with Dγ and H⁻¹Dγ for each of its bodies.
+pub(super) struct Solved {
+    pub solution: Solution,
+    pub loads: Vec<Vec<Vec3>>,
+    pub responses: Vec<Vec<Vec3>>,
+}
+
+/// One island's problem, and where to start it from.
+pub(super) struct Task {
+    pub problem: Problem,
+    pub solver: Solver,
+    pub impulses: Vec<Vec3>,
+    pub rho: Option<f64>,
+}
+
+/// Analyses and factors, each filed under its island's first body. They save time and change no result.
+#[derive(Debug, Default)]
+pub(crate) struct Workspaces {
+    pub(super) motion: Shelf,
+    pub(super) impact: Shelf,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Shelf(BTreeMap<usize, Workspace>);
+
+impl Shelf {
+    pub fn forget_values(&mut self) {
+        self.0.values_mut().for_each(Workspace::forget_values);
+    }
+
+    /// Solves each island, and adds the effort to `report`. Workspaces of islands that are gone are dropped.
+    pub fn solve(
+        &mut self,
+        islands: &[Island],
+        report: &mut Report,
+        task: impl Fn(&Island) -> Task + Sync,
+    ) -> Result<Vec<Solved>, Error> {
+        let mut workspaces: Vec<Workspace> =
+            islands.iter().map(|island| self.0.remove(&island.bodies[0]).unwrap_or_default()).collect();
+        let solve = |(island, workspace): (&Island, &mut Workspace)| {
+            let Task { problem, solver, impulses, rho } = task(island);
+            let solution = solver.solve(&problem, WarmStart { impulses: &impulses, rho }, workspace)?;
+            Ok(Solved {
+                loads: problem.spread(&solution.impulses),
+                responses: problem.response(&solution.impulses),
+                solution,
+            })
+        };
+        let results: Vec<Result<Solved, Error>> = islands.par_iter().zip(&mut workspaces).map(solve).collect();
+        self.0 = islands.iter().map(|island| island.bodies[0]).zip(workspaces).collect();
+        for solved in results.iter().flatten() {
+            report.iterations += solved.solution.iterations;
+            report.factorizations += solved.solution.factorizations;
+        }
+        results.into_iter().collect()
+    }
+}

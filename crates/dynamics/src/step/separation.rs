@@ -1,0 +1,122 @@
+//! Removing overlap by moving bodies, with no change to their velocities.
+//!
+//! Each pass finds the least displacement, weighted by mass, that closes no gap beyond zero. Bodies move rigidly
+//! while that helps, and solids are squeezed only where it does not, as in a press fit.
+
+use super::islands::{Island, Shelf, Task, islands};
+use super::{State, Stepper};
+use crate::Vec3;
+use crate::body::{ANGULAR, BodyState, Form, LINEAR, NODES, Pose, elastic_block, rigid_block};
+use crate::contact::{Neighbours, Row, survey_at_rest};
+use crate::report::timed;
+use flexcone_fem::Tangent;
+use flexcone_solver::{Block, Error, Law, Solver};
+use nalgebra::UnitQuaternion;
+use rayon::prelude::*;
+use std::sync::Arc;
+
+const MOST_PASSES: usize = 40;
+/// The rows' compliance, relative to the heavier body's. It gives wedged bodies a solution too.
+const SOFTNESS: f64 = 1e-4;
+/// Passes end once they move the contacts by less than this fraction of the overlap.
+const STALLED: f64 = 0.01;
+
+impl Stepper<'_> {
+    /// `None` if nothing overlaps enough to matter. The `first` step removes all the overlap that the deck has.
+    pub(super) fn separate(&mut self, state: &State, first: bool) -> Result<Option<State>, Error> {
+        let exceeds = |neighbours: &Neighbours, fraction: f64| {
+            let limit = if first { neighbours.scale.noticeable() } else { neighbours.scale.excessive() };
+            neighbours.proximity.depth() > fraction * limit && state.wedged.binary_search(&neighbours.pair).is_err()
+        };
+        if !state.neighbours.iter().any(|neighbours| exceeds(neighbours, 1.0)) {
+            return Ok(None);
+        }
+        let mut moved = state.clone();
+        for squeeze in [false, true] {
+            for _ in 0..MOST_PASSES {
+                let fraction = if squeeze { 1.0 } else { 0.01 };
+                if !moved.neighbours.iter().any(|neighbours| exceeds(neighbours, fraction))
+                    || !self.push_apart(&mut moved, squeeze)?
+                {
+                    break;
+                }
+            }
+        }
+        for neighbours in moved.neighbours.iter().filter(|neighbours| exceeds(neighbours, 1.0)) {
+            self.report.wedged.push(neighbours.overlap(self.model));
+            moved.wedged.push(neighbours.pair);
+        }
+        moved.wedged.sort_unstable();
+        Ok(Some(moved))
+    }
+
+    /// One pass. Returns whether it moved anything.
+    fn push_apart(&mut self, state: &mut State, squeeze: bool) -> Result<bool, Error> {
+        let model = self.model;
+        let mut rows = Vec::new();
+        for Neighbours { pair, proximity, .. } in &state.neighbours {
+            let kept = if state.wedged.binary_search(pair).is_ok() { proximity.depth() } else { 0.0 };
+            let needed = proximity.contacts.iter().filter(|contact| !contact.minor || contact.gap < 0.0);
+            rows.extend(needed.map(|contact| Row::new(model, &state.poses, *pair, *contact, kept)));
+        }
+        for row in &mut rows {
+            row.interface.friction = 0.0;
+            if !squeeze {
+                row.ignore_deformation();
+            }
+        }
+        let mut islands = islands(model.bodies.len(), &rows, 0..rows.len());
+        islands.retain(|island| island.rows.iter().any(|&row| -rows[row].slack > 0.01 * rows[row].scale.noticeable()));
+        let metrics: Vec<_> =
+            model.bodies.par_iter().zip(&state.poses).map(|(body, pose)| metric(&body.form, pose, squeeze)).collect();
+        let metrics: Vec<Option<Arc<Block>>> = metrics.into_iter().collect::<Result<_, _>>()?;
+        let task = |island: &Island| {
+            let heaviest = island.bodies.iter().map(|&body| model.bodies[body].form.mass()).fold(0.0, f64::max);
+            let constraint = |row: usize| flexcone_solver::Constraint {
+                compliance: Vec3::repeat(SOFTNESS / heaviest),
+                ..rows[row].constraint(&island.bodies, Vec3::x() * rows[row].slack, 1.0)
+            };
+            let block = |body: usize| metrics[body].clone().expect("islands list free bodies only");
+            let solver = Solver { tolerance: 1e-8, ..Solver::default() };
+            Task { problem: island.problem(Law::Coulomb, block, constraint), solver, impulses: Vec::new(), rho: None }
+        };
+        let solved = timed(&mut self.phases.solver, || Shelf::default().solve(&islands, &mut self.report, task))?;
+        let mut moved = false;
+        for (island, solved) in islands.iter().zip(solved) {
+            let shift = |body: usize| &solved.responses[island.bodies.partition_point(|&other| other < body)][..];
+            let largest =
+                |measure: &dyn Fn(&Row) -> f64| island.rows.iter().map(|&row| measure(&rows[row])).fold(0.0, f64::max);
+            moved |= largest(&|row| row.velocity(shift).x.abs()) > STALLED * largest(&|row| -row.slack);
+            for &body in &island.bodies {
+                state.poses[body] = displaced(&model.bodies[body].form, &state.poses[body], shift(body))?;
+            }
+        }
+        state.neighbours = timed(&mut self.phases.collision, || survey_at_rest(model, &state.poses));
+        Ok(moved)
+    }
+}
+
+/// The matrix whose norm a body's displacement is least in.
+fn metric(form: &Form, pose: &Pose, squeeze: bool) -> Result<Option<Arc<Block>>, Error> {
+    let shape = &pose.shape;
+    match (&form.solid, form.size()) {
+        _ if form.inertia.is_none() => Ok(None),
+        (Some(solid), Some(size)) if squeeze => {
+            // Stiffness weighs ten times the mass across the body, so the squeeze spreads as it would at rest.
+            let stiffness = 10.0 * shape.mass * size.norm_squared() / (2.0 * solid.continuum.energy_of_strain(1.0));
+            elastic_block(solid, shape, &shape.deformations, Tangent { mass: 1.0, stiffness, geometric: 0.0 }).map(Some)
+        }
+        _ => rigid_block(shape.mass, shape.inertia).map(Some),
+    }
+}
+
+fn displaced(form: &Form, pose: &Pose, shift: &[Vec3]) -> Result<Pose, Error> {
+    let shift = pose.shape.in_mean_axes(form, shift);
+    let mut state = BodyState {
+        centre: pose.state.centre + pose.axes * shift[LINEAR],
+        rotation: pose.state.rotation * UnitQuaternion::from_scaled_axis(shift[ANGULAR]),
+        ..pose.state.clone()
+    };
+    state.displacements.iter_mut().zip(&shift[NODES..]).for_each(|(u, change)| *u += change);
+    Some(Pose::new(form, state)).filter(|pose| pose.is_finite(form)).ok_or(Error::NotFinite)
+}

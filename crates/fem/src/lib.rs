@@ -1,0 +1,14 @@
+//! Corotational linear tetrahedra: mass, forces, tangents and stress.
+//!
+//! This crate is internal to `flexcone`, and its interface may change in any release.
+
+mod assembly;
+mod element;
+mod material;
+mod polar;
+
+pub use assembly::{Continuum, Tangent};
+pub use element::Deformation;
+pub use material::{Elastic, von_mises};
+
+use flexcone_geometry::{Mat3, Vec3};

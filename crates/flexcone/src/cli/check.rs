@@ -1,0 +1,65 @@
+//! `flexcone check`
+
+use crate::Exit;
+use flexcone_dynamics::{BodyInfo, Model, Simulation};
+use serde_json::json;
+use std::io::{ErrorKind, Write};
+
+pub fn check(simulation: &Simulation, as_json: bool) -> Result<(), Exit> {
+    let text = if as_json { format!("{:#}\n", json(simulation)) } else { table(simulation.model()) };
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Exit::other(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn json(simulation: &Simulation) -> serde_json::Value {
+    let body = |BodyInfo { name, kind, size, mass, nodes, tetrahedra }| {
+        let size = size.map(<[f64; 3]>::from);
+        json!({ "name": name, "kind": kind, "size": size, "mass": mass, "nodes": nodes, "tetrahedra": tetrahedra })
+    };
+    let model = simulation.model();
+    let overlaps: Vec<_> =
+        simulation.overlaps().iter().map(|pair| json!({ "bodies": pair.bodies, "depth": pair.depth })).collect();
+    json!({ "steps": model.steps(), "dofs": model.dofs(), "bodies": model.bodies().map(body).collect::<Vec<_>>(), "overlaps": overlaps })
+}
+
+/// Six significant digits, with no trailing zeros.
+pub fn brief(value: f64) -> String {
+    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
+}
+
+fn table(model: &Model) -> String {
+    let row = |body: BodyInfo| {
+        let size = body
+            .size
+            .map_or("endless".into(), |size| size.iter().map(|&side| brief(side)).collect::<Vec<_>>().join(" x "));
+        let count = |count: usize| if count == 0 { "-".into() } else { count.to_string() };
+        [
+            body.name.into(),
+            body.kind.into(),
+            size,
+            body.mass.map_or("-".into(), brief),
+            count(body.nodes),
+            count(body.tetrahedra),
+        ]
+    };
+    let header = ["body", "kind", "size", "mass", "nodes", "tetrahedra"].map(String::from);
+    let rows: Vec<[String; 6]> = [header].into_iter().chain(model.bodies().map(row)).collect();
+    let widths: [usize; 6] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let line = |row: &[String; 6]| {
+        let cells: String = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.chars().count()))
+            .collect();
+        cells.trim_end().to_string() + "\n"
+    };
+    let totals =
+        format!("The deck is valid: {} dofs, {} steps of {}.\n", model.dofs(), model.steps(), brief(model.step()));
+    rows.iter().map(line).collect::<String>() + &totals
+}

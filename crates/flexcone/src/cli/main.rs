@@ -1,0 +1,120 @@
+//! The `flexcone` command.
+
+mod check;
+mod progress;
+mod run;
+
+use clap::{Args, Parser, Subcommand};
+use flexcone_dynamics::{Overlap, Simulation};
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+/// Flexible multibody dynamics with hard frictional contact.
+#[derive(Parser)]
+#[command(
+    name = "flexcone",
+    version,
+    after_help = "Exit status: 0 done, 2 bad input, 3 the numerics failed, 1 anything else."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Simulate a deck, and write results for ParaView
+    Run {
+        #[command(flatten)]
+        input: Input,
+        /// The folder for the results [default: results/<deck name>]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+    /// Validate a deck and list its bodies, without stepping or writing
+    Check {
+        #[command(flatten)]
+        input: Input,
+        /// Print JSON in place of a table
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(Args)]
+struct Input {
+    /// The deck, a TOML file
+    deck: PathBuf,
+    /// Override a value of the deck, as in time.step=0.01 or rigid.ball.mass=2
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    overrides: Vec<String>,
+    /// The number of threads, which never changes the results [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+}
+
+/// Why the command failed: its exit status and message.
+struct Exit(u8, String);
+
+impl Exit {
+    fn other(cause: impl ToString) -> Self {
+        Self(1, cause.to_string())
+    }
+
+    fn bad_input(cause: impl ToString) -> Self {
+        Self(2, cause.to_string())
+    }
+
+    fn numerics(cause: impl ToString) -> Self {
+        Self(3, cause.to_string())
+    }
+}
+
+/// Prints to standard error. A closed pipe must not end a run, as `eprintln!` would have it.
+fn say(line: &str) {
+    _ = writeln!(std::io::stderr(), "{line}");
+}
+
+impl Input {
+    /// Runs `work` on the deck's simulation, within a pool of the chosen size.
+    fn with_simulation(&self, work: impl FnOnce(Simulation) -> Result<(), Exit> + Send) -> Result<(), Exit> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build();
+        pool.map_err(|error| Exit::other(format!("cannot start the threads: {error}; use fewer with --threads")))?
+            .install(|| {
+                let model = flexcone_formats::read_deck(&self.deck, &self.overrides).map_err(Exit::bad_input)?;
+                let simulation = Simulation::new(Arc::new(model))
+                    .map_err(|cause| Exit::bad_input(format!("{}: {cause}", self.deck.display())))?;
+                let remedy = "the first step moves them apart, and adds no velocity";
+                overlap_warnings(&simulation.overlaps(), &format!("at the start; {remedy}"))
+                    .iter()
+                    .for_each(|line| say(line));
+                work(simulation)
+            })
+    }
+}
+
+/// One line for each of the first few overlaps, each ending in `tail`.
+fn overlap_warnings(overlaps: &[Overlap], tail: &str) -> Vec<String> {
+    const SHOWN: usize = 5;
+    let line =
+        |Overlap { bodies: [a, b], depth }: &Overlap| format!("warning: `{a}` and `{b}` overlap by {depth:.3e} {tail}");
+    let more =
+        (overlaps.len() > SHOWN).then(|| format!("warning: {} more pairs overlap likewise", overlaps.len() - SHOWN));
+    overlaps.iter().take(SHOWN).map(line).chain(more).collect()
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Check { input, json } => input.with_simulation(|simulation| check::check(&simulation, json)),
+        Command::Run { input, out } => {
+            let folder =
+                out.unwrap_or_else(|| PathBuf::from("results").join(input.deck.file_stem().unwrap_or_default()));
+            input.with_simulation(|simulation| run::run(simulation, &folder))
+        }
+    };
+    let Err(Exit(status, message)) = outcome else { return ExitCode::SUCCESS };
+    say(&format!("error: {message}"));
+    ExitCode::from(status)
+}

@@ -1,0 +1,49 @@
+//! Progress on standard error: a bar on a terminal, and plain lines in a log.
+
+use indicatif::{FormattedDuration, ProgressBar, ProgressStyle};
+use std::time::{Duration, Instant};
+
+/// A log gets a line at each tenth of the run, and at least this often.
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+
+pub struct Progress {
+    /// Hidden where standard error is not a terminal.
+    bar: ProgressBar,
+    steps: u64,
+    started: Instant,
+    last_line: Instant,
+}
+
+impl Progress {
+    pub fn new(steps: u64) -> Self {
+        let style = ProgressStyle::with_template("{wide_bar} step {pos}/{len}, t = {msg}, {eta} left");
+        let bar = ProgressBar::new(steps)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+            .with_message("0");
+        bar.tick();
+        Self { bar, steps, started: Instant::now(), last_line: Instant::now() }
+    }
+
+    pub fn advance(&mut self, done: u64, time: &str) {
+        if !self.bar.is_hidden() {
+            self.bar.set_message(time.to_string());
+            self.bar.set_position(done);
+        } else if 10 * done / self.steps > 10 * (done - 1) / self.steps || self.last_line.elapsed() > LONGEST_SILENCE {
+            let left = self.started.elapsed().as_secs_f64() * (self.steps - done) as f64 / done as f64;
+            let left = FormattedDuration(Duration::from_secs(left.round() as u64));
+            crate::say(&format!("step {done}/{}, t = {time}, {left} left", self.steps));
+            self.last_line = Instant::now();
+        }
+    }
+
+    /// Prints a line without breaking the bar.
+    pub fn say(&self, line: &str) {
+        self.bar.suspend(|| crate::say(line));
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

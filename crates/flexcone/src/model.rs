@@ -1,0 +1,126 @@
+use crate::{Body, ContactPair, Error, Load, Material, Probe};
+use std::path::Path;
+use std::sync::Arc;
+
+/// A checked, immutable description of what to simulate. Cloning it is cheap.
+#[derive(Clone, Debug)]
+pub struct Model(pub(crate) Arc<flexcone_dynamics::Model>);
+
+impl Model {
+    /// Starts a model that runs from time zero to `end` in steps of `step`.
+    pub fn builder(step: f64, end: f64) -> ModelBuilder {
+        ModelBuilder(flexcone_dynamics::ModelBuilder { step, end, ..Default::default() })
+    }
+
+    /// Reads a deck. Each of `overrides` is a `KEY=VALUE`, as the command line's `--set` takes it.
+    pub fn from_deck(path: impl AsRef<Path>, overrides: &[&str]) -> Result<Self, Error> {
+        let overrides: Vec<String> = overrides.iter().map(|&assignment| assignment.into()).collect();
+        let model =
+            flexcone_formats::read_deck(path.as_ref(), &overrides).map_err(|error| Error::Input(error.to_string()))?;
+        Ok(Self(Arc::new(model)))
+    }
+
+    /// The degrees of freedom: six for each free rigid body, and three for each node of a solid.
+    pub fn dofs(&self) -> usize {
+        self.0.dofs()
+    }
+
+    /// The names of the bodies, each copy of a repeated body apart.
+    pub fn body_names(&self) -> impl Iterator<Item = &str> {
+        self.0.bodies().map(|body| body.name)
+    }
+}
+
+/// Collects a model. Its methods match the keys of a deck and have the same defaults; [`build`](Self::build) checks them.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ModelBuilder(flexcone_dynamics::ModelBuilder);
+
+impl ModelBuilder {
+    fn edit(mut self, change: impl FnOnce(&mut flexcone_dynamics::ModelBuilder)) -> Self {
+        change(&mut self.0);
+        self
+    }
+
+    /// The acceleration of gravity. The default is none.
+    pub fn gravity(self, gravity: [f64; 3]) -> Self {
+        self.edit(|model| model.gravity = gravity)
+    }
+
+    /// From 0.5, which keeps energy, to 1, the default, which is implicit Euler.
+    pub fn theta(self, theta: f64) -> Self {
+        self.edit(|model| model.theta = Some(theta))
+    }
+
+    /// The contact solver: `"auto"`, the default, `"admm"`, `"p-admm"`, `"fadmm"` or `"p-fadmm"`.
+    pub fn method(self, name: &str) -> Self {
+        self.edit(|model| model.method = Some(name.into()))
+    }
+
+    /// How ADMM adapts its step: `"fixed"`, `"balanced"`, `"normalized"`, the default, or `"spectral"`.
+    pub fn rho_policy(self, name: &str) -> Self {
+        self.edit(|model| model.rho_policy = Some(name.into()))
+    }
+
+    /// ADMM's first step, which has no unit. The default is 0.1.
+    pub fn rho(self, rho: f64) -> Self {
+        self.edit(|model| model.rho = Some(rho))
+    }
+
+    /// The bound on each step's error, which has no unit. The default is 1e-6.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        self.edit(|model| model.tolerance = Some(tolerance))
+    }
+
+    /// The most iterations of one solve. The default is 2,000.
+    pub fn max_iterations(self, count: usize) -> Self {
+        self.edit(|model| model.max_iterations = Some(count))
+    }
+
+    /// The coefficient of friction between all bodies. The default is zero.
+    pub fn friction(self, friction: f64) -> Self {
+        self.edit(|model| model.friction = friction)
+    }
+
+    /// Newton's coefficient of restitution between all bodies. The default is zero.
+    pub fn restitution(self, restitution: f64) -> Self {
+        self.edit(|model| model.restitution = restitution)
+    }
+
+    /// The friction law: `"coulomb"`, the default, or its convex relaxation `"relaxed"`.
+    pub fn law(self, name: &str) -> Self {
+        self.edit(|model| model.law = Some(name.into()))
+    }
+
+    /// Overrides friction or restitution for two bodies or two materials.
+    pub fn pair(self, pair: ContactPair) -> Self {
+        self.edit(|model| model.pairs.push(pair))
+    }
+
+    /// Defines a material for bodies to name.
+    pub fn material(self, name: &str, material: Material) -> Self {
+        self.edit(|model| model.materials.push((name.into(), material)))
+    }
+
+    /// Adds a body.
+    pub fn body(self, body: Body) -> Self {
+        self.edit(|model| model.bodies.push(body))
+    }
+
+    /// Adds a load.
+    pub fn load(self, load: Load) -> Self {
+        self.edit(|model| model.loads.push(load))
+    }
+
+    /// Adds a probe, whose values [`Simulation::value`](crate::Simulation::value) reads.
+    pub fn probe(self, probe: Probe) -> Self {
+        self.edit(|model| model.probes.push(probe))
+    }
+
+    /// Checks the model. The error lists the faults, one on a line.
+    pub fn build(&self) -> Result<Model, Error> {
+        let lines =
+            |faults: Vec<_>| Error::Input(faults.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
+        self.0.build().map(|model| Model(Arc::new(model))).map_err(lines)
+    }
+}

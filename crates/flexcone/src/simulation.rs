@@ -1,0 +1,182 @@
+use crate::{Error, Model};
+use flexcone_dynamics::{BodyView, Mat3, Mode, Report, suggestion, von_mises};
+use std::sync::Arc;
+
+/// A model in motion.
+#[derive(Debug)]
+pub struct Simulation(flexcone_dynamics::Simulation);
+
+impl Simulation {
+    /// Starts at time zero. Any overlap shows in the value `penetration`, and the first step removes it.
+    pub fn new(model: &Model) -> Result<Self, Error> {
+        flexcone_dynamics::Simulation::new(Arc::clone(&model.0)).map(Self).map_err(Error::Input)
+    }
+
+    /// Takes one step, past the end time too. On an error the state is as it was.
+    pub fn step(&mut self) -> Result<StepReport, Error> {
+        self.0.step().map(StepReport).map_err(|failure| Error::Numerics(failure.to_string()))
+    }
+
+    /// The present time.
+    pub fn time(&self) -> f64 {
+        self.0.time()
+    }
+
+    /// Whether the model's end time has been reached.
+    pub fn is_finished(&self) -> bool {
+        self.0.steps_taken() >= self.0.model().steps()
+    }
+
+    /// The present value of a column of `history.csv`, such as `"energy"` or a probe's `"tip.z"`.
+    pub fn value(&self, column: &str) -> Result<f64, Error> {
+        let columns = self.0.history_columns();
+        match columns.iter().position(|known| known == column) {
+            Some(at) => Ok(self.0.history_row()[at]),
+            None => Err(Error::Input(format!(
+                "there is no column `{column}`; {}",
+                suggestion(column, columns.iter().map(String::as_str))
+            ))),
+        }
+    }
+
+    /// The present state of a body.
+    pub fn body(&self, name: &str) -> Result<BodyState<'_>, Error> {
+        let names = self.0.bodies().map(|body| body.name());
+        let unknown = || Error::Input(format!("there is no body `{name}`; {}", suggestion(name, names)));
+        self.0.model().body_index(name).map(|index| BodyState(self.0.body(index))).ok_or_else(unknown)
+    }
+
+    /// The contacts at the end of the last step, those that stayed open included.
+    pub fn contacts(&self) -> impl Iterator<Item = Contact<'_>> {
+        self.0.touches().iter().map(|touch| Contact {
+            bodies: touch.bodies.map(|body| self.0.body(body).name()),
+            point: touch.point.into(),
+            normal: (-touch.normal).into(),
+            force: (-touch.force).into(),
+            state: match touch.mode {
+                Mode::Open => ContactState::Open,
+                Mode::Stick => ContactState::Stick,
+                Mode::Slip => ContactState::Slip,
+            },
+        })
+    }
+}
+
+/// How a step went.
+#[derive(Clone, Debug)]
+#[must_use = "a step may not have converged"]
+pub struct StepReport(Report);
+
+impl StepReport {
+    /// Whether contacts, forces and geometry all met their tolerances.
+    pub fn converged(&self) -> bool {
+        self.0.shortfall.is_none()
+    }
+
+    /// The contact solver's final error.
+    pub fn error(&self) -> f64 {
+        self.0.error
+    }
+
+    /// The contact solver's iterations, over all islands and passes.
+    pub fn iterations(&self) -> usize {
+        self.0.iterations
+    }
+
+    /// The number of pieces that the step was taken in.
+    pub fn substeps(&self) -> usize {
+        self.0.substeps
+    }
+}
+
+/// One body now, in world axes.
+#[derive(Clone, Copy, Debug)]
+pub struct BodyState<'a>(BodyView<'a>);
+
+fn rows(matrix: &Mat3) -> [[f64; 3]; 3] {
+    matrix.transpose().into()
+}
+
+impl BodyState<'_> {
+    /// The centre of mass; for a fixed body, the centre of its shape.
+    pub fn position(&self) -> [f64; 3] {
+        self.0.centre().into()
+    }
+
+    /// The rows of the rotation from the axes of its shape or mesh to the world's. A solid's axes follow its mean motion.
+    pub fn rotation(&self) -> [[f64; 3]; 3] {
+        rows(&self.0.axes())
+    }
+
+    /// The velocity of the centre of mass.
+    pub fn velocity(&self) -> [f64; 3] {
+        self.0.velocity().into()
+    }
+
+    /// For a solid, that of a rigid body with its shape and angular momentum.
+    pub fn angular_velocity(&self) -> [f64; 3] {
+        self.0.angular_velocity().into()
+    }
+
+    /// The net force of all contacts on it, averaged over the last step.
+    pub fn contact_force(&self) -> [f64; 3] {
+        self.0.contact_force().into()
+    }
+
+    /// The nodes of a solid. A rigid body has none.
+    pub fn nodes(&self) -> Vec<Node> {
+        let Some(fields) = self.0.solid() else { return Vec::new() };
+        let node = |at: usize| Node {
+            position: fields.positions[at].into(),
+            displacement: fields.displacements[at].into(),
+            velocity: fields.velocities[at].into(),
+            stress: rows(&fields.stresses[at]),
+            von_mises: von_mises(&fields.stresses[at]),
+        };
+        (0..fields.positions.len()).map(node).collect()
+    }
+}
+
+/// The values at a node of a solid, in world axes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Node {
+    /// Where it is.
+    pub position: [f64; 3],
+    /// How far it has moved since time zero.
+    pub displacement: [f64; 3],
+    /// Its velocity.
+    pub velocity: [f64; 3],
+    /// The elastic Cauchy stress, averaged over the node's elements.
+    pub stress: [[f64; 3]; 3],
+    /// The equivalent stress.
+    pub von_mises: f64,
+}
+
+/// A point of contact, in world axes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Contact<'a> {
+    /// The names of the two bodies.
+    pub bodies: [&'a str; 2],
+    /// Where it is.
+    pub point: [f64; 3],
+    /// The unit normal, from the first body to the second.
+    pub normal: [f64; 3],
+    /// The force of the first body on the second.
+    pub force: [f64; 3],
+    /// What it does.
+    pub state: ContactState,
+}
+
+/// What a contact does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ContactState {
+    /// It carries no force.
+    Open,
+    /// Its force is inside the friction cone.
+    Stick,
+    /// It slides.
+    Slip,
+}

@@ -1,0 +1,52 @@
+//! Reading a deck: parse the TOML, apply `--set`, fill the model's builder, and place every fault in the text.
+
+mod diagnostics;
+mod overrides;
+mod reader;
+mod schema;
+mod tree;
+
+pub use diagnostics::DeckError;
+
+use diagnostics::{Complaint, Source};
+use flexcone_dynamics::Model;
+use std::io::Read;
+use std::path::Path;
+use tree::{Node, Origin};
+
+const LARGEST_DECK: u64 = 256 << 20;
+
+/// Reads the deck at `path`. Each of `overrides` is `KEY=VALUE`.
+pub fn read_deck(path: &Path, overrides: &[String]) -> Result<Model, DeckError> {
+    let name = path.display().to_string();
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_DECK + 1).read_to_end(&mut bytes));
+    if let Err(error) = read {
+        return Err(DeckError::new(format!("{name}: cannot read the deck: {error}; check the path")));
+    } else if bytes.len() as u64 > LARGEST_DECK {
+        return Err(DeckError::new(format!(
+            "{name}: a deck may have at most 256 MiB; use `repeat` for rows of bodies"
+        )));
+    }
+    match std::str::from_utf8(&bytes) {
+        Ok(text) => parse_deck(&name, text, overrides),
+        Err(error) => {
+            let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
+            Err(DeckError::new(format!("{name}:{line}: this is not UTF-8 text; save the deck as UTF-8")))
+        }
+    }
+}
+
+/// Reads a deck from its text. Messages call it `name`.
+pub fn parse_deck(name: &str, text: &str, overrides: &[String]) -> Result<Model, DeckError> {
+    let source = Source { name, text: text.trim_start_matches('\u{feff}'), overrides };
+    let mut root = Node::parse(source.text).map_err(|complaint| source.report(vec![complaint]))?;
+    for (index, assignment) in overrides.iter().enumerate() {
+        let complain = |message| source.report(vec![Complaint { origin: Origin::Override(index), message }]);
+        overrides::apply(&mut root, assignment, index).map_err(complain)?;
+    }
+    let builder = schema::read(&root).map_err(|complaints| source.report(complaints))?;
+    builder.build().map_err(|faults| {
+        source.report(faults.iter().map(|fault| Complaint::about(&root, &fault.path, &fault.message)).collect())
+    })
+}

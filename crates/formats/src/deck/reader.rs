@@ -1,0 +1,145 @@
+//! Typed access to the tables of a deck. A wrong or missing value is noted and reading goes on, to report all at once.
+
+use super::diagnostics::Complaint;
+use super::tree::{Node, Value};
+use flexcone_dynamics::suggestion;
+use std::cell::RefCell;
+
+/// A type that a deck's value can have.
+pub(super) trait Readable: Sized + Default {
+    /// Completes "must be".
+    const WANTED: &'static str;
+
+    fn read(node: &Node) -> Option<Self>;
+}
+
+macro_rules! readable {
+    ($type:ty, $wanted:literal, $pattern:pat => $value:expr) => {
+        impl Readable for $type {
+            const WANTED: &'static str = $wanted;
+
+            fn read(node: &Node) -> Option<Self> {
+                let $pattern = &node.value else { return None };
+                $value
+            }
+        }
+    };
+}
+
+fn each<T: Readable, const N: usize>(items: &[Node]) -> Option<[T; N]> {
+    items.iter().map(T::read).collect::<Option<Vec<T>>>()?.try_into().ok()
+}
+
+readable!(f64, "a number", Value::Number(number) => Some(*number));
+readable!(usize, "a whole number, not negative", Value::Number(n) => (n.fract() == 0.0 && *n >= 0.0).then_some(*n as usize));
+readable!(bool, "true or false", Value::Flag(flag) => Some(*flag));
+readable!(String, "text in quotes", Value::Text(text) => Some(text.clone()));
+readable!([f64; 3], "three numbers, as in [0, 0, 1]", Value::List(items) => each(items));
+readable!([usize; 3], "three whole numbers, as in [8, 2, 2]", Value::List(items) => each(items));
+readable!([String; 2], "two names, as in [\"a\", \"b\"]", Value::List(items) => each(items));
+
+/// A table of the deck. One that is absent reads as empty.
+pub(super) struct Table<'a> {
+    root: &'a Node,
+    node: Option<&'a Node>,
+    path: Vec<String>,
+    complaints: &'a RefCell<Vec<Complaint>>,
+    /// Missing keys go unreported once the table is missing, or has a stray key that may be one of them misspelt.
+    excused: bool,
+}
+
+impl<'a> Table<'a> {
+    pub fn top(root: &'a Node, complaints: &'a RefCell<Vec<Complaint>>) -> Self {
+        Self { root, node: Some(root), path: Vec::new(), complaints, excused: false }
+    }
+
+    fn path_to(&self, key: &str) -> Vec<String> {
+        self.path.iter().cloned().chain([key.to_string()]).collect()
+    }
+
+    pub fn complain(&self, key: &str, message: &str) {
+        self.complaints.borrow_mut().push(Complaint::about(self.root, &self.path_to(key), message));
+    }
+
+    pub fn keys(&self) -> Vec<&'a str> {
+        match self.node.map(|node| &node.value) {
+            Some(Value::Table(entries)) => entries.iter().map(|entry| entry.key.as_str()).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Refuses every key that is not `known`. The `planned` ones belong to the format but not yet to the engine.
+    pub fn only(mut self, known: &[&str], planned: &[&str]) -> Self {
+        let Some(Value::Table(entries)) = self.node.map(|node| &node.value) else { return self };
+        for entry in entries.iter().filter(|entry| !known.contains(&entry.key.as_str())) {
+            let message = match planned.contains(&entry.key.as_str()) {
+                true => format!(
+                    "this version of flexcone cannot do that; the keys that it takes here are {}",
+                    known.join(", ")
+                ),
+                false => format!("unknown key; {}", suggestion(&entry.key, known.iter().copied())),
+            };
+            let complaint = Complaint::about(self.root, &self.path_to(&entry.key), &message);
+            self.complaints.borrow_mut().push(Complaint { origin: entry.origin.clone(), ..complaint });
+            self.excused = true;
+        }
+        self
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.node.is_some_and(|node| node.child(key).is_some())
+    }
+
+    pub fn optional<T: Readable>(&self, key: &str) -> Option<T> {
+        let node = self.node?.child(key)?;
+        let value = T::read(node);
+        if value.is_none() {
+            self.complain(key, &format!("must be {}, not {}", T::WANTED, node.describe()));
+        }
+        value
+    }
+
+    /// Notes that a key is missing; `wanted` says what to give.
+    pub fn expect(&self, key: &str, wanted: &str) {
+        if !self.has(key) && !self.excused {
+            self.complain(key, &format!("is missing; give {wanted}"));
+        }
+    }
+
+    pub fn required<T: Readable>(&self, key: &str) -> T {
+        self.expect(key, T::WANTED);
+        self.optional(key).unwrap_or_default()
+    }
+
+    /// Which of two keys that exclude each other is there: true for the first.
+    pub fn either(&self, first: &str, second: &str) -> bool {
+        if !self.has(second) {
+            self.expect(first, &format!("`{first}` or `{second}`"));
+        } else if self.has(first) {
+            self.complain(second, &format!("keep only one of `{first}` and `{second}`"));
+        }
+        !self.has(second)
+    }
+
+    pub fn table(&self, key: &str) -> Self {
+        let child = self.node.and_then(|node| node.child(key));
+        let node = child.filter(|child| matches!(child.value, Value::Table(_)));
+        if let (Some(child), None) = (child, node) {
+            self.complain(key, &format!("must be a table, as in {{ key = value }}, not {}", child.describe()));
+        }
+        Self { node, path: self.path_to(key), excused: node.is_none(), ..*self }
+    }
+
+    pub fn tables(&self, key: &str) -> Vec<Self> {
+        let Some(node) = self.node.and_then(|node| node.child(key)) else { return Vec::new() };
+        let Value::List(items) = &node.value else {
+            self.complain(
+                key,
+                &format!("must be a list of tables, as in [[{key}]] or [{{ ... }}], not {}", node.describe()),
+            );
+            return Vec::new();
+        };
+        let list = Self { node: Some(node), path: self.path_to(key), ..*self };
+        (0..items.len()).map(|index| list.table(&index.to_string())).collect()
+    }
+}

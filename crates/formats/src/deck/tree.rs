@@ -1,0 +1,111 @@
+//! A deck as a tree of values, each of which knows where it was written.
+
+use super::diagnostics::Complaint;
+use std::ops::Range;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Origin {
+    /// The deck as a whole.
+    Nowhere,
+    /// These bytes of the deck.
+    Text(Range<usize>),
+    /// The `--set` with this index.
+    Override(usize),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Node {
+    pub value: Value,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Value {
+    Number(f64),
+    Text(String),
+    Flag(bool),
+    List(Vec<Node>),
+    Table(Vec<Entry>),
+    Date,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
+    pub key: String,
+    pub origin: Origin,
+    pub node: Node,
+}
+
+impl Node {
+    pub fn parse(text: &str) -> Result<Self, Complaint> {
+        let table = DeTable::parse(text).map_err(|error| Complaint {
+            origin: error.span().map_or(Origin::Nowhere, Origin::Text),
+            message: format!("this is not valid TOML: {}", error.message().trim_end()),
+        })?;
+        Ok(Self { value: convert_table(table.get_ref(), &Origin::Text), origin: Origin::Nowhere })
+    }
+
+    /// One TOML value, all of whose parts have the same origin.
+    pub fn parse_value(text: &str, origin: &Origin) -> Option<Self> {
+        DeValue::parse(text).ok().map(|value| convert(&value, &|_| origin.clone()))
+    }
+
+    /// The entry of a table by its key, or of a list by its index.
+    pub fn child(&self, key: &str) -> Option<&Self> {
+        match &self.value {
+            Value::Table(entries) => entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node),
+            Value::List(items) => items.get(key.parse::<usize>().ok()?),
+            _ => None,
+        }
+    }
+
+    /// The `name` of a table.
+    pub fn name(&self) -> Option<&str> {
+        match &self.child("name")?.value {
+            Value::Text(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// What it is, for messages.
+    pub fn describe(&self) -> String {
+        match &self.value {
+            Value::Number(number) => number.to_string(),
+            Value::Text(text) => format!("the text {text:?}"),
+            Value::Flag(flag) => flag.to_string(),
+            Value::List(items) => format!("a list of {}", items.len()),
+            Value::Table(_) => "a table".into(),
+            Value::Date => "a date".into(),
+        }
+    }
+}
+
+type Locate<'a> = &'a dyn Fn(Range<usize>) -> Origin;
+
+fn convert(value: &Spanned<DeValue>, locate: Locate) -> Node {
+    let decimal = |digits: &str| digits.parse().unwrap_or(f64::NAN);
+    let converted = match value.get_ref() {
+        DeValue::String(text) => Value::Text(text.to_string()),
+        DeValue::Integer(whole) if whole.radix() == 10 => Value::Number(decimal(whole.as_str())),
+        DeValue::Integer(whole) => {
+            Value::Number(i64::from_str_radix(whole.as_str(), whole.radix()).map_or(f64::NAN, |n| n as f64))
+        }
+        DeValue::Float(real) => Value::Number(decimal(real.as_str())),
+        DeValue::Boolean(flag) => Value::Flag(*flag),
+        DeValue::Datetime(_) => Value::Date,
+        DeValue::Array(items) => Value::List(items.iter().map(|item| convert(item, locate)).collect()),
+        DeValue::Table(table) => convert_table(table, locate),
+    };
+    Node { value: converted, origin: locate(value.span()) }
+}
+
+fn convert_table(table: &DeTable, locate: Locate) -> Value {
+    let entry = |(key, value): (&Spanned<std::borrow::Cow<str>>, _)| Entry {
+        key: key.get_ref().to_string(),
+        origin: locate(key.span()),
+        node: convert(value, locate),
+    };
+    Value::Table(table.iter().map(entry).collect())
+}

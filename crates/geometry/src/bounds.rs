@@ -1,0 +1,81 @@
+//! Axis-aligned boxes, and searches among them with parry's bounding volume hierarchy.
+
+use crate::Vec3;
+use parry3d_f64::bounding_volume::Aabb;
+use parry3d_f64::math::Vector;
+use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
+
+pub(crate) fn to_parry(v: &Vec3) -> Vector {
+    Vector::new(v.x, v.y, v.z)
+}
+
+pub(crate) fn from_parry(v: Vector) -> Vec3 {
+    Vec3::new(v.x, v.y, v.z)
+}
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    pub min: Vec3,
+    pub max: Vec3,
+}
+
+impl Bounds {
+    pub fn around(points: impl IntoIterator<Item = Vec3>) -> Self {
+        let empty = Self { min: Vec3::repeat(f64::INFINITY), max: Vec3::repeat(f64::NEG_INFINITY) };
+        points.into_iter().fold(empty, |bounds, point| bounds.merged(&Self { min: point, max: point }))
+    }
+
+    pub fn merged(&self, other: &Self) -> Self {
+        Self { min: self.min.inf(&other.min), max: self.max.sup(&other.max) }
+    }
+
+    pub fn grown(&self, margin: f64) -> Self {
+        Self { min: self.min.add_scalar(-margin), max: self.max.add_scalar(margin) }
+    }
+
+    pub(crate) fn contains(&self, other: &Self) -> bool {
+        self.min <= other.min && other.max <= self.max
+    }
+
+    /// The least of `direction` · x over the box.
+    pub fn lowest(&self, direction: &Vec3) -> f64 {
+        self.min.component_mul(direction).inf(&self.max.component_mul(direction)).sum()
+    }
+}
+
+/// A hierarchy over numbered boxes.
+#[derive(Debug)]
+pub(crate) struct Tree(Bvh);
+
+impl Tree {
+    pub fn new(boxes: impl Iterator<Item = Bounds>) -> Self {
+        let leaves = boxes.map(|bounds| Aabb::new(to_parry(&bounds.min), to_parry(&bounds.max)));
+        Self(Bvh::from_iter(BvhBuildStrategy::Binned, leaves.enumerate()))
+    }
+
+    /// The boxes that meet `bounds`, in rising order.
+    pub fn meeting(&self, bounds: &Bounds) -> Vec<usize> {
+        let bounds = Aabb::new(to_parry(&bounds.min), to_parry(&bounds.max));
+        let mut found: Vec<usize> = self.0.intersect_aabb(&bounds).map(|leaf| leaf as usize).collect();
+        found.sort_unstable();
+        found
+    }
+
+    /// Pairs of boxes, one from each tree, that come within `margin` while this tree moves by `travel`.
+    /// Both trees need at least three boxes, since parry does not test the leaves under a root.
+    pub fn pairs(&self, other: &Self, travel: &Vec3, margin: f64) -> Vec<[usize; 2]> {
+        let travel = to_parry(travel);
+        let (ahead, behind) = (travel.max(Vector::ZERO) + margin, travel.min(Vector::ZERO) - margin);
+        let meet =
+            |a: &BvhNode, b: &BvhNode| ((a.maxs() + ahead).cmpge(b.mins()) & (a.mins() + behind).cmple(b.maxs())).all();
+        self.0.leaf_pairs(&other.0, meet).map(|(a, b)| [a as usize, b as usize]).collect()
+    }
+}
+
+/// The pairs [i, j] of boxes that meet, with i < j, in rising order.
+pub fn overlapping_pairs(boxes: &[Bounds]) -> Vec<[usize; 2]> {
+    let tree = Tree::new(boxes.iter().copied());
+    let later = |(i, bounds)| tree.meeting(bounds).into_iter().filter(move |&j| j > i).map(move |j| [i, j]);
+    boxes.iter().enumerate().flat_map(later).collect()
+}

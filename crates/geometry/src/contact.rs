@@ -1,0 +1,110 @@
+//! A place where two bodies touch or nearly do.
+
+use crate::Vec3;
+
+/// The feature of one body in a contact. The two parts are the contact's identity from step to step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    /// A plane or a sphere.
+    Whole,
+    Vertex(usize),
+    Face(usize),
+    Edge(usize),
+}
+
+/// A point of a mesh, as weights on its nodes. All weights are zero on a plane or a sphere.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Anchor {
+    pub nodes: [usize; 3],
+    pub weights: [f64; 3],
+}
+
+impl Anchor {
+    pub(crate) fn vertex(node: usize) -> Self {
+        Self { nodes: [node; 3], weights: [1.0, 0.0, 0.0] }
+    }
+
+    pub(crate) fn edge([from, to]: [usize; 2], along: f64) -> Self {
+        Self { nodes: [from, to, to], weights: [1.0 - along, along, 0.0] }
+    }
+
+    /// The nodes that have a weight.
+    pub fn terms(&self) -> impl Iterator<Item = (usize, f64)> + use<> {
+        self.nodes.into_iter().zip(self.weights).filter(|&(_, weight)| weight != 0.0)
+    }
+
+    /// Interpolates by differences, so that a coordinate which the nodes share comes out exactly.
+    pub fn blend(&self, values: &[Vec3]) -> Vec3 {
+        let [a, b, c] = self.nodes.map(|node| values[node]);
+        a + (b - a) * self.weights[1] + (c - a) * self.weights[2]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Contact {
+    pub parts: [Part; 2],
+    pub anchors: [Anchor; 2],
+    /// The unit direction in which the second body pushes the first.
+    pub normal: Vec3,
+    /// Negative in overlap.
+    pub gap: f64,
+    /// Midway between the two surfaces.
+    pub point: Vec3,
+    /// Edges that are flat at rest cross in great numbers, and matter only where bending makes them overlap.
+    pub minor: bool,
+}
+
+impl Contact {
+    /// Takes the part, anchor and point of each body.
+    pub(crate) fn new(first: (Part, Anchor, Vec3), second: (Part, Anchor, Vec3), normal: Vec3) -> Self {
+        Self {
+            parts: [first.0, second.0],
+            anchors: [first.1, second.1],
+            normal,
+            gap: normal.dot(&(first.2 - second.2)),
+            point: (first.2 + second.2) / 2.0,
+            minor: false,
+        }
+    }
+
+    /// The same contact with the bodies in the other order.
+    pub(crate) fn flipped(mut self) -> Self {
+        self.parts.reverse();
+        self.anchors.reverse();
+        self.normal = -self.normal;
+        self
+    }
+}
+
+/// Keeps one of each group of contacts that say the same thing, and sorts the rest by their parts.
+///
+/// A vertex over a vertex or an edge is found from several features, within a few core depths of each other.
+pub(crate) fn distinct(mut contacts: Vec<Contact>, core_depth: f64) -> Vec<Contact> {
+    let radius = 3.0 * core_depth;
+    // No lattice lines up along this direction, so few contacts share a height.
+    let height = |contact: &Contact| contact.point.dot(&Vec3::new(0.781, 0.513, 0.356));
+    contacts.sort_by(|a, b| height(a).total_cmp(&height(b)));
+    let mut kept: Vec<(f64, Contact)> = Vec::with_capacity(contacts.len());
+    for contact in contacts {
+        let recent = kept.iter_mut().rev().take_while(|(at, _)| height(&contact) - at <= radius);
+        let same = |other: &&mut Contact| {
+            (other.point - contact.point).norm() <= radius && other.normal.dot(&contact.normal) > 0.995
+        };
+        match recent.map(|(_, other)| other).find(same) {
+            None => kept.push((height(&contact), contact)),
+            Some(other) => {
+                // Depth decides only where it is clear, so that rounding does not change a contact's identity.
+                let tie = (contact.gap - other.gap).abs() <= 0.01 * core_depth;
+                let preferred = (contact.minor, contact.parts) < (other.minor, other.parts);
+                let minor = contact.minor && other.minor;
+                if if tie { preferred } else { contact.gap < other.gap } {
+                    *other = Contact { minor, ..contact };
+                }
+            }
+        }
+    }
+    let mut contacts: Vec<Contact> = kept.into_iter().map(|(_, contact)| contact).collect();
+    contacts.sort_by_key(|contact| contact.parts);
+    contacts.dedup_by_key(|contact| contact.parts);
+    contacts
+}

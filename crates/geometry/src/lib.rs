@@ -1,0 +1,30 @@
+//! Meshes, shapes, and the proximity and swept queries between them.
+//!
+//! This crate is internal to `flexcone`, and its interface may change in any release.
+
+mod bounds;
+mod collider;
+mod contact;
+mod cubic;
+mod features;
+mod mesh;
+mod near;
+mod overlap;
+mod shape;
+mod skin;
+mod sphere;
+mod surface;
+mod sweep;
+
+pub use bounds::{Bounds, overlapping_pairs};
+pub use collider::Collider;
+pub use contact::{Anchor, Contact, Part};
+pub use mesh::TetMesh;
+pub use near::{Margins, Proximity, near};
+pub use shape::Shape;
+pub use skin::Skin;
+pub use surface::Surface;
+pub use sweep::{Sweep, crossings};
+
+pub type Vec3 = nalgebra::Vector3<f64>;
+pub type Mat3 = nalgebra::Matrix3<f64>;

@@ -1,0 +1,129 @@
+//! A surface at one instant, and between two instants.
+//!
+//! Queries choose their features on a body's *core*: its surface moved a little inwards. Cores of touching bodies are
+//! apart, so flush faces, shared corners and seams raise no ties. Gaps are always measured on the true surfaces.
+
+use crate::bounds::Tree;
+use crate::surface::area_vector;
+use crate::{Anchor, Bounds, Mat3, Surface, Vec3};
+use std::f64::consts::PI;
+use std::sync::{Arc, OnceLock};
+
+/// A surface with positions for its nodes.
+#[derive(Debug)]
+pub struct Skin {
+    pub(crate) surface: Arc<Surface>,
+    pub(crate) points: Vec<Vec3>,
+    pub(crate) bounds: Bounds,
+    inward: OnceLock<Vec<Vec3>>,
+    tree: OnceLock<Tree>,
+}
+
+impl Skin {
+    pub fn new(surface: Arc<Surface>, points: Vec<Vec3>) -> Self {
+        let bounds = Bounds::around(points.iter().copied());
+        Self { surface, points, bounds, inward: OnceLock::new(), tree: OnceLock::new() }
+    }
+
+    pub(crate) fn corners(&self, triangle: usize) -> [Vec3; 3] {
+        self.surface.triangles()[triangle].map(|node| self.points[node])
+    }
+
+    pub(crate) fn tree(&self) -> &Tree {
+        self.tree
+            .get_or_init(|| Tree::new((0..self.surface.triangles().len()).map(|t| Bounds::around(self.corners(t)))))
+    }
+
+    /// For each vertex, the shift that lowers all its faces by about one.
+    fn inward(&self) -> &[Vec3] {
+        self.inward.get_or_init(|| {
+            let mut sums = vec![(Mat3::zeros(), Vec3::zeros()); self.points.len()];
+            for (index, triangle) in self.surface.triangles().iter().enumerate() {
+                let normal = area_vector(&self.corners(index)).try_normalize(0.0).unwrap_or_default();
+                // The ridge term keeps the shift finite on flat faces and at spikes.
+                let weight = normal * normal.transpose() + Mat3::identity() * 0.02;
+                for &node in triangle {
+                    sums[node].0 += weight;
+                    sums[node].1 -= normal;
+                }
+            }
+            sums.iter().map(|(matrix, rhs)| matrix.try_inverse().unwrap_or_default() * rhs).collect()
+        })
+    }
+
+    /// Whether the surface winds around a point (Van Oosterom and Strackee, 1983).
+    pub(crate) fn encloses(&self, point: &Vec3) -> bool {
+        let half_solid_angle = |triangle| {
+            let [a, b, c] = self.corners(triangle).map(|corner| corner - point);
+            let [la, lb, lc] = [a.norm(), b.norm(), c.norm()];
+            a.dot(&b.cross(&c)).atan2(la * lb * lc + a.dot(&b) * lc + b.dot(&c) * la + c.dot(&a) * lb)
+        };
+        self.bounds.contains(&Bounds::around([*point]))
+            && (0..self.surface.triangles().len()).map(half_solid_angle).sum::<f64>() > PI
+    }
+
+    pub(crate) fn view(&self, core_depth: f64) -> View<'_> {
+        View::between(self, self, core_depth)
+    }
+}
+
+/// A skin at the fraction `time` of a straight motion.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub surface: &'a Surface,
+    points: [&'a [Vec3]; 2],
+    inward: [&'a [Vec3]; 2],
+    core_depth: f64,
+    time: f64,
+}
+
+impl<'a> View<'a> {
+    pub fn between(start: &'a Skin, end: &'a Skin, core_depth: f64) -> Self {
+        let (points, inward) = ([&start.points[..], &end.points], [start.inward(), end.inward()]);
+        Self { surface: &start.surface, points, inward, core_depth, time: 0.0 }
+    }
+
+    pub fn at(self, time: f64) -> Self {
+        Self { time, ..self }
+    }
+
+    #[inline]
+    fn blend(&self, [start, end]: [&[Vec3]; 2], node: usize) -> Vec3 {
+        if self.time == 0.0 { start[node] } else { start[node] + (end[node] - start[node]) * self.time }
+    }
+
+    #[inline]
+    pub fn point(&self, node: usize) -> Vec3 {
+        self.blend(self.points, node)
+    }
+
+    #[inline]
+    pub fn inward(&self, node: usize) -> Vec3 {
+        self.blend(self.inward, node)
+    }
+
+    #[inline]
+    pub fn core(&self, node: usize) -> Vec3 {
+        self.point(node) + self.inward(node) * self.core_depth
+    }
+
+    #[inline]
+    pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
+        self.surface.triangles()[triangle].map(|node| self.point(node))
+    }
+
+    /// How far an anchor moves over the whole motion.
+    pub fn travel(&self, anchor: &Anchor) -> Vec3 {
+        anchor.blend(self.points[1]) - anchor.blend(self.points[0])
+    }
+
+    /// Whether a vertex faces `direction`, with no edge from it rising that way by more than the sine `slack`.
+    pub fn vertex_faces(&self, node: usize, direction: &Vec3, slack: f64) -> bool {
+        let level = |&other: &usize| {
+            let edge = self.point(other) - self.point(node);
+            let rise = edge.dot(direction);
+            rise <= 0.0 || rise * rise <= slack * slack * edge.norm_squared()
+        };
+        self.inward(node).dot(direction) < 0.0 && self.surface.neighbours[node].iter().all(level)
+    }
+}

@@ -1,0 +1,122 @@
+//! The features that would pass through each other during a motion.
+
+use crate::bounds::Tree;
+use crate::contact::distinct;
+use crate::cubic::coplanar_times;
+use crate::features::{Facing, edge_edge, vertex_face};
+use crate::skin::View;
+use crate::{Bounds, Collider, Contact, Skin, Vec3, sphere};
+use std::sync::OnceLock;
+
+/// A body's motion over a step, every point on a straight line.
+#[derive(Debug)]
+pub struct Sweep<'a> {
+    pub start: &'a Collider,
+    pub end: &'a Collider,
+    tree: OnceLock<(Tree, Vec3)>,
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(start: &'a Collider, end: &'a Collider) -> Self {
+        Self { start, end, tree: OnceLock::new() }
+    }
+
+    /// Boxes around the triangles' paths less a common drift, and that drift. Bodies that fall together then meet
+    /// no more boxes than at rest.
+    fn tree(&self, start: &Skin, end: &Skin) -> &(Tree, Vec3) {
+        self.tree.get_or_init(|| {
+            let drift = (end.bounds.min + end.bounds.max - start.bounds.min - start.bounds.max) / 2.0;
+            let path =
+                |t| Bounds::around(start.corners(t).into_iter().chain(end.corners(t).map(|corner| corner - drift)));
+            (Tree::new((0..start.surface.triangles().len()).map(path)), drift)
+        })
+    }
+}
+
+/// The contacts at which one body's core enters the other, each as it is at that moment.
+///
+/// Nothing can pass through a half-space, so the contacts at the end of the motion suffice for planes.
+pub fn crossings([first, second]: [&Sweep; 2], core_depth: f64) -> Vec<Contact> {
+    use Collider::{Mesh, Sphere};
+    let found = match [first.start, first.end, second.start, second.end] {
+        [Mesh(_), _, Sphere { .. }, _] => {
+            return crossings([second, first], core_depth).into_iter().map(Contact::flipped).collect();
+        }
+        [
+            &Sphere { centre: a, radius },
+            &Sphere { centre: b, .. },
+            &Sphere { centre: c, radius: other },
+            &Sphere { centre: d, .. },
+        ] => sphere::cross_sphere(([a, b], radius), ([c, d], other), core_depth).into_iter().collect(),
+        [&Sphere { centre: from, radius }, &Sphere { centre: to, .. }, Mesh(start), Mesh(end)] => {
+            let (tree, drift) = second.tree(start, end);
+            let triangles = tree.meeting(&Bounds::around([from, to - drift]).grown(radius));
+            sphere::cross_mesh([from, to], radius, &View::between(start, end, core_depth), &triangles, core_depth)
+        }
+        [Mesh(a), Mesh(b), Mesh(c), Mesh(d)] => {
+            let ((own, own_drift), (other, other_drift)) = (first.tree(a, b), second.tree(c, d));
+            let triangles = own.pairs(other, &(own_drift - other_drift), 2.0 * core_depth);
+            cross_meshes(&View::between(a, b, core_depth), &View::between(c, d, core_depth), &triangles)
+        }
+        _ => Vec::new(),
+    };
+    distinct(found, core_depth)
+}
+
+fn cross_meshes(first: &View, second: &View, triangles: &[[usize; 2]]) -> Vec<Contact> {
+    let mut found = Vec::new();
+    for &[a, b] in triangles {
+        found.extend(first.surface.own_vertices[a].iter().filter_map(|&vertex| cross_face(first, vertex, second, b)));
+        let others = second.surface.own_vertices[b].iter().filter_map(|&vertex| cross_face(second, vertex, first, a));
+        found.extend(others.map(Contact::flipped));
+    }
+    // Minor edges wait until the other contacts have been solved for, which mostly makes them needless.
+    for creases in [true, false] {
+        for &[a, b] in triangles {
+            for &own in &first.surface.own_edges[a] {
+                let chosen = |&&other: &&usize| {
+                    creases == (first.surface.edges[own].crease && second.surface.edges[other].crease)
+                };
+                let others = second.surface.own_edges[b].iter().filter(chosen);
+                found.extend(others.filter_map(|&other| cross_edge(first, own, second, other)));
+            }
+        }
+        if !found.is_empty() {
+            break;
+        }
+    }
+    found
+}
+
+/// The first of `times` at which the features face each other and are closing.
+fn entry(
+    first: &View,
+    second: &View,
+    times: Vec<f64>,
+    facing: impl Fn(&View, &View) -> Option<Facing>,
+) -> Option<Contact> {
+    let contacts = times.into_iter().filter_map(|time| facing(&first.at(time), &second.at(time)));
+    let closing = |contact: &Contact| {
+        contact.normal.dot(&(first.travel(&contact.anchors[0]) - second.travel(&contact.anchors[1]))) < 0.0
+    };
+    contacts.map(|facing| facing.contact).find(closing)
+}
+
+fn cross_face(first: &View, vertex: usize, second: &View, triangle: usize) -> Option<Contact> {
+    let [start, end] = [0.0, 1.0].map(|time| {
+        let [a, b, c] = second.at(time).corners(triangle);
+        [first.at(time).core(vertex) - a, b - a, c - a]
+    });
+    let times = coplanar_times([start[0], end[0]], [start[1], end[1]], [start[2], end[2]]);
+    entry(first, second, times, |first, second| vertex_face(first, vertex, second, triangle))
+}
+
+fn cross_edge(first: &View, own: usize, second: &View, other: usize) -> Option<Contact> {
+    let [start, end] = [0.0, 1.0].map(|time| {
+        let [a, b] = first.surface.edges[own].ends.map(|node| first.at(time).core(node));
+        let [c, d] = second.surface.edges[other].ends.map(|node| second.at(time).point(node));
+        [a - c, b - a, d - c]
+    });
+    let times = coplanar_times([start[0], end[0]], [start[1], end[1]], [start[2], end[2]]);
+    entry(first, second, times, |first, second| edge_edge(first, own, second, other))
+}

@@ -1,0 +1,132 @@
+//! ADMM on the saddle-point matrix (Tasora et al., 2021), plain or accelerated.
+//!
+//! The state is t = z + y/ρ, from which z = Π(t) and y = ρ(t − z). One iteration is
+//!
+//! ```text
+//! (N + Θ) r = Θz − y − q − μ|y_T| e_N,    t ← r + Θ⁻¹y.
+//! ```
+//!
+//! At the solution y = −û, so μ|y_T| is the anti-relaxation term, renewed in every iteration.
+
+use super::anderson::Anderson;
+use super::rho::{Progress, Rho};
+use super::{Iterate, Iteration};
+use crate::scaled::Scaled;
+use crate::{Error, Mat3, Set, Vec3, difference, norm, shifted};
+
+/// Θ on bilateral rows, whose y is known to vanish: the paper's (44), here on the scaled problem.
+const BILATERAL_RHO: f64 = 1e-9;
+/// FADMM restarts unless its combined residual falls by this factor.
+const RESTART_FACTOR: f64 = 0.999;
+
+pub(super) enum Acceleration {
+    None,
+    /// FADMM, with the misprints of algorithm 3 mended: it extrapolates beyond the last two plain iterates.
+    Nesterov {
+        alpha: f64,
+        combined_residual: f64,
+        previous: Vec<Vec3>,
+    },
+    Anderson(Anderson),
+}
+
+impl Acceleration {
+    pub fn nesterov() -> Self {
+        Self::Nesterov { alpha: 1.0, combined_residual: f64::INFINITY, previous: Vec::new() }
+    }
+
+    fn restart(&mut self) {
+        match self {
+            Self::None => {}
+            Self::Nesterov { .. } => *self = Self::nesterov(),
+            Self::Anderson(anderson) => anderson.restart(),
+        }
+    }
+
+    /// The point to iterate from, given the last one and its image.
+    fn next(&mut self, t: &[Vec3], image: Vec<Vec3>) -> Vec<Vec3> {
+        match self {
+            Self::None => image,
+            Self::Anderson(anderson) => anderson.next(t, image),
+            Self::Nesterov { alpha, combined_residual, previous } => {
+                let residual = norm(&difference(&image, t)).powi(2);
+                let mut next = image.clone();
+                if residual < RESTART_FACTOR * *combined_residual {
+                    let grown = 0.5 + (0.25 + *alpha * *alpha).sqrt();
+                    if *alpha > 1.0 {
+                        next = shifted(&image, (*alpha - 1.0) / grown, &difference(&image, previous));
+                    }
+                    (*alpha, *combined_residual) = (grown, residual);
+                } else {
+                    (*alpha, *combined_residual) = (1.0, *combined_residual / RESTART_FACTOR);
+                }
+                *previous = image;
+                next
+            }
+        }
+    }
+}
+
+pub(super) struct Admm {
+    t: Vec<Vec3>,
+    rho: Rho,
+    acceleration: Acceleration,
+    factorized: bool,
+}
+
+impl Admm {
+    /// Algorithm 2's warm start: z = r and y = −û.
+    pub fn new(scaled: &Scaled, from: &Iterate, rho: Rho, acceleration: Acceleration) -> Self {
+        let start = |(index, (r, u)): (usize, (&Vec3, &Vec3))| {
+            let set = scaled.set(index);
+            // Only the part of −û in the polar cone can be a dual variable; the rest would be magnified by 1/ρ.
+            let y = -(u + scaled.lift(index, u));
+            set.project(r) + (y - set.project(&y)) / rho.value()
+        };
+        let t = from.r.iter().zip(&from.u).enumerate().map(start).collect();
+        Self { t, rho, acceleration, factorized: false }
+    }
+
+    fn theta(&self, set: Set) -> f64 {
+        if set == Set::Bilateral { BILATERAL_RHO } else { self.rho.value() }
+    }
+
+    /// Splits t into z and y. On bilateral rows y is zero.
+    fn split(&self, scaled: &Scaled, t: &[Vec3]) -> (Vec<Vec3>, Vec<Vec3>) {
+        let z = scaled.project(t);
+        let y = t.iter().zip(&z).map(|(t, z)| (t - z) * self.rho.value()).collect();
+        (z, y)
+    }
+}
+
+impl Iteration for Admm {
+    fn advance(&mut self, scaled: &mut Scaled) -> Result<Option<Iterate>, Error> {
+        let rows = 0..scaled.len();
+        if !self.factorized {
+            let shift: Vec<Mat3> = rows.clone().map(|i| Mat3::identity() * self.theta(scaled.set(i))).collect();
+            scaled.factorize(None, &shift)?;
+            self.factorized = true;
+        }
+        let (z, y) = self.split(scaled, &self.t);
+        let pull: Vec<Vec3> =
+            rows.clone().map(|i| z[i] * self.theta(scaled.set(i)) - y[i] - scaled.lift(i, &y[i])).collect();
+        let r = scaled.solve(&difference(&pull, &scaled.free));
+        let u: Vec<Vec3> = rows.map(|i| pull[i] - r[i] * self.theta(scaled.set(i))).collect();
+        let image = shifted(&r, self.rho.value().recip(), &y);
+        if self.rho.review_due() {
+            let (new_z, new_y) = self.split(scaled, &image);
+            if self.rho.review(Progress { r: &r, u: &u, old_z: &z, z: &new_z, y: &new_y }) {
+                self.t = shifted(&new_z, self.rho.value().recip(), &new_y);
+                self.acceleration.restart();
+                self.factorized = false;
+                return Ok(Some(Iterate { r, u }));
+            }
+        }
+        self.t = self.acceleration.next(&self.t, image);
+        Ok(Some(Iterate { r, u }))
+    }
+
+    fn rho(&self) -> f64 {
+        self.rho.value()
+    }
+}

@@ -1,0 +1,132 @@
+//! Ordering and symbolic factorization: all that depends on the pattern alone.
+
+use super::Pattern;
+use crate::Error;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::sparse::SymbolicSparseColMatRef;
+use faer::sparse::linalg::cholesky::supernodal::SymbolicSupernodalCholesky;
+use faer::sparse::linalg::cholesky::{simplicial, supernodal};
+use faer::sparse::linalg::{SymbolicSupernodalParams, amd};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A fill-reducing order of the block rows, and the supernodes of the factor in that order.
+#[derive(Debug)]
+pub struct Analysis {
+    pattern: Arc<Pattern>,
+    /// The block row that is eliminated in each place.
+    pub(super) order: Vec<u32>,
+    pub(super) symbolic: SymbolicSupernodalCholesky<u32>,
+    /// The reordered lower triangle by block columns.
+    lower_starts: Vec<usize>,
+    lower: Vec<LowerBlock>,
+}
+
+/// A block on or under the diagonal of the reordered matrix.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct LowerBlock {
+    pub row: u32,
+    /// Its place among the matrix's values, and that of the block across the diagonal.
+    pub entry: u32,
+    pub mirror: u32,
+}
+
+/// Consecutive columns of the factor that share their rows, stored as one dense column-major panel.
+pub(super) struct Supernode<'a> {
+    pub start: usize,
+    pub width: usize,
+    /// The rows under the diagonal block. They come in threes, as the columns do.
+    pub below: &'a [u32],
+    pub values: Range<usize>,
+}
+
+impl Supernode<'_> {
+    pub fn height(&self) -> usize {
+        self.width + self.below.len()
+    }
+}
+
+impl Analysis {
+    /// Orders the block graph by approximate minimum degree, and finds the supernodes.
+    pub fn new(pattern: Arc<Pattern>) -> Result<Self, Error> {
+        if pattern.entry_count() > i32::MAX as usize / 9 {
+            return Err(Error::TooLarge);
+        }
+        let (order, place) = minimum_degree(&pattern)?;
+        let mirror = pattern.mirror();
+        let (mut lower_starts, mut lower) = (vec![0], Vec::new());
+        for (column, &original) in order.iter().enumerate() {
+            let blocks = pattern.entries(original as usize).zip(pattern.columns(original as usize));
+            let blocks = blocks.map(|(entry, &other)| LowerBlock {
+                row: place[other as usize],
+                entry: mirror[entry],
+                mirror: entry as u32,
+            });
+            lower.extend(blocks.filter(|block| block.row as usize >= column));
+            lower_starts.push(lower.len());
+        }
+        let symbolic = find_supernodes(&pattern, &order, &place)?;
+        Ok(Self { pattern, order, symbolic, lower_starts, lower })
+    }
+
+    /// The pattern that was analysed.
+    pub fn pattern(&self) -> &Arc<Pattern> {
+        &self.pattern
+    }
+
+    pub(super) fn lower_column(&self, column: usize) -> &[LowerBlock] {
+        &self.lower[self.lower_starts[column]..self.lower_starts[column + 1]]
+    }
+
+    #[inline(always)]
+    pub(super) fn supernode(&self, index: usize) -> Supernode<'_> {
+        let (begin, values) = (self.symbolic.supernode_begin(), self.symbolic.col_ptr_for_val());
+        let start = begin[index] as usize;
+        Supernode {
+            start,
+            width: self.symbolic.supernode_end()[index] as usize - start,
+            below: self.symbolic.supernode(index).pattern(),
+            values: values[index] as usize..values[index + 1] as usize,
+        }
+    }
+}
+
+/// Returns the order and its inverse.
+fn minimum_degree(pattern: &Pattern) -> Result<(Vec<u32>, Vec<u32>), Error> {
+    let size = pattern.size();
+    let (mut starts, mut rows) = (vec![0], Vec::with_capacity(pattern.entry_count()));
+    for row in 0..size {
+        rows.extend_from_slice(pattern.columns(row));
+        starts.push(rows.len() as u32);
+    }
+    let graph = SymbolicSparseColMatRef::new_checked(size, size, &starts, None, &rows);
+    let (mut order, mut place) = (vec![0; size], vec![0; size]);
+    let mut memory = MemBuffer::try_new(amd::order_scratch::<u32>(size, rows.len())).or(Err(Error::TooLarge))?;
+    amd::order(&mut order, &mut place, graph, amd::Control::default(), MemStack::new(&mut memory))
+        .or(Err(Error::TooLarge))?;
+    Ok((order, place))
+}
+
+fn find_supernodes(pattern: &Pattern, order: &[u32], place: &[u32]) -> Result<SymbolicSupernodalCholesky<u32>, Error> {
+    // Joining the first scalar row of each block gives the same fill as joining all three, at a third of the work:
+    // eliminating that row passes its neighbours on to the other two.
+    let (mut starts, mut rows) = (vec![0], Vec::new());
+    for (column, &original) in (0..).zip(order) {
+        for within in 0..3 {
+            let above = pattern.columns(original as usize).iter().map(|&other| place[other as usize]);
+            rows.extend(above.filter(|&row| row < column).map(|row| 3 * row));
+            rows.extend(3 * column..=3 * column + within);
+            starts.push(rows.len() as u32);
+        }
+    }
+    let size = 3 * order.len();
+    let upper = SymbolicSparseColMatRef::new_unsorted_checked(size, size, &starts, None, &rows);
+    let scratch = simplicial::prefactorize_symbolic_cholesky_scratch::<u32>(size, rows.len())
+        .or(supernodal::factorize_supernodal_symbolic_cholesky_scratch::<u32>(size));
+    let mut memory = MemBuffer::try_new(scratch).or(Err(Error::TooLarge))?;
+    let stack = MemStack::new(&mut memory);
+    let (mut parents, mut counts) = (vec![0; size], vec![0; size]);
+    let tree = simplicial::prefactorize_symbolic_cholesky(&mut parents, &mut counts, upper, stack);
+    supernodal::factorize_supernodal_symbolic_cholesky(upper, tree, &counts, stack, SymbolicSupernodalParams::default())
+        .or(Err(Error::TooLarge))
+}

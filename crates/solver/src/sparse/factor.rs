@@ -1,0 +1,107 @@
+//! Numeric factors, A = L D Uᵀ with unit triangular L and U; U is L where A is symmetric.
+
+use super::{Analysis, BlockMatrix, Symmetry, lu, substitution};
+use crate::{Error, Vec3};
+use faer::Par;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::sparse::linalg::cholesky::supernodal;
+use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
+use std::sync::Arc;
+
+/// No pivoting is done: a quasi-definite matrix has an LDLᵀ factor in any order (Vanderbei, 1995).
+#[derive(Debug)]
+pub(crate) struct Factor {
+    analysis: Arc<Analysis>,
+    /// L, with D on its diagonal.
+    lower: Vec<f64>,
+    /// U in the layout of L; empty where A is symmetric.
+    upper: Vec<f64>,
+}
+
+impl Factor {
+    /// Holds no numbers until `factorize` has succeeded.
+    pub fn new(analysis: Arc<Analysis>) -> Self {
+        Self { analysis, lower: Vec::new(), upper: Vec::new() }
+    }
+
+    pub fn analysis(&self) -> &Analysis {
+        &self.analysis
+    }
+
+    pub fn factorize(&mut self, matrix: &BlockMatrix) -> Result<(), Error> {
+        let length = self.analysis.symbolic.len_val();
+        resize(&mut self.lower, length)?;
+        match matrix.symmetry {
+            Symmetry::Symmetric => {
+                self.upper.clear();
+                ldlt(&self.analysis, matrix, &mut self.lower)
+            }
+            Symmetry::Unsymmetric => {
+                resize(&mut self.upper, length)?;
+                lu::factorize(&self.analysis, matrix, &mut self.lower, &mut self.upper)
+            }
+        }
+    }
+
+    /// Overwrites b with A⁻¹b.
+    pub fn solve(&self, b: &mut [Vec3]) {
+        let mut x: Vec<f64> = self.analysis.order.iter().flat_map(|&row| b[row as usize].data.0[0]).collect();
+        substitution::forward(&self.analysis, &self.lower, &mut x);
+        self.finish(x, b);
+    }
+
+    /// Maps white noise g to U⁻ᵀ|D|^(−1/2) g, whose covariance is A⁻¹ if A is symmetric and positive.
+    pub fn colour(&self, noise: &mut [Vec3]) {
+        let mut x: Vec<f64> = noise.iter().flat_map(|g| g.data.0[0]).collect();
+        for index in 0..self.analysis.symbolic.n_supernodes() {
+            let node = self.analysis.supernode(index);
+            for column in 0..node.width {
+                x[node.start + column] /= self.lower[node.values.start + column * (node.height() + 1)].abs().sqrt();
+            }
+        }
+        self.finish(x, noise);
+    }
+
+    fn finish(&self, mut x: Vec<f64>, out: &mut [Vec3]) {
+        substitution::backward(&self.analysis, if self.upper.is_empty() { &self.lower } else { &self.upper }, &mut x);
+        for (&row, three) in self.analysis.order.iter().zip(x.chunks_exact(3)) {
+            out[row as usize] = Vec3::from_column_slice(three);
+        }
+    }
+}
+
+fn resize(values: &mut Vec<f64>, length: usize) -> Result<(), Error> {
+    values.try_reserve_exact(length.saturating_sub(values.len())).or(Err(Error::TooLarge))?;
+    values.resize(length, 0.0);
+    Ok(())
+}
+
+fn ldlt(analysis: &Analysis, matrix: &BlockMatrix, lower: &mut [f64]) -> Result<(), Error> {
+    let size = 3 * analysis.order.len();
+    let count = 9 * (matrix.values.len() + analysis.order.len()) / 2;
+    let (mut starts, mut rows, mut values) = (vec![0], Vec::with_capacity(count), Vec::with_capacity(count));
+    for column in 0..size {
+        for block in analysis.lower_column(column / 3) {
+            rows.extend([0, 1, 2].map(|within| 3 * block.row + within));
+            values.extend(matrix.values[block.entry as usize].data.0[column % 3]);
+        }
+        starts.push(rows.len() as u32);
+    }
+    let pattern = SymbolicSparseColMatRef::new_unsorted_checked(size, size, &starts, None, &rows);
+    // faer's supernode loop is serial, so threads go to bodies and islands. This also keeps the bits the same.
+    let symbolic = &analysis.symbolic;
+    let scratch =
+        supernodal::factorize_supernodal_numeric_ldlt_scratch::<u32, f64>(symbolic, Par::Seq, Default::default());
+    let mut memory = MemBuffer::try_new(scratch).or(Err(Error::TooLarge))?;
+    supernodal::factorize_supernodal_numeric_ldlt(
+        lower,
+        SparseColMatRef::new(pattern, &values),
+        Default::default(),
+        symbolic,
+        Par::Seq,
+        MemStack::new(&mut memory),
+        Default::default(),
+    )
+    .or(Err(Error::Singular))?;
+    Ok(())
+}
