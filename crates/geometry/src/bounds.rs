@@ -34,6 +34,10 @@ impl Bounds {
         Self { min: self.min.add_scalar(-margin), max: self.max.add_scalar(margin) }
     }
 
+    fn to_parry(self) -> Aabb {
+        Aabb::new(to_parry(&self.min), to_parry(&self.max))
+    }
+
     pub(crate) fn contains(&self, other: &Self) -> bool {
         self.min <= other.min && other.max <= self.max
     }
@@ -45,18 +49,25 @@ impl Bounds {
 }
 
 /// A hierarchy over numbered boxes.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Tree(Bvh);
 
 impl Tree {
     pub fn new(boxes: impl Iterator<Item = Bounds>) -> Self {
-        let leaves = boxes.map(|bounds| Aabb::new(to_parry(&bounds.min), to_parry(&bounds.max)));
-        Self(Bvh::from_iter(BvhBuildStrategy::Binned, leaves.enumerate()))
+        Self(Bvh::from_iter(BvhBuildStrategy::Binned, boxes.map(Bounds::to_parry).enumerate()))
+    }
+
+    /// The same hierarchy around other boxes, which is several times quicker than a new one.
+    pub fn refitted(&self, boxes: impl Iterator<Item = Bounds>) -> Self {
+        let mut tree = self.0.clone();
+        (0..).zip(boxes).for_each(|(leaf, bounds)| tree.insert_or_update_partially(bounds.to_parry(), leaf, 0.0));
+        tree.refit_without_opt();
+        Self(tree)
     }
 
     /// The boxes that meet `bounds`, in rising order.
     pub fn meeting(&self, bounds: &Bounds) -> Vec<usize> {
-        let bounds = Aabb::new(to_parry(&bounds.min), to_parry(&bounds.max));
+        let bounds = bounds.to_parry();
         let mut found: Vec<usize> = self.0.intersect_aabb(&bounds).map(|leaf| leaf as usize).collect();
         found.sort_unstable();
         found

@@ -25,8 +25,17 @@ pub struct Proximity {
 impl Proximity {
     /// The deepest overlap, or zero.
     pub fn depth(&self) -> f64 {
-        self.contacts.iter().fold(0.0, |depth, contact| if -contact.gap > depth { -contact.gap } else { depth })
+        deepest(self.contacts.iter())
     }
+
+    /// The same without the minor contacts.
+    pub fn major_depth(&self) -> f64 {
+        deepest(self.contacts.iter().filter(|contact| !contact.minor))
+    }
+}
+
+fn deepest<'a>(contacts: impl Iterator<Item = &'a Contact>) -> f64 {
+    contacts.fold(0.0, |depth, contact| if -contact.gap > depth { -contact.gap } else { depth })
 }
 
 /// The features of two bodies that face each other within reach.
@@ -52,7 +61,9 @@ pub fn near([first, second]: [&Collider; 2], margins: Margins) -> Proximity {
         }
         (Collider::Mesh(first), Collider::Mesh(second)) => mesh_mesh(first, second, margins),
     };
-    found.contacts.retain(|contact| contact.gap <= if contact.minor { margins.core_depth } else { margins.reach });
+    found
+        .contacts
+        .retain(|contact| contact.gap <= if contact.minor { margins.core_depth / 2.0 } else { margins.reach });
     found.contacts = distinct(found.contacts, margins.core_depth);
     found
 }

@@ -30,8 +30,9 @@ impl Skin {
     }
 
     pub(crate) fn tree(&self) -> &Tree {
-        self.tree
-            .get_or_init(|| Tree::new((0..self.surface.triangles().len()).map(|t| Bounds::around(self.corners(t)))))
+        self.tree.get_or_init(|| {
+            self.surface.tree.refitted((0..self.surface.triangles().len()).map(|t| Bounds::around(self.corners(t))))
+        })
     }
 
     /// For each vertex, the shift that lowers all its faces by about one.

@@ -1,6 +1,7 @@
 //! The connectivity of a closed triangle surface, which stays the same as the body moves.
 
-use crate::{TetMesh, Vec3};
+use crate::bounds::Tree;
+use crate::{Bounds, TetMesh, Vec3};
 
 /// An edge that turns by more than this at rest (the sine of the angle) is a crease of the shape.
 const CREASE: f64 = 0.05;
@@ -24,6 +25,8 @@ pub struct Surface {
     pub(crate) own_edges: Vec<Vec<usize>>,
     /// For each node, those joined to it by an edge; none for an inner node.
     pub(crate) neighbours: Vec<Vec<usize>>,
+    /// The hierarchy over the triangles at rest.
+    pub(crate) tree: Tree,
     thickness: f64,
 }
 
@@ -59,7 +62,8 @@ impl Surface {
         let area: f64 =
             triangles.iter().map(|corners| area_vector(&corners.map(|node| nodes[node])).norm() / 2.0).sum();
         let thickness = (4.0 * volume / area).min(10.0 * shortest);
-        Self { triangles, edges, own_vertices, own_edges, neighbours, thickness }
+        let tree = Tree::new(triangles.iter().map(|corners| Bounds::around(corners.map(|node| nodes[node]))));
+        Self { triangles, edges, own_vertices, own_edges, neighbours, tree, thickness }
     }
 
     /// The same for a body that cannot bend, whose creases are the only edges that can touch.

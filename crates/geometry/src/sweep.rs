@@ -28,7 +28,7 @@ impl<'a> Sweep<'a> {
             let drift = (end.bounds.min + end.bounds.max - start.bounds.min - start.bounds.max) / 2.0;
             let path =
                 |t| Bounds::around(start.corners(t).into_iter().chain(end.corners(t).map(|corner| corner - drift)));
-            (Tree::new((0..start.surface.triangles().len()).map(path)), drift)
+            (start.surface.tree.refitted((0..start.surface.triangles().len()).map(path)), drift)
         })
     }
 }
@@ -36,6 +36,7 @@ impl<'a> Sweep<'a> {
 /// The contacts at which one body's core enters the other, each as it is at that moment.
 ///
 /// Nothing can pass through a half-space, so the contacts at the end of the motion suffice for planes.
+/// They also suffice after a motion much shorter than the core depth.
 pub fn crossings([first, second]: [&Sweep; 2], core_depth: f64) -> Vec<Contact> {
     use Collider::{Mesh, Sphere};
     let found = match [first.start, first.end, second.start, second.end] {
@@ -53,7 +54,7 @@ pub fn crossings([first, second]: [&Sweep; 2], core_depth: f64) -> Vec<Contact> 
             let triangles = tree.meeting(&Bounds::around([from, to - drift]).grown(radius));
             sphere::cross_mesh([from, to], radius, &View::between(start, end, core_depth), &triangles, core_depth)
         }
-        [Mesh(a), Mesh(b), Mesh(c), Mesh(d)] => {
+        [Mesh(a), Mesh(b), Mesh(c), Mesh(d)] if relative_travel([a, b], [c, d]) > core_depth / 4.0 => {
             let ((own, own_drift), (other, other_drift)) = (first.tree(a, b), second.tree(c, d));
             let triangles = own.pairs(other, &(own_drift - other_drift), 2.0 * core_depth);
             cross_meshes(&View::between(a, b, core_depth), &View::between(c, d, core_depth), &triangles)
@@ -61,6 +62,13 @@ pub fn crossings([first, second]: [&Sweep; 2], core_depth: f64) -> Vec<Contact> 
         _ => Vec::new(),
     };
     distinct(found, core_depth)
+}
+
+/// A bound on how far any point of one body moves against any point of the other.
+fn relative_travel(first: [&Skin; 2], second: [&Skin; 2]) -> f64 {
+    let [a, b] = [first, second]
+        .map(|[start, end]| Bounds::around(start.points.iter().zip(&end.points).map(|(from, to)| to - from)));
+    (a.max - b.min).sup(&(b.max - a.min)).norm()
 }
 
 fn cross_meshes(first: &View, second: &View, triangles: &[[usize; 2]]) -> Vec<Contact> {

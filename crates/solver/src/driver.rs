@@ -4,12 +4,30 @@ use crate::methods::{self, Iterate};
 use crate::scaled::Scaled;
 use crate::{Error, Mode, Problem, Solver, Vec3, Workspace};
 
-/// What an earlier solve of a similar problem found.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct WarmStart<'a> {
-    /// One impulse for each constraint, or none at all.
-    pub impulses: &'a [Vec3],
-    pub rho: Option<f64>,
+/// A small problem is solved to this fraction of the tolerance if a few more iterations do it. The error of a heavy
+/// body's force is that of the solve times the mass ratio, so the digits are worth having.
+const POLISH: f64 = 1e-3;
+/// Those iterations number this over the problem's nodes, and no more than the second.
+const POLISH_BUDGET: (usize, usize) = (1000, 10);
+
+/// ADMM's steps on one constraint of the scaled problem.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rho {
+    pub(crate) normal: f64,
+    pub(crate) tangential: f64,
+}
+
+impl Rho {
+    pub(crate) fn uniform(rho: f64) -> Self {
+        Self { normal: rho, tangential: rho }
+    }
+}
+
+/// What an earlier solve of a similar problem found. Each list is empty, or has an entry for every constraint.
+#[derive(Clone, Debug, Default)]
+pub struct WarmStart {
+    pub impulses: Vec<Vec3>,
+    pub rho: Vec<Option<Rho>>,
 }
 
 /// The best iterate of a solve.
@@ -26,8 +44,8 @@ pub struct Solution {
     pub iterations: usize,
     /// Numeric factorizations of the saddle-point matrix.
     pub factorizations: usize,
-    /// The ρ to start the next solve from.
-    pub rho: Option<f64>,
+    /// The steps to start the next solve from.
+    pub rho: Vec<Option<Rho>>,
 }
 
 /// An iterate whose velocities are exact, not a method's by-product.
@@ -42,7 +60,7 @@ impl Verified {
         Self { error: scaled.error(&r, &u), iterate: Iterate { r, u } }
     }
 
-    /// The same with every impulse in its set and none on open contacts, unless that spoils convergence.
+    /// The same with every impulse in its set and none on open contacts, unless that spoils the accuracy.
     fn cleaned(self, scaled: &Scaled, tolerance: f64) -> Self {
         let Iterate { r, u } = &self.iterate;
         let clean = |index| match scaled.mode(index, &r[index], &u[index]) {
@@ -50,27 +68,37 @@ impl Verified {
             _ => scaled.set(index).project(&r[index]),
         };
         let cleaned = Self::new(scaled, (0..scaled.len()).map(clean).collect());
-        if cleaned.error <= tolerance.max(self.error) { cleaned } else { self }
+        if cleaned.error <= self.error.max(tolerance.min(10.0 * self.error)) { cleaned } else { self }
     }
 }
 
 impl Solver {
     /// Iterates until the error is within the tolerance or the iterations run out.
-    pub fn solve(&self, problem: &Problem, start: WarmStart, workspace: &mut Workspace) -> Result<Solution, Error> {
+    pub fn solve(&self, problem: &Problem, start: &WarmStart, workspace: &mut Workspace) -> Result<Solution, Error> {
         let mut scaled = Scaled::new(problem, workspace, self.method.preconditioned(), self.tolerance);
         let mut best = self.first_iterate(&scaled, start)?;
-        let (mut iterations, mut rho) = (0, start.rho);
-        if best.error > self.tolerance {
-            let mut method = methods::start(self, &scaled, &best.iterate, start.rho.unwrap_or(self.rho));
+        let e0 = best.error;
+        let (mut iterations, mut rho) = (0, start.rho.clone());
+        rho.resize(scaled.len(), None);
+        let nodes: usize = problem.blocks.iter().map(|block| block.size()).sum();
+        let mut spare = (POLISH_BUDGET.0 / nodes.max(1)).min(POLISH_BUDGET.1);
+        let unfinished =
+            |error: f64, spare: usize| error > self.tolerance || (spare > 0 && error > POLISH * self.tolerance);
+        if unfinished(best.error, spare) {
+            let mut method = methods::start(self, &scaled, &best.iterate, &rho);
             // The best by the method's own velocities, which cost nothing but carry the factor's rounding.
             let (mut claimed_error, mut claimed) = (best.error, None);
-            while iterations < self.max_iterations && best.error > self.tolerance {
-                let Some(iterate) = method.advance(&mut scaled)? else { break };
+            while iterations < self.max_iterations && unfinished(best.error, spare) {
+                spare -= usize::from(best.error <= self.tolerance);
+                let iterate = method.advance(&mut scaled)?;
                 iterations += 1;
                 let error = scaled.error(&iterate.r, &iterate.u);
+                if crate::knob("TRACE", 0.0) > 1.0 {
+                    eprintln!("  {iterations} {error:.1e} f{}", scaled.factorizations);
+                }
                 if !error.is_finite() {
                     break;
-                } else if error <= self.tolerance {
+                } else if error <= self.tolerance.min(best.error) {
                     best = better(best, Verified::new(&scaled, iterate.r));
                 } else if error < claimed_error {
                     (claimed_error, claimed) = (error, Some(iterate.r));
@@ -80,7 +108,16 @@ impl Solver {
                 best = better(best, Verified::new(&scaled, r));
             }
             best = best.cleaned(&scaled, self.tolerance);
-            rho = Some(method.rho());
+            rho = (0..scaled.len()).map(|index| Some(method.rho(index))).collect();
+        }
+        if crate::knob("TRACE", 0.0) > 0.0 {
+            eprintln!(
+                "solve m={} tol={:.0e} e0={e0:.1e} it={iterations} f={} err={:.1e}",
+                scaled.len(),
+                self.tolerance,
+                scaled.factorizations,
+                best.error
+            );
         }
         let Iterate { r, u } = &best.iterate;
         Ok(Solution {
@@ -96,7 +133,7 @@ impl Solver {
     }
 
     /// Zero where that solves the problem, and otherwise the warm start.
-    fn first_iterate(&self, scaled: &Scaled, start: WarmStart) -> Result<Verified, Error> {
+    fn first_iterate(&self, scaled: &Scaled, start: &WarmStart) -> Result<Verified, Error> {
         let iterate = Iterate { r: vec![Vec3::zeros(); scaled.len()], u: scaled.free.clone() };
         let mut first = Verified { error: scaled.error(&iterate.r, &iterate.u), iterate };
         if first.error > self.tolerance && start.impulses.iter().any(|impulse| *impulse != Vec3::zeros()) {

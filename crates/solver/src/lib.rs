@@ -12,7 +12,7 @@ mod settings;
 mod sparse;
 
 pub use cone::{Law, Mode, Set};
-pub use driver::{Solution, WarmStart};
+pub use driver::{Rho, Solution, WarmStart};
 pub use problem::{Block, Constraint, Problem, Term};
 pub use saddle::Workspace;
 pub use settings::{Method, RhoPolicy, Solver};
@@ -62,4 +62,8 @@ fn difference(a: &[Vec3], b: &[Vec3]) -> Vec<Vec3> {
 /// a + factor · b
 fn shifted(a: &[Vec3], factor: f64, b: &[Vec3]) -> Vec<Vec3> {
     a.iter().zip(b).map(|(a, b)| a + b * factor).collect()
+}
+
+pub fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
 }

@@ -1,13 +1,13 @@
 //! The saddle-point matrix, through which A N + B is inverted without forming N:
 //!
 //! ```text
-//! [ H     D       ] [  v ]   [  0   ]
-//! [ A Dᵀ  −A C − B ] [ −r ] = [ −rhs ]
+//! [ H      D        ] [  v ]   [  0  ]
+//! [ A Dᵀ   −A C − B ] [ −r ] = [ rhs ]
 //! ```
 //!
 //! With A = I and B = ρI this is (33a) of Tasora et al. (2021), for the change of velocity.
 
-use crate::sparse::Factor;
+use crate::sparse::{Factor, Reach};
 use crate::{Analysis, BlockMatrix, Error, Mat3, Pattern, Problem, Symmetry, Vec3};
 use std::sync::Arc;
 
@@ -16,6 +16,8 @@ use std::sync::Arc;
 #[derive(Debug, Default)]
 pub struct Workspace {
     factor: Option<Factor>,
+    /// Only the constraints' rows are loaded or read, so a solve skips much of the bodies' interiors.
+    reach: Reach,
     /// The matrix whose numbers `factor` holds.
     factorized: Option<BlockMatrix>,
     analyses: usize,
@@ -49,7 +51,9 @@ impl Workspace {
             Some(factor) => factor,
             None => {
                 self.analyses += 1;
-                Factor::new(Arc::new(Analysis::new(Arc::clone(&matrix.pattern))?))
+                let analysis = Analysis::new(Arc::clone(&matrix.pattern))?;
+                self.reach = analysis.reach(matrix.pattern.size() - shift.len());
+                Factor::new(Arc::new(analysis))
             }
         };
         self.factor.insert(factor).factorize(&matrix)?;
@@ -59,11 +63,9 @@ impl Workspace {
 
     pub(crate) fn solve(&self, rhs: &[Vec3]) -> Vec<Vec3> {
         let factor = self.factor.as_ref().expect("methods factorize before they solve");
-        let nodes = factor.analysis().pattern().size() - rhs.len();
-        let mut x = vec![Vec3::zeros(); nodes];
-        x.extend(rhs.iter().map(|value| -value));
-        factor.solve(&mut x);
-        x[nodes..].iter().map(|value| -value).collect()
+        let mut r: Vec<Vec3> = rhs.iter().map(|value| -value).collect();
+        factor.solve_within(&self.reach, &mut r);
+        r
     }
 }
 

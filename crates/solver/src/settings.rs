@@ -3,7 +3,7 @@
 /// A way to solve the problem.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Method {
-    /// Preconditioned ADMM with Anderson acceleration, then proximal Newton.
+    /// ADMM with steps adapted contact by contact, in turns with proximal Newton.
     #[default]
     Auto,
     /// Algorithms 1 and 2 of Tasora et al. (2021).
@@ -57,8 +57,8 @@ impl RhoPolicy {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Solver {
     pub method: Method,
+    /// The policy and first step of the methods with a single ρ, which is that of the scaled problem.
     pub policy: RhoPolicy,
-    /// ρ on the scaled problem, where the warm start brings none.
     pub rho: f64,
     /// The bound on the error, which has no unit.
     pub tolerance: f64,

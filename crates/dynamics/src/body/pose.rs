@@ -133,6 +133,11 @@ impl Pose {
         rigid.iter().chain(&self.state.elastic_velocities).copied().collect()
     }
 
+    /// The largest |w|.
+    pub fn fastest_deformation(&self) -> f64 {
+        self.state.elastic_velocities.iter().map(Vec3::norm_squared).fold(0.0, f64::max).sqrt()
+    }
+
     pub fn kinetic_energy(&self, form: &Form) -> f64 {
         let BodyState { velocity, spin, elastic_velocities: w, .. } = &self.state;
         let elastic = form.solid.as_ref().map_or(0.0, |solid| dot(w, &solid.continuum.mass_times(w)));

@@ -10,6 +10,7 @@ pub(crate) use search::{Neighbours, Path, survey, survey_at_rest};
 
 use crate::{Mode, Vec3};
 use flexcone_geometry::{Collider, Margins, Part};
+use flexcone_solver::Rho;
 
 /// Two bodies, the lower index first.
 pub(crate) type Pair = [usize; 2];
@@ -25,6 +26,7 @@ pub struct Touch {
     /// The force on the first body.
     pub force: Vec3,
     pub mode: Mode,
+    pub(crate) rho: Option<Rho>,
 }
 
 /// The lengths that govern contact between two bodies. All are fractions of the thinner one, so none is a setting.
@@ -46,12 +48,18 @@ impl Scale {
         1e-4 * self.0
     }
 
+    /// The overlap at which two edges that are flat at rest get rows: at the start of a step, and within it.
+    /// Such overlap comes of bending between nodes, so it is within the error of the mesh.
+    pub fn minor_allowances(self) -> [f64; 2] {
+        [3e-4 * self.0, 7e-3 * self.0]
+    }
+
     /// The overlap, built up over many steps or left by a loose tolerance, at which bodies are moved apart.
     pub fn excessive(self) -> f64 {
         1e-3 * self.0
     }
 
     pub fn margins(self) -> Margins {
-        Margins { core_depth: 3e-3 * self.0, reach: 0.05 * self.0 }
+        Margins { core_depth: 9e-3 * self.0, reach: 0.05 * self.0 }
     }
 }

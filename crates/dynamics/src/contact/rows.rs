@@ -48,12 +48,15 @@ impl<'a> Rows<'a> {
         let of_pair = |neighbours: &Neighbours| {
             let Neighbours { pair, scale, proximity, .. } = neighbours;
             let (touches, depth) = (&touches[span(touches, *pair, |touch| touch.bodies)], proximity.depth());
+            // Overlap between nodes that is small beside this step's deformation comes and goes by itself.
+            // Once the bodies are calm, minor contacts stay for as long as they carry load.
+            let ([least, most], flow) = (scale.minor_allowances(), pair.map(|body| poses[body].fastest_deformation()));
+            let minor_depth = (least + 0.3 * h * flow[0].max(flow[1])).min(0.9 * most);
             let row = |contact: &Contact| {
                 let known =
                     touches.binary_search_by_key(&contact.parts, |touch| touch.parts).ok().map(|at| touches[at].mode);
                 let loaded = known.is_some_and(|mode| mode != Mode::Open);
-                let threshold = if known.is_some() { scale.allowance() } else { -scale.allowance() / 2.0 };
-                if contact.minor && !loaded && contact.gap > threshold {
+                if contact.minor && !(loaded && minor_depth < 2.0 * least) && contact.gap > -minor_depth {
                     return None;
                 }
                 let row = Row::new(model, poses, *pair, *contact, depth);
@@ -83,12 +86,17 @@ impl<'a> Rows<'a> {
     fn amend_pair(&mut self, after: &Neighbours, end: &[&Pose], added: &mut Vec<Row>) -> Verdict {
         let Neighbours { pair, scale, .. } = *after;
         let before = self.before[span(self.before, pair, |other| other.pair)].first().map(|before| &before.proximity);
-        let (depth, was_tangled) = before.map_or((0.0, false), |before| (before.depth(), before.tangled));
+        let (depth, major_depth) = before.map_or((0.0, 0.0), |before| (before.depth(), before.major_depth()));
+        let was_tangled = before.is_some_and(|before| before.tangled);
         let rows = span(&self.rows, pair, |row| row.pair);
         let rows = &mut self.rows[rows];
         // What the solver's own error explains is no news about the geometry.
         let solver_error = rows.iter().fold(0.0, |worst: f64, row| worst.max(-row.remaining()));
-        let limit = -scale.allowance().max(depth + 0.05 * scale.allowance()) - solver_error;
+        let limit = |contact: &Contact| {
+            let (allowed, old) =
+                if contact.minor { (scale.minor_allowances()[1], depth) } else { (scale.allowance(), major_depth) };
+            -allowed.max(old + 0.05 * scale.allowance()) - solver_error
+        };
         // Returns whether this changed anything that matters.
         let mut enforce = |contact: &Contact, end_gap: f64| match find(rows, contact.parts) {
             Some(row) => {
@@ -97,27 +105,32 @@ impl<'a> Rows<'a> {
                 shortfall > 0.02 * scale.allowance()
             }
             None => {
-                added.push(Row::new(self.model, self.poses, pair, *contact, depth));
+                added.push(Row::new(
+                    self.model,
+                    self.poses,
+                    pair,
+                    *contact,
+                    if contact.minor { depth } else { major_depth },
+                ));
                 true
             }
         };
         let mut changed = false;
         for contact in after.crossings.iter().filter(|_| !was_tangled) {
             let end_gap = Collider::gap(pair.map(|body| &*end[body].collider), contact);
-            changed |= end_gap < limit && enforce(contact, end_gap);
+            changed |= end_gap < limit(contact) && enforce(contact, end_gap);
         }
+        let contacts = &after.proximity.contacts;
         if changed {
             return Verdict::Crossed;
         } else if after.proximity.tangled && !was_tangled {
             return if solver_error > scale.excessive() { Verdict::Sound } else { Verdict::Stuck };
-        } else if -after.proximity.depth() >= limit {
+        } else if contacts.iter().all(|contact| contact.gap >= limit(contact)) {
             return Verdict::Sound;
         }
         // Another solve is due, so take along what is about to overlap.
-        for contact in &after.proximity.contacts {
-            if contact.gap
-                < if contact.minor { -0.25 * scale.allowance() - solver_error } else { scale.margins().core_depth }
-            {
+        for contact in contacts {
+            if contact.gap < if contact.minor { 0.8 * limit(contact) } else { scale.margins().core_depth } {
                 changed |= enforce(contact, contact.gap);
             }
         }
@@ -155,6 +168,7 @@ impl<'a> Rows<'a> {
                 normal,
                 force: row.frame.tr_mul(&row.impulse) / duration,
                 mode: row.mode,
+                rho: row.rho,
             }
         };
         self.rows.iter().map(touch).collect()
@@ -167,10 +181,14 @@ fn find(rows: &mut [Row], parts: [Part; 2]) -> Option<&mut Row> {
 
 /// Gives each remembered force to the row with the same features, or else to the nearest that faces the same way.
 fn inherit(rows: &mut [Row], touches: &[Touch], duration: f64) {
-    for touch in touches.iter().filter(|touch| touch.mode != Mode::Open) {
+    for touch in touches {
         let distance = |row: &Row| (row.contact.point - touch.point).norm_squared();
         let heir = match rows.binary_search_by_key(&touch.parts, |row| row.contact.parts) {
-            Ok(at) => Some(&mut rows[at]),
+            Ok(at) => {
+                rows[at].rho = touch.rho;
+                Some(&mut rows[at])
+            }
+            Err(_) if touch.mode == Mode::Open => None,
             Err(_) => rows
                 .iter_mut()
                 .filter(|row| row.contact.normal.dot(&touch.normal) > 0.9)

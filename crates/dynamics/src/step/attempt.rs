@@ -16,7 +16,7 @@ const ROUGH_TOLERANCE: f64 = 1e-3;
 const TIGHTEST_TOLERANCE: f64 = 1e-11;
 /// Old overlap is pushed out at this fraction of the island's closing speed: enough to undo the solver's error, and
 /// too little to launch anything.
-const RECOVERY: f64 = 1e-3;
+const RECOVERY: f64 = 1e-2;
 
 pub(super) struct Attempt<'a, 's> {
     pub stepper: &'a mut Stepper<'s>,
@@ -24,7 +24,6 @@ pub(super) struct Attempt<'a, 's> {
     pub h: f64,
     pub motions: Motions<'a>,
     pub rows: Rows<'a>,
-    pub rho: Vec<Option<f64>>,
     /// Dγ on each body; empty where there is no contact.
     loads: Vec<Vec<Vec3>>,
     /// The largest error of the latest solves.
@@ -65,7 +64,7 @@ impl<'a, 's> Attempt<'a, 's> {
         });
         stepper.workspaces.motion.forget_values();
         stepper.workspaces.impact.forget_values();
-        Ok(Self { stepper, state, h, motions, rows, rho: state.rho.clone(), loads: Vec::new(), error: 0.0 })
+        Ok(Self { stepper, state, h, motions, rows, loads: Vec::new(), error: 0.0 })
     }
 
     pub fn finish(mut self) -> Result<State, Stop> {
@@ -90,6 +89,9 @@ impl<'a, 's> Attempt<'a, 's> {
             self.solve(tolerance)?;
             let (neighbours, verdict) = self.check_geometry()?;
             let unbalanced = verdict < Verdict::Crossed && self.rebalance()?;
+            if flexcone_solver::knob("TRACE", 0.0) > 0.0 {
+                eprintln!("pass {passes} h={} {verdict:?} unbalanced={unbalanced}", self.h);
+            }
             let loose = self.rows.rows.iter().any(|row| -row.remaining() > row.scale.excessive());
             if verdict == Verdict::Sound && !unbalanced {
                 if self.error > wanted && tolerance > wanted {
@@ -127,8 +129,7 @@ impl<'a, 's> Attempt<'a, 's> {
             Task {
                 problem: island.problem(model.law, |body| self.motions.of(body).block.clone(), constraint),
                 solver: Solver { tolerance, ..model.solver },
-                impulses: island.rows.iter().map(|&row| rows[row].impulse).collect(),
-                rho: island.bodies.iter().find_map(|&body| self.rho[body]),
+                start: island.warm_start(rows),
             }
         };
         let solved = timed(&mut phases.solver, || workspaces.motion.solve(&islands, report, task))?;
@@ -138,11 +139,11 @@ impl<'a, 's> Attempt<'a, 's> {
         for (island, solved) in islands.iter().zip(solved) {
             self.error = self.error.max(solved.solution.error);
             for (at, &row) in island.rows.iter().enumerate() {
-                (self.rows.rows[row].impulse, self.rows.rows[row].mode) =
-                    (solved.solution.impulses[at], solved.solution.modes[at]);
+                let (row, solution) = (&mut self.rows.rows[row], &solved.solution);
+                (row.impulse, row.mode, row.rho) = (solution.impulses[at], solution.modes[at], solution.rho[at]);
             }
             for ((&body, load), response) in island.bodies.iter().zip(solved.loads).zip(solved.responses) {
-                (self.loads[body], responses[body], self.rho[body]) = (load, response, solved.solution.rho);
+                (self.loads[body], responses[body]) = (load, response);
             }
         }
         timed(&mut phases.update, || {
@@ -214,6 +215,6 @@ impl<'a, 's> Attempt<'a, 's> {
                 && neighbours.proximity.depth() > neighbours.scale.noticeable()
         };
         let wedged = neighbours.iter().filter(still_wedged).map(|neighbours| neighbours.pair).collect();
-        State { poses: ends.into_iter().cloned().collect(), neighbours, touches, rho: self.rho, wedged }
+        State { poses: ends.into_iter().cloned().collect(), neighbours, touches, wedged }
     }
 }

@@ -34,8 +34,7 @@ impl Attempt<'_, '_> {
             Task {
                 problem: island.problem(model.law, |body| self.motions.of(body).block.clone(), constraint),
                 solver: model.solver,
-                impulses: island.rows.iter().map(|&row| rows[row].impulse).collect(),
-                rho: self.rho[island.bodies[0]],
+                start: island.warm_start(rows),
             }
         };
         let solved = timed(&mut phases.solver, || workspaces.impact.solve(&islands, report, task))?;

@@ -44,6 +44,11 @@ pub(super) fn islands(body_count: usize, rows: &[Row], chosen: impl Iterator<Ite
 }
 
 impl Island {
+    pub fn warm_start(&self, rows: &[Row]) -> WarmStart {
+        let (impulses, rho) = self.rows.iter().map(|&row| (rows[row].impulse, rows[row].rho)).unzip();
+        WarmStart { impulses, rho }
+    }
+
     pub fn problem(
         &self,
         law: Law,
@@ -66,8 +71,7 @@ pub(super) struct Solved {
 pub(super) struct Task {
     pub problem: Problem,
     pub solver: Solver,
-    pub impulses: Vec<Vec3>,
-    pub rho: Option<f64>,
+    pub start: WarmStart,
 }
 
 /// Analyses and factors, each filed under its island's first body. They save time and change no result.
@@ -95,8 +99,8 @@ impl Shelf {
         let mut workspaces: Vec<Workspace> =
             islands.iter().map(|island| self.0.remove(&island.bodies[0]).unwrap_or_default()).collect();
         let solve = |(island, workspace): (&Island, &mut Workspace)| {
-            let Task { problem, solver, impulses, rho } = task(island);
-            let solution = solver.solve(&problem, WarmStart { impulses: &impulses, rho }, workspace)?;
+            let Task { problem, solver, start } = task(island);
+            let solution = solver.solve(&problem, &start, workspace)?;
             Ok(Solved {
                 loads: problem.spread(&solution.impulses),
                 responses: problem.response(&solution.impulses),

@@ -20,8 +20,6 @@ pub(crate) struct State {
     pub neighbours: Vec<Neighbours>,
     /// The last step's contacts, in the order of their pairs and parts.
     pub touches: Vec<Touch>,
-    /// ADMM's last step on each body's island.
-    pub rho: Vec<Option<f64>>,
     /// The pairs whose overlap cannot be removed, in rising order.
     pub wedged: Vec<Pair>,
 }
@@ -29,7 +27,7 @@ pub(crate) struct State {
 impl State {
     pub fn new(model: &Model, poses: Vec<Pose>) -> Self {
         let neighbours = survey_at_rest(model, &poses);
-        Self { rho: vec![None; poses.len()], poses, neighbours, touches: Vec::new(), wedged: Vec::new() }
+        Self { poses, neighbours, touches: Vec::new(), wedged: Vec::new() }
     }
 
     pub fn loaded_contacts(&self) -> usize {

@@ -25,8 +25,13 @@ impl Stepper<'_> {
     /// `None` if nothing overlaps enough to matter. The `first` step removes all the overlap that the deck has.
     pub(super) fn separate(&mut self, state: &State, first: bool) -> Result<Option<State>, Error> {
         let exceeds = |neighbours: &Neighbours, fraction: f64| {
-            let limit = if first { neighbours.scale.noticeable() } else { neighbours.scale.excessive() };
-            neighbours.proximity.depth() > fraction * limit && state.wedged.binary_search(&neighbours.pair).is_err()
+            let Neighbours { pair, scale, proximity, .. } = neighbours;
+            let excess = if first {
+                proximity.depth() / scale.noticeable()
+            } else {
+                proximity.major_depth() / scale.excessive()
+            };
+            excess > fraction && state.wedged.binary_search(pair).is_err()
         };
         if !state.neighbours.iter().any(|neighbours| exceeds(neighbours, 1.0)) {
             return Ok(None);
@@ -78,7 +83,7 @@ impl Stepper<'_> {
             };
             let block = |body: usize| metrics[body].clone().expect("islands list free bodies only");
             let solver = Solver { tolerance: 1e-8, ..Solver::default() };
-            Task { problem: island.problem(Law::Coulomb, block, constraint), solver, impulses: Vec::new(), rho: None }
+            Task { problem: island.problem(Law::Coulomb, block, constraint), solver, start: Default::default() }
         };
         let solved = timed(&mut self.phases.solver, || Shelf::default().solve(&islands, &mut self.report, task))?;
         let mut moved = false;

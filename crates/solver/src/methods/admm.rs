@@ -8,75 +8,57 @@
 //!
 //! At the solution y = −û, so μ|y_T| is the anti-relaxation term, renewed in every iteration.
 
-use super::anderson::Anderson;
-use super::rho::{Progress, Rho};
-use super::{Iterate, Iteration};
+use super::policy::{Adaptation, Progress};
+use super::{BILATERAL_RHO, Iterate, Iteration};
 use crate::scaled::Scaled;
-use crate::{Error, Mat3, Set, Vec3, difference, norm, shifted};
+use crate::{Error, Mat3, Rho, Set, Vec3, difference, norm, shifted};
 
-/// Θ on bilateral rows, whose y is known to vanish: the paper's (44), here on the scaled problem.
-const BILATERAL_RHO: f64 = 1e-9;
 /// FADMM restarts unless its combined residual falls by this factor.
 const RESTART_FACTOR: f64 = 0.999;
 
-pub(super) enum Acceleration {
-    None,
-    /// FADMM, with the misprints of algorithm 3 mended: it extrapolates beyond the last two plain iterates.
-    Nesterov {
-        alpha: f64,
-        combined_residual: f64,
-        previous: Vec<Vec3>,
-    },
-    Anderson(Anderson),
+/// FADMM's acceleration, with the misprints of algorithm 3 mended: it extrapolates beyond the last two plain
+/// iterates, and its combined residual |Δy|²/ρ + ρ|Δz|² is squared. That is ρ|Δt|² up to a cross term.
+pub(super) struct Nesterov {
+    alpha: f64,
+    combined_residual: f64,
+    previous: Vec<Vec3>,
 }
 
-impl Acceleration {
-    pub fn nesterov() -> Self {
-        Self::Nesterov { alpha: 1.0, combined_residual: f64::INFINITY, previous: Vec::new() }
+impl Default for Nesterov {
+    fn default() -> Self {
+        Self { alpha: 1.0, combined_residual: f64::INFINITY, previous: Vec::new() }
     }
+}
 
-    fn restart(&mut self) {
-        match self {
-            Self::None => {}
-            Self::Nesterov { .. } => *self = Self::nesterov(),
-            Self::Anderson(anderson) => anderson.restart(),
-        }
-    }
-
+impl Nesterov {
     /// The point to iterate from, given the last one and its image.
     fn next(&mut self, t: &[Vec3], image: Vec<Vec3>) -> Vec<Vec3> {
-        match self {
-            Self::None => image,
-            Self::Anderson(anderson) => anderson.next(t, image),
-            Self::Nesterov { alpha, combined_residual, previous } => {
-                let residual = norm(&difference(&image, t)).powi(2);
-                let mut next = image.clone();
-                if residual < RESTART_FACTOR * *combined_residual {
-                    let grown = 0.5 + (0.25 + *alpha * *alpha).sqrt();
-                    if *alpha > 1.0 {
-                        next = shifted(&image, (*alpha - 1.0) / grown, &difference(&image, previous));
-                    }
-                    (*alpha, *combined_residual) = (grown, residual);
-                } else {
-                    (*alpha, *combined_residual) = (1.0, *combined_residual / RESTART_FACTOR);
-                }
-                *previous = image;
-                next
+        let residual = norm(&difference(&image, t)).powi(2);
+        let mut next = image.clone();
+        if residual < RESTART_FACTOR * self.combined_residual {
+            let grown = 0.5 + (0.25 + self.alpha * self.alpha).sqrt();
+            if self.alpha > 1.0 {
+                next = shifted(&image, (self.alpha - 1.0) / grown, &difference(&image, &self.previous));
             }
+            (self.alpha, self.combined_residual) = (grown, residual);
+        } else {
+            (self.alpha, self.combined_residual) = (1.0, self.combined_residual / RESTART_FACTOR);
         }
+        self.previous = image;
+        next
     }
 }
 
 pub(super) struct Admm {
     t: Vec<Vec3>,
-    rho: Rho,
-    acceleration: Acceleration,
+    rho: Adaptation,
+    nesterov: Option<Nesterov>,
     factorized: bool,
 }
 
 impl Admm {
     /// Algorithm 2's warm start: z = r and y = −û.
-    pub fn new(scaled: &Scaled, from: &Iterate, rho: Rho, acceleration: Acceleration) -> Self {
+    pub fn new(scaled: &Scaled, from: &Iterate, rho: Adaptation, nesterov: Option<Nesterov>) -> Self {
         let start = |(index, (r, u)): (usize, (&Vec3, &Vec3))| {
             let set = scaled.set(index);
             // Only the part of −û in the polar cone can be a dual variable; the rest would be magnified by 1/ρ.
@@ -84,7 +66,7 @@ impl Admm {
             set.project(r) + (y - set.project(&y)) / rho.value()
         };
         let t = from.r.iter().zip(&from.u).enumerate().map(start).collect();
-        Self { t, rho, acceleration, factorized: false }
+        Self { t, rho, nesterov, factorized: false }
     }
 
     fn theta(&self, set: Set) -> f64 {
@@ -100,7 +82,7 @@ impl Admm {
 }
 
 impl Iteration for Admm {
-    fn advance(&mut self, scaled: &mut Scaled) -> Result<Option<Iterate>, Error> {
+    fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error> {
         let rows = 0..scaled.len();
         if !self.factorized {
             let shift: Vec<Mat3> = rows.clone().map(|i| Mat3::identity() * self.theta(scaled.set(i))).collect();
@@ -117,16 +99,19 @@ impl Iteration for Admm {
             let (new_z, new_y) = self.split(scaled, &image);
             if self.rho.review(Progress { r: &r, u: &u, old_z: &z, z: &new_z, y: &new_y }) {
                 self.t = shifted(&new_z, self.rho.value().recip(), &new_y);
-                self.acceleration.restart();
+                self.nesterov.iter_mut().for_each(|nesterov| *nesterov = Nesterov::default());
                 self.factorized = false;
-                return Ok(Some(Iterate { r, u }));
+                return Ok(Iterate { r, u });
             }
         }
-        self.t = self.acceleration.next(&self.t, image);
-        Ok(Some(Iterate { r, u }))
+        self.t = match &mut self.nesterov {
+            Some(nesterov) => nesterov.next(&self.t, image),
+            None => image,
+        };
+        Ok(Iterate { r, u })
     }
 
-    fn rho(&self) -> f64 {
-        self.rho.value()
+    fn rho(&self, _: usize) -> Rho {
+        Rho::uniform(self.rho.value())
     }
 }

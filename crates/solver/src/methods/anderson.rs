@@ -5,6 +5,8 @@ use nalgebra::{DMatrix, DVector};
 use std::collections::VecDeque;
 
 const MEMORY: usize = 10;
+/// An extrapolation is dropped if the residual grows by more than this.
+const TOLERATED_GROWTH: f64 = 3.0;
 /// Tikhonov term of the least-squares problem, relative to its diagonal.
 const REGULARIZATION: f64 = 1e-10;
 
@@ -27,17 +29,13 @@ struct Change {
 }
 
 impl Anderson {
-    pub fn restart(&mut self) {
-        *self = Self::default();
-    }
-
     /// The next point, given a point and its image under the map.
     pub fn next(&mut self, point: &[Vec3], image: Vec<Vec3>) -> Vec<Vec3> {
         let now = Evaluation { residual: difference(&image, point), image };
         if let Some(last) = self.last.take() {
-            if !self.history.is_empty() && norm(&now.residual) > norm(&last.residual) {
+            if !self.history.is_empty() && norm(&now.residual) > TOLERATED_GROWTH * norm(&last.residual) {
                 // The extrapolation made things worse: take the plain step that it replaced.
-                self.restart();
+                self.history.clear();
                 return last.image;
             }
             self.remember(&last, &now);

@@ -1,53 +1,87 @@
-//! The default method: accelerated ADMM while its cheap iterations pay, then proximal Newton.
+//! The default method: weighted ADMM and proximal Newton take turns, each for as long as it makes progress.
+//!
+//! ADMM's iterations are cheap, and find which contacts are open, stick or slip. Where it comes to a standstill those
+//! are usually right, and a step or two of Newton's method finishes the job.
 
-use super::admm::{Acceleration, Admm};
-use super::anderson::Anderson;
 use super::newton::Newton;
-use super::rho::Rho;
+use super::weighted::Weighted;
 use super::{Iterate, Iteration};
 use crate::scaled::Scaled;
-use crate::{Error, RhoPolicy};
+use crate::{Error, Rho};
 
-const ADMM_ITERATIONS: usize = 200;
-const NEWTON_ITERATIONS: usize = 400;
-const FIRST_SIGMA: f64 = 0.01;
+/// ADMM's turn ends after this many iterations that do not halve the least error. Its error rises for a while
+/// whenever load shifts between redundant contacts, so it needs patience.
+const ADMM_PATIENCE: usize = 150;
+/// It also ends after this many iterations in which the error stays within this factor.
+const STANDSTILL: (usize, f64) = (20, 1.6);
+/// Newton's patience on its first turn. It doubles on each later one.
+const NEWTON_PATIENCE: usize = 4;
+const FIRST_SIGMA: f64 = 1e-3;
 
 pub(super) struct Auto {
-    admm: Admm,
+    admm: Weighted,
+    /// Kept between turns, unless ADMM has found a better start.
     newton: Option<Newton>,
-    /// ADMM's best iterate and its error.
+    newtons_turn: bool,
+    newton_patience: usize,
     best: (Iterate, f64),
-    iterations: usize,
+    /// The errors of this turn since the least was last halved, and the value that halves it again.
+    errors: Vec<f64>,
+    goal: f64,
 }
 
 impl Auto {
-    pub fn new(scaled: &Scaled, from: &Iterate, policy: RhoPolicy, rho: f64) -> Self {
-        let admm = Admm::new(scaled, from, Rho::cautious(policy, rho), Acceleration::Anderson(Anderson::default()));
-        Self { admm, newton: None, best: (from.clone(), scaled.error(&from.r, &from.u)), iterations: 0 }
+    pub fn new(scaled: &Scaled, from: &Iterate, hints: &[Option<Rho>]) -> Self {
+        Self {
+            admm: Weighted::new(scaled, from, hints),
+            newton: None,
+            newtons_turn: false,
+            newton_patience: NEWTON_PATIENCE,
+            best: (from.clone(), scaled.error(&from.r, &from.u)),
+            errors: Vec::new(),
+            goal: f64::INFINITY,
+        }
+    }
+
+    fn turn_is_over(&self) -> bool {
+        if self.newtons_turn {
+            return self.errors.len() >= self.newton_patience;
+        }
+        let level =
+            |recent: &[f64]| recent.iter().all(|error| recent.iter().all(|other| *error <= STANDSTILL.1 * other));
+        self.errors.len() >= ADMM_PATIENCE
+            || self.errors.last_chunk::<{ STANDSTILL.0 }>().is_some_and(|recent| level(recent))
     }
 }
 
 impl Iteration for Auto {
-    fn advance(&mut self, scaled: &mut Scaled) -> Result<Option<Iterate>, Error> {
-        self.iterations += 1;
-        if self.iterations > ADMM_ITERATIONS + NEWTON_ITERATIONS {
-            return Ok(None);
-        }
-        if self.iterations > ADMM_ITERATIONS {
-            let newton = self.newton.get_or_insert_with(|| Newton::new(self.best.0.clone(), FIRST_SIGMA));
-            return newton.advance(scaled).map(Some);
-        }
-        let iterate = self.admm.advance(scaled)?;
-        if let Some(iterate) = &iterate {
-            let error = scaled.error(&iterate.r, &iterate.u);
-            if error < self.best.1 {
-                self.best = (iterate.clone(), error);
+    fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error> {
+        if self.turn_is_over() {
+            if self.newtons_turn {
+                self.newton_patience *= 2;
+                self.admm.resume();
             }
+            self.newtons_turn = !self.newtons_turn;
+            self.errors.clear();
         }
+        let iterate = match self.newtons_turn {
+            true => self.newton.get_or_insert_with(|| Newton::new(self.best.0.clone(), FIRST_SIGMA)).advance(scaled)?,
+            false => self.admm.advance(scaled)?,
+        };
+        let error = scaled.error(&iterate.r, &iterate.u);
+        if error < self.best.1 {
+            self.best = (iterate.clone(), error);
+        }
+        if error < self.goal {
+            self.goal = error / 2.0;
+            self.errors.clear();
+            self.newton.take_if(|_| !self.newtons_turn);
+        }
+        self.errors.push(error);
         Ok(iterate)
     }
 
-    fn rho(&self) -> f64 {
-        self.admm.rho()
+    fn rho(&self, index: usize) -> Rho {
+        self.admm.rho(index)
     }
 }

@@ -4,11 +4,16 @@ mod admm;
 mod anderson;
 mod auto;
 mod newton;
-mod rho;
+mod policy;
+mod weighted;
 
 use crate::scaled::Scaled;
-use crate::{Error, Method, Solver, Vec3};
-use admm::{Acceleration, Admm};
+use crate::{Error, Method, Rho, Solver, Vec3};
+use admm::{Admm, Nesterov};
+
+/// The step on bilateral rows, whose dual variable is known to vanish: (44) of Tasora et al. (2021), here on the
+/// scaled problem.
+const BILATERAL_RHO: f64 = 1e-9;
 
 /// Scaled impulses, and the velocities N r + q that go with them.
 #[derive(Clone, Debug)]
@@ -18,18 +23,19 @@ pub(crate) struct Iterate {
 }
 
 pub(crate) trait Iteration {
-    /// Does one solve with the saddle-point matrix. `None` means that the method can go no further.
-    fn advance(&mut self, scaled: &mut Scaled) -> Result<Option<Iterate>, Error>;
+    /// Does one solve with the saddle-point matrix.
+    fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error>;
 
-    /// ADMM's present step.
-    fn rho(&self) -> f64;
+    /// ADMM's present step on a constraint.
+    fn rho(&self, index: usize) -> Rho;
 }
 
-pub(crate) fn start(solver: &Solver, scaled: &Scaled, from: &Iterate, rho: f64) -> Box<dyn Iteration> {
-    let admm = |acceleration| Box::new(Admm::new(scaled, from, rho::Rho::paper(solver.policy, rho), acceleration));
+pub(crate) fn start(solver: &Solver, scaled: &Scaled, from: &Iterate, hints: &[Option<Rho>]) -> Box<dyn Iteration> {
+    let rho = hints.iter().flatten().next().map_or(solver.rho, |hint| hint.normal);
+    let admm = |nesterov| Box::new(Admm::new(scaled, from, policy::Adaptation::new(solver.policy, rho), nesterov));
     match solver.method {
-        Method::Auto => Box::new(auto::Auto::new(scaled, from, solver.policy, rho)),
-        Method::Admm { .. } => admm(Acceleration::None),
-        Method::Fadmm { .. } => admm(Acceleration::nesterov()),
+        Method::Auto => Box::new(auto::Auto::new(scaled, from, hints)),
+        Method::Admm { .. } => admm(None),
+        Method::Fadmm { .. } => admm(Some(Nesterov::default())),
     }
 }

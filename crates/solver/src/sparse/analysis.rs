@@ -20,6 +20,17 @@ pub struct Analysis {
     /// The reordered lower triangle by block columns.
     lower_starts: Vec<usize>,
     lower: Vec<LowerBlock>,
+    /// The supernode of each reordered block column.
+    pub(super) owners: Vec<usize>,
+    pub(super) whole: Reach,
+}
+
+/// Some block rows, and the part of the factor that a solve among them passes through.
+#[derive(Debug, Default)]
+pub(crate) struct Reach {
+    /// Where each of the rows is eliminated.
+    pub(super) places: Vec<u32>,
+    pub(super) supernodes: Vec<usize>,
 }
 
 /// A block on or under the diagonal of the reordered matrix.
@@ -66,7 +77,26 @@ impl Analysis {
             lower_starts.push(lower.len());
         }
         let symbolic = find_supernodes(&pattern, &order, &place)?;
-        Ok(Self { pattern, order, symbolic, lower_starts, lower })
+        let supernodes: Vec<usize> = (0..symbolic.n_supernodes()).collect();
+        let width = |index: usize| (symbolic.supernode_end()[index] - symbolic.supernode_begin()[index]) as usize;
+        let owners = supernodes.iter().flat_map(|&index| std::iter::repeat_n(index, width(index) / 3)).collect();
+        Ok(Self { pattern, order, symbolic, lower_starts, lower, owners, whole: Reach { places: place, supernodes } })
+    }
+
+    /// The reach of the rows from `first` on: their supernodes, and the ancestors of those.
+    pub(crate) fn reach(&self, first: usize) -> Reach {
+        let (places, mut needed) = (self.whole.places[first..].to_vec(), vec![false; self.whole.supernodes.len()]);
+        places.iter().for_each(|&place| needed[self.owners[place as usize]] = true);
+        let mut supernodes = Vec::new();
+        for index in 0..needed.len() {
+            if needed[index] {
+                supernodes.push(index);
+                if let Some(&row) = self.supernode(index).below.first() {
+                    needed[self.owners[row as usize / 3]] = true;
+                }
+            }
+        }
+        Reach { places, supernodes }
     }
 
     /// The pattern that was analysed.

@@ -1,6 +1,7 @@
 //! Numeric factors, A = L D Uᵀ with unit triangular L and U; U is L where A is symmetric.
 
-use super::{Analysis, BlockMatrix, Symmetry, lu, substitution};
+use super::substitution::{Sweep, substitute};
+use super::{Analysis, BlockMatrix, Reach, Symmetry, lu};
 use crate::{Error, Vec3};
 use faer::Par;
 use faer::dyn_stack::{MemBuffer, MemStack};
@@ -45,9 +46,17 @@ impl Factor {
 
     /// Overwrites b with A⁻¹b.
     pub fn solve(&self, b: &mut [Vec3]) {
-        let mut x: Vec<f64> = self.analysis.order.iter().flat_map(|&row| b[row as usize].data.0[0]).collect();
-        substitution::forward(&self.analysis, &self.lower, &mut x);
-        self.finish(x, b);
+        self.solve_within(&self.analysis.whole, b);
+    }
+
+    /// The same for the rows of `reach` alone, which are those in `b`. The other rows of the right-hand side are zero.
+    pub fn solve_within(&self, reach: &Reach, b: &mut [Vec3]) {
+        let mut x = vec![0.0; 3 * self.analysis.order.len()];
+        for (&place, value) in reach.places.iter().zip(&*b) {
+            x[3 * place as usize..][..3].copy_from_slice(value.as_slice());
+        }
+        substitute(Sweep::Forward, &self.analysis, &reach.supernodes, &self.lower, &mut x);
+        self.finish(reach, x, b);
     }
 
     /// Maps white noise g to U⁻ᵀ|D|^(−1/2) g, whose covariance is A⁻¹ if A is symmetric and positive.
@@ -59,13 +68,14 @@ impl Factor {
                 x[node.start + column] /= self.lower[node.values.start + column * (node.height() + 1)].abs().sqrt();
             }
         }
-        self.finish(x, noise);
+        self.finish(&self.analysis.whole, x, noise);
     }
 
-    fn finish(&self, mut x: Vec<f64>, out: &mut [Vec3]) {
-        substitution::backward(&self.analysis, if self.upper.is_empty() { &self.lower } else { &self.upper }, &mut x);
-        for (&row, three) in self.analysis.order.iter().zip(x.chunks_exact(3)) {
-            out[row as usize] = Vec3::from_column_slice(three);
+    fn finish(&self, reach: &Reach, mut x: Vec<f64>, out: &mut [Vec3]) {
+        let upper = if self.upper.is_empty() { &self.lower } else { &self.upper };
+        substitute(Sweep::Backward, &self.analysis, &reach.supernodes, upper, &mut x);
+        for (&place, out) in reach.places.iter().zip(out) {
+            *out = Vec3::from_column_slice(&x[3 * place as usize..][..3]);
         }
     }
 }

@@ -23,7 +23,7 @@ pub(super) fn factorize(
     let count = analysis.symbolic.n_supernodes();
     // The earlier supernodes that update each one, with the first of their rows that falls in it.
     let mut updates: Vec<Vec<(usize, usize)>> = vec![Vec::new(); count];
-    let owners: Vec<usize> = (0..count).flat_map(|index| vec![index; analysis.supernode(index).width / 3]).collect();
+    let owners = &analysis.owners;
     let mut local_row = vec![0; owners.len()];
     let mut scratch = Scratch::default();
     for index in 0..count {

@@ -7,5 +7,6 @@ mod matrix;
 mod substitution;
 
 pub use analysis::Analysis;
+pub(crate) use analysis::Reach;
 pub(crate) use factor::Factor;
 pub use matrix::{BlockMatrix, Pattern, Symmetry};

@@ -1,4 +1,4 @@
-//! ADMM's step ρ: the policies that adapt it, and their safeguards.
+//! The policies that adapt ADMM's step ρ, and their safeguards (Tasora et al., 2021, section 5.2).
 
 use crate::{RhoPolicy, Vec3, difference, dot, norm};
 
@@ -6,6 +6,10 @@ use crate::{RhoPolicy, Vec3, difference, dot, norm};
 const LIMITS: (f64, f64) = (1e-8, 1e4);
 /// The most that one review changes ρ by.
 const LARGEST_FACTOR: f64 = 50.0;
+/// A factor closer to one than this is not worth a factorization.
+const LEAST_FACTOR: f64 = 2.0;
+/// Iterations between reviews.
+const FIRST_WAIT: f64 = 5.0;
 /// Each change lengthens the wait for the next, so that ρ settles and ADMM's convergence theory applies.
 const WAIT_GROWTH: f64 = 1.5;
 /// The spectral policy trusts a curvature only above this correlation.
@@ -20,28 +24,18 @@ pub(super) struct Progress<'a> {
     pub y: &'a [Vec3],
 }
 
-pub(super) struct Rho {
+pub(super) struct Adaptation {
     value: f64,
     policy: RhoPolicy,
-    /// The policy's factor is raised to this power.
-    exponent: f64,
-    /// A factor closer to one than this is not worth a factorization.
-    least_factor: f64,
     wait: f64,
     since_review: usize,
     /// r, u, z and y at the last review, for the spectral policy.
     remembered: Option<[Vec<Vec3>; 4]>,
 }
 
-impl Rho {
-    /// The defaults of Tasora et al. (2021).
-    pub fn paper(policy: RhoPolicy, value: f64) -> Self {
-        Self { value, policy, exponent: 1.0, least_factor: 2.0, wait: 5.0, since_review: 0, remembered: None }
-    }
-
-    /// Fewer and smaller changes, for use with Anderson acceleration, which loses its history at each.
-    pub fn cautious(policy: RhoPolicy, value: f64) -> Self {
-        Self { exponent: 0.5, least_factor: 5.0, wait: 10.0, ..Self::paper(policy, value) }
+impl Adaptation {
+    pub fn new(policy: RhoPolicy, value: f64) -> Self {
+        Self { value, policy, wait: FIRST_WAIT, since_review: 0, remembered: None }
     }
 
     pub fn value(&self) -> f64 {
@@ -68,9 +62,9 @@ impl Rho {
             RhoPolicy::Normalized => primal / largest(progress.z).max(largest(progress.r)) * largest(progress.y) / dual,
             RhoPolicy::Spectral => self.spectral(&progress).map_or(1.0, |rho| rho / self.value),
         };
-        let factor = factor.powf(self.exponent).clamp(LARGEST_FACTOR.recip(), LARGEST_FACTOR);
+        let factor = factor.clamp(LARGEST_FACTOR.recip(), LARGEST_FACTOR);
         let value = (self.value * factor).clamp(LIMITS.0, LIMITS.1);
-        let worthwhile = value > self.value * self.least_factor || value < self.value / self.least_factor;
+        let worthwhile = value > self.value * LEAST_FACTOR || value < self.value / LEAST_FACTOR;
         if worthwhile {
             (self.value, self.wait) = (value, self.wait * WAIT_GROWTH);
         }

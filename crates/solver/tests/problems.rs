@@ -1,0 +1,239 @@
+//! Random problems, held against dense algebra and the definition of Coulomb's law.
+
+use flexcone_solver::*;
+use nalgebra::{DMatrix, DVector};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+fn random_block(rng: &mut fastrand::Rng) -> Mat3 {
+    Mat3::from_fn(|_, _| rng.f64() - 0.5)
+}
+
+fn random_vectors(rng: &mut fastrand::Rng, count: usize) -> Vec<Vec3> {
+    (0..count).map(|_| Vec3::from_fn(|_, _| rng.f64() - 0.5)).collect()
+}
+
+/// A matrix with a positive symmetric part and about `links` neighbours for each node.
+fn random_matrix(rng: &mut fastrand::Rng, nodes: usize, links: usize, symmetry: Symmetry) -> BlockMatrix {
+    let mut rows: Vec<BTreeSet<usize>> = (0..nodes).map(|node| [node].into()).collect();
+    let mut dense = DMatrix::identity(3 * nodes, 3 * nodes);
+    for _ in 0..nodes * links / 2 {
+        let (ends, spring, twist) = ([rng.usize(..nodes), rng.usize(..nodes)], random_block(rng), random_block(rng));
+        let mut add = |i: usize, j: usize, block: Mat3| {
+            rows[i].insert(j);
+            dense.fixed_view_mut::<3, 3>(3 * i, 3 * j).zip_apply(&block, |sum, value| *sum += value);
+        };
+        for (i, j, sign) in [(0, 0, 1.0), (1, 1, 1.0), (0, 1, -1.0), (1, 0, -1.0)] {
+            add(ends[i], ends[j], spring * spring.transpose() * sign);
+        }
+        if symmetry == Symmetry::Unsymmetric {
+            add(ends[0], ends[1], twist * 0.2);
+            add(ends[1], ends[0], twist.transpose() * -0.2);
+        }
+    }
+    let entries = rows.iter().enumerate().flat_map(|(i, row)| row.iter().map(move |&j| (i, j)));
+    let values = entries.map(|(i, j)| dense.fixed_view::<3, 3>(3 * i, 3 * j).into_owned()).collect();
+    BlockMatrix { pattern: Arc::new(Pattern::from_rows(rows)), values, symmetry }
+}
+
+fn factorized(matrix: BlockMatrix) -> Arc<Block> {
+    let analysis = Arc::new(Analysis::new(Arc::clone(&matrix.pattern)).unwrap());
+    Arc::new(Block::new(matrix, &analysis).unwrap())
+}
+
+fn to_sprs(matrix: &BlockMatrix) -> sprs::CsMat<f64> {
+    let mut triplets = sprs::TriMat::new((3 * matrix.pattern.size(), 3 * matrix.pattern.size()));
+    for row in 0..matrix.pattern.size() {
+        for (entry, &column) in matrix.pattern.entries(row).zip(matrix.pattern.columns(row)) {
+            (0..9).for_each(|k| {
+                triplets.add_triplet(3 * row + k % 3, 3 * column as usize + k / 3, matrix.values[entry][k])
+            });
+        }
+    }
+    triplets.to_csr()
+}
+
+fn flat(vectors: &[Vec3]) -> DVector<f64> {
+    DVector::from_iterator(3 * vectors.len(), vectors.iter().flatten().copied())
+}
+
+#[test]
+fn both_factorizations_invert_their_matrices() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for (nodes, links) in [(1, 0), (2, 2), (7, 0), (30, 3), (200, 2), (150, 12)] {
+        for symmetry in [Symmetry::Symmetric, Symmetry::Unsymmetric] {
+            let block = factorized(random_matrix(&mut rng, nodes, links, symmetry));
+            let rhs = random_vectors(&mut rng, nodes);
+            let mut x = rhs.clone();
+            block.solve(&mut x);
+            let mut residual = -flat(&rhs);
+            sprs::prod::mul_acc_mat_vec_csr(
+                to_sprs(block.matrix()).view(),
+                flat(&x).as_slice(),
+                residual.as_mut_slice(),
+            );
+            assert!(residual.amax() < 1e-12, "{nodes} nodes, {symmetry:?}");
+        }
+    }
+}
+
+/// Three bodies of very different masses, with contacts, a frictionless row, compliance and a joint.
+fn random_problem(seed: u64, law: Law, symmetry: Symmetry, mass_ratio: f64) -> Problem {
+    let rng = &mut fastrand::Rng::with_seed(seed);
+    let body = |mass: f64| {
+        let mut matrix = random_matrix(rng, 8, 3, symmetry);
+        matrix.values.iter_mut().for_each(|block| *block *= mass);
+        factorized(matrix)
+    };
+    let blocks = [1.0, mass_ratio, mass_ratio].map(body).to_vec();
+    let constraint = |index: usize| {
+        let set = match index {
+            0 => Set::Bilateral,
+            1 => Set::Cone { friction: 0.0 },
+            _ => Set::Cone { friction: 0.6 * rng.f64() },
+        };
+        let term = |block| Term { block, node: index % 8, jacobian: Mat3::identity() + random_block(rng) };
+        let terms = [index % 3, (index + 1) % 3].map(term).to_vec();
+        let compliance = Vec3::new(0.1, 0.2, 0.0) * f64::from(index % 4 == 3);
+        Constraint { set, terms, compliance, free_velocity: random_vectors(rng, 1)[0] - Vec3::x() * 0.2, noise: 0.0 }
+    };
+    Problem { blocks, constraints: (0..12).map(constraint).collect(), law }
+}
+
+/// u = (DᵀH⁻¹D + C) γ + q, by dense algebra.
+fn dense_velocities(problem: &Problem, impulses: &[Vec3]) -> DVector<f64> {
+    let gather = |part: fn(&Constraint) -> Vec3| flat(&problem.constraints.iter().map(part).collect::<Vec<_>>());
+    let mut delassus = DMatrix::from_diagonal(&gather(|row| row.compliance));
+    for (index, block) in problem.blocks.iter().enumerate() {
+        let (sparse, size) = (to_sprs(block.matrix()), 3 * block.size());
+        let h = DMatrix::from_fn(size, size, |i, j| sparse.get(i, j).copied().unwrap_or(0.0));
+        let mut rows = DMatrix::zeros(delassus.nrows(), size);
+        for (row, constraint) in problem.constraints.iter().enumerate() {
+            for term in constraint.terms.iter().filter(|term| term.block == index) {
+                rows.fixed_view_mut::<3, 3>(3 * row, 3 * term.node).copy_from(&term.jacobian);
+            }
+        }
+        delassus += &rows * h.try_inverse().unwrap() * rows.transpose();
+    }
+    delassus * flat(impulses) + gather(|row| row.free_velocity)
+}
+
+fn assert_obeys_the_law(problem: &Problem, solution: &Solution) {
+    let velocities = dense_velocities(problem, &solution.impulses);
+    assert!((&velocities - flat(&solution.velocities)).amax() < 1e-9);
+    let (largest, small) = (flat(&solution.impulses).amax(), 1e-6);
+    for (index, constraint) in problem.constraints.iter().enumerate() {
+        let (r, u) = (solution.impulses[index] / largest, velocities.fixed_rows::<3>(3 * index).into_owned());
+        let Set::Cone { friction } = constraint.set else {
+            assert!(u.norm() < small);
+            continue;
+        };
+        let (grip, slip) = (r.yz().norm(), u.yz().norm());
+        let opening = if problem.law == Law::Relaxed { u.x - friction * slip } else { u.x };
+        assert!(opening > -small && r.x > -small && (opening * r.x).abs() < small, "Signorini's condition");
+        assert!(grip < friction * r.x + small, "the cone");
+        assert!((r.yz().dot(&u.yz()) + friction * r.x * slip).abs() < small, "maximal dissipation");
+    }
+}
+
+fn solve(solver: Solver, problem: &Problem) -> Solution {
+    Solver { tolerance: 1e-10, ..solver }.solve(problem, &WarmStart::default(), &mut Workspace::default()).unwrap()
+}
+
+#[test]
+fn every_method_policy_and_law_gives_a_solution() {
+    for (seed, (name, method)) in (0..).zip(Method::NAMED) {
+        for (_, policy) in RhoPolicy::NAMED {
+            for (law, symmetry) in [
+                (Law::Coulomb, Symmetry::Symmetric),
+                (Law::Relaxed, Symmetry::Symmetric),
+                (Law::Coulomb, Symmetry::Unsymmetric),
+            ] {
+                let problem = random_problem(seed, law, symmetry, 2.0);
+                let solution = solve(Solver { method, policy, ..Solver::default() }, &problem);
+                assert!(solution.converged, "{name}, {policy:?}, {law:?}: {}", solution.error);
+                assert_obeys_the_law(&problem, &solution);
+                assert!(method == Method::Auto || policy != RhoPolicy::Fixed || solution.factorizations == 1);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_default_solves_odd_mass_ratios() {
+    for seed in 0..60 {
+        let problem =
+            random_problem(seed, if seed % 3 == 0 { Law::Relaxed } else { Law::Coulomb }, Symmetry::Symmetric, 1e4);
+        let solution = solve(Solver::default(), &problem);
+        assert!(solution.converged, "seed {seed}: {}", solution.error);
+        assert_obeys_the_law(&problem, &solution);
+    }
+}
+
+#[test]
+fn preconditioning_acceleration_and_adaptation_each_save_iterations() {
+    let total = |method, policy, mass_ratio| -> usize {
+        let solver = Solver { method, policy, rho: 30.0, ..Solver::default() };
+        (0..8)
+            .map(|seed| solve(solver, &random_problem(seed, Law::Relaxed, Symmetry::Symmetric, mass_ratio)).iterations)
+            .sum()
+    };
+    let [plain, preconditioned] = [false, true].map(|preconditioned| Method::Admm { preconditioned });
+    assert!(2 * total(preconditioned, RhoPolicy::Normalized, 1e3) < total(plain, RhoPolicy::Normalized, 1e3));
+    let fixed = total(preconditioned, RhoPolicy::Fixed, 1.0);
+    assert!(2 * total(Method::Fadmm { preconditioned: true }, RhoPolicy::Fixed, 1.0) < fixed);
+    for policy in [RhoPolicy::Balanced, RhoPolicy::Normalized, RhoPolicy::Spectral] {
+        assert!(4 * total(preconditioned, policy, 1.0) < fixed, "{policy:?}");
+    }
+}
+
+#[test]
+fn a_warm_start_and_a_workspace_save_work_and_change_no_result() {
+    let solver = Solver { method: Method::Admm { preconditioned: true }, ..Solver::default() };
+    let (mut problem, mut workspace) =
+        (random_problem(5, Law::Coulomb, Symmetry::Symmetric, 1.0), Workspace::default());
+    let cold = solver.solve(&problem, &WarmStart::default(), &mut workspace).unwrap();
+    problem.constraints[4].free_velocity *= 1.0001;
+    let start = &WarmStart { impulses: cold.impulses, rho: cold.rho };
+    let warm = solver.solve(&problem, start, &mut workspace).unwrap();
+    assert!(warm.converged && 3 * warm.iterations < 2 * cold.iterations, "{} and {}", warm.iterations, cold.iterations);
+    assert_eq!(workspace.analyses(), 1);
+    assert_eq!(warm.impulses, solver.solve(&problem, start, &mut Workspace::default()).unwrap().impulses);
+}
+
+#[test]
+fn the_units_of_mass_and_speed_change_nothing() {
+    let problem = random_problem(9, Law::Coulomb, Symmetry::Symmetric, 10.0);
+    let (mass, speed) = (2_f64.powi(-40), 2_f64.powi(30));
+    let mut other = problem.clone();
+    for block in &mut other.blocks {
+        *block = factorized(BlockMatrix {
+            values: block.matrix().values.iter().map(|value| value * mass).collect(),
+            ..block.matrix().clone()
+        });
+    }
+    other
+        .constraints
+        .iter_mut()
+        .for_each(|row| (row.free_velocity, row.compliance) = (row.free_velocity * speed, row.compliance / mass));
+    for (_, method) in Method::NAMED {
+        let [own, other] = [&problem, &other].map(|problem| solve(Solver { method, ..Solver::default() }, problem));
+        assert_eq!((own.iterations, own.error), (other.iterations, other.error));
+    }
+}
+
+#[test]
+fn bad_numbers_are_errors_and_an_impossible_problem_is_a_status() {
+    let mut problem = random_problem(2, Law::Coulomb, Symmetry::Symmetric, 1.0);
+    let joint = problem.constraints[0].clone();
+    problem.constraints.push(Constraint { free_velocity: joint.free_velocity + Vec3::x(), ..joint });
+    let solution = Solver { tolerance: 1e-14, ..Solver::default() }
+        .solve(&problem, &WarmStart::default(), &mut Workspace::default())
+        .unwrap();
+    assert!(!solution.converged && solution.error.is_finite());
+    problem.constraints[3].free_velocity.y = f64::NAN;
+    assert_eq!(
+        Solver::default().solve(&problem, &WarmStart::default(), &mut Workspace::default()),
+        Err(Error::NotFinite)
+    );
+}
