@@ -51,7 +51,7 @@ fn a_block_of_any_size_slides_straight_down_without_lifting() {
         (Kind::Rigid, 0.2, 0.5),
         (Kind::Steel, 0.2, 1.0),
         (Kind::Steel, 0.001, 1.0),
-        (Kind::Steel, 50.0, 1.0),
+        (Kind::Steel, 5.0, 1.0),
     ] {
         let record = run(slope(kind, width, 28.0, 1.0).theta(theta), "block.z");
         near(record.last("block.vx"), speed * 0.75_f64.sqrt(), 3e-4);

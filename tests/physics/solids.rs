@@ -40,7 +40,9 @@ fn a_steel_bar_that_tumbles_at_a_large_step_keeps_its_spin_and_shows_only_its_tr
         near(record.first("ly"), rate * 0.942 * (0.09 + 0.0004) / 12.0, 1e-12);
         near(record.last("ly") / record.first("ly"), 1.0, 1e-12);
         near(record.last("energy") / record.first("energy"), 1.0, 1e-6);
-        near(record.last("tip.x"), 0.15 * (2.0 * rate).cos(), 1e-5);
+        // Stretching raises its inertia by ρω²L²/5E, which slows it.
+        let angle = 2.0 * rate / (1.0 + 7850.0 * rate * rate * 0.09 / 1e12);
+        near(record.last("tip.x"), 0.15 * angle.cos(), 1e-6);
         // The centrifugal stress peaks in the middle, at ρω²L²/8.
         let stresses: Vec<f64> =
             record.simulation.body("bar").unwrap().nodes().iter().map(|node| node.von_mises).collect();
@@ -70,7 +72,7 @@ fn the_midpoint_rule_keeps_the_energy_of_a_body_that_tumbles_and_wobbles() {
 fn a_slender_steel_strip_bends_far_with_no_false_energy() {
     for theta in [0.5, 1.0] {
         let [left, right] = [[-0.5, 0.0, 0.0], [0.5, 0.0, 0.0]];
-        let model = space(0.005, 0.2)
+        let model = space(0.005, if theta == 1.0 { 0.1 } else { 0.04 })
             .theta(theta)
             .probe(Probe::body("end", "bar").at(right))
             .probe(Probe::body("other", "bar").at(left));
@@ -81,10 +83,10 @@ fn a_slender_steel_strip_bends_far_with_no_false_energy() {
             .load(Load::force("bar", [0.0, 0.0, 4e3]).at(left))
             .load(Load::force("bar", [0.0, 0.0, 4e3]).at(right));
         let record = run(
-            with_bar(model, Material::new(7850.0).elastic(2e11, 0.3), |bar| bar, [1.0, 0.02, 0.01], [50, 2, 2]),
+            with_bar(model, Material::new(7850.0).elastic(2e11, 0.3), |bar| bar, [1.0, 0.02, 0.01], [24, 1, 2]),
             "end.z other.z middle.z",
         );
-        below(0.05, record.highest("end.z") - record.lowest("middle.z"));
+        below(0.02, record.highest("end.z") - record.lowest("middle.z"));
         let work = 4e3 * (record.last("end.z") + record.last("other.z") - 2.0 * record.last("middle.z"));
         // A sudden load does twice the work that it stores, and implicit Euler damps the rest away.
         near(

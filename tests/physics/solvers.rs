@@ -36,7 +36,7 @@ fn stiff_bars_need_at_most_twice_the_iterations_of_soft_ones() {
 fn every_method_and_policy_finds_the_weight_of_the_stack() {
     for method in ["auto", "admm", "p-admm", "fadmm", "p-fadmm"] {
         for policy in ["fixed", "balanced", "normalized", "spectral"] {
-            let model = sphere_stack(0.02).method(method).rho_policy(policy);
+            let model = sphere_stack(0.02).tolerance(1e-11).method(method).rho_policy(policy);
             let record = run(if policy == "fixed" { model.rho(1e-4) } else { model }, "");
             near(record.last("ground.fz"), -10190.0 * G, 1.0);
         }

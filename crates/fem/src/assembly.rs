@@ -3,7 +3,7 @@
 //! Each node gathers from its elements in a fixed order, so the sums run in parallel and keep their bits.
 
 use crate::element::Element;
-use crate::{Deformation, Elastic, Mat3, Vec3};
+use crate::{Blend, Deformation, Elastic, Mat3, Tangent, Vec3};
 use flexcone_geometry::TetMesh;
 use rayon::prelude::*;
 
@@ -27,16 +27,6 @@ struct Row {
     /// The consistent mass between it and each neighbour.
     masses: Vec<f64>,
     incidences: Vec<Incidence>,
-}
-
-/// The factors on each part of a tangent matrix.
-#[derive(Clone, Copy, Debug)]
-pub struct Tangent {
-    pub mass: f64,
-    /// On the material stiffness K, rotated element by element.
-    pub stiffness: f64,
-    /// On the tensile part of the geometric stiffness.
-    pub geometric: f64,
 }
 
 /// A meshed elastic body at rest, with the pattern of its matrices.
@@ -94,6 +84,22 @@ impl Continuum {
         self.by_element(|_, element| element.deformation(displacements))
     }
 
+    /// Gives `reached` the strains that a linearization at `from` predicts after the displacements `change`.
+    ///
+    /// A Newton step that turns stiff elements also stretches them, falsely. A tangent that leaves this stress out
+    /// converges from much further away.
+    pub fn with_linear_strains(
+        &self,
+        reached: &[Deformation],
+        from: &[Deformation],
+        change: &[Vec3],
+    ) -> Vec<Deformation> {
+        self.by_element(|index, element| {
+            let strain = from[index].strain + from[index].rotation.tr_mul(&element.gradient(change)).symmetric_part();
+            Deformation { strain, ..reached[index] }
+        })
+    }
+
     /// The elastic energy.
     pub fn energy(&self, deformations: &[Deformation]) -> f64 {
         self.elements
@@ -109,8 +115,8 @@ impl Continuum {
         0.5 * self.material.constrained_modulus() * strain * strain * volume
     }
 
-    /// The mean internal force on each node over a step of the θ-method, where `viscosity` is Rayleigh's β over the step.
-    pub fn step_forces(&self, start: &[Deformation], end: &[Deformation], theta: f64, viscosity: f64) -> Vec<Vec3> {
+    /// The mean internal force on each node over a step.
+    pub fn step_forces(&self, [start, end]: [&[Deformation]; 2], Blend { theta, viscosity }: Blend) -> Vec<Vec3> {
         let stresses = self.by_element(|index, element| {
             start[index].step_stress(&end[index], &self.material, theta, theta + viscosity) * element.volume
         });
@@ -119,19 +125,15 @@ impl Continuum {
     }
 
     /// Adds a tangent matrix to `rows`, each of which starts with one block for each of the node's neighbours.
-    pub fn add_tangent(&self, deformations: &[Deformation], factors: Tangent, rows: &mut [&mut [Mat3]]) {
-        let turned = self.by_element(|index, element| {
-            let state = &deformations[index];
-            (element.gradients.map(|gradient| state.rotation * gradient), state.tension(&self.material))
-        });
+    ///
+    /// The geometric part of K is exact to within the strain. It is symmetric unless θ < 1 and elements turn between `start` and `end`.
+    pub fn add_tangent(&self, [start, end]: [&[Deformation]; 2], factors: Tangent, rows: &mut [&mut [Mat3]]) {
+        let linearized =
+            self.by_element(|index, element| element.linearize([&start[index], &end[index]], &self.material, factors));
         rows.par_iter_mut().zip(&self.rows).with_min_len(GRAIN).for_each(|(blocks, row)| {
             for &Incidence { element, corner, slots } in &row.incidences {
-                let ((gradients, tension), element) = (&turned[element], &self.elements[element]);
-                let own = gradients[corner] * (factors.stiffness * element.volume);
-                let pull = tension * element.gradients[corner] * (factors.geometric * element.volume);
-                for other in 0..4 {
-                    let geometric = Mat3::identity() * pull.dot(&element.gradients[other]);
-                    blocks[slots[other]] += self.material.stiffness(&own, &gradients[other]) + geometric;
+                for (slot, block) in slots.into_iter().zip(linearized[element].row(corner, &self.material)) {
+                    blocks[slot] += block;
                 }
             }
             for (block, mass) in blocks.iter_mut().zip(&row.masses) {

@@ -27,10 +27,14 @@ impl Element {
         Self { nodes, gradients: [-(b + c + d), b, c, d], volume: edges.determinant() / 6.0 }
     }
 
+    pub fn gradient(&self, values: &[Vec3]) -> Mat3 {
+        let relative = |corner: usize| values[self.nodes[corner]] - values[self.nodes[0]];
+        (1..4).map(|corner| relative(corner) * self.gradients[corner].transpose()).sum()
+    }
+
     /// Works from displacements, not positions, so that the tiny strains of stiff bodies keep their digits.
     pub fn deformation(&self, displacements: &[Vec3]) -> Deformation {
-        let relative = |corner: usize| displacements[self.nodes[corner]] - displacements[self.nodes[0]];
-        let gradient: Mat3 = (1..4).map(|corner| relative(corner) * self.gradients[corner].transpose()).sum();
+        let gradient = self.gradient(displacements);
         let rotation = rotation(&(Mat3::identity() + gradient));
         let strain = (rotation.tr_mul(&gradient) + (rotation - Mat3::identity())).symmetric_part();
         Deformation { rotation, strain }
@@ -59,20 +63,20 @@ impl Deformation {
     /// At θ = weight = ½ its work equals the change of energy exactly, however far the element turns. At θ = 1 it is
     /// the stress at the end. Any weight beyond θ is viscosity.
     pub(crate) fn step_stress(&self, end: &Self, material: &Elastic, theta: f64, weight: f64) -> Mat3 {
-        let blend = self.rotation + (end.rotation - self.rotation) * theta;
-        let stress = material.stress(&(self.strain + (end.strain - self.strain) * weight));
-        cofactors(&blend) * stress / blend.determinant()
+        self.stress_frame(end, theta) * self.weighted_stress(end, material, weight)
     }
 
-    /// A smooth stand-in for the tensile part of the stress, which keeps the geometric stiffness positive:
-    /// σ²(σ + |σ|I) / 2|σ|² is exact in uniaxial tension and zero in uniaxial compression.
-    pub(crate) fn tension(&self, material: &Elastic) -> Mat3 {
-        let stress = material.stress(&self.strain);
-        let size = stress.norm();
-        if !size.is_normal() {
-            return Mat3::zeros();
+    /// R̄⁻ᵀ
+    pub(crate) fn stress_frame(&self, end: &Self, theta: f64) -> Mat3 {
+        if theta == 1.0 {
+            return end.rotation;
         }
-        let unit = stress / size;
-        unit * unit * (unit + Mat3::identity()) * (size / 2.0)
+        let blend = self.rotation + (end.rotation - self.rotation) * theta;
+        cofactors(&blend) / blend.determinant()
+    }
+
+    /// C (ε + weight · Δε), in the element's own axes.
+    pub(crate) fn weighted_stress(&self, end: &Self, material: &Elastic, weight: f64) -> Mat3 {
+        material.stress(&(self.strain + (end.strain - self.strain) * weight))
     }
 }

@@ -6,9 +6,11 @@ mod assembly;
 mod element;
 mod material;
 mod polar;
+mod tangent;
 
-pub use assembly::{Continuum, Tangent};
+pub use assembly::Continuum;
 pub use element::Deformation;
 pub use material::{Elastic, von_mises};
+pub use tangent::{Blend, Tangent};
 
 use flexcone_geometry::{Mat3, Vec3};

@@ -20,10 +20,11 @@ impl Elastic {
         strain * (2.0 * self.mu) + Mat3::identity() * (self.lambda * strain.trace())
     }
 
-    /// The stiffness, for a unit volume, between two nodes whose shape functions have these gradients.
-    pub(crate) fn stiffness(&self, a: &Vec3, b: &Vec3) -> Mat3 {
-        let outer = a * b.transpose();
-        outer * self.lambda + outer.transpose() * self.mu + Mat3::identity() * (self.mu * outer.trace())
+    /// The stiffness, for a unit volume, between two nodes. Each comes as its shape gradient in the axes of the stress
+    /// and in those of the strain; `shear` is the product of the gradients times the map between those axes.
+    #[inline]
+    pub(crate) fn stiffness(&self, a: &[Vec3; 2], b: &[Vec3; 2], shear: Mat3) -> Mat3 {
+        a[0] * self.lambda * b[1].transpose() + (b[0] * a[1].transpose() + shear) * self.mu
     }
 
     /// The modulus of a pressure wave, λ + 2μ.

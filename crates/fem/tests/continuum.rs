@@ -1,10 +1,12 @@
 //! Forces, tangents, mass and stress against finite differences and closed forms.
 
-use flexcone_fem::{Continuum, Elastic, Tangent, von_mises};
+use flexcone_fem::{Blend, Continuum, Elastic, Tangent, von_mises};
 use flexcone_geometry::{Mat3, TetMesh, Vec3};
 use nalgebra::Rotation3;
 
 const YOUNG: f64 = 1e3;
+const EULER: Blend = Blend { theta: 1.0, viscosity: 0.0 };
+const STIFFNESS: Tangent = Tangent { mass: 0.0, stiffness: 1.0, blend: EULER, tension_only: false };
 
 fn body() -> (TetMesh, Continuum) {
     let mesh = TetMesh::cuboid(Vec3::new(1.0, 2.0, 1.5), [2, 3, 2]);
@@ -36,14 +38,14 @@ fn energy(continuum: &Continuum, u: &[Vec3]) -> f64 {
 
 fn forces(continuum: &Continuum, u: &[Vec3]) -> Vec<Vec3> {
     let deformations = continuum.deformations(u);
-    continuum.step_forces(&deformations, &deformations, 1.0, 0.0)
+    continuum.step_forces([&deformations; 2], EULER)
 }
 
-fn tangent_times(continuum: &Continuum, u: &[Vec3], factors: Tangent, v: &[Vec3]) -> Vec<Vec3> {
+fn tangent_times(continuum: &Continuum, [from, u]: [&[Vec3]; 2], factors: Tangent, v: &[Vec3]) -> Vec<Vec3> {
     let mut rows: Vec<Vec<Mat3>> =
         (0..u.len()).map(|node| vec![Mat3::zeros(); continuum.neighbours(node).len()]).collect();
     continuum.add_tangent(
-        &continuum.deformations(u),
+        [&continuum.deformations(from), &continuum.deformations(u)],
         factors,
         &mut rows.iter_mut().map(|row| &mut row[..]).collect::<Vec<_>>(),
     );
@@ -71,9 +73,29 @@ fn a_rigid_turn_makes_no_stress_and_the_tangent_there_is_exact() {
     let (u, direction) = (mapped(&mesh, turn(3.0), 0.0, 0), mapped(&mesh, Mat3::identity(), 1.0, 4));
     assert!(continuum.nodal_stresses(&continuum.deformations(&u)).iter().all(|stress| stress.norm() < 1e-14 * YOUNG));
     let [ahead, behind] = [1e-6, -1e-6].map(|length| forces(&continuum, &along(&u, &direction, length)));
-    let product = tangent_times(&continuum, &u, Tangent { mass: 0.0, stiffness: 2e-6, geometric: 0.0 }, &direction);
+    let product = tangent_times(&continuum, [&u; 2], Tangent { stiffness: 2e-6, ..STIFFNESS }, &direction);
     let defect = along(&along(&ahead, &behind, -1.0), &product, 1.0);
     assert!(dot(&defect, &defect).sqrt() < 1e-7 * dot(&product, &product).sqrt());
+}
+
+#[test]
+fn the_tangent_of_a_stressed_and_turning_step_errs_only_by_the_square_of_the_strain() {
+    let (mesh, continuum) = body();
+    let (from, to, direction) =
+        (mapped(&mesh, turn(0.3), 1e-3, 7), mapped(&mesh, turn(0.9), 1e-3, 8), mapped(&mesh, Mat3::identity(), 1.0, 9));
+    for theta in [0.5, 0.8, 1.0] {
+        let blend = Blend { theta, viscosity: 0.0 };
+        let at = |length| {
+            continuum.step_forces(
+                [&continuum.deformations(&from), &continuum.deformations(&along(&to, &direction, length))],
+                blend,
+            )
+        };
+        let product =
+            tangent_times(&continuum, [&from, &to], Tangent { stiffness: 2e-6, blend, ..STIFFNESS }, &direction);
+        let defect = along(&along(&at(1e-6), &at(-1e-6), -1.0), &product, 1.0);
+        assert!(dot(&defect, &defect).sqrt() < 2e-6 * dot(&product, &product).sqrt(), "theta {theta}");
+    }
 }
 
 #[test]
@@ -82,7 +104,10 @@ fn the_midpoint_forces_do_exactly_the_work_of_a_large_step_and_viscosity_only_di
     let (from, to) = (mapped(&mesh, turn(0.3), 0.2, 5), mapped(&mesh, turn(1.4), 0.2, 6));
     let work = |viscosity| {
         dot(
-            &continuum.step_forces(&continuum.deformations(&from), &continuum.deformations(&to), 0.5, viscosity),
+            &continuum.step_forces(
+                [&continuum.deformations(&from), &continuum.deformations(&to)],
+                Blend { theta: 0.5, viscosity },
+            ),
             &along(&to, &from, -1.0),
         )
     };
@@ -99,14 +124,15 @@ fn uniaxial_stretch_gives_the_true_stress_and_the_stiffness_of_a_taut_string() {
         assert!((stress - axis * axis.transpose() * expected).norm() < 1e-10);
         assert!((von_mises(&stress) - expected).abs() < 1e-10);
     }
-    let sway: Vec<Vec3> = mesh.nodes.iter().map(|node| Vec3::y() * node.x).collect();
-    let product = tangent_times(
-        &continuum,
-        &mapped(&mesh, stretch, 0.0, 0),
-        Tangent { mass: 0.0, stiffness: 0.0, geometric: 1.0 },
-        &sway,
-    );
-    assert!((dot(&product, &sway) - 0.1 * YOUNG * 3.0).abs() < 1e-9);
+    // Against a turn, tension stiffens as in a string and compression softens, unless it is left out.
+    let sway: Vec<Vec3> = mesh.nodes.iter().map(|node| Vec3::z().cross(node)).collect();
+    for (strain, tension_only, expected) in
+        [(0.1, false, 0.1), (0.1, true, 0.1), (-0.1, false, -0.1), (-0.1, true, 0.0)]
+    {
+        let u = mapped(&mesh, Mat3::identity() + Mat3::from_diagonal(&Vec3::new(1.0, -0.3, -0.3)) * strain, 0.0, 0);
+        let product = tangent_times(&continuum, [&u; 2], Tangent { tension_only, ..STIFFNESS }, &sway);
+        assert!((dot(&product, &sway) - expected * YOUNG * 3.0).abs() < 1e-9);
+    }
 }
 
 #[test]
@@ -115,10 +141,9 @@ fn the_mass_matrix_has_the_exact_mass_and_inertia() {
     assert!((continuum.nodal_masses().iter().sum::<f64>() - 12.0).abs() < 1e-12);
     let spin: Vec<Vec3> = mesh.nodes.iter().map(|node| Vec3::z().cross(node)).collect();
     let rest = vec![Vec3::zeros(); spin.len()];
-    for momenta in [
-        continuum.mass_times(&spin),
-        tangent_times(&continuum, &rest, Tangent { mass: 1.0, stiffness: 1.0, geometric: 1.0 }, &spin),
-    ] {
+    for momenta in
+        [continuum.mass_times(&spin), tangent_times(&continuum, [&rest; 2], Tangent { mass: 1.0, ..STIFFNESS }, &spin)]
+    {
         assert!((dot(&momenta, &spin) - 5.0).abs() < 1e-10);
     }
 }

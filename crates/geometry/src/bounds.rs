@@ -60,7 +60,7 @@ impl Tree {
     /// The same hierarchy around other boxes, which is several times quicker than a new one.
     pub fn refitted(&self, boxes: impl Iterator<Item = Bounds>) -> Self {
         let mut tree = self.0.clone();
-        (0..).zip(boxes).for_each(|(leaf, bounds)| tree.insert_or_update_partially(bounds.to_parry(), leaf, 0.0));
+        (0..).zip(boxes).for_each(|(leaf, bounds)| _ = tree.insert_or_update_partially(bounds.to_parry(), leaf, 0.0));
         tree.refit_without_opt();
         Self(tree)
     }

@@ -10,6 +10,9 @@ pub(crate) const VERTEX_SLACK: f64 = 0.35;
 const EDGE_SLACK: f64 = 0.1;
 /// Edges closer to parallel than this (a sine) have no reliable normal. Their end points make the contacts.
 const PARALLEL: f64 = 1e-3;
+/// Features also face each other if they do so at this fraction of the core depth, which finds corners that only
+/// just catch a rim. It exceeds the overlap of bodies in contact, so that seams stay smooth.
+const SHALLOW: f64 = 0.2;
 /// Lets a point on the border between two features belong to both, whatever the rounding.
 const BORDER: f64 = 1e-9;
 
@@ -34,15 +37,18 @@ fn within(weights: &[f64]) -> bool {
 pub(crate) fn vertex_face(first: &View, vertex: usize, second: &View, triangle: usize) -> Option<Facing> {
     let (core, corners) = (first.core(vertex), second.corners(triangle));
     let area = area_vector(&corners);
-    if !within(&foot(&core, &corners, &area)) {
+    let point = first.point(vertex);
+    let (on_core, weights) = (foot(&core, &corners, &area), foot(&point, &corners, &area));
+    if !within(&on_core)
+        && !within(&[0, 1, 2].map(|corner| weights[corner] + SHALLOW * (on_core[corner] - weights[corner])))
+    {
         return None;
     }
     let normal = area.normalize();
     if !first.vertex_faces(vertex, &-normal, VERTEX_SLACK) {
         return None;
     }
-    let point = first.point(vertex);
-    let anchor = Anchor { nodes: second.surface.triangles()[triangle], weights: foot(&point, &corners, &area) };
+    let anchor = Anchor { nodes: second.surface.triangles()[triangle], weights };
     let under = point - normal * normal.dot(&(point - corners[0]));
     let contact = Contact::new(
         (Part::Vertex(vertex), Anchor::vertex(vertex), point),
@@ -52,7 +58,7 @@ pub(crate) fn vertex_face(first: &View, vertex: usize, second: &View, triangle: 
     Some(Facing { contact, clearance: normal.dot(&(core - corners[0])) })
 }
 
-/// How far along each of two segments their lines come closest, if that is within both.
+/// How far along each of two segments their lines come closest, unless they are parallel.
 fn crossing([a, b]: [Vec3; 2], [c, d]: [Vec3; 2]) -> Option<[f64; 2]> {
     let (first, second) = (b - a, d - c);
     let common = first.cross(&second);
@@ -61,7 +67,7 @@ fn crossing([a, b]: [Vec3; 2], [c, d]: [Vec3; 2]) -> Option<[f64; 2]> {
         return None;
     }
     let across = common.cross(&(c - a)) / size;
-    Some([across.dot(&second), across.dot(&first)]).filter(|along| within(along))
+    Some([across.dot(&second), across.dot(&first)])
 }
 
 /// How far `direction` lies outside an edge's cone of normals, as a sine, and the face normal on that side.
@@ -82,8 +88,14 @@ pub(crate) fn beyond_cone(view: &View, edge: &Edge, direction: &Vec3) -> (f64, V
 pub(crate) fn edge_edge(first: &View, first_edge: usize, second: &View, second_edge: usize) -> Option<Facing> {
     let (a, b) = (&first.surface.edges[first_edge], &second.surface.edges[second_edge]);
     let (core, other) = (a.ends.map(|node| first.core(node)), b.ends.map(|node| second.point(node)));
-    let on_core = crossing(core, other)?;
+    let on_core = crossing(core, other).filter(|along| along.iter().all(|along| (-0.5..1.5).contains(along)))?;
     let own = a.ends.map(|node| first.point(node));
+    let exact = crossing(own, other)?;
+    let shallow = [0, 1].map(|side| exact[side] + SHALLOW * (on_core[side] - exact[side]));
+    let [s, t] = [on_core, shallow]
+        .into_iter()
+        .rfind(|along| within(along))
+        .map(|along| if within(&exact) { exact } else { along })?;
     let mut normal = (own[1] - own[0]).cross(&(other[1] - other[0])).try_normalize(0.0)?;
     let apart = a.ends.map(|node| first.inward(node)).iter().sum::<Vec3>()
         - b.ends.map(|node| second.inward(node)).iter().sum::<Vec3>();
@@ -99,7 +111,6 @@ pub(crate) fn edge_edge(first: &View, first_edge: usize, second: &View, second_e
     } else if beyond > 0.0 {
         normal = face_normal;
     }
-    let [s, t] = crossing(own, other).unwrap_or(on_core);
     let contact = Contact::new(
         (Part::Edge(first_edge), Anchor::edge(a.ends, s), own[0].lerp(&own[1], s)),
         (Part::Edge(second_edge), Anchor::edge(b.ends, t), other[0].lerp(&other[1], t)),

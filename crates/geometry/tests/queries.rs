@@ -4,7 +4,7 @@ use flexcone_geometry::*;
 use nalgebra::Rotation3;
 use std::sync::Arc;
 
-const MARGINS: Margins = Margins { core_depth: 1e-3, reach: 0.02 };
+const MARGINS: Margins = Margins { core_depth: 2e-4, reach: 0.02 };
 
 struct Block {
     size: Vec3,

@@ -41,6 +41,11 @@ impl Block {
         self.matrix.pattern.size()
     }
 
+    /// Whether all pivots are positive, which for a symmetric block means that it is positive definite.
+    pub fn is_positive(&self) -> bool {
+        self.factor.pivots().all(|pivot| pivot > 0.0)
+    }
+
     /// Overwrites b with H⁻¹b.
     pub fn solve(&self, b: &mut [Vec3]) {
         self.factor.solve(b);

@@ -13,6 +13,9 @@ pub(crate) struct Scaled<'a> {
     error_weights: Vec<f64>,
     /// The least denominator of the error: |Π(−q)|, or the size at which the tolerance would ask for rounding error.
     error_floor: f64,
+    tolerance: f64,
+    /// B, while the factor is too inexact to be used without refinement.
+    refinement: Option<Vec<Mat3>>,
     pub factorizations: usize,
 }
 
@@ -35,6 +38,8 @@ impl<'a> Scaled<'a> {
             roots,
             error_weights: diagonals.iter().zip(&scales).map(|(own, used)| own / used).collect(),
             error_floor: closing.sqrt().max(noise.sqrt() / tolerance).max(f64::MIN_POSITIVE),
+            tolerance,
+            refinement: None,
             factorizations: 0,
         }
     }
@@ -93,11 +98,19 @@ impl<'a> Scaled<'a> {
     /// Prepares `solve` for the matrix A N + B, with A and B block diagonal. No A means the identity.
     pub fn factorize(&mut self, left: Option<&[Mat3]>, shift: &[Mat3]) -> Result<(), Error> {
         self.factorizations += usize::from(self.workspace.factorize(self.problem, &self.roots, left, shift)?);
+        // A solve's relative error is about ε/θ for the least step θ.
+        let inexact = |block: &Mat3| f64::EPSILON > 0.01 * self.tolerance * block.diagonal().min();
+        self.refinement = (left.is_none() && shift.iter().any(inexact)).then(|| shift.to_vec());
         Ok(())
     }
 
     /// Solves with the matrix of the last `factorize`.
     pub fn solve(&self, rhs: &[Vec3]) -> Vec<Vec3> {
-        self.workspace.solve(rhs)
+        let r = self.workspace.solve(rhs);
+        let Some(shift) = &self.refinement else { return r };
+        let product = self.times(&r);
+        let residual: Vec<Vec3> =
+            (0..r.len()).map(|index| rhs[index] - product[index] - shift[index] * r[index]).collect();
+        crate::shifted(&r, 1.0, &self.workspace.solve(&residual))
     }
 }

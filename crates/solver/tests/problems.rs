@@ -172,14 +172,20 @@ fn the_default_solves_odd_mass_ratios() {
 
 #[test]
 fn preconditioning_acceleration_and_adaptation_each_save_iterations() {
-    let total = |method, policy, mass_ratio| -> usize {
-        let solver = Solver { method, policy, rho: 30.0, ..Solver::default() };
-        (0..8)
-            .map(|seed| solve(solver, &random_problem(seed, Law::Relaxed, Symmetry::Symmetric, mass_ratio)).iterations)
-            .sum()
+    // Every other constraint is measured in units that are `unit` times the rest's.
+    let total = |method, policy, unit: f64| -> usize {
+        let iterations = |seed| {
+            let mut problem = random_problem(seed, Law::Relaxed, Symmetry::Symmetric, 1.0);
+            for row in problem.constraints.iter_mut().step_by(2) {
+                row.terms.iter_mut().for_each(|term| term.jacobian *= unit);
+                (row.free_velocity, row.compliance) = (row.free_velocity * unit, row.compliance * unit * unit);
+            }
+            solve(Solver { method, policy, rho: 30.0, ..Solver::default() }, &problem).iterations
+        };
+        (0..8).map(iterations).sum()
     };
     let [plain, preconditioned] = [false, true].map(|preconditioned| Method::Admm { preconditioned });
-    assert!(2 * total(preconditioned, RhoPolicy::Normalized, 1e3) < total(plain, RhoPolicy::Normalized, 1e3));
+    assert!(4 * total(preconditioned, RhoPolicy::Normalized, 30.0) < total(plain, RhoPolicy::Normalized, 30.0));
     let fixed = total(preconditioned, RhoPolicy::Fixed, 1.0);
     assert!(2 * total(Method::Fadmm { preconditioned: true }, RhoPolicy::Fixed, 1.0) < fixed);
     for policy in [RhoPolicy::Balanced, RhoPolicy::Normalized, RhoPolicy::Spectral] {
@@ -223,14 +229,10 @@ fn the_units_of_mass_and_speed_change_nothing() {
 }
 
 #[test]
-fn bad_numbers_are_errors_and_an_impossible_problem_is_a_status() {
+fn bad_numbers_are_errors_and_running_out_of_iterations_is_a_status() {
     let mut problem = random_problem(2, Law::Coulomb, Symmetry::Symmetric, 1.0);
-    let joint = problem.constraints[0].clone();
-    problem.constraints.push(Constraint { free_velocity: joint.free_velocity + Vec3::x(), ..joint });
-    let solution = Solver { tolerance: 1e-14, ..Solver::default() }
-        .solve(&problem, &WarmStart::default(), &mut Workspace::default())
-        .unwrap();
-    assert!(!solution.converged && solution.error.is_finite());
+    let solution = solve(Solver { max_iterations: 3, ..Solver::default() }, &problem);
+    assert!(!solution.converged && solution.iterations == 3 && solution.error < 1.0);
     problem.constraints[3].free_velocity.y = f64::NAN;
     assert_eq!(
         Solver::default().solve(&problem, &WarmStart::default(), &mut Workspace::default()),

@@ -107,8 +107,8 @@ impl Inertia {
     }
 }
 
-/// From the nodes' positions r and their moments M r.
+/// The map from ω to Σ `moments` × (ω × `points`): the inertia tensor, given the nodes' positions r and M r.
 pub(super) fn inertia_tensor(points: &[Vec3], moments: &[Vec3]) -> Mat3 {
     let second: Mat3 = points.iter().zip(moments).map(|(point, moment)| point * moment.transpose()).sum();
-    Mat3::identity() * second.trace() - second.symmetric_part()
+    Mat3::identity() * second.trace() - second
 }

@@ -48,11 +48,11 @@ pub(crate) fn rigid_block(mass: f64, inertia: Mat3) -> Result<Arc<Block>, Error>
     Block::new(BlockMatrix { pattern, values, symmetry: Symmetry::Symmetric }, &analysis).map(Arc::new)
 }
 
-/// The rigid modes are those of `start`, and the stiffness is that at `deformations`.
+/// The rigid modes are those of `start`, and the stiffness is that of a step from there to `end`.
 pub(crate) fn elastic_block(
     solid: &Solid,
     start: &Configuration,
-    deformations: &[Deformation],
+    end: &[Deformation],
     factors: Tangent,
 ) -> Result<Arc<Block>, Error> {
     let Layout { pattern, analysis, pins } = &solid.layout;
@@ -70,7 +70,7 @@ pub(crate) fn elastic_block(
         (row[LINEAR], row[ANGULAR]) = (linear[1 + node], -angular[1 + node]);
         rows.push(&mut row[NODES..]);
     }
-    solid.continuum.add_tangent(deformations, factors, &mut rows);
+    solid.continuum.add_tangent([&start.deformations, end], factors, &mut rows);
     let [a, b, c] = pins.map(|node| start.points[node]);
     let (along, across) = ((b - a).normalize(), (b - a).cross(&(c - a)).normalize());
     let held = [Mat3::identity(), Mat3::identity() - along * along.transpose(), across * across.transpose()];
@@ -78,7 +78,11 @@ pub(crate) fn elastic_block(
         let diagonal = &mut rows[node][solid.continuum.neighbours(node).partition_point(|&other| other < node)];
         *diagonal += directions * diagonal.trace();
     }
+    let symmetry = if factors.blend.theta == 1.0 || end == start.deformations {
+        Symmetry::Symmetric
+    } else {
+        Symmetry::Unsymmetric
+    };
     let analysis = analysis.get_or_init(|| Analysis::new(Arc::clone(pattern)).map(Arc::new)).clone()?;
-    Block::new(BlockMatrix { pattern: Arc::clone(pattern), values, symmetry: Symmetry::Symmetric }, &analysis)
-        .map(Arc::new)
+    Block::new(BlockMatrix { pattern: Arc::clone(pattern), values, symmetry }, &analysis).map(Arc::new)
 }

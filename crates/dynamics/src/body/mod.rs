@@ -16,7 +16,7 @@ mod rotation;
 pub(crate) use attachment::{Attachment, Site};
 pub(crate) use form::{Boundary, Damping, Form};
 pub(crate) use matrix::{elastic_block, rigid_block};
-pub(crate) use motion::Motion;
+pub(crate) use motion::{Balance, Motion};
 pub(crate) use pose::{BodyState, Configuration, Pose};
 
 /// The places of V, ω and the first w among a body's unknowns.

@@ -4,22 +4,32 @@
 //! times the true one. The frame then turns with the body's angular momentum, so a rigid turn of any size strains
 //! nothing. H linearizes f, and further passes remove what that leaves out.
 
-use super::form::Solid;
+use super::form::{Solid, inertia_tensor};
 use super::rotation::free_turn;
 use super::{ANGULAR, BodyState, Configuration, Form, LINEAR, NODES, Pose, elastic_block};
-use crate::Vec3;
+use crate::{Mat3, Vec3};
 use crate::model::{Instance, Model};
-use flexcone_fem::Tangent;
+use flexcone_fem::{Blend, Deformation, Tangent};
 use flexcone_solver::{Block, Error, dot};
 use std::sync::Arc;
 
 /// The unbalanced force that a step may keep at θ = 1, relative to the body's elastic response. It is far below the
 /// scheme's own error, and the next step makes up for it. It shrinks with the numerical damping towards θ = ½.
 const DAMPED_IMBALANCE: f64 = 0.05;
-/// H is assembled anew when a pass cuts the imbalance by less than this.
-const SLOW_PROGRESS: f64 = 0.3;
+/// A first correction keeps H if the imbalance is below this. All others assemble it anew.
+const SMALL_IMBALANCE: f64 = 0.3;
 /// Strains this small are rounding error.
 const STRAIN_NOISE: f64 = 2e-15;
+/// Newton's method is given up if this many passes do not halve the imbalance.
+const PATIENCE: usize = 4;
+
+/// How a body's forces stand after a pass, in rising order of concern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Balance {
+    Met,
+    Corrected,
+    Diverging,
+}
 
 pub(crate) struct Motion<'a> {
     form: &'a Form,
@@ -34,12 +44,19 @@ pub(crate) struct Motion<'a> {
     /// The generalized force of the loads at points.
     concentrated: Vec<Vec3>,
     pub block: Arc<Block>,
+    /// The shape at which H was assembled, and the y and shape about which f was linearized.
+    assembled_at: Arc<Configuration>,
+    base: Vec<Vec3>,
+    base_shape: Arc<Configuration>,
     /// y without contact, in the present linearization.
     pub free: Vec<Vec3>,
     /// y in mean axes, and where it leads.
     pub mean: Vec<Vec3>,
     pub end: Pose,
-    last_imbalance: f64,
+    /// The energy of the imbalance at each correction so far.
+    imbalances: Vec<f64>,
+    /// h² times the stiffness that loads at points give to turning, over the inertia.
+    pub load_stiffness: f64,
 }
 
 impl<'a> Motion<'a> {
@@ -60,18 +77,22 @@ impl<'a> Motion<'a> {
             concentrated: vec![Vec3::zeros(); initial.len()],
             initial,
             block: Arc::clone(&inertia.block),
+            assembled_at: Arc::clone(&start.shape),
+            base: Vec::new(),
+            base_shape: Arc::clone(&start.shape),
             free: Vec::new(),
             mean,
             end: start.clone(),
-            last_imbalance: f64::INFINITY,
+            imbalances: Vec::new(), load_stiffness: 0.0,
         };
         motion.apply_loads(body);
-        motion.assemble()?;
+        motion.assemble(&start.shape.deformations)?;
         motion.predict(motion.residual());
         Ok(Some(motion))
     }
 
     fn apply_loads(&mut self, body: &Instance) {
+        let mut stiffness = Mat3::zeros();
         for load in &body.loads {
             let force = self.start.axes.tr_mul(&load.force);
             self.spread[ANGULAR] += self.start.shape.inverse_inertia * self.start.axes.tr_mul(&load.torque);
@@ -85,27 +106,37 @@ impl<'a> Motion<'a> {
             }
             // The lever turns during the step; at θ = ½ this makes the torque second order.
             let turned = self.initial[ANGULAR].cross(&attachment.lever) * ((1.0 - self.theta) * self.h);
-            let extra = turned.cross(&force);
-            self.spread[ANGULAR] += self.start.shape.inverse_inertia * extra;
+            self.spread[ANGULAR] += self.start.shape.inverse_inertia * turned.cross(&force);
+            stiffness += force.cross_matrix() * attachment.lever.cross_matrix();
         }
+        // The trace of the square sums the squared eigenvalues.
+        self.load_stiffness = self.h * self.h * (self.start.shape.inverse_inertia * stiffness).pow(2).trace().abs().sqrt();
     }
 
     /// H = (1 + θhα) M + θh (θh + β) K + θ²h² K_g, at the present end of the step.
-    fn assemble(&mut self) -> Result<(), Error> {
+    fn assemble(&mut self, end: &[Deformation]) -> Result<(), Error> {
         if let Some(solid) = &self.form.solid {
-            let (reach, damping) = (self.theta * self.h, solid.damping);
-            let factors = Tangent {
-                mass: 1.0 + reach * damping.mass,
-                stiffness: reach * (reach + damping.stiffness),
-                geometric: reach * reach,
+            let (mass, blend) = (1.0 + self.theta * self.h * solid.damping.mass, self.blend(solid));
+            let block = |tension_only| {
+                let factors = Tangent { mass, stiffness: self.theta * self.h * self.h, blend, tension_only };
+                elastic_block(solid, &self.start.shape, end, factors)
             };
-            self.block = elastic_block(solid, &self.start.shape, &self.end.shape.deformations, factors)?;
+            self.assembled_at = Arc::clone(&self.end.shape);
+            self.block = match block(false) {
+                Ok(exact) if exact.is_positive() => exact,
+                _ => block(true)?,
+            };
         }
         Ok(())
     }
 
+    fn blend(&self, solid: &Solid) -> Blend {
+        Blend { theta: self.theta, viscosity: solid.damping.stiffness / self.h }
+    }
+
     fn predict(&mut self, mut residual: Vec<Vec3>) {
         self.block.solve(&mut residual);
+        (self.base, self.base_shape) = (self.mean.clone(), Arc::clone(&self.end.shape));
         self.free = self.mean.iter().zip(&residual).map(|(y, change)| y + change).collect();
     }
 
@@ -141,12 +172,7 @@ impl<'a> Motion<'a> {
     /// Elastic, viscous, centrifugal and Coriolis forces on the nodes, less any net force or torque.
     fn internal_forces(&self, solid: &Solid) -> Vec<Vec3> {
         let (start, end, theta) = (&self.start.shape, &self.end.shape, self.theta);
-        let mut forces = solid.continuum.step_forces(
-            &start.deformations,
-            &end.deformations,
-            theta,
-            solid.damping.stiffness / self.h,
-        );
+        let mut forces = solid.continuum.step_forces([&start.deformations, &end.deformations], self.blend(solid));
         let inverse_inertia = start.inverse_inertia * (1.0 - theta) + end.inverse_inertia * theta;
         let spin = self.start.axes * (start.inertia * self.mean[ANGULAR]);
         let [before, after] = [self.start, &self.end].map(|pose| inverse_inertia * pose.axes.tr_mul(&spin));
@@ -167,9 +193,10 @@ impl<'a> Motion<'a> {
 
     /// y with the contacts' share H⁻¹Dγ (empty if there is none), in mean axes.
     pub fn with_response(&self, response: &[Vec3]) -> Vec<Vec3> {
-        let mut y = self.free.clone();
-        y.iter_mut().zip(response).for_each(|(y, change)| *y += change);
-        self.start.shape.in_mean_axes(self.form, &y)
+        let mut change: Vec<Vec3> = self.free.iter().zip(&self.base).map(|(free, base)| free - base).collect();
+        change.iter_mut().zip(response).for_each(|(change, response)| *change += response);
+        let change = self.start.shape.in_mean_axes(self.form, change, &self.assembled_at);
+        self.base.iter().zip(change).map(|(base, change)| base + change).collect()
     }
 
     /// Moves the body with the mean velocity y.
@@ -204,13 +231,13 @@ impl<'a> Motion<'a> {
         end.state.spin = start.state.spin + start.axes * (start.shape.inertia * change(ANGULAR));
         end.state.elastic_velocities =
             (NODES..mean.len()).map(|unknown| self.initial[unknown] + change(unknown)).collect();
-        end.shape.extract_rigid(self.form, &mut end.state.elastic_velocities);
+        end.shape.extract_rigid(self.form, &mut end.state.elastic_velocities, &end.shape);
     }
 
     /// Checks the nonlinear equation under the contacts' impulse Dγ (empty if there is none). If it is not met, takes
-    /// a Newton step in `free` and returns true.
-    pub fn rebalance(&mut self, contact: &[Vec3]) -> Result<bool, Error> {
-        let Some(solid) = &self.form.solid else { return Ok(false) };
+    /// a Newton step in `free`.
+    pub fn rebalance(&mut self, contact: &[Vec3]) -> Result<Balance, Error> {
+        let Some(solid) = &self.form.solid else { return Ok(Balance::Met) };
         let residual = self.residual();
         let mut unbalanced = residual.clone();
         unbalanced.iter_mut().zip(contact).for_each(|(sum, impulse)| *sum += impulse);
@@ -219,19 +246,43 @@ impl<'a> Motion<'a> {
         // Both are twice an energy. The second term of the noise is that of the rigid velocities' last digits.
         let (w, elastic) = (&self.mean[NODES..], self.start.shape.elastic_energy + self.end.shape.elastic_energy);
         let response = dot(w, &solid.continuum.mass_times(w)) + elastic;
-        let noise = solid.continuum.energy_of_strain(STRAIN_NOISE) * (1.0 + solid.damping.stiffness / self.h)
+        let noise = solid.continuum.energy_of_strain(STRAIN_NOISE) * (1.0 + self.blend(solid).viscosity)
             + 1e-22 * dot(&self.momenta(&self.free), &self.free).abs();
         let energy = dot(&unbalanced, &correction).abs();
         if energy <= self.tolerance.powi(2) * response + noise {
-            return Ok(false);
+            return Ok(Balance::Met);
         }
-        let imbalance = energy.sqrt();
-        if imbalance > SLOW_PROGRESS * self.last_imbalance.min(response.sqrt()) {
-            self.assemble()?;
+        if self.imbalances.iter().rev().nth(PATIENCE).is_some_and(|&earlier| energy > earlier / 4.0) {
+            return Ok(Balance::Diverging);
         }
-        self.last_imbalance = imbalance;
-        self.predict(residual);
-        Ok(true)
+        self.imbalances.push(energy);
+        if self.imbalances.len() > 1 || energy > SMALL_IMBALANCE.powi(2) * response {
+            let change: Vec<Vec3> = w.iter().zip(&self.base[NODES..]).map(|(w, base)| (w - base) * self.h).collect();
+            self.assemble(&solid.continuum.with_linear_strains(
+                &self.end.shape.deformations,
+                &self.base_shape.deformations,
+                &change,
+            ))?;
+        }
+        self.predict(self.without_false_torque(residual, &unbalanced));
+        Ok(Balance::Corrected)
+    }
+
+    /// The equations take torques about the shape at the start, but H can only balance forces that have none about
+    /// its own shape. The difference is spread by mass, as in `internal_forces`, and vanishes with the imbalance.
+    fn without_false_torque(&self, mut residual: Vec<Vec3>, unbalanced: &[Vec3]) -> Vec<Vec3> {
+        let start = &self.start.shape;
+        let own: Vec<Vec3> = start
+            .points
+            .iter()
+            .zip(&self.assembled_at.points)
+            .map(|(start, end)| start.lerp(end, self.theta))
+            .collect();
+        let shifts = own.iter().zip(&start.points).map(|(own, start)| own - start);
+        let torque: Vec3 = shifts.zip(&unbalanced[NODES..]).map(|(shift, force)| shift.cross(force)).sum();
+        let angular = inertia_tensor(&start.moments, &own).try_inverse().unwrap_or_default() * torque;
+        residual[NODES..].iter_mut().zip(&start.moments).for_each(|(force, moment)| *force -= angular.cross(moment));
+        residual
     }
 
     /// The angle that the body turns through.

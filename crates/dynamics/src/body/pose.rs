@@ -71,23 +71,24 @@ impl Configuration {
         shape
     }
 
-    /// Takes the momentum out of the nodal velocities `w`, and returns it as a velocity and an angular velocity.
-    pub fn extract_rigid(&self, form: &Form, w: &mut [Vec3]) -> [Vec3; 2] {
+    /// Takes the momentum out of the nodal velocities `w` by subtracting a rigid motion of the shape `of`.
+    /// Returns that motion's velocity and angular velocity.
+    pub fn extract_rigid(&self, form: &Form, w: &mut [Vec3], of: &Self) -> [Vec3; 2] {
         let Some(solid) = &form.solid else { return [Vec3::zeros(); 2] };
         let linear = w.iter().zip(&solid.nodal_masses).map(|(w, mass)| w * *mass).sum::<Vec3>() / self.mass;
+        let momentum: Vec3 = w.iter().zip(&self.moments).map(|(w, moment)| moment.cross(w)).sum();
         let angular =
-            self.inverse_inertia * w.iter().zip(&self.moments).map(|(w, moment)| moment.cross(w)).sum::<Vec3>();
-        w.iter_mut().zip(&self.points).for_each(|(w, point)| *w -= linear + angular.cross(point));
+            inertia_tensor(&of.points, &self.moments).try_inverse().unwrap_or(self.inverse_inertia) * momentum;
+        w.iter_mut().zip(&of.points).for_each(|(w, point)| *w -= linear + angular.cross(point));
         [linear, angular]
     }
 
-    /// The same motion as `unknowns`, with all its momentum in V and ω.
-    pub fn in_mean_axes(&self, form: &Form, unknowns: &[Vec3]) -> Vec<Vec3> {
-        let mut split = unknowns.to_vec();
-        let [linear, angular] = self.extract_rigid(form, &mut split[NODES..]);
-        split[LINEAR] += linear;
-        split[ANGULAR] += angular;
-        split
+    /// Moves all the momentum of `unknowns` into V and ω, and leaves the strain rates of the shape `of` as they are.
+    pub fn in_mean_axes(&self, form: &Form, mut unknowns: Vec<Vec3>, of: &Self) -> Vec<Vec3> {
+        let [linear, angular] = self.extract_rigid(form, &mut unknowns[NODES..], of);
+        unknowns[LINEAR] += linear;
+        unknowns[ANGULAR] += angular;
+        unknowns
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::islands::{Island, Task, islands};
 use super::{Doubt, State, Stepper, Stop};
-use crate::body::{Motion, Pose};
+use crate::body::{Balance, Motion, Pose};
 use crate::contact::{Neighbours, Path, Rows, Verdict, survey};
 use crate::report::timed;
 use crate::{Shortfall, Vec3};
@@ -59,6 +59,10 @@ impl<'a, 's> Attempt<'a, 's> {
             model.bodies.par_iter().zip(&state.poses).map(|(body, pose)| Motion::new(model, body, pose, h)).collect()
         });
         let motions = Motions(motions.into_iter().collect::<Result<_, _>>()?);
+        // The torque of a load at a point is explicit, so the swing that it causes must be resolved.
+        if motions.0.iter().flatten().any(|motion| motion.load_stiffness > 1.0) {
+            stepper.raise(Doubt::Short(Shortfall::Balance))?;
+        }
         let rows = timed(&mut stepper.phases.collision, || {
             Rows::at_start(model, &state.poses, &state.neighbours, &state.touches, |body| &motions.of(body).free, h)
         });
@@ -86,28 +90,34 @@ impl<'a, 's> Attempt<'a, 's> {
         let (mut tolerance, mut passes) = (wanted.max(ROUGH_TOLERANCE), 0);
         loop {
             passes += 1;
-            self.solve(tolerance)?;
-            let (neighbours, verdict) = self.check_geometry()?;
-            let unbalanced = verdict < Verdict::Crossed && self.rebalance()?;
-            if flexcone_solver::knob("TRACE", 0.0) > 0.0 {
-                eprintln!("pass {passes} h={} {verdict:?} unbalanced={unbalanced}", self.h);
-            }
-            let loose = self.rows.rows.iter().any(|row| -row.remaining() > row.scale.excessive());
-            if verdict == Verdict::Sound && !unbalanced {
-                if self.error > wanted && tolerance > wanted {
-                    tolerance = wanted;
-                    continue;
-                } else if !loose || self.error > tolerance || wanted <= TIGHTEST_TOLERANCE {
+            let (neighbours, verdict, balance) = match self.pass(tolerance) {
+                // Only a failure of the first pass is sure to be the model's, and not that of a diverging iteration.
+                Err(Stop::Failed(_)) if passes > 1 && self.stepper.may_split(Doubt::Short(Shortfall::Balance)) => return Err(Stop::Split),
+                outcome => outcome?,
+            };
+            if flexcone_solver::knob("TRACE", 0.0) > 0.0 { eprintln!("pass {passes} h={} {verdict:?} {balance:?} rows={}", self.h, self.rows.rows.len()); }
+            if verdict == Verdict::Sound && balance == Balance::Met {
+                let sunk = self.rows.rows.iter().any(|row| -row.remaining() > row.scale.excessive());
+                if sunk && self.error <= wanted && wanted > TIGHTEST_TOLERANCE {
+                    wanted = (self.error / 10.0).max(TIGHTEST_TOLERANCE);
+                } else if self.error <= wanted || tolerance == wanted {
                     return Ok(neighbours);
                 }
-                wanted = (self.error.min(wanted) / 10.0).max(TIGHTEST_TOLERANCE);
                 tolerance = wanted;
-            } else if verdict == Verdict::Stuck || passes >= MOST_PASSES {
+            } else if verdict == Verdict::Stuck || balance == Balance::Diverging || passes >= MOST_PASSES {
                 let shortfall = if verdict == Verdict::Sound { Shortfall::Balance } else { Shortfall::Geometry };
                 self.stepper.raise(Doubt::Short(shortfall))?;
                 return Ok(neighbours);
             }
         }
+    }
+
+    fn pass(&mut self, tolerance: f64) -> Result<(Vec<Neighbours>, Verdict, Balance), Stop> {
+        self.solve(tolerance)?;
+        let (neighbours, verdict) = self.check_geometry()?;
+        // A motion that crosses other bodies is too far from the final one to linearize about.
+        let balance = if verdict < Verdict::Crossed { self.rebalance()? } else { Balance::Met };
+        Ok((neighbours, verdict, balance))
     }
 
     /// Solves every island, and moves every body.
@@ -184,8 +194,7 @@ impl<'a, 's> Attempt<'a, 's> {
         Ok((neighbours, verdict))
     }
 
-    /// Returns whether any body's forces were out of balance.
-    fn rebalance(&mut self) -> Result<bool, Stop> {
+    fn rebalance(&mut self) -> Result<Balance, Stop> {
         let results: Vec<_> = timed(&mut self.stepper.phases.update, || {
             self.motions
                 .0
@@ -194,7 +203,7 @@ impl<'a, 's> Attempt<'a, 's> {
                 .filter_map(|(motion, load)| Some(motion.as_mut()?.rebalance(load)))
                 .collect()
         });
-        Ok(results.into_iter().try_fold(false, |any, result| result.map(|unbalanced| any || unbalanced))?)
+        Ok(results.into_iter().try_fold(Balance::Met, |worst, result| result.map(|balance| worst.max(balance)))?)
     }
 
     fn commit(self, mut neighbours: Vec<Neighbours>) -> State {

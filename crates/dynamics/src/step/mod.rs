@@ -121,9 +121,13 @@ impl<'a> Stepper<'a> {
         }
     }
 
+    fn may_split(&self, doubt: Doubt) -> bool {
+        self.depth < doubt.halvings() && !self.incurable.contains(&doubt)
+    }
+
     /// Asks for a split. Where none is left to try, the attempt goes on and the step is marked as falling short.
     fn raise(&mut self, doubt: Doubt) -> Result<(), Stop> {
-        if self.depth < doubt.halvings() && !self.incurable.contains(&doubt) {
+        if self.may_split(doubt) {
             return Err(Stop::Split);
         }
         if let Some(shortfall) = doubt.shortfall() {

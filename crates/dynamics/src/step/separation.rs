@@ -9,7 +9,7 @@ use crate::Vec3;
 use crate::body::{ANGULAR, BodyState, Form, LINEAR, NODES, Pose, elastic_block, rigid_block};
 use crate::contact::{Neighbours, Row, survey_at_rest};
 use crate::report::timed;
-use flexcone_fem::Tangent;
+use flexcone_fem::{Blend, Tangent};
 use flexcone_solver::{Block, Error, Law, Solver};
 use nalgebra::UnitQuaternion;
 use rayon::prelude::*;
@@ -109,14 +109,21 @@ fn metric(form: &Form, pose: &Pose, squeeze: bool) -> Result<Option<Arc<Block>>,
         (Some(solid), Some(size)) if squeeze => {
             // Stiffness weighs ten times the mass across the body, so the squeeze spreads as it would at rest.
             let stiffness = 10.0 * shape.mass * size.norm_squared() / (2.0 * solid.continuum.energy_of_strain(1.0));
-            elastic_block(solid, shape, &shape.deformations, Tangent { mass: 1.0, stiffness, geometric: 0.0 }).map(Some)
+            let blend = Blend { theta: 1.0, viscosity: 0.0 };
+            elastic_block(
+                solid,
+                shape,
+                &shape.deformations,
+                Tangent { mass: 1.0, stiffness, blend, tension_only: true },
+            )
+            .map(Some)
         }
         _ => rigid_block(shape.mass, shape.inertia).map(Some),
     }
 }
 
 fn displaced(form: &Form, pose: &Pose, shift: &[Vec3]) -> Result<Pose, Error> {
-    let shift = pose.shape.in_mean_axes(form, shift);
+    let shift = pose.shape.in_mean_axes(form, shift.to_vec(), &pose.shape);
     let mut state = BodyState {
         centre: pose.state.centre + pose.axes * shift[LINEAR],
         rotation: pose.state.rotation * UnitQuaternion::from_scaled_axis(shift[ANGULAR]),

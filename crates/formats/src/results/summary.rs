@@ -31,7 +31,7 @@ pub struct Summary {
     substeps: usize,
     dofs: usize,
     pub iterations: usize,
-    factorizations: usize,
+    pub factorizations: usize,
     largest_error: f64,
     initial_penetration: f64,
     pub largest_penetration: f64,

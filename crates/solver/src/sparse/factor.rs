@@ -62,13 +62,14 @@ impl Factor {
     /// Maps white noise g to U⁻ᵀ|D|^(−1/2) g, whose covariance is A⁻¹ if A is symmetric and positive.
     pub fn colour(&self, noise: &mut [Vec3]) {
         let mut x: Vec<f64> = noise.iter().flat_map(|g| g.data.0[0]).collect();
-        for index in 0..self.analysis.symbolic.n_supernodes() {
-            let node = self.analysis.supernode(index);
-            for column in 0..node.width {
-                x[node.start + column] /= self.lower[node.values.start + column * (node.height() + 1)].abs().sqrt();
-            }
-        }
+        x.iter_mut().zip(self.pivots()).for_each(|(x, pivot)| *x /= pivot.abs().sqrt());
         self.finish(&self.analysis.whole, x, noise);
+    }
+
+    /// The diagonal of D.
+    pub fn pivots(&self) -> impl Iterator<Item = f64> {
+        let supernodes = self.analysis.whole.supernodes.iter().map(|&index| self.analysis.supernode(index));
+        supernodes.flat_map(|node| self.lower[node.values.clone()].iter().step_by(node.height() + 1).copied())
     }
 
     fn finish(&self, reach: &Reach, mut x: Vec<f64>, out: &mut [Vec3]) {

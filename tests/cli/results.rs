@@ -1,0 +1,96 @@
+//! What a run writes and says, when it goes well and when it does not.
+
+use crate::{Call, DECK};
+use vtkio::model::{Attribute, DataSet, Piece};
+
+/// The time and file of each entry of the collection.
+fn listed(call: &Call) -> Vec<(f64, String)> {
+    let text = call.read("results.pvd");
+    assert!(text.ends_with("</Collection>\n</VTKFile>\n"));
+    let entry = |line: &str| {
+        let quoted: Vec<&str> = line.split('"').collect();
+        (quoted[1].parse().unwrap(), quoted[7].to_string())
+    };
+    text.lines().filter(|line| line.starts_with("<DataSet")).map(entry).collect()
+}
+
+fn point_data(call: &Call, file: &str, name: &str) -> Vec<f64> {
+    let DataSet::UnstructuredGrid { mut pieces, .. } = vtkio::Vtk::import(call.path(file)).unwrap().data else {
+        panic!("not a grid")
+    };
+    let Piece::Inline(piece) = pieces.remove(0) else { panic!("not inline") };
+    let Some(Attribute::DataArray(array)) = piece.data.point.iter().find(|array| array.name() == name) else {
+        panic!("no {name}")
+    };
+    array.data.cast_into().unwrap()
+}
+
+#[test]
+fn a_run_writes_frames_at_their_true_times_with_the_fields_of_the_history() {
+    let call = Call::new("run", DECK, &["--set", "output.every=0.075"]);
+    call.expect(0, &["step 20/20, t = 0.2", "all converged"]);
+    assert!(call.stdout.is_empty() && !call.stderr.contains(['\r', '\x1b']));
+    let frames = listed(&call);
+    assert!(frames.iter().step_by(3).map(|frame| frame.0).eq([0.0, 0.08, 0.15, 0.2]));
+    assert!(call.read(&frames[9].1).contains("vtkZLibDataCompressor"));
+    assert!(point_data(&call, &frames[9].1, "displacement").chunks(3).all(|shift| (shift[2] + 0.05).abs() < 1e-7));
+    let lift: f64 = point_data(&call, &frames[11].1, "force").iter().skip(2).step_by(3).sum();
+    assert!((lift - 78.5).abs() < 1e-3 && (lift - call.column("cube.fz")[20]).abs() < 1e-9);
+    let summary = call.summary();
+    assert_eq!(
+        (&summary["status"], &summary["steps"], &summary["dofs"]),
+        (&"converged".into(), &20.into(), &81.into())
+    );
+    let phases: f64 = summary["seconds"].as_object().unwrap().values().map(|seconds| seconds.as_f64().unwrap()).sum();
+    assert!((phases - summary["stepping_seconds"].as_f64().unwrap()).abs() < 1e-9);
+}
+
+#[test]
+fn threads_change_no_byte() {
+    let deck = std::fs::read(crate::project_file("inputs/ball-and-blocks.toml")).unwrap();
+    let [one, three] =
+        ["1", "3"].map(|threads| Call::new("run", &deck, &["--threads", threads, "--set", "time.end=0.3"]));
+    assert_eq!(one.expect(0, &[]).read("history.csv"), three.read("history.csv"));
+    assert!(listed(&one).iter().all(|(_, file)| one.read(file) == three.read(file)));
+}
+
+#[test]
+fn an_unconverged_step_is_warned_of_and_counted() {
+    let call = Call::new("run", DECK, &["--set", "solver.max_iterations=1", "--set", "solver.method=admm"]);
+    call.expect(0, &["warning: step 10 (t = 0.1) did not converge", "steps did not converge"]);
+    let above = call.column("error").iter().filter(|&&error| error > 1e-6).count();
+    assert!(above > 0 && call.summary()["unconverged_steps"] == above && call.summary()["status"] == "unconverged");
+}
+
+#[test]
+fn a_state_that_is_not_finite_stops_the_run_and_leaves_whole_results() {
+    let rocket =
+        "[[rigid]]\nname = \"rocket\"\nshape = { type = \"sphere\", radius = 1 }\nmass = 1\nposition = [0, 0, 5]\n";
+    let call = Call::new("run", format!("{DECK}{rocket}[[load]]\nbody = \"rocket\"\nforce = [0, 0, 1e103]\n"), &[]);
+    call.expect(3, &["`rocket` is not finite"]);
+    let times = call.column("time");
+    assert!(times.len() > 2 && call.column("energy").iter().all(|energy| energy.is_finite()));
+    assert!(call.summary()["status"] == "failed" && call.summary()["steps"] == times.len() - 1);
+    assert_eq!(listed(&call).last().unwrap().0, times[times.len() - 1]);
+}
+
+#[test]
+fn overlap_at_the_start_is_reported() {
+    let call = Call::new("run", DECK, &["--set", "solid.cube.position=[0,0,0.04]"]);
+    call.expect(0, &["warning: `ground` and `cube` overlap by 1.000e-2 at the start"]);
+    assert!(call.column("cube.vz").iter().all(|speed| speed.abs() < 1e-5));
+}
+
+#[test]
+fn a_second_run_replaces_its_own_files_and_no_others() {
+    let first = Call::new("run", DECK, &[]);
+    std::fs::write(first.path("frames/notes.vtu"), "mine").unwrap();
+    let second = Call::within(first.folder, "run", &["--set", "time.end=0.01"]);
+    assert_eq!(std::fs::read_dir(second.path("frames")).unwrap().count(), listed(&second).len() + 1);
+    assert_eq!(second.read("frames/notes.vtu"), "mine");
+}
+
+#[test]
+fn a_folder_that_cannot_be_made_is_named() {
+    Call::new("run", DECK, &["--out", "deck.toml/results"]).expect(1, &["cannot write deck.toml/results"]);
+}
