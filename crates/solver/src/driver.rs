@@ -77,7 +77,6 @@ impl Solver {
     pub fn solve(&self, problem: &Problem, start: &WarmStart, workspace: &mut Workspace) -> Result<Solution, Error> {
         let mut scaled = Scaled::new(problem, workspace, self.method.preconditioned(), self.tolerance);
         let mut best = self.first_iterate(&scaled, start)?;
-        let e0 = best.error;
         let (mut iterations, mut rho) = (0, start.rho.clone());
         rho.resize(scaled.len(), None);
         let nodes: usize = problem.blocks.iter().map(|block| block.size()).sum();
@@ -93,9 +92,6 @@ impl Solver {
                 let iterate = method.advance(&mut scaled)?;
                 iterations += 1;
                 let error = scaled.error(&iterate.r, &iterate.u);
-                if crate::knob("TRACE", 0.0) > 1.0 {
-                    eprintln!("  {iterations} {error:.1e} f{}", scaled.factorizations);
-                }
                 if !error.is_finite() {
                     break;
                 } else if error <= self.tolerance.min(best.error) {
@@ -109,15 +105,6 @@ impl Solver {
             }
             best = best.cleaned(&scaled, self.tolerance);
             rho = (0..scaled.len()).map(|index| Some(method.rho(index))).collect();
-        }
-        if crate::knob("TRACE", 0.0) > 0.0 {
-            eprintln!(
-                "solve m={} tol={:.0e} e0={e0:.1e} it={iterations} f={} err={:.1e}",
-                scaled.len(),
-                self.tolerance,
-                scaled.factorizations,
-                best.error
-            );
         }
         let Iterate { r, u } = &best.iterate;
         Ok(Solution {

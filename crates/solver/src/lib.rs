@@ -63,7 +63,3 @@ fn difference(a: &[Vec3], b: &[Vec3]) -> Vec<Vec3> {
 fn shifted(a: &[Vec3], factor: f64, b: &[Vec3]) -> Vec<Vec3> {
     a.iter().zip(b).map(|(a, b)| a + b * factor).collect()
 }
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}

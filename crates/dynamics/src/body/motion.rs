@@ -7,8 +7,8 @@
 use super::form::{Solid, inertia_tensor};
 use super::rotation::free_turn;
 use super::{ANGULAR, BodyState, Configuration, Form, LINEAR, NODES, Pose, elastic_block};
-use crate::{Mat3, Vec3};
 use crate::model::{Instance, Model};
+use crate::{Mat3, Vec3};
 use flexcone_fem::{Blend, Deformation, Tangent};
 use flexcone_solver::{Block, Error, dot};
 use std::sync::Arc;
@@ -83,7 +83,8 @@ impl<'a> Motion<'a> {
             free: Vec::new(),
             mean,
             end: start.clone(),
-            imbalances: Vec::new(), load_stiffness: 0.0,
+            imbalances: Vec::new(),
+            load_stiffness: 0.0,
         };
         motion.apply_loads(body);
         motion.assemble(&start.shape.deformations)?;
@@ -110,7 +111,8 @@ impl<'a> Motion<'a> {
             stiffness += force.cross_matrix() * attachment.lever.cross_matrix();
         }
         // The trace of the square sums the squared eigenvalues.
-        self.load_stiffness = self.h * self.h * (self.start.shape.inverse_inertia * stiffness).pow(2).trace().abs().sqrt();
+        self.load_stiffness =
+            self.h * self.h * (self.start.shape.inverse_inertia * stiffness).pow(2).trace().abs().sqrt();
     }
 
     /// H = (1 + θhα) M + θh (θh + β) K + θ²h² K_g, at the present end of the step.

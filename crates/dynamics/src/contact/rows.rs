@@ -7,6 +7,7 @@ use crate::{Mode, Vec3};
 use flexcone_geometry::{Collider, Contact, Part};
 use flexcone_solver::Law;
 use rayon::prelude::*;
+use std::collections::BTreeSet;
 
 /// What a check of the solved motion found, in rising order of concern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +28,8 @@ pub(crate) struct Rows<'a> {
     before: &'a [Neighbours],
     /// In the order of their pairs and parts.
     pub rows: Vec<Row>,
+    /// The pairs that have lost rows in this step. They lose no more, so the passes cannot circle.
+    pruned: BTreeSet<Pair>,
 }
 
 /// The items of a sorted list that belong to one pair.
@@ -68,11 +71,12 @@ impl<'a> Rows<'a> {
             inherit(&mut rows, touches, model.theta * h);
             rows
         };
-        Self { model, poses, before, rows: before.par_iter().flat_map_iter(of_pair).collect() }
+        Self { model, poses, before, rows: before.par_iter().flat_map_iter(of_pair).collect(), pruned: BTreeSet::new() }
     }
 
     /// Holds a solved motion against the geometry at its end and on the way there.
     pub fn amend(&mut self, after: &[Neighbours], end: &[&Pose]) -> Verdict {
+        self.prune(after);
         let mut added = Vec::new();
         let verdicts = after.iter().map(|neighbours| self.amend_pair(neighbours, end, &mut added));
         let verdict = verdicts.max().unwrap_or(Verdict::Sound);
@@ -81,6 +85,21 @@ impl<'a> Rows<'a> {
             self.rows.sort_by_key(|row| (row.pair, row.contact.parts));
         }
         verdict
+    }
+
+    /// Drops the rows between bodies that stayed apart. An earlier, wrong motion brought them in, and they would fill
+    /// the factor by joining bodies that are not neighbours.
+    fn prune(&mut self, after: &[Neighbours]) {
+        let idle = |rows: &&[Row]| {
+            let pair = rows[0].pair;
+            !self.pruned.contains(&pair)
+                && span(after, pair, |other| other.pair).is_empty()
+                && rows.iter().all(|row| row.mode == Mode::Open)
+        };
+        let idle: Vec<Pair> =
+            self.rows.chunk_by(|a, b| a.pair == b.pair).filter(idle).map(|rows| rows[0].pair).collect();
+        self.rows.retain(|row| idle.binary_search(&row.pair).is_err());
+        self.pruned.extend(idle);
     }
 
     fn amend_pair(&mut self, after: &Neighbours, end: &[&Pose], added: &mut Vec<Row>) -> Verdict {

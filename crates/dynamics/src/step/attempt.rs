@@ -14,6 +14,8 @@ const MOST_PASSES: usize = 24;
 const ROUGH_TOLERANCE: f64 = 1e-3;
 /// The tolerance is tightened no further than this to keep the solver's error from showing as overlap.
 const TIGHTEST_TOLERANCE: f64 = 1e-11;
+/// The fraction of the kinetic energy that contacts may create in a sub-step before it is halved.
+const TOLERATED_GAIN: f64 = 1e-4;
 /// Old overlap is pushed out at this fraction of the island's closing speed: enough to undo the solver's error, and
 /// too little to launch anything.
 const RECOVERY: f64 = 1e-2;
@@ -73,7 +75,7 @@ impl<'a, 's> Attempt<'a, 's> {
 
     pub fn finish(mut self) -> Result<State, Stop> {
         let neighbours = self.settle()?;
-        if self.rows.overreach(&neighbours) {
+        if self.rows.overreach(&neighbours) || self.contacts_gave_energy() {
             self.stepper.raise(Doubt::Overreach)?;
         }
         self.resolve_impacts()?;
@@ -92,10 +94,11 @@ impl<'a, 's> Attempt<'a, 's> {
             passes += 1;
             let (neighbours, verdict, balance) = match self.pass(tolerance) {
                 // Only a failure of the first pass is sure to be the model's, and not that of a diverging iteration.
-                Err(Stop::Failed(_)) if passes > 1 && self.stepper.may_split(Doubt::Short(Shortfall::Balance)) => return Err(Stop::Split),
+                Err(Stop::Failed(_)) if passes > 1 && self.stepper.may_split(Doubt::Short(Shortfall::Balance)) => {
+                    return Err(Stop::Split);
+                }
                 outcome => outcome?,
             };
-            if flexcone_solver::knob("TRACE", 0.0) > 0.0 { eprintln!("pass {passes} h={} {verdict:?} {balance:?} rows={}", self.h, self.rows.rows.len()); }
             if verdict == Verdict::Sound && balance == Balance::Met {
                 let sunk = self.rows.rows.iter().any(|row| -row.remaining() > row.scale.excessive());
                 if sunk && self.error <= wanted && wanted > TIGHTEST_TOLERANCE {
@@ -169,6 +172,16 @@ impl<'a, 's> Attempt<'a, 's> {
             }
         });
         self.require_finite()
+    }
+
+    /// Rows that make up for sliding on a turning face push the bodies apart, and so may do work on them.
+    fn contacts_gave_energy(&self) -> bool {
+        let work: f64 = self.rows.rows.iter().map(|row| row.impulse.x * (-row.slack).max(0.0) / self.h).sum();
+        let total = |energy: fn(&Motion<'a>) -> f64| self.motions.0.iter().flatten().map(energy).sum::<f64>();
+        work > 0.0 && {
+            let (kinetic, budget) = (total(Motion::end_kinetic_energy), total(Motion::kinetic_budget));
+            work.min(kinetic - budget) > TOLERATED_GAIN * kinetic
+        }
     }
 
     fn require_finite(&self) -> Result<(), Stop> {

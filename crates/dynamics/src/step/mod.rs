@@ -46,7 +46,7 @@ impl Neighbours {
 enum Doubt {
     /// A body near others turns too far for straight paths.
     Turning,
-    /// A contact acted beyond its features, which is an error of first order in the step.
+    /// A contact acted beyond its features or did work, which are errors of the step's length.
     Overreach,
     Short(Shortfall),
 }
@@ -58,7 +58,7 @@ impl Doubt {
             Self::Turning => 14,
             Self::Short(Shortfall::Geometry | Shortfall::Balance) => 10,
             Self::Overreach => 4,
-            Self::Short(Shortfall::Solver) => 2,
+            Self::Short(Shortfall::Solver) => 3,
         }
     }
 

@@ -1,13 +1,16 @@
 //! The default method: weighted ADMM and proximal Newton take turns, each for as long as it makes progress.
 //!
 //! ADMM's iterations are cheap, and find which contacts are open, stick or slip. Where it comes to a standstill those
-//! are usually right, and a step or two of Newton's method finishes the job.
+//! are usually right, and a step or two of Newton's method finishes the job. Where high friction makes both circle,
+//! ADMM with a single step joins in, whose path is another.
 
+use super::admm::{Admm, Nesterov};
 use super::newton::Newton;
+use super::policy::Adaptation;
 use super::weighted::Weighted;
 use super::{Iterate, Iteration};
 use crate::scaled::Scaled;
-use crate::{Error, Rho};
+use crate::{Error, Rho, RhoPolicy};
 
 /// ADMM's turn ends after this many iterations that do not halve the least error. Its error rises for a while
 /// whenever load shifts between redundant contacts, so it needs patience.
@@ -15,73 +18,104 @@ const ADMM_PATIENCE: usize = 150;
 /// It also ends after this many iterations in which the error stays within this factor.
 const STANDSTILL: (usize, f64) = (20, 1.6);
 /// Newton's patience on its first turn. It doubles on each later one.
-const NEWTON_PATIENCE: usize = 4;
+const NEWTON_PATIENCE: usize = 3;
 const FIRST_SIGMA: f64 = 1e-3;
+/// From this turn of Newton's on, each is followed by one of the single-step ADMM.
+const HARD_ROUND: u32 = 3;
+
+enum Turn {
+    Weighted,
+    Newton(Newton),
+    Single(Admm),
+}
 
 pub(super) struct Auto {
-    admm: Weighted,
-    /// Kept between turns, unless ADMM has found a better start.
-    newton: Option<Newton>,
-    newtons_turn: bool,
-    newton_patience: usize,
+    weighted: Weighted,
+    turn: Turn,
+    /// The turns that Newton's method has had.
+    round: u32,
     best: (Iterate, f64),
     /// The errors of this turn since the least was last halved, and the value that halves it again.
     errors: Vec<f64>,
     goal: f64,
+    latest: Iterate,
 }
 
 impl Auto {
     pub fn new(scaled: &Scaled, from: &Iterate, hints: &[Option<Rho>]) -> Self {
         Self {
-            admm: Weighted::new(scaled, from, hints),
-            newton: None,
-            newtons_turn: false,
-            newton_patience: NEWTON_PATIENCE,
+            weighted: Weighted::new(scaled, from, hints),
+            turn: Turn::Weighted,
+            round: 0,
             best: (from.clone(), scaled.error(&from.r, &from.u)),
             errors: Vec::new(),
             goal: f64::INFINITY,
+            latest: from.clone(),
         }
     }
 
     fn turn_is_over(&self) -> bool {
-        if self.newtons_turn {
-            return self.errors.len() >= self.newton_patience;
+        if let Turn::Newton(_) = self.turn {
+            return self.errors.len() >= NEWTON_PATIENCE << self.round.min(8);
         }
         let level =
             |recent: &[f64]| recent.iter().all(|error| recent.iter().all(|other| *error <= STANDSTILL.1 * other));
         self.errors.len() >= ADMM_PATIENCE
             || self.errors.last_chunk::<{ STANDSTILL.0 }>().is_some_and(|recent| level(recent))
     }
+
+    fn next_turn(&mut self, scaled: &Scaled) {
+        self.round += u32::from(matches!(self.turn, Turn::Newton(_)));
+        self.turn = match self.turn {
+            // The best iterate may sit in a dip that holds no solution, so Newton also starts from where ADMM got to.
+            Turn::Weighted if self.round.is_multiple_of(2) => {
+                Turn::Newton(Newton::new(self.best.0.clone(), FIRST_SIGMA))
+            }
+            Turn::Weighted => Turn::Newton(Newton::new(self.latest.clone(), FIRST_SIGMA)),
+            Turn::Newton(_) if self.round >= HARD_ROUND => {
+                let cold = Iterate { r: vec![Default::default(); scaled.len()], u: scaled.free.clone() };
+                let from = if self.round == HARD_ROUND { &cold } else { &self.latest };
+                Turn::Single(Admm::new(
+                    scaled,
+                    from,
+                    Adaptation::new(RhoPolicy::Normalized, 0.1),
+                    Some(Nesterov::default()),
+                ))
+            }
+            Turn::Newton(_) => Turn::Weighted,
+            Turn::Single(_) => {
+                self.weighted = Weighted::new(scaled, &self.latest, &[]);
+                Turn::Weighted
+            }
+        };
+        self.weighted.resume();
+        self.errors.clear();
+    }
 }
 
 impl Iteration for Auto {
     fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error> {
         if self.turn_is_over() {
-            if self.newtons_turn {
-                self.newton_patience *= 2;
-                self.admm.resume();
-            }
-            self.newtons_turn = !self.newtons_turn;
-            self.errors.clear();
+            self.next_turn(scaled);
         }
-        let iterate = match self.newtons_turn {
-            true => self.newton.get_or_insert_with(|| Newton::new(self.best.0.clone(), FIRST_SIGMA)).advance(scaled)?,
-            false => self.admm.advance(scaled)?,
-        };
-        let error = scaled.error(&iterate.r, &iterate.u);
+        self.latest = match &mut self.turn {
+            Turn::Weighted => self.weighted.advance(scaled),
+            Turn::Newton(newton) => newton.advance(scaled),
+            Turn::Single(admm) => admm.advance(scaled),
+        }?;
+        let error = scaled.error(&self.latest.r, &self.latest.u);
         if error < self.best.1 {
-            self.best = (iterate.clone(), error);
+            self.best = (self.latest.clone(), error);
         }
         if error < self.goal {
             self.goal = error / 2.0;
             self.errors.clear();
-            self.newton.take_if(|_| !self.newtons_turn);
         }
         self.errors.push(error);
-        Ok(iterate)
+        Ok(self.latest.clone())
     }
 
     fn rho(&self, index: usize) -> Rho {
-        self.admm.rho(index)
+        self.weighted.rho(index)
     }
 }

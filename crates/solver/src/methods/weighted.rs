@@ -120,12 +120,14 @@ impl Weighted {
         self.t[index] = z.component_mul(&change) + y.component_div(&change);
     }
 
-    /// Records a residual. A review waits for an iterate that is about the best, not a failed extrapolation.
+    /// Records a residual. A review waits a while for an iterate that is about the best, not a failed extrapolation.
     fn review_due(&mut self, residual: f64) -> bool {
         let least = self.residuals.last().map_or(residual, |last| last.min(residual));
         self.residuals.push(least);
         let count = self.residuals.len();
-        count >= LEAST_WAIT && least > SLOW.0 * self.residuals[count - 1 - SLOW.1] && residual <= 1.5 * least
+        count >= LEAST_WAIT
+            && least > SLOW.0 * self.residuals[count - 1 - SLOW.1]
+            && (residual <= 1.5 * least || count >= 4 * LEAST_WAIT)
     }
 
     /// Says that another method has used the factor.
