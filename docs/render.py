@@ -76,7 +76,9 @@ def main() -> None:
     files = {(round(float(entry["timestep"]), 9), entry["name"]): folder / entry["file"] for entry in entries}
     for time, left, right, height, view in PANELS:
         renderer, solids, ground = vtkRenderer(), actor(files[time, "solids"]), actor(files[time, "rigid"])
-        solids.GetProperty().SetColor(0.55, 0.65, 0.85)
+        solids.GetProperty().SetColor(0.6, 0.72, 0.92)
+        solids.GetProperty().SetAmbient(0.25)
+        ground.GetProperty().LightingOff()
         solids.GetProperty().EdgeVisibilityOn()
         solids.GetProperty().SetEdgeColor(0.25, 0.28, 0.35)
         ground.GetProperty().SetColor(0.92, 0.92, 0.9)

@@ -70,6 +70,12 @@ fn a_warm_start_makes_a_resting_scene_nearly_free() {
 }
 
 #[test]
+fn a_pile_at_rest_is_stepped_whole() {
+    let mut simulation = run(small_pile(2e11), "").simulation;
+    assert!((0..10).all(|_| simulation.step().unwrap().substeps() == 1));
+}
+
+#[test]
 fn a_step_that_runs_out_of_iterations_says_so() {
     let mut simulation = Simulation::new(&sphere_stack(1.0).method("admm").max_iterations(2).build().unwrap()).unwrap();
     let report = simulation.step().unwrap();

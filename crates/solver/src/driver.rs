@@ -10,24 +10,12 @@ const POLISH: f64 = 1e-3;
 /// Those iterations number this over the problem's nodes, and no more than the second.
 const POLISH_BUDGET: (usize, usize) = (1000, 10);
 
-/// ADMM's steps on one constraint of the scaled problem.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Rho {
-    pub(crate) normal: f64,
-    pub(crate) tangential: f64,
-}
-
-impl Rho {
-    pub(crate) fn uniform(rho: f64) -> Self {
-        Self { normal: rho, tangential: rho }
-    }
-}
-
-/// What an earlier solve of a similar problem found. Each list is empty, or has an entry for every constraint.
+/// What an earlier solve of a similar problem found.
 #[derive(Clone, Debug, Default)]
 pub struct WarmStart {
+    /// One for each constraint, or none at all.
     pub impulses: Vec<Vec3>,
-    pub rho: Vec<Option<Rho>>,
+    pub rho: Option<f64>,
 }
 
 /// The best iterate of a solve.
@@ -44,8 +32,8 @@ pub struct Solution {
     pub iterations: usize,
     /// Numeric factorizations of the saddle-point matrix.
     pub factorizations: usize,
-    /// The steps to start the next solve from.
-    pub rho: Vec<Option<Rho>>,
+    /// The ρ to start the next solve from.
+    pub rho: Option<f64>,
 }
 
 /// An iterate whose velocities are exact, not a method's by-product.
@@ -77,14 +65,13 @@ impl Solver {
     pub fn solve(&self, problem: &Problem, start: &WarmStart, workspace: &mut Workspace) -> Result<Solution, Error> {
         let mut scaled = Scaled::new(problem, workspace, self.method.preconditioned(), self.tolerance);
         let mut best = self.first_iterate(&scaled, start)?;
-        let (mut iterations, mut rho) = (0, start.rho.clone());
-        rho.resize(scaled.len(), None);
+        let (mut iterations, mut rho) = (0, start.rho);
         let nodes: usize = problem.blocks.iter().map(|block| block.size()).sum();
         let mut spare = (POLISH_BUDGET.0 / nodes.max(1)).min(POLISH_BUDGET.1);
         let unfinished =
             |error: f64, spare: usize| error > self.tolerance || (spare > 0 && error > POLISH * self.tolerance);
         if unfinished(best.error, spare) {
-            let mut method = methods::start(self, &scaled, &best.iterate, &rho);
+            let mut method = methods::start(self, &scaled, &best.iterate, rho.unwrap_or(self.rho));
             // The best by the method's own velocities, which cost nothing but carry the factor's rounding.
             let (mut claimed_error, mut claimed) = (best.error, None);
             while iterations < self.max_iterations && unfinished(best.error, spare) {
@@ -104,7 +91,7 @@ impl Solver {
                 best = better(best, Verified::new(&scaled, r));
             }
             best = best.cleaned(&scaled, self.tolerance);
-            rho = (0..scaled.len()).map(|index| Some(method.rho(index))).collect();
+            rho = method.rho();
         }
         let Iterate { r, u } = &best.iterate;
         Ok(Solution {

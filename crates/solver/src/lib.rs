@@ -12,7 +12,7 @@ mod settings;
 mod sparse;
 
 pub use cone::{Law, Mode, Set};
-pub use driver::{Rho, Solution, WarmStart};
+pub use driver::{Solution, WarmStart};
 pub use problem::{Block, Constraint, Problem, Term};
 pub use saddle::Workspace;
 pub use settings::{Method, RhoPolicy, Solver};

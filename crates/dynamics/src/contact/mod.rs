@@ -10,7 +10,6 @@ pub(crate) use search::{Neighbours, Path, survey, survey_at_rest};
 
 use crate::{Mode, Vec3};
 use flexcone_geometry::{Collider, Margins, Part};
-use flexcone_solver::Rho;
 
 /// Two bodies, the lower index first.
 pub(crate) type Pair = [usize; 2];
@@ -26,7 +25,8 @@ pub struct Touch {
     /// The force on the first body.
     pub force: Vec3,
     pub mode: Mode,
-    pub(crate) rho: Option<Rho>,
+    /// ADMM's last step on its island.
+    pub(crate) rho: Option<f64>,
 }
 
 /// The lengths that govern contact between two bodies. All are fractions of the thinner one, so none is a setting.

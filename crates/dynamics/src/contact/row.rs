@@ -5,7 +5,7 @@ use crate::body::{Attachment, Pose};
 use crate::model::{Interface, Model};
 use crate::{Mat3, Mode, Vec3};
 use flexcone_geometry::{Collider, Contact};
-use flexcone_solver::{Constraint, Rho, Set, Term};
+use flexcone_solver::{Constraint, Set, Term};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
@@ -26,7 +26,7 @@ pub(crate) struct Row {
     /// The distance by which the last solve closed the surfaces.
     pub closure: f64,
     pub mode: Mode,
-    pub rho: Option<Rho>,
+    pub rho: Option<f64>,
 }
 
 impl Row {

@@ -153,7 +153,7 @@ impl<'a, 's> Attempt<'a, 's> {
             self.error = self.error.max(solved.solution.error);
             for (at, &row) in island.rows.iter().enumerate() {
                 let (row, solution) = (&mut self.rows.rows[row], &solved.solution);
-                (row.impulse, row.mode, row.rho) = (solution.impulses[at], solution.modes[at], solution.rho[at]);
+                (row.impulse, row.mode, row.rho) = (solution.impulses[at], solution.modes[at], solution.rho);
             }
             for ((&body, load), response) in island.bodies.iter().zip(solved.loads).zip(solved.responses) {
                 (self.loads[body], responses[body]) = (load, response);
@@ -176,7 +176,8 @@ impl<'a, 's> Attempt<'a, 's> {
 
     /// Rows that make up for sliding on a turning face push the bodies apart, and so may do work on them.
     fn contacts_gave_energy(&self) -> bool {
-        let work: f64 = self.rows.rows.iter().map(|row| row.impulse.x * (-row.slack).max(0.0) / self.h).sum();
+        let pushing = self.rows.rows.iter().filter(|row| -row.slack > row.scale.allowance());
+        let work: f64 = pushing.map(|row| -row.impulse.x * row.slack / self.h).sum();
         let total = |energy: fn(&Motion<'a>) -> f64| self.motions.0.iter().flatten().map(energy).sum::<f64>();
         work > 0.0 && {
             let (kinetic, budget) = (total(Motion::end_kinetic_energy), total(Motion::kinetic_budget));

@@ -45,8 +45,8 @@ pub(super) fn islands(body_count: usize, rows: &[Row], chosen: impl Iterator<Ite
 
 impl Island {
     pub fn warm_start(&self, rows: &[Row]) -> WarmStart {
-        let (impulses, rho) = self.rows.iter().map(|&row| (rows[row].impulse, rows[row].rho)).unzip();
-        WarmStart { impulses, rho }
+        let own = self.rows.iter().map(|&row| &rows[row]);
+        WarmStart { impulses: own.clone().map(|row| row.impulse).collect(), rho: own.clone().find_map(|row| row.rho) }
     }
 
     pub fn problem(

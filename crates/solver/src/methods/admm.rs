@@ -11,7 +11,7 @@
 use super::policy::{Adaptation, Progress};
 use super::{BILATERAL_RHO, Iterate, Iteration};
 use crate::scaled::Scaled;
-use crate::{Error, Mat3, Rho, Set, Vec3, difference, norm, shifted};
+use crate::{Error, Mat3, Set, Vec3, difference, norm, shifted};
 
 /// FADMM restarts unless its combined residual falls by this factor.
 const RESTART_FACTOR: f64 = 0.999;
@@ -111,7 +111,7 @@ impl Iteration for Admm {
         Ok(Iterate { r, u })
     }
 
-    fn rho(&self, _: usize) -> Rho {
-        Rho::uniform(self.rho.value())
+    fn rho(&self) -> Option<f64> {
+        Some(self.rho.value())
     }
 }

@@ -8,7 +8,7 @@ mod policy;
 mod weighted;
 
 use crate::scaled::Scaled;
-use crate::{Error, Method, Rho, Solver, Vec3};
+use crate::{Error, Method, Solver, Vec3};
 use admm::{Admm, Nesterov};
 
 /// The step on bilateral rows, whose dual variable is known to vanish: (44) of Tasora et al. (2021), here on the
@@ -26,15 +26,16 @@ pub(crate) trait Iteration {
     /// Does one solve with the saddle-point matrix.
     fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error>;
 
-    /// ADMM's present step on a constraint.
-    fn rho(&self, index: usize) -> Rho;
+    /// The step to start the next solve from, for a method that has a single one.
+    fn rho(&self) -> Option<f64> {
+        None
+    }
 }
 
-pub(crate) fn start(solver: &Solver, scaled: &Scaled, from: &Iterate, hints: &[Option<Rho>]) -> Box<dyn Iteration> {
-    let rho = hints.iter().flatten().next().map_or(solver.rho, |hint| hint.normal);
+pub(crate) fn start(solver: &Solver, scaled: &Scaled, from: &Iterate, rho: f64) -> Box<dyn Iteration> {
     let admm = |nesterov| Box::new(Admm::new(scaled, from, policy::Adaptation::new(solver.policy, rho), nesterov));
     match solver.method {
-        Method::Auto => Box::new(auto::Auto::new(scaled, from, hints)),
+        Method::Auto => Box::new(auto::Auto::new(scaled, from)),
         Method::Admm { .. } => admm(None),
         Method::Fadmm { .. } => admm(Some(Nesterov::default())),
     }

@@ -11,15 +11,13 @@ use super::anderson::Anderson;
 use super::{BILATERAL_RHO, Iterate, Iteration};
 use crate::cone::tangential_norm;
 use crate::scaled::Scaled;
-use crate::{Error, Law, Mat3, Rho, Set, Vec3, difference, norm};
+use crate::{Error, Law, Mat3, Set, Vec3, difference, norm};
 
 const STEP_LIMITS: (f64, f64) = (1e-7, 1e2);
 /// Small steps make contacts slow to change state, so they wait until the error is small or progress has stalled:
 /// the least step follows the error by this factor, and falls by the next at each review.
 const FLOOR_OVER_ERROR: f64 = 30.0;
 const FLOOR_DECAY: f64 = 0.3;
-/// The steps of an earlier solve are used if the warm start is this good.
-const TRUSTED_ERROR: f64 = 0.02;
 /// The range of the tangential step over the normal one.
 const ANISOTROPY_LIMITS: (f64, f64) = (1e-2, 1e4);
 /// The most that one review changes a step by.
@@ -49,37 +47,27 @@ fn stretched(set: Set, roots: &Vec3) -> Set {
     }
 }
 
-fn square_roots(rho: Rho) -> Vec3 {
-    Vec3::new(rho.normal, rho.tangential, rho.tangential).map(f64::sqrt)
-}
-
 impl Weighted {
-    /// Contacts that bring no steps start from one, adjusted to how they start.
-    pub fn new(scaled: &Scaled, from: &Iterate, hints: &[Option<Rho>]) -> Self {
-        let error = scaled.error(&from.r, &from.u);
-        let floor = (FLOOR_OVER_ERROR * error).clamp(STEP_LIMITS.0, 1.0);
-        let hint = |index: usize| hints.get(index).copied().flatten().filter(|_| error < TRUSTED_ERROR);
-        let roots: Vec<Vec3> = (0..scaled.len())
-            .map(|index| match scaled.set(index) {
-                Set::Bilateral => Vec3::repeat(BILATERAL_RHO.sqrt()),
-                Set::Cone { .. } => {
-                    square_roots(hint(index).unwrap_or(Rho::uniform(1.0))).map(|root| root.max(floor.sqrt()))
-                }
-            })
-            .collect();
-        let impulses: Vec<Vec3> = from.r.iter().zip(&roots).map(|(r, root)| r.component_mul(root)).collect();
-        let dual = |index: usize| match scaled.set(index) {
-            Set::Bilateral => Vec3::zeros(),
-            Set::Cone { .. } => -from.u[index].component_div(&roots[index]),
+    /// Steps start from one, adjusted to how each contact starts. Those of an earlier solve would be too extreme.
+    pub fn new(scaled: &Scaled, from: &Iterate) -> Self {
+        let rows = 0..scaled.len();
+        let start = |index: usize| match scaled.set(index) {
+            Set::Bilateral => (from.r[index] * BILATERAL_RHO.sqrt(), Vec3::repeat(BILATERAL_RHO.sqrt())),
+            Set::Cone { .. } => (from.r[index] - from.u[index], Vec3::repeat(1.0)),
         };
-        let t = (0..scaled.len()).map(|index| impulses[index] + dual(index)).collect();
-        let mut method =
-            Self { floor, t, roots, anderson: Anderson::default(), residuals: Vec::new(), factorized: false };
-        let fresh: Vec<usize> = (0..scaled.len()).filter(|&index| hint(index).is_none()).collect();
-        let defects: Vec<Vec3> =
-            fresh.iter().map(|&index| impulses[index] - method.project(scaled, index, &method.t[index])).collect();
-        let noise = norm(&defects) / (fresh.len() as f64).sqrt();
-        fresh.into_iter().for_each(|index| method.review(scaled, index, &method.t[index].clone(), noise));
+        let (t, roots): (Vec<Vec3>, Vec<Vec3>) = rows.clone().map(start).unzip();
+        let floor = (FLOOR_OVER_ERROR * scaled.error(&from.r, &from.u)).clamp(STEP_LIMITS.0, 1.0);
+        let mut method = Self {
+            t: t.clone(),
+            roots,
+            anderson: Anderson::default(),
+            residuals: Vec::new(),
+            factorized: false,
+            floor,
+        };
+        let defect = |i: usize| from.r[i].component_mul(&method.roots[i]) - method.project(scaled, i, &t[i]);
+        let noise = norm(&rows.clone().map(defect).collect::<Vec<_>>()) / (t.len() as f64).sqrt();
+        rows.for_each(|index| method.review(scaled, index, &t[index], noise));
         method
     }
 
@@ -115,7 +103,7 @@ impl Weighted {
         let tangential = tangential
             .clamp(self.floor, STEP_LIMITS.1)
             .clamp(normal * ANISOTROPY_LIMITS.0, normal * ANISOTROPY_LIMITS.1);
-        self.roots[index] = square_roots(Rho { normal, tangential });
+        self.roots[index] = Vec3::new(normal, tangential, tangential).map(f64::sqrt);
         let change = self.roots[index].component_div(&roots);
         self.t[index] = z.component_mul(&change) + y.component_div(&change);
     }
@@ -128,6 +116,10 @@ impl Weighted {
         count >= LEAST_WAIT
             && least > SLOW.0 * self.residuals[count - 1 - SLOW.1]
             && (residual <= 1.5 * least || count >= 4 * LEAST_WAIT)
+    }
+
+    pub fn just_reviewed(&self) -> bool {
+        self.residuals.is_empty()
     }
 
     /// Says that another method has used the factor.
@@ -159,9 +151,5 @@ impl Iteration for Weighted {
             self.t = self.anderson.next(&self.t, image);
         }
         Ok(Iterate { r, u })
-    }
-
-    fn rho(&self, index: usize) -> Rho {
-        Rho { normal: self.roots[index].x.powi(2), tangential: self.roots[index].y.powi(2) }
     }
 }
