@@ -33,6 +33,18 @@ fn stiff_bars_need_at_most_twice_the_iterations_of_soft_ones() {
 }
 
 #[test]
+fn at_a_tight_tolerance_the_stress_in_a_steel_pile_is_that_in_a_plastic_one() {
+    // Under given loads, linear elastic stress does not depend on the modulus.
+    let [plastic, steel] = [1e9, 2e11].map(|young| {
+        let record = run(small_pile(young).tolerance(1e-9), "");
+        let nodes = ["layer0[0]", "layer1[0]", "layer2[1]"].map(|name| record.simulation.body(name).unwrap().nodes());
+        nodes.iter().flatten().map(|node| node.von_mises).collect::<Vec<f64>>()
+    });
+    let difference: f64 = plastic.iter().zip(&steel).map(|(a, b)| (a - b).powi(2)).sum();
+    below((difference / plastic.iter().map(|a| a * a).sum::<f64>()).sqrt(), 0.15);
+}
+
+#[test]
 fn every_method_and_policy_finds_the_weight_of_the_stack() {
     for method in ["auto", "admm", "p-admm", "fadmm", "p-fadmm"] {
         for policy in ["fixed", "balanced", "normalized", "spectral"] {

@@ -48,7 +48,7 @@ impl Deformation {
     }
 
     /// The volume over the volume at rest.
-    pub fn volume_ratio(&self) -> f64 {
+    fn volume_ratio(&self) -> f64 {
         (Mat3::identity() + self.strain).determinant()
     }
 

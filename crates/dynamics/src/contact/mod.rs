@@ -48,7 +48,7 @@ impl Scale {
         1e-4 * self.0
     }
 
-    /// The overlap at which two edges that are flat at rest get rows: at the start of a step, and within it.
+    /// The overlap at which two edges that are flat at rest get rows: at rest, and in fast deformation.
     /// Such overlap comes of bending between nodes, so it is within the error of the mesh.
     pub fn minor_allowances(self) -> [f64; 2] {
         [3e-4 * self.0, 7e-3 * self.0]

@@ -9,6 +9,9 @@ use flexcone_solver::Law;
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 
+/// The overlap of minor contacts that counts as passing, as a fraction of the deformation in one step.
+const TRANSIENT_OVERLAP: f64 = 0.3;
+
 /// What a check of the solved motion found, in rising order of concern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Verdict {
@@ -39,7 +42,7 @@ fn span<T>(items: &[T], pair: Pair, pair_of: impl Fn(&T) -> Pair) -> std::ops::R
 
 impl<'a> Rows<'a> {
     /// Takes the contacts that touch, carried load, or would close under the velocities `free`.
-    /// Their first impulses are the remembered forces times `duration`.
+    /// The remembered forces are their warm start.
     pub fn at_start<'v>(
         model: &'a Model,
         poses: &'a [Pose],
@@ -54,7 +57,7 @@ impl<'a> Rows<'a> {
             // Overlap between nodes that is small beside this step's deformation comes and goes by itself.
             // Once the bodies are calm, minor contacts stay for as long as they carry load.
             let ([least, most], flow) = (scale.minor_allowances(), pair.map(|body| poses[body].fastest_deformation()));
-            let minor_depth = (least + 0.3 * h * flow[0].max(flow[1])).min(0.9 * most);
+            let minor_depth = (least + TRANSIENT_OVERLAP * h * flow[0].max(flow[1])).min(0.9 * most);
             let row = |contact: &Contact| {
                 let known =
                     touches.binary_search_by_key(&contact.parts, |touch| touch.parts).ok().map(|at| touches[at].mode);

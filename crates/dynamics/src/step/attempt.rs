@@ -104,6 +104,9 @@ impl<'a, 's> Attempt<'a, 's> {
                 if sunk && self.error <= wanted && wanted > TIGHTEST_TOLERANCE {
                     wanted = (self.error / 10.0).max(TIGHTEST_TOLERANCE);
                 } else if self.error <= wanted || tolerance == wanted {
+                    if sunk && self.error <= self.stepper.model.solver.tolerance {
+                        self.stepper.raise(Doubt::Short(Shortfall::Geometry))?;
+                    }
                     return Ok(neighbours);
                 }
                 tolerance = wanted;

@@ -1,6 +1,6 @@
 //! Storage by block rows.
 
-use crate::{Mat3, Vec3};
+use crate::Mat3;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -68,15 +68,4 @@ pub struct BlockMatrix {
     pub pattern: Arc<Pattern>,
     pub values: Vec<Mat3>,
     pub symmetry: Symmetry,
-}
-
-impl BlockMatrix {
-    /// The product with a vector.
-    pub fn times(&self, x: &[Vec3]) -> Vec<Vec3> {
-        let row_times = |row| {
-            let blocks = self.values[self.pattern.entries(row)].iter().zip(self.pattern.columns(row));
-            blocks.map(|(block, &column)| block * x[column as usize]).sum()
-        };
-        (0..self.pattern.size()).map(row_times).collect()
-    }
 }
