@@ -32,6 +32,7 @@ fn a_run_writes_frames_at_their_true_times_with_the_fields_of_the_history() {
     assert!(call.stdout.is_empty() && !call.stderr.contains(['\r', '\x1b']));
     let frames = listed(&call);
     assert!(frames.iter().step_by(3).map(|frame| frame.0).eq([0.0, 0.08, 0.15, 0.2]));
+    assert!(call.read(&frames[2].1).contains("NumberOfPoints=\"0\""));
     assert!(call.read(&frames[9].1).contains("vtkZLibDataCompressor"));
     assert!(point_data(&call, &frames[9].1, "displacement").chunks(3).all(|shift| (shift[2] + 0.05).abs() < 1e-7));
     let lift: f64 = point_data(&call, &frames[11].1, "force").iter().skip(2).step_by(3).sum();

@@ -44,7 +44,8 @@ impl Grid {
         let mut file =
             vtk.try_into_xml_format(Compressor::None, 0).map_err(|error| io::Error::other(error.to_string()))?;
         file.compressor = Compressor::ZLib;
-        compress_arrays(&file.to_string())
+        // vtkio leaves out counts of zero, which VTK requires.
+        compress_arrays(&file.to_string().replacen("<Piece>", "<Piece NumberOfPoints=\"0\" NumberOfCells=\"0\">", 1))
     }
 }
 
