@@ -76,6 +76,12 @@ fn a_state_that_is_not_finite_stops_the_run_and_leaves_whole_results() {
 }
 
 #[test]
+fn a_tolerance_too_loose_for_the_stresses_in_steel_is_noted() {
+    Call::new("run", DECK, &[]).expect(0, &["note: `cube` is too stiff", "solver.tolerance = 1e-8"]);
+    assert!(!Call::new("run", DECK, &["--set", "solver.tolerance=1e-8"]).expect(0, &[]).stderr.contains("note"));
+}
+
+#[test]
 fn overlap_at_the_start_is_reported() {
     let call = Call::new("run", DECK, &["--set", "solid.cube.position=[0,0,0.04]"]);
     call.expect(0, &["warning: `ground` and `cube` overlap by 1.000e-2 at the start"]);

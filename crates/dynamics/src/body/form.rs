@@ -86,6 +86,11 @@ impl Form {
         self.inertia.as_ref().map_or(0.0, |inertia| inertia.mass)
     }
 
+    /// The square of the time that a pressure wave takes to cross a solid.
+    pub fn crossing_time_squared(&self) -> Option<f64> {
+        Some(self.mass() * self.size()?.norm_squared() / (2.0 * self.solid.as_ref()?.continuum.energy_of_strain(1.0)))
+    }
+
     /// The extent along the body's own axes.
     pub fn size(&self) -> Option<Vec3> {
         match &self.boundary {

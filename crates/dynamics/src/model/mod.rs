@@ -138,6 +138,15 @@ impl Model {
         })
     }
 
+    /// The stiffest solid, and the tolerance at which its deformation shows in the error. Above that, the solver cannot
+    /// tell how redundant contacts share their load.
+    pub fn stress_tolerance(&self) -> Option<(&str, f64)> {
+        let solids =
+            self.bodies.iter().filter_map(|body| Some((body.name.as_str(), body.form.crossing_time_squared()?)));
+        let (name, crossing) = solids.min_by(|a, b| a.1.total_cmp(&b.1))?;
+        Some((name, 0.01 * crossing / (self.step * self.step)))
+    }
+
     pub(crate) fn interface(&self, [a, b]: [usize; 2]) -> Interface {
         let covers = |rule: &&Override| {
             let holds = |side: usize, body| rule.sides[side].binary_search(&body).is_ok();

@@ -104,11 +104,11 @@ impl Stepper<'_> {
 /// The matrix whose norm a body's displacement is least in.
 fn metric(form: &Form, pose: &Pose, squeeze: bool) -> Result<Option<Arc<Block>>, Error> {
     let shape = &pose.shape;
-    match (&form.solid, form.size()) {
+    match (&form.solid, form.crossing_time_squared()) {
         _ if form.inertia.is_none() => Ok(None),
-        (Some(solid), Some(size)) if squeeze => {
+        (Some(solid), Some(crossing)) if squeeze => {
             // Stiffness weighs ten times the mass across the body, so the squeeze spreads as it would at rest.
-            let stiffness = 10.0 * shape.mass * size.norm_squared() / (2.0 * solid.continuum.energy_of_strain(1.0));
+            let stiffness = 10.0 * crossing;
             let blend = Blend { theta: 1.0, viscosity: 0.0 };
             elastic_block(
                 solid,

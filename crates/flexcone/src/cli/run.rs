@@ -38,6 +38,16 @@ pub fn run(mut simulation: Simulation, folder: &Path) -> Result<(), Exit> {
     if unconverged_steps > 0 {
         say(&format!("warning: {unconverged_steps} of {steps} steps did not converge, so the results are approximate"));
     }
+    if let Some((solid, needed)) = simulation.model().stress_tolerance()
+        && summary.iterations > 0
+        && needed < simulation.model().tolerance()
+    {
+        say(&format!(
+            "note: `{solid}` is too stiff for this tolerance to fix how its contacts share their load. The motion and \
+             net forces hold; for its stresses, use solver.tolerance = 1e{} or a shorter step",
+            needed.log10().floor()
+        ));
+    }
     let collection = folder.join("results.pvd");
     if let Some(failure) = failure {
         return Err(Exit::numerics(format!("{failure}. The results up to then are in {}", collection.display())));
