@@ -26,7 +26,6 @@ pub struct Report {
     /// Totals over all islands and passes, discarded attempts included.
     pub iterations: usize,
     pub factorizations: usize,
-    pub passes: usize,
     /// The largest error of the solves that were kept.
     pub error: f64,
     pub substeps: usize,

@@ -66,8 +66,7 @@ impl Solver {
         let mut scaled = Scaled::new(problem, workspace, self.method.preconditioned(), self.tolerance);
         let mut best = self.first_iterate(&scaled, start)?;
         let (mut iterations, mut rho) = (0, start.rho);
-        let nodes: usize = problem.blocks.iter().map(|block| block.size()).sum();
-        let mut spare = (POLISH_BUDGET.0 / nodes.max(1)).min(POLISH_BUDGET.1);
+        let mut spare = (POLISH_BUDGET.0 / problem.nodes().max(1)).min(POLISH_BUDGET.1);
         let unfinished =
             |error: f64, spare: usize| error > self.tolerance || (spare > 0 && error > POLISH * self.tolerance);
         if unfinished(best.error, spare) {

@@ -102,6 +102,11 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// The nodes of all blocks.
+    pub(crate) fn nodes(&self) -> usize {
+        self.blocks.iter().map(|block| block.size()).sum()
+    }
+
     /// D γ, block by block.
     pub fn spread(&self, impulses: &[Vec3]) -> Vec<Vec<Vec3>> {
         let mut loads: Vec<_> = self.blocks.iter().map(|block| vec![Vec3::zeros(); block.size()]).collect();
@@ -116,8 +121,7 @@ impl Problem {
     /// H⁻¹D γ, block by block: the change of velocity that the impulses make.
     pub fn response(&self, impulses: &[Vec3]) -> Vec<Vec<Vec3>> {
         let mut loads = self.spread(impulses);
-        let nodes: usize = self.blocks.iter().map(|block| block.size()).sum();
-        let blocks_per_task = (PARALLEL_NODES * self.blocks.len()).div_ceil(nodes.max(1));
+        let blocks_per_task = (PARALLEL_NODES * self.blocks.len()).div_ceil(self.nodes().max(1));
         loads
             .par_iter_mut()
             .zip(&self.blocks)

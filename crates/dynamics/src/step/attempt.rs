@@ -149,7 +149,6 @@ impl<'a, 's> Attempt<'a, 's> {
             }
         };
         let solved = timed(&mut phases.solver, || workspaces.motion.solve(&islands, report, task))?;
-        report.passes += 1;
         let mut responses = vec![Vec::new(); count];
         (self.loads, self.error) = (vec![Vec::new(); count], 0.0);
         for (island, solved) in islands.iter().zip(solved) {
