@@ -1,0 +1,3 @@
+//! The main comparison of each paper, rerun.
+
+fn main() {}
