@@ -15,8 +15,10 @@ pub use flexcone_fem::von_mises;
 pub use flexcone_geometry::{Mat3, TetMesh, Vec3};
 pub use flexcone_solver::Mode;
 pub use model::{
-    Body, BodyInfo, ContactPair, Fault, Load, Material, Mesh, Model, ModelBuilder, Probe, Shape, suggestion,
+    Body, BodyInfo, ContactPair, Export, Fault, Load, Material, Mesh, Model, ModelBuilder, Probe, Shape, SolverOptions,
+    suggestion,
 };
 pub use observe::{BodyView, Outline, SolidFields};
 pub use report::{Failure, Overlap, Phases, Report, Shortfall};
 pub use simulation::Simulation;
+pub use step::Snapshot;

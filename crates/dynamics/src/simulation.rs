@@ -1,7 +1,7 @@
 //! A model in motion.
 
 use crate::body::Pose;
-use crate::step::{State, Stepper, Workspaces};
+use crate::step::{Snapshot, State, Stepper, Workspaces};
 use crate::{Failure, Model, Overlap, Phases, Report, Vec3};
 use std::sync::Arc;
 
@@ -13,6 +13,7 @@ pub struct Simulation {
     /// The last step's account, and its mean contact force on each body.
     pub(crate) report: Report,
     pub(crate) forces: Vec<Vec3>,
+    snapshot: Option<Snapshot>,
     workspaces: Workspaces,
     phases: Phases,
 }
@@ -32,6 +33,7 @@ impl Simulation {
             steps_taken: 0,
             report: Report::default(),
             forces: vec![Vec3::zeros(); model.bodies.len()],
+            snapshot: None,
             workspaces: Workspaces::default(),
             phases: Phases::default(),
             model,
@@ -46,15 +48,18 @@ impl Simulation {
     pub fn step(&mut self) -> Result<Report, Failure> {
         let time = self.time();
         let mut stepper = Stepper::new(&self.model, &mut self.workspaces, &mut self.phases);
+        let wanted = |converged| self.model.export().wants(self.steps_taken + 1, converged);
+        stepper.snapshot = wanted(false).then(Snapshot::default);
         let state = stepper.step(&self.state, self.steps_taken == 0).map_err(|cause| Failure { time, cause })?;
         let forces = stepper.impulses.iter().map(|impulse| impulse / self.model.step).collect();
         let report = stepper.report;
+        let snapshot = stepper.snapshot.filter(|_| wanted(report.shortfall.is_none()));
         let before = self.exchange((state, report, forces));
         if let Some(column) = self.first_overflow() {
             self.exchange(before);
             return Err(Failure { time, cause: format!("`{column}` is not finite") });
         }
-        self.steps_taken += 1;
+        (self.steps_taken, self.snapshot) = (self.steps_taken + 1, snapshot);
         Ok(self.report.clone())
     }
 
@@ -79,6 +84,11 @@ impl Simulation {
 
     pub fn time(&self) -> f64 {
         self.steps_taken as f64 * self.model.step
+    }
+
+    /// The contact problem of the last step, if the model exports it.
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        self.snapshot.as_ref()
     }
 
     pub fn phases(&self) -> Phases {

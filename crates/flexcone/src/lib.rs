@@ -22,6 +22,8 @@
 //! # Ok::<(), flexcone::Error>(())
 //! ```
 //!
+//! A [`ContactProblem`] is one problem of frictional contact, as FCLIB stores it, for any [`Solver`].
+//!
 //! Units are any consistent set. Work runs on the current [rayon](https://docs.rs/rayon) pool, and results are the
 //! same, bit for bit, on any number of threads.
 
@@ -29,9 +31,11 @@
 
 mod error;
 mod model;
+mod problem;
 mod simulation;
 
 pub use error::Error;
 pub use flexcone_dynamics::{Body, ContactPair, Load, Material, Mesh, Probe, Shape};
 pub use model::{Model, ModelBuilder};
+pub use problem::{ContactProblem, Solution, Solver};
 pub use simulation::{BodyState, Contact, ContactState, Node, Simulation, StepReport};

@@ -52,29 +52,45 @@ impl ModelBuilder {
         self.edit(|model| model.theta = Some(theta))
     }
 
-    /// The contact solver: `"auto"`, the default, `"admm"`, `"p-admm"`, `"fadmm"` or `"p-fadmm"`.
+    /// The contact solver: one of [`Solver::methods`](crate::Solver::methods). The default is `"auto"`.
     pub fn method(self, name: &str) -> Self {
-        self.edit(|model| model.method = Some(name.into()))
+        self.edit(|model| model.solver.method = Some(name.into()))
     }
 
     /// How ADMM adapts its step: `"fixed"`, `"balanced"`, `"normalized"`, the default, or `"spectral"`.
     pub fn rho_policy(self, name: &str) -> Self {
-        self.edit(|model| model.rho_policy = Some(name.into()))
+        self.edit(|model| model.solver.rho_policy = Some(name.into()))
     }
 
     /// ADMM's first step, which has no unit. The default is 0.1.
     pub fn rho(self, rho: f64) -> Self {
-        self.edit(|model| model.rho = Some(rho))
+        self.edit(|model| model.solver.rho = Some(rho))
+    }
+
+    /// The step of the splitting methods, between 0 and 2. The default is 0.2 for `"jacobi"`, 1.3 for `"psor-ac"`, and
+    /// otherwise 1.
+    pub fn omega(self, omega: f64) -> Self {
+        self.edit(|model| model.solver.omega = Some(omega))
+    }
+
+    /// The share of that step that is taken, above 0 and up to 1, the default.
+    pub fn lambda(self, lambda: f64) -> Self {
+        self.edit(|model| model.solver.lambda = Some(lambda))
+    }
+
+    /// When Gauss-Seidel draws a new order of the contacts: `"never"`, `"once"` or `"always"`.
+    pub fn shuffle(self, when: &str) -> Self {
+        self.edit(|model| model.solver.shuffle = Some(when.into()))
     }
 
     /// The bound on each step's error, which has no unit. The default is 1e-6.
     pub fn tolerance(self, tolerance: f64) -> Self {
-        self.edit(|model| model.tolerance = Some(tolerance))
+        self.edit(|model| model.solver.tolerance = Some(tolerance))
     }
 
     /// The most iterations of one solve. The default is 2,000.
     pub fn max_iterations(self, count: usize) -> Self {
-        self.edit(|model| model.max_iterations = Some(count))
+        self.edit(|model| model.solver.max_iterations = Some(count))
     }
 
     /// The coefficient of friction between all bodies. The default is zero.
@@ -119,8 +135,6 @@ impl ModelBuilder {
 
     /// Checks the model. The error lists the faults, one on a line.
     pub fn build(&self) -> Result<Model, Error> {
-        let lines =
-            |faults: Vec<_>| Error::Input(faults.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
-        self.0.build().map(|model| Model(Arc::new(model))).map_err(lines)
+        self.0.build().map(|model| Model(Arc::new(model))).map_err(Error::from_faults)
     }
 }

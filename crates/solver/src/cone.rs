@@ -19,6 +19,8 @@ pub enum Set {
     Cone { friction: f64 },
     /// Any impulse: the rows are equalities. A row of zeros takes no part.
     Bilateral,
+    /// low ≤ γ_N ≤ high and |γ_T| ≤ radius: friction with a given threshold.
+    Cylinder { low: f64, high: f64, radius: f64 },
 }
 
 /// What a contact does.
@@ -33,10 +35,51 @@ pub(crate) fn tangential_norm(v: &Vec3) -> f64 {
     (v.y * v.y + v.z * v.z).sqrt()
 }
 
+/// The tangential part of `p`, shortened to `radius` if it is longer.
+pub(crate) fn onto_disc(radius: f64, p: &Vec3) -> Vec3 {
+    let tangential = tangential_norm(p);
+    Vec3::new(0.0, p.y, p.z) * if tangential > radius { radius / tangential } else { 1.0 }
+}
+
+/// The derivatives of `onto_disc` by the point and by the radius.
+pub(crate) fn disc_jacobian(radius: f64, p: &Vec3) -> (Mat3, Vec3) {
+    let tangential = tangential_norm(p);
+    if tangential <= radius {
+        return (Mat3::from_diagonal(&Vec3::new(0.0, 1.0, 1.0)) * f64::from(radius > 0.0), Vec3::zeros());
+    }
+    let around = Vec3::new(0.0, -p.z, p.y) / tangential;
+    (around * around.transpose() * (radius / tangential), Vec3::new(0.0, p.y, p.z) / tangential)
+}
+
+/// Clamps the normal part at zero, and the tangential part to the disc that this allows (Alart and Curnier, 1991).
+pub(crate) fn clamp_to_cone(friction: f64, p: &Vec3) -> Vec3 {
+    let normal = p.x.max(0.0);
+    onto_disc(friction * normal, p) + Vec3::x() * normal
+}
+
+/// `clamp_to_cone` with its derivative.
+pub(crate) fn alart_curnier(friction: f64, p: &Vec3) -> (Vec3, Mat3) {
+    if p.x <= 0.0 {
+        return (Vec3::zeros(), Mat3::zeros());
+    }
+    let (by_point, by_radius) = disc_jacobian(friction * p.x, p);
+    (clamp_to_cone(friction, p), by_point + (Vec3::x() + by_radius * friction) * Vec3::x().transpose())
+}
+
 impl Set {
+    /// The set of the impulses times a positive factor.
+    pub(crate) fn times(self, factor: f64) -> Self {
+        let Self::Cylinder { low, high, radius } = self else { return self };
+        Self::Cylinder { low: low * factor, high: high * factor, radius: radius * factor }
+    }
+
     /// Whether `p` projects on the apex (open), is inside (stick), or projects on the mantle (slip).
     pub(crate) fn mode(self, p: &Vec3) -> Mode {
-        let Self::Cone { friction } = self else { return Mode::Stick };
+        let friction = match self {
+            Self::Cone { friction } => friction,
+            Self::Cylinder { .. } if self.project(p) != *p => return Mode::Slip,
+            _ => return Mode::Stick,
+        };
         let tangential = tangential_norm(p);
         if friction * tangential <= -p.x {
             Mode::Open
@@ -49,6 +92,9 @@ impl Set {
 
     /// The nearest admissible impulse.
     pub(crate) fn project(self, p: &Vec3) -> Vec3 {
+        if let Self::Cylinder { low, high, radius } = self {
+            return onto_disc(radius, p) + Vec3::x() * p.x.max(low).min(high);
+        }
         match (self, self.mode(p)) {
             (Self::Cone { friction }, Mode::Slip) => {
                 let ray = mantle_ray(friction, p);
@@ -66,6 +112,9 @@ impl Set {
                 let (ray, tangential) = (mantle_ray(friction, p), tangential_norm(p));
                 let around = Vec3::new(0.0, -p.z, p.y) / tangential;
                 ray * ray.transpose() + around * around.transpose() * (friction * ray.x * ray.dot(p) / tangential)
+            }
+            (Self::Cylinder { low, high, radius }, _) => {
+                disc_jacobian(radius, p).0 + Mat3::from_diagonal(&Vec3::x()) * f64::from(low < p.x && p.x < high)
             }
             (_, Mode::Open) => Mat3::zeros(),
             _ => Mat3::identity(),
@@ -104,6 +153,22 @@ mod tests {
             let step = Vec3::from_fn(|_, _| rng.f64() - 0.5) * 1e-7;
             let change = (set.project(&(p + step)) - set.project(&(p - step))) / 2.0;
             assert!((change - set.projection_jacobian(&p) * step).norm() < 1e-13);
+        }
+    }
+
+    #[test]
+    fn no_admissible_point_is_nearer_than_the_projection() {
+        let mut rng = fastrand::Rng::with_seed(5);
+        for trial in 0..2000 {
+            let set = match trial % 2 {
+                0 => Set::Cone { friction: 2.0 * rng.f64() },
+                _ => Set::Cylinder { low: -0.2 * rng.f64(), high: 0.2 * rng.f64(), radius: 0.3 * rng.f64() },
+            };
+            let [p, other] = [(); 2].map(|()| Vec3::from_fn(|_, _| rng.f64() - 0.5));
+            let nearest = set.project(&p);
+            assert!((p - nearest).dot(&(set.project(&other) - nearest)) < 1e-15);
+            assert!((set.project(&nearest) - nearest).norm() < 1e-15);
+            assert!((set.times(1e6).project(&(p * 1e6)) / 1e6 - nearest).norm() < 1e-15);
         }
     }
 }

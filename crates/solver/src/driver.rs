@@ -1,14 +1,20 @@
-//! The loop around every method: the warm start, stopping, the best iterate and the check for NaN.
+//! The loop around every method: the warm start, stopping, the best iterate, the history and the check for NaN.
 
+use crate::measure::Gauge;
 use crate::methods::{self, Iterate};
 use crate::scaled::Scaled;
-use crate::{Error, Mode, Problem, Solver, Vec3, Workspace};
+use crate::{Error, Mode, Problem, Solver, Vec3, Workspace, shifted};
+use std::time::Instant;
 
 /// A small problem is solved to this fraction of the tolerance if a few more iterations do it. The error of a heavy
 /// body's force is that of the solve times the mass ratio, so the digits are worth having.
 const POLISH: f64 = 1e-3;
 /// Those iterations number this over the problem's nodes, and no more than the second.
 const POLISH_BUDGET: (usize, usize) = (1000, 10);
+/// A method has come to a halt when its error keeps the same bits for this many iterations.
+const HALT: usize = 500;
+/// The history keeps every iteration up to this one, and as many in each further factor of e.
+const HISTORY_DENSITY: usize = 100;
 
 /// What an earlier solve of a similar problem found.
 #[derive(Clone, Debug, Default)]
@@ -28,12 +34,28 @@ pub struct Solution {
     /// The error of `impulses`, computed afresh from the factors of H.
     pub error: f64,
     pub converged: bool,
-    /// Solves with the saddle-point matrix.
+    /// Solves with the saddle-point matrix, sweeps or gradient steps. Outer loops count those of their inner method.
     pub iterations: usize,
     /// Numeric factorizations of the saddle-point matrix.
     pub factorizations: usize,
     /// The ρ to start the next solve from.
     pub rho: Option<f64>,
+}
+
+/// The least error after some iterations.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sample {
+    pub iteration: usize,
+    pub seconds: f64,
+    pub error: f64,
+}
+
+/// How a problem from a file is solved, unlike one of a step.
+pub(crate) struct Bench<'a> {
+    /// |q|, the denominator of FCLIB's error.
+    pub free_norm: f64,
+    pub deadline: Option<Instant>,
+    pub history: &'a mut Vec<Sample>,
 }
 
 /// An iterate whose velocities are exact, not a method's by-product.
@@ -43,60 +65,111 @@ struct Verified {
 }
 
 impl Verified {
-    fn new(scaled: &Scaled, r: Vec<Vec3>) -> Self {
-        let u = scaled.velocities(&r);
-        Self { error: scaled.error(&r, &u), iterate: Iterate { r, u } }
+    fn new(scaled: &Scaled, gauge: &Gauge, r: Vec<Vec3>) -> Self {
+        let u = shifted(&scaled.times_afresh(&r), 1.0, &scaled.posed.free);
+        Self { error: gauge.error(&scaled.posed, &r, &u), iterate: Iterate { r, u } }
+    }
+
+    /// Zero where that solves the problem, and otherwise the warm start.
+    fn first(scaled: &Scaled, gauge: &Gauge, start: &WarmStart) -> Result<Self, Error> {
+        let iterate = Iterate::cold(scaled);
+        let mut first = Self { error: gauge.error(&scaled.posed, &iterate.r, &iterate.u), iterate };
+        if first.error > scaled.tolerance && start.impulses.iter().any(|impulse| *impulse != Vec3::zeros()) {
+            let r = start.impulses.iter().zip(&scaled.roots).map(|(impulse, root)| impulse * *root);
+            first = Self::new(scaled, gauge, r.collect());
+        }
+        if first.error.is_finite() { Ok(first) } else { Err(Error::NotFinite) }
     }
 
     /// The same with every impulse in its set and none on open contacts, unless that spoils the accuracy.
-    fn cleaned(self, scaled: &Scaled, tolerance: f64) -> Self {
+    fn cleaned(self, scaled: &Scaled, gauge: &Gauge) -> Self {
         let Iterate { r, u } = &self.iterate;
-        let clean = |index| match scaled.mode(index, &r[index], &u[index]) {
+        let clean = |index| match gauge.mode(&scaled.posed, index, &r[index], &u[index]) {
             Mode::Open => Vec3::zeros(),
             _ => scaled.set(index).project(&r[index]),
         };
-        let cleaned = Self::new(scaled, (0..scaled.len()).map(clean).collect());
-        if cleaned.error <= self.error.max(tolerance.min(10.0 * self.error)) { cleaned } else { self }
+        let cleaned = Self::new(scaled, gauge, (0..scaled.len()).map(clean).collect());
+        if cleaned.error <= self.error.max(scaled.tolerance.min(10.0 * self.error)) { cleaned } else { self }
+    }
+
+    fn or_better(self, other: Self) -> Self {
+        if other.error < self.error { other } else { self }
     }
 }
 
 impl Solver {
-    /// Iterates until the error is within the tolerance or the iterations run out.
+    /// Iterates until the error without units is within the tolerance, or the iterations run out.
     pub fn solve(&self, problem: &Problem, start: &WarmStart, workspace: &mut Workspace) -> Result<Solution, Error> {
+        self.run(problem, start, workspace, None)
+    }
+
+    pub(crate) fn run(
+        &self,
+        problem: &Problem,
+        start: &WarmStart,
+        workspace: &mut Workspace,
+        mut bench: Option<Bench>,
+    ) -> Result<Solution, Error> {
+        let started = Instant::now();
+        self.method.check(problem)?;
         let mut scaled = Scaled::new(problem, workspace, self.method.preconditioned(), self.tolerance);
-        let mut best = self.first_iterate(&scaled, start)?;
+        let (gauge, mut spare) = match &bench {
+            Some(bench) => (Gauge::fclib(&scaled.roots, bench.free_norm), 0),
+            None => (scaled.gauge.clone(), (POLISH_BUDGET.0 / problem.nodes().max(1)).min(POLISH_BUDGET.1)),
+        };
+        let deadline = bench.as_ref().and_then(|bench| bench.deadline);
+        let mut record = |iteration: usize, error: f64, last: bool| {
+            let Some(Bench { history, .. }) = &mut bench else { return };
+            let due = history.last().map_or(0, |sample| sample.iteration + 1 + sample.iteration / HISTORY_DENSITY);
+            if last || iteration >= due {
+                history.push(Sample { iteration, seconds: started.elapsed().as_secs_f64(), error });
+            }
+        };
+        let mut best = Verified::first(&scaled, &gauge, start)?;
+        record(0, best.error, false);
         let (mut iterations, mut rho) = (0, start.rho);
-        let mut spare = (POLISH_BUDGET.0 / problem.nodes().max(1)).min(POLISH_BUDGET.1);
         let unfinished =
             |error: f64, spare: usize| error > self.tolerance || (spare > 0 && error > POLISH * self.tolerance);
         if unfinished(best.error, spare) {
-            let mut method = methods::start(self, &scaled, &best.iterate, rho.unwrap_or(self.rho));
+            let solver = Solver { rho: rho.unwrap_or(self.rho), ..*self };
+            let mut method = methods::start(self.method, &solver, &mut scaled, &best.iterate)?;
             // The best by the method's own velocities, which cost nothing but carry the factor's rounding.
             let (mut claimed_error, mut claimed) = (best.error, None);
-            while iterations < self.max_iterations && unfinished(best.error, spare) {
+            let (mut latest, mut repeats) = (best.error, 0);
+            while iterations < self.max_iterations
+                && unfinished(best.error, spare)
+                && repeats < HALT
+                && deadline.is_none_or(|deadline| Instant::now() < deadline)
+            {
                 spare -= usize::from(best.error <= self.tolerance);
-                let iterate = method.advance(&mut scaled)?;
+                let iterate = match method.advance(&mut scaled) {
+                    Err(Error::Singular) => break,
+                    outcome => outcome?,
+                };
                 iterations += 1;
-                let error = scaled.error(&iterate.r, &iterate.u);
+                let error = gauge.error(&scaled.posed, &iterate.r, &iterate.u);
+                (latest, repeats) = (error, if error == latest { repeats + 1 } else { 0 });
                 if !error.is_finite() {
                     break;
                 } else if error <= self.tolerance.min(best.error) {
-                    best = better(best, Verified::new(&scaled, iterate.r));
+                    best = best.or_better(Verified::new(&scaled, &gauge, iterate.r));
                 } else if error < claimed_error {
                     (claimed_error, claimed) = (error, Some(iterate.r));
                 }
+                record(iterations, claimed_error.min(best.error), false);
             }
             if let Some(r) = claimed.filter(|_| best.error > self.tolerance) {
-                best = better(best, Verified::new(&scaled, r));
+                best = best.or_better(Verified::new(&scaled, &gauge, r));
             }
-            best = best.cleaned(&scaled, self.tolerance);
+            best = best.cleaned(&scaled, &gauge);
             rho = method.rho();
         }
+        record(iterations, best.error, true);
         let Iterate { r, u } = &best.iterate;
         Ok(Solution {
             impulses: scaled.divide(r),
             velocities: u.iter().zip(&scaled.roots).map(|(u, root)| u * *root).collect(),
-            modes: (0..scaled.len()).map(|index| scaled.mode(index, &r[index], &u[index])).collect(),
+            modes: (0..scaled.len()).map(|index| gauge.mode(&scaled.posed, index, &r[index], &u[index])).collect(),
             error: best.error,
             converged: best.error <= self.tolerance,
             iterations,
@@ -104,19 +177,4 @@ impl Solver {
             rho,
         })
     }
-
-    /// Zero where that solves the problem, and otherwise the warm start.
-    fn first_iterate(&self, scaled: &Scaled, start: &WarmStart) -> Result<Verified, Error> {
-        let iterate = Iterate { r: vec![Vec3::zeros(); scaled.len()], u: scaled.free.clone() };
-        let mut first = Verified { error: scaled.error(&iterate.r, &iterate.u), iterate };
-        if first.error > self.tolerance && start.impulses.iter().any(|impulse| *impulse != Vec3::zeros()) {
-            first =
-                Verified::new(scaled, start.impulses.iter().zip(&scaled.roots).map(|(g, root)| g * *root).collect());
-        }
-        if first.error.is_finite() { Ok(first) } else { Err(Error::NotFinite) }
-    }
-}
-
-fn better(best: Verified, other: Verified) -> Verified {
-    if other.error < best.error { other } else { best }
 }

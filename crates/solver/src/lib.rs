@@ -2,21 +2,31 @@
 //!
 //! This crate knows no mechanics. It is internal to `flexcone`, and its interface may change in any release.
 
+mod block;
 mod cone;
+mod delassus;
 mod driver;
+mod measure;
+mod method;
 mod methods;
+mod presets;
 mod problem;
 mod saddle;
 mod scaled;
 mod settings;
 mod sparse;
+mod standalone;
 
+pub use block::Block;
 pub use cone::{Law, Mode, Set};
-pub use driver::{Solution, WarmStart};
-pub use problem::{Block, Constraint, Problem, Term};
+pub use driver::{Sample, Solution, WarmStart};
+pub use method::{Method, Shuffle};
+pub use presets::{PRESETS, Preset};
+pub use problem::{Constraint, Problem, Term};
 pub use saddle::Workspace;
-pub use settings::{Method, RhoPolicy, Solver};
+pub use settings::{RhoPolicy, Solver};
 pub use sparse::{Analysis, BlockMatrix, Pattern, Symmetry};
+pub use standalone::{Outcome, Standalone};
 
 /// Three unknowns: a node of H, or the rows of one constraint (normal first).
 pub type Vec3 = nalgebra::Vector3<f64>;
@@ -32,6 +42,8 @@ pub enum Error {
     NotFinite,
     /// The factor does not fit in memory.
     TooLarge,
+    /// The method cannot take the problem. The text completes "the method", and names one that can.
+    Unsuitable(&'static str),
 }
 
 impl std::fmt::Display for Error {
@@ -40,11 +52,24 @@ impl std::fmt::Display for Error {
             Self::Singular => "a matrix is singular",
             Self::NotFinite => "a number is not finite",
             Self::TooLarge => "a factorization does not fit in memory",
+            Self::Unsuitable(reason) => return write!(f, "the method {reason}"),
         })
     }
 }
 
 impl std::error::Error for Error {}
+
+impl Error {
+    /// The cause and the remedy, for a problem that a user gave as matrices.
+    pub fn about_a_file(self) -> String {
+        match self {
+            Self::Singular => "M is singular; give every degree of freedom a mass".into(),
+            Self::NotFinite => "its numbers overflow; choose other units".into(),
+            Self::TooLarge => format!("{self}; use a method without one, such as `apgd`"),
+            Self::Unsuitable(_) => self.to_string(),
+        }
+    }
+}
 
 /// The inner product of two block vectors.
 pub fn dot(a: &[Vec3], b: &[Vec3]) -> f64 {

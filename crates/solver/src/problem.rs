@@ -1,75 +1,13 @@
-//! The problem of one island: H v = k + D γ and u = Dᵀv + C γ + b, with each γ in its set and complementary to û.
+//! The problem of one island: H v = k + D γ and u = Dᵀv + (C + W) γ + b, each γ in its set and complementary to û.
 //!
-//! Eliminating v gives u = N γ + q, with N = DᵀH⁻¹D + C and q = DᵀH⁻¹k + b. The caller gives q.
+//! Eliminating v gives u = N γ + q, with N = DᵀH⁻¹D + C + W and q = DᵀH⁻¹k + b. The caller gives q.
 
-use crate::sparse::Factor;
-use crate::{Analysis, BlockMatrix, Error, Law, Mat3, Set, Vec3};
+use crate::{Block, BlockMatrix, Law, Mat3, Set, Symmetry, Vec3};
 use rayon::prelude::*;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-/// Random vectors in the estimate of the diagonal of N. A block with no more unknowns gets the exact value.
-const PROBES: usize = 8;
 /// Below this many nodes, a solve with H is quicker than handing it to another thread.
 const PARALLEL_NODES: usize = 500;
-
-/// One diagonal block of H (a body), with its factor.
-#[derive(Debug)]
-pub struct Block {
-    matrix: BlockMatrix,
-    factor: Factor,
-    probes: OnceLock<Vec<Vec<Vec3>>>,
-}
-
-impl Block {
-    /// Factorizes `matrix`, whose pattern is the one analysed.
-    pub fn new(matrix: BlockMatrix, analysis: &Arc<Analysis>) -> Result<Self, Error> {
-        debug_assert_eq!(&matrix.pattern, analysis.pattern());
-        if !matrix.values.iter().all(|block| block.sum().is_finite()) {
-            return Err(Error::NotFinite);
-        }
-        let mut factor = Factor::new(Arc::clone(analysis));
-        factor.factorize(&matrix)?;
-        Ok(Self { matrix, factor, probes: OnceLock::new() })
-    }
-
-    pub fn matrix(&self) -> &BlockMatrix {
-        &self.matrix
-    }
-
-    /// The number of nodes, each with three unknowns.
-    pub fn size(&self) -> usize {
-        self.matrix.pattern.size()
-    }
-
-    /// Whether all pivots are positive, which for a symmetric block means that it is positive definite.
-    pub fn is_positive(&self) -> bool {
-        self.factor.pivots().all(|pivot| pivot > 0.0)
-    }
-
-    /// Overwrites b with H⁻¹b.
-    pub fn solve(&self, b: &mut [Vec3]) {
-        self.factor.solve(b);
-    }
-
-    /// Vectors z with Σ z zᵀ ≈ H⁻¹.
-    fn probes(&self) -> &[Vec<Vec3>] {
-        self.probes.get_or_init(|| {
-            let (size, mut rng) = (self.size(), fastrand::Rng::with_seed(0x5eed));
-            let weight = (PROBES as f64).sqrt().recip();
-            let probe = |which: usize| {
-                let mut noise = vec![Vec3::zeros(); size];
-                if 3 * size <= PROBES {
-                    noise[which / 3][which % 3] = 1.0;
-                } else {
-                    noise.fill_with(|| Vec3::from_fn(|_, _| if rng.bool() { weight } else { -weight }));
-                }
-                self.factor.colour(&mut noise);
-                noise
-            };
-            (0..PROBES.min(3 * size)).map(probe).collect()
-        })
-    }
-}
 
 /// One block of Dᵀ: how the velocity of a node enters a constraint's rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -98,6 +36,8 @@ pub struct Constraint {
 pub struct Problem {
     pub blocks: Vec<Arc<Block>>,
     pub constraints: Vec<Constraint>,
+    /// W: a part of N that is given as a matrix. In a local problem it is all of N.
+    pub delassus: Option<BlockMatrix>,
     pub law: Law,
 }
 
@@ -121,7 +61,11 @@ impl Problem {
     /// H⁻¹D γ, block by block: the change of velocity that the impulses make.
     pub fn response(&self, impulses: &[Vec3]) -> Vec<Vec<Vec3>> {
         let mut loads = self.spread(impulses);
-        let blocks_per_task = (PARALLEL_NODES * self.blocks.len()).div_ceil(self.nodes().max(1));
+        if self.nodes() < PARALLEL_NODES || self.blocks.len() == 1 {
+            loads.iter_mut().zip(&self.blocks).for_each(|(load, block)| block.solve(load));
+            return loads;
+        }
+        let blocks_per_task = (PARALLEL_NODES * self.blocks.len()).div_ceil(self.nodes());
         loads
             .par_iter_mut()
             .zip(&self.blocks)
@@ -130,30 +74,49 @@ impl Problem {
         loads
     }
 
-    /// N γ
-    pub fn delassus_times(&self, impulses: &[Vec3]) -> Vec<Vec3> {
-        let velocities = self.response(impulses);
-        let row = |(constraint, impulse): (&Constraint, &Vec3)| {
-            let motion: Vec3 =
-                constraint.terms.iter().map(|term| term.jacobian * velocities[term.block][term.node]).sum();
-            motion + constraint.compliance.component_mul(impulse)
-        };
-        self.constraints.iter().zip(impulses).map(row).collect()
+    /// Dᵀv + (C + W) γ
+    pub(crate) fn row_velocities(&self, motion: &[Vec<Vec3>], impulses: &[Vec3]) -> Vec<Vec3> {
+        let mut rows =
+            self.delassus.as_ref().map_or_else(|| vec![Vec3::zeros(); impulses.len()], |w| w.times(impulses));
+        for ((row, constraint), impulse) in rows.iter_mut().zip(&self.constraints).zip(impulses) {
+            *row += constraint.terms.iter().map(|term| term.jacobian * motion[term.block][term.node]).sum::<Vec3>();
+            *row += constraint.compliance.component_mul(impulse);
+        }
+        rows
     }
 
-    /// s: an estimate of the mean diagonal of each constraint's block of N.
-    pub(crate) fn mean_diagonals(&self) -> Vec<f64> {
-        let probes: Vec<_> = self.blocks.par_iter().map(|block| block.probes()).collect();
-        let mean = |constraint: &Constraint| {
-            let mut trace = constraint.compliance.sum();
+    /// N γ
+    pub fn delassus_times(&self, impulses: &[Vec3]) -> Vec<Vec3> {
+        self.row_velocities(&self.response(impulses), impulses)
+    }
+
+    pub(crate) fn symmetry(&self) -> Symmetry {
+        let mut matrices = self.blocks.iter().map(|block| block.matrix()).chain(&self.delassus);
+        matrices.find(|matrix| matrix.symmetry == Symmetry::Unsymmetric).map_or(Symmetry::Symmetric, |any| any.symmetry)
+    }
+
+    /// Each constraint's own block of N. The share of a large body is an estimate.
+    pub(crate) fn diagonal_blocks(&self) -> Vec<Mat3> {
+        if self.nodes() >= PARALLEL_NODES && self.blocks.len() > 1 {
+            self.blocks.par_iter().for_each(|block| _ = block.probes());
+        }
+        let own = |(index, constraint): (usize, &Constraint)| {
+            let given = self.delassus.as_ref().map_or(Mat3::zeros(), |matrix| matrix.diagonal(index));
+            let mut sum = given + Mat3::from_diagonal(&constraint.compliance);
             for terms in constraint.terms.chunk_by(|a, b| a.block == b.block) {
-                for probe in probes[terms[0].block] {
-                    trace += terms.iter().map(|term| term.jacobian * probe[term.node]).sum::<Vec3>().norm_squared();
+                let block = &self.blocks[terms[0].block];
+                if let Some(inverses) = block.nodal_inverses() {
+                    terms
+                        .iter()
+                        .for_each(|term| sum += term.jacobian * inverses[term.node] * term.jacobian.transpose());
+                }
+                for probe in block.probes() {
+                    let velocity: Vec3 = terms.iter().map(|term| term.jacobian * probe[term.node]).sum();
+                    sum += velocity * velocity.transpose();
                 }
             }
-            // Rows of zeros can take any scale.
-            if trace == 0.0 { 1.0 } else { trace / 3.0 }
+            sum
         };
-        self.constraints.iter().map(mean).collect()
+        self.constraints.iter().enumerate().map(own).collect()
     }
 }

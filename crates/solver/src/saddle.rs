@@ -1,8 +1,8 @@
 //! The saddle-point matrix, through which A N + B is inverted without forming N:
 //!
 //! ```text
-//! [ H      D        ] [  v ]   [  0  ]
-//! [ A Dᵀ   −A C − B ] [ −r ] = [ rhs ]
+//! [ H      D              ] [  v ]   [  0  ]
+//! [ A Dᵀ   −A (C + W) − B ] [ −r ] = [ rhs ]
 //! ```
 //!
 //! With A = I and B = ρI this is (33a) of Tasora et al. (2021), for the change of velocity.
@@ -86,7 +86,15 @@ fn assemble(problem: &Problem, roots: &[f64], left: Option<&[Mat3]>, shift: &[Ma
             extra[row].push((node, weigh(term.jacobian * scale)));
         }
         extra[row].sort_by_key(|&(node, _)| node);
-        extra[row].push((row, -weigh(Mat3::from_diagonal(&constraint.compliance) * scale * scale) - shift[index]));
+        let own = -weigh(Mat3::from_diagonal(&constraint.compliance) * scale * scale) - shift[index];
+        let Some(BlockMatrix { pattern, values, .. }) = &problem.delassus else {
+            extra[row].push((row, own));
+            continue;
+        };
+        extra[row].extend(pattern.columns(index).iter().zip(&values[pattern.entries(index)]).map(|(&other, block)| {
+            let block = weigh(block * (-scale / roots[other as usize]));
+            (nodes + other as usize, if other as usize == index { block + own } else { block })
+        }));
     }
     let node_rows = problem.blocks.iter().zip(&offsets).flat_map(|(block, &offset)| {
         let BlockMatrix { pattern, values, .. } = block.matrix();
@@ -101,7 +109,6 @@ fn assemble(problem: &Problem, roots: &[f64], left: Option<&[Mat3]>, shift: &[Ma
         values.extend_from_slice(own);
         values.extend(extra.iter().map(|&(_, block)| block));
     }
-    let symmetric = left.is_none() && problem.blocks.iter().all(|block| block.matrix().symmetry == Symmetry::Symmetric);
-    let symmetry = if symmetric { Symmetry::Symmetric } else { Symmetry::Unsymmetric };
+    let symmetry = if left.is_none() { problem.symmetry() } else { Symmetry::Unsymmetric };
     BlockMatrix { pattern: Arc::new(pattern), values, symmetry }
 }

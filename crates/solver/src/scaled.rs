@@ -1,19 +1,36 @@
 //! The problem as the methods see it: r = γ√s and u/√s, so that N has a diagonal near one and ρ has no unit.
 
-use crate::{Error, Mat3, Mode, Problem, Set, Vec3, Workspace};
+use crate::delassus::Delassus;
+use crate::measure::Gauge;
+use crate::{Error, Law, Mat3, Problem, Set, Vec3, Workspace, norm, shifted};
+use std::cell::OnceCell;
+
+const POWER_ITERATIONS: usize = 20;
+/// The power method comes from below.
+const NORM_MARGIN: f64 = 1.05;
+
+/// What outer loops change to make their sub-problems: u = (N + shift) r + free, with each r in its set.
+#[derive(Clone)]
+pub(crate) struct Posed {
+    pub sets: Vec<Set>,
+    pub law: Law,
+    pub free: Vec<Vec3>,
+    pub shift: f64,
+}
 
 pub(crate) struct Scaled<'a> {
     pub problem: &'a Problem,
     workspace: &'a mut Workspace,
     /// √s for each constraint.
     pub roots: Vec<f64>,
-    /// q/√s
-    pub free: Vec<Vec3>,
-    /// The squared factors from these variables to those of the error, which are always preconditioned.
-    error_weights: Vec<f64>,
-    /// The least denominator of the error: |Π(−q)|, or the size at which the tolerance would ask for rounding error.
-    error_floor: f64,
-    tolerance: f64,
+    pub posed: Posed,
+    /// The diagonal blocks of N; for solids, an estimate.
+    pub diagonal: Vec<Mat3>,
+    /// The error that has no unit, by which methods steer.
+    pub gauge: Gauge,
+    pub tolerance: f64,
+    explicit: Option<Delassus>,
+    norm: OnceCell<f64>,
     /// B, while the factor is too inexact to be used without refinement.
     refinement: Option<Vec<Mat3>>,
     pub factorizations: usize,
@@ -22,43 +39,56 @@ pub(crate) struct Scaled<'a> {
 impl<'a> Scaled<'a> {
     /// Without preconditioning, all constraints share the mean scale.
     pub fn new(problem: &'a Problem, workspace: &'a mut Workspace, preconditioned: bool, tolerance: f64) -> Self {
-        let diagonals = problem.mean_diagonals();
-        let mean = diagonals.iter().sum::<f64>() / diagonals.len() as f64;
-        let scales: Vec<f64> = diagonals.iter().map(|&own| if preconditioned { own } else { mean }).collect();
+        let mut diagonal = problem.diagonal_blocks();
+        // Rows of zeros can take any scale.
+        let own_scale = |block: &Mat3| Some(block.trace().abs() / 3.0).filter(|mean| *mean != 0.0).unwrap_or(1.0);
+        let own: Vec<f64> = diagonal.iter().map(own_scale).collect();
+        let mean = own.iter().sum::<f64>() / own.len() as f64;
+        let scales: Vec<f64> = own.iter().map(|&own| if preconditioned { own } else { mean }).collect();
         let roots: Vec<f64> = scales.iter().map(|scale| scale.sqrt()).collect();
-        let (mut closing, mut noise) = (0.0, 0.0);
-        for (constraint, diagonal) in problem.constraints.iter().zip(&diagonals) {
-            closing += constraint.set.project(&-constraint.free_velocity).norm_squared() / diagonal;
-            noise += constraint.noise.powi(2) / diagonal;
-        }
+        diagonal.iter_mut().zip(&scales).for_each(|(block, scale)| *block /= *scale);
+        let rows = || problem.constraints.iter().zip(&roots);
+        let posed = Posed {
+            sets: rows().map(|(row, root)| row.set.times(*root)).collect(),
+            law: problem.law,
+            free: rows().map(|(row, root)| row.free_velocity / *root).collect(),
+            shift: 0.0,
+        };
         Self {
+            gauge: Gauge::without_units(problem, &own, &scales, tolerance),
             problem,
             workspace,
-            free: problem.constraints.iter().zip(&roots).map(|(row, root)| row.free_velocity / *root).collect(),
             roots,
-            error_weights: diagonals.iter().zip(&scales).map(|(own, used)| own / used).collect(),
-            error_floor: closing.sqrt().max(noise.sqrt() / tolerance).max(f64::MIN_POSITIVE),
+            posed,
+            diagonal,
             tolerance,
+            explicit: None,
+            norm: OnceCell::new(),
             refinement: None,
             factorizations: 0,
         }
     }
 
     pub fn set(&self, index: usize) -> Set {
-        self.problem.constraints[index].set
+        self.posed.sets[index]
     }
 
     pub fn len(&self) -> usize {
-        self.free.len()
+        self.roots.len()
     }
 
     pub fn project(&self, points: &[Vec3]) -> Vec<Vec3> {
-        points.iter().enumerate().map(|(index, point)| self.set(index).project(point)).collect()
+        points.iter().zip(&self.posed.sets).map(|(point, set)| set.project(point)).collect()
     }
 
     /// û − u
     pub fn lift(&self, index: usize, u: &Vec3) -> Vec3 {
-        self.set(index).lift(self.problem.law, u)
+        self.set(index).lift(self.posed.law, u)
+    }
+
+    /// û
+    pub fn lifted(&self, u: &[Vec3]) -> Vec<Vec3> {
+        u.iter().enumerate().map(|(index, u)| u + self.lift(index, u)).collect()
     }
 
     /// Divides by √s, which turns r into γ and a velocity into a scaled one.
@@ -66,51 +96,70 @@ impl<'a> Scaled<'a> {
         values.iter().zip(&self.roots).map(|(value, root)| value / *root).collect()
     }
 
-    /// N r, from the factors of H alone.
-    pub fn times(&self, r: &[Vec3]) -> Vec<Vec3> {
+    /// Forms N, if that takes no more than `budget` products of blocks.
+    pub fn make_explicit(&mut self, budget: Option<usize>) -> Result<(), Error> {
+        if self.explicit.is_none() {
+            self.explicit = Some(Delassus::new(self.problem, &self.roots, budget)?);
+        }
+        Ok(())
+    }
+
+    /// N without the shift.
+    pub fn explicit(&self) -> &Delassus {
+        self.explicit.as_ref().expect("methods make N explicit before they read it")
+    }
+
+    /// N r from the problem's own data, which for solids are the factors of H.
+    pub fn times_afresh(&self, r: &[Vec3]) -> Vec<Vec3> {
         self.divide(&self.problem.delassus_times(&self.divide(r)))
     }
 
-    /// u = N r + q
+    /// (N + shift) r
+    pub fn times(&self, r: &[Vec3]) -> Vec<Vec3> {
+        let product = self.explicit.as_ref().map_or_else(|| self.times_afresh(r), |explicit| explicit.times(r));
+        if self.posed.shift == 0.0 { product } else { shifted(&product, self.posed.shift, r) }
+    }
+
     pub fn velocities(&self, r: &[Vec3]) -> Vec<Vec3> {
-        crate::shifted(&self.times(r), 1.0, &self.free)
+        shifted(&self.times(r), 1.0, &self.posed.free)
     }
 
-    /// r − û in the error's variables, divided by their factor on r.
-    fn trial(&self, index: usize, r: &Vec3, u: &Vec3) -> Vec3 {
-        r - (u + self.lift(index, u)) / self.error_weights[index]
+    /// An estimate of the largest eigenvalue of N + shift.
+    pub fn norm(&self) -> f64 {
+        let power_method = || {
+            let mut rng = fastrand::Rng::with_seed(0x5eed);
+            let mut x: Vec<Vec3> = (0..self.len()).map(|_| Vec3::from_fn(|_, _| rng.f64() - 0.5)).collect();
+            for _ in 0..POWER_ITERATIONS {
+                let length = norm(&x).max(f64::MIN_POSITIVE);
+                x = self.times_afresh(&x.iter().map(|x| x / length).collect::<Vec<_>>());
+            }
+            (NORM_MARGIN * norm(&x)).max(1.0)
+        };
+        self.norm.get_or_init(power_method) + self.posed.shift
     }
 
-    pub fn mode(&self, index: usize, r: &Vec3, u: &Vec3) -> Mode {
-        self.set(index).mode(&self.trial(index, r, u))
-    }
-
-    /// |r − Π(r − û)| / max(|r|, |Π(−q)|)
     pub fn error(&self, r: &[Vec3], u: &[Vec3]) -> f64 {
-        let (mut residual, mut size) = (0.0, 0.0);
-        for (index, ((r, u), weight)) in r.iter().zip(u).zip(&self.error_weights).enumerate() {
-            residual += weight * (r - self.set(index).project(&self.trial(index, r, u))).norm_squared();
-            size += weight * r.norm_squared();
-        }
-        residual.sqrt() / size.sqrt().max(self.error_floor)
+        self.gauge.error(&self.posed, r, u)
     }
 
-    /// Prepares `solve` for the matrix A N + B, with A and B block diagonal. No A means the identity.
-    pub fn factorize(&mut self, left: Option<&[Mat3]>, shift: &[Mat3]) -> Result<(), Error> {
-        self.factorizations += usize::from(self.workspace.factorize(self.problem, &self.roots, left, shift)?);
+    /// Prepares `solve` for the matrix A (N + shift) + B, with A and B block diagonal. No A means the identity.
+    pub fn factorize(&mut self, left: Option<&[Mat3]>, added: &[Mat3]) -> Result<(), Error> {
+        let weight = |index: usize| left.map_or(Mat3::identity(), |left| left[index]);
+        let whole: Vec<Mat3> = (0..self.len()).map(|index| added[index] + weight(index) * self.posed.shift).collect();
+        self.factorizations += usize::from(self.workspace.factorize(self.problem, &self.roots, left, &whole)?);
         // A solve's relative error is about ε/θ for the least step θ.
         let inexact = |block: &Mat3| f64::EPSILON > 0.01 * self.tolerance * block.diagonal().min();
-        self.refinement = (left.is_none() && shift.iter().any(inexact)).then(|| shift.to_vec());
+        self.refinement = (left.is_none() && whole.iter().any(inexact)).then(|| added.to_vec());
         Ok(())
     }
 
     /// Solves with the matrix of the last `factorize`.
     pub fn solve(&self, rhs: &[Vec3]) -> Vec<Vec3> {
         let r = self.workspace.solve(rhs);
-        let Some(shift) = &self.refinement else { return r };
+        let Some(added) = &self.refinement else { return r };
         let product = self.times(&r);
         let residual: Vec<Vec3> =
-            (0..r.len()).map(|index| rhs[index] - product[index] - shift[index] * r[index]).collect();
-        crate::shifted(&r, 1.0, &self.workspace.solve(&residual))
+            (0..r.len()).map(|index| rhs[index] - product[index] - added[index] * r[index]).collect();
+        shifted(&r, 1.0, &self.workspace.solve(&residual))
     }
 }

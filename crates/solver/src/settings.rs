@@ -1,34 +1,6 @@
-//! The choice of method, by name.
+//! A method with its settings.
 
-/// A way to solve the problem.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Method {
-    /// ADMM with steps adapted contact by contact, in turns with proximal Newton.
-    #[default]
-    Auto,
-    /// Algorithms 1 and 2 of Tasora et al. (2021).
-    Admm { preconditioned: bool },
-    /// Their algorithm 3: ADMM with Nesterov's acceleration and restarts.
-    Fadmm { preconditioned: bool },
-}
-
-impl Method {
-    /// Every method with the name that decks use.
-    pub const NAMED: [(&str, Self); 5] = [
-        ("auto", Self::Auto),
-        ("admm", Self::Admm { preconditioned: false }),
-        ("p-admm", Self::Admm { preconditioned: true }),
-        ("fadmm", Self::Fadmm { preconditioned: false }),
-        ("p-fadmm", Self::Fadmm { preconditioned: true }),
-    ];
-
-    pub(crate) fn preconditioned(self) -> bool {
-        match self {
-            Self::Auto => true,
-            Self::Admm { preconditioned } | Self::Fadmm { preconditioned } => preconditioned,
-        }
-    }
-}
+use crate::{Method, Shuffle};
 
 /// How ADMM adapts its step ρ (Tasora et al., 2021, section 5.2).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,13 +32,26 @@ pub struct Solver {
     /// The policy and first step of the methods with a single ρ, which is that of the scaled problem.
     pub policy: RhoPolicy,
     pub rho: f64,
-    /// The bound on the error, which has no unit.
+    /// The step of a sweep, where it is not the method's own, and the share of that step that is taken.
+    pub omega: Option<f64>,
+    pub lambda: f64,
+    pub shuffle: Option<Shuffle>,
+    /// The bound on the error.
     pub tolerance: f64,
     pub max_iterations: usize,
 }
 
 impl Default for Solver {
     fn default() -> Self {
-        Self { method: Method::Auto, policy: RhoPolicy::default(), rho: 0.1, tolerance: 1e-6, max_iterations: 2000 }
+        Self {
+            method: Method::Auto,
+            policy: RhoPolicy::default(),
+            rho: 0.1,
+            omega: None,
+            lambda: 1.0,
+            shuffle: None,
+            tolerance: 1e-6,
+            max_iterations: 2000,
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A model as decks and library users describe it, before any check.
 
-use super::{Body, ContactPair, Load, Material, Probe};
+use super::{Body, ContactPair, Export, Load, Material, Probe, SolverOptions};
 
 /// Each field is the deck key of the same name; `None` takes the default.
 #[derive(Clone, Debug, Default)]
@@ -9,11 +9,7 @@ pub struct ModelBuilder {
     pub step: f64,
     pub end: f64,
     pub theta: Option<f64>,
-    pub method: Option<String>,
-    pub tolerance: Option<f64>,
-    pub max_iterations: Option<usize>,
-    pub rho: Option<f64>,
-    pub rho_policy: Option<String>,
+    pub solver: SolverOptions,
     pub friction: f64,
     pub restitution: f64,
     pub law: Option<String>,
@@ -22,6 +18,7 @@ pub struct ModelBuilder {
     pub bodies: Vec<Body>,
     pub loads: Vec<Load>,
     pub probes: Vec<Probe>,
+    pub export: Export,
     /// `output.every`
     pub frame_interval: Option<f64>,
 }

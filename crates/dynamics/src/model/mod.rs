@@ -5,10 +5,12 @@ mod builder;
 mod faults;
 mod parts;
 mod resolve;
+mod solver;
 
 pub use builder::ModelBuilder;
 pub use faults::{Fault, suggestion};
 pub use parts::{Body, ContactPair, Load, Material, Mesh, Probe, Shape};
+pub use solver::{Export, SolverOptions};
 
 use crate::Vec3;
 use crate::body::{BodyState, Form, Site};
@@ -32,6 +34,7 @@ pub struct Model {
     /// Later ones win.
     overrides: Vec<Override>,
     frame_interval: Option<f64>,
+    export: Export,
 }
 
 /// One body of the model. The copies of a repeated body share their form.
@@ -109,6 +112,10 @@ impl Model {
     /// The time between frames, if the user chose one.
     pub fn frame_interval(&self) -> Option<f64> {
         self.frame_interval
+    }
+
+    pub fn export(&self) -> &Export {
+        &self.export
     }
 
     /// Six for each free rigid body, and three for each node of a solid.

@@ -1,15 +1,15 @@
 //! From a description to a model: checks the settings, and ties names to bodies.
 
 use super::faults::Checker;
+use super::solver::LAWS;
 use super::{
     Applied, ContactPair, Fault, Gauge, Instance, Interface, Load, Model, ModelBuilder, Override, Probe, bodies,
 };
 use crate::Vec3;
 use crate::body::Site;
-use flexcone_solver::{Law, Method, RhoPolicy, Solver};
+use flexcone_solver::Solver;
 
 const MOST_STEPS: f64 = 1e10;
-const LAWS: [(&str, Law); 2] = [("coulomb", Law::Coulomb), ("relaxed", Law::Relaxed)];
 
 impl ModelBuilder {
     /// Checks everything, and returns every fault that it can find.
@@ -21,7 +21,8 @@ impl ModelBuilder {
             step: self.step,
             steps: self.count_steps(&mut check.under("time")),
             theta: check.under("time").between("theta", self.theta.unwrap_or(1.0), 0.5, 1.0),
-            solver: self.solver(&mut check.under("solver")),
+            solver: self.solver.resolve(&mut check.under("solver"), Solver::default()),
+            export: self.export.clone(),
             law: check.under("contact").choice("law", self.law.as_deref(), &LAWS),
             interface: interface(&mut check.under("contact"), self.friction, self.restitution),
             frame_interval: self.frame_interval.map(|every| check.under("output").positive("every", every)),
@@ -30,6 +31,10 @@ impl ModelBuilder {
             probes: Vec::new(),
             overrides: Vec::new(),
         };
+        if check.clean() {
+            self.export.check(&mut check.under("export"), model.steps);
+            self.check_method(&mut check.under("solver"), &model);
+        }
         check.require("rigid", !self.bodies.is_empty(), "the model has no bodies; add a [[rigid]] or a [[solid]]");
         bodies::check_materials(&mut check.under("materials"), &self.materials);
         model.bodies = bodies::instances(check, &self.bodies, &self.materials);
@@ -48,16 +53,10 @@ impl ModelBuilder {
         (ratio * (1.0 - 1e-12)).ceil() as u64
     }
 
-    fn solver(&self, check: &mut Checker) -> Solver {
-        let default = Solver::default();
-        let (tolerance, rho) = (self.tolerance.unwrap_or(default.tolerance), self.rho.unwrap_or(default.rho));
-        check.require("max_iterations", self.max_iterations != Some(0), "must be at least 1");
-        Solver {
-            method: check.choice("method", self.method.as_deref(), &Method::NAMED),
-            policy: check.choice("rho_policy", self.rho_policy.as_deref(), &RhoPolicy::NAMED),
-            rho: check.number("rho", rho, (1e-8..=1e4).contains(&rho), "from 1e-8 to 1e4"),
-            tolerance: check.number("tolerance", tolerance, tolerance > 0.0 && tolerance < 1.0, "above 0 and below 1"),
-            max_iterations: self.max_iterations.unwrap_or(default.max_iterations),
+    fn check_method(&self, check: &mut Checker, model: &Model) {
+        let frictions = self.pairs.iter().filter_map(|pair| pair.friction).chain([self.friction]);
+        if let Some(refusal) = model.solver.method.refusal_of_friction().filter(|_| frictions.sum::<f64>() > 0.0) {
+            check.fault("method", format!("the model has friction, and this method {refusal}"));
         }
     }
 

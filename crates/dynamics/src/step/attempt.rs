@@ -1,7 +1,7 @@
 //! One try at a sub-step: solve, hold the motion against the geometry and the nonlinear forces, and solve again.
 
 use super::islands::{Island, Task, islands};
-use super::{Doubt, State, Stepper, Stop};
+use super::{Doubt, Snapshot, State, Stepper, Stop};
 use crate::body::{Balance, Motion, Pose};
 use crate::contact::{Neighbours, Path, Rows, Verdict, survey};
 use crate::report::timed;
@@ -30,6 +30,8 @@ pub(super) struct Attempt<'a, 's> {
     loads: Vec<Vec<Vec3>>,
     /// The largest error of the latest solves.
     pub error: f64,
+    /// The last pass or the impact, whichever was harder, if the step may be exported.
+    pub snapshot: Option<Snapshot>,
 }
 
 /// The motion of each body; a fixed one has none.
@@ -70,7 +72,7 @@ impl<'a, 's> Attempt<'a, 's> {
         });
         stepper.workspaces.motion.forget_values();
         stepper.workspaces.impact.forget_values();
-        Ok(Self { stepper, state, h, motions, rows, loads: Vec::new(), error: 0.0 })
+        Ok(Self { stepper, state, h, motions, rows, loads: Vec::new(), error: 0.0, snapshot: None })
     }
 
     pub fn finish(mut self) -> Result<State, Stop> {
@@ -128,7 +130,7 @@ impl<'a, 's> Attempt<'a, 's> {
 
     /// Solves every island, and moves every body.
     fn solve(&mut self, tolerance: f64) -> Result<(), Stop> {
-        let Stepper { model, workspaces, phases, report, .. } = &mut *self.stepper;
+        let Stepper { model, workspaces, phases, report, snapshot, .. } = &mut *self.stepper;
         let (rows, count) = (&self.rows.rows, model.bodies.len());
         let islands = islands(count, rows, 0..rows.len());
         let task = |island: &Island| {
@@ -149,6 +151,7 @@ impl<'a, 's> Attempt<'a, 's> {
             }
         };
         let solved = timed(&mut phases.solver, || workspaces.motion.solve(&islands, report, task))?;
+        self.snapshot = snapshot.is_some().then(|| Snapshot::of(&solved));
         let mut responses = vec![Vec::new(); count];
         (self.loads, self.error) = (vec![Vec::new(); count], 0.0);
         for (island, solved) in islands.iter().zip(solved) {
@@ -228,6 +231,9 @@ impl<'a, 's> Attempt<'a, 's> {
         for touch in &touches {
             self.stepper.impulses[touch.bodies[0]] += touch.force * self.h;
             self.stepper.impulses[touch.bodies[1]] -= touch.force * self.h;
+        }
+        if let Some((kept, own)) = self.stepper.snapshot.as_mut().zip(self.snapshot) {
+            kept.challenge(own);
         }
         self.stepper.report.substeps += 1;
         self.stepper.report.error = self.stepper.report.error.max(self.error);

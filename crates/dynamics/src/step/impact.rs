@@ -5,7 +5,7 @@
 
 use super::attempt::Attempt;
 use super::islands::{Island, Solved, Task, islands};
-use super::{Stepper, Stop};
+use super::{Snapshot, Stepper, Stop};
 use crate::contact::Row;
 use crate::report::timed;
 use crate::{Mode, Vec3};
@@ -38,6 +38,7 @@ impl Attempt<'_, '_> {
             }
         };
         let solved = timed(&mut phases.solver, || workspaces.impact.solve(&islands, report, task))?;
+        self.snapshot.iter_mut().for_each(|snapshot| snapshot.challenge(Snapshot::of(&solved)));
         islands.iter().zip(solved).for_each(|(island, solved)| self.adopt(island, solved));
         Ok(())
     }

@@ -56,12 +56,13 @@ impl Island {
         constraint: impl Fn(usize) -> Constraint,
     ) -> Problem {
         let blocks = self.bodies.iter().map(|&body| block(body)).collect();
-        Problem { blocks, constraints: self.rows.iter().map(|&row| constraint(row)).collect(), law }
+        Problem { blocks, constraints: self.rows.iter().map(|&row| constraint(row)).collect(), delassus: None, law }
     }
 }
 
 /// A solved island, with Dγ and H⁻¹Dγ for each of its bodies.
 pub(super) struct Solved {
+    pub problem: Problem,
     pub solution: Solution,
     pub loads: Vec<Vec<Vec3>>,
     pub responses: Vec<Vec<Vec3>>,
@@ -105,6 +106,7 @@ impl Shelf {
                 loads: problem.spread(&solution.impulses),
                 responses: problem.response(&solution.impulses),
                 solution,
+                problem,
             })
         };
         let results: Vec<Result<Solved, Error>> = islands.par_iter().zip(&mut workspaces).map(solve).collect();

@@ -4,8 +4,10 @@ mod attempt;
 mod impact;
 mod islands;
 mod separation;
+mod snapshot;
 
 pub(crate) use islands::Workspaces;
+pub use snapshot::Snapshot;
 
 use crate::body::Pose;
 use crate::contact::{Neighbours, Pair, Touch, survey_at_rest};
@@ -90,6 +92,8 @@ pub(crate) struct Stepper<'a> {
     pub report: Report,
     /// The net contact impulse on each body.
     pub impulses: Vec<Vec3>,
+    /// The hardest solve of the sub-steps that were kept, if the step may be exported.
+    pub snapshot: Option<Snapshot>,
     /// How often the present sub-step has been halved.
     depth: u32,
     /// Doubts that halving did not cure in this step, and for which it is not tried again.
@@ -99,7 +103,16 @@ pub(crate) struct Stepper<'a> {
 impl<'a> Stepper<'a> {
     pub fn new(model: &'a Model, workspaces: &'a mut Workspaces, phases: &'a mut Phases) -> Self {
         let impulses = vec![Vec3::zeros(); model.bodies.len()];
-        Self { model, workspaces, phases, report: Report::default(), impulses, depth: 0, incurable: Vec::new() }
+        Self {
+            model,
+            workspaces,
+            phases,
+            report: Report::default(),
+            impulses,
+            snapshot: None,
+            depth: 0,
+            incurable: Vec::new(),
+        }
     }
 
     /// The state one step on, or the cause of the failure.

@@ -1,18 +1,11 @@
 //! `flexcone check`
 
-use crate::Exit;
+use crate::{Exit, print};
 use flexcone_dynamics::{BodyInfo, Model, Simulation};
 use serde_json::json;
-use std::io::{ErrorKind, Write};
 
 pub fn check(simulation: &Simulation, as_json: bool) -> Result<(), Exit> {
-    let text = if as_json { format!("{:#}\n", json(simulation)) } else { table(simulation.model()) };
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Exit::other(format!("cannot write the output: {error}")))
-        }
-        _ => Ok(()),
-    }
+    print(if as_json { format!("{:#}", json(simulation)) } else { table(simulation.model()) }.trim_end())
 }
 
 fn json(simulation: &Simulation) -> serde_json::Value {

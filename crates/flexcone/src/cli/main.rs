@@ -1,8 +1,11 @@
 //! The `flexcone` command.
 
 mod check;
+mod compare;
+mod methods;
 mod progress;
 mod run;
+mod solve;
 
 use clap::{Args, Parser, Subcommand};
 use flexcone_dynamics::{Overlap, Simulation};
@@ -41,6 +44,16 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Solve one contact problem from an FCLIB file
+    Solve(solve::Solve),
+    /// Run methods over FCLIB files, and write a table, convergence plots and a performance profile
+    Compare(compare::Compare),
+    /// List the contact solvers and their sources
+    Methods {
+        /// Print JSON in place of a table
+        #[arg(long)]
+        json: bool,
+    },
 }
 
 #[derive(Args)]
@@ -50,6 +63,12 @@ struct Input {
     /// Override a value of the deck, as in time.step=0.01 or rigid.ball.mass=2
     #[arg(long = "set", value_name = "KEY=VALUE")]
     overrides: Vec<String>,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+#[derive(Args)]
+struct Threads {
     /// The number of threads, which never changes the results [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
@@ -77,21 +96,37 @@ fn say(line: &str) {
     _ = writeln!(std::io::stderr(), "{line}");
 }
 
-impl Input {
-    /// Runs `work` on the deck's simulation, within a pool of the chosen size.
-    fn with_simulation(&self, work: impl FnOnce(Simulation) -> Result<(), Exit> + Send) -> Result<(), Exit> {
+/// Prints a command's result to standard output.
+fn print(text: &str) -> Result<(), Exit> {
+    match writeln!(std::io::stdout(), "{text}") {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Exit::other(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Threads {
+    /// Runs `work` within a pool of the chosen size.
+    fn install(&self, work: impl FnOnce() -> Result<(), Exit> + Send) -> Result<(), Exit> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build();
         pool.map_err(|error| Exit::other(format!("cannot start the threads: {error}; use fewer with --threads")))?
-            .install(|| {
-                let model = flexcone_formats::read_deck(&self.deck, &self.overrides).map_err(Exit::bad_input)?;
-                let simulation = Simulation::new(Arc::new(model))
-                    .map_err(|cause| Exit::bad_input(format!("{}: {cause}", self.deck.display())))?;
-                let remedy = "the first step moves them apart, and adds no velocity";
-                overlap_warnings(&simulation.overlaps(), &format!("at the start; {remedy}"))
-                    .iter()
-                    .for_each(|line| say(line));
-                work(simulation)
-            })
+            .install(work)
+    }
+}
+
+impl Input {
+    fn with_simulation(&self, work: impl FnOnce(Simulation) -> Result<(), Exit> + Send) -> Result<(), Exit> {
+        self.threads.install(|| {
+            let model = flexcone_formats::read_deck(&self.deck, &self.overrides).map_err(Exit::bad_input)?;
+            let simulation = Simulation::new(Arc::new(model))
+                .map_err(|cause| Exit::bad_input(format!("{}: {cause}", self.deck.display())))?;
+            let remedy = "the first step moves them apart, and adds no velocity";
+            overlap_warnings(&simulation.overlaps(), &format!("at the start; {remedy}"))
+                .iter()
+                .for_each(|line| say(line));
+            work(simulation)
+        })
     }
 }
 
@@ -108,6 +143,9 @@ fn overlap_warnings(overlaps: &[Overlap], tail: &str) -> Vec<String> {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Check { input, json } => input.with_simulation(|simulation| check::check(&simulation, json)),
+        Command::Solve(solve) => solve.threads.install(|| solve.run()),
+        Command::Compare(compare) => compare.threads.install(|| compare.run()),
+        Command::Methods { json } => methods::methods(json),
         Command::Run { input, out } => {
             let folder =
                 out.unwrap_or_else(|| PathBuf::from("results").join(input.deck.file_stem().unwrap_or_default()));

@@ -63,6 +63,12 @@ fn warnings(simulation: &Simulation, report: &Report, unconverged: u64) -> Vec<S
         &report.wedged,
         "and cannot be moved apart, so they stay that way; check their sizes and positions",
     );
+    if simulation.snapshot().is_some_and(|snapshot| snapshot.islands.is_empty())
+        && simulation.model().export().steps.contains(&(simulation.steps_taken() as usize))
+    {
+        lines
+            .push(format!("note: step {} has no contacts, so there is no problem to export", simulation.steps_taken()));
+    }
     if let Some(shortfall) = report.shortfall.filter(|_| unconverged <= MOST_WARNINGS) {
         let cause = match shortfall {
             Shortfall::Solver => format!(

@@ -36,6 +36,7 @@ readable!(bool, "true or false", Value::Flag(flag) => Some(*flag));
 readable!(String, "text in quotes", Value::Text(text) => Some(text.clone()));
 readable!([f64; 3], "three numbers, as in [0, 0, 1]", Value::List(items) => each(items));
 readable!([usize; 3], "three whole numbers, as in [8, 2, 2]", Value::List(items) => each(items));
+readable!(Vec<usize>, "a list of whole numbers, as in [1, 20]", Value::List(items) => items.iter().map(usize::read).collect());
 readable!([String; 2], "two names, as in [\"a\", \"b\"]", Value::List(items) => each(items));
 
 /// A table of the deck. One that is absent reads as empty.

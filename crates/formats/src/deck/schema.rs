@@ -3,7 +3,9 @@
 use super::diagnostics::Complaint;
 use super::reader::Table;
 use super::tree::Node;
-use flexcone_dynamics::{Body, ContactPair, Load, Material, Mesh, ModelBuilder, Probe, Shape, suggestion};
+use flexcone_dynamics::{
+    Body, ContactPair, Export, Load, Material, Mesh, ModelBuilder, Probe, Shape, SolverOptions, suggestion,
+};
 use std::cell::RefCell;
 
 const FORMAT: usize = 1;
@@ -18,8 +20,20 @@ pub(super) fn read(root: &Node) -> Result<ModelBuilder, Vec<Complaint>> {
         top.complain("format", &format!("this version reads format {FORMAT}, not {format}; {remedy}"));
         return Err(complaints.into_inner());
     }
-    let known =
-        ["format", "gravity", "time", "solver", "contact", "materials", "rigid", "solid", "load", "probe", "output"];
+    let known = [
+        "format",
+        "gravity",
+        "time",
+        "solver",
+        "contact",
+        "materials",
+        "rigid",
+        "solid",
+        "load",
+        "probe",
+        "output",
+        "export",
+    ];
     let builder = model(&top.only(&known, &["support", "joint"]));
     let complaints = complaints.into_inner();
     if complaints.is_empty() { Ok(builder) } else { Err(complaints) }
@@ -29,7 +43,6 @@ fn model(top: &Table) -> ModelBuilder {
     top.expect("format", "`format = 1` on the first line");
     top.expect("time", "a [time] table with `step` and `end`");
     let time = top.table("time").only(&["step", "end", "theta"], &[]);
-    let solver = top.table("solver").only(&["method", "tolerance", "max_iterations", "rho", "rho_policy"], &[]);
     let contact = top.table("contact").only(&["friction", "restitution", "law", "pair"], &[]);
     let materials = top.table("materials");
     ModelBuilder {
@@ -37,11 +50,8 @@ fn model(top: &Table) -> ModelBuilder {
         step: time.required("step"),
         end: time.required("end"),
         theta: time.optional("theta"),
-        method: solver.optional("method"),
-        tolerance: solver.optional("tolerance"),
-        max_iterations: solver.optional("max_iterations"),
-        rho: solver.optional("rho"),
-        rho_policy: solver.optional("rho_policy"),
+        solver: solver(top.table("solver")),
+        export: export(top.table("export")),
         friction: contact.optional("friction").unwrap_or_default(),
         restitution: contact.optional("restitution").unwrap_or_default(),
         law: contact.optional("law"),
@@ -51,6 +61,31 @@ fn model(top: &Table) -> ModelBuilder {
         loads: top.tables("load").into_iter().map(load).collect(),
         probes: top.tables("probe").into_iter().map(probe).collect(),
         frame_interval: top.table("output").only(&["every"], &[]).optional("every"),
+    }
+}
+
+fn solver(table: Table) -> SolverOptions {
+    let known = ["method", "tolerance", "max_iterations", "rho", "rho_policy", "omega", "lambda", "shuffle"];
+    let table = table.only(&known, &[]);
+    SolverOptions {
+        method: table.optional("method"),
+        tolerance: table.optional("tolerance"),
+        max_iterations: table.optional("max_iterations"),
+        rho: table.optional("rho"),
+        rho_policy: table.optional("rho_policy"),
+        omega: table.optional("omega"),
+        lambda: table.optional("lambda"),
+        shuffle: table.optional("shuffle"),
+    }
+}
+
+fn export(table: Table) -> Export {
+    let table = table.only(&["steps", "every", "unconverged", "matrix_market"], &[]);
+    Export {
+        steps: table.optional("steps").unwrap_or_default(),
+        every: table.optional("every"),
+        unconverged: table.optional("unconverged").unwrap_or_default(),
+        matrix_market: table.optional("matrix_market").unwrap_or_default(),
     }
 }
 

@@ -1,1 +1,10 @@
-//! Files of single contact problems.
+//! Files of single contact problems: FCLIB (Acary et al., 2014) in and out, and Matrix Market out.
+
+mod archive;
+mod export;
+mod fclib;
+mod sparse;
+
+pub(crate) use export::export;
+pub use fclib::Fclib;
+pub use sparse::Sparse;

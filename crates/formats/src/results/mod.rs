@@ -5,6 +5,7 @@ mod frames;
 mod grid;
 mod history;
 mod outlines;
+mod problems;
 mod summary;
 
 pub use summary::Summary;
@@ -35,7 +36,7 @@ impl std::fmt::Display for WriteError {
 impl std::error::Error for WriteError {}
 
 /// Names the file in the error of an operation on it.
-fn writing<T>(path: &Path, operation: impl FnOnce(&Path) -> std::io::Result<T>) -> Result<T, WriteError> {
+pub(crate) fn writing<T>(path: &Path, operation: impl FnOnce(&Path) -> std::io::Result<T>) -> Result<T, WriteError> {
     operation(path).map_err(|source| WriteError { path: path.into(), source })
 }
 
@@ -50,15 +51,17 @@ impl Results {
     pub fn create(folder: &Path, simulation: &Simulation) -> Result<Self, WriteError> {
         writing(folder, |folder| std::fs::create_dir_all(folder))?;
         Summary::new(simulation).write(folder)?;
+        problems::clear(folder)?;
         let history = History::create(folder, &simulation.history_columns())?;
         let mut results = Self { folder: folder.into(), history, frames: Frames::create(folder, simulation)? };
         results.record(simulation)?;
         Ok(results)
     }
 
-    /// Adds the history's row, and a frame if one is due.
+    /// Adds the history's row, and a frame and the step's problem if they are due.
     pub fn record(&mut self, simulation: &Simulation) -> Result<(), WriteError> {
         self.history.append(&simulation.history_row())?;
+        problems::write(&self.folder, simulation)?;
         if self.frames.is_due(simulation) { self.frames.write(simulation) } else { Ok(()) }
     }
 

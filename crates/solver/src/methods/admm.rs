@@ -8,8 +8,10 @@
 //!
 //! At the solution y = −û, so μ|y_T| is the anti-relaxation term, renewed in every iteration.
 
+use super::anderson::Anderson;
 use super::policy::{Adaptation, Progress};
 use super::{BILATERAL_RHO, Iterate, Iteration};
+use crate::method::Acceleration;
 use crate::scaled::Scaled;
 use crate::{Error, Mat3, Set, Vec3, difference, norm, shifted};
 
@@ -18,7 +20,7 @@ const RESTART_FACTOR: f64 = 0.999;
 
 /// FADMM's acceleration, with the misprints of algorithm 3 mended: it extrapolates beyond the last two plain
 /// iterates, and its combined residual |Δy|²/ρ + ρ|Δz|² is squared. That is ρ|Δt|² up to a cross term.
-pub(super) struct Nesterov {
+struct Nesterov {
     alpha: f64,
     combined_residual: f64,
     previous: Vec<Vec3>,
@@ -49,16 +51,33 @@ impl Nesterov {
     }
 }
 
+enum Accelerator {
+    None,
+    Nesterov(Nesterov),
+    Anderson(Anderson),
+}
+
+impl Accelerator {
+    fn new(kind: Option<Acceleration>) -> Self {
+        match kind {
+            None => Self::None,
+            Some(Acceleration::Nesterov) => Self::Nesterov(Nesterov::default()),
+            Some(Acceleration::Anderson) => Self::Anderson(Anderson::default()),
+        }
+    }
+}
+
 pub(super) struct Admm {
     t: Vec<Vec3>,
     rho: Adaptation,
-    nesterov: Option<Nesterov>,
+    acceleration: Option<Acceleration>,
+    accelerator: Accelerator,
     factorized: bool,
 }
 
 impl Admm {
     /// Algorithm 2's warm start: z = r and y = −û.
-    pub fn new(scaled: &Scaled, from: &Iterate, rho: Adaptation, nesterov: Option<Nesterov>) -> Self {
+    pub fn new(scaled: &Scaled, from: &Iterate, rho: Adaptation, acceleration: Option<Acceleration>) -> Self {
         let start = |(index, (r, u)): (usize, (&Vec3, &Vec3))| {
             let set = scaled.set(index);
             // Only the part of −û in the polar cone can be a dual variable; the rest would be magnified by 1/ρ.
@@ -66,7 +85,7 @@ impl Admm {
             set.project(r) + (y - set.project(&y)) / rho.value()
         };
         let t = from.r.iter().zip(&from.u).enumerate().map(start).collect();
-        Self { t, rho, nesterov, factorized: false }
+        Self { t, rho, acceleration, accelerator: Accelerator::new(acceleration), factorized: false }
     }
 
     fn theta(&self, set: Set) -> f64 {
@@ -92,21 +111,22 @@ impl Iteration for Admm {
         let (z, y) = self.split(scaled, &self.t);
         let pull: Vec<Vec3> =
             rows.clone().map(|i| z[i] * self.theta(scaled.set(i)) - y[i] - scaled.lift(i, &y[i])).collect();
-        let r = scaled.solve(&difference(&pull, &scaled.free));
+        let r = scaled.solve(&difference(&pull, &scaled.posed.free));
         let u: Vec<Vec3> = rows.map(|i| pull[i] - r[i] * self.theta(scaled.set(i))).collect();
         let image = shifted(&r, self.rho.value().recip(), &y);
         if self.rho.review_due() {
             let (new_z, new_y) = self.split(scaled, &image);
             if self.rho.review(Progress { r: &r, u: &u, old_z: &z, z: &new_z, y: &new_y }) {
                 self.t = shifted(&new_z, self.rho.value().recip(), &new_y);
-                self.nesterov.iter_mut().for_each(|nesterov| *nesterov = Nesterov::default());
+                self.accelerator = Accelerator::new(self.acceleration);
                 self.factorized = false;
                 return Ok(Iterate { r, u });
             }
         }
-        self.t = match &mut self.nesterov {
-            Some(nesterov) => nesterov.next(&self.t, image),
-            None => image,
+        self.t = match &mut self.accelerator {
+            Accelerator::None => image,
+            Accelerator::Nesterov(nesterov) => nesterov.next(&self.t, image),
+            Accelerator::Anderson(anderson) => anderson.next(&self.t, image),
         };
         Ok(Iterate { r, u })
     }

@@ -4,11 +4,12 @@
 //! are usually right, and a step or two of Newton's method finishes the job. Where high friction makes both circle,
 //! ADMM with a single step joins in, whose path is another.
 
-use super::admm::{Admm, Nesterov};
-use super::newton::Newton;
+use super::admm::Admm;
 use super::policy::Adaptation;
+use super::proximal::ProximalNewton;
 use super::weighted::Weighted;
 use super::{Iterate, Iteration};
+use crate::method::Acceleration;
 use crate::scaled::Scaled;
 use crate::{Error, RhoPolicy};
 
@@ -34,7 +35,7 @@ enum Turn {
     /// ADMM from the latest iterate with its steps reset. While small steps shift load between stiff bodies, most of
     /// the error is impulses outside their cones, which large steps remove at once without undoing the shift.
     Settle(Weighted),
-    Newton(Newton),
+    Newton(ProximalNewton),
     Single(Admm),
 }
 
@@ -97,17 +98,17 @@ impl Auto {
             Turn::Settle(_) => Turn::Weighted,
             // The best iterate may sit in a dip that holds no solution, so Newton also starts from where ADMM got to.
             Turn::Weighted if self.round.is_multiple_of(2) => {
-                Turn::Newton(Newton::new(self.best.0.clone(), FIRST_SIGMA))
+                Turn::Newton(ProximalNewton::new(self.best.0.clone(), FIRST_SIGMA))
             }
-            Turn::Weighted => Turn::Newton(Newton::new(self.latest.clone(), FIRST_SIGMA)),
+            Turn::Weighted => Turn::Newton(ProximalNewton::new(self.latest.clone(), FIRST_SIGMA)),
             Turn::Newton(_) if self.round >= HARD_ROUND => {
-                let cold = Iterate { r: vec![Default::default(); scaled.len()], u: scaled.free.clone() };
+                let cold = Iterate::cold(scaled);
                 let from = if self.round == HARD_ROUND { &cold } else { &self.latest };
                 Turn::Single(Admm::new(
                     scaled,
                     from,
                     Adaptation::new(RhoPolicy::Normalized, 0.1),
-                    Some(Nesterov::default()),
+                    Some(Acceleration::Nesterov),
                 ))
             }
             Turn::Newton(_) => Turn::Weighted,

@@ -3,13 +3,28 @@
 mod admm;
 mod anderson;
 mod auto;
+mod bounds;
+mod equations;
+mod exact;
+mod gpminres;
+mod gradient;
+mod kucera;
+mod local;
 mod newton;
+mod outer;
 mod policy;
+mod projection;
+mod proximal;
+mod search;
+mod splitting;
 mod weighted;
 
+use crate::method::{Equation, Search, StepRule};
 use crate::scaled::Scaled;
 use crate::{Error, Method, Solver, Vec3};
-use admm::{Admm, Nesterov};
+use newton::{Hybrid, Newton};
+use projection::Projection;
+use splitting::Splitting;
 
 /// The step on bilateral rows, whose dual variable is known to vanish: (44) of Tasora et al. (2021), here on the
 /// scaled problem.
@@ -22,8 +37,24 @@ pub(crate) struct Iterate {
     pub u: Vec<Vec3>,
 }
 
+impl Iterate {
+    pub fn cold(scaled: &Scaled) -> Self {
+        Self { r: vec![Vec3::zeros(); scaled.len()], u: scaled.posed.free.clone() }
+    }
+
+    fn at(scaled: &Scaled, r: Vec<Vec3>) -> Self {
+        Self { u: scaled.velocities(&r), r }
+    }
+
+    /// The nearest iterate whose impulses are admissible.
+    fn projected(&self, scaled: &Scaled) -> Self {
+        let r = scaled.project(&self.r);
+        if r == self.r { self.clone() } else { Self::at(scaled, r) }
+    }
+}
+
 pub(crate) trait Iteration {
-    /// Does one solve with the saddle-point matrix.
+    /// Does one solve with the saddle-point matrix, one sweep or one gradient step.
     fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error>;
 
     /// The step to start the next solve from, for a method that has a single one.
@@ -32,11 +63,36 @@ pub(crate) trait Iteration {
     }
 }
 
-pub(crate) fn start(solver: &Solver, scaled: &Scaled, from: &Iterate, rho: f64) -> Box<dyn Iteration> {
-    let admm = |nesterov| Box::new(Admm::new(scaled, from, policy::Adaptation::new(solver.policy, rho), nesterov));
-    match solver.method {
+/// `method` is the solver's own, or one inside it.
+pub(crate) fn start(
+    method: Method,
+    solver: &Solver,
+    scaled: &mut Scaled,
+    from: &Iterate,
+) -> Result<Box<dyn Iteration>, Error> {
+    Ok(match method {
         Method::Auto => Box::new(auto::Auto::new(scaled, from)),
-        Method::Admm { .. } => admm(None),
-        Method::Fadmm { .. } => admm(Some(Nesterov::default())),
-    }
+        Method::Admm { acceleration, .. } => {
+            Box::new(admm::Admm::new(scaled, from, policy::Adaptation::new(solver.policy, solver.rho), acceleration))
+        }
+        Method::Jacobi => Box::new(Splitting::jacobi(scaled, from, solver)),
+        Method::GaussSeidel { local, omega, shuffle } => {
+            let (omega, shuffle) = (solver.omega.unwrap_or(omega), solver.shuffle.unwrap_or(shuffle));
+            Box::new(Splitting::gauss_seidel(scaled, from, local, [omega, solver.lambda], shuffle)?)
+        }
+        Method::FixedPoint(rule) => Box::new(Projection::new(scaled, from, rule, false)),
+        Method::Extragradient(rule) => Box::new(Projection::new(scaled, from, Some(rule), true)),
+        Method::ProjectedGradient => Box::new(gradient::Plain::new(scaled, from)),
+        Method::Apgd => Box::new(gradient::Accelerated::new(scaled, from)),
+        Method::Spectral => Box::new(gradient::Spectral::new(scaled, from)),
+        Method::Gpminres { preconditioned } => Box::new(gpminres::Gpminres::new(scaled, from, preconditioned)),
+        Method::Kucera => Box::new(kucera::Kucera::new(scaled, from)),
+        Method::Newton { equation, search } => Box::new(Newton::new(scaled, from, equation, search)),
+        Method::Hybrid => Box::new(Hybrid::new(
+            Projection::new(scaled, from, Some(StepRule::Khobotov), true),
+            Newton::new(scaled, from, Equation::AlartCurnier, Some(Search::Armijo)),
+        )),
+        Method::ProximalNewton => Box::new(proximal::ProximalNewton::new(from.clone(), proximal::COLD_SIGMA)),
+        Method::Outer(kind, inner) => Box::new(outer::Outer::new(kind, *inner, solver, from)),
+    })
 }

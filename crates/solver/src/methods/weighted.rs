@@ -9,7 +9,7 @@
 
 use super::anderson::Anderson;
 use super::{BILATERAL_RHO, Iterate, Iteration};
-use crate::cone::tangential_norm;
+use crate::cone::{clamp_to_cone, tangential_norm};
 use crate::scaled::Scaled;
 use crate::{Error, Law, Mat3, Set, Vec3, difference, norm};
 
@@ -43,6 +43,9 @@ pub(super) struct Weighted {
 fn stretched(set: Set, roots: &Vec3) -> Set {
     match set {
         Set::Cone { friction } => Set::Cone { friction: friction * roots.y / roots.x },
+        Set::Cylinder { low, high, radius } => {
+            Set::Cylinder { low: low * roots.x, high: high * roots.x, radius: radius * roots.y }
+        }
         Set::Bilateral => set,
     }
 }
@@ -53,7 +56,7 @@ impl Weighted {
         let rows = 0..scaled.len();
         let start = |index: usize| match scaled.set(index) {
             Set::Bilateral => (from.r[index] * BILATERAL_RHO.sqrt(), Vec3::repeat(BILATERAL_RHO.sqrt())),
-            Set::Cone { .. } => (from.r[index] - from.u[index], Vec3::repeat(1.0)),
+            _ => (from.r[index] - from.u[index], Vec3::repeat(1.0)),
         };
         let (t, roots): (Vec<Vec3>, Vec<Vec3>) = rows.clone().map(start).unzip();
         let floor = (FLOOR_OVER_ERROR * scaled.error(&from.r, &from.u)).clamp(STEP_LIMITS.0, 1.0);
@@ -72,12 +75,8 @@ impl Weighted {
     }
 
     fn project(&self, scaled: &Scaled, index: usize, t: &Vec3) -> Vec3 {
-        match (stretched(scaled.set(index), &self.roots[index]), scaled.problem.law) {
-            (Set::Cone { friction }, Law::Coulomb) => {
-                let (normal, tangential) = (t.x.max(0.0), tangential_norm(t));
-                let grip = if tangential > friction * normal { friction * normal / tangential } else { 1.0 };
-                Vec3::new(normal, grip * t.y, grip * t.z)
-            }
+        match (stretched(scaled.set(index), &self.roots[index]), scaled.posed.law) {
+            (Set::Cone { friction }, Law::Coulomb) => clamp_to_cone(friction, t),
             (set, _) => set.project(t),
         }
     }
@@ -137,7 +136,7 @@ impl Iteration for Weighted {
         let rows = 0..scaled.len();
         let y: Vec<Vec3> = rows.clone().map(|i| self.t[i] - self.project(scaled, i, &self.t[i])).collect();
         let pull: Vec<Vec3> = rows.clone().map(|i| (self.t[i] - y[i] * 2.0).component_mul(&self.roots[i])).collect();
-        let r = scaled.solve(&difference(&pull, &scaled.free));
+        let r = scaled.solve(&difference(&pull, &scaled.posed.free));
         let u: Vec<Vec3> = rows.clone().map(|i| pull[i] - r[i].component_mul(&steps[i])).collect();
         let image: Vec<Vec3> = rows.clone().map(|i| r[i].component_mul(&self.roots[i]) + y[i]).collect();
         let residual = norm(&difference(&image, &self.t));

@@ -1,12 +1,9 @@
-//! Ordering and symbolic factorization: all that depends on the pattern alone.
+//! The layout of a factor: all that depends on the pattern alone.
 
 use super::Pattern;
+use super::ordering::Ordered;
 use crate::Error;
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::sparse::SymbolicSparseColMatRef;
 use faer::sparse::linalg::cholesky::supernodal::SymbolicSupernodalCholesky;
-use faer::sparse::linalg::cholesky::{simplicial, supernodal};
-use faer::sparse::linalg::{SymbolicSupernodalParams, amd};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -58,12 +55,12 @@ impl Supernode<'_> {
 }
 
 impl Analysis {
-    /// Orders the block graph by approximate minimum degree, and finds the supernodes.
+    /// Orders the block graph, and finds the supernodes.
     pub fn new(pattern: Arc<Pattern>) -> Result<Self, Error> {
         if pattern.entry_count() > i32::MAX as usize / 9 {
             return Err(Error::TooLarge);
         }
-        let (order, place) = minimum_degree(&pattern)?;
+        let Ordered { order, place, symbolic } = Ordered::best(&pattern)?;
         let mirror = pattern.mirror();
         let (mut lower_starts, mut lower) = (vec![0], Vec::new());
         for (column, &original) in order.iter().enumerate() {
@@ -76,7 +73,6 @@ impl Analysis {
             lower.extend(blocks.filter(|block| block.row as usize >= column));
             lower_starts.push(lower.len());
         }
-        let symbolic = find_supernodes(&pattern, &order, &place)?;
         let supernodes: Vec<usize> = (0..symbolic.n_supernodes()).collect();
         let width = |index: usize| (symbolic.supernode_end()[index] - symbolic.supernode_begin()[index]) as usize;
         let owners = supernodes.iter().flat_map(|&index| std::iter::repeat_n(index, width(index) / 3)).collect();
@@ -119,44 +115,4 @@ impl Analysis {
             values: values[index] as usize..values[index + 1] as usize,
         }
     }
-}
-
-/// Returns the order and its inverse.
-fn minimum_degree(pattern: &Pattern) -> Result<(Vec<u32>, Vec<u32>), Error> {
-    let size = pattern.size();
-    let (mut starts, mut rows) = (vec![0], Vec::with_capacity(pattern.entry_count()));
-    for row in 0..size {
-        rows.extend_from_slice(pattern.columns(row));
-        starts.push(rows.len() as u32);
-    }
-    let graph = SymbolicSparseColMatRef::new_checked(size, size, &starts, None, &rows);
-    let (mut order, mut place) = (vec![0; size], vec![0; size]);
-    let mut memory = MemBuffer::try_new(amd::order_scratch::<u32>(size, rows.len())).or(Err(Error::TooLarge))?;
-    amd::order(&mut order, &mut place, graph, amd::Control::default(), MemStack::new(&mut memory))
-        .or(Err(Error::TooLarge))?;
-    Ok((order, place))
-}
-
-fn find_supernodes(pattern: &Pattern, order: &[u32], place: &[u32]) -> Result<SymbolicSupernodalCholesky<u32>, Error> {
-    // Joining the first scalar row of each block gives the same fill as joining all three, at a third of the work:
-    // eliminating that row passes its neighbours on to the other two.
-    let (mut starts, mut rows) = (vec![0], Vec::new());
-    for (column, &original) in (0..).zip(order) {
-        for within in 0..3 {
-            let above = pattern.columns(original as usize).iter().map(|&other| place[other as usize]);
-            rows.extend(above.filter(|&row| row < column).map(|row| 3 * row));
-            rows.extend(3 * column..=3 * column + within);
-            starts.push(rows.len() as u32);
-        }
-    }
-    let size = 3 * order.len();
-    let upper = SymbolicSparseColMatRef::new_unsorted_checked(size, size, &starts, None, &rows);
-    let scratch = simplicial::prefactorize_symbolic_cholesky_scratch::<u32>(size, rows.len())
-        .or(supernodal::factorize_supernodal_symbolic_cholesky_scratch::<u32>(size));
-    let mut memory = MemBuffer::try_new(scratch).or(Err(Error::TooLarge))?;
-    let stack = MemStack::new(&mut memory);
-    let (mut parents, mut counts) = (vec![0; size], vec![0; size]);
-    let tree = simplicial::prefactorize_symbolic_cholesky(&mut parents, &mut counts, upper, stack);
-    supernodal::factorize_supernodal_symbolic_cholesky(upper, tree, &counts, stack, SymbolicSupernodalParams::default())
-        .or(Err(Error::TooLarge))
 }

@@ -4,6 +4,7 @@ mod analysis;
 mod factor;
 mod lu;
 mod matrix;
+mod ordering;
 mod substitution;
 
 pub use analysis::Analysis;

@@ -1,5 +1,9 @@
 //! Random problems, held against dense algebra and the definition of Coulomb's law.
 
+mod behaviour;
+mod conformance;
+mod factors;
+
 use flexcone_solver::*;
 use nalgebra::{DMatrix, DVector};
 use std::collections::BTreeSet;
@@ -57,26 +61,6 @@ fn flat(vectors: &[Vec3]) -> DVector<f64> {
     DVector::from_iterator(3 * vectors.len(), vectors.iter().flatten().copied())
 }
 
-#[test]
-fn both_factorizations_invert_their_matrices() {
-    let mut rng = fastrand::Rng::with_seed(1);
-    for (nodes, links) in [(1, 0), (2, 2), (7, 0), (30, 3), (200, 2), (150, 12)] {
-        for symmetry in [Symmetry::Symmetric, Symmetry::Unsymmetric] {
-            let block = factorized(random_matrix(&mut rng, nodes, links, symmetry));
-            let rhs = random_vectors(&mut rng, nodes);
-            let mut x = rhs.clone();
-            block.solve(&mut x);
-            let mut residual = -flat(&rhs);
-            sprs::prod::mul_acc_mat_vec_csr(
-                to_sprs(block.matrix()).view(),
-                flat(&x).as_slice(),
-                residual.as_mut_slice(),
-            );
-            assert!(residual.amax() < 1e-12, "{nodes} nodes, {symmetry:?}");
-        }
-    }
-}
-
 /// Three bodies of very different masses, with contacts, a frictionless row, compliance and a joint.
 fn random_problem(seed: u64, law: Law, symmetry: Symmetry, mass_ratio: f64) -> Problem {
     let rng = &mut fastrand::Rng::with_seed(seed);
@@ -97,7 +81,7 @@ fn random_problem(seed: u64, law: Law, symmetry: Symmetry, mass_ratio: f64) -> P
         let compliance = Vec3::new(0.1, 0.2, 0.0) * f64::from(index % 4 == 3);
         Constraint { set, terms, compliance, free_velocity: random_vectors(rng, 1)[0] - Vec3::x() * 0.2, noise: 0.0 }
     };
-    Problem { blocks, constraints: (0..12).map(constraint).collect(), law }
+    Problem { blocks, constraints: (0..12).map(constraint).collect(), delassus: None, law }
 }
 
 /// u = (DᵀH⁻¹D + C) γ + q, by dense algebra.
@@ -140,102 +124,6 @@ fn solve(solver: Solver, problem: &Problem) -> Solution {
     Solver { tolerance: 1e-10, ..solver }.solve(problem, &WarmStart::default(), &mut Workspace::default()).unwrap()
 }
 
-#[test]
-fn every_method_policy_and_law_gives_a_solution() {
-    for (seed, (name, method)) in (0..).zip(Method::NAMED) {
-        for (_, policy) in RhoPolicy::NAMED {
-            for (law, symmetry) in [
-                (Law::Coulomb, Symmetry::Symmetric),
-                (Law::Relaxed, Symmetry::Symmetric),
-                (Law::Coulomb, Symmetry::Unsymmetric),
-            ] {
-                let problem = random_problem(seed, law, symmetry, 2.0);
-                let solution = solve(Solver { method, policy, ..Solver::default() }, &problem);
-                assert!(solution.converged, "{name}, {policy:?}, {law:?}: {}", solution.error);
-                assert_obeys_the_law(&problem, &solution);
-                assert!(method == Method::Auto || policy != RhoPolicy::Fixed || solution.factorizations == 1);
-            }
-        }
-    }
-}
-
-#[test]
-fn the_default_solves_odd_mass_ratios() {
-    for seed in 0..60 {
-        let problem =
-            random_problem(seed, if seed % 3 == 0 { Law::Relaxed } else { Law::Coulomb }, Symmetry::Symmetric, 1e4);
-        let solution = solve(Solver::default(), &problem);
-        assert!(solution.converged, "seed {seed}: {}", solution.error);
-        assert_obeys_the_law(&problem, &solution);
-    }
-}
-
-#[test]
-fn preconditioning_acceleration_and_adaptation_each_save_iterations() {
-    // Every other constraint is measured in units that are `unit` times the rest's.
-    let total = |method, policy, unit: f64| -> usize {
-        let iterations = |seed| {
-            let mut problem = random_problem(seed, Law::Relaxed, Symmetry::Symmetric, 1.0);
-            for row in problem.constraints.iter_mut().step_by(2) {
-                row.terms.iter_mut().for_each(|term| term.jacobian *= unit);
-                (row.free_velocity, row.compliance) = (row.free_velocity * unit, row.compliance * unit * unit);
-            }
-            solve(Solver { method, policy, rho: 30.0, ..Solver::default() }, &problem).iterations
-        };
-        (0..8).map(iterations).sum()
-    };
-    let [plain, preconditioned] = [false, true].map(|preconditioned| Method::Admm { preconditioned });
-    assert!(4 * total(preconditioned, RhoPolicy::Normalized, 30.0) < total(plain, RhoPolicy::Normalized, 30.0));
-    let fixed = total(preconditioned, RhoPolicy::Fixed, 1.0);
-    assert!(2 * total(Method::Fadmm { preconditioned: true }, RhoPolicy::Fixed, 1.0) < fixed);
-    for policy in [RhoPolicy::Balanced, RhoPolicy::Normalized, RhoPolicy::Spectral] {
-        assert!(4 * total(preconditioned, policy, 1.0) < fixed, "{policy:?}");
-    }
-}
-
-#[test]
-fn a_warm_start_and_a_workspace_save_work_and_change_no_result() {
-    let solver = Solver { method: Method::Admm { preconditioned: true }, ..Solver::default() };
-    let (mut problem, mut workspace) =
-        (random_problem(5, Law::Coulomb, Symmetry::Symmetric, 1.0), Workspace::default());
-    let cold = solver.solve(&problem, &WarmStart::default(), &mut workspace).unwrap();
-    problem.constraints[4].free_velocity *= 1.0001;
-    let start = &WarmStart { impulses: cold.impulses, rho: cold.rho };
-    let warm = solver.solve(&problem, start, &mut workspace).unwrap();
-    assert!(warm.converged && 3 * warm.iterations < 2 * cold.iterations, "{} and {}", warm.iterations, cold.iterations);
-    assert_eq!(workspace.analyses(), 1);
-    assert_eq!(warm.impulses, solver.solve(&problem, start, &mut Workspace::default()).unwrap().impulses);
-}
-
-#[test]
-fn the_units_of_mass_and_speed_change_nothing() {
-    let problem = random_problem(9, Law::Coulomb, Symmetry::Symmetric, 10.0);
-    let (mass, speed) = (2_f64.powi(-40), 2_f64.powi(30));
-    let mut other = problem.clone();
-    for block in &mut other.blocks {
-        *block = factorized(BlockMatrix {
-            values: block.matrix().values.iter().map(|value| value * mass).collect(),
-            ..block.matrix().clone()
-        });
-    }
-    other
-        .constraints
-        .iter_mut()
-        .for_each(|row| (row.free_velocity, row.compliance) = (row.free_velocity * speed, row.compliance / mass));
-    for (_, method) in Method::NAMED {
-        let [own, other] = [&problem, &other].map(|problem| solve(Solver { method, ..Solver::default() }, problem));
-        assert_eq!((own.iterations, own.error), (other.iterations, other.error));
-    }
-}
-
-#[test]
-fn bad_numbers_are_errors_and_running_out_of_iterations_is_a_status() {
-    let mut problem = random_problem(2, Law::Coulomb, Symmetry::Symmetric, 1.0);
-    let solution = solve(Solver { max_iterations: 3, ..Solver::default() }, &problem);
-    assert!(!solution.converged && solution.iterations == 3 && solution.error < 1.0);
-    problem.constraints[3].free_velocity.y = f64::NAN;
-    assert_eq!(
-        Solver::default().solve(&problem, &WarmStart::default(), &mut Workspace::default()),
-        Err(Error::NotFinite)
-    );
+fn named(name: &str) -> Solver {
+    Solver { method: Preset::named(name).unwrap().method, ..Solver::default() }
 }

@@ -1,0 +1,59 @@
+//! The two errors. Each is the natural map |r − Π(r − û)| in its own variables, over its own denominator.
+
+use crate::scaled::Posed;
+use crate::{Mode, Problem, Vec3};
+
+#[derive(Clone)]
+pub(crate) struct Gauge {
+    /// The squared factors from the scaled impulses to the error's; velocities are divided by the same.
+    weights: Vec<f64>,
+    /// The least denominator.
+    floor: f64,
+    /// Whether |r| is the denominator when it is above the floor.
+    relative: bool,
+}
+
+impl Gauge {
+    /// The error of a step, in variables scaled by each constraint's `own` mean diagonal, over max(|r|, |Π(−q)|).
+    /// The denominator is never so small that the tolerance would ask for rounding error.
+    pub fn without_units(problem: &Problem, own: &[f64], scales: &[f64], tolerance: f64) -> Self {
+        let (mut closing, mut noise) = (0.0, 0.0);
+        for (constraint, own) in problem.constraints.iter().zip(own) {
+            closing += constraint.set.times(*own).project(&-constraint.free_velocity).norm_squared() / own;
+            noise += constraint.noise.powi(2) / own;
+        }
+        Self {
+            weights: own.iter().zip(scales).map(|(own, used)| own / used).collect(),
+            floor: closing.sqrt().max(noise.sqrt() / tolerance).max(f64::MIN_POSITIVE),
+            relative: true,
+        }
+    }
+
+    /// (131) of Acary et al. (2017): unscaled, over |q|.
+    pub fn fclib(roots: &[f64], free_norm: f64) -> Self {
+        Self { weights: roots.iter().map(|root| root.powi(-2)).collect(), floor: free_norm, relative: false }
+    }
+
+    /// r − û in the error's variables, divided by their factor on r.
+    fn trial(&self, posed: &Posed, index: usize, r: &Vec3, u: &Vec3) -> Vec3 {
+        r - (u + posed.sets[index].lift(posed.law, u)) * self.weights[index].recip()
+    }
+
+    pub fn mode(&self, posed: &Posed, index: usize, r: &Vec3, u: &Vec3) -> Mode {
+        posed.sets[index].mode(&self.trial(posed, index, r, u))
+    }
+
+    pub fn error(&self, posed: &Posed, r: &[Vec3], u: &[Vec3]) -> f64 {
+        let (mut residual, mut size) = (0.0, 0.0);
+        for (index, ((r, u), weight)) in r.iter().zip(u).zip(&self.weights).enumerate() {
+            residual += weight * (r - posed.sets[index].project(&self.trial(posed, index, r, u))).norm_squared();
+            size += weight * r.norm_squared();
+        }
+        if self.relative {
+            return residual.sqrt() / size.sqrt().max(self.floor);
+        }
+        // In r − û a huge r absorbs û, which must not pass for convergence. The comparison lets a NaN through.
+        let hidden = f64::EPSILON.powi(2) * size;
+        (if residual < hidden { hidden } else { residual }).sqrt() / self.floor
+    }
+}
