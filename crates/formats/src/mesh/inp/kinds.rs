@@ -1,0 +1,44 @@
+//! The element types of Abaqus and CalculiX.
+
+use crate::mesh::draft::{Shape, unsupported};
+
+#[derive(Clone)]
+pub enum Kind {
+    /// With its count of nodes.
+    Tetrahedron(usize),
+    /// A shell, beam, spring or the like, which can only define a set.
+    Marker(Shape),
+    /// With the refusal, which waits until the element's part is placed.
+    Unsupported(String),
+}
+
+/// Stress, heat, acoustic and other families share the same solid shapes.
+const SOLIDS: &[&str] = &["C3D", "DC3D", "DCC3D", "AC3D", "EC3D", "EMC3D", "FC3D", "Q3D", "QEC3D"];
+/// Families whose number is their count of nodes.
+const SHEETS: &[&str] =
+    &["S", "DS", "STRI", "M3D", "R3D", "SFM3D", "CPS", "CPE", "CPEG", "CAX", "CGAX", "DC2D", "DCAX", "AC2D", "ASI3D"];
+/// The starts of the names of elements with no area.
+const LINES_AND_POINTS: &[&str] = &[
+    "B2", "B3", "T2D", "T3D", "R2D", "RB", "RAX", "SAX", "DC1D", "PIPE", "ELBOW", "FRAME", "CONN", "JOINT", "SPRING",
+    "DASHPOT", "MASS", "ROTARYI", "HEATCAP", "GAP", "DGAP", "DCOUP", "ITS", "ITT",
+];
+
+pub fn kind(name: &str) -> Kind {
+    let name = name.replace(' ', "").to_uppercase();
+    let number_after = |families: &[&str]| {
+        families.iter().find_map(|family| {
+            name.strip_prefix(family)?.split(|letter: char| !letter.is_ascii_digit()).next()?.parse::<usize>().ok()
+        })
+    };
+    let refuse = |cells: &str| Kind::Unsupported(unsupported(format!("{cells} (type {name})")));
+    match (number_after(SOLIDS), number_after(SHEETS)) {
+        (Some(nodes @ (4 | 10)), _) => Kind::Tetrahedron(nodes),
+        (Some(8 | 20 | 27), _) => refuse("hexahedra"),
+        (Some(6 | 15), _) => refuse("wedges"),
+        (Some(5 | 13), _) => refuse("pyramids"),
+        (_, Some(3 | 6 | 65)) => Kind::Marker(Shape::Triangle),
+        (_, Some(_)) => Kind::Marker(Shape::Polygon),
+        _ if LINES_AND_POINTS.iter().any(|start| name.starts_with(start)) => Kind::Marker(Shape::Curve),
+        _ => refuse("other solid or unknown elements"),
+    }
+}

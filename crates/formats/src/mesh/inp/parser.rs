@@ -1,0 +1,263 @@
+//! Turns a deck's lines into a `Deck`. Keywords that do not shape the mesh are passed over.
+
+use super::deck::{Block, Deck, Element, Entry, Instance, Node, Scope, SetCard, SetKind, Side};
+use super::frames::{Coordinates, Frame};
+use super::kinds::{Kind, kind};
+use super::lines::{Keyword, Listener, Place, name};
+use crate::mesh::scan::{DAMAGED, natural, real};
+
+/// Keywords that make or move nodes and elements, so that the mesh would be wrong without them.
+const GENERATORS: &[&str] =
+    &["NGEN", "NFILL", "NCOPY", "NMAP", "ELGEN", "ELCOPY", "IMPORT", "SYMMETRICMODELGENERATION"];
+
+/// Those of a biquadratic shell.
+const MOST_MARKER_NODES: usize = 9;
+
+#[derive(Default)]
+pub struct Parser {
+    deck: Deck,
+    within: Within,
+    card: Card,
+    /// The frame of `*SYSTEM`.
+    system: Frame,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Within {
+    #[default]
+    Top,
+    Part,
+    Instance,
+}
+
+/// What the current data lines hold.
+#[derive(Default)]
+enum Card {
+    #[default]
+    Ignored,
+    Nodes {
+        coordinates: Coordinates,
+        in_set: bool,
+    },
+    Elements {
+        in_set: bool,
+    },
+    Members,
+    Ranges,
+    Surface,
+    Placement,
+    System(Vec<f64>),
+}
+
+fn numbers(fields: &[&[u8]]) -> Result<Vec<f64>, String> {
+    fields.iter().map(|field| real_or_zero(field)).collect()
+}
+
+fn real_or_zero(field: &[u8]) -> Result<f64, String> {
+    if field.is_empty() { Ok(0.0) } else { real(field) }
+}
+
+fn entry(field: &[u8]) -> Entry {
+    if field.is_empty() { Entry::All } else { natural(field).map_or_else(|_| Entry::Name(name(field)), Entry::Label) }
+}
+
+impl Listener for Parser {
+    fn keyword(&mut self, keyword: &Keyword, place: &Place) -> Result<(), String> {
+        self.card = Card::Ignored;
+        match keyword.name.as_str() {
+            "PART" => {
+                self.enter(Within::Part)?;
+                self.deck.parts.push((keyword.needed("NAME")?.into(), Scope::default()));
+            }
+            "INSTANCE" => {
+                self.enter(Within::Instance)?;
+                let (name, part) = (keyword.needed("NAME")?.into(), keyword.needed("PART")?.into());
+                let (frame, own) = Default::default();
+                self.deck.instances.push(Instance { name, part, frame, own, place: place.clone() });
+                self.card = Card::Placement;
+            }
+            "ENDPART" | "ENDINSTANCE" => (self.within, self.system) = Default::default(),
+            "SYSTEM" => (self.card, self.system) = (Card::System(Vec::new()), Frame::default()),
+            "NODE" => {
+                let in_set = keyword.get("NSET").map(|name| self.open_set(name, SetKind::Nodes, place)).is_some();
+                self.card = Card::Nodes { coordinates: Coordinates::named(keyword.get("SYSTEM"))?, in_set };
+            }
+            "ELEMENT" => {
+                let (type_name, (elements, nodes)) = (keyword.needed("TYPE")?.to_uppercase(), Default::default());
+                let block = Block { kind: kind(&type_name), type_name, place: place.clone(), elements, nodes };
+                self.scope().blocks.push(block);
+                let in_set = keyword.get("ELSET").map(|name| self.open_set(name, SetKind::Elements, place)).is_some();
+                self.card = Card::Elements { in_set };
+            }
+            "NSET" => self.set_keyword(keyword, SetKind::Nodes, place)?,
+            "ELSET" => self.set_keyword(keyword, SetKind::Elements, place)?,
+            "SURFACE" => self.surface_keyword(keyword, place)?,
+            name if GENERATORS.contains(&name) => {
+                return Err(format!("*{name} is not supported; export the mesh with every node and element listed"));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn data(&mut self, fields: &[&[u8]], place: &Place) -> Result<(), String> {
+        match &mut self.card {
+            Card::Ignored => {}
+            Card::Surface => self.surface_line(fields),
+            _ if fields.is_empty() => {}
+            &mut Card::Nodes { coordinates, in_set } => {
+                let label = self.node(fields, coordinates, place)?;
+                self.add_entries(in_set.then_some(Entry::Label(label)));
+            }
+            &mut Card::Elements { in_set } => {
+                let label = self.element(fields, place)?;
+                self.add_entries(label.filter(|_| in_set).map(Entry::Label));
+            }
+            Card::Members => {
+                self.add_entries(fields.iter().filter(|field| !field.is_empty()).map(|field| entry(field)))
+            }
+            Card::Ranges => self.add_entries([range(fields)?]),
+            Card::Placement => {
+                if let Some(instance) = self.deck.instances.last_mut() {
+                    instance.frame = instance.frame.then(&numbers(fields)?)?;
+                }
+            }
+            Card::System(points) => {
+                points.resize(if points.is_empty() { 0 } else { 6 }, 0.0);
+                points.extend(numbers(fields)?);
+                self.system = Frame::through(points)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn range(fields: &[&[u8]]) -> Result<Entry, String> {
+    match *fields.iter().map(|field| natural(field)).collect::<Result<Vec<_>, _>>()? {
+        [only] => Ok(Entry::Label(only)),
+        [first, last] if first <= last => Ok(Entry::Range { first, last, step: 1 }),
+        [first, last, step] if first <= last && step > 0 => Ok(Entry::Range { first, last, step }),
+        _ => {
+            Err("GENERATE needs a first number, a last one that is not less, and a positive step; correct them".into())
+        }
+    }
+}
+
+impl Parser {
+    pub fn finish(self) -> Result<Deck, String> {
+        match self.within {
+            Within::Top => Ok(self.deck),
+            _ => Err(format!("the last *PART or *INSTANCE has no *END; {DAMAGED}")),
+        }
+    }
+
+    fn enter(&mut self, within: Within) -> Result<(), String> {
+        self.system = Frame::default();
+        match std::mem::replace(&mut self.within, within) {
+            Within::Top => Ok(()),
+            _ => Err("the part or instance before this one is still open; add its *END PART or *END INSTANCE".into()),
+        }
+    }
+
+    fn scope(&mut self) -> &mut Scope {
+        match (self.within, self.deck.parts.last_mut(), self.deck.instances.last_mut()) {
+            (Within::Part, Some((_, scope)), _) | (Within::Instance, _, Some(Instance { own: scope, .. })) => scope,
+            _ => &mut self.deck.top,
+        }
+    }
+
+    fn open_set(&mut self, name: &str, kind: SetKind, place: &Place) -> &mut SetCard {
+        let (name, place, source) = (name.into(), place.clone(), kind);
+        let (instance, internal, entries, sides, obstacle) = Default::default();
+        self.scope().sets.push_mut(SetCard { name, kind, source, instance, internal, entries, sides, obstacle, place })
+    }
+
+    fn add_entries(&mut self, entries: impl IntoIterator<Item = Entry>) {
+        if let Some(set) = self.scope().sets.last_mut() {
+            set.entries.extend(entries);
+        }
+    }
+
+    fn set_keyword(&mut self, keyword: &Keyword, kind: SetKind, place: &Place) -> Result<(), String> {
+        self.card = if keyword.get("GENERATE").is_some() { Card::Ranges } else { Card::Members };
+        let set = self.open_set(keyword.needed(&keyword.name)?, kind, place);
+        set.instance = keyword.get("INSTANCE").map(String::from);
+        set.internal = keyword.get("INTERNAL").is_some();
+        if let (SetKind::Nodes, Some(elements)) = (kind, keyword.get("ELSET")) {
+            set.source = SetKind::Elements;
+            set.entries.push(Entry::Name(elements.into()));
+        }
+        Ok(())
+    }
+
+    fn surface_keyword(&mut self, keyword: &Keyword, place: &Place) -> Result<(), String> {
+        let set = self.open_set(keyword.needed("NAME")?, SetKind::Surface, place);
+        let [kind, combine] = ["TYPE", "COMBINE"].map(|parameter| keyword.get(parameter).map(str::to_uppercase));
+        let (source, card) = match (kind.as_deref(), combine.as_deref()) {
+            (_, Some("UNION")) => (SetKind::Surface, Card::Members),
+            (None | Some("ELEMENT"), None) if keyword.get("CROP").is_none() => (SetKind::Elements, Card::Surface),
+            (Some("NODE"), None) => (SetKind::Nodes, Card::Surface),
+            _ => {
+                set.obstacle = Some("only surfaces of elements or nodes, and their unions, are read".into());
+                (SetKind::Surface, Card::Ignored)
+            }
+        };
+        set.source = source;
+        self.card = card;
+        Ok(())
+    }
+
+    fn surface_line(&mut self, fields: &[&[u8]]) {
+        let side = match fields.get(1) {
+            None => Side::Free,
+            Some([b'S' | b's', number @ b'1'..=b'4']) => Side::Face(usize::from(number - b'1')),
+            Some(_) => Side::Other,
+        };
+        if let Some(set) = self.scope().sets.last_mut() {
+            set.entries.push(entry(fields.first().copied().unwrap_or_default()));
+            set.sides.push(side);
+        }
+    }
+
+    fn node(&mut self, fields: &[&[u8]], coordinates: Coordinates, place: &Place) -> Result<usize, String> {
+        let label = natural(fields[0])?;
+        let number = |index: usize| real_or_zero(fields.get(index).copied().unwrap_or_default());
+        let position = self.system.apply(coordinates.rectangular([number(1)?, number(2)?, number(3)?]));
+        // Only a normal may follow, so other numbers mean that decimal commas have split the coordinates.
+        if fields.len() > 7 || [number(4)?, number(5)?, number(6)?].iter().any(|cosine| cosine.abs() > 1.001) {
+            return Err(format!("node {label} has more than three coordinates; write decimals with a point"));
+        }
+        self.scope().nodes.push(Node { label, position, place: place.clone() });
+        Ok(label)
+    }
+
+    /// Returns the element's label if the line starts one.
+    fn element(&mut self, fields: &[&[u8]], place: &Place) -> Result<Option<usize>, String> {
+        let Some(block) = self.scope().blocks.last_mut() else { return Ok(None) };
+        // Writers differ on whether a comma at a line's end means that more follows, so the count of nodes decides.
+        let continues = match block.kind {
+            Kind::Tetrahedron(size) => block.elements.last().is_some_and(|last| block.nodes.len() - last.start < size),
+            Kind::Marker(_) => false,
+            Kind::Unsupported(_) if block.elements.is_empty() => false,
+            Kind::Unsupported(_) => return Ok(None),
+        };
+        let label = if continues { None } else { Some(natural(fields[0])?) };
+        block.elements.extend(label.map(|label| Element { label, start: block.nodes.len(), place: place.clone() }));
+        for field in &fields[usize::from(!continues)..] {
+            match natural(field) {
+                Ok(node) => block.nodes.push(node),
+                Err(cause) if matches!(block.kind, Kind::Tetrahedron(_)) => return Err(cause),
+                // A connector may end on the ground, or in another instance.
+                Err(_) => {}
+            }
+        }
+        if matches!(block.kind, Kind::Marker(_)) && fields.len() > MOST_MARKER_NODES + 1 {
+            return Err(format!(
+                "a {} cannot have {} nodes; put one element on a line",
+                block.type_name,
+                fields.len() - 1
+            ));
+        }
+        Ok(label)
+    }
+}

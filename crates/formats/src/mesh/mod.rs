@@ -1,0 +1,138 @@
+//! Tetrahedral meshes from other programs' files.
+//!
+//! Each reader fills a `Draft` with what its file says, and `mend` makes a `MeshFile` of that.
+
+mod allowance;
+mod draft;
+mod gmsh;
+mod inp;
+mod medit;
+mod mend;
+mod regions;
+mod scan;
+mod tetgen;
+mod tetrahedron;
+mod vtk;
+
+use draft::Draft;
+use scan::Scanner;
+use std::fmt::Display;
+use std::path::Path;
+
+/// Tetrahedra of one order, and only the nodes that they use.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MeshFile {
+    pub nodes: Vec<[f64; 3]>,
+    /// Corner nodes, in an order that gives a positive volume.
+    pub tetrahedra: Vec<[usize; 4]>,
+    /// For each tetrahedron, the nodes on its edges 01, 12, 20, 03, 13 and 23. Empty for a linear mesh.
+    pub midsides: Vec<[usize; 6]>,
+    /// The file's own number for each tetrahedron, for messages.
+    pub element_labels: Vec<u64>,
+    pub sets: Vec<MeshSet>,
+    /// What was mended or left out.
+    pub notes: Vec<String>,
+}
+
+/// A named part of a mesh. It is empty if the file's set touches no tetrahedron.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MeshSet {
+    pub name: String,
+    /// Sorted, with midside nodes. A name that the file gives both to tetrahedra and to nodes or faces has the nodes
+    /// of the latter only.
+    pub nodes: Vec<usize>,
+    /// The corners of faces of tetrahedra. Those on the boundary point outwards.
+    pub faces: Vec<[usize; 3]>,
+    /// Sorted.
+    pub tetrahedra: Vec<usize>,
+}
+
+impl MeshFile {
+    /// 1 for linear tetrahedra, 2 for quadratic ones.
+    pub fn order(&self) -> usize {
+        if self.midsides.is_empty() { 1 } else { 2 }
+    }
+
+    /// The volume, within the curved faces for order 2.
+    pub fn volume(&self) -> f64 {
+        let volume = |(index, corners): (usize, &[usize; 4])| {
+            let corners = corners.map(|node| self.nodes[node].into());
+            match self.midsides.get(index) {
+                Some(midsides) => tetrahedron::curved(&corners, &midsides.map(|node| self.nodes[node].into())).volume,
+                None => tetrahedron::signed_volume(&corners),
+            }
+        };
+        self.tetrahedra.iter().enumerate().map(volume).sum()
+    }
+}
+
+/// Why a mesh cannot be read: the file, the place and the remedy.
+#[derive(Clone, Debug)]
+pub struct MeshError(String);
+
+impl MeshError {
+    fn new(path: &Path, cause: impl Display) -> Self {
+        Self(format!("{}: {cause}", path.display()))
+    }
+
+    fn on_line(path: &Path, line: usize, cause: impl Display) -> Self {
+        Self(format!("{}:{line}: {cause}", path.display()))
+    }
+}
+
+impl Display for MeshError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for MeshError {}
+
+/// Reads a Gmsh, Abaqus, CalculiX, TetGen, Medit or VTK file.
+pub fn read_mesh(path: &Path) -> Result<MeshFile, MeshError> {
+    let bytes = load(path).map_err(|cause| MeshError::new(path, cause))?;
+    let draft = read_any_format(path, &bytes)?;
+    drop(bytes);
+    mend::mend(draft).map_err(|cause| MeshError::new(path, cause))
+}
+
+fn load(path: &Path) -> Result<Vec<u8>, String> {
+    let unreadable = |error| format!("cannot read the file: {error}; check the path");
+    // A device or a pipe may never end.
+    if !std::fs::metadata(path).map_err(unreadable)?.is_file() {
+        return Err("this is not a regular file; give the path of a mesh file".into());
+    }
+    let bytes = std::fs::read(path).map_err(unreadable)?;
+    match bytes.as_slice() {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err("the file is UTF-16 text; save it as UTF-8".into()),
+        [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => Err("the file is a compressed archive; unpack it first".into()),
+        _ => Ok(bytes),
+    }
+}
+
+/// The first word counts for more than the extension, which formats share: CalculiX's `all.msh` is an input deck.
+fn read_any_format(path: &Path, bytes: &[u8]) -> Result<Draft, MeshError> {
+    let scanner = || Scanner::new(path, bytes);
+    let first = scanner().with_comments().word().unwrap_or_default().to_ascii_lowercase();
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let refuse = |cause: &str| Err(MeshError::new(path, cause));
+    match (first.as_slice(), extension.as_str()) {
+        _ if vtk::is_legacy(scanner()) => vtk::read_legacy(scanner()),
+        (_, "node" | "ele" | "face") => tetgen::read(path),
+        ([], _) => refuse("the file is empty; export the mesh again"),
+        ([b'*', ..], _) | (_, "inp") => inp::read(path, bytes),
+        ([b'$', ..], _) => gmsh::read(scanner()),
+        ([b'<', ..], "vtk") | (b"<vtkfile", _) | (_, "vtu" | "pvtu" | "vtp") => vtk::read_xml(path, bytes),
+        (b"meshversionformatted" | b"dimension", _) => medit::read_text(scanner()),
+        (_, "meshb") => medit::read_binary(scanner()),
+        (_, "stl" | "obj" | "ply" | "off") => refuse(draft::SURFACE_ONLY),
+        (_, "msh" | "mesh" | "vtk") => refuse(&format!(
+            "the file does not start as a Gmsh (`$MeshFormat`), Medit (`MeshVersionFormatted`) or VTK \
+             (`# vtk DataFile`) mesh does; {FORMATS}"
+        )),
+        _ => refuse(&format!("the format is not known; {FORMATS}")),
+    }
+}
+
+const FORMATS: &str = "export the mesh as Gmsh (.msh), Abaqus or CalculiX (.inp), TetGen (.node and .ele), \
+                       Medit (.mesh, .meshb) or VTK (.vtk, .vtu)";
