@@ -4,6 +4,7 @@
 
 mod body;
 mod contact;
+mod function;
 mod model;
 mod observe;
 mod report;
@@ -12,13 +13,12 @@ mod step;
 
 pub use contact::Touch;
 pub use flexcone_fem::von_mises;
-pub use flexcone_geometry::{Mat3, TetMesh, Vec3};
+pub use flexcone_geometry::{Mat3, Vec3};
 pub use flexcone_solver::Mode;
-pub use model::{
-    Body, BodyInfo, ContactPair, Export, Fault, Load, Material, Mesh, Model, ModelBuilder, Probe, Shape, SolverOptions,
-    suggestion,
-};
-pub use observe::{BodyView, Outline, SolidFields};
-pub use report::{Failure, Overlap, Phases, Report, Shortfall};
+pub use function::Function;
+pub use model::{Body, ContactPair, Load, Material, Mesh, Probe, Region, Shape, Support};
+pub use model::{BodyInfo, Export, Fault, MeshData, Model, ModelBuilder, NamedSet, SolverOptions, suggestion};
+pub use observe::{BodyView, Cell, Outline, SolidFields};
+pub use report::{Failure, Inversion, Overlap, Phases, Report, Shortfall};
 pub use simulation::Simulation;
 pub use step::Snapshot;

@@ -1,8 +1,9 @@
 //! Reading a simulation: the history's row, and each body's fields in world axes.
 
-use crate::body::{Attachment, Boundary, Pose};
-use crate::model::{Gauge, Instance};
-use crate::{Mat3, Simulation, TetMesh, Touch, Vec3};
+use crate::body::{Attachment, Boundary, Pose, Site, Solid};
+use crate::model::{Gauge, Instance, Reading};
+use crate::{Mat3, Simulation, Touch, Vec3};
+use flexcone_fem::Recovery;
 
 const TOTALS: [&str; 16] = [
     "time",
@@ -23,12 +24,15 @@ const TOTALS: [&str; 16] = [
     "error",
 ];
 const PROBE_COLUMNS: [&str; 12] = ["x", "y", "z", "vx", "vy", "vz", "wx", "wy", "wz", "fx", "fy", "fz"];
+const REACTION_COLUMNS: [&str; 3] = ["fx", "fy", "fz"];
 const STRESS_COLUMNS: [&str; 6] = ["sxx", "syy", "szz", "sxy", "syz", "sxz"];
 
 /// One body now.
 #[derive(Clone, Copy, Debug)]
 pub struct BodyView<'a> {
+    index: usize,
     body: &'a Instance,
+    touches: &'a [Touch],
     pose: &'a Pose,
     force: Vec3,
 }
@@ -40,14 +44,23 @@ pub enum Outline<'a> {
     Triangles { points: &'a [Vec3], triangles: &'a [[usize; 3]] },
 }
 
-/// A solid's values at its nodes.
-pub struct SolidFields<'a> {
-    pub mesh: &'a TetMesh,
+/// A solid's values at its nodes. A node where materials meet is listed again, after all the others, for each further one.
+pub struct SolidFields {
     pub positions: Vec<Vec3>,
     /// From the position at time zero.
     pub displacements: Vec<Vec3>,
     pub velocities: Vec<Vec3>,
     pub stresses: Vec<Mat3>,
+    pub contact_pressures: Vec<f64>,
+}
+
+/// One tetrahedron of a solid.
+pub struct Cell<'a> {
+    /// Its four or ten places among the `SolidFields`.
+    pub points: Vec<usize>,
+    /// The number by which messages name it.
+    pub label: u64,
+    pub material: &'a str,
 }
 
 impl<'a> BodyView<'a> {
@@ -98,41 +111,66 @@ impl<'a> BodyView<'a> {
     }
 
     /// `None` for a rigid body.
-    pub fn solid(&self) -> Option<SolidFields<'a>> {
-        let mesh = &self.body.form.solid.as_ref()?.mesh;
+    pub fn solid(&self) -> Option<SolidFields> {
+        let (solid, state, spin) = (self.body.form.solid.as_ref()?, &self.pose.state, self.angular_velocity());
+        let stresses = solid.recovery.stresses(&solid.continuum, &self.pose.shape.deformations);
+        let pressures = self.contact_pressures(solid);
         let mut fields = SolidFields {
-            mesh,
             positions: Vec::new(),
             displacements: Vec::new(),
             velocities: Vec::new(),
-            stresses: self.stresses(),
+            stresses: stresses.iter().map(|stress| self.in_world(stress)).collect(),
+            contact_pressures: solid.recovery.nodes().map(|node| pressures[node]).collect(),
         };
-        let (state, spin) = (&self.pose.state, self.angular_velocity());
-        for ((rest, u), w) in mesh.nodes.iter().zip(&state.displacements).zip(&state.elastic_velocities) {
-            let ([position, displacement, velocity], u) = (self.carried(rest), self.pose.axes * u);
+        for node in solid.recovery.nodes() {
+            let [position, displacement, velocity] = self.carried(&solid.mesh.nodes[node]);
+            let u = self.pose.axes * state.displacements[node];
             fields.positions.push(position + u);
             fields.displacements.push(displacement + u);
-            fields.velocities.push(velocity + spin.cross(&u) + self.pose.axes * w);
+            fields.velocities.push(velocity + spin.cross(&u) + self.pose.axes * state.elastic_velocities[node]);
         }
         Some(fields)
     }
 
-    fn stresses(&self) -> Vec<Mat3> {
-        let Some(solid) = &self.body.form.solid else { return Vec::new() };
-        let local = solid.continuum.nodal_stresses(&self.pose.shape.deformations);
-        local.into_iter().map(|stress| self.pose.axes * stress * self.pose.axes.transpose()).collect()
+    /// A rigid body has none.
+    pub fn cells(&self) -> impl Iterator<Item = Cell<'a>> + use<'a> {
+        let catalogue = &self.body.catalogue;
+        self.body.form.solid.iter().flat_map(move |Solid { continuum, recovery, .. }| {
+            continuum.materials().iter().enumerate().map(move |(element, &material)| Cell {
+                points: recovery.element(continuum, element).collect(),
+                label: catalogue.label(element),
+                material: &catalogue.materials[material],
+            })
+        })
     }
 
-    fn probe(&self, probe: &Gauge, row: &mut Vec<f64>) {
-        let Attachment { lever, nodes } = probe.site.attachment(self.pose);
+    fn in_world(&self, stress: &Mat3) -> Mat3 {
+        self.pose.axes * stress * self.pose.axes.transpose()
+    }
+
+    /// The normal force of the last sub-step's contacts over the present area, at each node.
+    fn contact_pressures(&self, solid: &Solid) -> Vec<f64> {
+        let mut forces = vec![0.0; solid.mesh.nodes.len()];
+        for touch in self.touches {
+            let own = touch.anchors.iter().zip(touch.bodies).filter(|&(_, body)| body == self.index);
+            for (node, weight) in own.flat_map(|(anchor, _)| anchor.terms()) {
+                forces[node] += weight * touch.force.dot(&touch.normal);
+            }
+        }
+        solid.boundary.pressures(&self.pose.shape.points, &forces)
+    }
+
+    fn probe(&self, site: &Site, row: &mut Vec<f64>) {
+        let Attachment { lever, nodes } = site.attachment(self.pose);
         let [position, _, carried] = self.carried(&lever);
         let elastic: Vec3 = nodes.iter().map(|&(node, weight)| self.pose.state.elastic_velocities[node] * weight).sum();
         row.extend(
             [position, carried + self.pose.axes * elastic, self.angular_velocity(), self.force].iter().flatten(),
         );
-        if !nodes.is_empty() {
-            let stresses = self.stresses();
-            let stress: Mat3 = nodes.iter().map(|&(node, weight)| stresses[node] * weight).sum();
+        if let (Some(solid), Some(element)) = (&self.body.form.solid, site.element) {
+            let weights: Vec<f64> = nodes.iter().map(|&(_, weight)| weight).collect();
+            let stress = Recovery::stress_at(&solid.continuum, &self.pose.shape.deformations, element, &weights);
+            let stress = self.in_world(&stress);
             row.extend([stress.m11, stress.m22, stress.m33, stress.m12, stress.m23, stress.m13]);
         }
     }
@@ -140,7 +178,8 @@ impl<'a> BodyView<'a> {
 
 impl Simulation {
     pub fn body(&self, index: usize) -> BodyView<'_> {
-        BodyView { body: &self.model.bodies[index], pose: &self.state.poses[index], force: self.forces[index] }
+        let (body, pose) = (&self.model.bodies[index], &self.state.poses[index]);
+        BodyView { index, body, touches: self.touches(), pose, force: self.forces.contacts[index] }
     }
 
     pub fn bodies(&self) -> impl Iterator<Item = BodyView<'_>> {
@@ -160,8 +199,12 @@ impl Simulation {
     /// The names of the values in `history_row`.
     pub fn history_columns(&self) -> Vec<String> {
         let of_probe = |probe: &Gauge| {
-            let stress = STRESS_COLUMNS.iter().filter(|_| !probe.site.nodes.is_empty());
-            PROBE_COLUMNS.iter().chain(stress).map(|column| format!("{}.{column}", probe.name)).collect::<Vec<_>>()
+            let columns = match &probe.reading {
+                Reading::Point(_, site) if site.element.is_some() => [&PROBE_COLUMNS[..], &STRESS_COLUMNS].concat(),
+                Reading::Point(..) => PROBE_COLUMNS.to_vec(),
+                Reading::Reaction(_) => REACTION_COLUMNS.to_vec(),
+            };
+            columns.into_iter().map(|column| format!("{}.{column}", probe.name)).collect::<Vec<_>>()
         };
         TOTALS.into_iter().map(String::from).chain(self.model.probes.iter().flat_map(of_probe)).collect()
     }
@@ -181,7 +224,12 @@ impl Simulation {
         row.extend(momentum.iter().chain(&angular));
         row.extend([self.state.loaded_contacts() as f64, self.penetration()]);
         row.extend([self.report.iterations as f64, self.report.factorizations as f64, self.report.error]);
-        self.model.probes.iter().for_each(|probe| self.body(probe.body).probe(probe, &mut row));
+        for probe in &self.model.probes {
+            match &probe.reading {
+                Reading::Point(body, site) => self.body(*body).probe(site, &mut row),
+                Reading::Reaction(support) => row.extend(&self.forces.supports[*support]),
+            }
+        }
         row
     }
 }

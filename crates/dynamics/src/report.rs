@@ -20,6 +20,27 @@ pub struct Overlap {
     pub depth: f64,
 }
 
+/// The elements of a solid that are inside out.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inversion {
+    pub body: String,
+    /// Their numbers in the mesh file, or else counted from zero.
+    pub elements: Vec<u64>,
+}
+
+impl std::fmt::Display for Inversion {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "these elements of `{}` are inverted: {}", self.body, listed(&self.elements))
+    }
+}
+
+/// The first few numbers, and how many more there are.
+pub(crate) fn listed(labels: &[u64]) -> String {
+    const SHOWN: usize = 10;
+    let shown = labels.iter().take(SHOWN).map(u64::to_string).collect::<Vec<_>>().join(", ");
+    if labels.len() > SHOWN { format!("{shown} and {} more", labels.len() - SHOWN) } else { shown }
+}
+
 /// The account of one step of the model, however it was split.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
@@ -32,6 +53,8 @@ pub struct Report {
     pub shortfall: Option<Shortfall>,
     /// Overlaps that this step found it could not remove.
     pub wedged: Vec<Overlap>,
+    /// At the end of the step.
+    pub inverted: Vec<Inversion>,
 }
 
 /// Why a step could not be taken at all.
@@ -39,20 +62,22 @@ pub struct Report {
 pub struct Failure {
     /// The time that the step started from.
     pub time: f64,
+    /// What went wrong, and the remedy.
     pub cause: String,
 }
 
 impl std::fmt::Display for Failure {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "the step from t = {} failed: {}; check the loads, the velocities and their units",
-            self.time, self.cause
-        )
+        write!(f, "the step from t = {} failed: {}", self.time, self.cause)
     }
 }
 
 impl std::error::Error for Failure {}
+
+/// Adds the remedy to a failure of the arithmetic.
+pub(crate) fn out_of_range(cause: impl std::fmt::Display) -> String {
+    format!("{cause}; check the loads, the velocities and their units")
+}
 
 /// Wall time in seconds, by phase.
 #[derive(Clone, Copy, Debug, Default)]

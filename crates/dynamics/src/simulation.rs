@@ -1,18 +1,25 @@
 //! A model in motion.
 
 use crate::body::Pose;
-use crate::step::{Snapshot, State, Stepper, Workspaces};
-use crate::{Failure, Model, Overlap, Phases, Report, Vec3};
+use crate::model::Instance;
+use crate::report::out_of_range;
+use crate::step::{Forces, Snapshot, State, Stepper, Workspaces};
+use crate::{Failure, Inversion, Model, Overlap, Phases, Report};
 use std::sync::Arc;
+
+/// Elements get this many steps to recover from inversion, or one over this of the run if that is longer.
+const RECOVERY: (u64, u64) = (20, 10);
 
 #[derive(Debug)]
 pub struct Simulation {
     pub(crate) model: Arc<Model>,
     pub(crate) state: State,
     steps_taken: u64,
-    /// The last step's account, and its mean contact force on each body.
+    /// The latest steps in a row that ended with inverted elements.
+    steps_inverted: u64,
+    /// The last step's account, and its mean forces.
     pub(crate) report: Report,
-    pub(crate) forces: Vec<Vec3>,
+    pub(crate) forces: Forces,
     snapshot: Option<Snapshot>,
     workspaces: Workspaces,
     phases: Phases,
@@ -32,7 +39,8 @@ impl Simulation {
             state: State::new(&model, poses),
             steps_taken: 0,
             report: Report::default(),
-            forces: vec![Vec3::zeros(); model.bodies.len()],
+            steps_inverted: 0,
+            forces: Forces::zero(&model),
             snapshot: None,
             workspaces: Workspaces::default(),
             phases: Phases::default(),
@@ -47,23 +55,52 @@ impl Simulation {
     /// Takes one step of the model. On failure the state is as it was.
     pub fn step(&mut self) -> Result<Report, Failure> {
         let time = self.time();
-        let mut stepper = Stepper::new(&self.model, &mut self.workspaces, &mut self.phases);
+        let mut stepper = Stepper::new(&self.model, self.steps_taken, &mut self.workspaces, &mut self.phases);
         let wanted = |converged| self.model.export().wants(self.steps_taken + 1, converged);
         stepper.snapshot = wanted(false).then(Snapshot::default);
-        let state = stepper.step(&self.state, self.steps_taken == 0).map_err(|cause| Failure { time, cause })?;
-        let forces = stepper.impulses.iter().map(|impulse| impulse / self.model.step).collect();
-        let report = stepper.report;
-        let snapshot = stepper.snapshot.filter(|_| wanted(report.shortfall.is_none()));
+        let state = stepper.step(&self.state).map_err(|cause| {
+            let inverted = self.report.inverted.iter().map(|inversion| format!("{inversion}, and "));
+            Failure { time, cause: inverted.chain([cause]).collect() }
+        })?;
+        let Stepper { mut report, forces, snapshot, .. } = stepper;
+        let snapshot = snapshot.filter(|_| wanted(report.shortfall.is_none()));
+        report.inverted = self.inversions(&state);
+        let steps_inverted = self.allow_inversion(&report.inverted).map_err(|cause| Failure { time, cause })?;
         let before = self.exchange((state, report, forces));
         if let Some(column) = self.first_overflow() {
             self.exchange(before);
-            return Err(Failure { time, cause: format!("`{column}` is not finite") });
+            return Err(Failure { time, cause: out_of_range(format!("`{column}` is not finite")) });
         }
-        (self.steps_taken, self.snapshot) = (self.steps_taken + 1, snapshot);
+        (self.steps_taken, self.steps_inverted, self.snapshot) = (self.steps_taken + 1, steps_inverted, snapshot);
         Ok(self.report.clone())
     }
 
-    fn exchange(&mut self, (state, report, forces): (State, Report, Vec<Vec3>)) -> (State, Report, Vec<Vec3>) {
+    fn inversions(&self, state: &State) -> Vec<Inversion> {
+        let of_body = |(body, pose): (&Instance, &Pose)| {
+            let inverted = body.form.solid.as_ref()?.continuum.inverted(&pose.shape.deformations);
+            let elements: Vec<u64> = inverted.into_iter().map(|element| body.catalogue.label(element)).collect();
+            (!elements.is_empty()).then(|| Inversion { body: body.name.clone(), elements })
+        };
+        self.model.bodies.iter().zip(&state.poses).filter_map(of_body).collect()
+    }
+
+    /// The steps in a row with inverted elements, this one included; or why they have had their time to recover.
+    fn allow_inversion(&self, inverted: &[Inversion]) -> Result<u64, String> {
+        if inverted.is_empty() {
+            return Ok(0);
+        }
+        let (count, steps) = (self.steps_inverted + 1, self.model.steps());
+        let deadline = match count {
+            _ if self.steps_taken + 1 == steps => "by the end".into(),
+            _ if count > RECOVERY.0.max(steps / RECOVERY.1) => format!("in {count} steps"),
+            _ => return Ok(count),
+        };
+        let named = inverted.iter().take(3).map(Inversion::to_string).collect::<Vec<_>>().join("; ");
+        let remedy = "lessen the load or the prescribed motion, refine the mesh there, or use model = \"neo-hookean\"";
+        Err(format!("{named}. They have not recovered {deadline}; {remedy}"))
+    }
+
+    fn exchange(&mut self, (state, report, forces): (State, Report, Forces)) -> (State, Report, Forces) {
         use std::mem::replace;
         (replace(&mut self.state, state), replace(&mut self.report, report), replace(&mut self.forces, forces))
     }

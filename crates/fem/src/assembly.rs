@@ -2,66 +2,64 @@
 //!
 //! Each node gathers from its elements in a fixed order, so the sums run in parallel and keep their bits.
 
-use crate::element::Element;
-use crate::{Blend, Deformation, Elastic, Mat3, Tangent, Vec3};
+use crate::element::Elements;
+use crate::tangent::Linearized;
+use crate::{Blend, Deformation, Mat3, Substance, Tangent, Vec3};
 use flexcone_geometry::TetMesh;
 use rayon::prelude::*;
 
-/// The fewest elements or nodes that are worth a task of their own.
+/// The fewest points or nodes that are worth a task of their own.
 const GRAIN: usize = 512;
-
-/// An element that holds a node.
-#[derive(Clone, Copy, Debug)]
-struct Incidence {
-    element: usize,
-    corner: usize,
-    /// Where the element's four nodes stand among this node's neighbours.
-    slots: [usize; 4],
-}
 
 /// What one node's rows of the matrices hold.
 #[derive(Clone, Debug, Default)]
-struct Row {
+pub(crate) struct Row {
     /// The nodes that share an element with it, itself included, in rising order.
     neighbours: Vec<usize>,
     /// The consistent mass between it and each neighbour.
     masses: Vec<f64>,
-    incidences: Vec<Incidence>,
+    /// Each element that holds it, and its place among that element's nodes.
+    pub incidences: Vec<(usize, usize)>,
+    /// For each of those in turn, where its nodes stand among the neighbours.
+    slots: Vec<u32>,
 }
 
 /// A meshed elastic body at rest, with the pattern of its matrices.
 #[derive(Debug)]
 pub struct Continuum {
-    elements: Vec<Element>,
-    rows: Vec<Row>,
-    material: Elastic,
+    pub(crate) elements: Elements,
+    pub(crate) rows: Vec<Row>,
+    substances: Vec<Substance>,
+    /// The substance of each element.
+    pub(crate) materials: Vec<usize>,
 }
 
 impl Continuum {
-    pub fn new(mesh: &TetMesh, density: f64, material: Elastic) -> Self {
-        let elements: Vec<Element> = mesh.tets.iter().map(|&nodes| Element::new(mesh, nodes)).collect();
+    /// `materials` gives each element one of the `substances`. No element may be degenerate.
+    pub fn new(mesh: &TetMesh, substances: Vec<Substance>, materials: Vec<usize>) -> Self {
         let mut rows = vec![Row::default(); mesh.nodes.len()];
-        for (index, element) in elements.iter().enumerate() {
-            for (corner, &node) in element.nodes.iter().enumerate() {
-                rows[node].incidences.push(Incidence { element: index, corner, slots: [0; 4] });
-            }
+        for element in 0..mesh.tets.len() {
+            mesh.element(element).enumerate().for_each(|(place, node)| rows[node].incidences.push((element, place)));
         }
-        for Row { neighbours, masses, incidences } in &mut rows {
-            neighbours.extend(incidences.iter().flat_map(|incidence| elements[incidence.element].nodes));
+        for Row { neighbours, masses, incidences, .. } in &mut rows {
+            neighbours.extend(incidences.iter().flat_map(|&(element, _)| mesh.element(element)));
             neighbours.sort_unstable();
             neighbours.dedup();
             neighbours.shrink_to_fit();
             masses.resize(neighbours.len(), 0.0);
-            for incidence in incidences {
-                let element = &elements[incidence.element];
-                incidence.slots = element.nodes.map(|node| neighbours.partition_point(|&other| other < node));
-                // ∫ ρ N_a N_b = ρV (1 + δ_ab) / 20
-                for slot in incidence.slots.into_iter().chain([incidence.slots[incidence.corner]]) {
-                    masses[slot] += density * element.volume / 20.0;
+        }
+        let elements = Elements::new(mesh, |element, products| {
+            let (density, mut products) = (substances[materials[element]].density, products.iter());
+            for node in mesh.element(element) {
+                let Row { neighbours, masses, slots, .. } = &mut rows[node];
+                for (other, product) in mesh.element(element).zip(&mut products) {
+                    let slot = neighbours.partition_point(|&neighbour| neighbour < other);
+                    masses[slot] += density * product;
+                    slots.push(slot as u32);
                 }
             }
-        }
-        Self { elements, rows, material }
+        });
+        Self { elements, rows, substances, materials }
     }
 
     /// The columns of a node's block row, in rising order.
@@ -69,7 +67,17 @@ impl Continuum {
         &self.rows[node].neighbours
     }
 
-    /// The row sums of M.
+    /// The substance of each element.
+    pub fn materials(&self) -> &[usize] {
+        &self.materials
+    }
+
+    /// The substances of the elements around a node, with repeats.
+    pub fn materials_at(&self, node: usize) -> impl Iterator<Item = usize> {
+        self.rows[node].incidences.iter().map(|&(element, _)| self.materials[element])
+    }
+
+    /// The row sums of M. They are negative at the corners of quadratic elements, though M itself is positive.
     pub fn nodal_masses(&self) -> Vec<f64> {
         self.rows.iter().map(|row| row.masses.iter().sum()).collect()
     }
@@ -79,9 +87,9 @@ impl Continuum {
         self.by_node(|row| row.neighbours.iter().zip(&row.masses).map(|(&node, &mass)| v[node] * mass).sum())
     }
 
-    /// The deformation of each element.
+    /// The deformation at each point of integration.
     pub fn deformations(&self, displacements: &[Vec3]) -> Vec<Deformation> {
-        self.by_element(|_, element| element.deformation(displacements))
+        self.by_point(|point| Deformation::new(&self.elements.gradient(point, displacements)))
     }
 
     /// Gives `reached` the strains that a linearization at `from` predicts after the displacements `change`.
@@ -94,46 +102,70 @@ impl Continuum {
         from: &[Deformation],
         change: &[Vec3],
     ) -> Vec<Deformation> {
-        self.by_element(|index, element| {
-            let strain = from[index].strain + from[index].rotation.tr_mul(&element.gradient(change)).symmetric_part();
-            Deformation { strain, ..reached[index] }
+        self.by_point(|point| {
+            let stretch = from[point].rotation.tr_mul(&self.elements.gradient(point, change)).symmetric_part();
+            Deformation { strain: from[point].strain + stretch, ..reached[point] }
         })
     }
 
     /// The elastic energy.
     pub fn energy(&self, deformations: &[Deformation]) -> f64 {
-        self.elements
-            .iter()
-            .zip(deformations)
-            .map(|(element, state)| element.volume * state.energy(&self.material))
-            .sum()
+        self.integral(|point| self.substance(point).elastic.energy(&deformations[point].strain))
     }
 
-    /// The energy of a uniform strain of this size, for judging what is rounding error.
-    pub fn energy_of_strain(&self, strain: f64) -> f64 {
-        let volume: f64 = self.elements.iter().map(|element| element.volume).sum();
-        0.5 * self.material.constrained_modulus() * strain * strain * volume
+    /// The energy of a uniform strain of one, for judging time scales and what is rounding error.
+    pub fn energy_of_unit_strain(&self) -> f64 {
+        self.integral(|point| 0.5 * self.substance(point).elastic.constrained_modulus())
+    }
+
+    /// One over the height of an element: the root of the mean square of the shape gradients.
+    pub fn steepness(&self) -> f64 {
+        let squares = |point| self.elements.gradients(point).iter().map(Vec3::norm_squared).sum::<f64>();
+        (self.integral(squares) / self.volume() / self.elements.width as f64).sqrt()
+    }
+
+    /// The largest of the substances' β.
+    pub fn most_damping(&self) -> f64 {
+        self.substances.iter().map(|substance| substance.damping).fold(0.0, f64::max)
+    }
+
+    pub fn volume(&self) -> f64 {
+        self.integral(|_| 1.0)
+    }
+
+    /// The elements that are inside out, at any of their points.
+    pub fn inverted(&self, deformations: &[Deformation]) -> Vec<usize> {
+        let inverted = |&element: &usize| {
+            deformations[self.elements.points_of(element)].iter().any(|point| point.volume_ratio() <= 0.0)
+        };
+        (0..self.elements.count()).filter(inverted).collect()
     }
 
     /// The mean internal force on each node over a step.
-    pub fn step_forces(&self, [start, end]: [&[Deformation]; 2], Blend { theta, viscosity }: Blend) -> Vec<Vec3> {
-        let stresses = self.by_element(|index, element| {
-            start[index].step_stress(&end[index], &self.material, theta, theta + viscosity) * element.volume
+    pub fn step_forces(&self, [start, end]: [&[Deformation]; 2], blend: Blend) -> Vec<Vec3> {
+        let stresses = self.by_point(|point| {
+            start[point].step_stress(&end[point], self.substance(point), blend) * self.elements.volumes[point]
         });
-        let force = |at: &Incidence| -stresses[at.element] * self.elements[at.element].gradients[at.corner];
+        let force = |&(element, place): &(usize, usize)| -> Vec3 {
+            self.elements.points_of(element).map(|point| -stresses[point] * self.elements.gradients(point)[place]).sum()
+        };
         self.by_node(|row| row.incidences.iter().map(force).sum())
     }
 
     /// Adds a tangent matrix to `rows`, each of which starts with one block for each of the node's neighbours.
     ///
-    /// The geometric part of K is exact to within the strain. It is symmetric unless θ < 1 and elements turn between `start` and `end`.
+    /// It is symmetric unless θ < 1 and elements deform between `start` and `end`.
     pub fn add_tangent(&self, [start, end]: [&[Deformation]; 2], factors: Tangent, rows: &mut [&mut [Mat3]]) {
-        let linearized =
-            self.by_element(|index, element| element.linearize([&start[index], &end[index]], &self.material, factors));
+        let linearized = self.by_point(|point| {
+            Linearized::new([&start[point], &end[point]], self.substance(point), factors, self.elements.volumes[point])
+        });
         rows.par_iter_mut().zip(&self.rows).with_min_len(GRAIN).for_each(|(blocks, row)| {
-            for &Incidence { element, corner, slots } in &row.incidences {
-                for (slot, block) in slots.into_iter().zip(linearized[element].row(corner, &self.material)) {
-                    blocks[slot] += block;
+            for (&(element, place), slots) in row.incidences.iter().zip(row.slots.chunks(self.elements.width)) {
+                for point in self.elements.points_of(element) {
+                    let gradients = self.elements.gradients(point);
+                    for (&slot, block) in slots.iter().zip(linearized[point].row(&gradients[place], gradients)) {
+                        blocks[slot as usize] += block;
+                    }
                 }
             }
             for (block, mass) in blocks.iter_mut().zip(&row.masses) {
@@ -142,17 +174,16 @@ impl Continuum {
         });
     }
 
-    /// The elastic Cauchy stress at each node: the mean of its elements', weighted by volume.
-    pub fn nodal_stresses(&self, deformations: &[Deformation]) -> Vec<Mat3> {
-        let stresses = self.by_element(|index, element| deformations[index].cauchy(&self.material) * element.volume);
-        self.by_node(|row| {
-            let volume: f64 = row.incidences.iter().map(|at| self.elements[at.element].volume).sum();
-            row.incidences.iter().map(|at| stresses[at.element]).sum::<Mat3>() / volume
-        })
+    pub(crate) fn substance(&self, point: usize) -> &Substance {
+        &self.substances[self.materials[point / self.elements.points]]
     }
 
-    fn by_element<T: Send>(&self, value: impl Fn(usize, &Element) -> T + Sync) -> Vec<T> {
-        self.elements.par_iter().enumerate().with_min_len(GRAIN).map(|(index, element)| value(index, element)).collect()
+    fn integral(&self, value: impl Fn(usize) -> f64) -> f64 {
+        self.elements.volumes.iter().enumerate().map(|(point, volume)| volume * value(point)).sum()
+    }
+
+    pub(crate) fn by_point<T: Send>(&self, value: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+        (0..self.elements.volumes.len()).into_par_iter().with_min_len(GRAIN).map(value).collect()
     }
 
     fn by_node<T: Send>(&self, value: impl Fn(&Row) -> T + Sync + Send) -> Vec<T> {

@@ -35,7 +35,7 @@ mod problem;
 mod simulation;
 
 pub use error::Error;
-pub use flexcone_dynamics::{Body, ContactPair, Load, Material, Mesh, Probe, Shape};
-pub use model::{Model, ModelBuilder};
+pub use flexcone_dynamics::{Body, ContactPair, Function, Load, Material, Mesh, Probe, Region, Shape, Support};
+pub use model::{Model, ModelBuilder, read_mesh};
 pub use problem::{ContactProblem, Solution, Solver};
 pub use simulation::{BodyState, Contact, ContactState, Node, Simulation, StepReport};

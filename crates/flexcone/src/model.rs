@@ -1,6 +1,12 @@
-use crate::{Body, ContactPair, Error, Load, Material, Probe};
+use crate::{Body, ContactPair, Error, Load, Material, Mesh, Probe, Support};
 use std::path::Path;
 use std::sync::Arc;
+
+/// Reads the tetrahedra and the named sets of a Gmsh, Abaqus, CalculiX, TetGen, Medit or VTK file.
+pub fn read_mesh(path: impl AsRef<Path>) -> Result<Mesh, Error> {
+    let file = flexcone_formats::read_mesh(path.as_ref()).map_err(|error| Error::Input(error.to_string()))?;
+    Ok(file.into_mesh(path.as_ref()))
+}
 
 /// A checked, immutable description of what to simulate. Cloning it is cheap.
 #[derive(Clone, Debug)]
@@ -23,6 +29,11 @@ impl Model {
     /// The degrees of freedom: six for each free rigid body, and three for each node of a solid.
     pub fn dofs(&self) -> usize {
         self.0.dofs()
+    }
+
+    /// What was mended in its meshes, and where its elements will lock.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.0.warnings().iter().map(String::as_str)
     }
 
     /// The names of the bodies, each copy of a repeated body apart.
@@ -121,6 +132,11 @@ impl ModelBuilder {
     /// Adds a body.
     pub fn body(self, body: Body) -> Self {
         self.edit(|model| model.bodies.push(body))
+    }
+
+    /// Adds a support.
+    pub fn support(self, support: Support) -> Self {
+        self.edit(|model| model.supports.push(support))
     }
 
     /// Adds a load.

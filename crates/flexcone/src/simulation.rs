@@ -83,6 +83,12 @@ impl StepReport {
         self.0.iterations
     }
 
+    /// The elements that are inside out at the end of the step: each solid's name, and their numbers in its mesh.
+    /// If they do not recover, a later step fails.
+    pub fn inverted(&self) -> impl Iterator<Item = (&str, &[u64])> {
+        self.0.inverted.iter().map(|inversion| (inversion.body.as_str(), &inversion.elements[..]))
+    }
+
     /// The number of pieces that the step was taken in.
     pub fn substeps(&self) -> usize {
         self.0.substeps
@@ -123,7 +129,8 @@ impl BodyState<'_> {
         self.0.contact_force().into()
     }
 
-    /// The nodes of a solid. A rigid body has none.
+    /// The nodes of a solid, in the order of its mesh. Where materials meet, a node has the stress of the first, and is
+    /// listed again after all the others for each further one. A rigid body has none.
     pub fn nodes(&self) -> Vec<Node> {
         let Some(fields) = self.0.solid() else { return Vec::new() };
         let node = |at: usize| Node {
@@ -132,6 +139,7 @@ impl BodyState<'_> {
             velocity: fields.velocities[at].into(),
             stress: rows(&fields.stresses[at]),
             von_mises: von_mises(&fields.stresses[at]),
+            contact_pressure: fields.contact_pressures[at],
         };
         (0..fields.positions.len()).map(node).collect()
     }
@@ -147,17 +155,19 @@ pub struct Node {
     pub displacement: [f64; 3],
     /// Its velocity.
     pub velocity: [f64; 3],
-    /// The elastic Cauchy stress, averaged over the node's elements.
+    /// The elastic Cauchy stress, extrapolated from the node's elements of one material and averaged.
     pub stress: [[f64; 3]; 3],
     /// The equivalent stress.
     pub von_mises: f64,
+    /// The normal force of contacts on a unit of the present surface; zero inside the solid.
+    pub contact_pressure: f64,
 }
 
 /// A point of contact, in world axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Contact<'a> {
-    /// The names of the two bodies.
+    /// The names of the two bodies, which are the same where a solid touches itself.
     pub bodies: [&'a str; 2],
     /// Where it is.
     pub point: [f64; 3],

@@ -42,6 +42,10 @@ impl Bounds {
         self.min <= other.min && other.max <= self.max
     }
 
+    pub(crate) fn meets(&self, other: &Self) -> bool {
+        self.min <= other.max && other.min <= self.max
+    }
+
     /// The least of `direction` · x over the box.
     pub fn lowest(&self, direction: &Vec3) -> f64 {
         self.min.component_mul(direction).inf(&self.max.component_mul(direction)).sum()

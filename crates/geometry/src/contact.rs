@@ -76,10 +76,17 @@ impl Contact {
     }
 }
 
+/// Whether a contact joins two bodies, or one to itself so that its sides may come in either order.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sides {
+    Apart,
+    Alike,
+}
+
 /// Keeps one of each group of contacts that say the same thing, and sorts the rest by their parts.
 ///
 /// A vertex over a vertex or an edge is found from several features, within a few core depths of each other.
-pub(crate) fn distinct(mut contacts: Vec<Contact>, core_depth: f64) -> Vec<Contact> {
+pub(crate) fn distinct(mut contacts: Vec<Contact>, core_depth: f64, sides: Sides) -> Vec<Contact> {
     let radius = 3.0 * core_depth;
     // No lattice lines up along this direction, so few contacts share a height.
     let height = |contact: &Contact| contact.point.dot(&Vec3::new(0.781, 0.513, 0.356));
@@ -88,7 +95,9 @@ pub(crate) fn distinct(mut contacts: Vec<Contact>, core_depth: f64) -> Vec<Conta
     for contact in contacts {
         let recent = kept.iter_mut().rev().take_while(|(at, _)| height(&contact) - at <= radius);
         let same = |other: &&mut Contact| {
-            (other.point - contact.point).norm() <= radius && other.normal.dot(&contact.normal) > 0.995
+            let cosine = other.normal.dot(&contact.normal);
+            (other.point - contact.point).norm() <= radius
+                && (cosine > 0.995 || (sides == Sides::Alike && cosine < -0.995))
         };
         match recent.map(|(_, other)| other).find(same) {
             None => kept.push((height(&contact), contact)),

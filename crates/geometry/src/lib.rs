@@ -2,13 +2,17 @@
 //!
 //! This crate is internal to `flexcone`, and its interface may change in any release.
 
+mod basis;
 mod bounds;
+mod buried;
 mod collider;
 mod contact;
 mod cubic;
 mod features;
+mod folds;
 mod mesh;
 mod near;
+mod opposing;
 mod overlap;
 mod shape;
 mod skin;
@@ -16,10 +20,12 @@ mod sphere;
 mod surface;
 mod sweep;
 
+pub use basis::{Basis, EDGES};
 pub use bounds::{Bounds, overlapping_pairs};
 pub use collider::Collider;
 pub use contact::{Anchor, Contact, Part};
-pub use mesh::TetMesh;
+pub use folds::{crossings_of_itself, near_itself};
+pub use mesh::{Face, TetMesh};
 pub use near::{Margins, Proximity, near};
 pub use shape::Shape;
 pub use skin::Skin;

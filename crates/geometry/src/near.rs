@@ -1,9 +1,12 @@
 //! The contacts of two bodies at one instant.
 
-use crate::contact::distinct;
+use crate::contact::{Sides, distinct};
 use crate::features::{Facing, VERTEX_SLACK, edge_edge, vertex_face};
 use crate::skin::View;
-use crate::{Anchor, Collider, Contact, Part, Skin, Vec3, overlap, sphere};
+use crate::{Anchor, Collider, Contact, Part, Skin, Vec3, buried, overlap, sphere};
+
+/// Concave bodies leave a deep overlap as their convex hulls would, unless that way is this many times longer.
+const DETOUR: f64 = 1.5;
 
 /// The lengths of a query.
 #[derive(Clone, Copy, Debug)]
@@ -12,6 +15,12 @@ pub struct Margins {
     pub core_depth: f64,
     /// The largest gap that is reported.
     pub reach: f64,
+}
+
+impl Margins {
+    pub(crate) fn reaches(&self, contact: &Contact) -> bool {
+        contact.gap <= if contact.minor { self.core_depth / 2.0 } else { self.reach }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -61,10 +70,8 @@ pub fn near([first, second]: [&Collider; 2], margins: Margins) -> Proximity {
         }
         (Collider::Mesh(first), Collider::Mesh(second)) => mesh_mesh(first, second, margins),
     };
-    found
-        .contacts
-        .retain(|contact| contact.gap <= if contact.minor { margins.core_depth / 2.0 } else { margins.reach });
-    found.contacts = distinct(found.contacts, margins.core_depth);
+    found.contacts.retain(|contact| margins.reaches(contact));
+    found.contacts = distinct(found.contacts, margins.core_depth, Sides::Apart);
     found
 }
 
@@ -84,18 +91,37 @@ fn mesh_mesh(first: &Skin, second: &Skin, margins: Margins) -> Proximity {
     let views = [first.view(margins.core_depth), second.view(margins.core_depth)];
     let triangles = |reach| first.tree().pairs(second.tree(), &Vec3::zeros(), reach);
     let close = triangles(margins.reach);
-    if overlap::cores_meet([first, second], &views, &close)
-        && let Some(exit) = overlap::shortest_exit(first, second)
-    {
-        let depth = -1.01 * exit.gap + margins.core_depth;
-        let on_exit = |facing: &Facing| facing.contact.gap >= -depth && facing.contact.normal.dot(&exit.normal) > 0.999;
-        let mut contacts = facing_features(&views, &triangles(depth.max(margins.reach)), on_exit);
-        if !contacts.iter().any(|contact| contact.gap < exit.gap / 2.0) {
-            contacts.push(exit);
-        }
-        return Proximity { contacts, tangled: true };
+    let apart = || facing_features(&views, &close, |facing| facing.clearance > 0.0);
+    if !overlap::cores_meet([first, second], &views, &close) {
+        return Proximity { contacts: apart(), tangled: false };
     }
-    Proximity { contacts: facing_features(&views, &close, |facing| facing.clearance > 0.0), tangled: false }
+    let exit = overlap::shortest_exit(first, second);
+    if !(first.surface.convex && second.surface.convex) {
+        let within_both = |facing: &Facing| {
+            matches!(facing.contact.parts[0], Part::Edge(_))
+                && facing.clearance <= 0.0
+                && [first, second].iter().all(|skin| skin.winding(&facing.contact.point) > 0)
+        };
+        let mut contacts = buried::vertices(&views[0], second, margins, None);
+        contacts.extend(buried::vertices(&views[1], first, margins, None).into_iter().map(Contact::flipped));
+        if contacts.is_empty() {
+            contacts = facing_features(&views, &close, within_both);
+        }
+        let depth = deepest(contacts.iter());
+        if depth > 0.0 && exit.is_none_or(|exit| -exit.gap > DETOUR * depth) {
+            contacts.iter_mut().for_each(|contact| contact.minor = false);
+            contacts.extend(apart());
+            return Proximity { contacts, tangled: true };
+        }
+    }
+    let Some(exit) = exit else { return Proximity { contacts: apart(), tangled: false } };
+    let depth = -1.01 * exit.gap + margins.core_depth;
+    let on_exit = |facing: &Facing| facing.contact.gap >= -depth && facing.contact.normal.dot(&exit.normal) > 0.999;
+    let mut contacts = facing_features(&views, &triangles(depth.max(margins.reach)), on_exit);
+    if !contacts.iter().any(|contact| contact.gap < exit.gap / 2.0) {
+        contacts.push(exit);
+    }
+    Proximity { contacts, tangled: true }
 }
 
 fn facing_features(

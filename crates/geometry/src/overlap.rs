@@ -10,14 +10,13 @@ use parry3d_f64::shape::SupportMap;
 
 /// Whether the cores cut each other, or one lies within the other body. `triangles` holds all pairs that may touch.
 pub(crate) fn cores_meet(skins: [&Skin; 2], views: &[View; 2], triangles: &[[usize; 2]]) -> bool {
-    let core =
-        |side: usize, triangle: usize| views[side].surface.triangles()[triangle].map(|node| views[side].core(node));
-    let cut = |&[a, b]: &[usize; 2]| {
-        let (a, b) = (core(0, a), core(1, b));
-        pierces(&a, &b) || pierces(&b, &a)
-    };
-    let inside = |side: usize| skins[1 - side].encloses(&core(side, 0)[0]);
-    triangles.iter().any(cut) || inside(0) || inside(1)
+    let inside = |side: usize| skins[1 - side].winding(&views[side].core(views[side].surface.triangles()[0][0])) > 0;
+    triangles.iter().any(|&pair| cores_cut(views, pair)) || inside(0) || inside(1)
+}
+
+pub(crate) fn cores_cut(views: &[View; 2], triangles: [usize; 2]) -> bool {
+    let [a, b] = [0, 1].map(|side| views[side].surface.triangles()[triangles[side]].map(|node| views[side].core(node)));
+    pierces(&a, &b) || pierces(&b, &a)
 }
 
 /// Whether a side of one triangle passes through the other.

@@ -6,7 +6,6 @@
 use crate::bounds::Tree;
 use crate::surface::area_vector;
 use crate::{Anchor, Bounds, Mat3, Surface, Vec3};
-use std::f64::consts::PI;
 use std::sync::{Arc, OnceLock};
 
 /// A surface with positions for its nodes.
@@ -23,6 +22,11 @@ impl Skin {
     pub fn new(surface: Arc<Surface>, points: Vec<Vec3>) -> Self {
         let bounds = Bounds::around(points.iter().copied());
         Self { surface, points, bounds, inward: OnceLock::new(), tree: OnceLock::new() }
+    }
+
+    /// The same surface elsewhere.
+    pub fn moved(&self, points: Vec<Vec3>) -> Self {
+        Self::new(Arc::clone(&self.surface), points)
     }
 
     pub(crate) fn corners(&self, triangle: usize) -> [Vec3; 3] {
@@ -52,15 +56,20 @@ impl Skin {
         })
     }
 
-    /// Whether the surface winds around a point (Van Oosterom and Strackee, 1983).
-    pub(crate) fn encloses(&self, point: &Vec3) -> bool {
-        let half_solid_angle = |triangle| {
+    /// How many times the surface encloses a point: the triangles that a ray from it leaves by, less those it enters by.
+    pub(crate) fn winding(&self, point: &Vec3) -> i32 {
+        if !self.bounds.contains(&Bounds::around([*point])) {
+            return 0;
+        }
+        // No lattice lines up along this ray, and its box is thin.
+        let ray = Vec3::new(1.0, 0.013_719_3, 0.029_173_7) * (self.bounds.max.x - point.x);
+        let crossing = |triangle: usize| {
             let [a, b, c] = self.corners(triangle).map(|corner| corner - point);
-            let [la, lb, lc] = [a.norm(), b.norm(), c.norm()];
-            a.dot(&b.cross(&c)).atan2(la * lb * lc + a.dot(&b) * lc + b.dot(&c) * la + c.dot(&a) * lb)
+            let sides = [a.cross(&b), b.cross(&c), c.cross(&a)];
+            let volume = sides[0].dot(&c);
+            if sides.iter().all(|side| side.dot(&ray) * volume > 0.0) { volume.signum() as i32 } else { 0 }
         };
-        self.bounds.contains(&Bounds::around([*point]))
-            && (0..self.surface.triangles().len()).map(half_solid_angle).sum::<f64>() > PI
+        self.tree().meeting(&Bounds::around([*point, point + ray])).into_iter().map(crossing).sum()
     }
 
     pub(crate) fn view(&self, core_depth: f64) -> View<'_> {

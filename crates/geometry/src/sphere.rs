@@ -22,7 +22,7 @@ fn surface_point(centre: &Vec3, radius: f64, outward: &Vec3) -> (Part, Anchor, V
 }
 
 /// The point of a triangle nearest to `centre`, and its weights.
-fn nearest(centre: &Vec3, corners: &[Vec3; 3]) -> (Vec3, [f64; 3]) {
+pub(crate) fn nearest(centre: &Vec3, corners: &[Vec3; 3]) -> (Vec3, [f64; 3]) {
     // Parry's tolerances are absolute, so it gets a triangle of unit size.
     let scale = (corners[1] - corners[0]).norm();
     let [a, b, c, p] =
@@ -43,8 +43,7 @@ fn on_triangle(centre: &Vec3, radius: f64, view: &View, triangle: usize) -> Opti
         _ if face_normal.dot(&direction) > 1.0 - SLACK * SLACK => (Part::Face(triangle), face_normal),
         [node] if view.vertex_faces(node, &direction, SLACK) => (Part::Vertex(node), direction),
         [from, to] => {
-            let edges = &view.surface.edges;
-            let edge = edges.binary_search_by_key(&[from.min(to), from.max(to)], |edge| edge.ends).ok()?;
+            let (edges, edge) = (&view.surface.edges, view.surface.edge_between(from, to)?);
             (beyond_cone(view, &edges[edge], &direction).0 <= SLACK).then_some((Part::Edge(edge), direction))?
         }
         [_, _, _] if face_normal.dot(&direction) > 0.0 => (Part::Face(triangle), face_normal),
@@ -57,7 +56,7 @@ pub(crate) fn near_mesh(centre: &Vec3, radius: f64, skin: &Skin, margins: Margin
     let view = skin.view(margins.core_depth);
     let triangles = skin.tree().meeting(&Bounds::around([*centre]).grown(radius + margins.reach));
     let distance = |&triangle: &usize| (centre - nearest(centre, &skin.corners(triangle)).0).norm();
-    if skin.encloses(centre) || triangles.iter().any(|triangle| distance(triangle) <= margins.core_depth) {
+    if skin.winding(centre) > 0 || triangles.iter().any(|triangle| distance(triangle) <= margins.core_depth) {
         let triangle =
             (0..skin.surface.triangles().len()).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or_default();
         let corners = skin.corners(triangle);

@@ -1,7 +1,9 @@
 //! The connectivity of a closed triangle surface, which stays the same as the body moves.
 
 use crate::bounds::Tree;
-use crate::{Bounds, TetMesh, Vec3};
+use crate::folds::Rest;
+use crate::{Bounds, Face, TetMesh, Vec3};
+use std::f64::consts::TAU;
 
 /// An edge that turns by more than this at rest (the sine of the angle) is a crease of the shape.
 const CREASE: f64 = 0.05;
@@ -13,6 +15,30 @@ pub(crate) struct Edge {
     pub wings: [usize; 2],
     /// Whether it is convex at rest. Other edges can only touch after the body has bent.
     pub crease: bool,
+}
+
+/// One side of a triangle.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Side {
+    ends: [usize; 2],
+    backwards: bool,
+    wing: usize,
+    triangle: usize,
+}
+
+/// Pairs the sides on one edge. Where more than two meet, each goes with the next one through the material.
+fn mates<'a>(around: &'a [Side], nodes: &'a [Vec3]) -> impl Iterator<Item = [Side; 2]> + 'a {
+    let (forwards, backwards) = around.split_at(around.partition_point(|side| !side.backwards));
+    forwards.iter().filter_map(move |side| {
+        let from_start = |node: usize| nodes[node] - nodes[side.ends[0]];
+        let along = from_start(side.ends[1]).normalize();
+        let outward = along.cross(&from_start(side.wing));
+        let angle = |other: &Side| {
+            let wing = from_start(other.wing);
+            (-wing.dot(&outward)).atan2(wing.dot(&outward.cross(&along))).rem_euclid(TAU)
+        };
+        backwards.iter().min_by(|a, b| angle(a).total_cmp(&angle(b))).map(|mate| [*side, *mate])
+    })
 }
 
 /// Outward triangles over a body's nodes. Each vertex and edge belongs to one triangle, so a search over
@@ -27,49 +53,56 @@ pub struct Surface {
     pub(crate) neighbours: Vec<Vec<usize>>,
     /// The hierarchy over the triangles at rest.
     pub(crate) tree: Tree,
+    /// Whether it is one convex piece at rest.
+    pub(crate) convex: bool,
+    /// What a surface needs to touch itself. A rigid one has none.
+    pub(crate) rest: Option<Rest>,
     thickness: f64,
 }
 
 impl Surface {
-    /// The boundary of a mesh.
+    /// The boundary of a mesh. A quadratic face becomes four triangles.
     pub fn of_mesh(mesh: &TetMesh) -> Self {
-        let (nodes, triangles) = (&mesh.nodes, mesh.boundary());
+        let nodes = &mesh.nodes;
+        let triangles: Vec<[usize; 3]> = mesh.boundary().iter().flat_map(Face::facets).collect();
         let mut sides = Vec::new();
         let mut own_vertices = vec![Vec::new(); triangles.len()];
         let mut neighbours = vec![Vec::new(); nodes.len()];
-        for (index, &[a, b, c]) in triangles.iter().enumerate() {
+        for (triangle, &[a, b, c]) in triangles.iter().enumerate() {
             for [from, to, wing] in [[a, b, c], [b, c, a], [c, a, b]] {
                 if neighbours[from].is_empty() {
-                    own_vertices[index].push(from);
+                    own_vertices[triangle].push(from);
                 }
                 neighbours[from].push(to);
-                sides.push(([from.min(to), from.max(to)], from > to, wing, index));
+                sides.push(Side { ends: [from.min(to), from.max(to)], backwards: from > to, wing, triangle });
             }
         }
         sides.sort_unstable();
         let (mut edges, mut own_edges) = (Vec::new(), vec![Vec::new(); triangles.len()]);
-        let mut shortest = f64::INFINITY;
-        for pair in sides.chunks_exact(2) {
-            let (ends, wings) = (pair[0].0, [pair[0].2, pair[1].2]);
+        let components = mesh.components();
+        let (mut shortest, mut convex) = (f64::INFINITY, components.iter().all(|&root| root == 0));
+        for [side, mate] in sides.chunk_by(|a, b| a.ends == b.ends).flat_map(|around| mates(around, nodes)) {
+            let (ends, wings) = (side.ends, [side.wing, mate.wing]);
             let [along, left, right] = [ends[1], wings[0], wings[1]].map(|node| nodes[node] - nodes[ends[0]]);
             let (left, right) = (along.cross(&left).normalize(), right.cross(&along).normalize());
             let turn = left.cross(&right).dot(&along) / along.norm();
-            own_edges[pair[0].3].push(edges.len());
+            own_edges[side.triangle].push(edges.len());
             edges.push(Edge { ends, wings, crease: turn > CREASE || (turn > 0.0 && left.dot(&right) < 0.0) });
-            shortest = shortest.min(along.norm());
+            (shortest, convex) = (shortest.min(along.norm()), convex && turn > -1e-6);
         }
         let volume: f64 = mesh.tets.iter().map(|tet| mesh.edge_matrix(tet).determinant() / 6.0).sum();
         let area: f64 =
             triangles.iter().map(|corners| area_vector(&corners.map(|node| nodes[node])).norm() / 2.0).sum();
-        let thickness = (4.0 * volume / area).min(10.0 * shortest);
+        let girth = 4.0 * volume / area;
         let tree = Tree::new(triangles.iter().map(|corners| Bounds::around(corners.map(|node| nodes[node]))));
-        Self { triangles, edges, own_vertices, own_edges, neighbours, tree, thickness }
+        let (rest, thickness) = (Some(Rest::new(nodes, &triangles, components, girth)), girth.min(10.0 * shortest));
+        Self { triangles, edges, own_vertices, own_edges, neighbours, tree, convex, rest, thickness }
     }
 
     /// The same for a body that cannot bend, whose creases are the only edges that can touch.
     pub fn rigid(mut self) -> Self {
         self.own_edges.iter_mut().for_each(|owned| owned.retain(|&edge| self.edges[edge].crease));
-        self
+        Self { rest: None, ..self }
     }
 
     pub fn triangles(&self) -> &[[usize; 3]] {
@@ -79,6 +112,10 @@ impl Surface {
     /// The length that contact tolerances are fractions of: four times volume over area, or less on a fine mesh.
     pub fn thickness(&self) -> f64 {
         self.thickness
+    }
+
+    pub(crate) fn edge_between(&self, from: usize, to: usize) -> Option<usize> {
+        self.edges.binary_search_by_key(&[from.min(to), from.max(to)], |edge| edge.ends).ok()
     }
 
     pub(crate) fn vertices(&self) -> impl Iterator<Item = usize> {

@@ -1,7 +1,7 @@
 //! The features that would pass through each other during a motion.
 
 use crate::bounds::Tree;
-use crate::contact::distinct;
+use crate::contact::{Sides, distinct};
 use crate::cubic::coplanar_times;
 use crate::features::{Facing, edge_edge, vertex_face};
 use crate::skin::View;
@@ -61,11 +61,11 @@ pub fn crossings([first, second]: [&Sweep; 2], core_depth: f64) -> Vec<Contact> 
         }
         _ => Vec::new(),
     };
-    distinct(found, core_depth)
+    distinct(found, core_depth, Sides::Apart)
 }
 
 /// A bound on how far any point of one body moves against any point of the other.
-fn relative_travel(first: [&Skin; 2], second: [&Skin; 2]) -> f64 {
+pub(crate) fn relative_travel(first: [&Skin; 2], second: [&Skin; 2]) -> f64 {
     let [a, b] = [first, second]
         .map(|[start, end]| Bounds::around(start.points.iter().zip(&end.points).map(|(from, to)| to - from)));
     (a.max - b.min).sup(&(b.max - a.min)).norm()
@@ -110,7 +110,7 @@ fn entry(
     contacts.map(|facing| facing.contact).find(closing)
 }
 
-fn cross_face(first: &View, vertex: usize, second: &View, triangle: usize) -> Option<Contact> {
+pub(crate) fn cross_face(first: &View, vertex: usize, second: &View, triangle: usize) -> Option<Contact> {
     let [start, end] = [0.0, 1.0].map(|time| {
         let [a, b, c] = second.at(time).corners(triangle);
         [first.at(time).core(vertex) - a, b - a, c - a]
@@ -119,7 +119,7 @@ fn cross_face(first: &View, vertex: usize, second: &View, triangle: usize) -> Op
     entry(first, second, times, |first, second| vertex_face(first, vertex, second, triangle))
 }
 
-fn cross_edge(first: &View, own: usize, second: &View, other: usize) -> Option<Contact> {
+pub(crate) fn cross_edge(first: &View, own: usize, second: &View, other: usize) -> Option<Contact> {
     let [start, end] = [0.0, 1.0].map(|time| {
         let [a, b] = first.surface.edges[own].ends.map(|node| first.at(time).core(node));
         let [c, d] = second.surface.edges[other].ends.map(|node| second.at(time).point(node));

@@ -1,23 +1,30 @@
 //! Points on bodies. Contacts, loads and probes reach rigid bodies and solids alike through these.
 
-use super::{ANGULAR, Boundary, Form, LINEAR, NODES, Pose};
+use super::{ANGULAR, Boundary, Form, LINEAR, NODES, Pose, Solid};
 use crate::{Mat3, Vec3};
 use flexcone_geometry::Anchor;
 
-/// A material point, named by where it is at rest. The default is the centre of mass.
+/// A material point, named by where it is at rest, or the mean of several. The default is the centre of mass.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Site {
     rest: Vec3,
     /// The nodes of a solid that carry it, with their weights.
     pub nodes: Vec<(usize, f64)>,
+    /// The element that holds a single point of a solid. `nodes` are then its own, in their order.
+    pub element: Option<usize>,
 }
 
 impl Site {
     /// `None` if the point is outside a solid. A rigid body extends as far as needed.
     pub fn new(form: &Form, rest: Vec3) -> Option<Self> {
-        let Some(solid) = &form.solid else { return Some(Self { rest, nodes: Vec::new() }) };
-        let (nodes, weights) = solid.mesh.locate(&rest)?;
-        Some(Self { rest, nodes: nodes.into_iter().zip(weights).collect() })
+        let Some(solid) = &form.solid else { return Some(Self { rest, ..Self::default() }) };
+        let (element, weights) = solid.mesh.locate(&rest)?;
+        Some(Self { rest, nodes: solid.mesh.element(element).zip(weights).collect(), element: Some(element) })
+    }
+
+    /// The mean of some nodes of a solid, whose weights sum to one.
+    pub fn mean(solid: &Solid, nodes: Vec<(usize, f64)>) -> Self {
+        Self { rest: nodes.iter().map(|&(node, weight)| solid.mesh.nodes[node] * weight).sum(), nodes, element: None }
     }
 
     pub fn attachment(&self, pose: &Pose) -> Attachment {

@@ -1,9 +1,9 @@
 //! What stays the same in a body: its boundary, mass and elements, about its centre of mass.
 
 use super::matrix::{self, Layout};
-use crate::{Mat3, TetMesh, Vec3};
-use flexcone_fem::{Continuum, Elastic};
-use flexcone_geometry::{Bounds, Shape, Surface};
+use crate::{Mat3, Vec3};
+use flexcone_fem::{Continuum, Patch, Recovery};
+use flexcone_geometry::{Bounds, Shape, Surface, TetMesh};
 use flexcone_solver::{Block, Error};
 use std::sync::Arc;
 
@@ -38,19 +38,18 @@ pub(crate) struct Inertia {
     pub block: Arc<Block>,
 }
 
-/// Rayleigh's coefficients: C = mass · M + stiffness · K.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Damping {
-    pub mass: f64,
-    pub stiffness: f64,
-}
-
 #[derive(Debug)]
 pub(crate) struct Solid {
     pub mesh: TetMesh,
     pub continuum: Continuum,
+    pub recovery: Recovery,
+    pub boundary: Patch,
     pub nodal_masses: Vec<f64>,
-    pub damping: Damping,
+    /// Rayleigh's α: the rate at which the whole body is slowed.
+    pub drag: f64,
+    /// The energy of a uniform strain of one, and one over the height of an element.
+    pub unit_energy: f64,
+    pub steepness: f64,
     pub layout: Layout,
 }
 
@@ -69,16 +68,31 @@ impl Form {
         Ok(Self { boundary, inertia, solid: None })
     }
 
-    /// The mesh's centre of mass must be its origin.
-    pub fn solid(mesh: TetMesh, density: f64, material: Elastic, damping: Damping) -> Result<Self, Error> {
-        let continuum = Continuum::new(&mesh, density, material);
+    /// Moves the mesh's centre of mass to its origin, and also returns where that centre was.
+    pub fn solid(mut mesh: TetMesh, continuum: Continuum, drag: f64) -> Result<(Self, Vec3), Error> {
         let nodal_masses = continuum.nodal_masses();
-        let tensor = inertia_tensor(&mesh.nodes, &continuum.mass_times(&mesh.nodes));
-        Ok(Self {
-            boundary: Boundary::Mesh { surface: Arc::new(Surface::of_mesh(&mesh)), nodes: mesh.nodes.clone() },
-            inertia: Some(Inertia::new(nodal_masses.iter().sum(), tensor)?),
-            solid: Some(Solid { layout: Layout::new(&mesh, &continuum), mesh, continuum, nodal_masses, damping }),
-        })
+        let (mass, bounds) = (nodal_masses.iter().sum(), Bounds::around(mesh.nodes.iter().copied()));
+        let middle = (bounds.min + bounds.max) / 2.0;
+        let offset =
+            mesh.nodes.iter().zip(&nodal_masses).map(|(node, own)| (node - middle) * (own / mass)).sum::<Vec3>();
+        // A symmetric mesh keeps its exact coordinates.
+        let centre =
+            middle + offset.zip_map(&(bounds.max - middle), |x, size| if x.abs() < 1e-14 * size { 0.0 } else { x });
+        mesh.nodes.iter_mut().for_each(|node| *node -= centre);
+        let inertia = Some(Inertia::new(mass, inertia_tensor(&mesh.nodes, &continuum.mass_times(&mesh.nodes)))?);
+        let boundary = Boundary::Mesh { surface: Arc::new(Surface::of_mesh(&mesh)), nodes: mesh.nodes.clone() };
+        let solid = Solid {
+            layout: Layout::new(&mesh, &continuum),
+            recovery: Recovery::new(&continuum),
+            boundary: Patch::new(mesh.boundary()),
+            unit_energy: continuum.energy_of_unit_strain(),
+            steepness: continuum.steepness(),
+            mesh,
+            continuum,
+            nodal_masses,
+            drag,
+        };
+        Ok((Self { boundary, inertia, solid: Some(solid) }, centre))
     }
 
     /// Zero for a fixed body.
@@ -88,7 +102,7 @@ impl Form {
 
     /// The square of the time that a pressure wave takes to cross a solid.
     pub fn crossing_time_squared(&self) -> Option<f64> {
-        Some(self.mass() * self.size()?.norm_squared() / (2.0 * self.solid.as_ref()?.continuum.energy_of_strain(1.0)))
+        Some(self.mass() * self.size()?.norm_squared() / (2.0 * self.solid.as_ref()?.unit_energy))
     }
 
     /// The extent along the body's own axes.
@@ -100,6 +114,14 @@ impl Form {
                 Some(Bounds::around(nodes.iter().copied())).map(|bounds| bounds.max - bounds.min)
             }
         }
+    }
+}
+
+impl Solid {
+    /// The mean of a field over the body, weighted by mass.
+    pub fn mean(&self, values: &[Vec3]) -> Vec3 {
+        let sum: Vec3 = values.iter().zip(&self.nodal_masses).map(|(value, mass)| value * *mass).sum();
+        sum / self.nodal_masses.iter().sum::<f64>()
     }
 }
 

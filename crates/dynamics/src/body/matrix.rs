@@ -5,9 +5,10 @@
 //! nothing else, and so they change no result.
 
 use super::form::Solid;
-use super::{ANGULAR, Configuration, LINEAR, NODES};
-use crate::{Mat3, TetMesh, Vec3};
+use super::{ANGULAR, Configuration, LINEAR, NODES, Restraint};
+use crate::{Mat3, Vec3};
 use flexcone_fem::{Continuum, Deformation, Tangent};
+use flexcone_geometry::TetMesh;
 use flexcone_solver::{Analysis, Block, BlockMatrix, Error, Pattern, Symmetry};
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -48,41 +49,96 @@ pub(crate) fn rigid_block(mass: f64, inertia: Mat3) -> Result<Arc<Block>, Error>
     Block::new(BlockMatrix { pattern, values, symmetry: Symmetry::Symmetric }, &analysis).map(Arc::new)
 }
 
-/// The rigid modes are those of `start`, and the stiffness is that of a step from there to `end`.
-pub(crate) fn elastic_block(
-    solid: &Solid,
-    start: &Configuration,
-    end: &[Deformation],
-    factors: Tangent,
-) -> Result<Arc<Block>, Error> {
-    let Layout { pattern, analysis, pins } = &solid.layout;
-    let mut values = vec![Mat3::zeros(); pattern.entry_count()];
-    let (linear, rest) = values.split_at_mut(pattern.entries(LINEAR).len());
-    let (angular, mut rest) = rest.split_at_mut(linear.len());
-    linear[0] = Mat3::identity() * (factors.mass * start.mass);
-    angular[0] = start.inertia * factors.mass;
-    let mut rows = Vec::with_capacity(start.moments.len());
-    for (node, (mass, moment)) in solid.nodal_masses.iter().zip(&start.moments).enumerate() {
-        let row;
-        (row, rest) = rest.split_at_mut(pattern.entries(NODES + node).len());
-        (linear[1 + node], angular[1 + node]) =
-            (Mat3::identity() * (factors.mass * mass), moment.cross_matrix() * factors.mass);
-        (row[LINEAR], row[ANGULAR]) = (linear[1 + node], -angular[1 + node]);
-        rows.push(&mut row[NODES..]);
+/// A solid's block while it is being filled.
+pub(crate) struct Assembly<'a> {
+    solid: &'a Solid,
+    start: &'a Configuration,
+    matrix: BlockMatrix,
+}
+
+/// The columns and blocks of one row of H.
+pub(super) type BlockRow = Vec<(usize, Mat3)>;
+
+impl<'a> Assembly<'a> {
+    /// The rigid modes are those of `start`, and the stiffness is that of a step from there to `end`.
+    pub fn new(solid: &'a Solid, start: &'a Configuration, end: &[Deformation], factors: Tangent) -> Self {
+        let pattern = &solid.layout.pattern;
+        let mut values = vec![Mat3::zeros(); pattern.entry_count()];
+        let (linear, rest) = values.split_at_mut(pattern.entries(LINEAR).len());
+        let (angular, mut rest) = rest.split_at_mut(linear.len());
+        linear[0] = Mat3::identity() * (factors.mass * start.mass);
+        angular[0] = start.inertia * factors.mass;
+        let mut rows = Vec::with_capacity(start.moments.len());
+        for (node, (mass, moment)) in solid.nodal_masses.iter().zip(&start.moments).enumerate() {
+            let row;
+            (row, rest) = rest.split_at_mut(pattern.entries(NODES + node).len());
+            (linear[1 + node], angular[1 + node]) =
+                (Mat3::identity() * (factors.mass * mass), moment.cross_matrix() * factors.mass);
+            (row[LINEAR], row[ANGULAR]) = (linear[1 + node], -angular[1 + node]);
+            rows.push(&mut row[NODES..]);
+        }
+        solid.continuum.add_tangent([&start.deformations, end], factors, &mut rows);
+        let symmetric = factors.blend.theta == 1.0 || end == start.deformations;
+        let symmetry = if symmetric { Symmetry::Symmetric } else { Symmetry::Unsymmetric };
+        Self { solid, start, matrix: BlockMatrix { pattern: Arc::clone(pattern), values, symmetry } }
     }
-    solid.continuum.add_tangent([&start.deformations, end], factors, &mut rows);
-    let [a, b, c] = pins.map(|node| start.points[node]);
-    let (along, across) = ((b - a).normalize(), (b - a).cross(&(c - a)).normalize());
-    let held = [Mat3::identity(), Mat3::identity() - along * along.transpose(), across * across.transpose()];
-    for (&node, directions) in pins.iter().zip(held) {
-        let diagonal = &mut rows[node][solid.continuum.neighbours(node).partition_point(|&other| other < node)];
+
+    fn between(&mut self, node: usize, other: usize) -> &mut Mat3 {
+        let slot = self.solid.continuum.neighbours(node).partition_point(|&neighbour| neighbour < other);
+        &mut self.matrix.values[self.matrix.pattern.entries(NODES + node).start + NODES + slot]
+    }
+
+    /// Adds a block between two nodes of one element, or else just what it adds to the matrix's symmetric part.
+    pub(super) fn add(&mut self, node: usize, other: usize, block: Mat3, symmetry: Symmetry) {
+        if symmetry == Symmetry::Symmetric {
+            *self.between(node, other) += block / 2.0;
+            *self.between(other, node) += block.transpose() / 2.0;
+        } else {
+            *self.between(node, other) += block;
+            self.matrix.symmetry = symmetry;
+        }
+    }
+
+    fn pin(&mut self, node: usize, directions: Mat3) {
+        let diagonal = self.between(node, node);
         *diagonal += directions * diagonal.trace();
     }
-    let symmetry = if factors.blend.theta == 1.0 || end == start.deformations {
-        Symmetry::Symmetric
-    } else {
-        Symmetry::Unsymmetric
-    };
-    let analysis = analysis.get_or_init(|| Analysis::new(Arc::clone(pattern)).map(Arc::new)).clone()?;
-    Block::new(BlockMatrix { pattern: Arc::clone(pattern), values, symmetry }, &analysis).map(Arc::new)
+
+    /// Ties down the rigid modes that the unknowns hold twice, cuts off the held unknowns, and factorizes.
+    /// Also returns the rows of the held nodes as they were.
+    pub fn finish(mut self, restraint: Option<&Restraint>) -> Result<(Arc<Block>, Vec<BlockRow>), Error> {
+        let Layout { pattern, analysis, pins } = &self.solid.layout;
+        let mut held_rows = Vec::new();
+        if let Some(restraint) = restraint {
+            let row = |row: usize| {
+                let columns = pattern.columns(row).iter().map(|&column| column as usize);
+                columns.zip(self.matrix.values[pattern.entries(row)].iter().copied()).collect()
+            };
+            held_rows.extend(restraint.held.iter().map(|held| row(NODES + held.node)));
+            self.pin(pins[0], restraint.freedoms[LINEAR]);
+            self.confine(&restraint.freedoms);
+        } else {
+            let [a, b, c] = pins.map(|node| self.start.points[node]);
+            let (along, across) = ((b - a).normalize(), (b - a).cross(&(c - a)).normalize());
+            let held = [Mat3::identity(), Mat3::identity() - along * along.transpose(), across * across.transpose()];
+            pins.iter().zip(held).for_each(|(&node, directions)| self.pin(node, directions));
+        }
+        let analysis = analysis.get_or_init(|| Analysis::new(Arc::clone(pattern)).map(Arc::new)).clone()?;
+        Ok((Arc::new(Block::new(self.matrix, &analysis)?), held_rows))
+    }
+
+    /// P H P for the projectors P, with a diagonal in the held directions that keeps the matrix regular.
+    fn confine(&mut self, freedoms: &[Mat3]) {
+        let BlockMatrix { pattern, values, .. } = &mut self.matrix;
+        let held: Vec<bool> = freedoms.iter().map(|freedom| *freedom != Mat3::identity()).collect();
+        for row in 0..pattern.size() {
+            for (block, &column) in values[pattern.entries(row)].iter_mut().zip(pattern.columns(row)) {
+                let column = column as usize;
+                if held[row] || held[column] {
+                    let filler = if row == column { block.trace().abs() / 3.0 } else { 0.0 };
+                    *block = freedoms[row] * *block * freedoms[column] + (Mat3::identity() - freedoms[row]) * filler;
+                }
+            }
+        }
+    }
 }

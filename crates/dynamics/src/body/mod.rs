@@ -4,20 +4,29 @@
 //! the mean motion: the elastic velocity w carries no momentum. A rigid body is the case with no u and no w.
 //!
 //! A step's unknowns are the list (V, ω, w₀, w₁, …) in the body's axes at the start of the step. Stiffness acts on w
-//! alone, so the mass of a small, stiff body is not lost to rounding beside it.
+//! alone, so the mass of a small, stiff body is not lost to rounding beside it. `restraint` tells how supports
+//! change this.
 
 mod attachment;
+mod balance;
+mod forces;
 mod form;
+mod holding;
+mod loads;
 mod matrix;
 mod motion;
 mod pose;
+mod restraint;
 mod rotation;
 
 pub(crate) use attachment::{Attachment, Site};
-pub(crate) use form::{Boundary, Damping, Form};
-pub(crate) use matrix::{elastic_block, rigid_block};
-pub(crate) use motion::{Balance, Motion};
+pub(crate) use balance::Balance;
+pub(crate) use form::{Boundary, Form, Solid};
+pub(crate) use loads::Applied;
+pub(crate) use matrix::{Assembly, rigid_block};
+pub(crate) use motion::Motion;
 pub(crate) use pose::{BodyState, Configuration, Pose};
+pub(crate) use restraint::Restraint;
 
 /// The places of V, ω and the first w among a body's unknowns.
 pub(crate) const LINEAR: usize = 0;

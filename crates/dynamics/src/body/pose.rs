@@ -75,7 +75,7 @@ impl Configuration {
     /// Returns that motion's velocity and angular velocity.
     pub fn extract_rigid(&self, form: &Form, w: &mut [Vec3], of: &Self) -> [Vec3; 2] {
         let Some(solid) = &form.solid else { return [Vec3::zeros(); 2] };
-        let linear = w.iter().zip(&solid.nodal_masses).map(|(w, mass)| w * *mass).sum::<Vec3>() / self.mass;
+        let linear = solid.mean(w);
         let momentum: Vec3 = w.iter().zip(&self.moments).map(|(w, moment)| moment.cross(w)).sum();
         let angular =
             inertia_tensor(&of.points, &self.moments).try_inverse().unwrap_or(self.inverse_inertia) * momentum;

@@ -9,9 +9,9 @@ pub(crate) use rows::{Rows, Verdict};
 pub(crate) use search::{Neighbours, Path, survey, survey_at_rest};
 
 use crate::{Mode, Vec3};
-use flexcone_geometry::{Collider, Margins, Part};
+use flexcone_geometry::{Anchor, Collider, Margins, Part};
 
-/// Two bodies, the lower index first.
+/// Two bodies, the lower index first, or one solid twice.
 pub(crate) type Pair = [usize; 2];
 
 /// A contact as a step left it: for output, and to start the next step from.
@@ -19,6 +19,7 @@ pub(crate) type Pair = [usize; 2];
 pub struct Touch {
     pub bodies: [usize; 2],
     pub(crate) parts: [Part; 2],
+    pub(crate) anchors: [Anchor; 2],
     pub point: Vec3,
     /// The direction in which the second body pushes the first.
     pub normal: Vec3,

@@ -1,11 +1,36 @@
 //! One contact as three rows of Dᵀ.
 
 use super::{Pair, Scale};
-use crate::body::{Attachment, Pose};
+use crate::body::{Attachment, NODES, Pose};
 use crate::model::{Interface, Model};
 use crate::{Mat3, Mode, Vec3};
 use flexcone_geometry::{Collider, Contact};
 use flexcone_solver::{Constraint, Set, Term};
+use std::sync::Arc;
+
+/// Supports hold a contact shut or open if its normal has less than this length among the free unknowns.
+const IMMOVABLE: f64 = 1e-6;
+
+/// The point of a free body in a contact.
+#[derive(Clone, Debug)]
+struct Side {
+    body: usize,
+    attachment: Attachment,
+    /// From the body's axes to the contact's relative velocity.
+    map: Mat3,
+    /// The projectors on the body's free unknowns, if it has supports.
+    freedoms: Option<Arc<[Mat3]>>,
+}
+
+impl Side {
+    /// Its blocks of Dᵀ.
+    fn jacobian(&self) -> impl Iterator<Item = (usize, Mat3)> {
+        self.attachment.jacobian().map(|(unknown, jacobian)| match &self.freedoms {
+            Some(freedoms) => (unknown, self.map * jacobian * freedoms[unknown]),
+            None => (unknown, self.map * jacobian),
+        })
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
@@ -15,8 +40,7 @@ pub(crate) struct Row {
     pub interface: Interface,
     /// Its rows are the normal and two tangents.
     pub frame: Mat3,
-    /// Each free body's index and point, and the map from its axes to the contact's relative velocity.
-    sides: Vec<(usize, Attachment, Mat3)>,
+    sides: Vec<Side>,
     /// How far the surfaces may close during the step.
     pub slack: f64,
     /// The overlap that they had at the start, which the step keeps so as to launch nothing.
@@ -40,7 +64,8 @@ impl Row {
             let (body, pose) = (pair[side], &poses[pair[side]]);
             let form = &model.bodies[body].form;
             let attachment = Attachment::on_boundary(form, pose, &contact.anchors[side], &(normal * -sign));
-            form.inertia.is_some().then_some((body, attachment, frame * pose.axes * sign))
+            let freedoms = model.bodies[body].restraint.as_ref().map(|restraint| Arc::clone(&restraint.freedoms));
+            form.inertia.is_some().then_some(Side { body, attachment, map: frame * pose.axes * sign, freedoms })
         };
         let colliders = pair.map(|body| &*poses[body].collider);
         let gap = Collider::gap(colliders, &contact);
@@ -49,7 +74,7 @@ impl Row {
             pair,
             scale: Scale::new(colliders),
             contact,
-            interface: model.interface(pair),
+            interface: model.interface(pair, &contact.anchors),
             frame,
             sides: [(0, 1.0), (1, -1.0)].into_iter().filter_map(side).collect(),
             slack: gap + overlap,
@@ -63,29 +88,51 @@ impl Row {
 
     /// The bodies that it can move.
     pub fn free_bodies(&self) -> impl Iterator<Item = usize> {
-        self.sides.iter().map(|(body, ..)| *body)
+        self.sides.iter().map(|side| side.body)
+    }
+
+    /// Whether supports prescribe the motion of both sides along the normal. They then carry the load in its place.
+    pub fn is_immovable(&self) -> bool {
+        let held = |side: &Side| side.jacobian().all(|(_, jacobian)| jacobian.row(0).norm() < IMMOVABLE);
+        self.sides.iter().all(|side| side.freedoms.is_some() && held(side))
+    }
+
+    /// Adds its Dγ, held unknowns included, to the `loads` of the bodies that have supports.
+    pub fn load_supported(&self, poses: &[Pose], loads: &mut [Vec<Vec3>]) {
+        for side in self.sides.iter().filter(|side| side.freedoms.is_some()) {
+            let (load, impulse) = (&mut loads[side.body], side.map.tr_mul(&self.impulse));
+            load.resize(NODES + poses[side.body].shape.points.len(), Vec3::zeros());
+            side.attachment.jacobian().for_each(|(unknown, jacobian)| load[unknown] += jacobian.tr_mul(&impulse));
+        }
     }
 
     /// Makes it act on the bodies' rigid motion alone.
     pub fn ignore_deformation(&mut self) {
-        self.sides.iter_mut().for_each(|(_, attachment, _)| attachment.nodes.clear());
+        self.sides.iter_mut().for_each(|side| side.attachment.nodes.clear());
     }
 
     /// Dᵀy, given each body's unknowns.
     pub fn velocity<'a>(&self, unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
-        self.sides.iter().map(|(body, attachment, map)| map * attachment.velocity(unknowns(*body))).sum()
+        self.sides.iter().map(|side| side.map * side.attachment.velocity(unknowns(side.body))).sum()
     }
 
     /// The rows for the solver, whose blocks are the sorted `bodies`. A gap is known to its last digits over `duration`.
     pub fn constraint(&self, bodies: &[usize], free_velocity: Vec3, duration: f64) -> Constraint {
-        let terms = self.sides.iter().flat_map(|(body, attachment, map)| {
-            let block = bodies.partition_point(|other| other < body);
-            attachment.jacobian().map(move |(node, jacobian)| Term { block, node, jacobian: map * jacobian })
+        let terms = self.sides.iter().flat_map(|side| {
+            let block = bodies.partition_point(|&other| other < side.body);
+            side.jacobian().map(move |(node, jacobian)| Term { block, node, jacobian })
         });
-        let extent = self.sides.iter().fold(self.contact.point.amax(), |extent, side| extent.max(side.1.lever.amax()));
+        let mut terms: Vec<Term> = terms.collect();
+        if self.pair[0] == self.pair[1] {
+            terms.sort_by_key(|term| term.node);
+            let merged = |same: &[Term]| Term { jacobian: same.iter().map(|term| term.jacobian).sum(), ..same[0] };
+            terms = terms.chunk_by(|a, b| a.node == b.node).map(merged).collect();
+        }
+        let extent =
+            self.sides.iter().fold(self.contact.point.amax(), |extent, side| extent.max(side.attachment.lever.amax()));
         Constraint {
             set: Set::Cone { friction: self.interface.friction },
-            terms: terms.collect(),
+            terms,
             compliance: Vec3::zeros(),
             free_velocity,
             noise: f64::EPSILON * (extent / duration + free_velocity.norm()),

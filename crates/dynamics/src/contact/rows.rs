@@ -33,6 +33,8 @@ pub(crate) struct Rows<'a> {
     pub rows: Vec<Row>,
     /// The pairs that have lost rows in this step. They lose no more, so the passes cannot circle.
     pruned: BTreeSet<Pair>,
+    /// Two bodies that supports drove into each other in the last pass.
+    pub driven: Option<Pair>,
 }
 
 /// The items of a sorted list that belong to one pair.
@@ -68,18 +70,21 @@ impl<'a> Rows<'a> {
                 let row = Row::new(model, poses, *pair, *contact, depth);
                 let u = row.velocity(&free);
                 let lift = if model.law == Law::Relaxed { row.interface.friction * u.yz().norm() } else { 0.0 };
-                (loaded || contact.gap <= scale.margins().core_depth + 2.0 * h * (lift - u.x).max(0.0)).then_some(row)
+                let needed = loaded || contact.gap <= scale.margins().core_depth + 2.0 * h * (lift - u.x).max(0.0);
+                (needed && !row.is_immovable()).then_some(row)
             };
             let mut rows: Vec<Row> = proximity.contacts.iter().filter_map(row).collect();
             inherit(&mut rows, touches, model.theta * h);
             rows
         };
-        Self { model, poses, before, rows: before.par_iter().flat_map_iter(of_pair).collect(), pruned: BTreeSet::new() }
+        let rows = before.par_iter().flat_map_iter(of_pair).collect();
+        Self { model, poses, before, rows, pruned: BTreeSet::new(), driven: None }
     }
 
     /// Holds a solved motion against the geometry at its end and on the way there.
     pub fn amend(&mut self, after: &[Neighbours], end: &[&Pose]) -> Verdict {
         self.prune(after);
+        self.driven = None;
         let mut added = Vec::new();
         let verdicts = after.iter().map(|neighbours| self.amend_pair(neighbours, end, &mut added));
         let verdict = verdicts.max().unwrap_or(Verdict::Sound);
@@ -127,14 +132,15 @@ impl<'a> Rows<'a> {
                 shortfall > 0.02 * scale.allowance()
             }
             None => {
-                added.push(Row::new(
-                    self.model,
-                    self.poses,
-                    pair,
-                    *contact,
-                    if contact.minor { depth } else { major_depth },
-                ));
-                true
+                let row =
+                    Row::new(self.model, self.poses, pair, *contact, if contact.minor { depth } else { major_depth });
+                let movable = !row.is_immovable();
+                if movable {
+                    added.push(row);
+                } else if end_gap < limit(contact) {
+                    self.driven = Some(pair);
+                }
+                movable
             }
         };
         let mut changed = false;
@@ -186,6 +192,7 @@ impl<'a> Rows<'a> {
             Touch {
                 bodies: row.pair,
                 parts,
+                anchors,
                 point,
                 normal,
                 force: row.frame.tr_mul(&row.impulse) / duration,
@@ -205,19 +212,19 @@ fn find(rows: &mut [Row], parts: [Part; 2]) -> Option<&mut Row> {
 fn inherit(rows: &mut [Row], touches: &[Touch], duration: f64) {
     for touch in touches {
         let distance = |row: &Row| (row.contact.point - touch.point).norm_squared();
+        // Where a body touches itself, the heir may have the two sides in the other order.
+        let cosine = |row: &Row| row.contact.normal.dot(&touch.normal);
+        let alike = |row: &&mut Row| cosine(row) > 0.9 || (touch.bodies[0] == touch.bodies[1] && cosine(row) < -0.9);
         let heir = match rows.binary_search_by_key(&touch.parts, |row| row.contact.parts) {
             Ok(at) => {
                 rows[at].rho = touch.rho;
                 Some(&mut rows[at])
             }
             Err(_) if touch.mode == Mode::Open => None,
-            Err(_) => rows
-                .iter_mut()
-                .filter(|row| row.contact.normal.dot(&touch.normal) > 0.9)
-                .min_by(|a, b| distance(a).total_cmp(&distance(b))),
+            Err(_) => rows.iter_mut().filter(alike).min_by(|a, b| distance(a).total_cmp(&distance(b))),
         };
         if let Some(row) = heir {
-            row.impulse += row.frame * touch.force * duration;
+            row.impulse += row.frame * touch.force * duration.copysign(cosine(row));
         }
     }
 }

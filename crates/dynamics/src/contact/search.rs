@@ -4,13 +4,14 @@ use super::{Pair, Scale};
 use crate::Vec3;
 use crate::body::{Boundary, Pose};
 use crate::model::Model;
-use flexcone_geometry::{Bounds, Collider, Contact, Proximity, Sweep, crossings, near, overlapping_pairs};
+use flexcone_geometry::{Bounds, Collider, Contact, Margins, Proximity, Sweep};
+use flexcone_geometry::{crossings, crossings_of_itself, near, near_itself, overlapping_pairs};
 use rayon::prelude::*;
 
 /// The largest turn over which straight lines stand for a body's path: they miss the arcs by 1% of its radius.
 const LARGEST_TURN: f64 = 0.3;
 
-/// Two bodies within reach of each other.
+/// Two bodies within reach of each other, or a solid within reach of itself.
 #[derive(Clone, Debug)]
 pub(crate) struct Neighbours {
     pub pair: Pair,
@@ -31,6 +32,18 @@ pub(crate) struct Path<'a> {
 impl Path<'_> {
     fn turns_too_far(&self) -> bool {
         self.turn > LARGEST_TURN && matches!(*self.end.collider, Collider::Mesh(_))
+    }
+
+    /// What a solid's surface does to itself. The frame's motion is left out of the sweep, since it crosses nothing.
+    fn folds(&self, margins: Margins, moving: bool) -> (Proximity, Vec<Contact>) {
+        let (Collider::Mesh(start), Collider::Mesh(end)) = (&*self.start.collider, &*self.end.collider) else {
+            return Default::default();
+        };
+        let crossings = moving.then(|| {
+            let points = self.end.shape.points.iter().map(|point| self.start.state.centre + self.start.axes * point);
+            crossings_of_itself([start, &start.moved(points.collect())], margins.core_depth)
+        });
+        (near_itself(end, margins), crossings.unwrap_or_default())
     }
 
     /// All that the body may touch. A plane has no bounds.
@@ -55,7 +68,10 @@ pub(crate) fn survey_at_rest(model: &Model, poses: &[Pose]) -> Vec<Neighbours> {
 /// The neighbours at the end of a motion, with their crossings; and whether any of them turned too far to be sure.
 pub(crate) fn survey(model: &Model, paths: &[Path]) -> (Vec<Neighbours>, bool) {
     let pairs = candidates(model, paths);
-    (examine(paths, &pairs, true), pairs.iter().flatten().any(|&body| paths[body].turns_too_far()))
+    let neighbours = examine(paths, &pairs, true);
+    let close = pairs.iter().filter(|[a, b]| a != b).chain(neighbours.iter().map(|neighbours| &neighbours.pair));
+    let turning = close.flatten().any(|&body| paths[body].turns_too_far());
+    (neighbours, turning)
 }
 
 /// The broad phase.
@@ -70,6 +86,7 @@ fn candidates(model: &Model, paths: &[Path]) -> Vec<Pair> {
         pairs.extend(reaching.map(|(&body, _)| [body.min(plane), body.max(plane)]));
     }
     pairs.retain(|pair| pair.iter().any(|&body| model.bodies[body].form.inertia.is_some()));
+    pairs.extend((0..paths.len()).filter(|&body| model.bodies[body].touches_itself).map(|body| [body; 2]));
     pairs.sort_unstable();
     pairs
 }
@@ -80,8 +97,12 @@ fn examine(paths: &[Path], pairs: &[Pair], moving: bool) -> Vec<Neighbours> {
     let neighbours = |&pair: &Pair| {
         let ends = pair.map(|body| sweeps[body].end);
         let (scale, margins) = (Scale::new(ends), Scale::new(ends).margins());
-        let crossings = if moving { crossings(pair.map(|body| &sweeps[body]), margins.core_depth) } else { Vec::new() };
-        let proximity = near(ends, margins);
+        let (proximity, crossings) = if pair[0] == pair[1] {
+            paths[pair[0]].folds(margins, moving)
+        } else {
+            let crossings = moving.then(|| crossings(pair.map(|body| &sweeps[body]), margins.core_depth));
+            (near(ends, margins), crossings.unwrap_or_default())
+        };
         (!proximity.contacts.is_empty() || !crossings.is_empty()).then_some(Neighbours {
             pair,
             scale,

@@ -1,21 +1,20 @@
 //! Checks the bodies of a description, and makes their instances.
 
 use super::faults::Checker;
+use super::mesh::Source;
 use super::parts::{Geometry, Placement};
-use super::{Body, Instance, Material, Mesh, Shape};
+use super::solids::{self, Catalogue, Materials, Prepared};
+use super::{Body, Instance, Shape};
 use crate::Vec3;
-use crate::body::{BodyState, Damping, Form};
-use flexcone_fem::Elastic;
-use flexcone_geometry::{Shape as Primitive, TetMesh};
+use crate::body::{BodyState, Form};
+use flexcone_geometry::Shape as Primitive;
 use nalgebra::{Unit, UnitQuaternion};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// Limits on a whole model, checked before any memory is taken.
 const MOST_BODIES: f64 = 5e6;
-const MOST_CELLS: f64 = 2e6;
-
-type Materials<'a> = &'a [(String, Material)];
+const MOST_TETRAHEDRA: f64 = 1.2e7;
 
 pub(super) fn check_materials(check: &mut Checker, materials: Materials) {
     for (index, (name, material)) in materials.iter().enumerate() {
@@ -33,8 +32,13 @@ pub(super) fn check_materials(check: &mut Checker, materials: Materials) {
     }
 }
 
-/// Nothing is built unless all that `check` has seen so far is right.
-pub(super) fn instances(check: &mut Checker, bodies: &[Body], materials: Materials) -> Vec<Instance> {
+/// Nothing is built unless all that `check` has seen so far is right. Adds to `warnings`.
+pub(super) fn instances(
+    check: &mut Checker,
+    bodies: &[Body],
+    materials: Materials,
+    warnings: &mut Vec<String>,
+) -> Vec<Instance> {
     let mut counts = [0, 0];
     let mut place = |body: &Body| {
         let solid = usize::from(matches!(body.geometry, Geometry::Solid(_)));
@@ -55,7 +59,8 @@ pub(super) fn instances(check: &mut Checker, bodies: &[Body], materials: Materia
     let mut instances = Vec::new();
     for (body, (table, index)) in bodies.iter().zip(&places) {
         if check.clean() {
-            instances.extend(copies(&mut check.under(table).under(index), body, materials));
+            instances
+                .extend(copies(&mut check.under(table).under(index), body, materials, warnings).into_iter().flatten());
         }
     }
     instances
@@ -64,7 +69,7 @@ pub(super) fn instances(check: &mut Checker, bodies: &[Body], materials: Materia
 #[derive(Default)]
 struct Totals {
     bodies: f64,
-    cells: f64,
+    tetrahedra: f64,
 }
 
 impl Totals {
@@ -76,24 +81,20 @@ impl Totals {
         }
         self.bodies += copies;
         let Geometry::Solid(mesh) = &body.geometry else { return };
-        let cells = copies * mesh.cells.iter().map(|&count| count as f64).product::<f64>();
-        if self.cells + cells > MOST_CELLS {
-            let message = format!("makes {cells:e} cells, and a model may have {MOST_CELLS:e} in all; use fewer");
-            return check.under("mesh").fault("cells", message);
+        let weight = copies * mesh.weight();
+        if self.tetrahedra + weight > MOST_TETRAHEDRA {
+            let limit = format!("a model may have {MOST_TETRAHEDRA:e} in all, where a quadratic one counts as 8");
+            let key = if matches!(mesh.source, Source::Cuboid { .. }) { "cells" } else { "file" };
+            return check.under("mesh").fault(key, format!("makes {weight:e} tetrahedra, and {limit}; use fewer"));
         }
-        self.cells += cells;
+        self.tetrahedra += weight;
     }
-}
-
-fn find<'a>(materials: Materials<'a>, body: &Body) -> Option<&'a Material> {
-    materials.iter().find(|(name, _)| Some(name) == body.material.as_ref()).map(|(_, material)| material)
 }
 
 fn check_body(check: &mut Checker, body: &Body, materials: Materials) {
     check.name(&body.name);
     check.require("name", !body.name.contains(['[', ']']), "must not hold square brackets, which number copies");
-    let material = find(materials, body);
-    if let (Some(name), None) = (&body.material, material) {
+    if let Some(name) = body.material.as_ref().filter(|name| solids::find(materials, name).is_none()) {
         check.unknown("material", "material", name, materials.iter().map(|(name, _)| name.as_str()));
     }
     placed(check, &body.placement);
@@ -110,7 +111,7 @@ fn check_body(check: &mut Checker, body: &Body, materials: Materials) {
     }
     match &body.geometry {
         Geometry::Rigid(shape) => check_rigid(check, body, shape),
-        Geometry::Solid(mesh) => check_solid(check, body, mesh, material),
+        Geometry::Solid(mesh) => solids::check_solid(check, body, mesh, materials),
     }
 }
 
@@ -124,6 +125,7 @@ fn check_rigid(check: &mut Checker, body: &Body, shape: &Shape) {
         (None, None, false) => check.fault("mass", "a rigid body needs a `material`, a `mass` or `fixed = true`"),
         (None, _, _) => {}
     }
+    check.require("materials", body.inserts.is_empty(), "only a solid has regions; give a rigid body one `material`");
     let check = &mut check.under("shape");
     placed(check, &shape.placement);
     match shape.primitive {
@@ -136,15 +138,6 @@ fn check_rigid(check: &mut Checker, body: &Body, shape: &Shape) {
     }
 }
 
-fn check_solid(check: &mut Checker, body: &Body, mesh: &Mesh, material: Option<&Material>) {
-    let elastic = material.is_none_or(|material| material.young_and_poisson.is_some());
-    check.require("material", elastic, "the material of a solid needs `young` and `poisson`");
-    check.require("mass", body.mass.is_none(), "a solid takes its mass from its material");
-    check.require("fixed", !body.fixed, "only rigid bodies can be fixed");
-    check.under("mesh").lengths("box", mesh.size.into());
-    check.under("mesh").require("cells", !mesh.cells.contains(&0), "must be at least 1 along each axis");
-}
-
 fn placed(check: &mut Checker, placement: &Placement) -> (Vec3, UnitQuaternion<f64>) {
     let position = check.vector("position", placement.position);
     let rotation = placement.rotation.map_or_else(UnitQuaternion::identity, |(axis, degrees)| {
@@ -155,29 +148,32 @@ fn placed(check: &mut Checker, placement: &Placement) -> (Vec3, UnitQuaternion<f
     (position, rotation)
 }
 
-fn copies(check: &mut Checker, body: &Body, materials: Materials) -> Vec<Instance> {
+fn copies(check: &mut Checker, body: &Body, materials: Materials, warnings: &mut Vec<String>) -> Option<Vec<Instance>> {
     let (origin, mut rotation) = placed(check, &body.placement);
-    let (mut centre, material) = (origin, find(materials, body));
-    let form = match (&body.geometry, material) {
-        (Geometry::Rigid(shape), _) => {
+    let mut catalogue = Catalogue::default();
+    let formed = match &body.geometry {
+        Geometry::Rigid(shape) => {
             let (offset, turn) = placed(check, &shape.placement);
-            (centre, rotation) = (origin + rotation * offset, rotation * turn);
+            let material = body.material.as_ref().and_then(|name| solids::find(materials, name));
             let mass = body.mass.or(material.map(|material| material.density * shape.primitive.volume()));
-            Form::rigid(shape.primitive, mass.filter(|_| !body.fixed))
+            let centre = origin + rotation * offset;
+            rotation *= turn;
+            catalogue.materials.extend(body.material.clone());
+            Form::rigid(shape.primitive, mass.filter(|_| !body.fixed)).map(|form| (form, centre))
         }
-        (
-            Geometry::Solid(mesh),
-            Some(&Material { density, young_and_poisson: Some((young, poisson)), mass_damping, stiffness_damping }),
-        ) => {
-            let damping = Damping { mass: mass_damping, stiffness: stiffness_damping };
-            Form::solid(TetMesh::cuboid(mesh.size.into(), mesh.cells), density, Elastic::new(young, poisson), damping)
+        Geometry::Solid(mesh) => {
+            let Prepared { mesh, continuum, drag, catalogue: names, notes } =
+                solids::prepare(check, (body, mesh), materials, |node| origin + rotation * node)?;
+            catalogue = names;
+            warnings.extend(notes);
+            Form::solid(mesh, continuum, drag).map(|(form, offset)| (form, origin + rotation * offset))
         }
-        (Geometry::Solid(_), _) => return Vec::new(),
     };
-    let Ok(form) = form.map(Arc::new) else {
+    let Ok((form, centre)) = formed else {
         check.fault("name", "its mass or inertia is beyond the range of numbers; choose other units");
-        return Vec::new();
+        return None;
     };
+    let (form, catalogue) = (Arc::new(form), Arc::new(catalogue));
     let start = BodyState::new(&form, centre, rotation, body.velocity.into(), body.angular_velocity.into());
     let mut offsets = vec![Vec3::zeros()];
     for &(count, step) in &body.repeats {
@@ -189,9 +185,11 @@ fn copies(check: &mut Checker, body: &Body, materials: Materials) -> Vec<Instanc
         form: Arc::clone(&form),
         start: BodyState { centre: centre + offset, ..start.clone() },
         loads: Vec::new(),
+        restraint: None,
+        touches_itself: body.self_contact && form.solid.is_some(),
+        catalogue: Arc::clone(&catalogue),
         family: body.name.clone(),
-        material: body.material.clone(),
         origin: origin + offset,
     };
-    offsets.into_iter().enumerate().map(copy).collect()
+    Some(offsets.into_iter().enumerate().map(copy).collect())
 }

@@ -1,6 +1,6 @@
 //! A model as decks and library users describe it, before any check.
 
-use super::{Body, ContactPair, Export, Load, Material, Probe, SolverOptions};
+use super::{Body, ContactPair, Export, Load, Material, Probe, SolverOptions, Support};
 
 /// Each field is the deck key of the same name; `None` takes the default.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +16,7 @@ pub struct ModelBuilder {
     pub pairs: Vec<ContactPair>,
     pub materials: Vec<(String, Material)>,
     pub bodies: Vec<Body>,
+    pub supports: Vec<Support>,
     pub loads: Vec<Load>,
     pub probes: Vec<Probe>,
     pub export: Export,

@@ -54,6 +54,11 @@ impl<'a> Checker<'a> {
         Checker { path, ..Checker::new(self.faults) }
     }
 
+    /// The whole dotted key.
+    pub fn path_to(&mut self, key: &str) -> String {
+        self.under(key).path.join(".")
+    }
+
     /// Whether nothing has been found under this table.
     pub fn clean(&self) -> bool {
         self.faults.len() == self.before

@@ -1,20 +1,31 @@
 //! The model: how users describe it, how it is checked, and its immutable form.
 
+mod attach;
 mod bodies;
 mod builder;
+mod conditions;
 mod faults;
+mod mesh;
 mod parts;
+mod regions;
 mod resolve;
+mod solids;
 mod solver;
 
 pub use builder::ModelBuilder;
+pub use conditions::{Load, Probe, Support};
 pub use faults::{Fault, suggestion};
-pub use parts::{Body, ContactPair, Load, Material, Mesh, Probe, Shape};
+pub use mesh::{Mesh, MeshData, NamedSet};
+pub use parts::{Body, ContactPair, Material, Shape};
+pub use regions::Region;
 pub use solver::{Export, SolverOptions};
 
 use crate::Vec3;
-use crate::body::{BodyState, Form, Site};
+use crate::body::{Applied, BodyState, Form, Restraint, Site};
+use crate::function::Signal;
+use flexcone_geometry::Anchor;
 use flexcone_solver::{Law, Solver};
+use solids::Catalogue;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -28,6 +39,7 @@ pub struct Model {
     pub(crate) solver: Solver,
     pub(crate) law: Law,
     pub(crate) bodies: Vec<Instance>,
+    pub(crate) supports: Vec<Mount>,
     pub(crate) probes: Vec<Gauge>,
     indices: BTreeMap<String, usize>,
     interface: Interface,
@@ -35,6 +47,8 @@ pub struct Model {
     overrides: Vec<Override>,
     frame_interval: Option<f64>,
     export: Export,
+    materials: Vec<String>,
+    warnings: Vec<String>,
 }
 
 /// One body of the model. The copies of a repeated body share their form.
@@ -44,26 +58,45 @@ pub(crate) struct Instance {
     pub form: Arc<Form>,
     pub start: BodyState,
     pub loads: Vec<Applied>,
+    pub restraint: Option<Restraint>,
+    pub touches_itself: bool,
+    pub catalogue: Arc<Catalogue>,
     /// The name before `repeat` numbered it.
     family: String,
-    material: Option<String>,
     origin: Vec3,
 }
 
-/// A load of constant direction, in world axes. With no site, it accelerates the body as a whole.
-#[derive(Clone, Debug)]
-pub(crate) struct Applied {
-    pub force: Vec3,
-    pub torque: Vec3,
-    pub site: Option<Site>,
+/// The motion of a support. Its body's `Restraint` tells which nodes it holds.
+#[derive(Debug)]
+pub(crate) struct Mount {
+    displacement: [Signal; 3],
 }
 
-/// A probe on a body.
+impl Mount {
+    /// In world axes. What is asked for at time zero is reached evenly over the first step.
+    pub fn displacement(&self, time: f64, step: f64) -> Result<Vec3, String> {
+        let wanted = Signal::vector(&self.displacement, time)?;
+        if time >= step {
+            Ok(wanted)
+        } else {
+            Ok(wanted - Signal::vector(&self.displacement, 0.0)? * (1.0 - time / step))
+        }
+    }
+}
+
+/// A probe.
 #[derive(Debug)]
 pub(crate) struct Gauge {
     pub name: String,
-    pub body: usize,
-    pub site: Site,
+    pub reading: Reading,
+}
+
+#[derive(Debug)]
+pub(crate) enum Reading {
+    /// A body, and a point of it.
+    Point(usize, Site),
+    /// The force of a support.
+    Reaction(usize),
 }
 
 /// How two bodies meet.
@@ -75,10 +108,16 @@ pub(crate) struct Interface {
 
 #[derive(Debug)]
 struct Override {
-    /// For each side, the bodies that it covers, in rising order.
-    sides: [Vec<usize>; 2],
+    sides: Sides,
     friction: Option<f64>,
     restitution: Option<f64>,
+}
+
+#[derive(Debug)]
+enum Sides {
+    /// For each side, the bodies that it covers, in rising order.
+    Bodies([Vec<usize>; 2]),
+    Materials([String; 2]),
 }
 
 /// What `check` prints of a body.
@@ -118,6 +157,16 @@ impl Model {
         &self.export
     }
 
+    /// The names of the materials.
+    pub fn materials(&self) -> &[String] {
+        &self.materials
+    }
+
+    /// What was mended in its meshes, and where its elements will lock.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
     /// Six for each free rigid body, and three for each node of a solid.
     pub fn dofs(&self) -> usize {
         self.bodies().map(|body| if body.kind == "rigid" { 6 } else { 3 * body.nodes }).sum()
@@ -146,18 +195,24 @@ impl Model {
     }
 
     /// The stiffest solid, and the tolerance at which its deformation shows in the error. Above that, the solver cannot
-    /// tell how redundant contacts share their load.
+    /// tell how redundant contacts share their load. A solid that supports hold in place has no motion but its deformation.
     pub fn stress_tolerance(&self) -> Option<(&str, f64)> {
-        let solids =
-            self.bodies.iter().filter_map(|body| Some((body.name.as_str(), body.form.crossing_time_squared()?)));
+        let loose = self.bodies.iter().filter(|body| body.restraint.as_ref().is_none_or(Restraint::can_drift));
+        let solids = loose.filter_map(|body| Some((body.name.as_str(), body.form.crossing_time_squared()?)));
         let (name, crossing) = solids.min_by(|a, b| a.1.total_cmp(&b.1))?;
         Some((name, 0.01 * crossing / (self.step * self.step)))
     }
 
-    pub(crate) fn interface(&self, [a, b]: [usize; 2]) -> Interface {
+    /// How two bodies meet at these points of theirs.
+    pub(crate) fn interface(&self, pair: [usize; 2], anchors: &[Anchor; 2]) -> Interface {
         let covers = |rule: &&Override| {
-            let holds = |side: usize, body| rule.sides[side].binary_search(&body).is_ok();
-            (holds(0, a) && holds(1, b)) || (holds(0, b) && holds(1, a))
+            let holds = |side: usize, own: usize| match (&rule.sides, &self.bodies[pair[own]]) {
+                (Sides::Bodies(sides), _) => sides[side].binary_search(&pair[own]).is_ok(),
+                (Sides::Materials(names), body) => {
+                    body.catalogue.material_at(&body.form, &anchors[own]) == Some(&names[side])
+                }
+            };
+            (holds(0, 0) && holds(1, 1)) || (holds(0, 1) && holds(1, 0))
         };
         self.overrides.iter().filter(covers).fold(self.interface, |interface, rule| Interface {
             friction: rule.friction.unwrap_or(interface.friction),

@@ -1,10 +1,14 @@
 //! The things that a model is built from. `flexcone` exports these types, so their methods are public for good.
 
+use super::{Mesh, Region};
+use flexcone_fem::Law;
+
 /// A density and, for solids, elastic constants.
 #[derive(Clone, Debug)]
 pub struct Material {
     pub(super) density: f64,
     pub(super) young_and_poisson: Option<(f64, f64)>,
+    pub(super) law: Law,
     pub(super) mass_damping: f64,
     pub(super) stiffness_damping: f64,
 }
@@ -12,12 +16,17 @@ pub struct Material {
 impl Material {
     /// A material for rigid bodies.
     pub fn new(density: f64) -> Self {
-        Self { density, young_and_poisson: None, mass_damping: 0.0, stiffness_damping: 0.0 }
+        Self { density, young_and_poisson: None, law: Law::Corotational, mass_damping: 0.0, stiffness_damping: 0.0 }
     }
 
     /// Gives it Young's modulus and Poisson's ratio, which solids need.
     pub fn elastic(self, young: f64, poisson: f64) -> Self {
         Self { young_and_poisson: Some((young, poisson)), ..self }
+    }
+
+    /// Makes it neo-Hookean, for large strains as in rubber. The default is corotational: linear in the stretch.
+    pub fn neo_hookean(self) -> Self {
+        Self { law: Law::NeoHookean, ..self }
     }
 
     /// Rayleigh damping of solids, C = `mass` · M + `stiffness` · K. The first is a rate and the second a time.
@@ -73,20 +82,6 @@ impl Shape {
     }
 }
 
-/// The tetrahedra of a solid.
-#[derive(Clone, Debug)]
-pub struct Mesh {
-    pub(super) size: [f64; 3],
-    pub(super) cells: [usize; 3],
-}
-
-impl Mesh {
-    /// A box centred on its origin, with nodes at the corners of its cells and six tetrahedra in each.
-    pub fn cuboid(size: [f64; 3], cells: [usize; 3]) -> Self {
-        Self { size, cells }
-    }
-}
-
 #[derive(Clone, Debug)]
 pub(super) enum Geometry {
     Rigid(Shape),
@@ -99,6 +94,9 @@ pub struct Body {
     pub(super) name: String,
     pub(super) geometry: Geometry,
     pub(super) material: Option<String>,
+    /// The regions of a solid that have materials of their own.
+    pub(super) inserts: Vec<(Region, String)>,
+    pub(super) self_contact: bool,
     pub(super) mass: Option<f64>,
     pub(super) fixed: bool,
     pub(super) placement: Placement,
@@ -113,6 +111,8 @@ impl Body {
             name: name.into(),
             geometry,
             material: None,
+            inserts: Vec::new(),
+            self_contact: true,
             mass: None,
             fixed: false,
             placement: Placement::default(),
@@ -135,6 +135,17 @@ impl Body {
     /// Names its material, which gives its density and selects contact pairs.
     pub fn material(self, name: &str) -> Self {
         Self { material: Some(name.into()), ..self }
+    }
+
+    /// Gives the elements in a region of a solid another material. Where regions overlap, the later one wins.
+    pub fn material_in(mut self, region: Region, name: &str) -> Self {
+        self.inserts.push((region, name.into()));
+        self
+    }
+
+    /// Whether a solid's surface collides with itself, as it does by default.
+    pub fn self_contact(self, self_contact: bool) -> Self {
+        Self { self_contact, ..self }
     }
 
     /// Gives a rigid body this mass, spread evenly over its shape.
@@ -176,52 +187,6 @@ impl Body {
     }
 }
 
-/// A constant force or torque on a body, in world axes.
-#[derive(Clone, Debug)]
-pub struct Load {
-    pub(super) body: String,
-    pub(super) value: [f64; 3],
-    pub(super) is_torque: bool,
-    pub(super) at: Option<[f64; 3]>,
-}
-
-impl Load {
-    /// A force through the centre of mass. On a solid it is spread by mass, like gravity.
-    pub fn force(body: &str, force: [f64; 3]) -> Self {
-        Self { body: body.into(), value: force, is_torque: false, at: None }
-    }
-
-    /// A torque. On a solid it is spread so as to turn the body as a whole.
-    pub fn torque(body: &str, torque: [f64; 3]) -> Self {
-        Self { is_torque: true, ..Self::force(body, torque) }
-    }
-
-    /// Applies a force at the material point that starts here.
-    pub fn at(self, point: [f64; 3]) -> Self {
-        Self { at: Some(point), ..self }
-    }
-}
-
-/// A request for columns in the history.
-#[derive(Clone, Debug)]
-pub struct Probe {
-    pub(super) name: String,
-    pub(super) body: String,
-    pub(super) at: Option<[f64; 3]>,
-}
-
-impl Probe {
-    /// Follows a body's centre of mass, or a fixed body's origin.
-    pub fn body(name: &str, body: &str) -> Self {
-        Self { name: name.into(), body: body.into(), at: None }
-    }
-
-    /// Follows the material point that starts here. On a solid, this adds the stress.
-    pub fn at(self, point: [f64; 3]) -> Self {
-        Self { at: Some(point), ..self }
-    }
-}
-
 /// Contact settings for two bodies or two materials. A pair of bodies wins over a pair of materials.
 #[derive(Clone, Debug)]
 pub struct ContactPair {
@@ -232,7 +197,7 @@ pub struct ContactPair {
 }
 
 impl ContactPair {
-    /// Two bodies. The name of a repeated body stands for all its copies.
+    /// Two bodies, or one solid twice for its contact with itself. The name of a repeated body stands for all its copies.
     pub fn bodies(first: &str, second: &str) -> Self {
         Self { names: [first.into(), second.into()], of_materials: false, friction: None, restitution: None }
     }

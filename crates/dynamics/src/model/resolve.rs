@@ -2,11 +2,7 @@
 
 use super::faults::Checker;
 use super::solver::LAWS;
-use super::{
-    Applied, ContactPair, Fault, Gauge, Instance, Interface, Load, Model, ModelBuilder, Override, Probe, bodies,
-};
-use crate::Vec3;
-use crate::body::Site;
+use super::{ContactPair, Fault, Instance, Interface, Model, ModelBuilder, Override, Sides, attach, bodies};
 use flexcone_solver::Solver;
 
 const MOST_STEPS: f64 = 1e10;
@@ -28,6 +24,9 @@ impl ModelBuilder {
             frame_interval: self.frame_interval.map(|every| check.under("output").positive("every", every)),
             bodies: Vec::new(),
             indices: Default::default(),
+            supports: Vec::new(),
+            materials: self.materials.iter().map(|(name, _)| name.clone()).collect(),
+            warnings: Vec::new(),
             probes: Vec::new(),
             overrides: Vec::new(),
         };
@@ -37,7 +36,7 @@ impl ModelBuilder {
         }
         check.require("rigid", !self.bodies.is_empty(), "the model has no bodies; add a [[rigid]] or a [[solid]]");
         bodies::check_materials(&mut check.under("materials"), &self.materials);
-        model.bodies = bodies::instances(check, &self.bodies, &self.materials);
+        model.bodies = bodies::instances(check, &self.bodies, &self.materials, &mut model.warnings);
         if check.clean() {
             model.indices = model.bodies.iter().enumerate().map(|(index, body)| (body.name.clone(), index)).collect();
             self.attach(check, &mut model);
@@ -62,10 +61,11 @@ impl ModelBuilder {
 
     fn attach(&self, check: &mut Checker, model: &mut Model) {
         for (index, load) in self.loads.iter().enumerate() {
-            add_load(&mut check.under("load").under(index), model, load);
+            attach::add_load(&mut check.under("load").under(index), model, load);
         }
+        attach::add_supports(&mut check.under("support"), model, &self.supports);
         for (index, probe) in self.probes.iter().enumerate() {
-            add_probe(&mut check.under("probe").under(index), model, probe);
+            attach::add_probe(&mut check.under("probe").under(index), model, &self.supports, probe);
         }
         for of_materials in [true, false] {
             for (index, pair) in self.pairs.iter().enumerate().filter(|(_, pair)| pair.of_materials == of_materials) {
@@ -81,20 +81,22 @@ impl ModelBuilder {
             pair.friction.or(pair.restitution).is_some(),
             "a pair needs `friction` or `restitution`",
         );
-        let sides = pair.names.each_ref().map(|name| {
-            let covers = |body: &Instance| match pair.of_materials {
-                true => body.material.as_ref() == Some(name),
-                false => body.name == *name || body.family == *name,
-            };
-            let side: Vec<usize> = (0..model.bodies.len()).filter(|&index| covers(&model.bodies[index])).collect();
+        let sides = if pair.of_materials {
             let materials = self.materials.iter().map(|(name, _)| name.as_str());
-            if pair.of_materials && materials.clone().all(|known| known != name) {
-                check.unknown("materials", "material", name, materials);
-            } else if !pair.of_materials && side.is_empty() {
-                check.unknown("bodies", "body", name, model.bodies.iter().map(|body| body.name.as_str()));
+            for name in pair.names.iter().filter(|&name| materials.clone().all(|known| known != name)) {
+                check.unknown("materials", "material", name, materials.clone());
             }
-            side
-        });
+            Sides::Materials(pair.names.clone())
+        } else {
+            Sides::Bodies(pair.names.each_ref().map(|name| {
+                let covers = |body: &Instance| body.name == *name || body.family == *name;
+                let side: Vec<usize> = (0..model.bodies.len()).filter(|&index| covers(&model.bodies[index])).collect();
+                if side.is_empty() {
+                    check.unknown("bodies", "body", name, model.bodies.iter().map(|body| body.name.as_str()));
+                }
+                side
+            }))
+        };
         model.overrides.push(Override { sides, friction: pair.friction, restitution: pair.restitution });
     }
 }
@@ -104,50 +106,4 @@ fn interface(check: &mut Checker, friction: f64, restitution: f64) -> Interface 
         friction: check.not_negative("friction", friction),
         restitution: check.between("restitution", restitution, 0.0, 1.0),
     }
-}
-
-fn find_body(check: &mut Checker, model: &Model, name: &str) -> Option<usize> {
-    let found = model.body_index(name);
-    if found.is_none() {
-        check.unknown("body", "body", name, model.bodies.iter().map(|body| body.name.as_str()));
-    }
-    found
-}
-
-fn find_site(check: &mut Checker, body: &Instance, at: [f64; 3]) -> Option<Site> {
-    let local = body.start.rotation.inverse() * (check.vector("at", at) - body.start.centre);
-    let site = Site::new(&body.form, local);
-    if site.is_none() && check.clean() {
-        check.fault(
-            "at",
-            format!("lies outside the solid `{}`; give a point of it, in world axes at time zero", body.name),
-        );
-    }
-    site
-}
-
-fn add_load(check: &mut Checker, model: &mut Model, load: &Load) {
-    let value = check.vector(if load.is_torque { "torque" } else { "force" }, load.value);
-    let Some(index) = find_body(check, model, &load.body) else { return };
-    let body = &mut model.bodies[index];
-    let site = load.at.and_then(|at| find_site(check, body, at));
-    check.require("body", body.form.inertia.is_some(), "is fixed, so a load on it would do nothing");
-    let whole = !load.is_torque || load.at.is_none() || body.form.solid.is_none();
-    check.require("at", whole, "a point of a solid cannot carry a torque; remove `at`, or use two forces");
-    let (force, torque) = if load.is_torque { (Vec3::zeros(), value) } else { (value, Vec3::zeros()) };
-    body.loads.push(Applied { force, torque, site });
-}
-
-fn add_probe(check: &mut Checker, model: &mut Model, probe: &Probe) {
-    check.name(&probe.name);
-    if model.probes.iter().any(|other| other.name == probe.name) {
-        check.fault("name", format!("two probes are named `{}`; rename one", probe.name));
-    }
-    let Some(index) = find_body(check, model, &probe.body) else { return };
-    let body = &model.bodies[index];
-    let site = match probe.at.or(body.form.inertia.is_none().then_some(body.origin.into())) {
-        Some(at) => find_site(check, body, at),
-        None => Some(Site::default()),
-    };
-    model.probes.extend(site.map(|site| Gauge { name: probe.name.clone(), body: index, site }));
 }

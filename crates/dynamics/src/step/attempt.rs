@@ -4,7 +4,9 @@ use super::islands::{Island, Task, islands};
 use super::{Doubt, Snapshot, State, Stepper, Stop};
 use crate::body::{Balance, Motion, Pose};
 use crate::contact::{Neighbours, Path, Rows, Verdict, survey};
-use crate::report::timed;
+use crate::function::Span;
+use crate::model::Model;
+use crate::report::{out_of_range, timed};
 use crate::{Shortfall, Vec3};
 use flexcone_solver::Solver;
 use rayon::prelude::*;
@@ -57,16 +59,12 @@ impl<'a> Motions<'a> {
 
 impl<'a, 's> Attempt<'a, 's> {
     /// Lets each body give its block of H and its free velocity, and builds the rows with their warm start.
-    pub fn start(stepper: &'a mut Stepper<'s>, state: &'a State, h: f64) -> Result<Self, Stop> {
-        let model = stepper.model;
+    pub fn start(stepper: &'a mut Stepper<'s>, state: &'a State, span: Span) -> Result<Self, Stop> {
+        let (model, h) = (stepper.model, span.h);
         let motions: Vec<_> = timed(&mut stepper.phases.assembly, || {
-            model.bodies.par_iter().zip(&state.poses).map(|(body, pose)| Motion::new(model, body, pose, h)).collect()
+            model.bodies.par_iter().zip(&state.poses).map(|(body, pose)| Motion::new(model, body, pose, span)).collect()
         });
-        let motions = Motions(motions.into_iter().collect::<Result<_, _>>()?);
-        // The torque of a load at a point is explicit, so the swing that it causes must be resolved.
-        if motions.0.iter().flatten().any(|motion| motion.load_stiffness > 1.0) {
-            stepper.raise(Doubt::Short(Shortfall::Balance))?;
-        }
+        let motions = Motions(motions.into_iter().collect::<Result<_, _>>().map_err(Stop::Failed)?);
         let rows = timed(&mut stepper.phases.collision, || {
             Rows::at_start(model, &state.poses, &state.neighbours, &state.touches, |body| &motions.of(body).free, h)
         });
@@ -77,6 +75,11 @@ impl<'a, 's> Attempt<'a, 's> {
 
     pub fn finish(mut self) -> Result<State, Stop> {
         let neighbours = self.settle()?;
+        if let Some(pair) = self.rows.driven {
+            let [first, second] = pair.map(|body| &self.stepper.model.bodies[body].name);
+            let cause = format!("supports drive `{first}` and `{second}` into each other where neither can give way");
+            return Err(Stop::Failed(format!("{cause}; check the supports' regions and displacements")));
+        }
         if self.rows.overreach(&neighbours) || self.contacts_gave_energy() {
             self.stepper.raise(Doubt::Overreach)?;
         }
@@ -122,6 +125,11 @@ impl<'a, 's> Attempt<'a, 's> {
 
     fn pass(&mut self, tolerance: f64) -> Result<(Vec<Neighbours>, Verdict, Balance), Stop> {
         self.solve(tolerance)?;
+        if self.error <= self.stepper.model.solver.tolerance
+            && self.motions.0.iter().flatten().any(Motion::swings_too_fast)
+        {
+            self.stepper.raise(Doubt::Short(Shortfall::Balance))?;
+        }
         let (neighbours, verdict) = self.check_geometry()?;
         // A motion that crosses other bodies is too far from the final one to linearize about.
         let balance = if verdict < Verdict::Crossed { self.rebalance()? } else { Balance::Met };
@@ -165,6 +173,7 @@ impl<'a, 's> Attempt<'a, 's> {
             }
         }
         timed(&mut phases.update, || {
+            load_supported(model, self.state, &self.rows, &mut self.loads);
             let moving = self
                 .motions
                 .0
@@ -193,7 +202,8 @@ impl<'a, 's> Attempt<'a, 's> {
     fn require_finite(&self) -> Result<(), Stop> {
         match self.motions.0.iter().position(|motion| motion.as_ref().is_some_and(|motion| !motion.is_finite())) {
             Some(body) => {
-                Err(Stop::Failed(format!("the motion of `{}` is not finite", self.stepper.model.bodies[body].name)))
+                let name = &self.stepper.model.bodies[body].name;
+                Err(Stop::Failed(out_of_range(format!("the motion of `{name}` is not finite"))))
             }
             None => Ok(()),
         }
@@ -225,12 +235,19 @@ impl<'a, 's> Attempt<'a, 's> {
         Ok(results.into_iter().try_fold(Balance::Met, |worst, result| result.map(|balance| worst.max(balance)))?)
     }
 
-    fn commit(self, mut neighbours: Vec<Neighbours>) -> State {
+    fn commit(mut self, mut neighbours: Vec<Neighbours>) -> State {
+        let Stepper { model, forces, phases, .. } = &mut *self.stepper;
+        timed(&mut phases.update, || {
+            load_supported(model, self.state, &self.rows, &mut self.loads);
+            for (motion, load) in self.motions.0.iter_mut().zip(&self.loads) {
+                motion.iter_mut().for_each(|motion| motion.add_reactions(load, model.step, &mut forces.supports));
+            }
+        });
         let ends = self.motions.ends(self.state);
-        let touches = self.rows.touches(&ends, self.stepper.model.theta * self.h);
-        for touch in &touches {
-            self.stepper.impulses[touch.bodies[0]] += touch.force * self.h;
-            self.stepper.impulses[touch.bodies[1]] -= touch.force * self.h;
+        let touches = self.rows.touches(&ends, model.theta * self.h);
+        for touch in touches.iter().filter(|touch| touch.bodies[0] != touch.bodies[1]) {
+            forces.contacts[touch.bodies[0]] += touch.force * (self.h / model.step);
+            forces.contacts[touch.bodies[1]] -= touch.force * (self.h / model.step);
         }
         if let Some((kept, own)) = self.stepper.snapshot.as_mut().zip(self.snapshot) {
             kept.challenge(own);
@@ -248,4 +265,10 @@ impl<'a, 's> Attempt<'a, 's> {
         let wedged = neighbours.iter().filter(still_wedged).map(|neighbours| neighbours.pair).collect();
         State { poses: ends.into_iter().cloned().collect(), neighbours, touches, wedged }
     }
+}
+
+/// Gives each solid on supports its whole Dγ. The solver knows only the part on the free unknowns.
+fn load_supported(model: &Model, state: &State, rows: &Rows, loads: &mut [Vec<Vec3>]) {
+    loads.iter_mut().zip(&model.bodies).filter(|(_, body)| body.restraint.is_some()).for_each(|(load, _)| load.clear());
+    rows.rows.iter().for_each(|row| row.load_supported(&state.poses, loads));
 }

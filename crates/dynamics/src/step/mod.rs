@@ -11,7 +11,9 @@ pub use snapshot::Snapshot;
 
 use crate::body::Pose;
 use crate::contact::{Neighbours, Pair, Touch, survey_at_rest};
+use crate::function::Span;
 use crate::model::Model;
+use crate::report::out_of_range;
 use crate::{Mode, Overlap, Phases, Report, Shortfall, Vec3};
 use attempt::Attempt;
 
@@ -40,6 +42,21 @@ impl State {
 impl Neighbours {
     pub fn overlap(&self, model: &Model) -> Overlap {
         Overlap { bodies: self.pair.map(|body| model.bodies[body].name.clone()), depth: self.proximity.depth() }
+    }
+}
+
+/// Means over one step of the model, in world axes.
+#[derive(Debug)]
+pub(crate) struct Forces {
+    /// The net force of the contacts on each body.
+    pub contacts: Vec<Vec3>,
+    /// The force of each support on its body.
+    pub supports: Vec<Vec3>,
+}
+
+impl Forces {
+    pub fn zero(model: &Model) -> Self {
+        Self { contacts: vec![Vec3::zeros(); model.bodies.len()], supports: vec![Vec3::zeros(); model.supports.len()] }
     }
 }
 
@@ -81,17 +98,17 @@ enum Stop {
 
 impl From<flexcone_solver::Error> for Stop {
     fn from(error: flexcone_solver::Error) -> Self {
-        Self::Failed(error.to_string())
+        Self::Failed(out_of_range(error))
     }
 }
 
 pub(crate) struct Stepper<'a> {
     model: &'a Model,
+    steps_taken: u64,
     workspaces: &'a mut Workspaces,
     phases: &'a mut Phases,
     pub report: Report,
-    /// The net contact impulse on each body.
-    pub impulses: Vec<Vec3>,
+    pub forces: Forces,
     /// The hardest solve of the sub-steps that were kept, if the step may be exported.
     pub snapshot: Option<Snapshot>,
     /// How often the present sub-step has been halved.
@@ -101,14 +118,14 @@ pub(crate) struct Stepper<'a> {
 }
 
 impl<'a> Stepper<'a> {
-    pub fn new(model: &'a Model, workspaces: &'a mut Workspaces, phases: &'a mut Phases) -> Self {
-        let impulses = vec![Vec3::zeros(); model.bodies.len()];
+    pub fn new(model: &'a Model, steps_taken: u64, workspaces: &'a mut Workspaces, phases: &'a mut Phases) -> Self {
         Self {
             model,
+            steps_taken,
             workspaces,
             phases,
             report: Report::default(),
-            impulses,
+            forces: Forces::zero(model),
             snapshot: None,
             depth: 0,
             incurable: Vec::new(),
@@ -116,20 +133,22 @@ impl<'a> Stepper<'a> {
     }
 
     /// The state one step on, or the cause of the failure.
-    pub fn step(&mut self, state: &State, first: bool) -> Result<State, String> {
-        let separated = self.separate(state, first).map_err(|error| error.to_string())?;
-        self.cover(separated.as_ref().unwrap_or(state), 0)
+    pub fn step(&mut self, state: &State) -> Result<State, String> {
+        let separated = self.separate(state, self.steps_taken == 0).map_err(out_of_range)?;
+        self.cover(separated.as_ref().unwrap_or(state), self.steps_taken as f64, 0)
     }
 
-    fn cover(&mut self, state: &State, depth: u32) -> Result<State, String> {
+    /// Takes the sub-step that starts after `from` steps of the model, and has been halved `depth` times.
+    fn cover(&mut self, state: &State, from: f64, depth: u32) -> Result<State, String> {
         self.depth = depth;
-        let h = self.model.step / f64::from(1 << depth);
-        match Attempt::start(self, state, h).and_then(Attempt::finish) {
+        let (step, share) = (self.model.step, f64::from(1 << depth).recip());
+        let span = Span { start: from * step, end: (from + share) * step, h: share * step };
+        match Attempt::start(self, state, span).and_then(Attempt::finish) {
             Ok(next) => Ok(next),
             Err(Stop::Failed(cause)) => Err(cause),
             Err(Stop::Split) => {
-                let middle = self.cover(state, depth + 1)?;
-                self.cover(&middle, depth + 1)
+                let middle = self.cover(state, from, depth + 1)?;
+                self.cover(&middle, from + share / 2.0, depth + 1)
             }
         }
     }

@@ -6,8 +6,9 @@
 use super::islands::{Island, Shelf, Task, islands};
 use super::{State, Stepper};
 use crate::Vec3;
-use crate::body::{ANGULAR, BodyState, Form, LINEAR, NODES, Pose, elastic_block, rigid_block};
+use crate::body::{ANGULAR, Assembly, BodyState, LINEAR, NODES, Pose, Restraint, rigid_block};
 use crate::contact::{Neighbours, Row, survey_at_rest};
+use crate::model::Instance;
 use crate::report::timed;
 use flexcone_fem::{Blend, Tangent};
 use flexcone_solver::{Block, Error, Law, Solver};
@@ -70,10 +71,11 @@ impl Stepper<'_> {
                 row.ignore_deformation();
             }
         }
+        rows.retain(|row| !row.is_immovable() && (squeeze || row.pair[0] != row.pair[1]));
         let mut islands = islands(model.bodies.len(), &rows, 0..rows.len());
         islands.retain(|island| island.rows.iter().any(|&row| -rows[row].slack > 0.01 * rows[row].scale.noticeable()));
         let metrics: Vec<_> =
-            model.bodies.par_iter().zip(&state.poses).map(|(body, pose)| metric(&body.form, pose, squeeze)).collect();
+            model.bodies.par_iter().zip(&state.poses).map(|(body, pose)| metric(body, pose, squeeze)).collect();
         let metrics: Vec<Option<Arc<Block>>> = metrics.into_iter().collect::<Result<_, _>>()?;
         let task = |island: &Island| {
             let heaviest = island.bodies.iter().map(|&body| model.bodies[body].form.mass()).fold(0.0, f64::max);
@@ -93,7 +95,7 @@ impl Stepper<'_> {
                 |measure: &dyn Fn(&Row) -> f64| island.rows.iter().map(|&row| measure(&rows[row])).fold(0.0, f64::max);
             moved |= largest(&|row| row.velocity(shift).x.abs()) > STALLED * largest(&|row| -row.slack);
             for &body in &island.bodies {
-                state.poses[body] = displaced(&model.bodies[body].form, &state.poses[body], shift(body))?;
+                state.poses[body] = displaced(&model.bodies[body], &state.poses[body], shift(body))?;
             }
         }
         state.neighbours = timed(&mut self.phases.collision, || survey_at_rest(model, &state.poses));
@@ -102,33 +104,33 @@ impl Stepper<'_> {
 }
 
 /// The matrix whose norm a body's displacement is least in.
-fn metric(form: &Form, pose: &Pose, squeeze: bool) -> Result<Option<Arc<Block>>, Error> {
-    let shape = &pose.shape;
+fn metric(body: &Instance, pose: &Pose, squeeze: bool) -> Result<Option<Arc<Block>>, Error> {
+    let (form, shape) = (&body.form, &pose.shape);
     match (&form.solid, form.crossing_time_squared()) {
         _ if form.inertia.is_none() => Ok(None),
         (Some(solid), Some(crossing)) if squeeze => {
             // Stiffness weighs ten times the mass across the body, so the squeeze spreads as it would at rest.
-            let stiffness = 10.0 * crossing;
-            let blend = Blend { theta: 1.0, viscosity: 0.0 };
-            elastic_block(
-                solid,
-                shape,
-                &shape.deformations,
-                Tangent { mass: 1.0, stiffness, blend, tension_only: true },
-            )
-            .map(Some)
+            let blend = Blend { theta: 1.0, rate: 0.0 };
+            let factors = Tangent { mass: 1.0, stiffness: 10.0 * crossing, blend, tension_only: true };
+            Ok(Some(Assembly::new(solid, shape, &shape.deformations, factors).finish(body.restraint.as_ref())?.0))
         }
         _ => rigid_block(shape.mass, shape.inertia).map(Some),
     }
 }
 
-fn displaced(form: &Form, pose: &Pose, shift: &[Vec3]) -> Result<Pose, Error> {
-    let shift = pose.shape.in_mean_axes(form, shift.to_vec(), &pose.shape);
-    let mut state = BodyState {
-        centre: pose.state.centre + pose.axes * shift[LINEAR],
-        rotation: pose.state.rotation * UnitQuaternion::from_scaled_axis(shift[ANGULAR]),
-        ..pose.state.clone()
+fn displaced(body: &Instance, pose: &Pose, shift: &[Vec3]) -> Result<Pose, Error> {
+    let form = &body.form;
+    let state = if let (Some(solid), Some(_)) = (&form.solid, &body.restraint) {
+        Restraint::moved(solid, pose, shift, 1.0)
+    } else {
+        let shift = pose.shape.in_mean_axes(form, shift.to_vec(), &pose.shape);
+        let mut state = BodyState {
+            centre: pose.state.centre + pose.axes * shift[LINEAR],
+            rotation: pose.state.rotation * UnitQuaternion::from_scaled_axis(shift[ANGULAR]),
+            ..pose.state.clone()
+        };
+        state.displacements.iter_mut().zip(&shift[NODES..]).for_each(|(u, change)| *u += change);
+        state
     };
-    state.displacements.iter_mut().zip(&shift[NODES..]).for_each(|(u, change)| *u += change);
     Some(Pose::new(form, state)).filter(|pose| pose.is_finite(form)).ok_or(Error::NotFinite)
 }

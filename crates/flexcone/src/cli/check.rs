@@ -5,7 +5,12 @@ use flexcone_dynamics::{BodyInfo, Model, Simulation};
 use serde_json::json;
 
 pub fn check(simulation: &Simulation, as_json: bool) -> Result<(), Exit> {
+    warn_of(simulation.model());
     print(if as_json { format!("{:#}", json(simulation)) } else { table(simulation.model()) }.trim_end())
+}
+
+pub fn warn_of(model: &Model) {
+    model.warnings().iter().for_each(|warning| crate::say(&format!("warning: {warning}")));
 }
 
 fn json(simulation: &Simulation) -> serde_json::Value {
@@ -16,7 +21,7 @@ fn json(simulation: &Simulation) -> serde_json::Value {
     let model = simulation.model();
     let overlaps: Vec<_> =
         simulation.overlaps().iter().map(|pair| json!({ "bodies": pair.bodies, "depth": pair.depth })).collect();
-    json!({ "steps": model.steps(), "dofs": model.dofs(), "bodies": model.bodies().map(body).collect::<Vec<_>>(), "overlaps": overlaps })
+    json!({ "steps": model.steps(), "dofs": model.dofs(), "bodies": model.bodies().map(body).collect::<Vec<_>>(), "overlaps": overlaps, "warnings": model.warnings() })
 }
 
 /// Six significant digits, with no trailing zeros.

@@ -1,6 +1,6 @@
 //! `flexcone run`
 
-use crate::check::brief;
+use crate::check::{brief, warn_of};
 use crate::progress::Progress;
 use crate::{Exit, overlap_warnings, say};
 use flexcone_dynamics::{Report, Shortfall, Simulation};
@@ -10,10 +10,13 @@ use std::time::Instant;
 
 /// Later unconverged steps are only counted, so that a log stays readable.
 const MOST_WARNINGS: u64 = 50;
+/// The same for steps with inverted elements.
+const MOST_INVERSIONS: u64 = 5;
 
 pub fn run(mut simulation: Simulation, folder: &Path) -> Result<(), Exit> {
     let model = simulation.model();
     let steps = model.steps();
+    warn_of(model);
     say(&format!("{} bodies, {} dofs, {steps} steps of {}", model.bodies().len(), model.dofs(), brief(model.step())));
     let mut results = Results::create(folder, &simulation).map_err(Exit::other)?;
     let (mut summary, mut progress, mut failure) = (Summary::new(&simulation), Progress::new(steps), None);
@@ -24,7 +27,7 @@ pub fn run(mut simulation: Simulation, folder: &Path) -> Result<(), Exit> {
         match outcome {
             Ok(report) => {
                 summary.add(&simulation, &report);
-                warnings(&simulation, &report, summary.unconverged_steps).iter().for_each(|line| progress.say(line));
+                warnings(&simulation, &report, &summary).iter().for_each(|line| progress.say(line));
                 results.record(&simulation).map_err(Exit::other)?;
                 progress.advance(simulation.steps_taken(), &brief(simulation.time()));
             }
@@ -37,6 +40,12 @@ pub fn run(mut simulation: Simulation, folder: &Path) -> Result<(), Exit> {
     let Summary { steps, unconverged_steps, stepping_seconds, largest_penetration, .. } = summary;
     if unconverged_steps > 0 {
         say(&format!("warning: {unconverged_steps} of {steps} steps did not converge, so the results are approximate"));
+    }
+    if summary.inverted_steps > 0 {
+        say(&format!(
+            "warning: {} of {steps} steps had inverted elements, whose stresses mean nothing",
+            summary.inverted_steps
+        ));
     }
     if let Some((solid, needed)) = simulation.model().stress_tolerance()
         && summary.iterations > 0
@@ -58,7 +67,8 @@ pub fn run(mut simulation: Simulation, folder: &Path) -> Result<(), Exit> {
     Ok(())
 }
 
-fn warnings(simulation: &Simulation, report: &Report, unconverged: u64) -> Vec<String> {
+fn warnings(simulation: &Simulation, report: &Report, summary: &Summary) -> Vec<String> {
+    let unconverged = summary.unconverged_steps;
     let mut lines = overlap_warnings(
         &report.wedged,
         "and cannot be moved apart, so they stay that way; check their sizes and positions",
@@ -68,6 +78,12 @@ fn warnings(simulation: &Simulation, report: &Report, unconverged: u64) -> Vec<S
     {
         lines
             .push(format!("note: step {} has no contacts, so there is no problem to export", simulation.steps_taken()));
+    }
+    for inversion in report.inverted.iter().filter(|_| summary.inverted_steps <= MOST_INVERSIONS) {
+        lines.push(format!(
+            "warning: at t = {}, {inversion}; the run stops unless they recover",
+            brief(simulation.time())
+        ));
     }
     if let Some(shortfall) = report.shortfall.filter(|_| unconverged <= MOST_WARNINGS) {
         let cause = match shortfall {

@@ -1,9 +1,12 @@
 //! Reading a deck: parse the TOML, apply `--set`, fill the model's builder, and place every fault in the text.
 
+mod conditions;
 mod diagnostics;
+mod functions;
 mod overrides;
 mod reader;
 mod schema;
+mod solids;
 mod tree;
 
 pub use diagnostics::DeckError;
@@ -29,7 +32,7 @@ pub fn read_deck(path: &Path, overrides: &[String]) -> Result<Model, DeckError> 
         )));
     }
     match std::str::from_utf8(&bytes) {
-        Ok(text) => parse_deck(&name, text, overrides),
+        Ok(text) => parse_deck(path, text, overrides),
         Err(error) => {
             let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
             Err(DeckError::new(format!("{name}:{line}: this is not UTF-8 text; save the deck as UTF-8")))
@@ -37,15 +40,16 @@ pub fn read_deck(path: &Path, overrides: &[String]) -> Result<Model, DeckError> 
     }
 }
 
-/// Reads a deck from its text. Messages call it `name`.
-pub fn parse_deck(name: &str, text: &str, overrides: &[String]) -> Result<Model, DeckError> {
+/// Reads a deck from its text. Messages call it by `path`, and the files that it names are beside that.
+pub fn parse_deck(path: &Path, text: &str, overrides: &[String]) -> Result<Model, DeckError> {
+    let name = &path.display().to_string();
     let source = Source { name, text: text.trim_start_matches('\u{feff}'), overrides };
     let mut root = Node::parse(source.text).map_err(|complaint| source.report(vec![complaint]))?;
     for (index, assignment) in overrides.iter().enumerate() {
         let complain = |message| source.report(vec![Complaint { origin: Origin::Override(index), message }]);
         overrides::apply(&mut root, assignment, index).map_err(complain)?;
     }
-    let builder = schema::read(&root).map_err(|complaints| source.report(complaints))?;
+    let builder = schema::read(&root, path.parent().unwrap_or(path)).map_err(|complaints| source.report(complaints))?;
     builder.build().map_err(|faults| {
         source.report(faults.iter().map(|fault| Complaint::about(&root, &fault.path, &fault.message)).collect())
     })

@@ -4,6 +4,7 @@ use super::diagnostics::Complaint;
 use super::tree::{Node, Value};
 use flexcone_dynamics::suggestion;
 use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 
 /// A type that a deck's value can have.
 pub(super) trait Readable: Sized + Default {
@@ -37,11 +38,17 @@ readable!(String, "text in quotes", Value::Text(text) => Some(text.clone()));
 readable!([f64; 3], "three numbers, as in [0, 0, 1]", Value::List(items) => each(items));
 readable!([usize; 3], "three whole numbers, as in [8, 2, 2]", Value::List(items) => each(items));
 readable!(Vec<usize>, "a list of whole numbers, as in [1, 20]", Value::List(items) => items.iter().map(usize::read).collect());
+readable!(Vec<[f64; 2]>, "pairs of a time and a value, as in [[0, 0], [1, 10]]", Value::List(rows) => rows.iter().map(|row| {
+    let Value::List(pair) = &row.value else { return None };
+    each(pair)
+}).collect());
 readable!([String; 2], "two names, as in [\"a\", \"b\"]", Value::List(items) => each(items));
 
 /// A table of the deck. One that is absent reads as empty.
 pub(super) struct Table<'a> {
     root: &'a Node,
+    /// The deck's.
+    folder: &'a Path,
     node: Option<&'a Node>,
     path: Vec<String>,
     complaints: &'a RefCell<Vec<Complaint>>,
@@ -50,8 +57,8 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn top(root: &'a Node, complaints: &'a RefCell<Vec<Complaint>>) -> Self {
-        Self { root, node: Some(root), path: Vec::new(), complaints, excused: false }
+    pub fn top(root: &'a Node, folder: &'a Path, complaints: &'a RefCell<Vec<Complaint>>) -> Self {
+        Self { root, folder, node: Some(root), path: Vec::new(), complaints, excused: false }
     }
 
     fn path_to(&self, key: &str) -> Vec<String> {
@@ -91,11 +98,31 @@ impl<'a> Table<'a> {
         self.node.is_some_and(|node| node.child(key).is_some())
     }
 
+    pub fn value(&self, key: &str) -> Option<&'a Value> {
+        Some(&self.node?.child(key)?.value)
+    }
+
+    /// The file that `key` names.
+    pub fn file(&self, key: &str) -> Option<PathBuf> {
+        self.optional::<String>(key).map(|name| self.folder.join(name))
+    }
+
+    /// Notes that a value is of the wrong kind. `wanted` completes "must be".
+    pub fn mistyped(&self, key: &str, wanted: &str) {
+        if let Some(node) = self.node.and_then(|node| node.child(key)) {
+            self.complain(key, &format!("must be {wanted}, not {}", node.describe()));
+        }
+    }
+
+    /// A list, whose keys are its indices.
+    pub fn list(&self, key: &str) -> Self {
+        Self { node: self.node.and_then(|node| node.child(key)), path: self.path_to(key), ..*self }
+    }
+
     pub fn optional<T: Readable>(&self, key: &str) -> Option<T> {
-        let node = self.node?.child(key)?;
-        let value = T::read(node);
+        let value = T::read(self.node?.child(key)?);
         if value.is_none() {
-            self.complain(key, &format!("must be {}, not {}", T::WANTED, node.describe()));
+            self.mistyped(key, T::WANTED);
         }
         value
     }
@@ -112,14 +139,18 @@ impl<'a> Table<'a> {
         self.optional(key).unwrap_or_default()
     }
 
-    /// Which of two keys that exclude each other is there: true for the first.
-    pub fn either(&self, first: &str, second: &str) -> bool {
-        if !self.has(second) {
-            self.expect(first, &format!("`{first}` or `{second}`"));
-        } else if self.has(first) {
-            self.complain(second, &format!("keep only one of `{first}` and `{second}`"));
+    /// Which of some keys that exclude each other is there; the first if none is.
+    pub fn one_of<'k>(&self, keys: &[&'k str]) -> &'k str {
+        let (given, quoted): (Vec<&str>, Vec<String>) = (
+            keys.iter().copied().filter(|key| self.has(key)).collect(),
+            keys.iter().map(|key| format!("`{key}`")).collect(),
+        );
+        match given[..] {
+            [] => self.expect(keys[0], &quoted.join(" or ")),
+            [first, second, ..] => self.complain(second, &format!("keep only one of `{first}` and `{second}`")),
+            _ => {}
         }
-        !self.has(second)
+        given.first().unwrap_or(&keys[0])
     }
 
     pub fn table(&self, key: &str) -> Self {
@@ -140,7 +171,7 @@ impl<'a> Table<'a> {
             );
             return Vec::new();
         };
-        let list = Self { node: Some(node), path: self.path_to(key), ..*self };
+        let list = self.list(key);
         (0..items.len()).map(|index| list.table(&index.to_string())).collect()
     }
 }

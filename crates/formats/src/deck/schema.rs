@@ -1,19 +1,20 @@
 //! The keys of deck format 1. Types are checked here, and values by the model's builder.
 
+use super::conditions::{load, probe, support};
 use super::diagnostics::Complaint;
 use super::reader::Table;
+use super::solids::solid;
 use super::tree::Node;
-use flexcone_dynamics::{
-    Body, ContactPair, Export, Load, Material, Mesh, ModelBuilder, Probe, Shape, SolverOptions, suggestion,
-};
+use flexcone_dynamics::{Body, ContactPair, Export, Material, ModelBuilder, Shape, SolverOptions, suggestion};
 use std::cell::RefCell;
+use std::path::Path;
 
 const FORMAT: usize = 1;
-const PLACEMENT: [&str; 5] = ["position", "rotation", "velocity", "angular_velocity", "repeat"];
+pub(super) const PLACEMENT: [&str; 5] = ["position", "rotation", "velocity", "angular_velocity", "repeat"];
 
-pub(super) fn read(root: &Node) -> Result<ModelBuilder, Vec<Complaint>> {
+pub(super) fn read(root: &Node, folder: &Path) -> Result<ModelBuilder, Vec<Complaint>> {
     let complaints = RefCell::new(Vec::new());
-    let top = Table::top(root, &complaints);
+    let top = Table::top(root, folder, &complaints);
     if let Some(format) = top.optional::<usize>("format").filter(|&format| format != FORMAT) {
         // Its keys may mean something else, so nothing more is said of it.
         let remedy = if format > FORMAT { "use a newer flexcone" } else { "write `format = 1`" };
@@ -29,12 +30,13 @@ pub(super) fn read(root: &Node) -> Result<ModelBuilder, Vec<Complaint>> {
         "materials",
         "rigid",
         "solid",
+        "support",
         "load",
         "probe",
         "output",
         "export",
     ];
-    let builder = model(&top.only(&known, &["support", "joint"]));
+    let builder = model(&top.only(&known, &["joint"]));
     let complaints = complaints.into_inner();
     if complaints.is_empty() { Ok(builder) } else { Err(complaints) }
 }
@@ -58,6 +60,7 @@ fn model(top: &Table) -> ModelBuilder {
         pairs: contact.tables("pair").into_iter().map(pair).collect(),
         materials: materials.keys().into_iter().map(|name| (name.into(), material(materials.table(name)))).collect(),
         bodies: top.tables("rigid").into_iter().map(rigid).chain(top.tables("solid").into_iter().map(solid)).collect(),
+        supports: top.tables("support").into_iter().map(support).collect(),
         loads: top.tables("load").into_iter().map(load).collect(),
         probes: top.tables("probe").into_iter().map(probe).collect(),
         frame_interval: top.table("output").only(&["every"], &[]).optional("every"),
@@ -90,7 +93,7 @@ fn export(table: Table) -> Export {
 }
 
 /// Applies a builder method if its value is given.
-fn with<T, V>(item: T, value: Option<V>, set: impl FnOnce(T, V) -> T) -> T {
+pub(super) fn with<T, V>(item: T, value: Option<V>, set: impl FnOnce(T, V) -> T) -> T {
     match value {
         Some(value) => set(item, value),
         None => item,
@@ -99,7 +102,7 @@ fn with<T, V>(item: T, value: Option<V>, set: impl FnOnce(T, V) -> T) -> T {
 
 fn pair(table: Table) -> ContactPair {
     let table = table.only(&["bodies", "materials", "friction", "restitution"], &[]);
-    let of_bodies = table.either("bodies", "materials");
+    let of_bodies = table.one_of(&["bodies", "materials"]) == "bodies";
     let [first, second]: [String; 2] =
         table.optional(if of_bodies { "bodies" } else { "materials" }).unwrap_or_default();
     let pair = if of_bodies { ContactPair::bodies(&first, &second) } else { ContactPair::materials(&first, &second) };
@@ -109,12 +112,18 @@ fn pair(table: Table) -> ContactPair {
 
 fn material(table: Table) -> Material {
     let table = table.only(&["density", "young", "poisson", "damping", "model"], &[]);
-    if let Some(model) = table.optional::<String>("model").filter(|model| model != "corotational") {
-        table.complain("model", &format!("this version has no model `{model}`; use \"corotational\""));
-    }
     let damping = table.table("damping").only(&["mass", "stiffness"], &[]);
     let [mass, stiffness] = ["mass", "stiffness"].map(|key| damping.optional(key).unwrap_or_default());
     let material = Material::new(table.required("density")).damping(mass, stiffness);
+    let material = match table.optional::<String>("model").as_deref() {
+        None | Some("corotational") => material,
+        Some("neo-hookean") => material.neo_hookean(),
+        Some(model) => {
+            let advice = suggestion(model, ["corotational", "neo-hookean"]);
+            table.complain("model", &format!("there is no model `{model}`; {advice}"));
+            material
+        }
+    };
     match table.has("young") || table.has("poisson") {
         true => material.elastic(table.required("young"), table.required("poisson")),
         false => material,
@@ -155,23 +164,12 @@ fn shape(table: Table) -> Shape {
     with(shape, rotation(&table), |shape, (axis, degrees)| shape.rotation(axis, degrees))
 }
 
-fn solid(table: Table) -> Body {
-    let table = table.only(&[&["name", "material", "mesh", "order"][..], &PLACEMENT].concat(), &[]);
-    if table.optional::<usize>("order").is_some_and(|order| order != 1) {
-        table.complain("order", "this version has linear tetrahedra only; use 1");
-    }
-    table.expect("mesh", "one such as { box = [0.3, 0.04, 0.04], cells = [12, 3, 3] }");
-    let mesh = table.table("mesh").only(&["box", "cells"], &["file", "scale"]);
-    let mesh = Mesh::cuboid(mesh.required("box"), mesh.required("cells"));
-    placed(Body::solid(&table.required::<String>("name"), mesh, &table.required::<String>("material")), &table)
-}
-
 fn rotation(table: &Table) -> Option<([f64; 3], f64)> {
     let rotation = table.table("rotation").only(&["axis", "degrees"], &[]);
     table.has("rotation").then(|| (rotation.required("axis"), rotation.required("degrees")))
 }
 
-fn placed(body: Body, table: &Table) -> Body {
+pub(super) fn placed(body: Body, table: &Table) -> Body {
     let vector = |key| table.optional(key).unwrap_or_default();
     let body =
         body.position(vector("position")).velocity(vector("velocity")).angular_velocity(vector("angular_velocity"));
@@ -180,23 +178,4 @@ fn placed(body: Body, table: &Table) -> Body {
         let repeat = repeat.only(&["count", "offset"], &[]);
         body.repeat(repeat.required("count"), repeat.required("offset"))
     })
-}
-
-fn load(table: Table) -> Load {
-    let table = table.only(&["body", "force", "torque", "at"], &["pressure", "region"]);
-    let body: String = table.required("body");
-    let load = match table.either("force", "torque") {
-        true => Load::force(&body, table.optional("force").unwrap_or_default()),
-        false => Load::torque(&body, table.required("torque")),
-    };
-    with(load, table.optional("at"), Load::at)
-}
-
-fn probe(table: Table) -> Probe {
-    let table = table.only(&["name", "body", "at"], &["joint", "support"]);
-    with(
-        Probe::body(&table.required::<String>("name"), &table.required::<String>("body")),
-        table.optional("at"),
-        Probe::at,
-    )
 }

@@ -4,7 +4,7 @@ use super::collection::Collection;
 use super::grid::{Grid, vectors};
 use super::outlines::{Scene, tessellate};
 use super::{WriteError, writing};
-use flexcone_dynamics::{Mode, Simulation, Touch, Vec3, von_mises};
+use flexcone_dynamics::{Cell, Mode, Simulation, Touch, Vec3, von_mises};
 use std::io;
 use std::path::{Path, PathBuf};
 use vtkio::model::{Attribute, CellType};
@@ -83,14 +83,22 @@ fn clear(folder: &Path) -> io::Result<()> {
 
 fn solids(simulation: &Simulation, _: Scene) -> io::Result<Vec<u8>> {
     let mut grid = Grid::default();
-    let (mut displacements, mut velocities, mut stresses, mut bodies) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for (index, fields) in simulation.bodies().enumerate().filter_map(|(index, body)| Some((index, body.solid()?))) {
-        grid.add(&fields.positions, CellType::Tetra, &fields.mesh.tets);
-        bodies.resize(bodies.len() + fields.mesh.tets.len(), index as i32);
+    let (mut displacements, mut velocities, mut stresses) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut pressures, mut bodies, mut materials, mut labels) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let names = simulation.model().materials();
+    for (index, body) in simulation.bodies().enumerate() {
+        let Some(fields) = body.solid() else { continue };
+        let cells: Vec<Cell> = body.cells().collect();
+        let kind = if cells[0].points.len() == 4 { CellType::Tetra } else { CellType::QuadraticTetra };
+        grid.add(&fields.positions, kind, cells.iter().map(|cell| &cell.points));
+        bodies.resize(bodies.len() + cells.len(), index as i32);
+        materials
+            .extend(cells.iter().map(|cell| names.iter().take_while(|&name| name != cell.material).count() as i32));
+        labels.extend(cells.iter().map(|cell| cell.label));
         displacements.extend(fields.displacements);
         velocities.extend(fields.velocities);
         stresses.extend(fields.stresses);
+        pressures.extend(fields.contact_pressures);
     }
     let tensors: Vec<f64> = stresses.iter().flatten().copied().collect();
     let point = vec![
@@ -98,8 +106,14 @@ fn solids(simulation: &Simulation, _: Scene) -> io::Result<Vec<u8>> {
         vectors("velocity", &velocities),
         Attribute::tensors("stress").with_data(tensors),
         Attribute::scalars("von_mises", 1).with_data(stresses.iter().map(von_mises).collect::<Vec<f64>>()),
+        Attribute::generic("contact_pressure", 1).with_data(pressures),
     ];
-    grid.encode(point, vec![Attribute::generic("body", 1).with_data(bodies)])
+    let cell = vec![
+        Attribute::generic("body", 1).with_data(bodies),
+        Attribute::generic("material", 1).with_data(materials),
+        Attribute::generic("element", 1).with_data(labels),
+    ];
+    grid.encode(point, cell)
 }
 
 fn rigid(simulation: &Simulation, scene: Scene) -> io::Result<Vec<u8>> {
@@ -119,7 +133,7 @@ fn rigid(simulation: &Simulation, scene: Scene) -> io::Result<Vec<u8>> {
 
 fn contacts(simulation: &Simulation, _: Scene) -> io::Result<Vec<u8>> {
     let (touches, mut grid) = (simulation.touches(), Grid::default());
-    touches.iter().for_each(|touch| grid.add(&[touch.point], CellType::Vertex, &[[0]]));
+    touches.iter().for_each(|touch| grid.add(&[touch.point], CellType::Vertex, [[0]]));
     let state = |touch: &Touch| match touch.mode {
         Mode::Open => 0,
         Mode::Stick => 1,

@@ -24,11 +24,11 @@ pub(super) struct Grid {
 
 impl Grid {
     /// Adds points, and cells that number them from zero.
-    pub fn add<const N: usize>(&mut self, points: &[Vec3], kind: CellType, cells: &[[usize; N]]) {
+    pub fn add(&mut self, points: &[Vec3], kind: CellType, cells: impl IntoIterator<Item: AsRef<[usize]>>) {
         let first = self.points.len() / 3;
         self.points.extend(points.iter().flatten());
         for cell in cells {
-            self.connectivity.extend(cell.map(|point| (first + point) as u64));
+            self.connectivity.extend(cell.as_ref().iter().map(|point| (first + point) as u64));
             self.offsets.push(self.connectivity.len() as u64);
             self.types.push(kind);
         }

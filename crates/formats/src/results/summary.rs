@@ -28,6 +28,8 @@ pub struct Summary {
     failure: Option<String>,
     pub steps: u64,
     pub unconverged_steps: u64,
+    /// Those that ended with inverted elements.
+    pub inverted_steps: u64,
     substeps: usize,
     dofs: usize,
     pub iterations: usize,
@@ -37,8 +39,10 @@ pub struct Summary {
     pub largest_penetration: f64,
     pub stepping_seconds: f64,
     seconds: BTreeMap<&'static str, f64>,
-    /// In the order of the frames' `body` numbers.
+    /// In the order of the frames' `body` and `material` numbers.
     bodies: Vec<String>,
+    materials: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl Summary {
@@ -50,6 +54,7 @@ impl Summary {
             failure: None,
             steps: 0,
             unconverged_steps: 0,
+            inverted_steps: 0,
             substeps: 0,
             dofs: simulation.model().dofs(),
             iterations: 0,
@@ -60,6 +65,8 @@ impl Summary {
             stepping_seconds: 0.0,
             seconds: BTreeMap::new(),
             bodies: simulation.bodies().map(|body| body.name().into()).collect(),
+            materials: simulation.model().materials().to_vec(),
+            warnings: simulation.model().warnings().to_vec(),
         }
     }
 
@@ -67,6 +74,7 @@ impl Summary {
     pub fn add(&mut self, simulation: &Simulation, report: &Report) {
         self.steps += 1;
         self.unconverged_steps += u64::from(report.shortfall.is_some());
+        self.inverted_steps += u64::from(!report.inverted.is_empty());
         self.substeps += report.substeps;
         self.iterations += report.iterations;
         self.factorizations += report.factorizations;

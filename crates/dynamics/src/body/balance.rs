@@ -1,0 +1,114 @@
+//! Newton's method on a solid's nonlinear forces, one correction for each pass of the step.
+
+use super::form::inertia_tensor;
+use super::{Motion, NODES, Solid};
+use crate::Vec3;
+use flexcone_solver::{Error, Symmetry, dot};
+
+/// The imbalance that a floating solid may keep at θ = 1, relative to its velocity of deformation. It is far below the
+/// scheme's own error, and the next step makes up for it. A static state has no such velocity, and gets no such licence.
+const DAMPED_IMBALANCE: f64 = 0.05;
+/// The same relative to any solid's strain, as a multiple of the tolerance. Both shrink towards θ = ½.
+const STATIC_IMBALANCE: f64 = 100.0;
+/// A correction keeps H while the imbalance is below the first of these, and has fallen by the second since the last.
+const KEEP_MATRIX: (f64, f64) = (0.3, 0.05);
+/// Strains this small are rounding error.
+const STRAIN_NOISE: f64 = 2e-15;
+/// Newton's method is given up if this many passes do not halve the imbalance.
+const PATIENCE: usize = 4;
+
+/// How a body's forces stand after a pass, in rising order of concern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Balance {
+    Met,
+    Corrected,
+    Diverging,
+}
+
+impl Motion<'_> {
+    /// Checks the nonlinear equation under the contacts' impulse Dγ (empty if there is none). If it is not met, takes
+    /// a Newton step in `free`.
+    pub fn rebalance(&mut self, contact: &[Vec3]) -> Result<Balance, Error> {
+        let Some(solid) = &self.form.solid else { return Ok(Balance::Met) };
+        let residual = self.residual();
+        let (unbalanced, energy) = self.imbalance(residual.clone(), contact);
+        let (response, allowed) = self.response_and_allowance(solid);
+        if energy <= allowed {
+            return Ok(Balance::Met);
+        }
+        if self.imbalances.iter().rev().nth(PATIENCE).is_some_and(|&earlier| energy > earlier / 4.0) {
+            return Ok(Balance::Diverging);
+        }
+        let slow = self.imbalances.last().is_some_and(|&last| energy > KEEP_MATRIX.1.powi(2) * last);
+        self.imbalances.push(energy);
+        if slow || energy > KEEP_MATRIX.0.powi(2) * response {
+            let change: Vec<Vec3> = self.mean.iter().zip(&self.base).map(|(y, base)| (y - base) * self.h).collect();
+            let (reached, from) = (&self.end.shape.deformations, &self.base_shape.deformations);
+            self.assemble(
+                &solid.continuum.with_linear_strains(reached, from, &change[NODES..]),
+                Symmetry::Unsymmetric,
+            )?;
+        }
+        self.predict(if self.holding.is_some() { residual } else { self.without_false_torque(residual, &unbalanced) });
+        Ok(Balance::Corrected)
+    }
+
+    /// The unbalanced impulses on the free unknowns, and twice the energy of the correction that they call for.
+    /// Also finds the supports' reactions.
+    fn imbalance(&mut self, mut unbalanced: Vec<Vec3>, contact: &[Vec3]) -> (Vec<Vec3>, f64) {
+        unbalanced.iter_mut().zip(contact).for_each(|(sum, impulse)| *sum += impulse);
+        let mut correction = unbalanced.clone();
+        self.restraint().iter().for_each(|restraint| restraint.confine(&mut correction));
+        self.block.solve(&mut correction);
+        if let Some(holding) = &mut self.holding {
+            holding.react(&unbalanced, &correction);
+            holding.restraint.confine(&mut unbalanced);
+        }
+        let energy = dot(&unbalanced, &correction).abs();
+        (unbalanced, energy)
+    }
+
+    /// The body's elastic response, and the imbalance that the step may keep. Both are twice an energy.
+    fn response_and_allowance(&self, solid: &Solid) -> (f64, f64) {
+        let (w, damping) = (&self.mean[NODES..], 2.0 * self.theta - 1.0);
+        let kinetic = dot(w, &solid.continuum.mass_times(w));
+        let elastic = self.start.shape.elastic_energy + self.end.shape.elastic_energy;
+        // On supports, w also holds rigid motion, which says nothing of the stresses.
+        let damped = if self.holding.is_some() { 0.0 } else { DAMPED_IMBALANCE * damping };
+        let strained = (self.tolerance * STATIC_IMBALANCE * damping).min(DAMPED_IMBALANCE * damping);
+        let allowed = self.tolerance.max(damped).powi(2) * kinetic + self.tolerance.max(strained).powi(2) * elastic;
+        // Rounding shows in the strains, the more as displacements outgrow the elements, and in the rigid velocities.
+        let farthest = self.end.state.displacements.iter().map(Vec3::amax).fold(0.0, f64::max);
+        let strain = STRAIN_NOISE * (1.0 + farthest * solid.steepness);
+        let noise = solid.unit_energy * strain * strain * (1.0 + solid.continuum.most_damping() / self.h)
+            + 1e-22 * dot(&self.momenta(&self.free), &self.free).abs();
+        (if self.holding.is_some() { elastic } else { kinetic + elastic }, allowed + noise)
+    }
+
+    /// The equations take torques about the shape at the start, but H can only balance forces that have none about
+    /// its own shape. The difference is spread by mass, as for the internal forces, and vanishes with the imbalance.
+    fn without_false_torque(&self, mut residual: Vec<Vec3>, unbalanced: &[Vec3]) -> Vec<Vec3> {
+        let start = &self.start.shape;
+        let own: Vec<Vec3> = start
+            .points
+            .iter()
+            .zip(&self.assembled_at.points)
+            .map(|(start, end)| start.lerp(end, self.theta))
+            .collect();
+        let shifts = own.iter().zip(&start.points).map(|(own, start)| own - start);
+        let torque: Vec3 = shifts.zip(&unbalanced[NODES..]).map(|(shift, force)| shift.cross(force)).sum();
+        let angular = inertia_tensor(&start.moments, &own).try_inverse().unwrap_or_default() * torque;
+        residual[NODES..].iter_mut().zip(&start.moments).for_each(|(force, moment)| *force -= angular.cross(moment));
+        residual
+    }
+
+    /// Adds the impulse of each of the body's supports, over `duration`, to `totals`. `contact` is the final Dγ.
+    pub fn add_reactions(&mut self, contact: &[Vec3], duration: f64, totals: &mut [Vec3]) {
+        if self.holding.is_some() {
+            self.imbalance(self.residual(), contact);
+        }
+        self.holding
+            .iter()
+            .for_each(|holding| holding.add_reactions(&self.start.axes, (self.theta * duration).recip(), totals));
+    }
+}

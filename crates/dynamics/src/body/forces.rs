@@ -1,0 +1,59 @@
+//! The equation of motion of one body: its momenta and forces at the present y.
+
+use super::holding::Holding;
+use super::{ANGULAR, LINEAR, Motion, NODES, Solid};
+use crate::Vec3;
+
+impl Motion<'_> {
+    /// The momenta of a motion in mean axes.
+    pub(super) fn momenta(&self, y: &[Vec3]) -> Vec<Vec3> {
+        let shape = &self.start.shape;
+        let mut momenta = vec![y[LINEAR] * shape.mass, shape.inertia * y[ANGULAR]];
+        if let Some(solid) = &self.form.solid {
+            let nodes =
+                solid.continuum.mass_times(&y[NODES..]).into_iter().zip(&solid.nodal_masses).zip(&shape.moments);
+            momenta.extend(nodes.map(|((own, mass), moment)| own + y[LINEAR] * *mass + y[ANGULAR].cross(moment)));
+        }
+        momenta
+    }
+
+    /// θh f(y) − θM(v⁺ − v)
+    pub(super) fn residual(&self) -> Vec<Vec3> {
+        let (reach, forcing) = (self.theta * self.h, self.loads.forcing(self.shapes()));
+        let drag = reach * self.form.solid.as_ref().map_or(0.0, |solid| solid.drag);
+        let mut lag: Vec<Vec3> = self.initial.iter().zip(&self.mean).map(|(v, y)| v - y - y * drag).collect();
+        lag.iter_mut().zip(&forcing.spread).for_each(|(lag, acceleration)| *lag += acceleration * reach);
+        self.holding.iter().flat_map(Holding::slips).for_each(|(unknown, slip)| lag[unknown] += slip);
+        let mut residual = self.momenta(&lag);
+        residual.iter_mut().zip(&forcing.concentrated).for_each(|(sum, force)| *sum += force * reach);
+        if let Some(solid) = &self.form.solid {
+            let mut forces =
+                solid.continuum.step_forces(self.shapes().map(|shape| &shape.deformations[..]), self.blend());
+            if self.holding.is_none() {
+                self.add_frame_forces(solid, &mut forces);
+            }
+            residual[NODES..].iter_mut().zip(forces).for_each(|(sum, force)| *sum += force * reach);
+        }
+        residual
+    }
+
+    /// Adds centrifugal and Coriolis forces to the nodes' internal ones, and removes any net force or torque.
+    fn add_frame_forces(&self, solid: &Solid, forces: &mut [Vec3]) {
+        let ([start, end], theta) = (self.shapes(), self.theta);
+        let inverse_inertia = start.inverse_inertia * (1.0 - theta) + end.inverse_inertia * theta;
+        let spin = self.start.axes * (start.inertia * self.mean[ANGULAR]);
+        let [before, after] = [self.start, &self.end].map(|pose| inverse_inertia * pose.axes.tr_mul(&spin));
+        let flow = solid.continuum.mass_times(&self.mean[NODES..]);
+        for (node, force) in forces.iter_mut().enumerate() {
+            let moment = start.moments[node].lerp(&end.moments[node], theta);
+            let centripetal = before.cross(&before.cross(&moment)).lerp(&after.cross(&after.cross(&moment)), theta);
+            *force -= centripetal + before.lerp(&after, theta).cross(&flow[node]) * 2.0;
+        }
+        let linear = forces.iter().sum::<Vec3>() / start.mass;
+        let angular = start.inverse_inertia
+            * forces.iter().zip(&start.points).map(|(force, point)| point.cross(force)).sum::<Vec3>();
+        for ((force, mass), moment) in forces.iter_mut().zip(&solid.nodal_masses).zip(&start.moments) {
+            *force -= linear * *mass + angular.cross(moment);
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Gravity and the loads on one body during one step, in its axes at the start.
+
+use super::{ANGULAR, Assembly, Configuration, LINEAR, NODES, Pose, Site};
+use crate::function::{Signal, Span};
+use crate::model::{Instance, Model};
+use crate::{Mat3, Vec3};
+use flexcone_fem::Patch;
+use flexcone_solver::Symmetry;
+
+/// A load of the model. Forces and torques are in world axes; with no place, they accelerate the body as a whole.
+#[derive(Debug)]
+pub(crate) enum Applied {
+    Force([Signal; 3], Option<Site>),
+    Torque([Signal; 3], Option<Patch>),
+    Pressure(Signal, Patch),
+}
+
+/// Forces on a body's unknowns.
+#[derive(Clone)]
+pub(super) struct Forcing {
+    /// The linear and angular acceleration of the whole body, by what is spread by mass.
+    pub spread: [Vec3; 2],
+    /// The generalized force of the rest.
+    pub concentrated: Vec<Vec3>,
+}
+
+/// Their values are those at the fraction θ of the step.
+pub(super) struct Loads<'a> {
+    /// What does not depend on the shape.
+    dead: Forcing,
+    pressures: Vec<(&'a Patch, f64)>,
+    torques: Vec<(&'a Patch, Vec3)>,
+    /// The turn of the frame that a load should see; at θ = ½ this makes it second order. A supported solid has none.
+    turn: Option<Vec3>,
+    theta: f64,
+    /// h² times the stiffness that forces at points give to turning, over the inertia.
+    pub stiffness: f64,
+}
+
+impl<'a> Loads<'a> {
+    pub fn new(model: &Model, body: &'a Instance, start: &Pose, span: Span) -> Result<Self, String> {
+        let (time, shape) = (span.at(model.theta), &start.shape);
+        let local = |signals| Signal::vector(signals, time).map(|world| start.axes.tr_mul(&world));
+        let turn = body.restraint.is_none().then(|| start.angular_velocity() * ((1.0 - model.theta) * span.h));
+        let mut dead = Forcing {
+            spread: [start.axes.tr_mul(&model.gravity), Vec3::zeros()],
+            concentrated: vec![Vec3::zeros(); NODES + shape.points.len()],
+        };
+        let (mut pressures, mut torques, mut stiffness) = (Vec::new(), Vec::new(), Mat3::zeros());
+        for load in &body.loads {
+            match load {
+                Applied::Pressure(signal, patch) => pressures.push((patch, signal.at(time)?)),
+                Applied::Torque(signals, Some(patch)) => torques.push((patch, local(signals)?)),
+                Applied::Torque(signals, None) => dead.spread[ANGULAR] += shape.inverse_inertia * local(signals)?,
+                Applied::Force(signals, None) => dead.spread[LINEAR] += local(signals)? / shape.mass,
+                Applied::Force(signals, Some(site)) => {
+                    let (force, attachment) = (local(signals)?, site.attachment(start));
+                    for (unknown, jacobian) in attachment.jacobian() {
+                        dead.concentrated[unknown] += jacobian.tr_mul(&force);
+                    }
+                    if let Some(turn) = turn {
+                        dead.spread[ANGULAR] += shape.inverse_inertia * turn.cross(&attachment.lever).cross(&force);
+                        stiffness += force.cross_matrix() * attachment.lever.cross_matrix();
+                    }
+                }
+            }
+        }
+        // The trace of the square sums the squared eigenvalues.
+        let stiffness = span.h * span.h * (shape.inverse_inertia * stiffness).pow(2).trace().abs().sqrt();
+        Ok(Self { dead, pressures, torques, turn, theta: model.theta, stiffness })
+    }
+
+    fn mean_points(&self, [start, end]: [&Configuration; 2]) -> Vec<Vec3> {
+        start.points.iter().zip(&end.points).map(|(start, end)| start.lerp(end, self.theta)).collect()
+    }
+
+    /// All the loads over a step between two shapes.
+    pub fn forcing(&self, shapes @ [start, _]: [&Configuration; 2]) -> Forcing {
+        let mut forcing = self.dead.clone();
+        if self.pressures.is_empty() && self.torques.is_empty() {
+            return forcing;
+        }
+        let points = self.mean_points(shapes);
+        let wrench = |forces: &[Vec3], points: &[Vec3]| -> [Vec3; 2] {
+            [forces.iter().sum(), points.iter().zip(forces).map(|(point, force)| point.cross(force)).sum()]
+        };
+        let mut forces = vec![Vec3::zeros(); points.len()];
+        self.pressures.iter().for_each(|(patch, pressure)| patch.add_pressure(&points, *pressure, &mut forces));
+        let following = wrench(&forces, &points);
+        self.torques.iter().for_each(|(patch, torque)| patch.add_torque(&points, torque, &mut forces));
+        let generalized = wrench(&forces, &start.points);
+        if let Some(turn) = self.turn {
+            // The unknowns take torques about the shape at the start. A pressure all round must still turn nothing.
+            let torque = wrench(&forces, &points)[ANGULAR] - generalized[ANGULAR] + turn.cross(&following[ANGULAR]);
+            forcing.spread[LINEAR] += turn.cross(&following[LINEAR]) / start.mass;
+            forcing.spread[ANGULAR] += start.inverse_inertia * torque;
+        }
+        forcing.concentrated.iter_mut().zip(generalized.iter().chain(&forces)).for_each(|(sum, force)| *sum += force);
+        forcing
+    }
+
+    /// Adds `factor` times the stiffness of the pressures, which follow the surface.
+    pub fn add_stiffness(&self, matrix: &mut Assembly, shapes: [&Configuration; 2], factor: f64, symmetry: Symmetry) {
+        for (patch, pressure) in self.pressures.iter().filter(|(_, pressure)| *pressure != 0.0) {
+            patch.pressure_stiffness(
+                &self.mean_points(shapes),
+                pressure * factor * self.theta,
+                |node, other, block| {
+                    matrix.add(node, other, block, symmetry);
+                },
+            );
+        }
+    }
+}

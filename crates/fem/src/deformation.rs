@@ -1,0 +1,60 @@
+//! The deformation at one point, and its stress.
+
+use crate::material::Increment;
+use crate::polar::{cofactors, rotation};
+use crate::{Blend, Elastic, Mat3, Substance};
+
+/// The stress of an element that is crushed flat is reported as if it kept this fraction of its volume.
+const LEAST_VOLUME: f64 = 1e-6;
+
+/// A deformation gradient, split as F = R (I + ε).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Deformation {
+    pub(crate) rotation: Mat3,
+    pub(crate) strain: Mat3,
+}
+
+impl Deformation {
+    /// Works from the gradient of the displacement, so that the tiny strains of stiff bodies keep their digits.
+    pub(crate) fn new(gradient: &Mat3) -> Self {
+        let rotation = rotation(&(Mat3::identity() + gradient));
+        let strain = (rotation.tr_mul(gradient) + (rotation - Mat3::identity())).symmetric_part();
+        Self { rotation, strain }
+    }
+
+    /// The volume over the volume at rest.
+    pub(crate) fn volume_ratio(&self) -> f64 {
+        (Mat3::identity() + self.strain).determinant()
+    }
+
+    /// The elastic Cauchy stress, P Fᵀ / det F.
+    pub(crate) fn cauchy(&self, material: &Elastic) -> Mat3 {
+        let stress = material.stress(&self.strain) * (Mat3::identity() + self.strain);
+        (self.rotation * stress * self.rotation.transpose()).symmetric_part()
+            / self.volume_ratio().abs().max(LEAST_VOLUME)
+    }
+
+    /// The first Piola stress over a step from `self` to `end`: R̄⁻ᵀσ, with R̄ = θR⁺ + (1 − θ)R.
+    ///
+    /// At θ = ½ its work equals the change of energy, however far the point turns. At θ = 1 it is the stress at the end.
+    pub(crate) fn step_stress(&self, end: &Self, substance: &Substance, blend: Blend) -> Mat3 {
+        self.stress_frame(end, blend.theta) * substance.elastic.step_stress(self.increment(end, substance, blend))
+    }
+
+    pub(crate) fn increment<'a>(&'a self, end: &'a Self, substance: &Substance, blend: Blend) -> Increment<'a> {
+        Increment {
+            strains: [&self.strain, &end.strain],
+            theta: blend.theta,
+            viscosity: substance.damping * blend.rate,
+        }
+    }
+
+    /// R̄⁻ᵀ
+    pub(crate) fn stress_frame(&self, end: &Self, theta: f64) -> Mat3 {
+        if theta == 1.0 {
+            return end.rotation;
+        }
+        let blend = self.rotation + (end.rotation - self.rotation) * theta;
+        cofactors(&blend) / blend.determinant()
+    }
+}

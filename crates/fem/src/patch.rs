@@ -1,0 +1,129 @@
+//! Some faces of a mesh, and the nodal forces of loads that are spread over them.
+
+use crate::{Mat3, Vec3, quadrature};
+use flexcone_geometry::{Basis, EDGES, Face};
+
+#[derive(Clone, Debug)]
+pub struct Patch {
+    faces: Vec<Face>,
+    /// The shape functions at each point of integration, and its area in the unit triangle.
+    rule: Vec<(Vec<Basis<3>>, f64)>,
+}
+
+/// A point of integration on a face.
+struct Sample<'a> {
+    face: &'a Face,
+    basis: &'a [Basis<3>],
+    position: Vec3,
+    /// Their cross product is the outward normal times the area that the point stands for.
+    tangents: [Vec3; 2],
+    weight: f64,
+}
+
+impl Sample<'_> {
+    fn area(&self) -> Vec3 {
+        self.tangents[0].cross(&self.tangents[1]) * self.weight
+    }
+
+    fn shapes(&self) -> impl Iterator<Item = (usize, &Basis<3>)> {
+        self.face.nodes().zip(self.basis)
+    }
+}
+
+impl Patch {
+    pub fn new(faces: Vec<Face>) -> Self {
+        let quadratic = faces.iter().any(|face| face.midsides.is_some());
+        let rule = quadrature::for_faces().into_iter().map(|(at, weight)| (Basis::all(at, quadratic), weight / 2.0));
+        Self { faces, rule: rule.collect() }
+    }
+
+    pub fn faces(&self) -> &[Face] {
+        &self.faces
+    }
+
+    fn samples_of<'a>(&'a self, face: &'a Face, points: &'a [Vec3]) -> impl Iterator<Item = Sample<'a>> {
+        let origin = points[face.corners[0]];
+        self.rule.iter().map(move |(basis, weight)| {
+            let sum = |factor: &dyn Fn(&Basis<3>) -> f64| -> Vec3 {
+                face.nodes().zip(basis).map(|(node, shape)| (points[node] - origin) * factor(shape)).sum()
+            };
+            let tangents = [0, 1].map(|axis| sum(&|shape| shape.slope(axis)));
+            Sample { face, basis, position: origin + sum(&|shape| shape.value), tangents, weight: *weight }
+        })
+    }
+
+    fn samples<'a>(&'a self, points: &'a [Vec3]) -> impl Iterator<Item = Sample<'a>> {
+        self.faces.iter().flat_map(move |face| self.samples_of(face, points))
+    }
+
+    pub fn area(&self, points: &[Vec3]) -> f64 {
+        self.samples(points).map(|sample| sample.area().norm()).sum()
+    }
+
+    /// Each node's share of a force that is spread evenly by area.
+    pub fn shares(&self, points: &[Vec3]) -> Vec<(usize, f64)> {
+        let (area, mut shares) = (self.area(points), std::collections::BTreeMap::new());
+        for sample in self.samples(points) {
+            for (node, shape) in sample.shapes() {
+                *shares.entry(node).or_default() += shape.value * sample.area().norm() / area;
+            }
+        }
+        shares.into_iter().collect()
+    }
+
+    /// Adds the forces of a pressure, which pushes against the outward normal.
+    pub fn add_pressure(&self, points: &[Vec3], pressure: f64, forces: &mut [Vec3]) {
+        for sample in self.samples(points) {
+            let force = sample.area() * -pressure;
+            sample.shapes().for_each(|(node, shape)| forces[node] += force * shape.value);
+        }
+    }
+
+    /// Hands `add` the derivative of a pressure's force on one node by the position of another, negated, piece by piece.
+    pub fn pressure_stiffness(&self, points: &[Vec3], pressure: f64, mut add: impl FnMut(usize, usize, Mat3)) {
+        for sample in self.samples(points) {
+            let [first, second] = sample.tangents.map(|tangent| tangent * (pressure * sample.weight));
+            for (column, moved) in sample.shapes() {
+                let swing = (first * moved.slope(1) - second * moved.slope(0)).cross_matrix();
+                sample.shapes().for_each(|(row, shape)| add(row, column, swing * shape.value));
+            }
+        }
+    }
+
+    /// Adds forces that grow with the distance from the patch's centre, and sum to a pure torque.
+    pub fn add_torque(&self, points: &[Vec3], torque: &Vec3, forces: &mut [Vec3]) {
+        let weighted = || self.samples(points).map(|sample| (sample.area().norm(), sample));
+        let centre = weighted().map(|(area, sample)| sample.position * area).sum::<Vec3>() / self.area(points);
+        let inertia: Mat3 =
+            weighted().map(|(area, sample)| (sample.position - centre).cross_matrix().pow(2) * -area).sum();
+        let rate = inertia.try_inverse().unwrap_or_default() * torque;
+        for (area, sample) in weighted() {
+            let force = rate.cross(&(sample.position - centre)) * area;
+            sample.shapes().for_each(|(node, shape)| forces[node] += force * shape.value);
+        }
+    }
+
+    /// The pressure at each node, given the normal force on each; zero off the patch.
+    ///
+    /// A uniform pressure loads only the midsides of a quadratic face. So their forces are first shared between the
+    /// ends of their edges, and the pressure is taken as linear on each face.
+    pub fn pressures(&self, points: &[Vec3], forces: &[f64]) -> Vec<f64> {
+        let (mut gathered, mut areas) = (forces.to_vec(), vec![0.0; forces.len()]);
+        let mut edges = Vec::new();
+        for face in &self.faces {
+            let area: f64 = self.samples_of(face, points).map(|sample| sample.area().norm()).sum();
+            face.corners.iter().for_each(|&corner| areas[corner] += area / 3.0);
+            let midsides = face.midsides.into_iter().flatten().zip(EDGES);
+            edges.extend(midsides.map(|(node, ends)| (node, ends.map(|end| face.corners[end]))));
+        }
+        edges.sort_unstable();
+        edges.dedup_by_key(|(node, _)| *node);
+        for (node, ends) in &edges {
+            ends.iter().for_each(|&end| gathered[end] += forces[*node] / 2.0);
+        }
+        let mut pressures: Vec<f64> =
+            gathered.iter().zip(&areas).map(|(force, &area)| if area > 0.0 { force / area } else { 0.0 }).collect();
+        edges.iter().for_each(|&(node, [a, b])| pressures[node] = (pressures[a] + pressures[b]) / 2.0);
+        pressures
+    }
+}

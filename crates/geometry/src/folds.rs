@@ -1,0 +1,134 @@
+//! The contacts of a surface with itself, at one instant and in motion.
+
+use crate::contact::{Sides, distinct};
+use crate::features::{edge_edge, vertex_face};
+use crate::opposing::Patches;
+use crate::overlap::cores_cut;
+use crate::skin::View;
+use crate::surface::area_vector;
+use crate::sweep::{cross_edge, cross_face, relative_travel};
+use crate::{Anchor, Bounds, Contact, Margins, Proximity, Skin, Surface, Vec3, buried};
+
+/// The surface at rest, which tells the two faces of one wall from two walls that meet.
+#[derive(Debug)]
+pub(crate) struct Rest {
+    points: Vec<Vec3>,
+    normals: Vec<Vec3>,
+    components: Vec<usize>,
+    /// Four times volume over area, which no wall that could be crushed exceeds.
+    girth: f64,
+    patches: Patches,
+}
+
+impl Rest {
+    pub fn new(points: &[Vec3], triangles: &[[usize; 3]], components: Vec<usize>, girth: f64) -> Self {
+        let mut normals = vec![Vec3::zeros(); points.len()];
+        for triangle in triangles {
+            let normal = area_vector(&triangle.map(|node| points[node])).try_normalize(0.0).unwrap_or_default();
+            triangle.iter().for_each(|&node| normals[node] += normal);
+        }
+        normals.iter_mut().for_each(|normal| *normal = normal.try_normalize(0.0).unwrap_or_default());
+        Self { points: points.to_vec(), normals, components, girth, patches: Patches::new(points, triangles) }
+    }
+
+    /// Whether two points lie back to back across the material. Elements keep those apart, and a contact between them
+    /// would hold a crushed wall inside out.
+    fn across_a_wall(&self, [first, second]: &[Anchor; 2]) -> bool {
+        let through = first.blend(&self.points) - second.blend(&self.points);
+        let outward = |anchor: &Anchor| anchor.blend(&self.normals).try_normalize(0.0).unwrap_or_default();
+        self.components[first.nodes[0]] == self.components[second.nodes[0]]
+            && (1e-6 * self.girth..self.girth).contains(&through.norm())
+            && through.dot(&(outward(first) - outward(second))) > through.norm()
+    }
+
+    /// Whether two sets of nodes are close at rest, in one piece of the mesh. Their cores may cut at a sharp rim.
+    fn adjoin(&self, first: &[usize], second: &[usize], margin: f64) -> bool {
+        let [a, b] = [first, second].map(|nodes| Bounds::around(nodes.iter().map(|&node| self.points[node])));
+        self.components[first[0]] == self.components[second[0]] && a.grown(margin).meets(&b)
+    }
+}
+
+/// The features of some pairs of triangles that share no node, each once.
+struct Features {
+    vertices_and_faces: Vec<[usize; 2]>,
+    edges: Vec<[usize; 2]>,
+}
+
+impl Features {
+    fn of(surface: &Surface, pairs: &[[usize; 2]]) -> Self {
+        let triangles = surface.triangles();
+        let sides = |triangle: usize| {
+            let [a, b, c] = triangles[triangle];
+            [[a, b], [b, c], [c, a]].map(|[from, to]| surface.edge_between(from, to))
+        };
+        let (mut vertices_and_faces, mut edges) = (Vec::new(), Vec::new());
+        for &[a, b] in pairs {
+            for (own, face) in [(a, b), (b, a)] {
+                let apart = triangles[own].into_iter().filter(|vertex| !triangles[face].contains(vertex));
+                vertices_and_faces.extend(apart.map(|vertex| [vertex, face]));
+            }
+            let others = sides(b);
+            for own in sides(a).into_iter().flatten() {
+                let ends = surface.edges[own].ends;
+                let apart = |&other: &usize| !surface.edges[other].ends.iter().any(|end| ends.contains(end));
+                edges.extend(others.into_iter().flatten().filter(apart).map(|other| [own.min(other), own.max(other)]));
+            }
+        }
+        for list in [&mut vertices_and_faces, &mut edges] {
+            list.sort_unstable();
+            list.dedup();
+        }
+        Self { vertices_and_faces, edges }
+    }
+}
+
+/// The features of a surface that face each other within reach.
+pub fn near_itself(skin: &Skin, margins: Margins) -> Proximity {
+    let (surface, triangles) = (&skin.surface, skin.surface.triangles());
+    let Some(rest) = &surface.rest else { return Proximity::default() };
+    let pairs = rest.patches.opposing(triangles, &[&skin.points], margins.reach);
+    if pairs.is_empty() {
+        return Proximity::default();
+    }
+    let (view, features) = (skin.view(margins.core_depth), Features::of(surface, &pairs));
+    let on_faces = features.vertices_and_faces.iter().map(|&[vertex, face]| vertex_face(&view, vertex, &view, face));
+    let on_edges = features.edges.iter().map(|&[own, other]| edge_edge(&view, own, &view, other));
+    let facing = on_faces.chain(on_edges).flatten().filter(|facing| facing.clearance > 0.0);
+    let mut contacts: Vec<Contact> = facing.map(|facing| facing.contact).collect();
+    let tangled = pairs
+        .iter()
+        .any(|&[a, b]| !rest.adjoin(&triangles[a], &triangles[b], margins.reach) && cores_cut(&[view; 2], [a, b]));
+    if tangled {
+        let foreign = |vertex: usize, face: usize| !rest.adjoin(&[vertex], &triangles[face], margins.reach);
+        contacts.extend(buried::vertices(&view, skin, margins, Some(&foreign)));
+    }
+    contacts.retain(|contact| margins.reaches(contact) && !rest.across_a_wall(&contact.anchors));
+    Proximity { contacts: distinct(contacts, margins.core_depth, Sides::Alike), tangled }
+}
+
+/// The contacts at which a surface's core enters it from outside, as every point moves on a straight line.
+pub fn crossings_of_itself([start, end]: [&Skin; 2], core_depth: f64) -> Vec<Contact> {
+    let surface = &start.surface;
+    let Some(rest) = surface.rest.as_ref().filter(|_| relative_travel([start, end], [start, end]) > core_depth / 4.0)
+    else {
+        return Vec::new();
+    };
+    let pairs = rest.patches.opposing(surface.triangles(), &[&start.points, &end.points], 2.0 * core_depth);
+    if pairs.is_empty() {
+        return Vec::new();
+    }
+    let (view, features) = (View::between(start, end, core_depth), Features::of(surface, &pairs));
+    let real = |contact: &Contact| !rest.across_a_wall(&contact.anchors);
+    let on_faces = features.vertices_and_faces.iter().map(|&[vertex, face]| cross_face(&view, vertex, &view, face));
+    let mut found: Vec<Contact> = on_faces.flatten().filter(real).collect();
+    // As between two bodies, minor edges wait for the other contacts.
+    for creases in [true, false] {
+        let chosen =
+            features.edges.iter().filter(|pair| creases == pair.iter().all(|&edge| surface.edges[edge].crease));
+        found.extend(chosen.filter_map(|&[own, other]| cross_edge(&view, own, &view, other)).filter(real));
+        if !found.is_empty() {
+            break;
+        }
+    }
+    distinct(found, core_depth, Sides::Alike)
+}
