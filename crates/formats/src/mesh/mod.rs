@@ -64,6 +64,11 @@ impl MeshFile {
         };
         self.tetrahedra.iter().enumerate().map(volume).sum()
     }
+
+    /// A tetrahedron's corners, then its midside nodes.
+    fn nodes_of(&self, index: usize) -> impl Iterator<Item = &usize> {
+        self.tetrahedra[index].iter().chain(self.midsides.get(index).into_iter().flatten())
+    }
 }
 
 /// Why a mesh cannot be read: the file, the place and the remedy.

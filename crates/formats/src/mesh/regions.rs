@@ -54,12 +54,7 @@ pub fn complete(mesh: &mut MeshFile) {
         set.tetrahedra.dedup();
         // Abaqus/CAE writes a set of faces as their nodes and, under the same name, the elements beneath them.
         if set.nodes.is_empty() && set.faces.is_empty() {
-            for &member in &set.tetrahedra {
-                mesh.tetrahedra[member]
-                    .iter()
-                    .chain(mesh.midsides.get(member).into_iter().flatten())
-                    .for_each(&mut include);
-            }
+            set.tetrahedra.iter().flat_map(|&member| mesh.nodes_of(member)).for_each(&mut include);
         }
         set.nodes.iter().chain(set.faces.as_flattened()).for_each(&mut include);
         let mut seen = HashSet::new();

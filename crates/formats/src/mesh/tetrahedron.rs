@@ -37,7 +37,7 @@ pub fn volume_of_rounding(corners: &[Vec3; 4]) -> f64 {
 
 pub struct Curved {
     pub volume: f64,
-    /// Whether the element overlaps itself at one of the points that measure it.
+    /// Whether the element overlaps itself at its centre, at a corner, or between them.
     pub folded: bool,
 }
 
@@ -53,9 +53,12 @@ pub fn curved(corners: &[Vec3; 4], midsides: &[Vec3; 6]) -> Curved {
         }
         signed_volume(&tangent)
     };
-    let centre = tangent_volume([0.25; 4]);
-    let outer = [0, 1, 2, 3]
-        .map(|near| tangent_volume([0, 1, 2, 3].map(|corner| if corner == near { 0.5 } else { 1.0 / 6.0 })));
-    let folded = centre <= 0.0 || outer.iter().any(|&volume| volume <= 0.0);
+    let towards_corners = |weight: f64| {
+        let at = |near| [0, 1, 2, 3].map(|corner| if corner == near { weight } else { (1.0 - weight) / 3.0 });
+        [0, 1, 2, 3].map(|near| tangent_volume(at(near)))
+    };
+    let (centre, outer) = (tangent_volume([0.25; 4]), towards_corners(0.5));
+    // Just inside the corners, since a quarter-point element is singular at one by design.
+    let folded = [centre].iter().chain(&outer).chain(&towards_corners(0.99)).any(|&volume| volume <= 0.0);
     Curved { volume: 0.45 * outer.iter().sum::<f64>() - 0.8 * centre, folded }
 }

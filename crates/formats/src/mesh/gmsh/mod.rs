@@ -71,6 +71,9 @@ fn header(scan: &mut Scanner) -> Result<(Version, usize), MeshError> {
 }
 
 fn skip_section(scan: &mut Scanner, name: &str) -> Result<(), MeshError> {
+    if name.contains('$') {
+        return Err(scan.fault(format!("{} cannot name a section; {DAMAGED}", quoted(name.as_bytes()))));
+    }
     // Some writers put no line end between binary data and the marker.
     let (marker, mut distance) = (format!("$End{name}"), 0);
     for piece in scan.rest().split_inclusive(|&byte| byte == b'$') {
@@ -167,8 +170,13 @@ impl Reader<'_> {
                 self.groups.set(entity.0, group).absorb(members);
             }
         }
-        if self.groups.0.is_empty() && self.names.is_empty() {
+        if self.groups.0.is_empty() {
             self.groups = self.entities;
+            if !std::mem::take(&mut self.names).is_empty() {
+                let note = "the physical groups have names but no elements, as when version 2.2 is saved with \
+                            `Mesh.SaveAll`; to use them, save as version 4.1";
+                self.draft.mesh.notes.push(note.into());
+            }
         }
         for (group, name) in &self.names {
             self.draft.set(name).absorb(&self.groups.0.remove(group).unwrap_or_default());

@@ -40,9 +40,10 @@ impl Keyword {
         Self { name, parameters: fields.map(parameter).collect() }
     }
 
-    /// A parameter's value, which is empty for a flag.
+    /// A parameter's value, which is empty for a flag. Its name may be shortened, as in `GEN`.
     pub fn get(&self, parameter: &str) -> Option<&str> {
-        self.parameters.iter().find(|(name, _)| name == parameter).map(|(_, value)| value.as_str())
+        let matches = |name: &str| name.len() >= 3 && parameter.starts_with(name);
+        self.parameters.iter().find(|(name, _)| matches(name)).map(|(_, value)| value.as_str())
     }
 
     pub fn needed(&self, parameter: &str) -> Result<&str, String> {
@@ -152,6 +153,7 @@ impl<'a, L: Listener> Lines<'a, L> {
 /// A comma at the end of a keyword line promises more parameters, but some writers put one before the data too.
 fn continues_keyword(line: &[u8]) -> bool {
     let first = fields(line).next().unwrap_or_default();
-    let is_flag = ["GENERATE", "INTERNAL", "UNSORTED"].iter().any(|flag| first.eq_ignore_ascii_case(flag.as_bytes()));
+    let is_flag =
+        ["GENERATE", "GEN", "INTERNAL", "UNSORTED"].iter().any(|flag| first.eq_ignore_ascii_case(flag.as_bytes()));
     !first.starts_with(b"*") && (is_flag || line.contains(&b'='))
 }

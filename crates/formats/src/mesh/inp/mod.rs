@@ -75,7 +75,7 @@ fn name_sets(Assembly { draft, allowance, cells, placed, .. }: &mut Assembly) ->
     let at_top: HashSet<String> = top.sets.in_order.iter().map(|set| set.name.to_uppercase()).collect();
     let several = instances.iter().filter(|instance| !instance.tetrahedra.is_empty()).count() > 1;
     let (mut spellings, mut broken) = (HashMap::new(), HashSet::new());
-    let mut give = |name: String, content: &MeshSet, is_broken: bool| {
+    let mut give = |draft: &mut Draft, name: String, content: &MeshSet, is_broken: bool| {
         allowance.spend::<usize>(content.indices() + name.len())?;
         let name = spellings.entry(name.to_uppercase()).or_insert(name);
         draft.set(name).absorb(content);
@@ -85,22 +85,23 @@ fn name_sets(Assembly { draft, allowance, cells, placed, .. }: &mut Assembly) ->
     for home in placed.iter() {
         let is_top = home.name.is_empty();
         if several && !home.tetrahedra.is_empty() && !is_top && !at_top.contains(&home.name.to_uppercase()) {
-            give(
-                home.name.clone(),
-                &MeshSet { tetrahedra: home.tetrahedra.clone().collect(), ..MeshSet::default() },
-                false,
-            )?;
+            let whole = MeshSet { tetrahedra: home.tetrahedra.clone().collect(), ..MeshSet::default() };
+            give(draft, home.name.clone(), &whole, false)?;
         }
         for set in home.sets.in_order.iter().filter(|set| !(set.internal && set.behind_surface || set.name.is_empty()))
         {
             let mut content = set.content.clone();
             set.cells.iter().for_each(|&cell| content.add(cells[cell].member()));
+            // Beside shells or springs, a set's tetrahedra would otherwise add no nodes.
+            if content.tetrahedra.len() < set.cells.len() {
+                content.nodes.extend(content.tetrahedra.iter().flat_map(|&index| draft.mesh.nodes_of(index)));
+            }
             let shadowed = !is_top && at_top.contains(&set.name.to_uppercase());
             if !shadowed {
-                give(set.name.clone(), &content, set.broken)?;
+                give(draft, set.name.clone(), &content, set.broken)?;
             }
             if shadowed || several && !is_top {
-                give(format!("{}.{}", home.name, set.name), &content, set.broken)?;
+                give(draft, format!("{}.{}", home.name, set.name), &content, set.broken)?;
             }
         }
     }

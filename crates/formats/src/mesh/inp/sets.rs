@@ -9,6 +9,9 @@ use crate::mesh::tetrahedron::{FACES, sorted};
 use crate::mesh::{MeshError, MeshSet};
 use std::collections::HashMap;
 
+/// What a set and a note about it may take, counted in indices.
+const CARD_COST: usize = 128;
+
 #[derive(Default)]
 pub struct Set {
     pub name: String,
@@ -99,7 +102,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn gather(&mut self, home: usize, card: &SetCard, set: &mut Set) -> Result<(), Failure> {
-        self.spend(size_of::<Set>() + card.name.len() + card.entries.len())?;
+        self.spend(CARD_COST + card.name.len() + card.entries.len())?;
         if let Some(obstacle) = &card.obstacle {
             return Err(Failure::Set(obstacle.clone()));
         }
@@ -208,11 +211,7 @@ impl<'a> Resolver<'a> {
     fn add_nodes(&self, cell: usize, content: &mut MeshSet) {
         let mesh = &self.assembly.draft.mesh;
         match &self.assembly.cells[cell] {
-            &Cell::Tetrahedron(index) => {
-                content
-                    .nodes
-                    .extend(mesh.tetrahedra[index].iter().chain(mesh.midsides.get(index).into_iter().flatten()));
-            }
+            &Cell::Tetrahedron(index) => content.nodes.extend(mesh.nodes_of(index)),
             other => content.add(other.member()),
         }
     }

@@ -200,11 +200,14 @@ impl Reader<'_> {
 
     fn skip_values(&mut self, kind: &str, count: usize) -> Result<(), MeshError> {
         let binary = self.scan.encoding != Encoding::Text;
-        self.scan.line();
-        match kind.to_ascii_lowercase().as_str() {
+        let kind = kind.to_ascii_lowercase();
+        if binary || kind.ends_with("string") {
+            self.scan.line();
+        }
+        match kind.as_str() {
             "string" | "utf8_string" => (0..count).try_for_each(|_| self.skip_string(binary)),
             "bit" => self.scan.skip(if binary { count.div_ceil(8) } else { count }, 1),
-            _ => self.scan.skip(count, self.scalar(kind)?.width),
+            _ => self.scan.skip(count, self.scalar(&kind)?.width),
         }
     }
 

@@ -18,6 +18,9 @@ use std::collections::HashSet;
 /// An array with more distinct values than this holds data or identifiers, not regions.
 const MOST_SETS_IN_ARRAY: usize = 256;
 
+/// The common types of cell with their counts of points, which show up a type that is wrong.
+const SIZES: [(f64, usize); 6] = [(1.0, 1), (3.0, 2), (5.0, 3), (10.0, 4), (22.0, 6), (24.0, 10)];
+
 /// One piece of a grid. Every array is held as reals, which are exact for any index.
 #[derive(Default)]
 struct Piece {
@@ -73,10 +76,11 @@ impl Piece {
         let mut cell_sets = regions(&self.cell_arrays, self.types.len(), draft)?;
         let (mut start, mut nodes) = (0, Vec::new());
         for (cell, (&end, &code)) in self.ends.iter().zip(&self.types).enumerate() {
-            let (label, shape) = (first_label + cell, shape(code)?);
+            let label = first_label + cell;
+            let shape = shape(code).map_err(|cause| format!("at cell {label}: {cause}"))?;
             let listed = index(end).and_then(|end| self.connectivity.get(std::mem::replace(&mut start, end)..end));
             let listed =
-                listed.filter(|listed| (code != 10.0 || listed.len() == 4) && (code != 24.0 || listed.len() == 10));
+                listed.filter(|listed| SIZES.iter().all(|&(sized, size)| code != sized || listed.len() == size));
             nodes.clear();
             for &node in listed.ok_or_else(|| format!("cell {label} has the wrong number of points; {DAMAGED}"))? {
                 let point = index(node).filter(|&point| point < points.len());

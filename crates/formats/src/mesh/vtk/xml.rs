@@ -44,9 +44,11 @@ fn malformed(error: impl std::fmt::Display) -> String {
     format!("the XML is not valid ({error}); {DAMAGED}")
 }
 
+/// The elements whose arrays matter.
+const PARENTS: [&str; 4] = ["Points", "Cells", "CellData", "PointData"];
+
 struct Array<'a> {
-    /// The name of the element that holds it.
-    parent: Vec<u8>,
+    parent: Option<&'static str>,
     tag: Tag,
     text: Cow<'a, [u8]>,
 }
@@ -95,8 +97,9 @@ fn outline(bytes: &[u8]) -> Result<Outline<'_>, Fault> {
                         return Ok(outline);
                     }
                     ([_, _], b"Piece", _) => outline.pieces.push((tag, Vec::new())),
-                    ([_, _, _, parent], b"DataArray", Some(arrays)) if parent.len() <= "PointData".len() => {
-                        arrays.push(Array { parent: parent.clone(), tag, text: Cow::default() });
+                    ([_, _, _, parent], b"DataArray", Some(arrays)) => {
+                        let parent = PARENTS.into_iter().find(|known| known.as_bytes() == parent);
+                        arrays.push(Array { parent, tag, text: Cow::default() });
                     }
                     _ => {}
                 }
@@ -180,13 +183,13 @@ impl Outline<'_> {
 fn destination<'p>(piece: &'p mut Piece, array: &Array) -> Result<Option<&'p mut Vec<f64>>, String> {
     let (name, components) = (array.tag.get("Name"), array.tag.number("NumberOfComponents", 1)?);
     let makes_sets = components == 1 && Scalar::named(array.tag.get("type")).is_ok_and(Scalar::is_integer);
-    Ok(match (array.parent.as_slice(), name.to_ascii_lowercase().as_str()) {
-        (b"Points", _) => Some(&mut piece.points),
-        (b"Cells", "connectivity") => Some(&mut piece.connectivity),
-        (b"Cells", "offsets") => Some(&mut piece.ends),
-        (b"Cells", "types") => Some(&mut piece.types),
-        (b"CellData", _) if makes_sets => Some(&mut piece.cell_arrays.push_mut((name.into(), Vec::new())).1),
-        (b"PointData", _) if makes_sets => Some(&mut piece.point_arrays.push_mut((name.into(), Vec::new())).1),
+    Ok(match (array.parent.unwrap_or_default(), name.to_ascii_lowercase().as_str()) {
+        ("Points", _) => Some(&mut piece.points),
+        ("Cells", "connectivity") => Some(&mut piece.connectivity),
+        ("Cells", "offsets") => Some(&mut piece.ends),
+        ("Cells", "types") => Some(&mut piece.types),
+        ("CellData", _) if makes_sets => Some(&mut piece.cell_arrays.push_mut((name.into(), Vec::new())).1),
+        ("PointData", _) if makes_sets => Some(&mut piece.point_arrays.push_mut((name.into(), Vec::new())).1),
         _ => None,
     })
 }
