@@ -2,6 +2,7 @@
 
 mod check;
 mod compare;
+mod mesh;
 mod methods;
 mod progress;
 mod run;
@@ -40,6 +41,14 @@ enum Command {
     Check {
         #[command(flatten)]
         input: Input,
+        /// Print JSON in place of a table
+        #[arg(long)]
+        json: bool,
+    },
+    /// Describe a mesh file: its size, its volume and its sets
+    Mesh {
+        /// A Gmsh, Abaqus, CalculiX, TetGen, Medit or VTK file
+        file: PathBuf,
         /// Print JSON in place of a table
         #[arg(long)]
         json: bool,
@@ -143,6 +152,7 @@ fn overlap_warnings(overlaps: &[Overlap], tail: &str) -> Vec<String> {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Check { input, json } => input.with_simulation(|simulation| check::check(&simulation, json)),
+        Command::Mesh { file, json } => mesh::mesh(&file, json),
         Command::Solve(solve) => solve.threads.install(|| solve.run()),
         Command::Compare(compare) => compare.threads.install(|| compare.run()),
         Command::Methods { json } => methods::methods(json),
