@@ -28,14 +28,11 @@ const SECTIONS: &[(&str, i64, Section)] = &[
     ("TetrahedraP4", 97, Section::OtherSolids),
     ("TetrahedraP2Ordering", 133, Section::OtherSolids),
     ("Prisms", 9, Section::OtherSolids),
-    ("Pentahedra", 9, Section::OtherSolids),
     ("PrismsP2", 86, Section::OtherSolids),
     ("PrismsP3", 102, Section::OtherSolids),
     ("PrismsP4", 103, Section::OtherSolids),
     ("Hexahedra", 10, Section::OtherSolids),
-    ("Hexaedra", 10, Section::OtherSolids),
     ("HexahedraQ2", 33, Section::OtherSolids),
-    ("HexahedraP2", 33, Section::OtherSolids),
     ("HexahedraQ3", 98, Section::OtherSolids),
     ("HexahedraQ4", 99, Section::OtherSolids),
     ("Pyramids", 49, Section::OtherSolids),
@@ -44,6 +41,8 @@ const SECTIONS: &[(&str, i64, Section)] = &[
     ("PyramidsP4", 101, Section::OtherSolids),
     ("End", 54, Section::End),
 ];
+
+const SOLID_STEMS: [&str; 6] = ["tetra", "pyramid", "prism", "penta", "hexa", "polyhedra"];
 
 struct Reader<'a> {
     scan: Scanner<'a>,
@@ -62,6 +61,10 @@ pub fn read_text(scan: Scanner) -> Result<Draft, MeshError> {
             Some(&(name, _, section)) => {
                 reader.section(name, section)?;
                 skipping = false;
+            }
+            // Passing over solid cells under some other spelling would lose part of the body.
+            None if SOLID_STEMS.iter().any(|stem| word.to_ascii_lowercase().starts_with(stem.as_bytes())) => {
+                reader.section(&scan::text(word), Section::OtherSolids)?;
             }
             None if word[0].is_ascii_alphabetic() => skipping = true,
             None if skipping => {}

@@ -58,7 +58,7 @@ fn surfaces_take_numbered_faces_free_faces_nodes_and_unions() {
     assert_eq!(set(&mesh, "Left.Skin").faces, [[0, 1, 3], [0, 2, 4]]);
     assert_eq!(["Outside", "Joined", "Dots"].map(|name| set(&mesh, name).faces.len()), [6, 8, 0]);
     assert_eq!(set(&mesh, "Dots").nodes, [3, 9]);
-    let shell = with("*ELEMENT,TYPE=S3R,ELSET=Film\n2,1,2,3\n*SURFACE,NAME=A\nfilm,SPOS\n").unwrap();
+    let shell = with("*ELEMENT,TYPE=S3R,ELSET=Film\n2,1,2,\n3\n*SURFACE,NAME=A\nfilm,SPOS\n").unwrap();
     assert_eq!(set(&shell, "A").faces, [[0, 2, 1]]);
 }
 

@@ -118,6 +118,7 @@ fn other_solid_cells_are_refused_by_name() {
     assert_refused(gmsh2("", &["1 29 0"]), &["cubic tetrahedra"]);
     assert_refused(legacy_vtk("12"), &["cell 0", "hexahedra (VTK type 12)"]);
     assert_refused(medit("Hexahedra 0\nTetrahedra 1\n1 2 3 4 0\nPrisms 1"), &["mesh:12:", "`Prisms`"]);
+    assert_refused(medit("Tetrahedra 1\n1 2 3 4 0\nHexaedra 1"), &["`Hexaedra`"]);
     assert_refused(tetgen("1 8 0\n1 1 2 3 4 1 2 3 4"), &["ele:2:", "8 nodes"]);
 }
 

@@ -87,7 +87,7 @@ impl Assembly {
             placed.elements.insert(element.label, self.cells.len());
             self.cells.push(cell);
         }
-        if matches!(block.kind, Kind::Marker(_)) && !block.elements.is_empty() {
+        if matches!(block.kind, Kind::Marker(..)) && !block.elements.is_empty() {
             *self.markers.entry(block.type_name.clone()).or_default() += block.elements.len();
         }
         Ok(())
@@ -97,12 +97,12 @@ impl Assembly {
         let (label, listed) = (block.elements[index].label, block.nodes_of(index));
         let shape = match &block.kind {
             Kind::Unsupported(refusal) => return Err(refusal.clone()),
-            &Kind::Tetrahedron(size) if size != listed.len() => {
+            &(Kind::Tetrahedron(size) | Kind::Marker(_, Some(size))) if size != listed.len() => {
                 let name = &block.type_name;
                 return Err(format!("element {label} does not have the {size} nodes of a {name}; correct its line"));
             }
             Kind::Tetrahedron(_) => Shape::Tetrahedron,
-            &Kind::Marker(shape) => shape,
+            &Kind::Marker(shape, _) => shape,
         };
         nodes.clear();
         for &node in listed {

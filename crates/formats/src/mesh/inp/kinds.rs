@@ -6,8 +6,8 @@ use crate::mesh::draft::{Shape, unsupported};
 pub enum Kind {
     /// With its count of nodes.
     Tetrahedron(usize),
-    /// A shell, beam, spring or the like, which can only define a set.
-    Marker(Shape),
+    /// A shell, beam, spring or the like, which can only define a set; with its count of nodes if its name gives that.
+    Marker(Shape, Option<usize>),
     /// With the refusal, which waits until the element's part is placed.
     Unsupported(String),
 }
@@ -36,9 +36,10 @@ pub fn kind(name: &str) -> Kind {
         (Some(8 | 20 | 27), _) => refuse("hexahedra"),
         (Some(6 | 15), _) => refuse("wedges"),
         (Some(5 | 13), _) => refuse("pyramids"),
-        (_, Some(3 | 6 | 65)) => Kind::Marker(Shape::Triangle),
-        (_, Some(_)) => Kind::Marker(Shape::Polygon),
-        _ if LINES_AND_POINTS.iter().any(|start| name.starts_with(start)) => Kind::Marker(Shape::Curve),
+        (_, Some(nodes @ (3 | 6))) => Kind::Marker(Shape::Triangle, Some(nodes)),
+        _ if name == "STRI65" => Kind::Marker(Shape::Triangle, Some(6)),
+        (_, Some(nodes @ (4 | 8 | 9))) => Kind::Marker(Shape::Polygon, Some(nodes)),
+        _ if LINES_AND_POINTS.iter().any(|start| name.starts_with(start)) => Kind::Marker(Shape::Curve, None),
         _ => refuse("other solid or unknown elements"),
     }
 }

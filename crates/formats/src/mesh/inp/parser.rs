@@ -10,8 +10,8 @@ use crate::mesh::scan::{DAMAGED, natural, real};
 const GENERATORS: &[&str] =
     &["NGEN", "NFILL", "NCOPY", "NMAP", "ELGEN", "ELCOPY", "IMPORT", "SYMMETRICMODELGENERATION"];
 
-/// Those of a biquadratic shell.
-const MOST_MARKER_NODES: usize = 9;
+/// More than any beam, spring or connector has.
+const MOST_MARKER_NODES: usize = 8;
 
 #[derive(Default)]
 pub struct Parser {
@@ -236,8 +236,10 @@ impl Parser {
         let Some(block) = self.scope().blocks.last_mut() else { return Ok(None) };
         // Writers differ on whether a comma at a line's end means that more follows, so the count of nodes decides.
         let continues = match block.kind {
-            Kind::Tetrahedron(size) => block.elements.last().is_some_and(|last| block.nodes.len() - last.start < size),
-            Kind::Marker(_) => false,
+            Kind::Tetrahedron(size) | Kind::Marker(_, Some(size)) => {
+                block.elements.last().is_some_and(|last| block.nodes.len() - last.start < size)
+            }
+            Kind::Marker(_, None) => false,
             Kind::Unsupported(_) if block.elements.is_empty() => false,
             Kind::Unsupported(_) => return Ok(None),
         };
@@ -251,7 +253,7 @@ impl Parser {
                 Err(_) => {}
             }
         }
-        if matches!(block.kind, Kind::Marker(_)) && fields.len() > MOST_MARKER_NODES + 1 {
+        if matches!(block.kind, Kind::Marker(_, None)) && fields.len() > MOST_MARKER_NODES + 1 {
             return Err(format!(
                 "a {} cannot have {} nodes; put one element on a line",
                 block.type_name,
