@@ -22,20 +22,27 @@ const SECTIONS: &[(&str, i64, Section)] = &[
     ("Triangles", 6, Section::Cells(Shape::Triangle, 3)),
     ("TrianglesP2", 24, Section::Cells(Shape::Triangle, 6)),
     ("Tetrahedra", 8, Section::Cells(Shape::Tetrahedron, 4)),
+    ("Tetrahedrons", 8, Section::Cells(Shape::Tetrahedron, 4)),
     ("TetrahedraP2", 30, Section::Cells(Shape::Tetrahedron, 10)),
     ("TetrahedraP3", 96, Section::OtherSolids),
     ("TetrahedraP4", 97, Section::OtherSolids),
+    ("TetrahedraP2Ordering", 133, Section::OtherSolids),
     ("Prisms", 9, Section::OtherSolids),
-    ("Pentahedra", 9, Section::OtherSolids),
     ("PrismsP2", 86, Section::OtherSolids),
+    ("PrismsP3", 102, Section::OtherSolids),
+    ("PrismsP4", 103, Section::OtherSolids),
     ("Hexahedra", 10, Section::OtherSolids),
-    ("Hexaedra", 10, Section::OtherSolids),
     ("HexahedraQ2", 33, Section::OtherSolids),
-    ("HexahedraP2", 33, Section::OtherSolids),
+    ("HexahedraQ3", 98, Section::OtherSolids),
+    ("HexahedraQ4", 99, Section::OtherSolids),
     ("Pyramids", 49, Section::OtherSolids),
     ("PyramidsP2", 87, Section::OtherSolids),
+    ("PyramidsP3", 100, Section::OtherSolids),
+    ("PyramidsP4", 101, Section::OtherSolids),
     ("End", 54, Section::End),
 ];
+
+const SOLID_STEMS: [&str; 6] = ["tetra", "pyramid", "prism", "penta", "hexa", "polyhedra"];
 
 struct Reader<'a> {
     scan: Scanner<'a>,
@@ -54,6 +61,10 @@ pub fn read_text(scan: Scanner) -> Result<Draft, MeshError> {
             Some(&(name, _, section)) => {
                 reader.section(name, section)?;
                 skipping = false;
+            }
+            // Passing over solid cells under some other spelling would lose part of the body.
+            None if SOLID_STEMS.iter().any(|stem| word.to_ascii_lowercase().starts_with(stem.as_bytes())) => {
+                reader.section(&scan::text(word), Section::OtherSolids)?;
             }
             None if word[0].is_ascii_alphabetic() => skipping = true,
             None if skipping => {}
