@@ -13,7 +13,7 @@ mod step;
 
 pub use contact::Touch;
 pub use flexcone_fem::von_mises;
-pub use flexcone_geometry::{Mat3, Vec3};
+pub use flexcone_geometry::{Mat3, TetMesh, Vec3};
 pub use flexcone_solver::Mode;
 pub use function::Function;
 pub use model::{Body, ContactPair, Load, Material, Mesh, Probe, Region, Shape, Support};

@@ -10,6 +10,8 @@ pub struct Mesh {
     pub(super) source: Source,
     pub(super) scale: f64,
     pub(super) order: Option<usize>,
+    /// Those that were added in code.
+    pub(super) sets: Vec<NamedSet>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,7 +45,7 @@ pub struct NamedSet {
 
 impl Mesh {
     fn new(source: Source) -> Self {
-        Self { source, scale: 1.0, order: None }
+        Self { source, scale: 1.0, order: None, sets: Vec::new() }
     }
 
     /// A box centred on its origin, with nodes at the corners of its cells and six tetrahedra in each.
@@ -62,6 +64,13 @@ impl Mesh {
         let split = |&[a, b, c, d, ref midsides @ ..]: &[usize; 10]| ([a, b, c, d], *midsides);
         let (corners, midsides) = tetrahedra.iter().map(split).unzip();
         MeshData::new(nodes, corners, midsides).into_mesh()
+    }
+
+    /// Names some of its nodes, counted from zero, for [`Region::set`](crate::Region::set). A box has no numbers.
+    pub fn set(mut self, name: &str, nodes: &[usize]) -> Self {
+        let nodes = nodes.iter().copied().collect::<BTreeSet<_>>().into_iter().collect();
+        self.sets.push(NamedSet { name: name.into(), nodes, ..NamedSet::default() });
+        self
     }
 
     /// Multiplies its coordinates, as from millimetres to metres.
@@ -91,6 +100,8 @@ impl Mesh {
             }
             Source::Listed(data) => MeshData::clone(data),
         };
+        data.sets.retain(|set| self.sets.iter().all(|added| added.name != set.name));
+        data.sets.extend_from_slice(&self.sets);
         data.mesh.nodes.iter_mut().for_each(|node| *node *= self.scale);
         match (self.order, data.mesh.is_quadratic()) {
             (Some(2), false) => data.raise(),

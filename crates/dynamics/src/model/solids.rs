@@ -64,6 +64,14 @@ pub(super) fn check_solid(check: &mut Checker, body: &Body, mesh: &Mesh, materia
     check.require("fixed", !body.fixed, "only rigid bodies can be fixed; hold a solid with a [[support]]");
     check.require("order", matches!(mesh.order, None | Some(1 | 2)), "must be 1 (linear) or 2 (quadratic)");
     check.under("mesh").positive("scale", mesh.scale);
+    for (index, NamedSet { name, nodes, .. }) in mesh.sets.iter().enumerate() {
+        let count = if let Source::Listed(data) = &mesh.source { data.mesh.nodes.len() } else { 0 };
+        if let Some(node) = nodes.last().filter(|&&node| node >= count) {
+            check.fault("mesh", format!("the set `{name}` has node {node} of {count} numbered ones; count them from 0"));
+        } else if mesh.sets[..index].iter().any(|other| other.name == *name) {
+            check.fault("mesh", format!("two sets are named `{name}`; rename one"));
+        }
+    }
     match &mesh.source {
         &Source::Cuboid { size, cells } => {
             check.under("mesh").lengths("box", size.into());
