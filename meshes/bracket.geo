@@ -16,3 +16,4 @@ Physical Volume("bracket") = {9};
 Mesh.MeshSizeMax = 9;
 Mesh.MeshSizeFromCurvature = 10;
 Mesh.ElementOrder = 2;
+Mesh.HighOrderOptimize = 1;

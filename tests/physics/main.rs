@@ -1,11 +1,16 @@
 //! The engine against closed forms and conservation laws, through the public library.
 
+mod folds;
 mod friction;
 mod impacts;
+mod loads;
+mod meshes;
 mod overlap;
 mod random;
 mod rigid;
 mod scene;
 mod solids;
 mod solvers;
+mod statics;
+mod supports;
 mod tunnelling;

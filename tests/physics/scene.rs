@@ -1,6 +1,6 @@
 //! Parts of scenes, and a record of a run to make assertions on.
 
-use flexcone::{Body, Material, Mesh, Model, ModelBuilder, Probe, Shape, Simulation};
+use flexcone::{Body, Material, Mesh, Model, ModelBuilder, Probe, Region, Shape, Simulation, Support};
 use std::collections::BTreeMap;
 
 pub const G: f64 = 9.81;
@@ -43,6 +43,42 @@ pub fn block(name: &str, kind: Kind, size: [f64; 3], cells: [usize; 3]) -> Body 
         Kind::Steel => Body::solid(name, Mesh::cuboid(size, cells), "steel"),
         Kind::Rubber => Body::solid(name, Mesh::cuboid(size, cells), "rubber"),
     }
+}
+
+/// The nodes that start in the plane where one coordinate has this value.
+pub fn plane(axis: usize, value: f64) -> Region {
+    let [mut min, mut max] = [[-1e3; 3], [1e3; 3]];
+    (min[axis], max[axis]) = (value - 1e-9, value + 1e-9);
+    Region::within(min, max)
+}
+
+/// Adds a support on the body `part`, and a probe of the same name.
+pub fn held(model: ModelBuilder, name: &str, region: Region, change: impl FnOnce(Support) -> Support) -> ModelBuilder {
+    model.support(change(Support::new(name, "part", region))).probe(Probe::support(name, name))
+}
+
+/// A quadratic beam `part` from the origin along x, clamped there by `wall`, with the probe `tip`.
+pub fn cantilever(model: ModelBuilder, material: Material, size: [f64; 3], cells: [usize; 3]) -> ModelBuilder {
+    let beam = Body::solid("part", Mesh::cuboid(size, cells).order(2), "part").position([size[0] / 2.0, 0.0, 0.0]);
+    let model = model.material("part", material).body(beam).probe(Probe::body("tip", "part").at([size[0], 0.0, 0.0]));
+    held(model, "wall", plane(0, 0.0), |support| support)
+}
+
+/// The nodes and tetrahedra of a box from the origin, in cells of one `side`, without those whose place `cut` picks.
+pub fn carved(side: f64, cells: [usize; 3], cut: impl Fn([usize; 3]) -> bool) -> (Vec<[f64; 3]>, Vec<[usize; 4]>) {
+    let size = cells.map(|count| count as f64);
+    let whole = flexcone_dynamics::TetMesh::cuboid(size.into(), cells);
+    let at = |node: usize| [0, 1, 2].map(|axis| (whole.nodes[node][axis] + size[axis] / 2.0).round() as usize);
+    let cell = |tet: &[usize; 4]| [0, 1, 2].map(|axis| tet.iter().map(|&node| at(node)[axis]).min().unwrap());
+    let (mut nodes, mut numbers) = (Vec::new(), BTreeMap::new());
+    let mut number = |node: usize| {
+        *numbers.entry(node).or_insert_with(|| {
+            nodes.push(at(node).map(|index| index as f64 * side));
+            nodes.len() - 1
+        })
+    };
+    let tetrahedra = whole.tets.iter().filter(|tet| !cut(cell(tet))).map(|tet| tet.map(&mut number)).collect();
+    (nodes, tetrahedra)
 }
 
 /// The chosen columns of a run in which every step converged.

@@ -38,12 +38,16 @@ impl Deformation {
     ///
     /// At θ = ½ its work equals the change of energy, however far the point turns. At θ = 1 it is the stress at the end.
     pub(crate) fn step_stress(&self, end: &Self, substance: &Substance, blend: Blend) -> Mat3 {
-        self.stress_frame(end, blend.theta) * substance.elastic.step_stress(self.increment(end, substance, blend))
+        let frame = self.stress_frame(end, blend.theta);
+        frame * substance.elastic.step_stress(self.increment(end, &frame, substance, blend))
     }
 
-    pub(crate) fn increment<'a>(&'a self, end: &'a Self, substance: &Substance, blend: Blend) -> Increment<'a> {
+    /// `frame` is R̄⁻ᵀ.
+    pub(crate) fn increment<'a>(&'a self, end: &'a Self, frame: &Mat3, substance: &Substance, blend: Blend) -> Increment<'a> {
+        let swirl = || (frame.tr_mul(&(end.rotation - self.rotation)) * (self.strain + end.strain)).symmetric_part() / 2.0;
         Increment {
             strains: [&self.strain, &end.strain],
+            swirl: if blend.theta < 1.0 { swirl() } else { Mat3::zeros() },
             theta: blend.theta,
             viscosity: substance.damping * blend.rate,
         }

@@ -37,6 +37,8 @@ pub struct Substance {
 #[derive(Clone, Copy)]
 pub(crate) struct Increment<'a> {
     pub strains: [&'a Mat3; 2],
+    /// What the turn during the step adds to the change on which the stress works, sym(R̄⁻¹ΔR ε̄).
+    pub swirl: Mat3,
     pub theta: f64,
     pub viscosity: f64,
 }
@@ -91,7 +93,7 @@ impl Elastic {
     }
 
     /// At θ = ½ and with no viscosity, its work on the change of strain is the change of energy.
-    pub(crate) fn step_stress(&self, Increment { strains: [start, end], theta, viscosity }: Increment) -> Mat3 {
+    pub(crate) fn step_stress(&self, Increment { strains: [start, end], swirl, theta, viscosity }: Increment) -> Mat3 {
         let change = end - start;
         if self.law == Law::Corotational {
             return self.stress(&(start + change * (theta + viscosity)));
@@ -102,15 +104,16 @@ impl Elastic {
         if theta < 1.0 {
             // A discrete gradient of ln J: the slope at the midpoint, plus what that misses along the change.
             let missed = growth - Logarithm::new(&(start + change * 0.5)).slope().dot(&change);
-            excess = Logarithm::new(&mean).excess
-                + change * (2.0 * (1.0 - theta) * missed / (change.norm_squared() + SLIGHT));
+            let path = change + swirl;
+            let correction = path * (2.0 * (1.0 - theta) * missed / (path.norm_squared() + SLIGHT));
+            excess = Logarithm::new(&mean).excess + correction;
         }
         (mean - excess + change * (2.0 * viscosity)) * self.mu
             + (excess + Mat3::identity()) * (self.lambda * (before.value + (theta + viscosity) * growth))
     }
 
     pub(crate) fn moduli(&self, increment: Increment) -> Moduli {
-        let Increment { strains: [start, end], theta, viscosity } = increment;
+        let Increment { strains: [start, end], theta, viscosity, .. } = increment;
         let bulk = self.lambda * (theta + viscosity);
         if self.law == Law::Corotational {
             let end_stress = self.step_stress(Increment { theta: 1.0, ..increment });

@@ -2,6 +2,7 @@
 
 use crate::{Mat3, Vec3, quadrature};
 use flexcone_geometry::{Basis, EDGES, Face};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Debug)]
 pub struct Patch {
@@ -62,7 +63,7 @@ impl Patch {
 
     /// Each node's share of a force that is spread evenly by area.
     pub fn shares(&self, points: &[Vec3]) -> Vec<(usize, f64)> {
-        let (area, mut shares) = (self.area(points), std::collections::BTreeMap::new());
+        let (area, mut shares) = (self.area(points), BTreeMap::new());
         for sample in self.samples(points) {
             for (node, shape) in sample.shapes() {
                 *shares.entry(node).or_default() += shape.value * sample.area().norm() / area;
@@ -90,16 +91,38 @@ impl Patch {
         }
     }
 
-    /// Adds forces that grow with the distance from the patch's centre, and sum to a pure torque.
+    /// For some of the faces, each node's term in the map from displacements to the turn that fits them best.
+    /// Its transpose spreads a torque as forces that grow with the distance from the faces' centre.
+    fn turning(&self, faces: &[Face], points: &[Vec3]) -> BTreeMap<usize, Mat3> {
+        let samples = || faces.iter().flat_map(|face| self.samples_of(face, points)).map(|sample| (sample.area().norm(), sample));
+        let area: f64 = samples().map(|(area, _)| area).sum();
+        let centre = samples().map(|(own, sample)| sample.position * (own / area)).sum::<Vec3>();
+        let (mut inertia, mut terms) = (Mat3::zeros(), BTreeMap::new());
+        for (area, sample) in samples() {
+            let arm = (sample.position - centre).cross_matrix();
+            inertia -= arm * arm * area;
+            sample.shapes().for_each(|(node, shape)| *terms.entry(node).or_default() += arm * (area * shape.value));
+        }
+        let inverse = inertia.try_inverse().unwrap_or_default();
+        terms.into_iter().map(|(node, term): (usize, Mat3)| (node, inverse * term)).collect()
+    }
+
+    /// Adds forces that sum to a pure torque.
     pub fn add_torque(&self, points: &[Vec3], torque: &Vec3, forces: &mut [Vec3]) {
-        let weighted = || self.samples(points).map(|sample| (sample.area().norm(), sample));
-        let centre = weighted().map(|(area, sample)| sample.position * area).sum::<Vec3>() / self.area(points);
-        let inertia: Mat3 =
-            weighted().map(|(area, sample)| (sample.position - centre).cross_matrix().pow(2) * -area).sum();
-        let rate = inertia.try_inverse().unwrap_or_default() * torque;
-        for (area, sample) in weighted() {
-            let force = rate.cross(&(sample.position - centre)) * area;
-            sample.shapes().for_each(|(node, shape)| forces[node] += force * shape.value);
+        self.turning(&self.faces, points).into_iter().for_each(|(node, term)| forces[node] += term.tr_mul(torque));
+    }
+
+    /// As `pressure_stiffness`, for the shift of those forces that keeps the torque as the patch turns. Each face
+    /// answers for its own turn, which is right for the patch as a whole and joins only neighbours.
+    pub fn torque_stiffness(&self, points: &[Vec3], torque: &Vec3, mut add: impl FnMut(usize, usize, Mat3)) {
+        let swing = |(node, term): (usize, Mat3)| term.tr_mul(torque).cross_matrix() * points[node].cross_matrix();
+        let swing = self.turning(&self.faces, points).into_iter().map(swing).sum::<Mat3>() / self.area(points);
+        for face in &self.faces {
+            let area: f64 = self.samples_of(face, points).map(|sample| sample.area().norm()).sum();
+            let terms = self.turning(&[*face], points);
+            for (&row, left) in &terms {
+                terms.iter().for_each(|(&column, right)| add(row, column, left.tr_mul(&swing) * right * area));
+            }
         }
     }
 

@@ -32,9 +32,10 @@ impl Linearized {
     /// sym(R⁺ᵀdF) − sym([w]U). The first term gives the material stiffness. The second and the turn of the frame in
     /// P = R̄⁻ᵀσ give the geometric one, θ R̄⁻ᵀ([w] R⁺ᵀR̄⁻ᵀσ − sym([w]σ⁺)).
     pub fn new([start, end]: [&Deformation; 2], substance: &Substance, factors: Tangent, volume: f64) -> Self {
-        let (theta, increment) = (factors.blend.theta, start.increment(end, substance, factors.blend));
-        let (moduli, scale) = (substance.elastic.moduli(increment), factors.stiffness * volume);
+        let (theta, scale) = (factors.blend.theta, factors.stiffness * volume);
         let (frame, rotation) = (start.stress_frame(end, theta), end.rotation);
+        let increment = start.increment(end, &frame, substance, factors.blend);
+        let moduli = substance.elastic.moduli(increment);
         let kept = |stress: Mat3| if factors.tension_only { tension(&stress) } else { stress };
         let resistance = Mat3::identity() * (2.0 + end.strain.trace()) - end.strain;
         let turn = match resistance.determinant() {

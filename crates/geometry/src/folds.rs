@@ -4,10 +4,12 @@ use crate::contact::{Sides, distinct};
 use crate::features::{edge_edge, vertex_face};
 use crate::opposing::Patches;
 use crate::overlap::cores_cut;
-use crate::skin::View;
-use crate::surface::area_vector;
+use crate::skin::{View, inward_shifts};
 use crate::sweep::{cross_edge, cross_face, relative_travel};
 use crate::{Anchor, Bounds, Contact, Margins, Proximity, Skin, Surface, Vec3, buried};
+
+/// A point is behind a surface where the way to it leans inwards by more than this sine.
+const BEHIND: f64 = 0.25;
 
 /// The surface at rest, which tells the two faces of one wall from two walls that meet.
 #[derive(Debug)]
@@ -22,12 +24,8 @@ pub(crate) struct Rest {
 
 impl Rest {
     pub fn new(points: &[Vec3], triangles: &[[usize; 3]], components: Vec<usize>, girth: f64) -> Self {
-        let mut normals = vec![Vec3::zeros(); points.len()];
-        for triangle in triangles {
-            let normal = area_vector(&triangle.map(|node| points[node])).try_normalize(0.0).unwrap_or_default();
-            triangle.iter().for_each(|&node| normals[node] += normal);
-        }
-        normals.iter_mut().for_each(|normal| *normal = normal.try_normalize(0.0).unwrap_or_default());
+        let outward = |shift: &Vec3| -shift.try_normalize(0.0).unwrap_or_default();
+        let normals = inward_shifts(points, triangles).iter().map(outward).collect();
         Self { points: points.to_vec(), normals, components, girth, patches: Patches::new(points, triangles) }
     }
 
@@ -38,7 +36,7 @@ impl Rest {
         let outward = |anchor: &Anchor| anchor.blend(&self.normals).try_normalize(0.0).unwrap_or_default();
         self.components[first.nodes[0]] == self.components[second.nodes[0]]
             && (1e-6 * self.girth..self.girth).contains(&through.norm())
-            && through.dot(&(outward(first) - outward(second))) > through.norm()
+            && through.dot(&outward(first)).min(-through.dot(&outward(second))) > BEHIND * through.norm()
     }
 
     /// Whether two sets of nodes are close at rest, in one piece of the mesh. Their cores may cut at a sharp rim.

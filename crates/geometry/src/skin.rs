@@ -39,21 +39,8 @@ impl Skin {
         })
     }
 
-    /// For each vertex, the shift that lowers all its faces by about one.
     fn inward(&self) -> &[Vec3] {
-        self.inward.get_or_init(|| {
-            let mut sums = vec![(Mat3::zeros(), Vec3::zeros()); self.points.len()];
-            for (index, triangle) in self.surface.triangles().iter().enumerate() {
-                let normal = area_vector(&self.corners(index)).try_normalize(0.0).unwrap_or_default();
-                // The ridge term keeps the shift finite on flat faces and at spikes.
-                let weight = normal * normal.transpose() + Mat3::identity() * 0.02;
-                for &node in triangle {
-                    sums[node].0 += weight;
-                    sums[node].1 -= normal;
-                }
-            }
-            sums.iter().map(|(matrix, rhs)| matrix.try_inverse().unwrap_or_default() * rhs).collect()
-        })
+        self.inward.get_or_init(|| inward_shifts(&self.points, self.surface.triangles()))
     }
 
     /// How many times the surface encloses a point: the triangles that a ray from it leaves by, less those it enters by.
@@ -75,6 +62,21 @@ impl Skin {
     pub(crate) fn view(&self, core_depth: f64) -> View<'_> {
         View::between(self, self, core_depth)
     }
+}
+
+/// For each vertex, the shift that lowers all its faces by about one.
+pub(crate) fn inward_shifts(points: &[Vec3], triangles: &[[usize; 3]]) -> Vec<Vec3> {
+    let mut sums = vec![(Mat3::zeros(), Vec3::zeros()); points.len()];
+    for triangle in triangles {
+        let normal = area_vector(&triangle.map(|node| points[node])).try_normalize(0.0).unwrap_or_default();
+        // The ridge term keeps the shift finite on flat faces and at spikes.
+        let weight = normal * normal.transpose() + Mat3::identity() * 0.02;
+        for &node in triangle {
+            sums[node].0 += weight;
+            sums[node].1 -= normal;
+        }
+    }
+    sums.iter().map(|(matrix, rhs)| matrix.try_inverse().unwrap_or_default() * rhs).collect()
 }
 
 /// A skin at the fraction `time` of a straight motion.

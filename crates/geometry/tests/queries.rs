@@ -44,11 +44,9 @@ fn a_box_mesh_fills_its_box_and_has_a_closed_boundary() {
     assert_eq!((mesh.nodes.len(), mesh.tets.len(), mesh.boundary().len()), (72, 180, 4 * (6 + 15 + 10)));
     assert!(mesh.tets.iter().all(|tet| (mesh.edge_matrix(tet).determinant() - 0.2).abs() < 1e-12));
     let point = Vec3::new(0.5, -0.3, 1.2);
-    let (nodes, weights) = mesh.locate(&point).unwrap();
-    assert!(
-        (nodes.iter().zip(weights).map(|(&node, weight)| mesh.nodes[node] * weight).sum::<Vec3>() - point).norm()
-            < 1e-12
-    );
+    let (element, weights) = mesh.locate(&point).unwrap();
+    let found: Vec3 = mesh.element(element).zip(weights).map(|(node, weight)| mesh.nodes[node] * weight).sum();
+    assert!((found - point).norm() < 1e-12);
     assert!(mesh.locate(&Vec3::new(0.501, 0.0, 0.0)).is_none());
 }
 

@@ -8,14 +8,19 @@ use flexcone_solver::{Error, Symmetry, dot};
 /// The imbalance that a floating solid may keep at θ = 1, relative to its velocity of deformation. It is far below the
 /// scheme's own error, and the next step makes up for it. A static state has no such velocity, and gets no such licence.
 const DAMPED_IMBALANCE: f64 = 0.05;
-/// The same relative to any solid's strain, as a multiple of the tolerance. Both shrink towards θ = ½.
-const STATIC_IMBALANCE: f64 = 100.0;
-/// A correction keeps H while the imbalance is below the first of these, and has fallen by the second since the last.
-const KEEP_MATRIX: (f64, f64) = (0.3, 0.05);
+/// The same relative to a solid's strain, as a multiple of the tolerance: on supports, and floating, where contacts hold
+/// it and their error is the larger one. All shrink towards θ = ½.
+const STATIC_IMBALANCE: [f64; 2] = [100.0, 1000.0];
+/// A first correction keeps H if the imbalance is below this.
+const SMALL_IMBALANCE: f64 = 0.3;
+/// Later ones keep it below this, while the imbalance falls by the first of `RATES` in a pass; by the second where H
+/// leaves out the softening by stress, so that a new one would converge no faster.
+const SLIGHT_IMBALANCE: f64 = 0.01;
+const RATES: [f64; 2] = [0.05, 0.8];
 /// Strains this small are rounding error.
 const STRAIN_NOISE: f64 = 2e-15;
 /// Newton's method is given up if this many passes do not halve the imbalance.
-const PATIENCE: usize = 4;
+const PATIENCE: usize = 6;
 
 /// How a body's forces stand after a pass, in rising order of concern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,15 +38,29 @@ impl Motion<'_> {
         let residual = self.residual();
         let (unbalanced, energy) = self.imbalance(residual.clone(), contact);
         let (response, allowed) = self.response_and_allowance(solid);
+        if std::env::var("TR").is_ok() {
+            eprintln!(
+                "   n{} imb {:.1e} allowed {:.1e}",
+                self.mean.len(),
+                (energy / response).sqrt(),
+                (allowed / response).sqrt()
+            );
+        } //TRACE
         if energy <= allowed {
+            self.unsettled = 0.0;
             return Ok(Balance::Met);
         }
-        if self.imbalances.iter().rev().nth(PATIENCE).is_some_and(|&earlier| energy > earlier / 4.0) {
+        // The imbalance also jumps when contacts change, so the worst of the latest passes is the one to beat.
+        let latest = self.imbalances.last_chunk::<PATIENCE>();
+        if latest.is_some_and(|latest| latest.iter().all(|earlier| energy > earlier / 4.0)) {
             return Ok(Balance::Diverging);
         }
-        let slow = self.imbalances.last().is_some_and(|&last| energy > KEEP_MATRIX.1.powi(2) * last);
+        self.unsettled = (energy / response).sqrt();
+        let keep = self.imbalances.last().map_or(self.unsettled < SMALL_IMBALANCE, |last| {
+            self.unsettled < SLIGHT_IMBALANCE && energy < RATES[usize::from(self.stiffened)].powi(2) * last
+        });
         self.imbalances.push(energy);
-        if slow || energy > KEEP_MATRIX.0.powi(2) * response {
+        if !keep {
             let change: Vec<Vec3> = self.mean.iter().zip(&self.base).map(|(y, base)| (y - base) * self.h).collect();
             let (reached, from) = (&self.end.shape.deformations, &self.base_shape.deformations);
             self.assemble(
@@ -51,6 +70,10 @@ impl Motion<'_> {
         }
         self.predict(if self.holding.is_some() { residual } else { self.without_false_torque(residual, &unbalanced) });
         Ok(Balance::Corrected)
+    }
+
+    pub fn is_nearly_balanced(&self) -> bool {
+        self.unsettled < DAMPED_IMBALANCE
     }
 
     /// The unbalanced impulses on the free unknowns, and twice the energy of the correction that they call for.
@@ -75,7 +98,7 @@ impl Motion<'_> {
         let elastic = self.start.shape.elastic_energy + self.end.shape.elastic_energy;
         // On supports, w also holds rigid motion, which says nothing of the stresses.
         let damped = if self.holding.is_some() { 0.0 } else { DAMPED_IMBALANCE * damping };
-        let strained = (self.tolerance * STATIC_IMBALANCE * damping).min(DAMPED_IMBALANCE * damping);
+        let strained = (self.tolerance * STATIC_IMBALANCE[usize::from(self.holding.is_none())]).min(DAMPED_IMBALANCE) * damping;
         let allowed = self.tolerance.max(damped).powi(2) * kinetic + self.tolerance.max(strained).powi(2) * elastic;
         // Rounding shows in the strains, the more as displacements outgrow the elements, and in the rigid velocities.
         let farthest = self.end.state.displacements.iter().map(Vec3::amax).fold(0.0, f64::max);

@@ -6,6 +6,7 @@ use crate::model::{Instance, Model};
 use crate::{Mat3, Vec3};
 use flexcone_fem::Patch;
 use flexcone_solver::Symmetry;
+use std::cell::LazyCell;
 
 /// A load of the model. Forces and torques are in world axes; with no place, they accelerate the body as a whole.
 #[derive(Debug)]
@@ -99,16 +100,15 @@ impl<'a> Loads<'a> {
         forcing
     }
 
-    /// Adds `factor` times the stiffness of the pressures, which follow the surface.
+    /// Adds `factor` times the stiffness of the loads that follow the surface.
     pub fn add_stiffness(&self, matrix: &mut Assembly, shapes: [&Configuration; 2], factor: f64, symmetry: Symmetry) {
+        let (points, factor) = (LazyCell::new(|| self.mean_points(shapes)), factor * self.theta);
+        let mut add = |node, other, block| matrix.add(node, other, block, symmetry);
         for (patch, pressure) in self.pressures.iter().filter(|(_, pressure)| *pressure != 0.0) {
-            patch.pressure_stiffness(
-                &self.mean_points(shapes),
-                pressure * factor * self.theta,
-                |node, other, block| {
-                    matrix.add(node, other, block, symmetry);
-                },
-            );
+            patch.pressure_stiffness(&points, pressure * factor, &mut add);
+        }
+        for (patch, torque) in self.torques.iter().filter(|(_, torque)| *torque != Vec3::zeros()) {
+            patch.torque_stiffness(&points, &(torque * factor), &mut add);
         }
     }
 }

@@ -16,8 +16,8 @@ use flexcone_fem::{Blend, Deformation, Tangent};
 use flexcone_solver::{Block, Error, Symmetry, dot};
 use std::sync::Arc;
 
-/// A frame that turns by less than this in a step (in radians) is held by something, and does not swing.
-const STILL: f64 = 1e-5;
+/// A body that turns by less than this in a step (in radians) does not swing: in the open, and where contacts hold it.
+const STILL: [f64; 2] = [1e-5, 2e-3];
 
 pub(crate) struct Motion<'a> {
     pub(super) form: &'a Form,
@@ -31,6 +31,8 @@ pub(crate) struct Motion<'a> {
     pub(super) loads: Loads<'a>,
     pub(super) holding: Option<Holding<'a>>,
     pub block: Arc<Block>,
+    /// Whether H leaves out the softening by stress, under which the body would buckle without its contacts.
+    pub(super) stiffened: bool,
     /// The shape at which H was assembled, and the y and shape about which f was linearized.
     pub(super) assembled_at: Arc<Configuration>,
     pub(super) base: Vec<Vec3>,
@@ -42,6 +44,8 @@ pub(crate) struct Motion<'a> {
     pub end: Pose,
     /// The energy of the imbalance at each correction so far.
     pub(super) imbalances: Vec<f64>,
+    /// The last imbalance over the elastic response, or zero if it was small enough.
+    pub(super) unsettled: f64,
 }
 
 impl<'a> Motion<'a> {
@@ -71,6 +75,8 @@ impl<'a> Motion<'a> {
             mean,
             end: start.clone(),
             imbalances: Vec::new(),
+            unsettled: 0.0,
+            stiffened: false,
         };
         motion.assemble(&start.shape.deformations, Symmetry::Symmetric).map_err(out_of_range)?;
         motion.predict(motion.residual());
@@ -82,7 +88,7 @@ impl<'a> Motion<'a> {
     }
 
     /// H = (1 + θhα) M + θh (θh + β) K + θ²h² (K_g + K_p), at the present end of the step.
-    /// `symmetry` is that which the pressures' stiffness K_p is given.
+    /// `symmetry` is that which the loads' stiffness K_p is given.
     pub(super) fn assemble(&mut self, end: &[Deformation], symmetry: Symmetry) -> Result<(), Error> {
         let Some(solid) = &self.form.solid else { return Ok(()) };
         // The old factor goes first, since factors take most of the memory.
@@ -97,8 +103,12 @@ impl<'a> Motion<'a> {
             matrix.finish(self.restraint())
         };
         let exact = block(false).ok().filter(|(block, _)| block.is_positive());
+        if std::env::var("TR").is_ok() {
+            eprintln!("   assemble n{} exact {}", self.mean.len(), exact.is_some());
+        } //TRACE
+        let stiffened = exact.is_none();
         let (block, held_rows) = exact.map_or_else(|| block(true), Ok)?;
-        (self.block, self.assembled_at) = (block, Arc::clone(&self.end.shape));
+        (self.block, self.stiffened, self.assembled_at) = (block, stiffened, Arc::clone(&self.end.shape));
         if let Some(holding) = &mut self.holding {
             holding.rows = held_rows;
         }
@@ -193,8 +203,8 @@ impl<'a> Motion<'a> {
     }
 
     /// The torque of a force at a point is explicit, so the step must resolve any swing that it causes.
-    pub fn swings_too_fast(&self) -> bool {
-        self.loads.stiffness > 1.0 && self.turn() > STILL
+    pub fn swings_too_fast(&self, in_contact: bool) -> bool {
+        self.loads.stiffness > 1.0 && self.turn() > STILL[usize::from(in_contact)]
     }
 
     /// The kinetic energy at the end if nothing were dissipated.

@@ -2,11 +2,12 @@
 
 use super::{Pair, Scale};
 use crate::Vec3;
-use crate::body::{Boundary, Pose};
+use crate::body::{Boundary, Pose, Solid};
 use crate::model::Model;
 use flexcone_geometry::{Bounds, Collider, Contact, Margins, Proximity, Sweep};
 use flexcone_geometry::{crossings, crossings_of_itself, near, near_itself, overlapping_pairs};
 use rayon::prelude::*;
+use std::collections::BTreeSet;
 
 /// The largest turn over which straight lines stand for a body's path: they miss the arcs by 1% of its radius.
 const LARGEST_TURN: f64 = 0.3;
@@ -35,7 +36,7 @@ impl Path<'_> {
     }
 
     /// What a solid's surface does to itself. The frame's motion is left out of the sweep, since it crosses nothing.
-    fn folds(&self, margins: Margins, moving: bool) -> (Proximity, Vec<Contact>) {
+    fn folds(&self, solid: &Solid, margins: Margins, moving: bool) -> (Proximity, Vec<Contact>) {
         let (Collider::Mesh(start), Collider::Mesh(end)) = (&*self.start.collider, &*self.end.collider) else {
             return Default::default();
         };
@@ -43,7 +44,17 @@ impl Path<'_> {
             let points = self.end.shape.points.iter().map(|point| self.start.state.centre + self.start.axes * point);
             crossings_of_itself([start, &start.moved(points.collect())], margins.core_depth)
         });
-        (near_itself(end, margins), crossings.unwrap_or_default())
+        let (mut proximity, mut crossings) = (near_itself(end, margins), crossings.unwrap_or_default());
+        if proximity.tangled || !(proximity.contacts.is_empty() && crossings.is_empty()) {
+            // The faces of an inverted element point inwards, and contacts between them would keep it so.
+            let inverted = [self.start, self.end].map(|pose| solid.continuum.inverted(&pose.shape.deformations));
+            let nodes: BTreeSet<usize> = inverted.iter().flatten().flat_map(|&index| solid.mesh.element(index)).collect();
+            let sound = |contact: &Contact| !contact.anchors.iter().flat_map(|at| at.nodes).any(|n| nodes.contains(&n));
+            proximity.tangled &= nodes.is_empty();
+            proximity.contacts.retain(sound);
+            crossings.retain(sound);
+        }
+        (proximity, crossings)
     }
 
     /// All that the body may touch. A plane has no bounds.
@@ -62,13 +73,13 @@ impl Path<'_> {
 /// The neighbours among bodies that do not move, in the order of their pairs.
 pub(crate) fn survey_at_rest(model: &Model, poses: &[Pose]) -> Vec<Neighbours> {
     let paths: Vec<Path> = poses.iter().map(|pose| Path { start: pose, end: pose, turn: 0.0 }).collect();
-    examine(&paths, &candidates(model, &paths), false)
+    examine(model, &paths, &candidates(model, &paths), false)
 }
 
 /// The neighbours at the end of a motion, with their crossings; and whether any of them turned too far to be sure.
 pub(crate) fn survey(model: &Model, paths: &[Path]) -> (Vec<Neighbours>, bool) {
     let pairs = candidates(model, paths);
-    let neighbours = examine(paths, &pairs, true);
+    let neighbours = examine(model, paths, &pairs, true);
     let close = pairs.iter().filter(|[a, b]| a != b).chain(neighbours.iter().map(|neighbours| &neighbours.pair));
     let turning = close.flatten().any(|&body| paths[body].turns_too_far());
     (neighbours, turning)
@@ -92,13 +103,13 @@ fn candidates(model: &Model, paths: &[Path]) -> Vec<Pair> {
 }
 
 /// The narrow phase.
-fn examine(paths: &[Path], pairs: &[Pair], moving: bool) -> Vec<Neighbours> {
+fn examine(model: &Model, paths: &[Path], pairs: &[Pair], moving: bool) -> Vec<Neighbours> {
     let sweeps: Vec<Sweep> = paths.iter().map(|path| Sweep::new(&path.start.collider, &path.end.collider)).collect();
     let neighbours = |&pair: &Pair| {
         let ends = pair.map(|body| sweeps[body].end);
         let (scale, margins) = (Scale::new(ends), Scale::new(ends).margins());
-        let (proximity, crossings) = if pair[0] == pair[1] {
-            paths[pair[0]].folds(margins, moving)
+        let (proximity, crossings) = if let Some(solid) = model.bodies[pair[0]].form.solid.as_ref().filter(|_| pair[0] == pair[1]) {
+            paths[pair[0]].folds(solid, margins, moving)
         } else {
             let crossings = moving.then(|| crossings(pair.map(|body| &sweeps[body]), margins.core_depth));
             (near(ends, margins), crossings.unwrap_or_default())

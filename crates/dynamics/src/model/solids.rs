@@ -67,7 +67,8 @@ pub(super) fn check_solid(check: &mut Checker, body: &Body, mesh: &Mesh, materia
     for (index, NamedSet { name, nodes, .. }) in mesh.sets.iter().enumerate() {
         let count = if let Source::Listed(data) = &mesh.source { data.mesh.nodes.len() } else { 0 };
         if let Some(node) = nodes.last().filter(|&&node| node >= count) {
-            check.fault("mesh", format!("the set `{name}` has node {node} of {count} numbered ones; count them from 0"));
+            check
+                .fault("mesh", format!("the set `{name}` has node {node} of {count} numbered ones; count them from 0"));
         } else if mesh.sets[..index].iter().any(|other| other.name == *name) {
             check.fault("mesh", format!("two sets are named `{name}`; rename one"));
         }

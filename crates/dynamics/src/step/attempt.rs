@@ -11,7 +11,7 @@ use crate::{Shortfall, Vec3};
 use flexcone_solver::Solver;
 use rayon::prelude::*;
 
-const MOST_PASSES: usize = 24;
+const MOST_PASSES: usize = 32;
 /// The error to which a pass is solved while its rows or forces may still change.
 const ROUGH_TOLERANCE: f64 = 1e-3;
 /// The tolerance is tightened no further than this to keep the solver's error from showing as overlap.
@@ -119,20 +119,35 @@ impl<'a, 's> Attempt<'a, 's> {
                 let shortfall = if verdict == Verdict::Sound { Shortfall::Balance } else { Shortfall::Geometry };
                 self.stepper.raise(Doubt::Short(shortfall))?;
                 return Ok(neighbours);
+            } else if verdict == Verdict::Sound && self.motions.0.iter().flatten().all(Motion::is_nearly_balanced) {
+                // From here on the error of rough contacts would stall Newton's method.
+                tolerance = wanted;
             }
         }
     }
 
     fn pass(&mut self, tolerance: f64) -> Result<(Vec<Neighbours>, Verdict, Balance), Stop> {
         self.solve(tolerance)?;
-        if self.error <= self.stepper.model.solver.tolerance
-            && self.motions.0.iter().flatten().any(Motion::swings_too_fast)
-        {
+        if self.error <= self.stepper.model.solver.tolerance && self.swings_too_fast() {
             self.stepper.raise(Doubt::Short(Shortfall::Balance))?;
         }
         let (neighbours, verdict) = self.check_geometry()?;
         // A motion that crosses other bodies is too far from the final one to linearize about.
         let balance = if verdict < Verdict::Crossed { self.rebalance()? } else { Balance::Met };
+        if std::env::var("TR").is_ok() {
+            eprintln!(
+                "pass d{} tol {:.0e} rows {} loaded {} it {} fa {} err {:.1e} {:?} {:?}",
+                self.stepper.depth,
+                tolerance,
+                self.rows.rows.len(),
+                self.rows.rows.iter().filter(|r| r.mode != crate::Mode::Open).count(),
+                self.stepper.report.iterations,
+                self.stepper.report.factorizations,
+                self.error,
+                verdict,
+                balance
+            );
+        } //TRACE
         Ok((neighbours, verdict, balance))
     }
 
@@ -186,6 +201,12 @@ impl<'a, 's> Attempt<'a, 's> {
             }
         });
         self.require_finite()
+    }
+
+    fn swings_too_fast(&self) -> bool {
+        let in_contact = |load: &[Vec3]| load.first().is_some_and(|net| *net != Vec3::zeros());
+        let mut motions = self.motions.0.iter().zip(&self.loads);
+        motions.any(|(motion, load)| motion.as_ref().is_some_and(|motion| motion.swings_too_fast(in_contact(load))))
     }
 
     /// Rows that make up for sliding on a turning face push the bodies apart, and so may do work on them.

@@ -159,6 +159,9 @@ impl<'a> Stepper<'a> {
 
     /// Asks for a split. Where none is left to try, the attempt goes on and the step is marked as falling short.
     fn raise(&mut self, doubt: Doubt) -> Result<(), Stop> {
+        if std::env::var("TR").is_ok() {
+            eprintln!("RAISE {:?} step {}", doubt, self.steps_taken);
+        } //TRACE
         if self.may_split(doubt) {
             return Err(Stop::Split);
         }
