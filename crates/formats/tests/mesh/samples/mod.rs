@@ -145,6 +145,10 @@ pub fn formats() -> Vec<Format> {
 /// Returns the path to open.
 pub fn save(folder: &Path, files: &Files) -> PathBuf {
     let path = |extension| folder.join("sample").with_extension(extension);
-    files.iter().for_each(|(extension, bytes)| std::fs::write(path(extension), bytes).unwrap());
+    for (extension, bytes) in files {
+        // Some file systems flush a file that is overwritten, which is slow.
+        _ = std::fs::remove_file(path(extension));
+        std::fs::write(path(extension), bytes).unwrap();
+    }
     path(&files[0].0)
 }
