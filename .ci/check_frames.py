@@ -14,11 +14,12 @@ from xml.etree import ElementTree
 import numpy as np
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkStringOutputWindow
+from vtkmodules.vtkFiltersVerdict import vtkCellSizeFilter
 from vtkmodules.vtkIOXML import vtkXMLUnstructuredGridReader
 
 ROOT = Path(__file__).resolve().parent.parent
 FIELDS = {
-    "solids": {"displacement": 3, "velocity": 3, "stress": 9, "von_mises": 1},
+    "solids": {"displacement": 3, "velocity": 3, "stress": 9, "von_mises": 1, "contact_pressure": 1},
     "rigid": {"displacement": 3, "velocity": 3},
     "contacts": {"force": 3, "normal": 3, "state": 1, "bodies": 2},
 }
@@ -28,6 +29,7 @@ RUNS = [
     ("bars-stiff", []),
     ("ball-and-blocks", GROUND),
     ("sphere-stack", []),
+    ("hertz", []),
     ("bar-impact", ["--set", "solid.bar.mesh.cells=[4,4,1024]", "--set", "time.end=1e-5"]),
 ]
 
@@ -47,6 +49,12 @@ def read(path: Path, part: str) -> dict[str, Any]:
     require(not messages.GetOutput(), f"{path}: {messages.GetOutput()}")
     grid = reader.GetOutput()
     require(part == "contacts" or grid.GetNumberOfCells() > 0, f"{path} has no cells")
+    if part == "solids":
+        sizes = vtkCellSizeFilter()
+        sizes.SetInputData(grid)
+        sizes.Update()
+        volumes = vtk_to_numpy(sizes.GetOutput().GetCellData().GetArray("Volume"))
+        require((volumes > 0).all(), f"{path}: cells whose nodes are out of order")
     arrays = {"points": vtk_to_numpy(grid.GetPoints().GetData())}
     for name, width in FIELDS[part].items():
         array = grid.GetPointData().GetArray(name)

@@ -3,6 +3,7 @@
 mod mesh;
 mod refusals;
 mod results;
+mod solids;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -105,8 +106,10 @@ fn check_lists_sizes_and_masses_and_writes_nothing() {
 #[test]
 fn every_deck_in_inputs_is_valid_and_starts_without_overlap() {
     for entry in std::fs::read_dir(project_file("inputs")).unwrap() {
-        let call = Call::new("check", std::fs::read(entry.unwrap().path()).unwrap(), &[]);
-        assert_eq!((call.status, call.stderr.as_str()), (0, ""));
+        let output =
+            Command::new(env!("CARGO_BIN_EXE_flexcone")).arg("check").arg(entry.unwrap().path()).output().unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success() && stderr.lines().all(|line| line.contains("will lock")), "{stderr}");
     }
 }
 

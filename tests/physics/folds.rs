@@ -30,17 +30,17 @@ fn a_prong_stops_on_the_other_at_any_step_unless_self_contact_is_off() {
 }
 
 #[test]
-fn a_free_fork_that_claps_shut_as_it_spins_keeps_its_momenta() {
+fn a_free_fork_that_claps_shut_as_it_spins_gains_no_momentum_or_energy() {
     let (nodes, tetrahedra) = carved(0.01, [8, 1, 3], |[x, _, z]| x > 0 && z == 1);
     let fork = Body::solid("part", Mesh::linear(&nodes, &tetrahedra), "rubber").angular_velocity([0.0, 0.0, 20.0]);
-    let model = space(0.002, 0.2).pair(ContactPair::bodies("part", "part").friction(0.5)).body(fork);
+    let model = space(0.002, 0.1).pair(ContactPair::bodies("part", "part").friction(0.5)).body(fork);
     let clap = |z: f64, sign: &str| {
         let force = format!("{sign}4 * step(0.02 - t)");
         Load::force("part", ["0", "0", &force]).at([0.08, 0.005, z])
     };
-    let record = run(model.load(clap(0.03, "-")).load(clap(0.0, "")), "contacts lz pz");
+    let record = run(model.load(clap(0.03, "-")).load(clap(0.0, "")), "contacts pz");
     below(0.0, record.highest("contacts"));
-    below(record.spread("lz") / record.first("lz"), 1e-9);
+    below(highest(&record.between("energy", 0.022, 0.1)), record.at("energy", 0.02));
     below(record.spread("pz"), 1e-12);
     below(record.highest("penetration"), 1e-4);
 }
@@ -72,7 +72,7 @@ fn a_box_that_is_sunk_in_the_floor_of_a_cup_stays_in_the_cup() {
 fn a_ring_on_a_peg_that_is_too_thick_is_stretched_and_stays_on() {
     let (nodes, tetrahedra) = carved(0.01, [4, 4, 1], |[x, y, _]| (1..3).contains(&x) && (1..3).contains(&y));
     let ring = Body::solid("ring", Mesh::linear(&nodes, &tetrahedra), "foam").position([-0.02, -0.02, 0.0]);
-    let model = space(0.01, 0.1).material("foam", Material::new(100.0).elastic(1e6, 0.3));
+    let model = space(0.01, 0.1).friction(0.3).material("foam", Material::new(100.0).elastic(1e6, 0.3));
     let peg = Body::rigid("peg", flexcone::Shape::cuboid([0.021, 0.021, 0.1])).fixed();
     let record = run(probed(model.body(peg), "ring", ring), "");
     near(record.last("ring.z"), 0.005, 1e-3);

@@ -97,3 +97,16 @@ fn a_rough_elastic_box_that_lands_on_a_corner_gains_no_energy() {
     let gains = record.all("energy").windows(2).map(|pair| pair[1] - pair[0]);
     below(gains.fold(0.0, f64::max), 1e-6 * record.first("energy"));
 }
+
+#[test]
+fn a_soft_cube_that_an_impact_turns_inside_out_gains_no_energy_and_recovers() {
+    let cube = block("cube", Kind::Rubber, [0.2; 3], [2; 3]).position([0.0, 0.0, 0.2]).rotation([1.0, 0.3, 0.0], 20.0);
+    let model = earth(0.002, 0.1).body(cube.velocity([0.0, 0.0, -45.0])).build().unwrap();
+    let (mut simulation, mut inverted) = (flexcone::Simulation::new(&model).unwrap(), 0);
+    let first = simulation.value("energy").unwrap();
+    while !simulation.is_finished() {
+        inverted += simulation.step().unwrap().inverted().count();
+        below(simulation.value("energy").unwrap(), first);
+    }
+    assert!(inverted > 0);
+}

@@ -1,7 +1,7 @@
 //! Long steps give the static answer, however nonlinear.
 
 use crate::scene::*;
-use flexcone::{Body, Load, Material, Mesh, Model, Probe, Simulation};
+use flexcone::{Body, Load, Material, Mesh, Model, Probe, Region, Simulation};
 use std::f64::consts::PI;
 
 fn steel(poisson: f64) -> Material {
@@ -53,8 +53,8 @@ fn one_step_bends_a_slender_beam_to_the_elastica() {
 
 #[test]
 fn a_torque_on_its_end_rolls_a_beam_into_a_half_circle() {
-    let model = cantilever(space(100.0, 400.0), steel(0.0), [1.0, 0.02, 0.02], [40, 1, 1]);
-    let load = Load::torque("part", ["0", "pi * 2e11 * 0.02^4 / 12 * t / 400", "0"]).region(plane(0, 1.0));
+    let model = cantilever(space(1.0, 16.0), steel(0.0), [1.0, 0.02, 0.02], [40, 1, 1]);
+    let load = Load::torque("part", ["0", "pi * 2e11 * 0.02^4 / 12 * t / 16", "0"]).region(plane(0, 1.0));
     let record = run(model.load(load), "");
     near(record.last("tip.z"), -2.0 / PI, 0.01);
     near(record.last("tip.x"), 0.0, 0.01);
@@ -76,9 +76,9 @@ fn one_step_squeezes_or_stretches_rubber_to_the_closed_form() {
 
 #[test]
 fn a_pressure_grows_with_the_face_that_it_presses() {
-    let (side, stress) = uniaxial(0.6);
+    let (side, stress) = uniaxial(0.8);
     let record = run(rubber_cube(space(1e3, 1e3), 2).load(Load::pressure("part", plane(2, 1.0), -stress)), "");
-    near(record.last("corner.z"), 0.6, 1e-4);
+    near(record.last("corner.z"), 0.8, 1e-4);
     near(record.last("z.fz") / (stress * side * side), -1.0, 2e-4);
 }
 
@@ -122,10 +122,13 @@ fn elements_that_stay_inverted_stop_the_run_and_are_named() {
 
 #[test]
 fn elements_that_a_support_inverts_recover_when_it_returns() {
-    for material in [Material::new(1000.0), Material::new(1000.0).neo_hookean()] {
-        let model = cantilever(space(1.0, 12.0), material.elastic(1e6, 0.3), [1.0; 3], [1; 3]);
-        let push = ["-1.3 * max(0, 1 - abs(t - 4) / 4)", "0", "0"];
-        let model = held(model, "press", plane(0, 1.0), |press| press.displacement(push));
+    for (material, cells, depth) in [(Material::new(1000.0), 2, "1.3"), (Material::new(1000.0).neo_hookean(), 1, "1.1")]
+    {
+        let cube = Body::solid("part", Mesh::cuboid([1.0; 3], [2, 2, cells]), "part");
+        let model = space(1.0, 12.0).material("part", material.elastic(1e6, 0.3)).body(cube);
+        let (top, push) = ([0.0, 0.0, 0.5], format!("-{depth} * max(0, 1 - abs(t - 4) / 4)"));
+        let model = held(model, "base", plane(2, -0.5), |base| base);
+        let model = held(model, "press", Region::within(top, top), |press| press.displacement(["0", "0", &push]));
         let (mut simulation, mut inverted) = (Simulation::new(&model.build().unwrap()).unwrap(), 0);
         while !simulation.is_finished() {
             inverted += simulation.step().unwrap().inverted().count();

@@ -150,11 +150,11 @@ impl<'a> BodyView<'a> {
 
     /// The normal force of the last sub-step's contacts over the present area, at each node.
     fn contact_pressures(&self, solid: &Solid) -> Vec<f64> {
-        let mut forces = vec![0.0; solid.mesh.nodes.len()];
+        let mut forces = vec![Vec3::zeros(); solid.mesh.nodes.len()];
         for touch in self.touches {
-            let own = touch.anchors.iter().zip(touch.bodies).filter(|&(_, body)| body == self.index);
-            for (node, weight) in own.flat_map(|(anchor, _)| anchor.terms()) {
-                forces[node] += weight * touch.force.dot(&touch.normal);
+            for side in (0..2).filter(|&side| touch.bodies[side] == self.index) {
+                let push = self.pose.axes.tr_mul(&touch.normal) * (touch.force.dot(&touch.normal) * [1.0, -1.0][side]);
+                touch.anchors[side].terms().for_each(|(node, weight)| forces[node] += push * weight);
             }
         }
         solid.boundary.pressures(&self.pose.shape.points, &forces)

@@ -1,7 +1,6 @@
 //! A model in motion.
 
 use crate::body::Pose;
-use crate::model::Instance;
 use crate::report::out_of_range;
 use crate::step::{Forces, Snapshot, State, Stepper, Workspaces};
 use crate::{Failure, Inversion, Model, Overlap, Phases, Report};
@@ -58,13 +57,10 @@ impl Simulation {
         let mut stepper = Stepper::new(&self.model, self.steps_taken, &mut self.workspaces, &mut self.phases);
         let wanted = |converged| self.model.export().wants(self.steps_taken + 1, converged);
         stepper.snapshot = wanted(false).then(Snapshot::default);
-        let state = stepper.step(&self.state).map_err(|cause| {
-            let inverted = self.report.inverted.iter().map(|inversion| format!("{inversion}, and "));
-            Failure { time, cause: inverted.chain([cause]).collect() }
-        })?;
+        let state = stepper.step(&self.state).map_err(|cause| Failure { time, cause })?;
         let Stepper { mut report, forces, snapshot, .. } = stepper;
         let snapshot = snapshot.filter(|_| wanted(report.shortfall.is_none()));
-        report.inverted = self.inversions(&state);
+        report.inverted = state.inversions(&self.model);
         let steps_inverted = self.allow_inversion(&report.inverted).map_err(|cause| Failure { time, cause })?;
         let before = self.exchange((state, report, forces));
         if let Some(column) = self.first_overflow() {
@@ -73,15 +69,6 @@ impl Simulation {
         }
         (self.steps_taken, self.steps_inverted, self.snapshot) = (self.steps_taken + 1, steps_inverted, snapshot);
         Ok(self.report.clone())
-    }
-
-    fn inversions(&self, state: &State) -> Vec<Inversion> {
-        let of_body = |(body, pose): (&Instance, &Pose)| {
-            let inverted = body.form.solid.as_ref()?.continuum.inverted(&pose.shape.deformations);
-            let elements: Vec<u64> = inverted.into_iter().map(|element| body.catalogue.label(element)).collect();
-            (!elements.is_empty()).then(|| Inversion { body: body.name.clone(), elements })
-        };
-        self.model.bodies.iter().zip(&state.poses).filter_map(of_body).collect()
     }
 
     /// The steps in a row with inverted elements, this one included; or why they have had their time to recover.

@@ -43,8 +43,15 @@ impl Deformation {
     }
 
     /// `frame` is R̄⁻ᵀ.
-    pub(crate) fn increment<'a>(&'a self, end: &'a Self, frame: &Mat3, substance: &Substance, blend: Blend) -> Increment<'a> {
-        let swirl = || (frame.tr_mul(&(end.rotation - self.rotation)) * (self.strain + end.strain)).symmetric_part() / 2.0;
+    pub(crate) fn increment<'a>(
+        &'a self,
+        end: &'a Self,
+        frame: &Mat3,
+        substance: &Substance,
+        blend: Blend,
+    ) -> Increment<'a> {
+        let swirl =
+            || (frame.tr_mul(&(end.rotation - self.rotation)) * (self.strain + end.strain)).symmetric_part() / 2.0;
         Increment {
             strains: [&self.strain, &end.strain],
             swirl: if blend.theta < 1.0 { swirl() } else { Mat3::zeros() },

@@ -4,7 +4,7 @@ use crate::Mat3;
 use crate::logarithm::Logarithm;
 
 /// A change of strain whose square is under this needs no correction to keep the energy.
-const SLIGHT: f64 = 1e-10;
+const SLIGHT: f64 = 1e-9;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Law {

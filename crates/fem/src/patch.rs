@@ -94,7 +94,8 @@ impl Patch {
     /// For some of the faces, each node's term in the map from displacements to the turn that fits them best.
     /// Its transpose spreads a torque as forces that grow with the distance from the faces' centre.
     fn turning(&self, faces: &[Face], points: &[Vec3]) -> BTreeMap<usize, Mat3> {
-        let samples = || faces.iter().flat_map(|face| self.samples_of(face, points)).map(|sample| (sample.area().norm(), sample));
+        let samples =
+            || faces.iter().flat_map(|face| self.samples_of(face, points)).map(|sample| (sample.area().norm(), sample));
         let area: f64 = samples().map(|(area, _)| area).sum();
         let centre = samples().map(|(own, sample)| sample.position * (own / area)).sum::<Vec3>();
         let (mut inertia, mut terms) = (Mat3::zeros(), BTreeMap::new());
@@ -126,27 +127,37 @@ impl Patch {
         }
     }
 
-    /// The pressure at each node, given the normal force on each; zero off the patch.
+    /// The pressure at each node, given the normal force on each: that force over the area that faces it.
     ///
     /// A uniform pressure loads only the midsides of a quadratic face. So their forces are first shared between the
     /// ends of their edges, and the pressure is taken as linear on each face.
-    pub fn pressures(&self, points: &[Vec3], forces: &[f64]) -> Vec<f64> {
+    pub fn pressures(&self, points: &[Vec3], forces: &[Vec3]) -> Vec<f64> {
+        let edges_of = |face: &Face| {
+            let corners = face.corners;
+            face.midsides.into_iter().flatten().zip(EDGES).map(move |(node, ends)| (node, ends.map(|end| corners[end])))
+        };
+        let edges: BTreeMap<usize, [usize; 2]> = self.faces.iter().flat_map(edges_of).collect();
         let (mut gathered, mut areas) = (forces.to_vec(), vec![0.0; forces.len()]);
-        let mut edges = Vec::new();
-        for face in &self.faces {
-            let area: f64 = self.samples_of(face, points).map(|sample| sample.area().norm()).sum();
-            face.corners.iter().for_each(|&corner| areas[corner] += area / 3.0);
-            let midsides = face.midsides.into_iter().flatten().zip(EDGES);
-            edges.extend(midsides.map(|(node, ends)| (node, ends.map(|end| face.corners[end]))));
+        for (&node, ends) in &edges {
+            ends.iter().for_each(|&end| gathered[end] += forces[node] / 2.0);
         }
-        edges.sort_unstable();
-        edges.dedup_by_key(|(node, _)| *node);
-        for (node, ends) in &edges {
-            ends.iter().for_each(|&end| gathered[end] += forces[*node] / 2.0);
+        for face in self.faces.iter().filter(|face| face.corners.iter().any(|&node| gathered[node] != Vec3::zeros())) {
+            let area: Vec3 = self.samples_of(face, points).map(|sample| sample.area()).sum();
+            for corner in face.corners {
+                areas[corner] +=
+                    gathered[corner].try_normalize(0.0).map_or(0.0, |push| -push.dot(&area)).max(0.0) / 3.0;
+            }
         }
-        let mut pressures: Vec<f64> =
-            gathered.iter().zip(&areas).map(|(force, &area)| if area > 0.0 { force / area } else { 0.0 }).collect();
-        edges.iter().for_each(|&(node, [a, b])| pressures[node] = (pressures[a] + pressures[b]) / 2.0);
+        let mut pressures: Vec<f64> = gathered
+            .iter()
+            .zip(&areas)
+            .map(|(force, &area)| if area > 0.0 { force.norm() / area } else { 0.0 })
+            .collect();
+        for (node, [a, b]) in edges {
+            if forces[node] != Vec3::zeros() || pressures[a].min(pressures[b]) > 0.0 {
+                pressures[node] = (pressures[a] + pressures[b]) / 2.0;
+            }
+        }
         pressures
     }
 }

@@ -29,6 +29,19 @@ impl Rest {
         Self { points: points.to_vec(), normals, components, girth, patches: Patches::new(points, triangles) }
     }
 
+    /// The triangles that may touch, other than those with an ignored node.
+    fn pairs(
+        &self,
+        triangles: &[[usize; 3]],
+        positions: &[&[Vec3]],
+        margin: f64,
+        ignored: &dyn Fn(usize) -> bool,
+    ) -> Vec<[usize; 2]> {
+        let mut pairs = self.patches.opposing(triangles, positions, margin);
+        pairs.retain(|pair| !pair.iter().flat_map(|&triangle| triangles[triangle]).any(ignored));
+        pairs
+    }
+
     /// Whether two points lie back to back across the material. Elements keep those apart, and a contact between them
     /// would hold a crushed wall inside out.
     fn across_a_wall(&self, [first, second]: &[Anchor; 2]) -> bool {
@@ -80,11 +93,11 @@ impl Features {
     }
 }
 
-/// The features of a surface that face each other within reach.
-pub fn near_itself(skin: &Skin, margins: Margins) -> Proximity {
+/// The features of a surface that face each other within reach. `ignored` tells the nodes that take no part.
+pub fn near_itself(skin: &Skin, margins: Margins, ignored: &dyn Fn(usize) -> bool) -> Proximity {
     let (surface, triangles) = (&skin.surface, skin.surface.triangles());
     let Some(rest) = &surface.rest else { return Proximity::default() };
-    let pairs = rest.patches.opposing(triangles, &[&skin.points], margins.reach);
+    let pairs = rest.pairs(triangles, &[&skin.points], margins.reach, ignored);
     if pairs.is_empty() {
         return Proximity::default();
     }
@@ -105,13 +118,13 @@ pub fn near_itself(skin: &Skin, margins: Margins) -> Proximity {
 }
 
 /// The contacts at which a surface's core enters it from outside, as every point moves on a straight line.
-pub fn crossings_of_itself([start, end]: [&Skin; 2], core_depth: f64) -> Vec<Contact> {
+pub fn crossings_of_itself([start, end]: [&Skin; 2], core_depth: f64, ignored: &dyn Fn(usize) -> bool) -> Vec<Contact> {
     let surface = &start.surface;
     let Some(rest) = surface.rest.as_ref().filter(|_| relative_travel([start, end], [start, end]) > core_depth / 4.0)
     else {
         return Vec::new();
     };
-    let pairs = rest.patches.opposing(surface.triangles(), &[&start.points, &end.points], 2.0 * core_depth);
+    let pairs = rest.pairs(surface.triangles(), &[&start.points, &end.points], 2.0 * core_depth, ignored);
     if pairs.is_empty() {
         return Vec::new();
     }

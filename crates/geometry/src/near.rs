@@ -82,8 +82,10 @@ fn on_plane(first: (Part, Anchor, Vec3), point: &Vec3, normal: &Vec3) -> Contact
 
 fn mesh_plane(skin: &Skin, point: &Vec3, normal: &Vec3, margins: Margins) -> Vec<Contact> {
     let view = skin.view(margins.core_depth);
-    let close = skin.surface.vertices().filter(|&node| normal.dot(&(skin.points[node] - point)) <= margins.reach);
-    let lowest = close.filter(|&node| view.vertex_faces(node, &-normal, VERTEX_SLACK));
+    let height = |node: usize| normal.dot(&(skin.points[node] - point));
+    let close = skin.surface.vertices().filter(|&node| height(node) <= margins.reach);
+    // A vertex of an inverted element faces nothing, and must still stay out.
+    let lowest = close.filter(|&node| height(node) < 0.0 || view.vertex_faces(node, &-normal, VERTEX_SLACK));
     lowest.map(|node| on_plane((Part::Vertex(node), Anchor::vertex(node), skin.points[node]), point, normal)).collect()
 }
 

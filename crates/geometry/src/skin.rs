@@ -49,7 +49,7 @@ impl Skin {
             return 0;
         }
         // No lattice lines up along this ray, and its box is thin.
-        let ray = Vec3::new(1.0, 0.013_719_3, 0.029_173_7) * (self.bounds.max.x - point.x);
+        let ray = Vec3::new(1.0, 0.013_719_3, 0.029_173_7) * (1.01 * (self.bounds.max.x - self.bounds.min.x));
         let crossing = |triangle: usize| {
             let [a, b, c] = self.corners(triangle).map(|corner| corner - point);
             let sides = [a.cross(&b), b.cross(&c), c.cross(&a)];

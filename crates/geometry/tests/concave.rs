@@ -46,7 +46,7 @@ fn a_raised_mesh_has_a_node_on_each_edge_and_locates_points_when_curved() {
 #[test]
 fn a_surface_finds_itself_only_where_two_walls_meet() {
     let mesh = fork();
-    let gaps = |closing| near_itself(&skin(&mesh, pinched(closing)), MARGINS);
+    let gaps = |closing| near_itself(&skin(&mesh, pinched(closing)), MARGINS, &|_| false);
     assert!(gaps(0.0).contacts.is_empty() && gaps(0.9).contacts.is_empty());
     let close = gaps(0.99);
     assert!(!close.tangled && !close.contacts.is_empty());
@@ -60,7 +60,8 @@ fn a_sweep_finds_a_prong_that_passes_through_the_other() {
     let mesh = fork();
     let start = skin(&mesh, pinched(0.0));
     let crossed = |closing| {
-        crossings_of_itself([&start, &start.moved(mesh.nodes.iter().map(pinched(closing)).collect())], 1e-3).len()
+        crossings_of_itself([&start, &start.moved(mesh.nodes.iter().map(pinched(closing)).collect())], 1e-3, &|_| false)
+            .len()
     };
     assert!(crossed(0.95) == 0 && crossed(1.05) > 0 && crossed(4.0) > 0);
 }
@@ -69,7 +70,7 @@ fn a_sweep_finds_a_prong_that_passes_through_the_other() {
 fn the_two_faces_of_a_thin_or_crushed_wall_do_not_collide() {
     let mesh = TetMesh::cuboid(Vec3::new(1.0, 1.0, 0.1), [3, 3, 1]);
     for squash in [1.0, 0.005, -0.1] {
-        let found = near_itself(&skin(&mesh, |node| Vec3::new(node.x, node.y, node.z * squash)), MARGINS);
+        let found = near_itself(&skin(&mesh, |node| Vec3::new(node.x, node.y, node.z * squash)), MARGINS, &|_| false);
         assert!(found.contacts.is_empty(), "{squash}");
     }
 }
@@ -90,5 +91,5 @@ fn cubes_that_share_only_an_edge_keep_their_own_creases() {
     let ball = Collider::Sphere { centre: Vec3::new(1.3, 0.0, 1.4), radius: 0.5 };
     let found = near([&ball, &Collider::Mesh(skin(&checker, |node| *node))], MARGINS);
     assert!(found.contacts.len() == 1 && (found.contacts[0].normal - Vec3::new(0.6, 0.0, 0.8)).norm() < 1e-12);
-    assert!(near_itself(&skin(&checker, |node| *node), MARGINS).depth() == 0.0);
+    assert!(near_itself(&skin(&checker, |node| *node), MARGINS, &|_| false).depth() == 0.0);
 }

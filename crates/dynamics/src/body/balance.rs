@@ -5,11 +5,13 @@ use super::{Motion, NODES, Solid};
 use crate::Vec3;
 use flexcone_solver::{Error, Symmetry, dot};
 
-/// The imbalance that a floating solid may keep at θ = 1, relative to its velocity of deformation. It is far below the
-/// scheme's own error, and the next step makes up for it. A static state has no such velocity, and gets no such licence.
+/// The imbalance that a floating solid may keep at θ = 1, relative to its elastic response. It is far below the
+/// scheme's own error, and the next step makes up for it.
 const DAMPED_IMBALANCE: f64 = 0.05;
-/// The same relative to a solid's strain, as a multiple of the tolerance: on supports, and floating, where contacts hold
-/// it and their error is the larger one. All shrink towards θ = ½.
+/// Steps that last many times this number of crossings by a wave are static, and have no error to hide one under.
+const STATIC_STEP: f64 = 10.0;
+/// What they may keep, as a multiple of the tolerance: on supports, and floating, where the error of the contacts is
+/// the larger one. All shrink towards θ = ½.
 const STATIC_IMBALANCE: [f64; 2] = [100.0, 1000.0];
 /// A first correction keeps H if the imbalance is below this.
 const SMALL_IMBALANCE: f64 = 0.3;
@@ -38,14 +40,6 @@ impl Motion<'_> {
         let residual = self.residual();
         let (unbalanced, energy) = self.imbalance(residual.clone(), contact);
         let (response, allowed) = self.response_and_allowance(solid);
-        if std::env::var("TR").is_ok() {
-            eprintln!(
-                "   n{} imb {:.1e} allowed {:.1e}",
-                self.mean.len(),
-                (energy / response).sqrt(),
-                (allowed / response).sqrt()
-            );
-        } //TRACE
         if energy <= allowed {
             self.unsettled = 0.0;
             return Ok(Balance::Met);
@@ -97,9 +91,11 @@ impl Motion<'_> {
         let kinetic = dot(w, &solid.continuum.mass_times(w));
         let elastic = self.start.shape.elastic_energy + self.end.shape.elastic_energy;
         // On supports, w also holds rigid motion, which says nothing of the stresses.
-        let damped = if self.holding.is_some() { 0.0 } else { DAMPED_IMBALANCE * damping };
-        let strained = (self.tolerance * STATIC_IMBALANCE[usize::from(self.holding.is_none())]).min(DAMPED_IMBALANCE) * damping;
-        let allowed = self.tolerance.max(damped).powi(2) * kinetic + self.tolerance.max(strained).powi(2) * elastic;
+        let damped = if self.holding.is_some() { 0.0 } else { DAMPED_IMBALANCE };
+        let length = self.form.crossing_time_squared().map_or(0.0, |time| (self.h / STATIC_STEP).powi(2) / time);
+        let least = (self.tolerance * STATIC_IMBALANCE[usize::from(self.holding.is_none())]).min(DAMPED_IMBALANCE);
+        let squared = |share: f64| self.tolerance.max(share * damping).powi(2);
+        let allowed = squared(damped) * kinetic + squared(least.max(damped / (1.0 + length))) * elastic;
         // Rounding shows in the strains, the more as displacements outgrow the elements, and in the rigid velocities.
         let farthest = self.end.state.displacements.iter().map(Vec3::amax).fold(0.0, f64::max);
         let strain = STRAIN_NOISE * (1.0 + farthest * solid.steepness);

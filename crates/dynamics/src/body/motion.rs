@@ -7,7 +7,7 @@
 use super::holding::Holding;
 use super::loads::Loads;
 use super::rotation::free_turn;
-use super::{ANGULAR, Assembly, BodyState, Configuration, Form, LINEAR, NODES, Pose, Restraint};
+use super::{ANGULAR, Assembly, BodyState, Configuration, Form, LINEAR, NODES, Pose, Restraint, Solid};
 use crate::Vec3;
 use crate::function::Span;
 use crate::model::{Instance, Model};
@@ -103,9 +103,6 @@ impl<'a> Motion<'a> {
             matrix.finish(self.restraint())
         };
         let exact = block(false).ok().filter(|(block, _)| block.is_positive());
-        if std::env::var("TR").is_ok() {
-            eprintln!("   assemble n{} exact {}", self.mean.len(), exact.is_some());
-        } //TRACE
         let stiffened = exact.is_none();
         let (block, held_rows) = exact.map_or_else(|| block(true), Ok)?;
         (self.block, self.stiffened, self.assembled_at) = (block, stiffened, Arc::clone(&self.end.shape));
@@ -221,6 +218,13 @@ impl<'a> Motion<'a> {
 
     pub fn end_kinetic_energy(&self) -> f64 {
         self.end.kinetic_energy(self.form)
+    }
+
+    /// At the start or the end.
+    pub fn has_inverted_elements(&self) -> bool {
+        let inverted =
+            |solid: &Solid| self.shapes().iter().any(|shape| !solid.continuum.inverted(&shape.deformations).is_empty());
+        self.form.solid.as_ref().is_some_and(inverted)
     }
 
     pub fn is_finite(&self) -> bool {

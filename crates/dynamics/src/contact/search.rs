@@ -7,6 +7,7 @@ use crate::model::Model;
 use flexcone_geometry::{Bounds, Collider, Contact, Margins, Proximity, Sweep};
 use flexcone_geometry::{crossings, crossings_of_itself, near, near_itself, overlapping_pairs};
 use rayon::prelude::*;
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 /// The largest turn over which straight lines stand for a body's path: they miss the arcs by 1% of its radius.
@@ -40,21 +41,17 @@ impl Path<'_> {
         let (Collider::Mesh(start), Collider::Mesh(end)) = (&*self.start.collider, &*self.end.collider) else {
             return Default::default();
         };
+        // The faces of an inverted element point inwards, and contacts between them would keep it so.
+        let inverted = LazyCell::new(|| -> BTreeSet<usize> {
+            let elements = [self.start, self.end].map(|pose| solid.continuum.inverted(&pose.shape.deformations));
+            elements.iter().flatten().flat_map(|&element| solid.mesh.element(element)).collect()
+        });
+        let ignored = |node: usize| inverted.contains(&node);
         let crossings = moving.then(|| {
             let points = self.end.shape.points.iter().map(|point| self.start.state.centre + self.start.axes * point);
-            crossings_of_itself([start, &start.moved(points.collect())], margins.core_depth)
+            crossings_of_itself([start, &start.moved(points.collect())], margins.core_depth, &ignored)
         });
-        let (mut proximity, mut crossings) = (near_itself(end, margins), crossings.unwrap_or_default());
-        if proximity.tangled || !(proximity.contacts.is_empty() && crossings.is_empty()) {
-            // The faces of an inverted element point inwards, and contacts between them would keep it so.
-            let inverted = [self.start, self.end].map(|pose| solid.continuum.inverted(&pose.shape.deformations));
-            let nodes: BTreeSet<usize> = inverted.iter().flatten().flat_map(|&index| solid.mesh.element(index)).collect();
-            let sound = |contact: &Contact| !contact.anchors.iter().flat_map(|at| at.nodes).any(|n| nodes.contains(&n));
-            proximity.tangled &= nodes.is_empty();
-            proximity.contacts.retain(sound);
-            crossings.retain(sound);
-        }
-        (proximity, crossings)
+        (near_itself(end, margins, &ignored), crossings.unwrap_or_default())
     }
 
     /// All that the body may touch. A plane has no bounds.
@@ -108,12 +105,13 @@ fn examine(model: &Model, paths: &[Path], pairs: &[Pair], moving: bool) -> Vec<N
     let neighbours = |&pair: &Pair| {
         let ends = pair.map(|body| sweeps[body].end);
         let (scale, margins) = (Scale::new(ends), Scale::new(ends).margins());
-        let (proximity, crossings) = if let Some(solid) = model.bodies[pair[0]].form.solid.as_ref().filter(|_| pair[0] == pair[1]) {
-            paths[pair[0]].folds(solid, margins, moving)
-        } else {
-            let crossings = moving.then(|| crossings(pair.map(|body| &sweeps[body]), margins.core_depth));
-            (near(ends, margins), crossings.unwrap_or_default())
-        };
+        let (proximity, crossings) =
+            if let Some(solid) = model.bodies[pair[0]].form.solid.as_ref().filter(|_| pair[0] == pair[1]) {
+                paths[pair[0]].folds(solid, margins, moving)
+            } else {
+                let crossings = moving.then(|| crossings(pair.map(|body| &sweeps[body]), margins.core_depth));
+                (near(ends, margins), crossings.unwrap_or_default())
+            };
         (!proximity.contacts.is_empty() || !crossings.is_empty()).then_some(Neighbours {
             pair,
             scale,

@@ -16,8 +16,6 @@ const MOST_PASSES: usize = 32;
 const ROUGH_TOLERANCE: f64 = 1e-3;
 /// The tolerance is tightened no further than this to keep the solver's error from showing as overlap.
 const TIGHTEST_TOLERANCE: f64 = 1e-11;
-/// The fraction of the kinetic energy that contacts may create in a sub-step before it is halved.
-const TOLERATED_GAIN: f64 = 1e-4;
 /// Old overlap is pushed out at this fraction of the island's closing speed: enough to undo the solver's error, and
 /// too little to launch anything.
 const RECOVERY: f64 = 1e-2;
@@ -29,7 +27,7 @@ pub(super) struct Attempt<'a, 's> {
     pub motions: Motions<'a>,
     pub rows: Rows<'a>,
     /// Dγ on each body; empty where there is no contact.
-    loads: Vec<Vec<Vec3>>,
+    pub loads: Vec<Vec<Vec3>>,
     /// The largest error of the latest solves.
     pub error: f64,
     /// The last pass or the impact, whichever was harder, if the step may be exported.
@@ -83,6 +81,9 @@ impl<'a, 's> Attempt<'a, 's> {
         if self.rows.overreach(&neighbours) || self.contacts_gave_energy() {
             self.stepper.raise(Doubt::Overreach)?;
         }
+        if self.inversion_gave_energy() {
+            self.stepper.raise(Doubt::Short(Shortfall::Balance))?;
+        }
         self.resolve_impacts()?;
         if self.error > self.stepper.model.solver.tolerance {
             self.stepper.raise(Doubt::Short(Shortfall::Solver))?;
@@ -134,20 +135,6 @@ impl<'a, 's> Attempt<'a, 's> {
         let (neighbours, verdict) = self.check_geometry()?;
         // A motion that crosses other bodies is too far from the final one to linearize about.
         let balance = if verdict < Verdict::Crossed { self.rebalance()? } else { Balance::Met };
-        if std::env::var("TR").is_ok() {
-            eprintln!(
-                "pass d{} tol {:.0e} rows {} loaded {} it {} fa {} err {:.1e} {:?} {:?}",
-                self.stepper.depth,
-                tolerance,
-                self.rows.rows.len(),
-                self.rows.rows.iter().filter(|r| r.mode != crate::Mode::Open).count(),
-                self.stepper.report.iterations,
-                self.stepper.report.factorizations,
-                self.error,
-                verdict,
-                balance
-            );
-        } //TRACE
         Ok((neighbours, verdict, balance))
     }
 
@@ -201,23 +188,6 @@ impl<'a, 's> Attempt<'a, 's> {
             }
         });
         self.require_finite()
-    }
-
-    fn swings_too_fast(&self) -> bool {
-        let in_contact = |load: &[Vec3]| load.first().is_some_and(|net| *net != Vec3::zeros());
-        let mut motions = self.motions.0.iter().zip(&self.loads);
-        motions.any(|(motion, load)| motion.as_ref().is_some_and(|motion| motion.swings_too_fast(in_contact(load))))
-    }
-
-    /// Rows that make up for sliding on a turning face push the bodies apart, and so may do work on them.
-    fn contacts_gave_energy(&self) -> bool {
-        let pushing = self.rows.rows.iter().filter(|row| -row.slack > row.scale.allowance());
-        let work: f64 = pushing.map(|row| -row.impulse.x * row.slack / self.h).sum();
-        let total = |energy: fn(&Motion<'a>) -> f64| self.motions.0.iter().flatten().map(energy).sum::<f64>();
-        work > 0.0 && {
-            let (kinetic, budget) = (total(Motion::end_kinetic_energy), total(Motion::kinetic_budget));
-            work.min(kinetic - budget) > TOLERATED_GAIN * kinetic
-        }
     }
 
     fn require_finite(&self) -> Result<(), Stop> {

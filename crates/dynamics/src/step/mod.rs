@@ -1,6 +1,7 @@
 //! One step of the model: taken whole if it can be, and otherwise in halves.
 
 mod attempt;
+mod doubts;
 mod impact;
 mod islands;
 mod separation;
@@ -12,9 +13,9 @@ pub use snapshot::Snapshot;
 use crate::body::Pose;
 use crate::contact::{Neighbours, Pair, Touch, survey_at_rest};
 use crate::function::Span;
-use crate::model::Model;
+use crate::model::{Instance, Model};
 use crate::report::out_of_range;
-use crate::{Mode, Overlap, Phases, Report, Shortfall, Vec3};
+use crate::{Inversion, Mode, Overlap, Phases, Report, Shortfall, Vec3};
 use attempt::Attempt;
 
 /// The world at one instant. Poses and neighbours follow from the bodies' states, bit for bit.
@@ -32,6 +33,15 @@ impl State {
     pub fn new(model: &Model, poses: Vec<Pose>) -> Self {
         let neighbours = survey_at_rest(model, &poses);
         Self { poses, neighbours, touches: Vec::new(), wedged: Vec::new() }
+    }
+
+    pub fn inversions(&self, model: &Model) -> Vec<Inversion> {
+        let of_body = |(body, pose): (&Instance, &Pose)| {
+            let inverted = body.form.solid.as_ref()?.continuum.inverted(&pose.shape.deformations);
+            let elements: Vec<u64> = inverted.into_iter().map(|element| body.catalogue.label(element)).collect();
+            (!elements.is_empty()).then(|| Inversion { body: body.name.clone(), elements })
+        };
+        model.bodies.iter().zip(&self.poses).filter_map(of_body).collect()
     }
 
     pub fn loaded_contacts(&self) -> usize {
@@ -145,7 +155,10 @@ impl<'a> Stepper<'a> {
         let span = Span { start: from * step, end: (from + share) * step, h: share * step };
         match Attempt::start(self, state, span).and_then(Attempt::finish) {
             Ok(next) => Ok(next),
-            Err(Stop::Failed(cause)) => Err(cause),
+            Err(Stop::Failed(cause)) => {
+                let inverted = state.inversions(self.model);
+                Err(inverted.iter().take(3).map(|inversion| format!("{inversion}, and ")).chain([cause]).collect())
+            }
             Err(Stop::Split) => {
                 let middle = self.cover(state, from, depth + 1)?;
                 self.cover(&middle, from + share / 2.0, depth + 1)
@@ -159,9 +172,6 @@ impl<'a> Stepper<'a> {
 
     /// Asks for a split. Where none is left to try, the attempt goes on and the step is marked as falling short.
     fn raise(&mut self, doubt: Doubt) -> Result<(), Stop> {
-        if std::env::var("TR").is_ok() {
-            eprintln!("RAISE {:?} step {}", doubt, self.steps_taken);
-        } //TRACE
         if self.may_split(doubt) {
             return Err(Stop::Split);
         }

@@ -88,11 +88,17 @@ impl Stepper<'_> {
             Task { problem: island.problem(Law::Coulomb, block, constraint), solver, start: Default::default() }
         };
         let solved = timed(&mut self.phases.solver, || Shelf::default().solve(&islands, &mut self.report, task))?;
+        let tangled: Vec<_> = state.neighbours.iter().filter(|own| own.proximity.tangled).map(|own| own.pair).collect();
         let mut moved = false;
         for (island, solved) in islands.iter().zip(solved) {
             let shift = |body: usize| &solved.responses[island.bodies.partition_point(|&other| other < body)][..];
             let largest =
                 |measure: &dyn Fn(&Row) -> f64| island.rows.iter().map(|&row| measure(&rows[row])).fold(0.0, f64::max);
+            // A hollow body that fits too tightly would wander about on what it holds, until it slipped off.
+            let stuck = largest(&|row| -row.slack - row.velocity(shift).x) > 0.5 * largest(&|row| -row.slack);
+            if !squeeze && stuck && island.rows.iter().any(|&row| tangled.binary_search(&rows[row].pair).is_ok()) {
+                continue;
+            }
             moved |= largest(&|row| row.velocity(shift).x.abs()) > STALLED * largest(&|row| -row.slack);
             for &body in &island.bodies {
                 state.poses[body] = displaced(&model.bodies[body], &state.poses[body], shift(body))?;

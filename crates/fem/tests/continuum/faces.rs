@@ -53,9 +53,9 @@ fn a_torque_sums_to_itself_and_the_shares_of_a_force_give_back_a_uniform_pressur
         let (torque, mut forces) = (Vec3::new(1.0, -2.0, 3.0), vec![Vec3::zeros(); points.len()]);
         patch.add_torque(&points, &torque, &mut forces);
         assert!(misfit(&wrench(&points, &forces), &[Vec3::zeros(), torque]) < 1e-13, "{kind:?}");
-        let (shares, mut normal) = (patch.shares(&sample.mesh.nodes), vec![0.0; points.len()]);
-        shares.iter().for_each(|&(node, share)| normal[node] = 10.0 * share);
-        let pressures = patch.pressures(&sample.mesh.nodes, &normal);
+        let (shares, mut normal) = (patch.shares(&sample.mesh.nodes), vec![Vec3::zeros(); points.len()]);
+        shares.iter().for_each(|&(node, share)| normal[node] = Vec3::z() * (-10.0 * share));
+        let pressures = Patch::new(sample.mesh.boundary()).pressures(&sample.mesh.nodes, &normal);
         assert!(shares.iter().all(|&(node, _)| (pressures[node] - 5.0).abs() < 1e-12), "{kind:?}");
     }
 }

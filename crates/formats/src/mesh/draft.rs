@@ -9,7 +9,8 @@ pub const SURFACE_ONLY: &str = "the file has no tetrahedra, only a surface or le
 
 /// The refusal of a solid cell, which could not be left out without losing part of the body.
 pub fn unsupported(cells: impl Display) -> String {
-    format!("the mesh has {cells}, and only tetrahedra of 4 or 10 nodes can be used; mesh it again with those alone")
+    let remedy = "mesh it again with those alone, and with no hexahedra, prisms or pyramids";
+    format!("the mesh has {cells}, and only tetrahedra of 4 or 10 nodes can be used; {remedy}")
 }
 
 /// The cells that a mesh may hold. All but tetrahedra serve only to define sets.

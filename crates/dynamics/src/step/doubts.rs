@@ -1,0 +1,43 @@
+//! Signs that a solved sub-step was too long.
+
+use super::attempt::Attempt;
+use crate::Vec3;
+use crate::body::Motion;
+
+/// The fraction of the kinetic and elastic energy that contacts may create in a sub-step before it is halved.
+const TOLERATED_GAIN: f64 = 1e-4;
+/// The same for inverted elements, whose energy is far from convex.
+const INVERTED_GAIN: f64 = 1e-2;
+
+impl<'a> Attempt<'a, '_> {
+    pub(super) fn swings_too_fast(&self) -> bool {
+        let in_contact = |load: &[Vec3]| load.first().is_some_and(|net| *net != Vec3::zeros());
+        let mut motions = self.motions.0.iter().zip(&self.loads);
+        motions.any(|(motion, load)| motion.as_ref().is_some_and(|motion| motion.swings_too_fast(in_contact(load))))
+    }
+
+    /// The energy that the sub-step has created, and the kinetic and elastic energy at its end.
+    fn gain_and_energy(&self) -> (f64, f64) {
+        let total = |energy: fn(&Motion<'a>) -> f64| self.motions.0.iter().flatten().map(energy).sum::<f64>();
+        let kinetic = total(Motion::end_kinetic_energy);
+        (kinetic - total(Motion::kinetic_budget), kinetic + total(|motion| motion.end.shape.elastic_energy))
+    }
+
+    /// Rows that make up for sliding on a turning face push the bodies apart, and so may do work on them.
+    pub(super) fn contacts_gave_energy(&self) -> bool {
+        let pushing = self.rows.rows.iter().filter(|row| -row.slack > row.scale.allowance());
+        let work: f64 = pushing.map(|row| -row.impulse.x * row.slack / self.h).sum();
+        work > 0.0 && {
+            let (gain, energy) = self.gain_and_energy();
+            work.min(gain) > TOLERATED_GAIN * energy
+        }
+    }
+
+    /// Among inverted elements, a long step has solutions that no motion leads to.
+    pub(super) fn inversion_gave_energy(&self) -> bool {
+        self.motions.0.iter().flatten().any(Motion::has_inverted_elements) && {
+            let (gain, energy) = self.gain_and_energy();
+            gain > INVERTED_GAIN * energy
+        }
+    }
+}
