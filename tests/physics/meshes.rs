@@ -92,3 +92,14 @@ fn faults_of_a_mesh_made_in_code_are_named() {
         assert!(message.contains(phrase), "{message}");
     }
 }
+
+#[test]
+fn a_curved_element_that_folds_over_itself_is_eased_with_a_warning() {
+    let corners = [[0.0; 3], X, Y, Z];
+    let midsides =
+        [[0.5, 0.6, 0.6], [0.5, 0.5, 0.0], [0.0, 0.5, 0.0], [0.0, 0.0, 0.5], [0.5, 0.0, 0.5], [0.0, 0.5, 0.5]];
+    let mesh = Mesh::quadratic(&[&corners[..], &midsides].concat(), &[std::array::from_fn(|node| node)]);
+    let model = space(0.1, 0.2).body(Body::solid("part", mesh, "steel").velocity(X));
+    assert!(model.build().unwrap().warnings().any(|warning| warning.contains("fold over themselves (0)")));
+    below(0.0, run(model, "").last("px"));
+}

@@ -7,12 +7,15 @@ use crate::Vec3;
 use crate::body::{Form, Solid};
 use crate::report::listed;
 use flexcone_fem::{Continuum, Elastic, Substance, degenerate_elements};
-use flexcone_geometry::{Anchor, Bounds, TetMesh};
+use flexcone_geometry::{Anchor, Bounds, EDGES, TetMesh};
+use std::collections::BTreeSet;
 
 /// Linear tetrahedra lock in volume above this Poisson's ratio.
 const LOCKING_POISSON: f64 = 0.45;
 /// They lock in bending in a solid this many times longer than thick, unless it is this many elements thick.
 const SLENDER: (f64, f64) = (4.0, 6.0);
+
+const MOST_EASINGS: usize = 30;
 
 pub(super) type Materials<'a> = &'a [(String, Material)];
 
@@ -115,15 +118,21 @@ pub(super) fn prepare(
     materials: Materials,
     to_world: impl Fn(&Vec3) -> Vec3,
 ) -> Option<Prepared> {
-    let MeshData { file, mesh, labels, sets, notes } = mesh.realize();
+    let MeshData { file, mut mesh, labels, sets, mut notes } = mesh.realize();
     let mut catalogue = Catalogue { materials: body.material.iter().cloned().collect(), sets, labels };
     let source = if file.is_empty() { file } else { format!("{file}: ") };
-    let flat: Vec<u64> = degenerate_elements(&mesh).into_iter().map(|element| catalogue.label(element)).collect();
+    let [eased, flat] =
+        unfold(&mut mesh).map(|elements| elements.into_iter().map(|own| catalogue.label(own)).collect::<Vec<_>>());
     if !flat.is_empty() {
-        let remedy = if mesh.is_quadratic() { ", or straighten its edges with `order = 1`" } else { "" };
         let cause = format!("these elements are flat or inside out at rest: {}", listed(&flat));
-        check.fault("mesh", format!("{source}{cause}; mend the mesh in the mesher{remedy}"));
+        check.fault("mesh", format!("{source}{cause}; mend the mesh in the mesher"));
         return None;
+    } else if !eased.is_empty() {
+        let remedy = "to keep the true shape, refine or optimize the mesh there";
+        notes.push(format!(
+            "eased the curved edges of elements that fold over themselves ({}); {remedy}",
+            listed(&eased)
+        ));
     }
     let mut assigned = vec![0; mesh.tets.len()];
     for (index, (region, name)) in body.inserts.iter().enumerate() {
@@ -151,6 +160,25 @@ pub(super) fn prepare(
         format!("the linear tetrahedra of `{}` will lock, and so be too stiff, {cause}; use `order = 2`", body.name)
     }));
     Some(Prepared { mesh, continuum, drag: used[0].mass_damping, catalogue, notes })
+}
+
+/// Halves the curvature of folded elements until they are sound, which may fold their neighbours in turn.
+/// Returns the elements that it changed, and those that are still degenerate.
+fn unfold(mesh: &mut TetMesh) -> [Vec<usize>; 2] {
+    let (mut eased, mut degenerate) = (BTreeSet::new(), degenerate_elements(mesh));
+    for _ in 0..MOST_EASINGS {
+        if degenerate.is_empty() || !mesh.is_quadratic() {
+            break;
+        }
+        for &element in &degenerate {
+            for (middle, ends) in mesh.midsides[element].into_iter().zip(EDGES) {
+                let [a, b] = ends.map(|end| mesh.nodes[mesh.tets[element][end]]);
+                mesh.nodes[middle] = mesh.nodes[middle].lerp(&((a + b) / 2.0), 0.5);
+            }
+        }
+        eased.extend(std::mem::replace(&mut degenerate, degenerate_elements(mesh)));
+    }
+    [eased.into_iter().collect(), degenerate]
 }
 
 /// Why the elements are too stiff, if they are.
