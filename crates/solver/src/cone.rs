@@ -31,11 +31,13 @@ pub enum Mode {
     Slip,
 }
 
+#[inline]
 pub(crate) fn tangential_norm(v: &Vec3) -> f64 {
     (v.y * v.y + v.z * v.z).sqrt()
 }
 
 /// The tangential part of `p`, shortened to `radius` if it is longer.
+#[inline]
 pub(crate) fn onto_disc(radius: f64, p: &Vec3) -> Vec3 {
     let tangential = tangential_norm(p);
     Vec3::new(0.0, p.y, p.z) * if tangential > radius { radius / tangential } else { 1.0 }
@@ -52,18 +54,10 @@ pub(crate) fn disc_jacobian(radius: f64, p: &Vec3) -> (Mat3, Vec3) {
 }
 
 /// Clamps the normal part at zero, and the tangential part to the disc that this allows (Alart and Curnier, 1991).
+#[inline]
 pub(crate) fn clamp_to_cone(friction: f64, p: &Vec3) -> Vec3 {
     let normal = p.x.max(0.0);
     onto_disc(friction * normal, p) + Vec3::x() * normal
-}
-
-/// `clamp_to_cone` with its derivative.
-pub(crate) fn alart_curnier(friction: f64, p: &Vec3) -> (Vec3, Mat3) {
-    if p.x <= 0.0 {
-        return (Vec3::zeros(), Mat3::zeros());
-    }
-    let (by_point, by_radius) = disc_jacobian(friction * p.x, p);
-    (clamp_to_cone(friction, p), by_point + (Vec3::x() + by_radius * friction) * Vec3::x().transpose())
 }
 
 impl Set {
@@ -74,6 +68,7 @@ impl Set {
     }
 
     /// Whether `p` projects on the apex (open), is inside (stick), or projects on the mantle (slip).
+    #[inline]
     pub(crate) fn mode(self, p: &Vec3) -> Mode {
         let friction = match self {
             Self::Cone { friction } => friction,
@@ -91,6 +86,7 @@ impl Set {
     }
 
     /// The nearest admissible impulse.
+    #[inline]
     pub(crate) fn project(self, p: &Vec3) -> Vec3 {
         if let Self::Cylinder { low, high, radius } = self {
             return onto_disc(radius, p) + Vec3::x() * p.x.max(low).min(high);
@@ -122,6 +118,7 @@ impl Set {
     }
 
     /// û − u: the anti-relaxation term μ|u_T| e_N of exact friction.
+    #[inline]
     pub(crate) fn lift(self, law: Law, u: &Vec3) -> Vec3 {
         match (self, law) {
             (Self::Cone { friction }, Law::Coulomb) => Vec3::new(friction * tangential_norm(u), 0.0, 0.0),
@@ -131,6 +128,7 @@ impl Set {
 }
 
 /// The unit vector along the cone's mantle on the side of `p`.
+#[inline]
 fn mantle_ray(friction: f64, p: &Vec3) -> Vec3 {
     let slope = friction / tangential_norm(p);
     Vec3::new(1.0, slope * p.y, slope * p.z) / (1.0 + friction * friction).sqrt()

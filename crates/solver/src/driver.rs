@@ -141,7 +141,10 @@ impl Solver {
                 && repeats < HALT
                 && deadline.is_none_or(|deadline| Instant::now() < deadline)
             {
-                spare -= usize::from(best.error <= self.tolerance);
+                if best.error <= self.tolerance {
+                    method.polish(&scaled, spare);
+                    spare -= 1;
+                }
                 let iterate = match method.advance(&mut scaled) {
                     Err(Error::Singular) => break,
                     outcome => outcome?,

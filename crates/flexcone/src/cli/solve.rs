@@ -93,10 +93,9 @@ impl Solve {
             });
             print(&format!("{report:#}"))?;
         } else {
-            let (contacts, milliseconds) = (file.contacts, 1e3 * seconds);
-            say(&format!(
-                "{contacts} contacts: error {error:.1e} after {iterations} iterations, in {milliseconds:.3} ms"
-            ));
+            let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+            let (contacts, iterations) = (count(file.contacts, "contact"), count(iterations, "iteration"));
+            say(&format!("{contacts}: error {error:.1e} after {iterations}, in {:.3} ms", 1e3 * seconds));
         }
         if let Some(out) = &self.out {
             file.write(out, file.unpack(&outcome).each_ref().map(Vec::as_slice)).map_err(|error| {

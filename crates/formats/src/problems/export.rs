@@ -76,7 +76,7 @@ impl Global {
 }
 
 /// Writes `stem`.hdf5 and, if asked, a Matrix Market file `stem`-NAME.mtx for each matrix and vector.
-pub(crate) fn export(snapshot: &Snapshot, stem: &Path, title: &str, matrix_market: bool) -> io::Result<()> {
+pub fn export(snapshot: &Snapshot, stem: &Path, title: &str, matrix_market: bool) -> io::Result<()> {
     let mut global = Global::default();
     snapshot.islands.iter().try_for_each(|(problem, impulses)| global.add(problem, impulses))?;
     let Global { mass, motion, contacts, equalities, friction } = global;

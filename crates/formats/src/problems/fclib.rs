@@ -125,8 +125,11 @@ impl Reader<'_> {
 
     /// The vector of the bilateral rows, or nothing if the file has neither it nor their matrix.
     fn bilateral(&self, matrix: &str, vector: &str) -> Result<Vec<f64>, String> {
-        let has = |path: String| self.archive.has(&format!("{}/{path}", self.group));
-        if has(matrix.into()) || has(format!("vectors/{vector}")) { self.vector(vector) } else { Ok(Vec::new()) }
+        if self.has(matrix) || self.has(&format!("vectors/{vector}")) { self.vector(vector) } else { Ok(Vec::new()) }
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.archive.has(&format!("{}/{path}", self.group))
     }
 
     fn constraints(&self, (name, free): (&str, &[f64]), bilateral: &[f64]) -> Result<Vec<Constraint>, String> {
@@ -157,7 +160,7 @@ impl Reader<'_> {
         let constraints = self.constraints(("q", &q), &s)?;
         let mut entries = self.matrix("W", [("q", &q), ("q", &q)])?.entries;
         let place = |row: usize| q.len() + 3 * row;
-        if !s.is_empty() {
+        if !s.is_empty() || self.has("V") {
             for (row, column, value) in self.matrix("V", [("q", &q), ("s", &s)])?.entries {
                 entries.extend([(row, place(column), value), (place(column), row, value)]);
             }
@@ -173,7 +176,7 @@ impl Reader<'_> {
         let (f, w, b) = (self.vector("f")?, self.vector("w")?, self.bilateral("G", "b")?);
         let mut constraints = self.constraints(("w", &w), &b)?;
         let mut entries = self.matrix("H", [("f", &f), ("w", &w)])?.entries;
-        if !b.is_empty() {
+        if !b.is_empty() || self.has("G") {
             let own = self.matrix("G", [("f", &f), ("b", &b)])?.entries;
             entries.extend(own.into_iter().map(|(dof, row, value)| (dof, w.len() + 3 * row, value)));
         }

@@ -5,6 +5,6 @@ mod export;
 mod fclib;
 mod sparse;
 
-pub(crate) use export::export;
+pub use export::export;
 pub use fclib::Fclib;
 pub use sparse::Sparse;

@@ -1,6 +1,6 @@
 //! The nonsmooth equations F(r, u) = 0 of one contact, each with an element of its generalized Jacobian.
 
-use crate::cone::{alart_curnier, disc_jacobian, onto_disc, tangential_norm};
+use crate::cone::{clamp_to_cone, disc_jacobian, onto_disc, tangential_norm};
 use crate::method::Equation;
 use crate::{Law, Mat3, Set, Vec3};
 
@@ -23,29 +23,61 @@ impl Equation {
     /// Only Alart-Curnier and Jean-Moreau can weigh the rows apart; the others take the least weight for all.
     pub(super) fn linearize(self, set: Set, law: Law, r: &Vec3, u: &Vec3, weights: &Vec3) -> Linearized {
         let Set::Cone { friction } = set else { return natural_map(set, r, u, weights.min()) };
-        // Two of the equations want Coulomb's u and two want û. Under the relaxed law, the given velocity is û.
-        let sign = match (self, law) {
-            (Self::NaturalMap | Self::FischerBurmeister, Law::Coulomb) => friction,
-            (Self::AlartCurnier | Self::JeanMoreau, Law::Relaxed) => -friction,
-            _ => 0.0,
-        };
-        let slip = tangential_norm(u);
-        let velocity = u + Vec3::x() * (sign * slip);
-        let mut row = match self {
-            Self::NaturalMap => natural_map(set, r, &velocity, weights.min()),
-            Self::AlartCurnier => {
-                let (image, jacobian) = alart_curnier(friction, &(r - velocity.component_mul(weights)));
-                let by_velocity = jacobian * Mat3::from_diagonal(weights);
-                Linearized { value: r - image, by_velocity, by_impulse: Mat3::identity() - jacobian }
-            }
-            Self::JeanMoreau => jean_moreau(friction, r, &velocity, weights),
-            Self::FischerBurmeister => fischer_burmeister(friction, r, &velocity, weights.min()),
-        };
-        if sign != 0.0 && slip > 0.0 {
-            row.by_velocity += row.by_velocity.column(0) * Vec3::new(0.0, u.y, u.z).transpose() * (sign / slip);
+        // Two of the equations want û and two want Coulomb's u. Under the relaxed law, the given velocity is û.
+        let (up, down) = if law == Law::Coulomb { (friction, 0.0) } else { (0.0, -friction) };
+        match self {
+            Self::NaturalMap => with_lift(up, u, |u| natural_map(set, r, u, weights.min())),
+            Self::AlartCurnier => smoothed_alart_curnier(set, law, r, u, weights, 0.0),
+            Self::JeanMoreau => with_lift(down, u, |u| jean_moreau(friction, r, u, weights)),
+            Self::FischerBurmeister => with_lift(up, u, |u| fischer_burmeister(friction, r, u, weights.min())),
         }
-        row
     }
+}
+
+/// An equation of the velocity u + slope |u_T| e_N, as one of u.
+#[inline]
+fn with_lift(slope: f64, u: &Vec3, equation: impl FnOnce(&Vec3) -> Linearized) -> Linearized {
+    let slip = if slope == 0.0 { 0.0 } else { tangential_norm(u) };
+    let mut row = equation(&(u + Vec3::x() * (slope * slip)));
+    if slip > 0.0 {
+        row.by_velocity += row.by_velocity.column(0) * Vec3::new(0.0, u.y, u.z).transpose() * (slope / slip);
+    }
+    row
+}
+
+/// The exact function, with the Jacobian of one whose corners are rounded over `width`.
+#[inline]
+pub(super) fn smoothed_alart_curnier(set: Set, law: Law, r: &Vec3, u: &Vec3, weights: &Vec3, width: f64) -> Linearized {
+    let Set::Cone { friction } = set else { return natural_map(set, r, u, weights.min()) };
+    with_lift(if law == Law::Coulomb { 0.0 } else { -friction }, u, |u| {
+        let trial = r - u.component_mul(weights);
+        let jacobian = rounded_clamp(friction, &trial, width).1;
+        let by_velocity = jacobian * Mat3::from_diagonal(weights);
+        Linearized { value: r - clamp_to_cone(friction, &trial), by_velocity, by_impulse: Mat3::identity() - jacobian }
+    })
+}
+
+/// `clamp_to_cone` and its derivative, with max(0, x) replaced by (x + √(x² + 4 width²)) / 2 throughout.
+#[inline]
+fn rounded_clamp(friction: f64, p: &Vec3, width: f64) -> (Vec3, Mat3) {
+    let ramp = |x: f64| {
+        let root = (x * x + 4.0 * width * width).sqrt().max(f64::MIN_POSITIVE);
+        let value = if x > 0.0 { (x + root) / 2.0 } else { 2.0 * width * width / (root - x) };
+        (value, value / root)
+    };
+    let ((normal, by_normal), tangential) = (ramp(p.x), tangential_norm(p));
+    let radius = friction * normal;
+    let ((over, by_over), (under, by_under)) = (ramp(tangential - radius), ramp(-tangential - radius));
+    // The length, clamped to ±radius. The second form is the same number, without the cancellation of a fast slip.
+    let length = under + if tangential < radius { tangential - over } else { radius - ramp(radius - tangential).0 };
+    let by_length = if radius > 0.0 { 1.0 - by_over - by_under } else { 0.0 };
+    let (along, shrink) = match tangential > 0.0 {
+        true => (Vec3::new(0.0, p.y, p.z) / tangential, (length / tangential).clamp(0.0, 1.0)),
+        false => (Vec3::y(), by_length),
+    };
+    let (around, widening) = (Vec3::x().cross(&along), Vec3::x() + along * (friction * (by_over - by_under)));
+    let in_the_plane = along * along.transpose() * by_length + around * around.transpose() * shrink;
+    (Vec3::x() * normal + along * length, in_the_plane + widening * Vec3::x().transpose() * by_normal)
 }
 
 /// r − Π(r − weight · û)
@@ -129,6 +161,18 @@ mod tests {
                 let miss = ((at(1.0).value - at(-1.0).value) / 2.0 - predicted).norm();
                 assert!(miss < 1e-13, "{equation:?}, {set:?}, {law:?}: {miss}");
             }
+        }
+    }
+
+    #[test]
+    fn the_smoothed_jacobian_is_that_of_a_map_near_the_exact_one() {
+        let rng = &mut fastrand::Rng::with_seed(8);
+        for _ in 0..2000 {
+            let (friction, width) = (1.5 * rng.f64(), 0.1 * rng.f64());
+            let [p, dp] = [1.0, 1e-7].map(|size| Vec3::from_fn(|_, _| size * (rng.f64() - 0.5)));
+            let at = |sign: f64| rounded_clamp(friction, &(p + dp * sign), width);
+            assert!(((at(1.0).0 - at(-1.0).0) / 2.0 - at(0.0).1 * dp).norm() < 1e-13);
+            assert!((at(0.0).0 - clamp_to_cone(friction, &p)).norm() < 3.0 * width);
         }
     }
 

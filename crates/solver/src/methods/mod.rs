@@ -17,6 +17,7 @@ mod projection;
 mod proximal;
 mod search;
 mod splitting;
+mod sweeps;
 mod weighted;
 
 use crate::method::{Equation, Search, StepRule};
@@ -56,6 +57,9 @@ impl Iterate {
 pub(crate) trait Iteration {
     /// Does one solve with the saddle-point matrix, one sweep or one gradient step.
     fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error>;
+
+    /// Says that the tolerance is met, and that only so many iterations are left for further digits.
+    fn polish(&mut self, _scaled: &Scaled, _iterations: usize) {}
 
     /// The step to start the next solve from, for a method that has a single one.
     fn rho(&self) -> Option<f64> {

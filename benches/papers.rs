@@ -1,3 +1,0 @@
-//! The main comparison of each paper, rerun.
-
-fn main() {}
