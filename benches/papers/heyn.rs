@@ -73,6 +73,7 @@ pub fn run() {
         ("kucera", &[1000, 10_000]),
     ] {
         let mut outcomes: Vec<Outcome> = budgets.iter().map(|&iterations| solve(name, iterations)).collect();
+        outcomes.dedup_by_key(|outcome| outcome.iterations);
         for outcome @ Outcome { iterations, error, seconds, .. } in &outcomes {
             let excess = (1.0 - objective(outcome) / least).abs();
             println!("| {name} | {iterations} | {excess:.0e} | {error:.0e} | {seconds:.2} |");

@@ -10,6 +10,8 @@ const HEAVY: usize = 9;
 /// The paper's 21st sphere lies on the floor beside the column.
 const BESIDE: usize = 20;
 const MOST_ITERATIONS: usize = 100_000;
+/// The paper's default, here on the scaled problem.
+const RHO: f64 = 0.05;
 
 fn mass(sphere: usize) -> f64 {
     match sphere {
@@ -53,7 +55,7 @@ fn column(pulled: bool) -> (Standalone, Vec<f64>) {
 }
 
 pub fn run() {
-    let with = |name, policy| Solver { policy, ..solver(name, MOST_ITERATIONS) };
+    let with = |name, policy| Solver { policy, rho: RHO, ..solver(name, MOST_ITERATIONS) };
     let methods = [
         ("auto", solver("auto", MOST_ITERATIONS)),
         ("admm, balanced", with("admm", RhoPolicy::Balanced)),

@@ -10,7 +10,8 @@ const LARGEST_FACTOR: f64 = 50.0;
 const LEAST_FACTOR: f64 = 2.0;
 /// Iterations between reviews.
 const FIRST_WAIT: f64 = 5.0;
-/// Each change lengthens the wait for the next, so that ρ settles and ADMM's convergence theory applies.
+/// Each change lengthens the wait for the next, so that ρ settles and ADMM's convergence theory applies. The first run
+/// of largest changes in one direction is exempt, since ρ is then still on its way from a poor first value.
 const WAIT_GROWTH: f64 = 1.5;
 /// The spectral policy trusts a curvature only above this correlation.
 const LEAST_CORRELATION: f64 = 0.2;
@@ -29,13 +30,15 @@ pub(super) struct Adaptation {
     policy: RhoPolicy,
     wait: f64,
     since_review: usize,
+    /// The factor of the first change, if it was the largest.
+    run: Option<f64>,
     /// r, u, z and y at the last review, for the spectral policy.
     remembered: Option<[Vec<Vec3>; 4]>,
 }
 
 impl Adaptation {
     pub fn new(policy: RhoPolicy, value: f64) -> Self {
-        Self { value, policy, wait: FIRST_WAIT, since_review: 0, remembered: None }
+        Self { value, policy, wait: FIRST_WAIT, since_review: 0, run: None, remembered: None }
     }
 
     pub fn value(&self) -> f64 {
@@ -66,7 +69,9 @@ impl Adaptation {
         let value = (self.value * factor).clamp(LIMITS.0, LIMITS.1);
         let worthwhile = value > self.value * LEAST_FACTOR || value < self.value / LEAST_FACTOR;
         if worthwhile {
-            (self.value, self.wait) = (value, self.wait * WAIT_GROWTH);
+            let largest = factor == LARGEST_FACTOR || factor == LARGEST_FACTOR.recip();
+            let on_its_way = self.wait == FIRST_WAIT && largest && *self.run.get_or_insert(factor) == factor;
+            (self.value, self.wait) = (value, self.wait * if on_its_way { 1.0 } else { WAIT_GROWTH });
         }
         worthwhile
     }
