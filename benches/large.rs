@@ -1,5 +1,5 @@
 //! One solid of over 100,000 dofs in contact, on one thread: `cargo bench --bench large [-- CELLS]` prints the time of
-//! each phase and the peak memory.
+//! each phase of a step and the peak memory.
 
 use flexcone_dynamics::{Body, Material, Mesh, ModelBuilder, Shape, Simulation};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ fn cube(cells: usize) -> ModelBuilder {
     ModelBuilder {
         gravity: [0.0, 0.0, -9.81],
         step: 1e-5,
-        end: 2e-5,
+        end: 1e-5,
         friction: 0.3,
         materials: vec![("steel".into(), Material::new(7850.0).elastic(2e11, 0.3))],
         bodies: vec![
@@ -34,25 +34,21 @@ fn main() {
     let cells = std::env::args().skip(1).find_map(|argument| argument.parse().ok()).unwrap_or(16);
     let started = Instant::now();
     let mut simulation = Simulation::new(Arc::new(cube(cells).build().unwrap())).unwrap();
+    let (set_up, started) = (started.elapsed().as_secs_f64(), Instant::now());
+    let report = simulation.step().unwrap();
+    assert_eq!(report.shortfall, None);
+    let phases = simulation.phases().named().map(|(_, seconds)| seconds);
+    let seconds = [set_up].into_iter().chain(phases).chain([started.elapsed().as_secs_f64()]);
     println!(
-        "{} dofs, set up in {:.1} s. Seconds for each step:\n",
+        "{} dofs, {} contacts, {} iterations, {} factorizations of the saddle-point matrix. Seconds:\n",
         simulation.model().dofs(),
-        started.elapsed().as_secs_f64()
+        simulation.touches().len(),
+        report.iterations,
+        report.factorizations
     );
     println!(
-        "| Step | Contacts | Iterations | Factorizations | Assembly | Collision | Solver | Update | Total | Peak GB |"
+        "| Set-up | Assembly | Collision | Solver | Update | Step | Peak memory (GB) |\n|---|---|---|---|---|---|---|"
     );
-    println!("|---|---|---|---|---|---|---|---|---|---|");
-    for step in 1..=simulation.model().steps() {
-        let (before, started) = (simulation.phases().named(), Instant::now());
-        let report = simulation.step().unwrap();
-        assert_eq!(report.shortfall, None);
-        let phases = simulation.phases().named().into_iter().zip(before).map(|(now, before)| now.1 - before.1);
-        let seconds: Vec<String> =
-            phases.chain([started.elapsed().as_secs_f64()]).map(|own| format!("{own:.2}")).collect();
-        let memory = peak_memory().map_or("unknown".into(), |peak| format!("{peak:.2}"));
-        let counts =
-            [simulation.touches().len(), report.iterations, report.factorizations].map(|count| count.to_string());
-        println!("| {step} | {} | {} | {memory} |", counts.join(" | "), seconds.join(" | "));
-    }
+    let cells: Vec<String> = seconds.chain(peak_memory()).map(|value| format!("{value:.2}")).collect();
+    println!("| {} |", cells.join(" | "));
 }

@@ -112,3 +112,14 @@ fn a_block_that_is_pressed_and_dragged_by_its_top_meets_coulombs_friction() {
     near(record.last("top.fx") / record.last("top.fz"), -0.2, 1e-4);
     near(record.last("ground.fz") / record.last("top.fz"), 1.0, 1e-6);
 }
+
+#[test]
+fn a_paddle_on_a_moving_support_returns_a_ball_by_newtons_law() {
+    for (theta, restitution) in [(1.0, 0.8), (0.5, 0.5)] {
+        let model = space(0.01, 0.2).theta(theta).restitution(restitution).body(cube("steel", 0.1).velocity(Z));
+        let model = probed(model, "ball", ball("ball", 0.05, 2.0).position([0.01, 0.02, 0.223]));
+        let record = run(held(model, "arm", plane(2, 0.0), |arm| arm.displacement(["0", "0", "t"])), "arm.fz pz");
+        near(record.last("ball.vz"), 1.0 + restitution, 1e-3);
+        near(0.01 * record.all("arm.fz").iter().sum::<f64>(), record.change("pz"), 1e-6);
+    }
+}

@@ -1,6 +1,7 @@
 //! Newton's method on a solid's nonlinear forces, one correction for each pass of the step.
 
 use super::form::inertia_tensor;
+use super::holding::Holding;
 use super::{Motion, NODES, Solid};
 use crate::Vec3;
 use flexcone_solver::{Error, Symmetry, dot};
@@ -119,6 +120,13 @@ impl Motion<'_> {
         let angular = inertia_tensor(&start.moments, &own).try_inverse().unwrap_or_default() * torque;
         residual[NODES..].iter_mut().zip(&start.moments).for_each(|(force, moment)| *force -= angular.cross(moment));
         residual
+    }
+
+    /// How much more work the supports do if the contacts' Dγ becomes `contact`.
+    pub fn added_support_work(&mut self, contact: &[Vec3]) -> f64 {
+        let Some(before) = self.holding.as_ref().map(Holding::work) else { return 0.0 };
+        self.imbalance(self.residual(), contact);
+        self.holding.as_ref().map_or(0.0, |holding| (holding.work() - before) / self.theta)
     }
 
     /// Adds the impulse of each of the body's supports, over `duration`, to `totals`. `contact` is the final Dγ.

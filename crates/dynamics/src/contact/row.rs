@@ -97,10 +97,10 @@ impl Row {
         self.sides.iter().all(|side| side.freedoms.is_some() && held(side))
     }
 
-    /// Adds its Dγ, held unknowns included, to the `loads` of the bodies that have supports.
-    pub fn load_supported(&self, poses: &[Pose], loads: &mut [Vec<Vec3>]) {
+    /// Adds Dγ for this `impulse`, held unknowns included, to the `loads` of the bodies that have supports.
+    pub fn load_supported(&self, impulse: &Vec3, poses: &[Pose], loads: &mut [Vec<Vec3>]) {
         for side in self.sides.iter().filter(|side| side.freedoms.is_some()) {
-            let (load, impulse) = (&mut loads[side.body], side.map.tr_mul(&self.impulse));
+            let (load, impulse) = (&mut loads[side.body], side.map.tr_mul(impulse));
             load.resize(NODES + poses[side.body].shape.points.len(), Vec3::zeros());
             side.attachment.jacobian().for_each(|(unknown, jacobian)| load[unknown] += jacobian.tr_mul(&impulse));
         }

@@ -261,5 +261,5 @@ impl<'a, 's> Attempt<'a, 's> {
 /// Gives each solid on supports its whole Dγ. The solver knows only the part on the free unknowns.
 fn load_supported(model: &Model, state: &State, rows: &Rows, loads: &mut [Vec<Vec3>]) {
     loads.iter_mut().zip(&model.bodies).filter(|(_, body)| body.restraint.is_some()).for_each(|(load, _)| load.clear());
-    rows.rows.iter().for_each(|row| row.load_supported(&state.poses, loads));
+    rows.rows.iter().for_each(|row| row.load_supported(&row.impulse, &state.poses, loads));
 }

@@ -43,6 +43,19 @@ impl Attempt<'_, '_> {
         Ok(())
     }
 
+    /// The work that moving supports add if the island takes the whole of the impact's result.
+    fn work_of_supports(&mut self, island: &Island, solved: &Solved) -> f64 {
+        let bodies = &self.stepper.model.bodies;
+        if island.bodies.iter().all(|&body| bodies[body].restraint.is_none()) {
+            return 0.0;
+        }
+        let mut loads = vec![Vec::new(); bodies.len()];
+        for (&row, impulse) in island.rows.iter().zip(&solved.solution.impulses) {
+            self.rows.rows[row].load_supported(impulse, &self.state.poses, &mut loads);
+        }
+        island.bodies.iter().map(|&body| self.motions.of_mut(body).added_support_work(&loads[body])).sum()
+    }
+
     /// Takes as much of the impact's result as creates no energy, which Newton's law can do among several contacts
     /// or with friction (Kane and Levinson, 1985).
     fn adopt(&mut self, island: &Island, solved: Solved) {
@@ -51,6 +64,7 @@ impl Attempt<'_, '_> {
         let targets: Vec<Vec<Vec3>> =
             bodies.map(|(&body, response)| self.motions.of(body).with_response(response)).collect();
         let budget: f64 = island.bodies.iter().map(|&body| self.motions.of(body).kinetic_budget()).sum();
+        let supplied = self.work_of_supports(island, &solved);
         let mut take = |share: f64| -> f64 {
             let energy = |(&body, target): (&usize, &Vec<Vec3>)| {
                 let motion = self.motions.of_mut(body);
@@ -58,7 +72,7 @@ impl Attempt<'_, '_> {
                 motion.set_end_velocities(&blend);
                 motion.end_kinetic_energy()
             };
-            island.bodies.iter().zip(&targets).map(energy).sum()
+            island.bodies.iter().zip(&targets).map(energy).sum::<f64>() - share * supplied
         };
         let share = affordable_share([take(0.0), take(0.5), take(1.0)], budget);
         take(share);
@@ -75,7 +89,7 @@ impl Attempt<'_, '_> {
 /// The largest share in [0, 1] at which a convex quadratic, given at 0, ½ and 1, is within the budget or its value at 0.
 fn affordable_share([none, half, whole]: [f64; 3], budget: f64) -> f64 {
     let spare = (budget - none).max(0.0);
-    if whole - none <= spare + 1e-12 * whole {
+    if whole - none <= spare + 1e-12 * whole.abs() {
         return 1.0;
     }
     let square = (2.0 * (none + whole) - 4.0 * half).max(0.0);
