@@ -5,7 +5,7 @@ use flexcone_dynamics::{Body, Material, Mesh, ModelBuilder, Shape, Simulation};
 use std::sync::Arc;
 use std::time::Instant;
 
-/// A cube of quadratic tetrahedra, whose factor fills in as much as any solid's does. It lands flat, and slides.
+/// A cube of quadratic tetrahedra, whose factor fills in more than a thin part's. It lands flat, and slides.
 fn cube(cells: usize) -> ModelBuilder {
     let cube = Body::solid("cube", Mesh::cuboid([0.1; 3], [cells; 3]).order(2), "steel");
     ModelBuilder {
