@@ -9,6 +9,7 @@ mod overlap;
 mod random;
 mod rigid;
 mod scene;
+mod shapes;
 mod solids;
 mod solvers;
 mod statics;

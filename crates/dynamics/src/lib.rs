@@ -1,10 +1,12 @@
-//! Bodies, contact rows and the time step.
+//! Bodies, joints, contact rows and the time step.
 //!
 //! This crate is internal to `flexcone`, and its interface may change in any release.
 
 mod body;
 mod contact;
 mod function;
+mod history;
+mod joint;
 mod model;
 mod observe;
 mod report;
@@ -16,6 +18,9 @@ pub use flexcone_fem::von_mises;
 pub use flexcone_geometry::{Mat3, TetMesh, Vec3};
 pub use flexcone_solver::Mode;
 pub use function::Function;
+pub use history::JointView;
+pub use joint::Mobility;
+pub use model::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
 pub use model::{Body, ContactPair, Load, Material, Mesh, Probe, Region, Shape, Support};
 pub use model::{BodyInfo, Export, Fault, MeshData, Model, ModelBuilder, NamedSet, SolverOptions, suggestion};
 pub use observe::{BodyView, Cell, Outline, SolidFields};

@@ -1,31 +1,9 @@
-//! Reading a simulation: the history's row, and each body's fields in world axes.
+//! Reading a simulation: each body's fields in world axes.
 
 use crate::body::{Attachment, Boundary, Pose, Site, Solid};
-use crate::model::{Gauge, Instance, Reading};
+use crate::model::Instance;
 use crate::{Mat3, Simulation, Touch, Vec3};
 use flexcone_fem::Recovery;
-
-const TOTALS: [&str; 16] = [
-    "time",
-    "kinetic",
-    "potential",
-    "elastic",
-    "energy",
-    "px",
-    "py",
-    "pz",
-    "lx",
-    "ly",
-    "lz",
-    "contacts",
-    "penetration",
-    "iterations",
-    "factorizations",
-    "error",
-];
-const PROBE_COLUMNS: [&str; 12] = ["x", "y", "z", "vx", "vy", "vz", "wx", "wy", "wz", "fx", "fy", "fz"];
-const REACTION_COLUMNS: [&str; 3] = ["fx", "fy", "fz"];
-const STRESS_COLUMNS: [&str; 6] = ["sxx", "syy", "szz", "sxy", "syz", "sxz"];
 
 /// One body now.
 #[derive(Clone, Copy, Debug)]
@@ -160,7 +138,7 @@ impl<'a> BodyView<'a> {
         solid.boundary.pressures(&self.pose.shape.points, &forces)
     }
 
-    fn probe(&self, site: &Site, row: &mut Vec<f64>) {
+    pub(crate) fn probe(&self, site: &Site, row: &mut Vec<f64>) {
         let Attachment { lever, nodes } = site.attachment(self.pose);
         let [position, _, carried] = self.carried(&lever);
         let elastic: Vec3 = nodes.iter().map(|&(node, weight)| self.pose.state.elastic_velocities[node] * weight).sum();
@@ -194,42 +172,5 @@ impl Simulation {
     /// The deepest overlap, measured on the surfaces.
     pub fn penetration(&self) -> f64 {
         self.state.neighbours.iter().map(|neighbours| neighbours.proximity.depth()).fold(0.0, f64::max)
-    }
-
-    /// The names of the values in `history_row`.
-    pub fn history_columns(&self) -> Vec<String> {
-        let of_probe = |probe: &Gauge| {
-            let columns = match &probe.reading {
-                Reading::Point(_, site) if site.element.is_some() => [&PROBE_COLUMNS[..], &STRESS_COLUMNS].concat(),
-                Reading::Point(..) => PROBE_COLUMNS.to_vec(),
-                Reading::Reaction(_) => REACTION_COLUMNS.to_vec(),
-            };
-            columns.into_iter().map(|column| format!("{}.{column}", probe.name)).collect::<Vec<_>>()
-        };
-        TOTALS.into_iter().map(String::from).chain(self.model.probes.iter().flat_map(of_probe)).collect()
-    }
-
-    pub fn history_row(&self) -> Vec<f64> {
-        let (mut kinetic, mut potential, mut elastic) = (0.0, 0.0, 0.0);
-        let (mut momentum, mut angular) = (Vec3::zeros(), Vec3::zeros());
-        for (body, pose) in self.model.bodies.iter().zip(&self.state.poses) {
-            let (state, mass) = (&pose.state, body.form.mass());
-            kinetic += pose.kinetic_energy(&body.form);
-            potential -= mass * self.model.gravity.dot(&state.centre);
-            elastic += pose.shape.elastic_energy;
-            momentum += state.velocity * mass;
-            angular += state.spin + state.centre.cross(&state.velocity) * mass;
-        }
-        let mut row = vec![self.time(), kinetic, potential, elastic, kinetic + potential + elastic];
-        row.extend(momentum.iter().chain(&angular));
-        row.extend([self.state.loaded_contacts() as f64, self.penetration()]);
-        row.extend([self.report.iterations as f64, self.report.factorizations as f64, self.report.error]);
-        for probe in &self.model.probes {
-            match &probe.reading {
-                Reading::Point(body, site) => self.body(*body).probe(site, &mut row),
-                Reading::Reaction(support) => row.extend(&self.forces.supports[*support]),
-            }
-        }
-        row
     }
 }

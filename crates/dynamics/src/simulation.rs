@@ -1,8 +1,12 @@
 //! A model in motion.
 
 use crate::body::Pose;
+use crate::function::Span;
+use crate::joint::{Linkage, Mobility};
+use crate::model::Controls;
 use crate::report::out_of_range;
 use crate::step::{Forces, Snapshot, State, Stepper, Workspaces};
+use crate::{Drive, Fault, Load};
 use crate::{Failure, Inversion, Model, Overlap, Phases, Report};
 use std::sync::Arc;
 
@@ -13,6 +17,7 @@ const RECOVERY: (u64, u64) = (20, 10);
 pub struct Simulation {
     pub(crate) model: Arc<Model>,
     pub(crate) state: State,
+    controls: Controls,
     steps_taken: u64,
     /// The latest steps in a row that ended with inverted elements.
     steps_inverted: u64,
@@ -36,6 +41,7 @@ impl Simulation {
         }
         let simulation = Self {
             state: State::new(&model, poses),
+            controls: Controls::new(&model),
             steps_taken: 0,
             report: Report::default(),
             steps_inverted: 0,
@@ -54,7 +60,8 @@ impl Simulation {
     /// Takes one step of the model. On failure the state is as it was.
     pub fn step(&mut self) -> Result<Report, Failure> {
         let time = self.time();
-        let mut stepper = Stepper::new(&self.model, self.steps_taken, &mut self.workspaces, &mut self.phases);
+        let mut stepper =
+            Stepper::new(&self.model, &self.controls, self.steps_taken, &mut self.workspaces, &mut self.phases);
         let wanted = |converged| self.model.export().wants(self.steps_taken + 1, converged);
         stepper.snapshot = wanted(false).then(Snapshot::default);
         let state = stepper.step(&self.state).map_err(|cause| Failure { time, cause })?;
@@ -96,6 +103,23 @@ impl Simulation {
     fn first_overflow(&self) -> Option<String> {
         let column = self.history_row().iter().position(|value| !value.is_finite())?;
         Some(self.history_columns().swap_remove(column))
+    }
+
+    /// Replaces or removes the drive of a joint, from now on.
+    pub fn set_drive(&mut self, joint: &str, drive: Option<&Drive>) -> Result<(), Vec<Fault>> {
+        self.controls.set_drive(&self.model, (self.time(), &self.state.strain), joint, drive)
+    }
+
+    /// Replaces all loads, from now on.
+    pub fn set_loads(&mut self, loads: &[Load]) -> Result<(), Vec<Fault>> {
+        self.controls.set_loads(&self.model, self.time(), loads)
+    }
+
+    /// How the joints let the model move from where it is.
+    pub fn mobility(&self) -> Result<Mobility, String> {
+        let span = Span { start: self.time(), end: self.time() + self.model.step, h: self.model.step };
+        let linkage = Linkage::new(&self.model, &self.controls.drives, &self.state.poses, &self.state.strain, span)?;
+        linkage.mobility().map_err(out_of_range)
     }
 
     pub fn model(&self) -> &Model {

@@ -35,6 +35,7 @@ mod problem;
 mod simulation;
 
 pub use error::Error;
+pub use flexcone_dynamics::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
 pub use flexcone_dynamics::{Body, ContactPair, Function, Load, Material, Mesh, Probe, Region, Shape, Support};
 pub use model::{Model, ModelBuilder, read_mesh};
 pub use problem::{ContactProblem, Solution, Solver};

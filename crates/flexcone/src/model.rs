@@ -1,3 +1,4 @@
+use crate::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
 use crate::{Body, ContactPair, Error, Load, Material, Mesh, Probe, Support};
 use std::path::Path;
 use std::sync::Arc;
@@ -132,6 +133,31 @@ impl ModelBuilder {
     /// Adds a body.
     pub fn body(self, body: Body) -> Self {
         self.edit(|model| model.bodies.push(body))
+    }
+
+    /// Adds a joint, a spring or a bushing.
+    pub fn joint(self, joint: Joint) -> Self {
+        self.edit(|model| model.joints.push(joint))
+    }
+
+    /// Ties the coordinates of two joints.
+    pub fn coupling(self, coupling: Coupling) -> Self {
+        self.edit(|model| model.couplings.push(coupling))
+    }
+
+    /// Drives a joint by its name, in place of its own drive. A name without the number of a copy stands for all copies.
+    pub fn drive(self, joint: &str, drive: Drive) -> Self {
+        self.edit(|model| model.drives.push((joint.into(), drive)))
+    }
+
+    /// Defines an assembly for instances to name.
+    pub fn assembly(self, name: &str, assembly: Assembly) -> Self {
+        self.edit(|model| model.assemblies.push((name.into(), assembly)))
+    }
+
+    /// Places an assembly.
+    pub fn instance(self, instance: AssemblyInstance) -> Self {
+        self.edit(|model| model.instances.push(instance))
     }
 
     /// Adds a support.

@@ -1,4 +1,4 @@
-use crate::{Error, Model};
+use crate::{Drive, Error, Load, Model};
 use flexcone_dynamics::{BodyView, Mat3, Mode, Report, suggestion, von_mises};
 use std::sync::Arc;
 
@@ -15,6 +15,33 @@ impl Simulation {
     /// Takes one step, past the end time too. On an error the state is as it was.
     pub fn step(&mut self) -> Result<StepReport, Error> {
         self.0.step().map(StepReport).map_err(|failure| Error::Numerics(failure.to_string()))
+    }
+
+    /// Replaces a joint's drive from now on, or removes it. A controller calls this between steps:
+    ///
+    /// ```
+    /// # use flexcone::{Body, Drive, Joint, Model, Probe, Shape, Simulation};
+    /// let model = Model::builder(0.01, 3.0)
+    ///     .body(Body::rigid("cart", Shape::sphere(0.1)).mass(1.0))
+    ///     .joint(Joint::new("rail", "prismatic", "world", "cart").at([0.0; 3]).axis([1.0, 0.0, 0.0]))
+    ///     .probe(Probe::joint("rail", "rail"))
+    ///     .build()?;
+    /// let mut simulation = Simulation::new(&model)?;
+    /// while !simulation.is_finished() {
+    ///     let force = 25.0 * (1.0 - simulation.value("rail.q")?) - 10.0 * simulation.body("cart")?.velocity()[0];
+    ///     simulation.set_drive("rail", Some(Drive::force(force)))?;
+    ///     assert!(simulation.step()?.converged());
+    /// }
+    /// assert!((simulation.value("rail.q")? - 1.0).abs() < 1e-4);
+    /// # Ok::<(), flexcone::Error>(())
+    /// ```
+    pub fn set_drive(&mut self, joint: &str, drive: Option<Drive>) -> Result<(), Error> {
+        self.0.set_drive(joint, drive.as_ref()).map_err(Error::from_faults)
+    }
+
+    /// Replaces all of the model's loads from now on. Points and regions are still those at time zero.
+    pub fn set_loads(&mut self, loads: &[Load]) -> Result<(), Error> {
+        self.0.set_loads(loads).map_err(Error::from_faults)
     }
 
     /// The present time.

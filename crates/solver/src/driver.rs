@@ -115,7 +115,9 @@ impl Solver {
         let mut scaled = Scaled::new(problem, workspace, self.method.preconditioned(), self.tolerance);
         let (gauge, mut spare) = match &bench {
             Some(bench) => (Gauge::fclib(&scaled.roots, bench.free_norm), 0),
-            None => (scaled.gauge.clone(), (POLISH_BUDGET.0 / problem.nodes().max(1)).min(POLISH_BUDGET.1)),
+            None => {
+                (scaled.gauge.strict(self.tolerance), (POLISH_BUDGET.0 / problem.nodes().max(1)).min(POLISH_BUDGET.1))
+            }
         };
         let deadline = bench.as_ref().and_then(|bench| bench.deadline);
         let mut record = |iteration: usize, error: f64, last: bool| {
@@ -169,12 +171,13 @@ impl Solver {
         }
         record(iterations, best.error, true);
         let Iterate { r, u } = &best.iterate;
+        let error = if bench.is_some() { best.error } else { scaled.error(r, u) };
         Ok(Solution {
             impulses: scaled.divide(r),
             velocities: u.iter().zip(&scaled.roots).map(|(u, root)| u * *root).collect(),
             modes: (0..scaled.len()).map(|index| gauge.mode(&scaled.posed, index, &r[index], &u[index])).collect(),
-            error: best.error,
-            converged: best.error <= self.tolerance,
+            error,
+            converged: error <= self.tolerance,
             iterations,
             factorizations: scaled.factorizations,
             rho,

@@ -5,6 +5,7 @@
 mod block;
 mod cone;
 mod delassus;
+mod dependencies;
 mod driver;
 mod measure;
 mod method;
@@ -13,17 +14,20 @@ mod presets;
 mod problem;
 mod saddle;
 mod scaled;
+mod sets;
 mod settings;
 mod sparse;
 mod standalone;
 
 pub use block::Block;
 pub use cone::{Law, Mode, Set};
+pub use dependencies::Dependencies;
 pub use driver::{Sample, Solution, WarmStart};
 pub use method::{Method, Shuffle};
 pub use presets::{PRESETS, Preset};
 pub use problem::{Constraint, Problem, Term};
 pub use saddle::Workspace;
+pub use sets::Sets;
 pub use settings::{RhoPolicy, Solver};
 pub use sparse::{Analysis, BlockMatrix, Pattern, Symmetry};
 pub use standalone::{Outcome, Standalone};

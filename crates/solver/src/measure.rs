@@ -1,7 +1,7 @@
 //! The two errors. Each is the natural map |r − Π(r − û)| in its own variables, over its own denominator.
 
 use crate::scaled::Posed;
-use crate::{Mode, Problem, Vec3};
+use crate::{Mode, Problem, Set, Vec3};
 
 #[derive(Clone)]
 pub(crate) struct Gauge {
@@ -11,6 +11,8 @@ pub(crate) struct Gauge {
     floor: f64,
     /// Whether |r| is the denominator when it is above the floor.
     relative: bool,
+    /// The tolerance, if the error of the bilateral rows must also be within it over the floor alone.
+    strict: Option<f64>,
 }
 
 impl Gauge {
@@ -26,12 +28,24 @@ impl Gauge {
             weights: own.iter().zip(scales).map(|(own, used)| own / used).collect(),
             floor: closing.sqrt().max(noise.sqrt() / tolerance).max(f64::MIN_POSITIVE),
             relative: true,
+            strict: None,
         }
     }
 
     /// (131) of Acary et al. (2017): unscaled, over |q|.
     pub fn fclib(roots: &[f64], free_norm: f64) -> Self {
-        Self { weights: roots.iter().map(|root| root.powi(-2)).collect(), floor: free_norm, relative: false }
+        Self {
+            weights: roots.iter().map(|root| root.powi(-2)).collect(),
+            floor: free_norm,
+            relative: false,
+            strict: None,
+        }
+    }
+
+    /// The same, but no less than the error of the bilateral rows over |Π(−q)|. Under a heavy load, |r| would hide
+    /// the parting of light links.
+    pub fn strict(&self, tolerance: f64) -> Self {
+        Self { strict: Some(tolerance), ..self.clone() }
     }
 
     /// r − û in the error's variables, divided by their factor on r.
@@ -50,7 +64,12 @@ impl Gauge {
             size += weight * r.norm_squared();
         }
         if self.relative {
-            return residual.sqrt() / size.sqrt().max(self.floor);
+            let error = residual.sqrt() / size.sqrt().max(self.floor);
+            let Some(tolerance) = self.strict else { return error };
+            let rows = u.iter().zip(&self.weights).zip(&posed.sets).filter(|(_, set)| **set == Set::Bilateral);
+            let parting = rows.map(|((u, weight), _)| u.norm_squared() / weight).sum::<f64>().sqrt();
+            let parting = parting / self.floor.max(100.0 * f64::EPSILON * size.sqrt() / tolerance);
+            return if parting > error { parting } else { error };
         }
         // In r − û a huge r absorbs û, which must not pass for convergence. The comparison lets a NaN through.
         let hidden = f64::EPSILON.powi(2) * size;

@@ -17,6 +17,16 @@ pub struct Term {
     pub jacobian: Mat3,
 }
 
+impl Term {
+    /// Adds up the terms on each node, and sorts them.
+    pub fn merged(mut terms: Vec<Self>) -> Vec<Self> {
+        let place = |term: &Self| (term.block, term.node);
+        terms.sort_by_key(place);
+        let sum = |same: &[Self]| Self { jacobian: same.iter().map(|term| term.jacobian).sum(), ..same[0] };
+        terms.chunk_by(|a, b| place(a) == place(b)).map(sum).collect()
+    }
+}
+
 /// Three rows of Dᵀ with their set.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Constraint {

@@ -26,6 +26,8 @@ impl Motion<'_> {
         self.holding.iter().flat_map(Holding::slips).for_each(|(unknown, slip)| lag[unknown] += slip);
         let mut residual = self.momenta(&lag);
         residual.iter_mut().zip(&forcing.concentrated).for_each(|(sum, force)| *sum += force * reach);
+        residual.iter_mut().zip(&self.pushed).for_each(|(sum, impulse)| *sum += impulse);
+        residual[ANGULAR] -= self.bracing.damping * self.mean[ANGULAR];
         if let Some(solid) = &self.form.solid {
             let mut forces =
                 solid.continuum.step_forces(self.shapes().map(|shape| &shape.deformations[..]), self.blend());

@@ -39,7 +39,12 @@ pub(super) struct Loads<'a> {
 }
 
 impl<'a> Loads<'a> {
-    pub fn new(model: &Model, body: &'a Instance, start: &Pose, span: Span) -> Result<Self, String> {
+    pub fn new(
+        model: &Model,
+        (body, loads): (&Instance, &'a [Applied]),
+        start: &Pose,
+        span: Span,
+    ) -> Result<Self, String> {
         let (time, shape) = (span.at(model.theta), &start.shape);
         let local = |signals| Signal::vector(signals, time).map(|world| start.axes.tr_mul(&world));
         let turn = body.restraint.is_none().then(|| start.angular_velocity() * ((1.0 - model.theta) * span.h));
@@ -48,7 +53,7 @@ impl<'a> Loads<'a> {
             concentrated: vec![Vec3::zeros(); NODES + shape.points.len()],
         };
         let (mut pressures, mut torques, mut stiffness) = (Vec::new(), Vec::new(), Mat3::zeros());
-        for load in &body.loads {
+        for load in loads {
             match load {
                 Applied::Pressure(signal, patch) => pressures.push((patch, signal.at(time)?)),
                 Applied::Torque(signals, Some(patch)) => torques.push((patch, local(signals)?)),

@@ -9,6 +9,8 @@
 
 mod attachment;
 mod balance;
+mod bracing;
+mod carried;
 mod forces;
 mod form;
 mod holding;
@@ -21,6 +23,7 @@ mod rotation;
 
 pub(crate) use attachment::{Attachment, Site};
 pub(crate) use balance::Balance;
+pub(crate) use carried::Carried;
 pub(crate) use form::{Boundary, Form, Solid};
 pub(crate) use loads::Applied;
 pub(crate) use matrix::{Assembly, rigid_block};

@@ -4,6 +4,8 @@
 //! times the true one. The frame then turns with the body's angular momentum, so a rigid turn of any size strains
 //! nothing. H linearizes f, and further passes remove what that leaves out.
 
+use super::Applied;
+use super::bracing::Bracing;
 use super::holding::Holding;
 use super::loads::Loads;
 use super::rotation::free_turn;
@@ -30,6 +32,9 @@ pub(crate) struct Motion<'a> {
     pub initial: Vec<Vec3>,
     pub(super) loads: Loads<'a>,
     pub(super) holding: Option<Holding<'a>>,
+    /// The impulses of drives by force; empty if there are none.
+    pub(super) pushed: Vec<Vec3>,
+    pub(super) bracing: Bracing,
     pub block: Arc<Block>,
     /// Whether H leaves out the softening by stress, under which the body would buckle without its contacts.
     pub(super) stiffened: bool,
@@ -50,7 +55,12 @@ pub(crate) struct Motion<'a> {
 
 impl<'a> Motion<'a> {
     /// `None` for a fixed body.
-    pub fn new(model: &Model, body: &'a Instance, start: &'a Pose, span: Span) -> Result<Option<Self>, String> {
+    pub fn new(
+        model: &Model,
+        (body, loads): (&'a Instance, &'a [Applied]),
+        start: &'a Pose,
+        span: Span,
+    ) -> Result<Option<Self>, String> {
         let Some(inertia) = &body.form.inertia else { return Ok(None) };
         let restraint = body.restraint.as_ref();
         let initial = restraint.map_or_else(|| start.velocities(), |restraint| restraint.velocities(start));
@@ -65,7 +75,9 @@ impl<'a> Motion<'a> {
             theta: model.theta,
             tolerance: model.solver.tolerance,
             initial,
-            loads: Loads::new(model, body, start, span)?,
+            loads: Loads::new(model, (body, loads), start, span)?,
+            pushed: Vec::new(),
+            bracing: Bracing::default(),
             holding: holding.transpose()?,
             block: Arc::clone(&inertia.block),
             assembled_at: Arc::clone(&start.shape),

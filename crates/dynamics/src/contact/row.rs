@@ -11,7 +11,7 @@ use std::sync::Arc;
 /// Supports hold a contact shut or open if its normal has less than this length among the free unknowns.
 const IMMOVABLE: f64 = 1e-6;
 
-/// The point of a free body in a contact.
+/// The point of a moving body in a contact.
 #[derive(Clone, Debug)]
 struct Side {
     body: usize,
@@ -20,6 +20,8 @@ struct Side {
     map: Mat3,
     /// The projectors on the body's free unknowns, if it has supports.
     freedoms: Option<Arc<[Mat3]>>,
+    /// Whether the body is a fixed one on a trajectory, which has velocities but no unknowns.
+    carried: bool,
 }
 
 impl Side {
@@ -63,9 +65,19 @@ impl Row {
         let side = |(side, sign): (usize, f64)| {
             let (body, pose) = (pair[side], &poses[pair[side]]);
             let form = &model.bodies[body].form;
-            let attachment = Attachment::on_boundary(form, pose, &contact.anchors[side], &(normal * -sign));
+            let (carried, lever) = (model.bodies[body].carried, pose.axes.tr_mul(&(contact.point - pose.state.centre)));
+            let attachment = match carried {
+                true => Attachment { lever, nodes: Vec::new() },
+                false => Attachment::on_boundary(form, pose, &contact.anchors[side], &(normal * -sign)),
+            };
             let freedoms = model.bodies[body].restraint.as_ref().map(|restraint| Arc::clone(&restraint.freedoms));
-            form.inertia.is_some().then_some(Side { body, attachment, map: frame * pose.axes * sign, freedoms })
+            (form.inertia.is_some() || carried).then_some(Side {
+                body,
+                attachment,
+                map: frame * pose.axes * sign,
+                freedoms,
+                carried,
+            })
         };
         let colliders = pair.map(|body| &*poses[body].collider);
         let gap = Collider::gap(colliders, &contact);
@@ -88,13 +100,13 @@ impl Row {
 
     /// The bodies that it can move.
     pub fn free_bodies(&self) -> impl Iterator<Item = usize> {
-        self.sides.iter().map(|side| side.body)
+        self.sides.iter().filter(|side| !side.carried).map(|side| side.body)
     }
 
     /// Whether supports prescribe the motion of both sides along the normal. They then carry the load in its place.
     pub fn is_immovable(&self) -> bool {
         let held = |side: &Side| side.jacobian().all(|(_, jacobian)| jacobian.row(0).norm() < IMMOVABLE);
-        self.sides.iter().all(|side| side.freedoms.is_some() && held(side))
+        self.sides.iter().all(|side| side.carried || (side.freedoms.is_some() && held(side)))
     }
 
     /// Adds Dγ for this `impulse`, held unknowns included, to the `loads` of the bodies that have supports.
@@ -118,16 +130,11 @@ impl Row {
 
     /// The rows for the solver, whose blocks are the sorted `bodies`. A gap is known to its last digits over `duration`.
     pub fn constraint(&self, bodies: &[usize], free_velocity: Vec3, duration: f64) -> Constraint {
-        let terms = self.sides.iter().flat_map(|side| {
+        let terms = self.sides.iter().filter(|side| !side.carried).flat_map(|side| {
             let block = bodies.partition_point(|&other| other < side.body);
             side.jacobian().map(move |(node, jacobian)| Term { block, node, jacobian })
         });
-        let mut terms: Vec<Term> = terms.collect();
-        if self.pair[0] == self.pair[1] {
-            terms.sort_by_key(|term| term.node);
-            let merged = |same: &[Term]| Term { jacobian: same.iter().map(|term| term.jacobian).sum(), ..same[0] };
-            terms = terms.chunk_by(|a, b| a.node == b.node).map(merged).collect();
-        }
+        let terms = if self.pair[0] == self.pair[1] { Term::merged(terms.collect()) } else { terms.collect() };
         let extent =
             self.sides.iter().fold(self.contact.point.amax(), |extent, side| extent.max(side.attachment.lever.amax()));
         Constraint {

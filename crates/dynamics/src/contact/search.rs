@@ -93,7 +93,7 @@ fn candidates(model: &Model, paths: &[Path]) -> Vec<Pair> {
         let reaching = bodies.iter().zip(&boxes).filter(|(_, bounds)| bounds.lowest(normal) <= normal.dot(point));
         pairs.extend(reaching.map(|(&body, _)| [body.min(plane), body.max(plane)]));
     }
-    pairs.retain(|pair| pair.iter().any(|&body| model.bodies[body].form.inertia.is_some()));
+    pairs.retain(|pair| model.may_collide(*pair));
     pairs.extend((0..paths.len()).filter(|&body| model.bodies[body].touches_itself).map(|body| [body; 2]));
     pairs.sort_unstable();
     pairs

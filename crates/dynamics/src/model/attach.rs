@@ -33,7 +33,7 @@ fn find_site(check: &mut Checker, body: &Instance, at: [f64; 3]) -> Option<Site>
 }
 
 /// `remedy` is for a body that is rigid.
-fn find_region<'a>(
+pub(super) fn find_region<'a>(
     check: &mut Checker,
     body: &'a Instance,
     region: &Region,
@@ -48,7 +48,7 @@ fn find_region<'a>(
 }
 
 /// The function must be finite at the time `first`. Later values are checked as they are needed.
-fn signal(check: &mut Checker, key: &str, function: &Function, first: f64) -> Option<Signal> {
+pub(super) fn signal(check: &mut Checker, key: &str, function: &Function, first: f64) -> Option<Signal> {
     let compiled = function.compile(format!("`{}`", check.path_to(key)));
     let checked = compiled.and_then(|signal| match signal.at(first) {
         Ok(_) => Ok(signal),
@@ -57,15 +57,15 @@ fn signal(check: &mut Checker, key: &str, function: &Function, first: f64) -> Op
     checked.map_err(|message| check.fault(key, message)).ok()
 }
 
-fn signals(check: &mut Checker, key: &str, functions: &[Function; 3], first: f64) -> Option<[Signal; 3]> {
+pub(super) fn signals(check: &mut Checker, key: &str, functions: &[Function; 3], first: f64) -> Option<[Signal; 3]> {
     let [x, y, z] = [0, 1, 2].map(|axis| signal(&mut check.under(key), &axis.to_string(), &functions[axis], first));
     Some([x?, y?, z?])
 }
 
-pub(super) fn add_load(check: &mut Checker, model: &mut Model, load: &Load) {
-    let Some(index) = find_body(check, model, &load.body) else { return };
-    let applied = applied(check, &model.bodies[index], load, model.theta * model.step);
-    model.bodies[index].loads.extend(applied);
+/// The load's body, and what acts on it from the time `first`.
+pub(super) fn load(check: &mut Checker, model: &Model, load: &Load, first: f64) -> Option<(usize, Applied)> {
+    let index = find_body(check, model, &load.body)?;
+    Some((index, applied(check, &model.bodies[index], load, first)?))
 }
 
 fn applied(check: &mut Checker, body: &Instance, load: &Load, first: f64) -> Option<Applied> {
@@ -161,6 +161,20 @@ pub(super) fn add_probe(check: &mut Checker, model: &mut Model, supports: &[Supp
             let at = probe.at.or(body.form.inertia.is_none().then_some(body.origin.into()));
             Some(Reading::Point(index, at.map_or(Some(Site::default()), |at| find_site(check, body, at))?))
         }),
+        Subject::Joint(name) => {
+            check.require("at", probe.at.is_none(), "a joint's reaction is about its own point; remove `at`");
+            let found = model.joint_names().position(|joint| joint == name);
+            if found.is_none() {
+                check.unknown("joint", "joint", name, model.joint_names());
+            }
+            let carries = found.is_some_and(|joint| model.joints[joint].carries);
+            check.require(
+                "joint",
+                !carries,
+                "moves a fixed body, and so has no reaction; probe that body's contact force",
+            );
+            found.map(Reading::Joint)
+        }
         Subject::Support(name) => {
             check.require("at", probe.at.is_none(), "a support's force has no point; remove `at`");
             let found = supports.iter().position(|support| support.name == *name);

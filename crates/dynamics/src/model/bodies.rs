@@ -186,6 +186,8 @@ fn copies(check: &mut Checker, body: &Body, materials: Materials, warnings: &mut
         start: BodyState { centre: centre + offset, ..start.clone() },
         loads: Vec::new(),
         restraint: None,
+        carried: false,
+        group: None,
         touches_itself: body.self_contact && form.solid.is_some(),
         catalogue: Arc::clone(&catalogue),
         family: body.name.clone(),

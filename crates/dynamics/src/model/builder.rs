@@ -1,6 +1,9 @@
 //! A model as decks and library users describe it, before any check.
 
-use super::{Body, ContactPair, Export, Load, Material, Probe, SolverOptions, Support};
+use super::{
+    Assembly, AssemblyInstance, Body, ContactPair, Coupling, Drive, Export, Joint, Load, Material, Probe,
+    SolverOptions, Support,
+};
 
 /// Each field is the deck key of the same name; `None` takes the default.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +19,14 @@ pub struct ModelBuilder {
     pub pairs: Vec<ContactPair>,
     pub materials: Vec<(String, Material)>,
     pub bodies: Vec<Body>,
+    pub joints: Vec<Joint>,
+    pub couplings: Vec<Coupling>,
+    /// Each with the name of its joint.
+    pub drives: Vec<(String, Drive)>,
+    pub assemblies: Vec<(String, Assembly)>,
+    pub instances: Vec<AssemblyInstance>,
+    /// What reading its files had to say.
+    pub notes: Vec<String>,
     pub supports: Vec<Support>,
     pub loads: Vec<Load>,
     pub probes: Vec<Probe>,

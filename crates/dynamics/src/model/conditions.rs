@@ -90,6 +90,7 @@ pub struct Probe {
 pub(super) enum Subject {
     Body(String),
     Support(String),
+    Joint(String),
 }
 
 impl Probe {
@@ -101,6 +102,11 @@ impl Probe {
     /// Records the force of a support on its body.
     pub fn support(name: &str, support: &str) -> Self {
         Self { name: name.into(), subject: Subject::Support(support.into()), at: None }
+    }
+
+    /// Records a joint's coordinate, and its force and torque on its second body.
+    pub fn joint(name: &str, joint: &str) -> Self {
+        Self { name: name.into(), subject: Subject::Joint(joint.into()), at: None }
     }
 
     /// Follows the material point of the body that starts here. On a solid, this adds the stress.

@@ -1,10 +1,14 @@
 //! The model: how users describe it, how it is checked, and its immutable form.
 
+mod assemblies;
 mod attach;
 mod bodies;
 mod builder;
 mod conditions;
+mod controls;
 mod faults;
+mod joints;
+mod mechanism;
 mod mesh;
 mod parts;
 mod regions;
@@ -14,7 +18,10 @@ mod solver;
 
 pub use builder::ModelBuilder;
 pub use conditions::{Load, Probe, Support};
+pub(crate) use controls::Controls;
 pub use faults::{Fault, suggestion};
+pub(crate) use mechanism::Command;
+pub use mechanism::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
 pub use mesh::{Mesh, MeshData, NamedSet};
 pub use parts::{Body, ContactPair, Material, Shape};
 pub use regions::Region;
@@ -23,6 +30,7 @@ pub use solver::{Export, SolverOptions};
 use crate::Vec3;
 use crate::body::{Applied, BodyState, Form, Restraint, Site};
 use crate::function::Signal;
+use crate::joint::{Gear, Loops, Pin};
 use flexcone_geometry::Anchor;
 use flexcone_solver::{Law, Solver};
 use solids::Catalogue;
@@ -40,6 +48,11 @@ pub struct Model {
     pub(crate) law: Law,
     pub(crate) bodies: Vec<Instance>,
     pub(crate) supports: Vec<Mount>,
+    pub(crate) joints: Vec<Pin>,
+    pub(crate) couplings: Vec<Gear>,
+    pub(crate) loops: Loops,
+    /// The pairs of bodies that share a joint, in rising order.
+    jointed: Vec<[usize; 2]>,
     pub(crate) probes: Vec<Gauge>,
     indices: BTreeMap<String, usize>,
     interface: Interface,
@@ -60,6 +73,10 @@ pub(crate) struct Instance {
     pub loads: Vec<Applied>,
     pub restraint: Option<Restraint>,
     pub touches_itself: bool,
+    /// Whether it is a fixed body that a trajectory moves.
+    pub carried: bool,
+    /// Bodies of one group do not collide.
+    group: Option<usize>,
     pub catalogue: Arc<Catalogue>,
     /// The name before `repeat` numbered it.
     family: String,
@@ -97,6 +114,8 @@ pub(crate) enum Reading {
     Point(usize, Site),
     /// The force of a support.
     Reaction(usize),
+    /// The coordinate and the reaction of a joint.
+    Joint(usize),
 }
 
 /// How two bodies meet.
@@ -201,6 +220,23 @@ impl Model {
         let solids = loose.filter_map(|body| Some((body.name.as_str(), body.form.crossing_time_squared()?)));
         let (name, crossing) = solids.min_by(|a, b| a.1.total_cmp(&b.1))?;
         Some((name, 0.01 * crossing / (self.step * self.step)))
+    }
+
+    pub fn joint_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.joints.iter().map(|pin| pin.name.as_str())
+    }
+
+    /// The body, if there is one and it has unknowns.
+    pub(crate) fn moving(&self, body: Option<usize>) -> Option<usize> {
+        body.filter(|&body| self.bodies[body].form.inertia.is_some())
+    }
+
+    /// For two different bodies, the lower index first.
+    pub(crate) fn may_collide(&self, pair: [usize; 2]) -> bool {
+        let [first, second] = pair.map(|body| &self.bodies[body]);
+        (first.form.inertia.is_some() || second.form.inertia.is_some())
+            && (first.group.is_none() || first.group != second.group)
+            && self.jointed.binary_search(&pair).is_err()
     }
 
     /// How two bodies meet at these points of theirs.

@@ -1,8 +1,11 @@
 //! From a description to a model: checks the settings, and ties names to bodies.
 
+use super::controls::find_drivable;
 use super::faults::Checker;
+use super::joints::{Mechanism, control};
 use super::solver::LAWS;
 use super::{ContactPair, Fault, Instance, Interface, Model, ModelBuilder, Override, Sides, attach, bodies};
+use crate::joint::{Loops, Pin};
 use flexcone_solver::Solver;
 
 const MOST_STEPS: f64 = 1e10;
@@ -24,9 +27,13 @@ impl ModelBuilder {
             frame_interval: self.frame_interval.map(|every| check.under("output").positive("every", every)),
             bodies: Vec::new(),
             indices: Default::default(),
+            joints: Vec::new(),
+            couplings: Vec::new(),
+            loops: Loops::default(),
+            jointed: Vec::new(),
             supports: Vec::new(),
             materials: self.materials.iter().map(|(name, _)| name.clone()).collect(),
-            warnings: Vec::new(),
+            warnings: self.notes.clone(),
             probes: Vec::new(),
             overrides: Vec::new(),
         };
@@ -34,9 +41,13 @@ impl ModelBuilder {
             self.export.check(&mut check.under("export"), model.steps);
             self.check_method(&mut check.under("solver"), &model);
         }
-        check.require("rigid", !self.bodies.is_empty(), "the model has no bodies; add a [[rigid]] or a [[solid]]");
+        check.require(
+            "rigid",
+            self.bodies.len() + self.instances.len() > 0,
+            "the model has no bodies; add a [[rigid]] or a [[solid]]",
+        );
         bodies::check_materials(&mut check.under("materials"), &self.materials);
-        model.bodies = bodies::instances(check, &self.bodies, &self.materials, &mut model.warnings);
+        self.assemble(check, &mut model);
         if check.clean() {
             model.indices = model.bodies.iter().enumerate().map(|(index, body)| (body.name.clone(), index)).collect();
             self.attach(check, &mut model);
@@ -59,9 +70,38 @@ impl ModelBuilder {
         }
     }
 
+    /// Gives the model its bodies and joints: its own, and those of its instances.
+    fn assemble(&self, check: &mut Checker, model: &mut Model) {
+        let (first, bodies) =
+            (model.theta * model.step, bodies::instances(check, &self.bodies, &self.materials, &mut model.warnings));
+        let mut whole = Mechanism { bodies, ..Default::default() };
+        if check.clean() {
+            self.place_instances(check, &mut whole, first, &mut model.warnings);
+        }
+        if check.clean() {
+            whole.connect(check, &self.joints, &self.couplings, first);
+        }
+        for (index, (joint, drive)) in self.drives.iter().enumerate() {
+            if check.clean() {
+                let mut table = check.under("drive");
+                let check = &mut table.under(index);
+                let control = control(check, drive, first, (0.0, 0.0));
+                find_drivable(check, &whole.joints, joint)
+                    .into_iter()
+                    .for_each(|at| whole.joints[at].drive.clone_from(&control));
+            }
+        }
+        Mechanism { bodies: model.bodies, joints: model.joints, couplings: model.couplings } = whole;
+        let pair = |pin: &Pin| Some([pin.mounts[0].body?, pin.mounts[1].body?]).map(|[a, b]| [a.min(b), a.max(b)]);
+        model.jointed = model.joints.iter().filter(|pin| pin.design.kind.excludes_contact()).filter_map(pair).collect();
+        model.jointed.sort_unstable();
+        model.loops = if check.clean() { Loops::new(model) } else { Loops::default() };
+    }
+
     fn attach(&self, check: &mut Checker, model: &mut Model) {
         for (index, load) in self.loads.iter().enumerate() {
-            attach::add_load(&mut check.under("load").under(index), model, load);
+            let found = attach::load(&mut check.under("load").under(index), model, load, model.theta * model.step);
+            found.into_iter().for_each(|(body, applied)| model.bodies[body].loads.push(applied));
         }
         attach::add_supports(&mut check.under("support"), model, &self.supports);
         for (index, probe) in self.probes.iter().enumerate() {

@@ -20,7 +20,10 @@ impl<'a> Attempt<'a, '_> {
     fn gain_and_energy(&self) -> (f64, f64) {
         let total = |energy: fn(&Motion<'a>) -> f64| self.motions.0.iter().flatten().map(energy).sum::<f64>();
         let kinetic = total(Motion::end_kinetic_energy);
-        (kinetic - total(Motion::kinetic_budget), kinetic + total(|motion| motion.end.shape.elastic_energy))
+        (
+            kinetic - total(Motion::kinetic_budget) - self.joints_work.iter().sum::<f64>(),
+            kinetic + total(|motion| motion.end.shape.elastic_energy),
+        )
     }
 
     /// Rows that make up for sliding on a turning face push the bodies apart, and so may do work on them.

@@ -1,10 +1,12 @@
 //! The velocities at the end of a step, by Newton's impact law.
 //!
 //! The passes fix the positions: closed contacts end with no gap. With θ = 1 and no restitution their velocities are
-//! right as they stand. Otherwise the same problem is solved once more on the closed contacts, for u⁺ ≥ −e u⁻.
+//! right as they stand. Otherwise the same problem is solved once more on the closed contacts, for u⁺ ≥ −e u⁻, and on
+//! the joints, which must not be parting at the end.
 
 use super::attempt::Attempt;
 use super::islands::{Island, Solved, Task, islands};
+use super::motions::Motions;
 use super::{Snapshot, Stepper, Stop};
 use crate::contact::Row;
 use crate::report::timed;
@@ -12,11 +14,11 @@ use crate::{Mode, Vec3};
 
 impl Attempt<'_, '_> {
     pub(super) fn resolve_impacts(&mut self) -> Result<(), Stop> {
-        let Stepper { model, workspaces, phases, report, .. } = &mut *self.stepper;
+        let Stepper { model, controls, workspaces, phases, report, .. } = &mut *self.stepper;
         let (rows, theta) = (&self.rows.rows, model.theta);
         // With y = θv⁺ + (1 − θ)v, adding this to Dᵀy gives θ(u⁺ + e u⁻) along the normal and θu⁺ across it.
-        let offset = |row: &Row| {
-            let before = row.velocity(|body| &self.motions.of(body).initial);
+        let offset = |row: &Row, motions: &Motions| {
+            let before = row.velocity(|body| motions.initial(body));
             Vec3::x() * (theta * row.interface.restitution * before.x.min(0.0)) - before * (1.0 - theta)
         };
         if theta == 1.0 && rows.iter().all(|row| row.interface.restitution == 0.0) {
@@ -24,17 +26,27 @@ impl Attempt<'_, '_> {
         }
         let closed =
             |&row: &usize| rows[row].mode != Mode::Open || rows[row].remaining() <= rows[row].scale.noticeable();
-        let mut islands = islands(model.bodies.len(), rows, (0..rows.len()).filter(closed));
-        islands.retain(|island| island.rows.iter().any(|&row| offset(&rows[row]) != Vec3::zeros()));
+        let poses = (&self.state.poses[..], &self.motions.ends(self.state)[..]);
+        let kept = self.linkage.turn_to_end(&controls.drives, poses, |body| self.motions.mean(body), self.span);
+        for (body, load) in kept.map_err(Stop::Failed)?.into_iter().enumerate().filter(|(_, load)| !load.is_empty()) {
+            self.motions.of_mut(body).keep(load);
+        }
+        let offset = |row: &Row| offset(row, &self.motions);
+        let mut islands = islands(model.bodies.len(), rows, (0..rows.len()).filter(closed), &self.linkage);
+        islands.retain(|island| {
+            (theta < 1.0 && !island.ties.is_empty())
+                || island.rows.iter().any(|&row| offset(&rows[row]) != Vec3::zeros())
+        });
         let task = |island: &Island| {
-            let constraint = |row: usize| {
-                let free = rows[row].velocity(|body| &self.motions.of(body).free);
-                rows[row].constraint(&island.bodies, free + offset(&rows[row]), self.h)
+            let free = |body| self.motions.free_at_end(body);
+            let contact = |row: usize| {
+                rows[row].constraint(&island.bodies, rows[row].velocity(free) + offset(&rows[row]), self.h)
             };
+            let tie = |tie: usize| self.linkage.constraint(tie, &island.bodies, free);
             Task {
-                problem: island.problem(model.law, |body| self.motions.of(body).block.clone(), constraint),
+                problem: island.problem(model.law, |body| self.motions.of(body).block.clone(), (contact, tie)),
                 solver: model.solver,
-                start: island.warm_start(rows),
+                start: island.warm_start(rows, &self.linkage),
             }
         };
         let solved = timed(&mut phases.solver, || workspaces.impact.solve(&islands, report, task))?;
@@ -65,6 +77,11 @@ impl Attempt<'_, '_> {
             bodies.map(|(&body, response)| self.motions.of(body).with_response(response)).collect();
         let budget: f64 = island.bodies.iter().map(|&body| self.motions.of(body).kinetic_budget()).sum();
         let supplied = self.work_of_supports(island, &solved);
+        // What imposes a motion supplies any energy that it takes.
+        let carried =
+            |&row: &usize| self.rows.rows[row].pair.iter().any(|&body| self.stepper.model.bodies[body].carried);
+        let driven = island.rows.iter().any(carried) || island.ties.iter().any(|&tie| self.linkage.imposes(tie));
+        let joints_work = island.bodies.iter().map(|&body| self.joints_work[body]).sum::<f64>();
         let mut take = |share: f64| -> f64 {
             let energy = |(&body, target): (&usize, &Vec<Vec3>)| {
                 let motion = self.motions.of_mut(body);
@@ -74,8 +91,12 @@ impl Attempt<'_, '_> {
             };
             island.bodies.iter().zip(&targets).map(energy).sum::<f64>() - share * supplied
         };
-        let share = affordable_share([take(0.0), take(0.5), take(1.0)], budget);
+        let share =
+            if driven { 1.0 } else { affordable_share([take(0.0), take(0.5), take(1.0)], budget + joints_work) };
         take(share);
+        for (&tie, impulse) in island.ties.iter().zip(&solved.solution.impulses[island.rows.len()..]) {
+            self.linkage.set_impulse(tie, self.linkage.impulse(tie).lerp(impulse, share));
+        }
         for (at, &row) in island.rows.iter().enumerate() {
             let row = &mut self.rows.rows[row];
             row.impulse = row.impulse.lerp(&solved.solution.impulses[at], share);

@@ -1,8 +1,9 @@
-//! Groups of bodies that contacts join, and their cone problems, which are solved apart and in parallel.
+//! Groups of bodies that contacts and joints tie, and their cone problems, which are solved apart and in parallel.
 
 use crate::contact::Row;
+use crate::joint::Linkage;
 use crate::{Report, Vec3};
-use flexcone_solver::{Block, Constraint, Error, Law, Problem, Solution, Solver, WarmStart, Workspace};
+use flexcone_solver::{Block, Constraint, Error, Law, Problem, Sets, Solution, Solver, WarmStart, Workspace};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,31 +13,33 @@ use std::sync::Arc;
 pub(super) struct Island {
     pub bodies: Vec<usize>,
     pub rows: Vec<usize>,
+    /// Those of the linkage. In its problem they follow the contacts.
+    pub ties: Vec<usize>,
 }
 
-/// The islands that the `chosen` rows make, in the order of their first bodies.
-pub(super) fn islands(body_count: usize, rows: &[Row], chosen: impl Iterator<Item = usize> + Clone) -> Vec<Island> {
-    let mut parents: Vec<usize> = (0..body_count).collect();
-    let root = |parents: &mut [usize], mut body: usize| {
-        while parents[body] != body {
-            parents[body] = parents[parents[body]];
-            body = parents[body];
-        }
-        body
+/// The islands that the `chosen` rows and the linkage make, in the order of their first bodies.
+pub(super) fn islands(
+    body_count: usize,
+    rows: &[Row],
+    chosen: impl Iterator<Item = usize> + Clone,
+    linkage: &Linkage,
+) -> Vec<Island> {
+    let mut sets = Sets::new(body_count);
+    let mut join = |a: usize, b: usize| {
+        sets.join(a, b);
+        a
     };
-    for row in chosen.clone() {
-        let roots: Vec<usize> = rows[row].free_bodies().map(|body| root(&mut parents, body)).collect();
-        if let [a, b] = roots[..] {
-            parents[a.max(b)] = a.min(b);
-        }
-    }
+    let row_bodies: Vec<_> = chosen.clone().map(|row| rows[row].free_bodies().reduce(&mut join)).collect();
+    let tie_bodies: Vec<_> = linkage.active().map(|tie| linkage.bodies(tie).reduce(&mut join)).collect();
     let mut found: BTreeMap<usize, Island> = BTreeMap::new();
-    for row in chosen {
-        let Some(body) = rows[row].free_bodies().next() else { continue };
-        found.entry(root(&mut parents, body)).or_default().rows.push(row);
+    for (row, body) in chosen.zip(row_bodies) {
+        body.into_iter().for_each(|body| found.entry(sets.root(body)).or_default().rows.push(row));
+    }
+    for (tie, body) in linkage.active().zip(tie_bodies) {
+        body.into_iter().for_each(|body| found.entry(sets.root(body)).or_default().ties.push(tie));
     }
     for body in 0..body_count {
-        if let Some(island) = found.get_mut(&root(&mut parents, body)) {
+        if let Some(island) = found.get_mut(&sets.root(body)) {
             island.bodies.push(body);
         }
     }
@@ -44,19 +47,21 @@ pub(super) fn islands(body_count: usize, rows: &[Row], chosen: impl Iterator<Ite
 }
 
 impl Island {
-    pub fn warm_start(&self, rows: &[Row]) -> WarmStart {
+    pub fn warm_start(&self, rows: &[Row], linkage: &Linkage) -> WarmStart {
         let own = self.rows.iter().map(|&row| &rows[row]);
-        WarmStart { impulses: own.clone().map(|row| row.impulse).collect(), rho: own.clone().find_map(|row| row.rho) }
+        let impulses = own.clone().map(|row| row.impulse).chain(self.ties.iter().map(|&tie| linkage.impulse(tie)));
+        WarmStart { impulses: impulses.collect(), rho: own.clone().find_map(|row| row.rho) }
     }
 
     pub fn problem(
         &self,
         law: Law,
         block: impl Fn(usize) -> Arc<Block>,
-        constraint: impl Fn(usize) -> Constraint,
+        (contact, tie): (impl Fn(usize) -> Constraint, impl Fn(usize) -> Constraint),
     ) -> Problem {
         let blocks = self.bodies.iter().map(|&body| block(body)).collect();
-        Problem { blocks, constraints: self.rows.iter().map(|&row| constraint(row)).collect(), delassus: None, law }
+        let constraints = self.rows.iter().copied().map(contact).chain(self.ties.iter().copied().map(tie)).collect();
+        Problem { blocks, constraints, delassus: None, law }
     }
 }
 

@@ -4,6 +4,8 @@ mod attempt;
 mod doubts;
 mod impact;
 mod islands;
+mod joints;
+mod motions;
 mod separation;
 mod snapshot;
 
@@ -13,7 +15,8 @@ pub use snapshot::Snapshot;
 use crate::body::Pose;
 use crate::contact::{Neighbours, Pair, Touch, survey_at_rest};
 use crate::function::Span;
-use crate::model::{Instance, Model};
+use crate::joint::{Six, Strain};
+use crate::model::{Controls, Instance, Model};
 use crate::report::out_of_range;
 use crate::{Inversion, Mode, Overlap, Phases, Report, Shortfall, Vec3};
 use attempt::Attempt;
@@ -27,12 +30,13 @@ pub(crate) struct State {
     pub touches: Vec<Touch>,
     /// The pairs whose overlap cannot be removed, in rising order.
     pub wedged: Vec<Pair>,
+    pub strain: Strain,
 }
 
 impl State {
     pub fn new(model: &Model, poses: Vec<Pose>) -> Self {
         let neighbours = survey_at_rest(model, &poses);
-        Self { poses, neighbours, touches: Vec::new(), wedged: Vec::new() }
+        Self { poses, neighbours, touches: Vec::new(), wedged: Vec::new(), strain: Strain::at_rest(model) }
     }
 
     pub fn inversions(&self, model: &Model) -> Vec<Inversion> {
@@ -62,11 +66,17 @@ pub(crate) struct Forces {
     pub contacts: Vec<Vec3>,
     /// The force of each support on its body.
     pub supports: Vec<Vec3>,
+    /// The force of each joint on its second body, and the torque about its point.
+    pub joints: Vec<Six>,
 }
 
 impl Forces {
     pub fn zero(model: &Model) -> Self {
-        Self { contacts: vec![Vec3::zeros(); model.bodies.len()], supports: vec![Vec3::zeros(); model.supports.len()] }
+        Self {
+            contacts: vec![Vec3::zeros(); model.bodies.len()],
+            supports: vec![Vec3::zeros(); model.supports.len()],
+            joints: vec![Six::zeros(); model.joints.len()],
+        }
     }
 }
 
@@ -77,6 +87,8 @@ enum Doubt {
     Turning,
     /// A contact acted beyond its features or did work, which are errors of the step's length.
     Overreach,
+    /// The joints did not close.
+    Open,
     Short(Shortfall),
 }
 
@@ -86,6 +98,7 @@ impl Doubt {
         match self {
             Self::Turning => 14,
             Self::Short(Shortfall::Geometry | Shortfall::Balance) => 10,
+            Self::Open => 8,
             Self::Overreach => 4,
             Self::Short(Shortfall::Solver) => 3,
         }
@@ -94,7 +107,7 @@ impl Doubt {
     fn shortfall(self) -> Option<Shortfall> {
         match self {
             Self::Turning => Some(Shortfall::Geometry),
-            Self::Overreach => None,
+            Self::Overreach | Self::Open => None,
             Self::Short(shortfall) => Some(shortfall),
         }
     }
@@ -114,6 +127,7 @@ impl From<flexcone_solver::Error> for Stop {
 
 pub(crate) struct Stepper<'a> {
     model: &'a Model,
+    controls: &'a Controls,
     steps_taken: u64,
     workspaces: &'a mut Workspaces,
     phases: &'a mut Phases,
@@ -128,9 +142,16 @@ pub(crate) struct Stepper<'a> {
 }
 
 impl<'a> Stepper<'a> {
-    pub fn new(model: &'a Model, steps_taken: u64, workspaces: &'a mut Workspaces, phases: &'a mut Phases) -> Self {
+    pub fn new(
+        model: &'a Model,
+        controls: &'a Controls,
+        steps_taken: u64,
+        workspaces: &'a mut Workspaces,
+        phases: &'a mut Phases,
+    ) -> Self {
         Self {
             model,
+            controls,
             steps_taken,
             workspaces,
             phases,
@@ -144,7 +165,7 @@ impl<'a> Stepper<'a> {
 
     /// The state one step on, or the cause of the failure.
     pub fn step(&mut self, state: &State) -> Result<State, String> {
-        let separated = self.separate(state, self.steps_taken == 0).map_err(out_of_range)?;
+        let separated = self.separate(state, self.steps_taken == 0)?;
         self.cover(separated.as_ref().unwrap_or(state), self.steps_taken as f64, 0)
     }
 

@@ -8,8 +8,9 @@ use super::{State, Stepper};
 use crate::Vec3;
 use crate::body::{ANGULAR, Assembly, BodyState, LINEAR, NODES, Pose, Restraint, rigid_block};
 use crate::contact::{Neighbours, Row, survey_at_rest};
+use crate::joint::Linkage;
 use crate::model::Instance;
-use crate::report::timed;
+use crate::report::{out_of_range, timed};
 use flexcone_fem::{Blend, Tangent};
 use flexcone_solver::{Block, Error, Law, Solver};
 use nalgebra::UnitQuaternion;
@@ -24,7 +25,7 @@ const STALLED: f64 = 0.01;
 
 impl Stepper<'_> {
     /// `None` if nothing overlaps enough to matter. The `first` step removes all the overlap that the deck has.
-    pub(super) fn separate(&mut self, state: &State, first: bool) -> Result<Option<State>, Error> {
+    pub(super) fn separate(&mut self, state: &State, first: bool) -> Result<Option<State>, String> {
         let exceeds = |neighbours: &Neighbours, fraction: f64| {
             let Neighbours { pair, scale, proximity, .. } = neighbours;
             let excess = if first {
@@ -57,7 +58,7 @@ impl Stepper<'_> {
     }
 
     /// One pass. Returns whether it moved anything.
-    fn push_apart(&mut self, state: &mut State, squeeze: bool) -> Result<bool, Error> {
+    fn push_apart(&mut self, state: &mut State, squeeze: bool) -> Result<bool, String> {
         let model = self.model;
         let mut rows = Vec::new();
         for Neighbours { pair, proximity, .. } in &state.neighbours {
@@ -72,11 +73,14 @@ impl Stepper<'_> {
             }
         }
         rows.retain(|row| !row.is_immovable() && (squeeze || row.pair[0] != row.pair[1]));
-        let mut islands = islands(model.bodies.len(), &rows, 0..rows.len());
+        let time = self.steps_taken as f64 * model.step;
+        let linkage = Linkage::frozen(model, &self.controls.drives, &state.poses, &state.strain, time)?;
+        let mut islands = islands(model.bodies.len(), &rows, 0..rows.len(), &linkage);
         islands.retain(|island| island.rows.iter().any(|&row| -rows[row].slack > 0.01 * rows[row].scale.noticeable()));
         let metrics: Vec<_> =
             model.bodies.par_iter().zip(&state.poses).map(|(body, pose)| metric(body, pose, squeeze)).collect();
-        let metrics: Vec<Option<Arc<Block>>> = metrics.into_iter().collect::<Result<_, _>>()?;
+        let metrics: Vec<Option<Arc<Block>>> = metrics.into_iter().collect::<Result<_, _>>().map_err(out_of_range)?;
+        let still = vec![Vec3::zeros(); metrics.iter().flatten().map(|block| block.size()).max().unwrap_or(NODES)];
         let task = |island: &Island| {
             let heaviest = island.bodies.iter().map(|&body| model.bodies[body].form.mass()).fold(0.0, f64::max);
             let constraint = |row: usize| flexcone_solver::Constraint {
@@ -84,14 +88,16 @@ impl Stepper<'_> {
                 ..rows[row].constraint(&island.bodies, Vec3::x() * rows[row].slack, 1.0)
             };
             let block = |body: usize| metrics[body].clone().expect("islands list free bodies only");
+            let tie = |tie: usize| linkage.constraint(tie, &island.bodies, |body| &still[..block(body).size()]);
             let solver = Solver { tolerance: 1e-8, ..Solver::default() };
-            Task { problem: island.problem(Law::Coulomb, block, constraint), solver, start: Default::default() }
+            Task { problem: island.problem(Law::Coulomb, block, (constraint, tie)), solver, start: Default::default() }
         };
-        let solved = timed(&mut self.phases.solver, || Shelf::default().solve(&islands, &mut self.report, task))?;
+        let solved = timed(&mut self.phases.solver, || Shelf::default().solve(&islands, &mut self.report, task))
+            .map_err(out_of_range)?;
         let tangled: Vec<_> = state.neighbours.iter().filter(|own| own.proximity.tangled).map(|own| own.pair).collect();
         let mut moved = false;
         for (island, solved) in islands.iter().zip(solved) {
-            let shift = |body: usize| &solved.responses[island.bodies.partition_point(|&other| other < body)][..];
+            let shift = |body: usize| island.bodies.binary_search(&body).map_or(&still[..], |at| &solved.responses[at]);
             let largest =
                 |measure: &dyn Fn(&Row) -> f64| island.rows.iter().map(|&row| measure(&rows[row])).fold(0.0, f64::max);
             // A hollow body that fits too tightly would wander about on what it holds, until it slipped off.
@@ -101,7 +107,8 @@ impl Stepper<'_> {
             }
             moved |= largest(&|row| row.velocity(shift).x.abs()) > STALLED * largest(&|row| -row.slack);
             for &body in &island.bodies {
-                state.poses[body] = displaced(&model.bodies[body], &state.poses[body], shift(body))?;
+                state.poses[body] =
+                    displaced(&model.bodies[body], &state.poses[body], shift(body)).map_err(out_of_range)?;
             }
         }
         state.neighbours = timed(&mut self.phases.collision, || survey_at_rest(model, &state.poses));

@@ -1,19 +1,36 @@
 //! `flexcone check`
 
 use crate::{Exit, print};
-use flexcone_dynamics::{BodyInfo, Model, Simulation};
+use flexcone_dynamics::{BodyInfo, Mobility, Model, Simulation};
 use serde_json::json;
 
 pub fn check(simulation: &Simulation, as_json: bool) -> Result<(), Exit> {
     warn_of(simulation.model());
-    print(if as_json { format!("{:#}", json(simulation)) } else { table(simulation.model()) }.trim_end())
+    let mobility = simulation.mobility().map_err(Exit::bad_input)?;
+    if as_json {
+        return print(&format!("{:#}", json(simulation, &mobility)));
+    }
+    let jointed = simulation.model().joint_names().len() > 0;
+    print((table(simulation.model()) + &if jointed { describe(&mobility) } else { String::new() }).trim_end())
+}
+
+fn describe(Mobility { freedoms, driven, redundant, indeterminate }: &Mobility) -> String {
+    const SHOWN: usize = 20;
+    let mut text =
+        format!("Degrees of freedom, with solids counted as rigid: {freedoms}, of which drives impose {driven}.\n");
+    if *redundant > 0 {
+        let names: Vec<String> = indeterminate.iter().take(SHOWN).map(|name| format!("`{name}`")).collect();
+        let more = if indeterminate.len() > SHOWN { " and more (see --json)" } else { "" };
+        text += &format!("Redundant rows: {redundant}. The reactions of {}{more} are not unique.", names.join(", "));
+    }
+    text
 }
 
 pub fn warn_of(model: &Model) {
     model.warnings().iter().for_each(|warning| crate::say(&format!("warning: {warning}")));
 }
 
-fn json(simulation: &Simulation) -> serde_json::Value {
+fn json(simulation: &Simulation, mobility: &Mobility) -> serde_json::Value {
     let body = |BodyInfo { name, kind, size, mass, nodes, tetrahedra }| {
         let size = size.map(<[f64; 3]>::from);
         json!({ "name": name, "kind": kind, "size": size, "mass": mass, "nodes": nodes, "tetrahedra": tetrahedra })
@@ -21,7 +38,12 @@ fn json(simulation: &Simulation) -> serde_json::Value {
     let model = simulation.model();
     let overlaps: Vec<_> =
         simulation.overlaps().iter().map(|pair| json!({ "bodies": pair.bodies, "depth": pair.depth })).collect();
-    json!({ "steps": model.steps(), "dofs": model.dofs(), "bodies": model.bodies().map(body).collect::<Vec<_>>(), "overlaps": overlaps, "warnings": model.warnings() })
+    json!({
+        "steps": model.steps(), "dofs": model.dofs(), "bodies": model.bodies().map(body).collect::<Vec<_>>(),
+        "overlaps": overlaps, "warnings": model.warnings(), "joints": model.joint_names().collect::<Vec<_>>(),
+        "freedoms": mobility.freedoms, "driven": mobility.driven, "redundant_rows": mobility.redundant,
+        "indeterminate": mobility.indeterminate,
+    })
 }
 
 /// Six significant digits, with no trailing zeros.

@@ -92,7 +92,7 @@ fn warnings(simulation: &Simulation, report: &Report, summary: &Summary) -> Vec<
                 report.error,
                 simulation.model().tolerance()
             ),
-            Shortfall::Balance => "the elastic forces are out of balance; shorten time.step".into(),
+            Shortfall::Balance => "the forces in solids or joints are out of balance; shorten time.step".into(),
             Shortfall::Geometry => format!(
                 "bodies may have passed through each other (overlap {:.1e}); shorten time.step",
                 simulation.penetration()

@@ -25,9 +25,13 @@ pub(super) fn load(table: Table) -> Load {
 }
 
 pub(super) fn probe(table: Table) -> Probe {
-    let table = table.only(&["name", "body", "support", "at"], &["joint"]);
-    let (name, kind) = (table.required::<String>("name"), table.one_of(&["body", "support"]));
+    let table = table.only(&["name", "body", "support", "joint", "at"], &[]);
+    let (name, kind) = (table.required::<String>("name"), table.one_of(&["body", "support", "joint"]));
     let subject: String = table.optional(kind).unwrap_or_default();
-    let probe = if kind == "body" { Probe::body(&name, &subject) } else { Probe::support(&name, &subject) };
+    let probe = match kind {
+        "body" => Probe::body(&name, &subject),
+        "support" => Probe::support(&name, &subject),
+        _ => Probe::joint(&name, &subject),
+    };
     with(probe, table.optional("at"), Probe::at)
 }

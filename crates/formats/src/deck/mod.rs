@@ -3,8 +3,10 @@
 mod conditions;
 mod diagnostics;
 mod functions;
+mod joints;
 mod overrides;
 mod reader;
+mod rigid;
 mod schema;
 mod solids;
 mod tree;

@@ -2,10 +2,12 @@
 
 use super::conditions::{load, probe, support};
 use super::diagnostics::Complaint;
+use super::joints::{assembly, coupling, instance, joint, named_drive};
 use super::reader::Table;
+use super::rigid::rigid;
 use super::solids::solid;
 use super::tree::Node;
-use flexcone_dynamics::{Body, ContactPair, Export, Material, ModelBuilder, Shape, SolverOptions, suggestion};
+use flexcone_dynamics::{Body, ContactPair, Export, Material, ModelBuilder, SolverOptions, suggestion};
 use std::cell::RefCell;
 use std::path::Path;
 
@@ -21,22 +23,9 @@ pub(super) fn read(root: &Node, folder: &Path) -> Result<ModelBuilder, Vec<Compl
         top.complain("format", &format!("this version reads format {FORMAT}, not {format}; {remedy}"));
         return Err(complaints.into_inner());
     }
-    let known = [
-        "format",
-        "gravity",
-        "time",
-        "solver",
-        "contact",
-        "materials",
-        "rigid",
-        "solid",
-        "support",
-        "load",
-        "probe",
-        "output",
-        "export",
-    ];
-    let builder = model(&top.only(&known, &["joint"]));
+    let settings = ["format", "gravity", "time", "solver", "contact", "materials", "output", "export"];
+    let parts = ["rigid", "solid", "joint", "coupling", "drive", "assembly", "instance", "support", "load", "probe"];
+    let builder = model(&top.only(&[&settings[..], &parts].concat(), &[]));
     let complaints = complaints.into_inner();
     if complaints.is_empty() { Ok(builder) } else { Err(complaints) }
 }
@@ -46,7 +35,7 @@ fn model(top: &Table) -> ModelBuilder {
     top.expect("time", "a [time] table with `step` and `end`");
     let time = top.table("time").only(&["step", "end", "theta"], &[]);
     let contact = top.table("contact").only(&["friction", "restitution", "law", "pair"], &[]);
-    let materials = top.table("materials");
+    let (materials, assemblies) = (top.table("materials"), top.table("assembly"));
     ModelBuilder {
         gravity: top.optional("gravity").unwrap_or_default(),
         step: time.required("step"),
@@ -59,7 +48,13 @@ fn model(top: &Table) -> ModelBuilder {
         law: contact.optional("law"),
         pairs: contact.tables("pair").into_iter().map(pair).collect(),
         materials: materials.keys().into_iter().map(|name| (name.into(), material(materials.table(name)))).collect(),
-        bodies: top.tables("rigid").into_iter().map(rigid).chain(top.tables("solid").into_iter().map(solid)).collect(),
+        bodies: bodies(top),
+        joints: top.tables("joint").into_iter().map(joint).collect(),
+        couplings: top.tables("coupling").into_iter().map(coupling).collect(),
+        drives: top.tables("drive").into_iter().map(named_drive).collect(),
+        assemblies: assemblies.keys().into_iter().map(|name| (name.into(), assembly(assemblies.table(name)))).collect(),
+        instances: top.tables("instance").into_iter().map(instance).collect(),
+        notes: Vec::new(),
         supports: top.tables("support").into_iter().map(support).collect(),
         loads: top.tables("load").into_iter().map(load).collect(),
         probes: top.tables("probe").into_iter().map(probe).collect(),
@@ -130,41 +125,7 @@ fn material(table: Table) -> Material {
     }
 }
 
-fn rigid(table: Table) -> Body {
-    let table = table.only(&[&["name", "shape", "material", "mass", "fixed"][..], &PLACEMENT].concat(), &["shapes"]);
-    table.expect("shape", "one such as { type = \"sphere\", radius = 0.1 }");
-    let body = Body::rigid(&table.required::<String>("name"), shape(table.table("shape")));
-    let body = with(body, table.optional::<String>("material"), |body, name| body.material(&name));
-    let body = with(body, table.optional("mass"), Body::mass);
-    placed(if table.optional("fixed") == Some(true) { body.fixed() } else { body }, &table)
-}
-
-fn shape(table: Table) -> Shape {
-    const KINDS: [(&str, &str); 3] = [("plane", "normal"), ("sphere", "radius"), ("box", "size")];
-    let kind: Option<String> = table.optional("type");
-    let Some(&(kind, key)) = KINDS.iter().find(|(known, _)| Some(*known) == kind.as_deref()) else {
-        match kind {
-            Some(kind) => table.complain(
-                "type",
-                &format!("this version has no shape `{kind}`; {}", suggestion(&kind, KINDS.map(|kind| kind.0))),
-            ),
-            None => table
-                .only(&["type", "normal", "radius", "size", "position", "rotation"], &[])
-                .expect("type", "\"plane\", \"sphere\" or \"box\""),
-        }
-        return Shape::sphere(0.0);
-    };
-    let table = table.only(&["type", key, "position", "rotation"], &[]);
-    let shape = match kind {
-        "plane" => Shape::plane(table.required(key)),
-        "sphere" => Shape::sphere(table.required(key)),
-        _ => Shape::cuboid(table.required(key)),
-    };
-    let shape = with(shape, table.optional("position"), Shape::position);
-    with(shape, rotation(&table), |shape, (axis, degrees)| shape.rotation(axis, degrees))
-}
-
-fn rotation(table: &Table) -> Option<([f64; 3], f64)> {
+pub(super) fn rotation(table: &Table) -> Option<([f64; 3], f64)> {
     let rotation = table.table("rotation").only(&["axis", "degrees"], &[]);
     table.has("rotation").then(|| (rotation.required("axis"), rotation.required("degrees")))
 }
@@ -174,8 +135,14 @@ pub(super) fn placed(body: Body, table: &Table) -> Body {
     let body =
         body.position(vector("position")).velocity(vector("velocity")).angular_velocity(vector("angular_velocity"));
     let body = with(body, rotation(table), |body, (axis, degrees)| body.rotation(axis, degrees));
-    table.tables("repeat").into_iter().fold(body, |body, repeat| {
-        let repeat = repeat.only(&["count", "offset"], &[]);
-        body.repeat(repeat.required("count"), repeat.required("offset"))
-    })
+    repeats(table).into_iter().fold(body, |body, (count, offset)| body.repeat(count, offset))
+}
+
+pub(super) fn repeats(table: &Table) -> Vec<(usize, [f64; 3])> {
+    let repeats = table.tables("repeat").into_iter().map(|repeat| repeat.only(&["count", "offset"], &[]));
+    repeats.map(|repeat| (repeat.required("count"), repeat.required("offset"))).collect()
+}
+
+pub(super) fn bodies(table: &Table) -> Vec<Body> {
+    table.tables("rigid").into_iter().map(rigid).chain(table.tables("solid").into_iter().map(solid)).collect()
 }

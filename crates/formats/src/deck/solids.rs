@@ -57,17 +57,21 @@ fn mesh(table: Table) -> Mesh {
 
 /// The `region` of a table, which must have one.
 pub(super) fn region(table: &Table) -> Region {
+    region_at(table, "region")
+}
+
+pub(super) fn region_at(table: &Table, key: &str) -> Region {
     const WANTED: &str = "the name of a set in the mesh file, or a box such as { min = [0, 0, 0], max = [1, 1, 1] }";
-    table.expect("region", WANTED);
-    match table.value("region") {
+    table.expect(key, WANTED);
+    match table.value(key) {
         Some(Value::Text(name)) => Region::set(name),
         Some(Value::Number(number)) => Region::set(&number.to_string()),
         Some(Value::Table(_)) => {
-            let bounds = table.table("region").only(&["min", "max"], &[]);
+            let bounds = table.table(key).only(&["min", "max"], &[]);
             Region::within(bounds.required("min"), bounds.required("max"))
         }
         _ => {
-            table.mistyped("region", WANTED);
+            table.mistyped(key, WANTED);
             Region::set("")
         }
     }

@@ -4,7 +4,7 @@ use super::collection::Collection;
 use super::grid::{Grid, vectors};
 use super::outlines::{Scene, tessellate};
 use super::{WriteError, writing};
-use flexcone_dynamics::{Cell, Mode, Simulation, Touch, Vec3, von_mises};
+use flexcone_dynamics::{Cell, JointView, Mode, Simulation, Touch, Vec3, von_mises};
 use std::io;
 use std::path::{Path, PathBuf};
 use vtkio::model::{Attribute, CellType};
@@ -13,7 +13,7 @@ const FOLDER: &str = "frames";
 const DEFAULT_FRAMES: u64 = 100;
 
 type Encoder = fn(&Simulation, Scene) -> io::Result<Vec<u8>>;
-const PARTS: [(&str, Encoder); 3] = [("solids", solids), ("rigid", rigid), ("contacts", contacts)];
+const PARTS: [(&str, Encoder); 4] = [("solids", solids), ("rigid", rigid), ("contacts", contacts), ("joints", joints)];
 
 pub(super) struct Frames {
     folder: PathBuf,
@@ -31,8 +31,11 @@ impl Frames {
         let collection = Collection::create(folder)?;
         writing(&folder.join(FOLDER), clear)?;
         let has = |solid: bool| simulation.bodies().any(|body| body.outline().is_none() == solid);
-        let parts =
-            PARTS.into_iter().zip([has(true), has(false), true]).filter(|(_, needed)| *needed).map(|(part, _)| part);
+        let parts = PARTS
+            .into_iter()
+            .zip([has(true), has(false), true, model.joint_names().len() > 0])
+            .filter(|(_, needed)| *needed)
+            .map(|(part, _)| part);
         let default = model.steps().div_ceil(DEFAULT_FRAMES) as f64;
         Ok(Self {
             folder: folder.into(),
@@ -146,6 +149,21 @@ fn contacts(simulation: &Simulation, _: Scene) -> io::Result<Vec<u8>> {
         vectors("normal", &touches.iter().map(|touch| -touch.normal).collect::<Vec<_>>()),
         Attribute::scalars("state", 1).with_data(touches.iter().map(state).collect::<Vec<i32>>()),
         Attribute::generic("bodies", 2).with_data(bodies),
+    ];
+    grid.encode(point, Vec::new())
+}
+
+fn joints(simulation: &Simulation, _: Scene) -> io::Result<Vec<u8>> {
+    let (joints, mut grid): (Vec<JointView>, _) = (simulation.joints().collect(), Grid::default());
+    joints.iter().for_each(|joint| grid.add(&[joint.point], CellType::Vertex, [[0]]));
+    let field = |name, of: fn(&JointView) -> Vec3| vectors(name, &joints.iter().map(of).collect::<Vec<_>>());
+    let point = vec![
+        field("force", |joint| joint.force),
+        field("torque", |joint| joint.torque),
+        field("axis", |joint| joint.axis),
+        Attribute::scalars("coordinate", 1)
+            .with_data(joints.iter().map(|joint| joint.coordinate).collect::<Vec<f64>>()),
+        Attribute::generic("joint", 1).with_data((0..joints.len() as i32).collect::<Vec<i32>>()),
     ];
     grid.encode(point, Vec::new())
 }

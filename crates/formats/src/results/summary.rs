@@ -41,6 +41,7 @@ pub struct Summary {
     seconds: BTreeMap<&'static str, f64>,
     /// In the order of the frames' `body` and `material` numbers.
     bodies: Vec<String>,
+    joints: Vec<String>,
     materials: Vec<String>,
     warnings: Vec<String>,
 }
@@ -65,6 +66,7 @@ impl Summary {
             stepping_seconds: 0.0,
             seconds: BTreeMap::new(),
             bodies: simulation.bodies().map(|body| body.name().into()).collect(),
+            joints: simulation.model().joint_names().map(String::from).collect(),
             materials: simulation.model().materials().to_vec(),
             warnings: simulation.model().warnings().to_vec(),
         }

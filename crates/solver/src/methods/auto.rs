@@ -12,7 +12,7 @@ use super::weighted::Weighted;
 use super::{Iterate, Iteration};
 use crate::method::Acceleration;
 use crate::scaled::Scaled;
-use crate::{Error, RhoPolicy};
+use crate::{Error, RhoPolicy, Set};
 
 /// Sweeps are tried among bodies of at most this many nodes, if N has at most this many blocks in a row.
 const SWEEPABLE: (usize, usize) = (2, 200);
@@ -78,7 +78,10 @@ impl Auto {
     pub fn new(scaled: &mut Scaled, from: &Iterate) -> Self {
         let mut blocks = scaled.problem.blocks.iter();
         let rigid = blocks.all(|block| block.nodal_inverses().is_some() || block.size() <= SWEEPABLE.0);
-        let sweepable = rigid && scaled.make_explicit(Some(SWEEPABLE.1 * scaled.len())).is_ok();
+        // Joints make stiff chains, which ADMM solves at once and sweeps hardly at all.
+        let sweepable = rigid
+            && !scaled.posed.sets.contains(&Set::Bilateral)
+            && scaled.make_explicit(Some(SWEEPABLE.1 * scaled.len())).is_ok();
         Self {
             pace: if rigid { RIGID } else { ELASTIC },
             weighted: None,

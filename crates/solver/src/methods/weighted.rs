@@ -84,8 +84,13 @@ impl Weighted {
     /// Changes one contact's steps, keeping its z and y. `before` is its last t, and parts under `noise` say nothing.
     fn review(&mut self, scaled: &Scaled, index: usize, before: &Vec3, noise: f64) {
         let (t, roots) = (self.t[index], self.roots[index]);
-        let Set::Cone { friction } = stretched(scaled.set(index), &roots) else { return };
         let z = self.project(scaled, index, &t);
+        // How far the normal impulse is from its bounds, and the radius of the tangential one.
+        let (room, grip) = match stretched(scaled.set(index), &roots) {
+            Set::Cone { friction } => (z.x, friction * z.x),
+            Set::Cylinder { low, high, radius } => ((z.x - low).min(high - z.x), radius),
+            Set::Bilateral => return,
+        };
         let (y, dz) = (t - z, z - self.project(scaled, index, before));
         let dy = t - before - dz;
         let ratio = |above: f64, below: f64| (above + noise) / (below + noise).max(f64::MIN_POSITIVE);
@@ -96,9 +101,9 @@ impl Weighted {
             limited(limited(ratio(y, z)).max(if y > 0.0 { 1.0 } else { 0.0 }) * ratio(dy, dz))
         };
         let normal =
-            (roots.x.powi(2) * factor(y.x.abs(), z.x, dy.x.abs(), dz.x.abs())).clamp(self.floor, STEP_LIMITS.1);
+            (roots.x.powi(2) * factor(y.x.abs(), room, dy.x.abs(), dz.x.abs())).clamp(self.floor, STEP_LIMITS.1);
         let tangential =
-            roots.y.powi(2) * factor(tangential_norm(&y), friction * z.x, tangential_norm(&dy), tangential_norm(&dz));
+            roots.y.powi(2) * factor(tangential_norm(&y), grip, tangential_norm(&dy), tangential_norm(&dz));
         let tangential = tangential
             .clamp(self.floor, STEP_LIMITS.1)
             .clamp(normal * ANISOTROPY_LIMITS.0, normal * ANISOTROPY_LIMITS.1);

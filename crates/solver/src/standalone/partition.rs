@@ -1,7 +1,9 @@
 //! Cutting a standalone problem into parts that share no unknown, and M into its bodies.
 
 use super::Standalone;
-use crate::{Analysis, Block, BlockMatrix, Constraint, Error, Problem, Solution, Term, Vec3, difference, shifted};
+use crate::{
+    Analysis, Block, BlockMatrix, Constraint, Error, Problem, Sets, Solution, Term, Vec3, difference, shifted,
+};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -19,28 +21,11 @@ pub(super) struct Part {
     pub motion: Vec<Vec<Vec3>>,
 }
 
-/// Disjoint sets, each named by its least member.
-struct Sets(Vec<usize>);
-
-impl Sets {
-    fn root(&mut self, mut member: usize) -> usize {
-        while self.0[member] != member {
-            self.0[member] = self.0[self.0[member]];
-            member = self.0[member];
-        }
-        member
-    }
-
-    fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.root(a), self.root(b));
-        self.0[a.max(b)] = a.min(b);
-    }
-
-    fn join_along(&mut self, matrix: &BlockMatrix, offset: usize) {
-        for row in 0..matrix.pattern.size() {
-            let earlier = matrix.pattern.columns(row).iter().take_while(|&&column| (column as usize) < row);
-            earlier.for_each(|&column| self.join(offset + row, offset + column as usize));
-        }
+/// Joins the rows that `matrix` couples, numbered from `offset`.
+fn join_along(sets: &mut Sets, matrix: &BlockMatrix, offset: usize) {
+    for row in 0..matrix.pattern.size() {
+        let earlier = matrix.pattern.columns(row).iter().take_while(|&&column| (column as usize) < row);
+        earlier.for_each(|&column| sets.join(offset + row, offset + column as usize));
     }
 }
 
@@ -49,10 +34,10 @@ impl Sets {
 pub(super) fn partition(whole: &Standalone, by_island: bool) -> Result<Vec<Part>, Error> {
     let mass = whole.bodies.as_ref().map(|(mass, _)| mass);
     let (nodes, count) = (mass.map_or(0, |mass| mass.pattern.size()), whole.constraints.len());
-    let mut sets = Sets((0..nodes + count).collect());
-    mass.inspect(|mass| sets.join_along(mass, 0));
+    let mut sets = Sets::new(nodes + count);
+    mass.inspect(|mass| join_along(&mut sets, mass, 0));
     let bodies: Vec<usize> = (0..nodes).map(|node| sets.root(node)).collect();
-    whole.delassus.iter().for_each(|delassus| sets.join_along(delassus, nodes));
+    whole.delassus.iter().for_each(|delassus| join_along(&mut sets, delassus, nodes));
     for (row, constraint) in whole.constraints.iter().enumerate() {
         constraint.terms.iter().for_each(|term| sets.join(nodes + row, term.node));
         sets.join(nodes + row, nodes + if by_island { row } else { 0 });

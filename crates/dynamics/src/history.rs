@@ -1,0 +1,92 @@
+//! Reading a simulation: the history's row, and the joints.
+
+use crate::joint::Frame;
+use crate::model::{Gauge, Reading};
+use crate::{Simulation, Vec3};
+
+const TOTALS: [&str; 16] = [
+    "time",
+    "kinetic",
+    "potential",
+    "elastic",
+    "energy",
+    "px",
+    "py",
+    "pz",
+    "lx",
+    "ly",
+    "lz",
+    "contacts",
+    "penetration",
+    "iterations",
+    "factorizations",
+    "error",
+];
+const PROBE_COLUMNS: [&str; 12] = ["x", "y", "z", "vx", "vy", "vz", "wx", "wy", "wz", "fx", "fy", "fz"];
+const REACTION_COLUMNS: [&str; 3] = ["fx", "fy", "fz"];
+const JOINT_COLUMNS: [&str; 7] = ["q", "fx", "fy", "fz", "mx", "my", "mz"];
+const STRESS_COLUMNS: [&str; 6] = ["sxx", "syy", "szz", "sxy", "syz", "sxz"];
+
+/// One joint now, in world axes.
+pub struct JointView {
+    /// On its second body.
+    pub point: Vec3,
+    pub axis: Vec3,
+    pub coordinate: f64,
+    /// On its second body and about its point, averaged over the last step.
+    pub force: Vec3,
+    pub torque: Vec3,
+}
+
+impl Simulation {
+    pub fn joints(&self) -> impl Iterator<Item = JointView> {
+        self.model.joints.iter().zip(&self.forces.joints).enumerate().map(|(index, (pin, reaction))| {
+            let Frame { point, axes } = pin.mounts[1].place(|body| &self.state.poses[body]).frame;
+            let (force, torque) = (reaction.fixed_rows::<3>(0).into(), reaction.fixed_rows::<3>(3).into());
+            let coordinate = self.state.strain.coordinate(&self.model, index);
+            JointView { point, axis: axes.column(0).into(), coordinate, force, torque }
+        })
+    }
+
+    /// The names of the values in `history_row`.
+    pub fn history_columns(&self) -> Vec<String> {
+        let of_probe = |probe: &Gauge| {
+            let columns = match &probe.reading {
+                Reading::Point(_, site) if site.element.is_some() => [&PROBE_COLUMNS[..], &STRESS_COLUMNS].concat(),
+                Reading::Point(..) => PROBE_COLUMNS.to_vec(),
+                Reading::Joint(_) => JOINT_COLUMNS.to_vec(),
+                Reading::Reaction(_) => REACTION_COLUMNS.to_vec(),
+            };
+            columns.into_iter().map(|column| format!("{}.{column}", probe.name)).collect::<Vec<_>>()
+        };
+        TOTALS.into_iter().map(String::from).chain(self.model.probes.iter().flat_map(of_probe)).collect()
+    }
+
+    pub fn history_row(&self) -> Vec<f64> {
+        let (mut kinetic, mut potential, mut elastic) = (0.0, 0.0, self.state.strain.energy(&self.model));
+        let (mut momentum, mut angular) = (Vec3::zeros(), Vec3::zeros());
+        for (body, pose) in self.model.bodies.iter().zip(&self.state.poses).filter(|(body, _)| !body.carried) {
+            let (state, mass) = (&pose.state, body.form.mass());
+            kinetic += pose.kinetic_energy(&body.form);
+            potential -= mass * self.model.gravity.dot(&state.centre);
+            elastic += pose.shape.elastic_energy;
+            momentum += state.velocity * mass;
+            angular += state.spin + state.centre.cross(&state.velocity) * mass;
+        }
+        let mut row = vec![self.time(), kinetic, potential, elastic, kinetic + potential + elastic];
+        row.extend(momentum.iter().chain(&angular));
+        row.extend([self.state.loaded_contacts() as f64, self.penetration()]);
+        row.extend([self.report.iterations as f64, self.report.factorizations as f64, self.report.error]);
+        for probe in &self.model.probes {
+            match &probe.reading {
+                Reading::Point(body, site) => self.body(*body).probe(site, &mut row),
+                Reading::Joint(joint) => {
+                    row.push(self.state.strain.coordinate(&self.model, *joint));
+                    row.extend(&self.forces.joints[*joint]);
+                }
+                Reading::Reaction(support) => row.extend(&self.forces.supports[*support]),
+            }
+        }
+        row
+    }
+}

@@ -1,0 +1,309 @@
+//! All joints during one sub-step: their rows, and the passes that close them.
+//!
+//! A pass solves with Δg ≈ h Dᵀy + defect, and the next takes the defect of the motion that came of it. So the joints
+//! close at the end of every step, and do not drift. D is that of the bodies' places after the fraction 1 − θ of the
+//! step, which keeps angular momentum at any θ, and energy at θ = ½.
+
+use super::coordinates::joined;
+use super::links::{self, Link, Role};
+use super::moving::Moving;
+use super::{ABOUT, Control, Pin, Six, Strain};
+use crate::body::Pose;
+use crate::function::Span;
+use crate::model::{Command, Model};
+use crate::{Mat3, Vec3};
+use flexcone_solver::{Constraint, Dependencies, Error, Set, Term};
+use rayon::prelude::*;
+
+/// Joints are closed to this fraction of their motion in a sub-step, or to the solver's tolerance if that is less.
+const LOOSEST: f64 = 1e-6;
+/// A joint that misses its allowance by this factor, and this fraction of its size, cannot be closed.
+const BROKEN: (f64, f64) = (1e3, 1e-7);
+/// Passes are given up once one leaves more than this of the last one's change.
+const SLOWEST_RATE: f64 = 0.7;
+/// A limit gets a row when it is within this fraction of the joint's size, beyond twice the motion of a step.
+const LIMIT_REACH: f64 = 1e-3;
+
+/// A link in the solve.
+pub(super) struct Tie {
+    pub link: Link,
+    pub impulse: Vec3,
+    /// A limit has rows only when it is near.
+    pub active: bool,
+    /// The part of its wanted velocity that the other links forbid.
+    conflict: Vec3,
+}
+
+impl Tie {
+    pub fn is_drive(&self) -> bool {
+        self.link.role == Role::Drive
+    }
+}
+
+/// How the joints stand after a pass, in rising order of concern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Closure {
+    Closed,
+    Corrected,
+    Diverging,
+}
+
+pub(crate) struct Linkage<'a> {
+    pub(super) model: &'a Model,
+    pub(super) h: f64,
+    /// 1 − θ
+    lead: f64,
+    pub(super) joints: Vec<Moving>,
+    pub(super) ties: Vec<Tie>,
+    /// The rigid ties of each closed loop, and their null space.
+    pub(super) loops: Vec<Vec<usize>>,
+    dependencies: Vec<Dependencies>,
+    /// The last pass's largest change of a defect, over its allowance.
+    change: f64,
+}
+
+impl<'a> Linkage<'a> {
+    fn of(model: &'a Model, h: f64, lead: f64, joints: Vec<Moving>, mut links: Vec<Link>) -> Self {
+        links.extend(
+            (0..model.couplings.len()).map(|index| links::coupling(model, index, |joint| joints[joint].before)),
+        );
+        let mut owners = vec![None; joints.len()];
+        (model.loops.0.iter().enumerate())
+            .for_each(|(index, own)| own.iter().for_each(|&joint| owners[joint] = Some(index)));
+        let mut loops = vec![Vec::new(); model.loops.0.len()];
+        for (index, link) in links.iter().enumerate().filter(|(_, link)| link.rigid_rows() != Vec3::zeros()) {
+            owners[link.parts[0].0].into_iter().for_each(|owner| loops[owner].push(index));
+        }
+        loops.retain(|ties| !ties.is_empty());
+        let tie = |link| Tie { link, impulse: Vec3::zeros(), active: true, conflict: Vec3::zeros() };
+        let ties = links.into_iter().map(tie).collect();
+        Self { model, h, lead, joints, ties, loops, dependencies: Vec::new(), change: f64::INFINITY }
+    }
+
+    fn joints(model: &Model, poses: &[Pose], strain: &Strain, times: [f64; 2]) -> Result<Vec<Moving>, String> {
+        let joints = model.joints.par_iter().zip(&strain.coordinates);
+        let joints: Vec<_> = joints.map(|(pin, g)| Moving::new(model, pin, poses, g[ABOUT], times)).collect();
+        joints.into_iter().collect()
+    }
+
+    /// The rows of a sub-step. `drives` has one entry for each joint.
+    pub fn new(
+        model: &'a Model,
+        drives: &[Option<Control>],
+        poses: &[Pose],
+        strain: &Strain,
+        span: Span,
+    ) -> Result<Self, String> {
+        let (mut joints, mut links) = (Self::joints(model, poses, strain, [span.start, span.end])?, Vec::new());
+        let reach = model.theta * span.h;
+        for (index, ((pin, joint), drive)) in model.joints.iter().zip(&mut joints).zip(drives).enumerate() {
+            links.extend(links::holding(index, pin, &joint.before, span.h, Some(reach)));
+            let Some(at) = pin.design.kind.coordinate() else { continue };
+            links.extend(links::acting(model, (index, at), drive.as_ref(), joint.before[at], span)?);
+            links.extend(links::limits(index, pin, at, joint.before[at]));
+            if let Some(drive) = drive.as_ref().filter(|drive| drive.command == Command::Force) {
+                let cap = drive.max_force.unwrap_or(f64::INFINITY);
+                joint.pushing[at] = reach * drive.signal.at(span.at(model.theta))?.clamp(-cap, cap);
+            }
+        }
+        let mut linkage = Self::of(model, span.h, 1.0 - model.theta, joints, links);
+        for tie in &mut linkage.ties {
+            tie.impulse = strain.forces[tie.link.slot(model)] * reach;
+            tie.active = !tie.link.is_limit() || tie.impulse.x > 0.0;
+        }
+        Ok(linkage)
+    }
+
+    /// The rows that keep the joints whole while bodies are moved by hand at `time`, for a unit of time.
+    pub fn frozen(
+        model: &'a Model,
+        drives: &[Option<Control>],
+        poses: &[Pose],
+        strain: &Strain,
+        time: f64,
+    ) -> Result<Self, String> {
+        let (joints, mut links) = (Self::joints(model, poses, strain, [time; 2])?, Vec::new());
+        for (index, ((pin, joint), drive)) in model.joints.iter().zip(&joints).zip(drives).enumerate() {
+            links.extend(
+                links::holding(index, pin, &joint.before, 1.0, None)
+                    .filter(|_| pin.design.kind != super::Kind::Bushing),
+            );
+            let Some(at) = pin.design.kind.coordinate() else { continue };
+            let back = strain.coordinates[index][at] - joint.before[at];
+            let imposed = drive.as_ref().is_some_and(Control::is_rigid);
+            links.extend(imposed.then(|| links::single(index, at, Role::Drive, Set::Bilateral, back)));
+            links.extend(links::limits(index, pin, at, joint.before[at]));
+        }
+        let mut linkage = Self::of(model, 1.0, 0.0, joints, links);
+        linkage.reconcile(true).map_err(|error| error.to_string())?;
+        Ok(linkage)
+    }
+
+    /// Takes the first guess: free bodies go on at their velocities `initial`, and fixed ones end at `fixed`.
+    pub fn predict<'u>(&mut self, initial: impl Fn(usize) -> &'u [Vec3] + Sync, fixed: &[&Pose]) -> Result<(), Error> {
+        let (model, settings) = (self.model, self.settings());
+        let extrapolate = |(joint, pin): (&mut Moving, &Pin)| {
+            joint.extrapolate(model, pin, fixed, &joint.twists(pin, &initial), settings)
+        };
+        self.joints.par_iter_mut().zip(&model.joints).for_each(extrapolate);
+        self.activate_limits();
+        self.reconcile(true)
+    }
+
+    fn settings(&self) -> [f64; 3] {
+        [self.h, self.lead, self.model.solver.tolerance.min(LOOSEST)]
+    }
+
+    /// Returns whether a limit that had no row has been passed.
+    fn activate_limits(&mut self) -> bool {
+        let mut passed = false;
+        for tie in self.ties.iter_mut().filter(|tie| !tie.active) {
+            let (joint, weights) = (&self.joints[tie.link.owner], &tie.link.parts[0].1);
+            let (gap, closing) = (-tie.link.wanted.x, (weights * (joint.before - joint.after)).x.max(0.0));
+            let size = (weights.abs()
+                * joined(&Vec3::repeat(self.model.joints[tie.link.owner].design.length), &Vec3::repeat(1.0)))
+            .x;
+            tie.active = gap <= 2.0 * closing + LIMIT_REACH * size;
+            passed |= closing > gap;
+        }
+        passed
+    }
+
+    /// Takes out of each loop's wanted velocities what its rows contradict, and out of its impulses what moves nothing.
+    pub(super) fn reconcile(&mut self, anew: bool) -> Result<(), Error> {
+        if anew {
+            let found: Vec<_> = self.loops.par_iter().map(|ties| self.dependencies(ties, false)).collect();
+            self.dependencies = found.into_iter().collect::<Result<_, _>>()?;
+        }
+        for (ties, dependencies) in self.loops.iter().zip(&self.dependencies) {
+            let rigid = |of: &dyn Fn(&Tie) -> Vec3| -> Vec<Vec3> {
+                ties.iter().map(|&tie| of(&self.ties[tie]).component_mul(&self.ties[tie].link.rigid_rows())).collect()
+            };
+            let conflicts = dependencies.conflict(&rigid(&|tie| self.offset(tie)));
+            let stresses = dependencies.self_stress(&rigid(&|tie| tie.impulse));
+            for ((&tie, conflict), stress) in ties.iter().zip(conflicts).zip(stresses) {
+                self.ties[tie].conflict = conflict;
+                self.ties[tie].impulse -= stress;
+            }
+        }
+        Ok(())
+    }
+
+    /// u − Dᵀy − Cγ
+    fn offset(&self, tie: &Tie) -> Vec3 {
+        (tie.link.combine(|joint| self.joints[joint].defect) - tie.link.wanted) / self.h
+    }
+
+    /// Holds a solved motion against the joints, and prepares the next pass.
+    pub fn check<'u>(&mut self, mean: impl Fn(usize) -> &'u [Vec3] + Sync, ends: &[&Pose]) -> Result<Closure, Error> {
+        let (model, settings) = (self.model, self.settings());
+        let follow = |(joint, pin): (&mut Moving, &Pin)| joint.arrive(pin, ends, &joint.twists(pin, &mean), settings);
+        let changes: Vec<Six> = self.joints.par_iter_mut().zip(&model.joints).map(follow).collect();
+        let excess = |tie: &Tie| self.over(tie, tie.link.combine(|joint| changes[joint]), 1.0, 0.0);
+        let change = self.ties.iter().filter(|tie| tie.active).map(excess).fold(0.0, f64::max);
+        let (passed, earlier) = (self.activate_limits(), std::mem::replace(&mut self.change, change));
+        if change <= 1.0 && !passed {
+            return Ok(Closure::Closed);
+        }
+        self.reconcile(self.lead > 0.0)?;
+        // A contact that comes or goes also makes the change jump, so one slow pass is let go.
+        let slow = change > SLOWEST_RATE * earlier.abs() && !passed;
+        self.change = if slow { -change } else { change };
+        Ok(if slow && earlier < 0.0 { Closure::Diverging } else { Closure::Corrected })
+    }
+
+    /// The largest of a tie's `values`, over `factor` times its allowance plus `share` of its size.
+    fn over(&self, tie: &Tie, values: Vec3, factor: f64, share: f64) -> f64 {
+        let allowed = |(joint, weights): &(usize, nalgebra::Matrix3x6<f64>)| {
+            let size = joined(&Vec3::repeat(self.model.joints[*joint].design.length), &Vec3::repeat(1.0));
+            weights.abs() * (self.joints[*joint].allowance * factor + size * share)
+        };
+        values
+            .abs()
+            .zip_map(&tie.link.parts.iter().map(allowed).sum::<Vec3>(), |value, allowed| {
+                value / allowed.max(f64::MIN_POSITIVE)
+            })
+            .max()
+    }
+
+    /// The joints and couplings whose rows contradict each other.
+    pub fn contradictions(&self) -> Vec<String> {
+        let excess = |tie: &Tie| self.over(tie, tie.conflict * self.h, BROKEN.0, 1e-2 * BROKEN.1);
+        let worst = self.ties.iter().map(excess).fold(0.0, f64::max);
+        self.names(self.all().filter(|&tie| worst > 1.0 && excess(&self.ties[tie]) > 1e-3 * worst))
+    }
+
+    /// The joints and couplings that the last pass left open, or beyond a limit.
+    pub fn violations(&self) -> Vec<String> {
+        let is_open = |tie: &Tie| {
+            let miss = tie.link.combine(|joint| self.joints[joint].after - self.joints[joint].before) - tie.link.wanted;
+            let miss =
+                if tie.link.is_limit() { miss.inf(&Vec3::zeros()) } else { miss.component_mul(&tie.link.rigid_rows()) };
+            self.over(tie, miss, BROKEN.0, BROKEN.1) > 1.0
+        };
+        self.names(self.all().filter(|&tie| is_open(&self.ties[tie])))
+    }
+
+    pub(super) fn names(&self, ties: impl Iterator<Item = usize>) -> Vec<String> {
+        let mut names: Vec<String> = ties.map(|tie| self.ties[tie].link.name(self.model).into()).collect();
+        names.dedup();
+        names
+    }
+
+    pub fn all(&self) -> std::ops::Range<usize> {
+        0..self.ties.len()
+    }
+
+    /// The ties that have rows.
+    pub fn active(&self) -> impl Iterator<Item = usize> + Clone {
+        self.all().filter(|&tie| self.ties[tie].active)
+    }
+
+    /// The free bodies that a tie acts on.
+    pub fn bodies(&self, tie: usize) -> impl Iterator<Item = usize> {
+        let mounts = self.ties[tie].link.parts.iter().flat_map(|(joint, _)| &self.model.joints[*joint].mounts);
+        mounts.filter_map(|mount| self.model.moving(mount.body))
+    }
+
+    pub fn impulse(&self, tie: usize) -> Vec3 {
+        self.ties[tie].impulse
+    }
+
+    pub fn set_impulse(&mut self, tie: usize, impulse: Vec3) {
+        self.ties[tie].impulse = impulse;
+    }
+
+    /// A tie's rows, on the sorted `bodies` of its island and with the velocities `free`.
+    pub fn constraint<'u>(&self, tie: usize, bodies: &[usize], free: impl Fn(usize) -> &'u [Vec3]) -> Constraint {
+        let (tie, mut terms, mut noise) = (&self.ties[tie], Vec::new(), 0.0);
+        let mut free_velocity = self.offset(tie) - tie.conflict;
+        for (index, weights) in &tie.link.parts {
+            let (pin, joint) = (&self.model.joints[*index], &self.joints[*index]);
+            free_velocity += weights * joint.rates(&joint.twists(pin, &free));
+            noise += 0.1 * (weights.abs() * joint.allowance).max() / self.h;
+            for (side, body) in (0..2).filter_map(|side| Some((side, self.model.moving(pin.mounts[side].body)?))) {
+                let (block, rows) = (bodies.partition_point(|&other| other < body), weights * joint.jacobians[side]);
+                let restraint = self.model.bodies[body].restraint.as_ref();
+                let freedom = |node: usize| restraint.map_or(Mat3::identity(), |restraint| restraint.freedoms[node]);
+                let known = joint.bases[side].iter().filter(|(node, _)| *node < free(body).len());
+                terms.extend(known.map(|&(node, motion)| Term {
+                    block,
+                    node,
+                    jacobian: rows * motion * freedom(node),
+                }));
+            }
+        }
+        let Link { set, compliance, .. } = tie.link;
+        Constraint { set, terms: Term::merged(terms), compliance, free_velocity, noise: noise * 1e-3 }
+    }
+
+    /// The state after the last pass. An impulse is its force times `duration`.
+    pub fn strain(&self, duration: f64) -> Strain {
+        let mut strain = Strain {
+            coordinates: self.joints.iter().map(|joint| joint.after).collect(),
+            ..Strain::at_rest(self.model)
+        };
+        self.ties.iter().for_each(|tie| strain.forces[tie.link.slot(self.model)] = tie.impulse / duration);
+        strain
+    }
+}

@@ -1,0 +1,61 @@
+//! The null space of N: impulses that move nothing, and velocities that no motion can give.
+//!
+//! ρ (N + ρ)⁻¹ keeps a vector of that space as it is, and shrinks any other by ρ over its eigenvalue.
+
+use crate::scaled::Scaled;
+use crate::{Error, Mat3, Problem, Vec3, Workspace, dot, norm, shifted};
+
+/// On the scaled N. Rows that come nearer than its square root to depending on others count as dependent.
+const RHO: f64 = 1e-9;
+const FILTERINGS: usize = 3;
+
+#[derive(Debug)]
+pub struct Dependencies {
+    workspace: Workspace,
+    roots: Vec<f64>,
+}
+
+impl Dependencies {
+    pub fn new(problem: &Problem) -> Result<Self, Error> {
+        let mut workspace = Workspace::default();
+        let mut scaled = Scaled::new(problem, &mut workspace, true, 1.0);
+        scaled.factorize(None, &vec![Mat3::identity() * RHO; problem.constraints.len()])?;
+        Ok(Self { roots: scaled.roots, workspace })
+    }
+
+    fn null_part(&self, x: Vec<Vec3>) -> Vec<Vec3> {
+        (0..FILTERINGS).fold(x, |x, _| self.workspace.solve(&x).iter().map(|x| x * RHO).collect())
+    }
+
+    fn scaled_by(&self, values: &[Vec3], power: i32) -> Vec<Vec3> {
+        values.iter().zip(&self.roots).map(|(value, root)| value * root.powi(power)).collect()
+    }
+
+    /// The least change of the rows' velocities after which some motion can give them.
+    pub fn conflict(&self, velocities: &[Vec3]) -> Vec<Vec3> {
+        self.scaled_by(&self.null_part(self.scaled_by(velocities, -1)), 1)
+    }
+
+    /// The part of the impulses that moves nothing. Without it they are the least that have their effect.
+    pub fn self_stress(&self, impulses: &[Vec3]) -> Vec<Vec3> {
+        self.scaled_by(&self.null_part(self.scaled_by(impulses, 1)), -1)
+    }
+
+    /// The dimension of the null space among the rows that `used` marks with one, and each constraint's share of it.
+    pub fn redundancy(&self, used: &[Vec3]) -> (usize, Vec<f64>) {
+        let (mut rng, mut basis) = (fastrand::Rng::with_seed(0x5eed), Vec::<Vec<Vec3>>::new());
+        loop {
+            let mut next = self.null_part(used.iter().map(|used| used.map(|used| used * (rng.f64() - 0.5))).collect());
+            // Twice, since the first pass leaves the rounding of what it removes.
+            for known in basis.iter().chain(&basis) {
+                next = shifted(&next, -dot(&next, known), known);
+            }
+            let length = norm(&next);
+            if length.is_nan() || length < 1e-5 {
+                let share = |index: usize| basis.iter().map(|vector| vector[index].norm_squared()).sum::<f64>().sqrt();
+                return (basis.len(), (0..used.len()).map(share).collect());
+            }
+            basis.push(next.iter().map(|value| value / length).collect());
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Cylinders, capsules, hulls, compounds and surface meshes.
