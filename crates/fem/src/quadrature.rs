@@ -47,7 +47,7 @@ mod tests {
 
     /// The mean of Π xᵢ^pᵢ over a simplex of dimension d is d! Π pᵢ! / (d + Σ pᵢ)!.
     fn check<const CORNERS: usize>(rule: Rule<CORNERS>, degree: usize) {
-        let factorial = |n: usize| (1..=n).product::<usize>() as f64;
+        let factorial = |n: usize| (1..=n).map(|factor| factor as f64).product::<f64>();
         for code in 0..6_usize.pow(CORNERS as u32) {
             let powers: [usize; CORNERS] = std::array::from_fn(|corner| code / 6_usize.pow(corner as u32) % 6);
             let total: usize = powers.iter().sum();

@@ -27,7 +27,7 @@ pub(super) struct Selection<'a> {
 }
 
 impl Region {
-    /// A set of nodes, faces or elements that the mesh file names. A numbered set has its number as its name.
+    /// A set of nodes, faces or elements of the mesh. `flexcone mesh` lists those of a file, such as `"volume_1"`.
     pub fn set(name: &str) -> Self {
         Self(Choice::Set(name.into()))
     }

@@ -61,7 +61,6 @@ pub(super) fn region(table: &Table) -> Region {
     table.expect("region", WANTED);
     match table.value("region") {
         Some(Value::Text(name)) => Region::set(name),
-        Some(Value::Number(number)) => Region::set(&number.to_string()),
         Some(Value::Table(_)) => {
             let bounds = table.table("region").only(&["min", "max"], &[]);
             Region::within(bounds.required("min"), bounds.required("max"))
