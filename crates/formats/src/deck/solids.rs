@@ -65,7 +65,6 @@ pub(super) fn region_at(table: &Table, key: &str) -> Region {
     table.expect(key, WANTED);
     match table.value(key) {
         Some(Value::Text(name)) => Region::set(name),
-        Some(Value::Number(number)) => Region::set(&number.to_string()),
         Some(Value::Table(_)) => {
             let bounds = table.table(key).only(&["min", "max"], &[]);
             Region::within(bounds.required("min"), bounds.required("max"))
