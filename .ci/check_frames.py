@@ -22,6 +22,7 @@ FIELDS = {
     "solids": {"displacement": 3, "velocity": 3, "stress": 9, "von_mises": 1, "contact_pressure": 1},
     "rigid": {"displacement": 3, "velocity": 3},
     "contacts": {"force": 3, "normal": 3, "state": 1, "bodies": 2},
+    "joints": {"force": 3, "torque": 3, "axis": 3, "coordinate": 1, "gap": 1, "joint": 1},
 }
 GROUND = ["--set", 'probe=[{name="ground",body="ground"}]']
 # The last has 32,768 tetrahedra times three, so that its connectivity exactly fills its compressed blocks.
@@ -30,6 +31,7 @@ RUNS = [
     ("ball-and-blocks", GROUND),
     ("sphere-stack", []),
     ("hertz", []),
+    ("robot-arm", []),
     ("bar-impact", ["--set", "solid.bar.mesh.cells=[4,4,1024]", "--set", "time.end=1e-5"]),
 ]
 
@@ -76,6 +78,8 @@ def check(folder: Path) -> int:
         arrays, row = read(path, part), history[float(entry["timestep"])]
         if part == "contacts":
             require(np.count_nonzero(arrays["state"]) == int(row["contacts"]), f"{path}: the count of contacts")
+        elif part == "joints":
+            require(arrays["gap"].max() < 1e-6, f"{path}: a joint is open")
         else:
             start = starts.setdefault(part, arrays["points"])
             require(np.allclose(start + arrays["displacement"], arrays["points"], atol=1e-12), f"{path}: displacement")

@@ -1,5 +1,6 @@
 //! The command line, as a user meets it.
 
+mod joints;
 mod mesh;
 mod refusals;
 mod results;

@@ -1,8 +1,10 @@
 //! The engine against closed forms and conservation laws, through the public library.
 
+mod drives;
 mod folds;
 mod friction;
 mod impacts;
+mod joints;
 mod loads;
 mod meshes;
 mod overlap;

@@ -33,6 +33,8 @@ pub struct JointView {
     pub point: Vec3,
     pub axis: Vec3,
     pub coordinate: f64,
+    /// How far apart its points are, in the directions that it holds.
+    pub gap: f64,
     /// On its second body and about its point, averaged over the last step.
     pub force: Vec3,
     pub torque: Vec3,
@@ -44,7 +46,15 @@ impl Simulation {
             let Frame { point, axes } = pin.mounts[1].place(|body| &self.state.poses[body]).frame;
             let (force, torque) = (reaction.fixed_rows::<3>(0).into(), reaction.fixed_rows::<3>(3).into());
             let coordinate = self.state.strain.coordinate(&self.model, index);
-            JointView { point, axis: axes.column(0).into(), coordinate, force, torque }
+            let held = self.state.strain.coordinates[index].component_mul(&pin.design.kind.held());
+            JointView {
+                gap: held.fixed_rows::<3>(0).norm(),
+                point,
+                axis: axes.column(0).into(),
+                coordinate,
+                force,
+                torque,
+            }
         })
     }
 

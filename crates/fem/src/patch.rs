@@ -72,6 +72,18 @@ impl Patch {
         shares.into_iter().collect()
     }
 
+    /// The same shares, each times the place of its area: ∫ N x dA over the whole area.
+    pub fn moments(&self, points: &[Vec3]) -> Vec<Vec3> {
+        let (area, mut moments) = (self.area(points), BTreeMap::<_, Vec3>::new());
+        for sample in self.samples(points) {
+            let place: Vec3 = sample.shapes().map(|(node, shape)| points[node] * shape.value).sum();
+            for (node, shape) in sample.shapes() {
+                *moments.entry(node).or_default() += place * (shape.value * sample.area().norm() / area);
+            }
+        }
+        moments.into_values().collect()
+    }
+
     /// Adds the forces of a pressure, which pushes against the outward normal.
     pub fn add_pressure(&self, points: &[Vec3], pressure: f64, forces: &mut [Vec3]) {
         for sample in self.samples(points) {

@@ -84,7 +84,8 @@ mod tests {
         let model = builder.build().unwrap();
         let (form, start) = (&model.bodies[0].form, &model.bodies[0].start);
         let rest = &form.solid.as_ref().unwrap().mesh.nodes;
-        let patch = Arc::new(Patch::new(&[(0, 0.1), (1, 0.2), (2, 0.3), (3, 0.4)], rest).unwrap());
+        let shares = [(0, 0.1), (1, 0.2), (2, 0.3), (3, 0.4)];
+        let patch = Arc::new(Patch::new(&shares, &shares.map(|(node, share)| rest[node] * share), rest).unwrap());
         for (trial, (name, kind)) in Kind::NAMED.into_iter().cycle().take(240).enumerate() {
             let design = Design {
                 kind,
@@ -100,7 +101,7 @@ mod tests {
             let mounts = [0, 1].map(|side| Mount {
                 body: Some(side),
                 rest: Frame { point: draw(2.0), axes: Rotation3::new(draw(0.5)).into() },
-                patch: (trial / 12 >> side & 1 == 1).then(|| Arc::clone(&patch)),
+                patch: (((trial / 12) >> side) & 1 == 1).then(|| Arc::clone(&patch)),
             });
             let bend = Rotation3::new(draw(3.0));
             let states = [(); 2].map(|()| BodyState {

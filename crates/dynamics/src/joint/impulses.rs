@@ -72,9 +72,9 @@ impl Linkage<'_> {
                 let force = halves(&joint.jacobians[side].tr_mul(&(impulse + joint.pushing)))[0];
                 let [lever, force] =
                     [point - poses[body].state.centre, force].map(|world| poses[body].axes.tr_mul(&world));
-                let product = lever * force.transpose();
-                stiffnesses[body] +=
-                    (Mat3::identity() * product.trace() - (product + product.transpose()) / 2.0) * self.h;
+                // Only the force's part along the lever counts. The rest would couple a slender link's swing to its twist.
+                let along = lever.try_normalize(0.0).unwrap_or_default();
+                stiffnesses[body] += (Mat3::identity() - along * along.transpose()) * (force.dot(&lever) * self.h);
             }
         }
         stiffnesses

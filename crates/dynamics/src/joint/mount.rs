@@ -27,8 +27,10 @@ impl Frame {
 /// spreads its load over them and stiffens nothing.
 #[derive(Debug)]
 pub(crate) struct Patch {
-    /// Each node with its weight and its offset from `centre`, at rest.
+    /// Each node with its share of the patch, and the first moment of that share about `centre`, at rest.
     nodes: Vec<(usize, f64, Vec3)>,
+    /// Σ moment · offsetᵀ at rest.
+    second: Mat3,
     centre: Vec3,
 }
 
@@ -36,27 +38,32 @@ pub(crate) struct Patch {
 struct Fit {
     centre: Vec3,
     rotation: Mat3,
-    /// From Σ weight · (R offset) × w to the patch's rate of turning.
+    /// From Σ (R moment) × w to the patch's rate of turning.
     response: Mat3,
 }
 
 impl Patch {
-    /// The weights sum to one. `None` if the nodes lie on a line, and so have no rotation about it.
-    pub fn new(weights: &[(usize, f64)], rest: &[Vec3]) -> Option<Self> {
-        let centre: Vec3 = weights.iter().map(|&(node, weight)| rest[node] * weight).sum();
-        let nodes: Vec<_> = weights.iter().map(|&(node, weight)| (node, weight, rest[node] - centre)).collect();
-        let second: Mat3 = nodes.iter().map(|(_, weight, offset)| offset * offset.transpose() * *weight).sum();
+    /// The shares sum to one, and their `moments` are about the origin of `rest`.
+    /// `None` if the nodes lie on a line, and so have no rotation about it.
+    pub fn new(shares: &[(usize, f64)], moments: &[Vec3], rest: &[Vec3]) -> Option<Self> {
+        let centre: Vec3 = moments.iter().sum();
+        let nodes: Vec<_> =
+            shares.iter().zip(moments).map(|(&(node, share), moment)| (node, share, moment - centre * share)).collect();
+        let second: Mat3 = nodes.iter().map(|(node, _, moment)| moment * (rest[*node] - centre).transpose()).sum();
         let spread = (Mat3::identity() - second / second.trace()).determinant();
-        (spread > 1e-8).then_some(Self { nodes, centre })
+        (shares.len() > 2 && spread > 1e-8).then_some(Self {
+            nodes,
+            second: (second + second.transpose()) / 2.0,
+            centre,
+        })
     }
 
-    /// The rotation R with Σ weight · (R offset) × (present offset) = 0.
+    /// The rotation R with Σ (R moment) × (present offset) = 0.
     fn fit(&self, displacements: &[Vec3]) -> Fit {
-        let shift: Vec3 = self.nodes.iter().map(|&(node, weight, _)| displacements[node] * weight).sum();
-        let pair = |&(node, weight, offset): &(usize, f64, Vec3)| {
-            offset * (offset + displacements[node] - shift).transpose() * weight
-        };
-        let correlation: Mat3 = self.nodes.iter().map(pair).sum();
+        let shift: Vec3 = self.nodes.iter().map(|&(node, share, _)| displacements[node] * share).sum();
+        let strain: Mat3 =
+            self.nodes.iter().map(|(node, _, moment)| moment * (displacements[*node] - shift).transpose()).sum();
+        let correlation = self.second + strain;
         let (mut rotation, mut response) = (Mat3::identity(), Mat3::zeros());
         for _ in 0..100 {
             let turned = rotation * correlation;
@@ -121,8 +128,8 @@ impl Mount {
             vec![(LINEAR, stacked(axes, Mat3::zeros())), (ANGULAR, stacked(axes * -local.point.cross_matrix(), axes))];
         if let Some((patch, fit)) = self.patch.as_ref().zip(fit) {
             let arm = (local.point - fit.centre).cross_matrix();
-            basis.extend(patch.nodes.iter().map(|(node, weight, offset)| {
-                let turning = fit.response * (fit.rotation * offset).cross_matrix() * *weight;
+            basis.extend(patch.nodes.iter().map(|(node, weight, moment)| {
+                let turning = fit.response * (fit.rotation * moment).cross_matrix();
                 (NODES + node, stacked(axes * (Mat3::identity() * *weight - arm * turning), axes * turning))
             }));
         }

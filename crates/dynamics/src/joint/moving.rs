@@ -132,7 +132,7 @@ impl Moving {
                 let frames = placed(pin, |body| ends[body], offset(model, pin, span.at(share))?);
                 Ok::<_, String>(pin.design.coordinates(frames.each_ref().map(|placed| &placed.frame), 0.0))
             };
-            rates += at(0.0)?.zip_zip_map(&at(0.5)?, &at(1.0)?, |a, b, c| final_slope([a, b, c])) / span.h;
+            rates += at(0.9)?.zip_zip_map(&at(0.95)?, &at(1.0)?, |a, b, c| final_slope([a, b, c])) / (0.1 * span.h);
         }
         Ok(rates)
     }

@@ -134,12 +134,14 @@ impl Mechanism {
         };
         let (solid, selection) = find_region(check, body, region, "")?;
         // By area if the region is a part of the surface. One that reaches inside is a volume, whose nodes count alike.
-        let faces = selection.faces(solid.boundary.faces()).0;
-        let by_area =
-            if faces.is_empty() { Vec::new() } else { flexcone_fem::Patch::new(faces).shares(&solid.mesh.nodes) };
-        let evenly = || selection.nodes.iter().map(|&node| (node, (selection.nodes.len() as f64).recip())).collect();
-        let weights = if by_area.len() == selection.nodes.len() { by_area } else { evenly() };
-        let patch = Patch::new(&weights, &solid.mesh.nodes);
+        let (points, count) = (&solid.mesh.nodes, selection.nodes.len());
+        let faces = flexcone_fem::Patch::new(selection.faces(solid.boundary.faces()).0);
+        let patch = if faces.shares(points).len() == count {
+            Patch::new(&faces.shares(points), &faces.moments(points), points)
+        } else {
+            let shares: Vec<_> = selection.nodes.iter().map(|&node| (node, (count as f64).recip())).collect();
+            Patch::new(&shares, &shares.iter().map(|&(node, share)| points[node] * share).collect::<Vec<_>>(), points)
+        };
         check.require(
             "region",
             patch.is_some(),

@@ -163,6 +163,7 @@ fn joints(simulation: &Simulation, _: Scene) -> io::Result<Vec<u8>> {
         field("axis", |joint| joint.axis),
         Attribute::scalars("coordinate", 1)
             .with_data(joints.iter().map(|joint| joint.coordinate).collect::<Vec<f64>>()),
+        Attribute::generic("gap", 1).with_data(joints.iter().map(|joint| joint.gap).collect::<Vec<f64>>()),
         Attribute::generic("joint", 1).with_data((0..joints.len() as i32).collect::<Vec<i32>>()),
     ];
     grid.encode(point, Vec::new())
