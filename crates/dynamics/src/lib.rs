@@ -22,8 +22,10 @@ pub use history::JointView;
 pub use joint::Mobility;
 pub use model::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
 pub use model::{Body, ContactPair, Load, Material, Mesh, Probe, Region, Shape, Support};
-pub use model::{BodyInfo, Export, Fault, MeshData, Model, ModelBuilder, NamedSet, SolverOptions, suggestion};
-pub use observe::{BodyView, Cell, Outline, SolidFields};
+pub use model::{
+    BodyInfo, Export, Fault, MeshData, Model, ModelBuilder, NamedSet, SolverOptions, SurfaceData, suggestion,
+};
+pub use observe::{BodyView, Cell, SolidFields};
 pub use report::{Failure, Inversion, Overlap, Phases, Report, Shortfall};
 pub use simulation::Simulation;
 pub use step::Snapshot;

@@ -1,5 +1,5 @@
 use crate::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
-use crate::{Body, ContactPair, Error, Load, Material, Mesh, Probe, Support};
+use crate::{Body, ContactPair, Error, Load, Material, Mesh, Probe, Shape, Support};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -7,6 +7,11 @@ use std::sync::Arc;
 pub fn read_mesh(path: impl AsRef<Path>) -> Result<Mesh, Error> {
     let file = flexcone_formats::read_mesh(path.as_ref()).map_err(|error| Error::Input(error.to_string()))?;
     Ok(file.into_mesh(path.as_ref()))
+}
+
+/// Reads an STL or OBJ file as the shape of a rigid body, with its coordinates multiplied by `scale`.
+pub fn read_surface(path: impl AsRef<Path>, scale: f64) -> Result<Shape, Error> {
+    Ok(flexcone_formats::read_surface(path.as_ref()).map_err(Error::Input)?.scaled([scale; 3]).into_shape())
 }
 
 /// A checked, immutable description of what to simulate. Cloning it is cheap.

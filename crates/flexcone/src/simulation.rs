@@ -136,7 +136,7 @@ impl BodyState<'_> {
         self.0.centre().into()
     }
 
-    /// The rows of the rotation from the axes of its shape or mesh to the world's. A solid's axes follow its mean motion.
+    /// The rows of the rotation from its own axes to the world's. A solid's axes follow its mean motion.
     pub fn rotation(&self) -> [[f64; 3]; 3] {
         rows(&self.0.axes())
     }

@@ -1,6 +1,6 @@
 //! Points on bodies. Contacts, loads and probes reach rigid bodies and solids alike through these.
 
-use super::{ANGULAR, Boundary, Form, LINEAR, NODES, Pose, Solid};
+use super::{ANGULAR, Form, LINEAR, NODES, Pose, Solid};
 use crate::{Mat3, Vec3};
 use flexcone_geometry::Anchor;
 
@@ -41,16 +41,11 @@ pub(crate) struct Attachment {
 }
 
 impl Attachment {
-    /// The point of the boundary at `anchor`, or on a sphere the one whose world normal is `outward`.
+    /// The point of the boundary at `anchor`, or where that is curved the one whose world normal is `outward`.
     pub fn on_boundary(form: &Form, pose: &Pose, anchor: &Anchor, outward: &Vec3) -> Self {
-        let rigid = |lever| Self { lever, nodes: Vec::new() };
-        match &form.boundary {
-            _ if form.solid.is_some() => {
-                Self { lever: anchor.blend(&pose.shape.points), nodes: anchor.terms().collect() }
-            }
-            Boundary::Mesh { nodes, .. } => rigid(anchor.blend(nodes)),
-            Boundary::Sphere { radius } => rigid(pose.axes.tr_mul(outward) * *radius),
-            Boundary::Plane { .. } => rigid(Vec3::zeros()),
+        match form.solid {
+            Some(_) => Self { lever: anchor.blend(&pose.shape.points), nodes: anchor.terms().collect() },
+            None => Self { lever: form.boundary.point(anchor, &pose.axes.tr_mul(outward)), nodes: Vec::new() },
         }
     }
 

@@ -24,7 +24,7 @@ mod rotation;
 pub(crate) use attachment::{Attachment, Site};
 pub(crate) use balance::Balance;
 pub(crate) use carried::Carried;
-pub(crate) use form::{Boundary, Form, Solid};
+pub(crate) use form::{Form, Solid};
 pub(crate) use loads::Applied;
 pub(crate) use matrix::{Assembly, rigid_block};
 pub(crate) use motion::Motion;

@@ -2,7 +2,7 @@
 
 use super::{Pair, Scale};
 use crate::Vec3;
-use crate::body::{Boundary, Pose, Solid};
+use crate::body::{Pose, Solid};
 use crate::model::Model;
 use flexcone_geometry::{Bounds, Collider, Contact, Margins, Proximity, Sweep};
 use flexcone_geometry::{crossings, crossings_of_itself, near, near_itself, overlapping_pairs};
@@ -33,7 +33,11 @@ pub(crate) struct Path<'a> {
 
 impl Path<'_> {
     fn turns_too_far(&self) -> bool {
-        self.turn > LARGEST_TURN && matches!(*self.end.collider, Collider::Mesh(_))
+        let swing = |pose: &Pose| {
+            let axis = (pose.axes * pose.angular_velocity()).try_normalize(0.0);
+            axis.map_or(0.0, |axis| pose.collider.swing(&pose.state.centre, &axis))
+        };
+        self.turn > LARGEST_TURN && self.turn * swing(self.start).max(swing(self.end)) > LARGEST_TURN
     }
 
     /// What a solid's surface does to itself. The frame's motion is left out of the sweep, since it crosses nothing.
@@ -88,14 +92,16 @@ fn candidates(model: &Model, paths: &[Path]) -> Vec<Pair> {
     let (bodies, boxes): (Vec<usize>, Vec<Bounds>) = bounded.unzip();
     let mut pairs: Vec<Pair> =
         overlapping_pairs(&boxes).into_iter().map(|pair| pair.map(|index| bodies[index])).collect();
-    for plane in (0..paths.len()).filter(|&body| matches!(model.bodies[body].form.boundary, Boundary::Plane { .. })) {
-        let Collider::Plane { point, normal } = &*paths[plane].end.collider else { continue };
+    let planes =
+        paths.iter().enumerate().flat_map(|(body, path)| path.end.collider.planes().map(move |own| (body, own)));
+    for (plane, (point, normal)) in planes {
         let reaching = bodies.iter().zip(&boxes).filter(|(_, bounds)| bounds.lowest(normal) <= normal.dot(point));
         pairs.extend(reaching.map(|(&body, _)| [body.min(plane), body.max(plane)]));
     }
     pairs.retain(|pair| model.may_collide(*pair));
     pairs.extend((0..paths.len()).filter(|&body| model.bodies[body].touches_itself).map(|body| [body; 2]));
     pairs.sort_unstable();
+    pairs.dedup();
     pairs
 }
 

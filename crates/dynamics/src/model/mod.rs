@@ -13,6 +13,8 @@ mod mesh;
 mod parts;
 mod regions;
 mod resolve;
+mod rigid;
+mod shapes;
 mod solids;
 mod solver;
 
@@ -23,8 +25,9 @@ pub use faults::{Fault, suggestion};
 pub(crate) use mechanism::Command;
 pub use mechanism::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
 pub use mesh::{Mesh, MeshData, NamedSet};
-pub use parts::{Body, ContactPair, Material, Shape};
+pub use parts::{Body, ContactPair, Material};
 pub use regions::Region;
+pub use shapes::{Shape, SurfaceData};
 pub use solver::{Export, SolverOptions};
 
 use crate::Vec3;

@@ -44,6 +44,8 @@ readable!(Vec<[f64; 2]>, "pairs of a time and a value, as in [[0, 0], [1, 10]]",
     let Value::List(pair) = &row.value else { return None };
     each(pair)
 }).collect());
+readable!([f64; 6], "six numbers, in the order xx, yy, zz, xy, yz, xz", Value::List(items) => each(items));
+readable!(Vec<[f64; 3]>, "a list of points, as in [[0, 0, 0], [1, 0, 0]]", Value::List(items) => items.iter().map(Readable::read).collect());
 readable!([String; 2], "two names, as in [\"a\", \"b\"]", Value::List(items) => each(items));
 
 /// A table of the deck. One that is absent reads as empty.
