@@ -1,9 +1,10 @@
 //! Reading a simulation: each body's fields in world axes.
 
-use crate::body::{Attachment, Boundary, Pose, Site, Solid};
+use crate::body::{Attachment, Pose, Site, Solid};
 use crate::model::Instance;
 use crate::{Mat3, Simulation, Touch, Vec3};
 use flexcone_fem::Recovery;
+use flexcone_geometry::Collider;
 
 /// One body now.
 #[derive(Clone, Copy, Debug)]
@@ -13,13 +14,6 @@ pub struct BodyView<'a> {
     touches: &'a [Touch],
     pose: &'a Pose,
     force: Vec3,
-}
-
-/// The boundary of a rigid body, in its own axes.
-pub enum Outline<'a> {
-    Plane { normal: Vec3 },
-    Sphere { radius: f64 },
-    Triangles { points: &'a [Vec3], triangles: &'a [[usize; 3]] },
 }
 
 /// A solid's values at its nodes. A node where materials meet is listed again, after all the others, for each further one.
@@ -79,13 +73,9 @@ impl<'a> BodyView<'a> {
         ]
     }
 
-    /// `None` for a solid.
-    pub fn outline(&self) -> Option<Outline<'a>> {
-        self.body.form.solid.is_none().then(|| match &self.body.form.boundary {
-            Boundary::Plane { normal } => Outline::Plane { normal: *normal },
-            Boundary::Sphere { radius } => Outline::Sphere { radius: *radius },
-            Boundary::Mesh { surface, nodes } => Outline::Triangles { points: nodes, triangles: surface.triangles() },
-        })
+    /// The boundary of a rigid body, in its own axes about its centre; `None` for a solid.
+    pub fn outline(&self) -> Option<&'a Collider> {
+        self.body.form.solid.is_none().then_some(&self.body.form.boundary)
     }
 
     /// `None` for a rigid body.

@@ -94,3 +94,12 @@ pub fn overlapping_pairs(boxes: &[Bounds]) -> Vec<[usize; 2]> {
     let later = |(i, bounds)| tree.meeting(bounds).into_iter().filter(move |&j| j > i).map(move |j| [i, j]);
     boxes.iter().enumerate().flat_map(later).collect()
 }
+
+/// The pairs of boxes, one from each list, that come within `margin`, in rising order. `None` is endless.
+pub(crate) fn meeting_pieces(
+    [first, second]: &[Vec<Option<Bounds>>; 2],
+    margin: f64,
+) -> impl Iterator<Item = [usize; 2]> {
+    let pairs = (0..first.len()).flat_map(|own| (0..second.len()).map(move |other| [own, other]));
+    pairs.filter(move |&[own, other]| first[own].zip(second[other]).is_none_or(|(a, b)| a.grown(margin).meets(&b)))
+}

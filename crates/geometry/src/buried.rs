@@ -41,7 +41,7 @@ fn ways_out(own: &View, vertex: usize, other: &Skin, reach: f64, foreign: Option
     });
     let contact = |triangle: usize| {
         let (foot, weights) = nearest(&point, &other.corners(triangle));
-        let face = (Part::Face(triangle), Anchor { nodes: other.surface.triangles()[triangle], weights }, foot);
+        let face = (Part::Face(triangle), Anchor::face(other.surface.triangles()[triangle], weights), foot);
         Contact::new((Part::Vertex(vertex), Anchor::vertex(vertex), point), face, outward(triangle))
     };
     across.map(|(triangle, _)| triangle).chain([first]).map(contact).collect()

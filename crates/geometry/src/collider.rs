@@ -1,6 +1,6 @@
-//! A body's boundary in world axes at one instant.
+//! A body's boundary at one instant.
 
-use crate::{Anchor, Bounds, Contact, Skin, Vec3};
+use crate::{Anchor, Bounds, Contact, Mat3, Round, Skin, Vec3};
 
 #[derive(Debug)]
 pub enum Collider {
@@ -13,34 +13,96 @@ pub enum Collider {
         centre: Vec3,
         radius: f64,
     },
+    Round(Round),
     Mesh(Skin),
+    /// Pieces of the other kinds. With none, the body touches nothing.
+    Compound(Vec<Collider>),
 }
 
 impl Collider {
+    pub fn joined(pieces: Vec<Self>) -> Self {
+        <[Self; 1]>::try_from(pieces).map_or_else(Self::Compound, |[piece]| piece)
+    }
+
+    /// Anchors number these.
+    pub fn pieces(&self) -> &[Self] {
+        match self {
+            Self::Compound(pieces) => pieces,
+            piece => std::slice::from_ref(piece),
+        }
+    }
+
+    /// The same, turned by `axes` and then moved by `origin`.
+    pub fn placed(&self, origin: &Vec3, axes: &Mat3) -> Self {
+        let place = |point: &Vec3| origin + axes * point;
+        match self {
+            Self::Plane { point, normal } => Self::Plane { point: place(point), normal: axes * normal },
+            Self::Sphere { centre, radius } => Self::Sphere { centre: place(centre), radius: *radius },
+            Self::Round(round) => {
+                Self::Round(Round { centre: place(&round.centre), axes: axes * round.axes, ..*round })
+            }
+            Self::Mesh(skin) => Self::Mesh(skin.moved(skin.points.iter().map(place).collect())),
+            Self::Compound(pieces) => Self::Compound(pieces.iter().map(|piece| piece.placed(origin, axes)).collect()),
+        }
+    }
+
     /// The length that contact tolerances are fractions of.
     pub fn thickness(&self) -> f64 {
         match self {
             Self::Plane { .. } => f64::INFINITY,
             Self::Sphere { radius, .. } => *radius,
+            Self::Round(round) => round.thickness(),
             Self::Mesh(skin) => skin.surface.thickness(),
+            Self::Compound(pieces) => pieces.iter().map(Self::thickness).fold(f64::INFINITY, f64::min),
         }
     }
 
-    /// A plane has none.
+    /// Those of all but its planes.
     pub fn bounds(&self) -> Option<Bounds> {
         match self {
             Self::Plane { .. } => None,
             Self::Sphere { centre, radius } => Some(Bounds::around([*centre]).grown(*radius)),
+            Self::Round(round) => Some(round.bounds()),
             Self::Mesh(skin) => Some(skin.bounds),
+            Self::Compound(pieces) => pieces.iter().filter_map(Self::bounds).reduce(|all, own| all.merged(&own)),
         }
     }
 
-    /// The point of the boundary at `anchor`, or on a sphere the one whose normal is `outward`.
+    /// The point and the normal of each of its planes.
+    pub fn planes(&self) -> impl Iterator<Item = (&Vec3, &Vec3)> {
+        self.pieces().iter().filter_map(|piece| match piece {
+            Self::Plane { point, normal } => Some((point, normal)),
+            _ => None,
+        })
+    }
+
+    /// The middle of its bounds, or else a point of a plane.
+    pub fn middle(&self) -> Vec3 {
+        let middle = self.bounds().map(|bounds| (bounds.min + bounds.max) / 2.0);
+        middle.or_else(|| self.planes().next().map(|(point, _)| *point)).unwrap_or_default()
+    }
+
+    /// The share of a turn that moves its surface, for a unit `axis` through `pivot`. A wheel on its axle has none.
+    pub fn swing(&self, pivot: &Vec3, axis: &Vec3) -> f64 {
+        let off_axis = |centre: &Vec3, size: f64| axis.cross(&(centre - pivot)).norm() / size;
+        let swing = match self {
+            Self::Plane { .. } => 0.0,
+            Self::Sphere { centre, radius } => off_axis(centre, *radius),
+            Self::Round(round) => off_axis(&round.centre, round.thickness()) + axis.cross(&round.axis()).norm(),
+            Self::Mesh(_) => 1.0,
+            Self::Compound(pieces) => pieces.iter().map(|piece| piece.swing(pivot, axis)).fold(0.0, f64::max),
+        };
+        swing.min(1.0)
+    }
+
+    /// The point of the boundary at `anchor`. Where that is curved, it is the one whose normal is `outward`.
     pub fn point(&self, anchor: &Anchor, outward: &Vec3) -> Vec3 {
         match self {
             Self::Plane { point, .. } => *point,
             Self::Sphere { centre, radius } => centre + outward * *radius,
+            Self::Round(round) => round.point(anchor, outward),
             Self::Mesh(skin) => anchor.blend(&skin.points),
+            Self::Compound(pieces) => pieces[anchor.piece].point(anchor, outward),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::Vec3;
 
-/// The feature of one body in a contact. The two parts are the contact's identity from step to step.
+/// The feature of one piece of a body in a contact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     /// A plane or a sphere.
@@ -12,20 +12,32 @@ pub enum Part {
     Edge(usize),
 }
 
-/// A point of a mesh, as weights on its nodes. All weights are zero on a plane or a sphere.
+/// What names a contact from step to step: the piece of each body, and the part of each piece.
+pub type Identity = ([usize; 2], [Part; 2]);
+
+/// A point of a mesh, as weights on its nodes. All weights are zero on a plane or a sphere, and on a cylinder or a
+/// capsule they are coordinates in its own axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Anchor {
+    /// Its piece of a compound.
+    pub piece: usize,
     pub nodes: [usize; 3],
     pub weights: [f64; 3],
+    /// Whether it goes round the side of a cylinder to face the contact, and does not turn with the body.
+    pub rolls: bool,
 }
 
 impl Anchor {
     pub(crate) fn vertex(node: usize) -> Self {
-        Self { nodes: [node; 3], weights: [1.0, 0.0, 0.0] }
+        Self::face([node; 3], [1.0, 0.0, 0.0])
     }
 
     pub(crate) fn edge([from, to]: [usize; 2], along: f64) -> Self {
-        Self { nodes: [from, to, to], weights: [1.0 - along, along, 0.0] }
+        Self::face([from, to, to], [1.0 - along, along, 0.0])
+    }
+
+    pub(crate) fn face(nodes: [usize; 3], weights: [f64; 3]) -> Self {
+        Self { nodes, weights, ..Self::default() }
     }
 
     /// The nodes that have a weight.
@@ -65,6 +77,16 @@ impl Contact {
             point: (first.2 + second.2) / 2.0,
             minor: false,
         }
+    }
+
+    pub fn identity(&self) -> Identity {
+        (self.anchors.map(|anchor| anchor.piece), self.parts)
+    }
+
+    /// The same contact between these pieces of two compounds.
+    pub(crate) fn between(mut self, pieces: [usize; 2]) -> Self {
+        (self.anchors[0].piece, self.anchors[1].piece) = pieces.into();
+        self
     }
 
     /// The same contact with the bodies in the other order.

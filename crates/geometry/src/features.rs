@@ -7,12 +7,12 @@ use crate::{Anchor, Contact, Part, Vec3};
 /// The sine by which a vertex may fail to be the lowest of its neighbours. Being generous costs only rows.
 pub(crate) const VERTEX_SLACK: f64 = 0.35;
 /// The sine by which the common normal of two edges may leave their cones of normals. It is then moved back in.
-const EDGE_SLACK: f64 = 0.1;
+pub(crate) const EDGE_SLACK: f64 = 0.1;
 /// Edges closer to parallel than this (a sine) have no reliable normal. Their end points make the contacts.
-const PARALLEL: f64 = 1e-3;
+pub(crate) const PARALLEL: f64 = 1e-3;
 /// Features also face each other if they do so at this fraction of the core depth, which finds corners that only
 /// just catch a rim. It exceeds the overlap of bodies in contact, so that seams stay smooth.
-const SHALLOW: f64 = 0.2;
+pub(crate) const SHALLOW: f64 = 0.2;
 /// Lets a point on the border between two features belong to both, whatever the rounding.
 const BORDER: f64 = 1e-9;
 
@@ -23,13 +23,13 @@ pub(crate) struct Facing {
 }
 
 /// The weights of the foot of `point` in a triangle with that area vector.
-fn foot(point: &Vec3, [a, b, c]: &[Vec3; 3], area: &Vec3) -> [f64; 3] {
+pub(crate) fn foot(point: &Vec3, [a, b, c]: &[Vec3; 3], area: &Vec3) -> [f64; 3] {
     let across = area.cross(&(point - a)) / area.norm_squared();
     let (second, third) = (across.dot(&(c - a)), -across.dot(&(b - a)));
     [1.0 - second - third, second, third]
 }
 
-fn within(weights: &[f64]) -> bool {
+pub(crate) fn within(weights: &[f64]) -> bool {
     weights.iter().all(|weight| (-BORDER..=1.0 + BORDER).contains(weight))
 }
 
@@ -48,7 +48,7 @@ pub(crate) fn vertex_face(first: &View, vertex: usize, second: &View, triangle: 
     if !first.vertex_faces(vertex, &-normal, VERTEX_SLACK) {
         return None;
     }
-    let anchor = Anchor { nodes: second.surface.triangles()[triangle], weights };
+    let anchor = Anchor::face(second.surface.triangles()[triangle], weights);
     let under = point - normal * normal.dot(&(point - corners[0]));
     let contact = Contact::new(
         (Part::Vertex(vertex), Anchor::vertex(vertex), point),

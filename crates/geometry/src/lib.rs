@@ -4,6 +4,7 @@
 
 mod basis;
 mod bounds;
+mod bulk;
 mod buried;
 mod collider;
 mod contact;
@@ -14,7 +15,8 @@ mod mesh;
 mod near;
 mod opposing;
 mod overlap;
-mod shape;
+mod polyhedron;
+mod round;
 mod skin;
 mod sphere;
 mod surface;
@@ -22,12 +24,14 @@ mod sweep;
 
 pub use basis::{Basis, EDGES};
 pub use bounds::{Bounds, overlapping_pairs};
+pub use bulk::Bulk;
 pub use collider::Collider;
-pub use contact::{Anchor, Contact, Part};
+pub use contact::{Anchor, Contact, Identity, Part};
 pub use folds::{crossings_of_itself, near_itself};
 pub use mesh::{Face, TetMesh};
 pub use near::{Margins, Proximity, near};
-pub use shape::Shape;
+pub use polyhedron::Polyhedron;
+pub use round::Round;
 pub use skin::Skin;
 pub use surface::Surface;
 pub use sweep::{Sweep, crossings};

@@ -1,9 +1,10 @@
 //! The contacts of two bodies at one instant.
 
+use crate::bounds::meeting_pieces;
 use crate::contact::{Sides, distinct};
 use crate::features::{Facing, VERTEX_SLACK, edge_edge, vertex_face};
 use crate::skin::View;
-use crate::{Anchor, Collider, Contact, Part, Skin, Vec3, buried, overlap, sphere};
+use crate::{Anchor, Collider, Contact, Part, Round, Skin, Vec3, buried, overlap, round, sphere};
 
 /// Concave bodies leave a deep overlap as their convex hulls would, unless that way is this many times longer.
 const DETOUR: f64 = 1.5;
@@ -25,7 +26,7 @@ impl Margins {
 
 #[derive(Clone, Debug, Default)]
 pub struct Proximity {
-    /// In the order of their parts.
+    /// In the order of their identities.
     pub contacts: Vec<Contact>,
     /// Whether one surface is so far through the other that the contacts show the shortest way out, not the way in.
     pub tangled: bool,
@@ -51,8 +52,11 @@ fn deepest<'a>(contacts: impl Iterator<Item = &'a Contact>) -> f64 {
 pub fn near([first, second]: [&Collider; 2], margins: Margins) -> Proximity {
     let apart = |contacts| Proximity { contacts, tangled: false };
     let mut found = match (first, second) {
+        (Collider::Compound(_), _) | (_, Collider::Compound(_)) => return near_pieces([first, second], margins),
         (Collider::Plane { .. }, Collider::Plane { .. }) => Proximity::default(),
-        (Collider::Plane { .. }, _) | (Collider::Mesh(_), Collider::Sphere { .. }) => {
+        (Collider::Plane { .. }, _)
+        | (Collider::Mesh(_) | Collider::Round(_), Collider::Sphere { .. })
+        | (Collider::Mesh(_), Collider::Round(_)) => {
             let mut found = near([second, first], margins);
             found.contacts.iter_mut().for_each(|contact| *contact = contact.flipped());
             found.contacts.sort_by_key(|contact| contact.parts);
@@ -68,11 +72,31 @@ pub fn near([first, second]: [&Collider; 2], margins: Margins) -> Proximity {
         (Collider::Sphere { centre, radius }, Collider::Mesh(skin)) => {
             sphere::near_mesh(centre, *radius, skin, margins)
         }
+        (Collider::Round(round), Collider::Plane { point, normal }) => {
+            apart(round.feet(&-normal).into_iter().map(|foot| on_plane(foot, point, normal)).collect())
+        }
+        (&Collider::Sphere { centre, radius }, Collider::Round(round)) => {
+            round::near_round(&Round::ball(centre, radius), round, margins.core_depth)
+        }
+        (Collider::Round(first), Collider::Round(second)) => round::near_round(first, second, margins.core_depth),
+        (Collider::Round(round), Collider::Mesh(skin)) => round::near_mesh(round, skin, margins),
         (Collider::Mesh(first), Collider::Mesh(second)) => mesh_mesh(first, second, margins),
     };
     found.contacts.retain(|contact| margins.reaches(contact));
     found.contacts = distinct(found.contacts, margins.core_depth, Sides::Apart);
     found
+}
+
+fn near_pieces(bodies: [&Collider; 2], margins: Margins) -> Proximity {
+    let [first, second] = bodies.map(Collider::pieces);
+    let bounds = [first, second].map(|pieces| pieces.iter().map(Collider::bounds).collect::<Vec<_>>());
+    let mut all = Proximity::default();
+    for [own, other] in meeting_pieces(&bounds, margins.reach) {
+        let found = near([&first[own], &second[other]], margins);
+        all.contacts.extend(found.contacts.into_iter().map(|contact| contact.between([own, other])));
+        all.tangled |= found.tangled;
+    }
+    all
 }
 
 fn on_plane(first: (Part, Anchor, Vec3), point: &Vec3, normal: &Vec3) -> Contact {
@@ -89,7 +113,7 @@ fn mesh_plane(skin: &Skin, point: &Vec3, normal: &Vec3, margins: Margins) -> Vec
     lowest.map(|node| on_plane((Part::Vertex(node), Anchor::vertex(node), skin.points[node]), point, normal)).collect()
 }
 
-fn mesh_mesh(first: &Skin, second: &Skin, margins: Margins) -> Proximity {
+pub(crate) fn mesh_mesh(first: &Skin, second: &Skin, margins: Margins) -> Proximity {
     let views = [first.view(margins.core_depth), second.view(margins.core_depth)];
     let triangles = |reach| first.tree().pairs(second.tree(), &Vec3::zeros(), reach);
     let close = triangles(margins.reach);

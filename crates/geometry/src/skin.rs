@@ -5,7 +5,7 @@
 
 use crate::bounds::Tree;
 use crate::surface::area_vector;
-use crate::{Anchor, Bounds, Mat3, Surface, Vec3};
+use crate::{Anchor, Bounds, Mat3, Polyhedron, Surface, Vec3};
 use std::sync::{Arc, OnceLock};
 
 /// A surface with positions for its nodes.
@@ -22,6 +22,18 @@ impl Skin {
     pub fn new(surface: Arc<Surface>, points: Vec<Vec3>) -> Self {
         let bounds = Bounds::around(points.iter().copied());
         Self { surface, points, bounds, inward: OnceLock::new(), tree: OnceLock::new() }
+    }
+
+    pub fn rigid(Polyhedron { points, triangles }: Polyhedron) -> Self {
+        Self::new(Arc::new(Surface::rigid(&points, triangles)), points)
+    }
+
+    pub fn points(&self) -> &[Vec3] {
+        &self.points
+    }
+
+    pub fn triangles(&self) -> &[[usize; 3]] {
+        self.surface.triangles()
     }
 
     /// The same surface elsewhere.

@@ -9,7 +9,7 @@ use parry3d_f64::query::PointQueryWithLocation;
 use parry3d_f64::shape::Triangle;
 
 /// The sine by which rounding may put the sphere outside the cone of normals of an edge or a vertex.
-const SLACK: f64 = 1e-7;
+pub(crate) const SLACK: f64 = 1e-7;
 
 /// Takes each sphere's centre and radius.
 pub(crate) fn on_sphere(first: (Vec3, f64), second: (Vec3, f64)) -> Contact {
@@ -29,14 +29,14 @@ pub(crate) fn nearest(centre: &Vec3, corners: &[Vec3; 3]) -> (Vec3, [f64; 3]) {
         [&corners[0], &corners[1], &corners[2], centre].map(|point| to_parry(&((point - corners[0]) / scale)));
     let (_, place) = Triangle::new(a, b, c).project_local_point_and_get_location(p, false);
     let weights = place.barycentric_coordinates().unwrap_or([1.0, 0.0, 0.0]);
-    (Anchor { nodes: [0, 1, 2], weights }.blend(corners), weights)
+    (Anchor::face([0, 1, 2], weights).blend(corners), weights)
 }
 
 /// The contact with a triangle, if the surface around it comes no nearer to the sphere.
-fn on_triangle(centre: &Vec3, radius: f64, view: &View, triangle: usize) -> Option<Contact> {
+pub(crate) fn on_triangle(centre: &Vec3, radius: f64, view: &View, triangle: usize) -> Option<Contact> {
     let (corners, nodes) = (view.corners(triangle), view.surface.triangles()[triangle]);
     let (point, weights) = nearest(centre, &corners);
-    let anchor = Anchor { nodes, weights };
+    let anchor = Anchor::face(nodes, weights);
     let (face_normal, direction) = (area_vector(&corners).normalize(), (centre - point).try_normalize(0.0)?);
     let held: Vec<usize> = anchor.terms().map(|(node, _)| node).collect();
     let (part, normal) = match held[..] {
@@ -61,7 +61,7 @@ pub(crate) fn near_mesh(centre: &Vec3, radius: f64, skin: &Skin, margins: Margin
             (0..skin.surface.triangles().len()).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or_default();
         let corners = skin.corners(triangle);
         let ((point, weights), normal) = (nearest(centre, &corners), area_vector(&corners).normalize());
-        let face = (Part::Face(triangle), Anchor { nodes: skin.surface.triangles()[triangle], weights }, point);
+        let face = (Part::Face(triangle), Anchor::face(skin.surface.triangles()[triangle], weights), point);
         return Proximity {
             contacts: vec![Contact::new(surface_point(centre, radius, &-normal), face, normal)],
             tangled: true,

@@ -2,11 +2,16 @@
 
 use crate::bounds::Tree;
 use crate::folds::Rest;
+use crate::polyhedron::volume;
 use crate::{Bounds, Face, TetMesh, Vec3};
 use std::f64::consts::TAU;
 
 /// An edge that turns by more than this at rest (the sine of the angle) is a crease of the shape.
 const CREASE: f64 = 0.05;
+/// The same on a rigid body, where no other edge can touch. It is above the rounding of STL's single precision.
+const RIGID_CREASE: f64 = 1e-5;
+/// The share of a rigid surface's edges that may be short by accident, as CAD leaves them.
+const SLIVERS: f64 = 0.1;
 
 /// An edge, and the third corners of the triangles on its left and right.
 #[derive(Clone, Copy, Debug)]
@@ -63,8 +68,34 @@ pub struct Surface {
 impl Surface {
     /// The boundary of a mesh. A quadratic face becomes four triangles.
     pub fn of_mesh(mesh: &TetMesh) -> Self {
-        let nodes = &mesh.nodes;
-        let triangles: Vec<[usize; 3]> = mesh.boundary().iter().flat_map(Face::facets).collect();
+        let triangles = mesh.boundary().iter().flat_map(Face::facets).collect();
+        let volume = mesh.tets.iter().map(|tet| mesh.edge_matrix(tet).determinant() / 6.0).sum();
+        let (mut surface, components) = (Self::new(&mesh.nodes, triangles, volume, CREASE), mesh.components());
+        surface.convex &= components.iter().all(|&root| root == 0);
+        surface.rest = Some(Rest::new(&mesh.nodes, &surface.triangles, components, surface.thickness));
+        surface.refined(&mesh.nodes, 0.0)
+    }
+
+    /// The surface of a body that cannot bend, whose creases are the only edges that can touch.
+    pub(crate) fn rigid(nodes: &[Vec3], triangles: Vec<[usize; 3]>) -> Self {
+        let volume = volume(nodes, &triangles);
+        let mut surface = Self::new(nodes, triangles, volume, RIGID_CREASE);
+        surface.own_edges.iter_mut().for_each(|owned| owned.retain(|&edge| surface.edges[edge].crease));
+        // By Euler's formula, a convex surface in one piece has this many triangles.
+        surface.convex &= surface.triangles.len() + 4 == 2 * surface.vertices().count();
+        surface.refined(nodes, SLIVERS)
+    }
+
+    /// Limits the thickness by the shortest edge, leaving out the share `ignored` of them.
+    fn refined(self, nodes: &[Vec3], ignored: f64) -> Self {
+        let mut lengths: Vec<f64> =
+            self.edges.iter().map(|edge| (nodes[edge.ends[0]] - nodes[edge.ends[1]]).norm()).collect();
+        lengths.sort_by(f64::total_cmp);
+        let shortest = lengths.get((ignored * lengths.len() as f64) as usize).copied().unwrap_or(f64::INFINITY);
+        Self { thickness: self.thickness.min(10.0 * shortest), ..self }
+    }
+
+    fn new(nodes: &[Vec3], triangles: Vec<[usize; 3]>, volume: f64, crease: f64) -> Self {
         let mut sides = Vec::new();
         let mut own_vertices = vec![Vec::new(); triangles.len()];
         let mut neighbours = vec![Vec::new(); nodes.len()];
@@ -79,30 +110,30 @@ impl Surface {
         }
         sides.sort_unstable();
         let (mut edges, mut own_edges) = (Vec::new(), vec![Vec::new(); triangles.len()]);
-        let components = mesh.components();
-        let (mut shortest, mut convex) = (f64::INFINITY, components.iter().all(|&root| root == 0));
+        let mut convex = true;
         for [side, mate] in sides.chunk_by(|a, b| a.ends == b.ends).flat_map(|around| mates(around, nodes)) {
             let (ends, wings) = (side.ends, [side.wing, mate.wing]);
             let [along, left, right] = [ends[1], wings[0], wings[1]].map(|node| nodes[node] - nodes[ends[0]]);
             let (left, right) = (along.cross(&left).normalize(), right.cross(&along).normalize());
             let turn = left.cross(&right).dot(&along) / along.norm();
             own_edges[side.triangle].push(edges.len());
-            edges.push(Edge { ends, wings, crease: turn > CREASE || (turn > 0.0 && left.dot(&right) < 0.0) });
-            (shortest, convex) = (shortest.min(along.norm()), convex && turn > -1e-6);
+            edges.push(Edge { ends, wings, crease: turn > crease || (turn > 0.0 && left.dot(&right) < 0.0) });
+            convex &= turn > -1e-6;
         }
-        let volume: f64 = mesh.tets.iter().map(|tet| mesh.edge_matrix(tet).determinant() / 6.0).sum();
         let area: f64 =
             triangles.iter().map(|corners| area_vector(&corners.map(|node| nodes[node])).norm() / 2.0).sum();
-        let girth = 4.0 * volume / area;
         let tree = Tree::new(triangles.iter().map(|corners| Bounds::around(corners.map(|node| nodes[node]))));
-        let (rest, thickness) = (Some(Rest::new(nodes, &triangles, components, girth)), girth.min(10.0 * shortest));
-        Self { triangles, edges, own_vertices, own_edges, neighbours, tree, convex, rest, thickness }
-    }
-
-    /// The same for a body that cannot bend, whose creases are the only edges that can touch.
-    pub fn rigid(mut self) -> Self {
-        self.own_edges.iter_mut().for_each(|owned| owned.retain(|&edge| self.edges[edge].crease));
-        Self { rest: None, ..self }
+        Self {
+            triangles,
+            edges,
+            own_vertices,
+            own_edges,
+            neighbours,
+            tree,
+            convex,
+            rest: None,
+            thickness: 4.0 * volume / area,
+        }
     }
 
     pub fn triangles(&self) -> &[[usize; 3]] {

@@ -1,11 +1,12 @@
 //! The features that would pass through each other during a motion.
 
-use crate::bounds::Tree;
+use crate::bounds::{Tree, meeting_pieces};
 use crate::contact::{Sides, distinct};
 use crate::cubic::coplanar_times;
 use crate::features::{Facing, edge_edge, vertex_face};
+use crate::round::Convex;
 use crate::skin::View;
-use crate::{Bounds, Collider, Contact, Skin, Vec3, sphere};
+use crate::{Bounds, Collider, Contact, Round, Skin, Vec3, round, sphere};
 use std::sync::OnceLock;
 
 /// A body's motion over a step, every point on a straight line.
@@ -14,22 +15,42 @@ pub struct Sweep<'a> {
     pub start: &'a Collider,
     pub end: &'a Collider,
     tree: OnceLock<(Tree, Vec3)>,
+    /// Those of a compound.
+    pieces: Vec<Self>,
 }
 
 impl<'a> Sweep<'a> {
     pub fn new(start: &'a Collider, end: &'a Collider) -> Self {
-        Self { start, end, tree: OnceLock::new() }
+        let pieces = match (start, end) {
+            (Collider::Compound(start), Collider::Compound(end)) => {
+                start.iter().zip(end).map(|(start, end)| Self::new(start, end)).collect()
+            }
+            _ => Vec::new(),
+        };
+        Self { start, end, tree: OnceLock::new(), pieces }
+    }
+
+    fn pieces(&self) -> &[Self] {
+        if matches!(self.start, Collider::Compound(_)) { &self.pieces } else { std::slice::from_ref(self) }
+    }
+
+    fn bounds(&self) -> Option<Bounds> {
+        Some(self.start.bounds()?.merged(&self.end.bounds()?))
     }
 
     /// Boxes around the triangles' paths less a common drift, and that drift. Bodies that fall together then meet
     /// no more boxes than at rest.
-    fn tree(&self, start: &Skin, end: &Skin) -> &(Tree, Vec3) {
-        self.tree.get_or_init(|| {
+    fn tree<'s>(&'s self, start: &'s Skin, end: &Skin) -> (&'s Tree, Vec3) {
+        if std::ptr::eq(start, end) {
+            return (start.tree(), Vec3::zeros());
+        }
+        let (tree, drift) = self.tree.get_or_init(|| {
             let drift = (end.bounds.min + end.bounds.max - start.bounds.min - start.bounds.max) / 2.0;
             let path =
                 |t| Bounds::around(start.corners(t).into_iter().chain(end.corners(t).map(|corner| corner - drift)));
             (start.surface.tree.refitted((0..start.surface.triangles().len()).map(path)), drift)
-        })
+        });
+        (tree, *drift)
     }
 }
 
@@ -38,9 +59,10 @@ impl<'a> Sweep<'a> {
 /// Nothing can pass through a half-space, so the contacts at the end of the motion suffice for planes.
 /// They also suffice after a motion much shorter than the core depth.
 pub fn crossings([first, second]: [&Sweep; 2], core_depth: f64) -> Vec<Contact> {
-    use Collider::{Mesh, Sphere};
+    use Collider::{Compound, Mesh, Sphere};
     let found = match [first.start, first.end, second.start, second.end] {
-        [Mesh(_), _, Sphere { .. }, _] => {
+        [Compound(_), ..] | [_, _, Compound(_), _] => return cross_pieces([first, second], core_depth),
+        [Mesh(_) | Collider::Round(_), _, Sphere { .. }, _] | [Mesh(_), _, Collider::Round(_), _] => {
             return crossings([second, first], core_depth).into_iter().map(Contact::flipped).collect();
         }
         [
@@ -54,6 +76,21 @@ pub fn crossings([first, second]: [&Sweep; 2], core_depth: f64) -> Vec<Contact> 
             let triangles = tree.meeting(&Bounds::around([from, to - drift]).grown(radius));
             sphere::cross_mesh([from, to], radius, &View::between(start, end, core_depth), &triangles, core_depth)
         }
+        [
+            &Sphere { centre: from, radius },
+            &Sphere { centre: to, .. },
+            Collider::Round(start),
+            Collider::Round(end),
+        ] => round::cross_round([&Round::ball(from, radius), &Round::ball(to, radius)], [start, end], core_depth),
+        [Collider::Round(a), Collider::Round(b), Collider::Round(c), Collider::Round(d)] => {
+            round::cross_round([a, b], [c, d], core_depth)
+        }
+        [Collider::Round(from), Collider::Round(to), Mesh(start), Mesh(end)] => {
+            let (tree, drift) = second.tree(start, end);
+            let path = from.bounds().merged(&Round { centre: to.centre - drift, ..*to }.bounds());
+            let triangles = tree.meeting(&path.grown(from.bulge(to) + core_depth));
+            round::cross_mesh([from, to], &View::between(start, end, core_depth), &triangles, core_depth)
+        }
         [Mesh(a), Mesh(b), Mesh(c), Mesh(d)] if relative_travel([a, b], [c, d]) > core_depth / 4.0 => {
             let ((own, own_drift), (other, other_drift)) = (first.tree(a, b), second.tree(c, d));
             let triangles = own.pairs(other, &(own_drift - other_drift), 2.0 * core_depth);
@@ -62,6 +99,17 @@ pub fn crossings([first, second]: [&Sweep; 2], core_depth: f64) -> Vec<Contact> 
         _ => Vec::new(),
     };
     distinct(found, core_depth, Sides::Apart)
+}
+
+fn cross_pieces(bodies: [&Sweep; 2], core_depth: f64) -> Vec<Contact> {
+    let [first, second] = bodies.map(Sweep::pieces);
+    let bounds = [first, second].map(|pieces| pieces.iter().map(Sweep::bounds).collect());
+    let of_pair = |[own, other]: [usize; 2]| {
+        crossings([&first[own], &second[other]], core_depth)
+            .into_iter()
+            .map(move |contact| contact.between([own, other]))
+    };
+    meeting_pieces(&bounds, core_depth).flat_map(of_pair).collect()
 }
 
 /// A bound on how far any point of one body moves against any point of the other.

@@ -3,31 +3,17 @@
 use super::matrix::{self, Layout};
 use crate::{Mat3, Vec3};
 use flexcone_fem::{Continuum, Patch, Recovery};
-use flexcone_geometry::{Bounds, Shape, Surface, TetMesh};
+use flexcone_geometry::{Bounds, Collider, Skin, Surface, TetMesh};
 use flexcone_solver::{Block, Error};
 use std::sync::Arc;
 
 #[derive(Debug)]
 pub(crate) struct Form {
-    pub boundary: Boundary,
+    /// At rest, in the body's axes. The nodes of a solid include the inner ones.
+    pub boundary: Collider,
     /// A fixed body has none.
     pub inertia: Option<Inertia>,
     pub solid: Option<Solid>,
-}
-
-#[derive(Debug)]
-pub(crate) enum Boundary {
-    Plane {
-        normal: Vec3,
-    },
-    Sphere {
-        radius: f64,
-    },
-    /// `nodes` are at rest. Those of a solid include the inner ones.
-    Mesh {
-        surface: Arc<Surface>,
-        nodes: Vec<Vec3>,
-    },
 }
 
 /// The body's resistance to rigid motion, at rest.
@@ -54,17 +40,9 @@ pub(crate) struct Solid {
 }
 
 impl Form {
-    /// With no mass, the body is fixed.
-    pub fn rigid(shape: Shape, mass: Option<f64>) -> Result<Self, Error> {
-        let boundary = match shape {
-            Shape::Plane { normal } => Boundary::Plane { normal: (normal / normal.amax()).normalize() },
-            Shape::Sphere { radius } => Boundary::Sphere { radius },
-            Shape::Cuboid { size } => {
-                let mesh = TetMesh::cuboid(size, [1; 3]);
-                Boundary::Mesh { surface: Arc::new(Surface::of_mesh(&mesh).rigid()), nodes: mesh.nodes }
-            }
-        };
-        let inertia = mass.map(|mass| Inertia::new(mass, shape.unit_inertia() * mass)).transpose()?;
+    /// Takes the mass and the inertia tensor. With none, the body is fixed.
+    pub fn rigid(boundary: Collider, inertia: Option<(f64, Mat3)>) -> Result<Self, Error> {
+        let inertia = inertia.map(|(mass, tensor)| Inertia::new(mass, tensor)).transpose()?;
         Ok(Self { boundary, inertia, solid: None })
     }
 
@@ -80,7 +58,7 @@ impl Form {
             middle + offset.zip_map(&(bounds.max - middle), |x, size| if x.abs() < 1e-14 * size { 0.0 } else { x });
         mesh.nodes.iter_mut().for_each(|node| *node -= centre);
         let inertia = Some(Inertia::new(mass, inertia_tensor(&mesh.nodes, &continuum.mass_times(&mesh.nodes)))?);
-        let boundary = Boundary::Mesh { surface: Arc::new(Surface::of_mesh(&mesh)), nodes: mesh.nodes.clone() };
+        let boundary = Collider::Mesh(Skin::new(Arc::new(Surface::of_mesh(&mesh)), mesh.nodes.clone()));
         let solid = Solid {
             layout: Layout::new(&mesh, &continuum),
             recovery: Recovery::new(&continuum),
@@ -105,15 +83,10 @@ impl Form {
         Some(self.mass() * self.size()?.norm_squared() / (2.0 * self.solid.as_ref()?.unit_energy))
     }
 
-    /// The extent along the body's own axes.
+    /// The extent along the body's own axes; `None` with a plane, and zero with no shape.
     pub fn size(&self) -> Option<Vec3> {
-        match &self.boundary {
-            Boundary::Plane { .. } => None,
-            Boundary::Sphere { radius } => Some(Vec3::repeat(2.0 * radius)),
-            Boundary::Mesh { nodes, .. } => {
-                Some(Bounds::around(nodes.iter().copied())).map(|bounds| bounds.max - bounds.min)
-            }
-        }
+        let size = self.boundary.bounds().map_or_else(Vec3::zeros, |bounds| bounds.max - bounds.min);
+        self.boundary.planes().next().is_none().then_some(size)
     }
 }
 

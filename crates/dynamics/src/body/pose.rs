@@ -1,10 +1,10 @@
 //! A body's state, and what follows from it.
 
 use super::form::inertia_tensor;
-use super::{ANGULAR, Boundary, Form, LINEAR, NODES};
+use super::{ANGULAR, Form, LINEAR, NODES};
 use crate::{Mat3, Vec3};
 use flexcone_fem::Deformation;
-use flexcone_geometry::{Collider, Skin};
+use flexcone_geometry::Collider;
 use flexcone_solver::dot;
 use nalgebra::UnitQuaternion;
 use std::sync::Arc;
@@ -110,15 +110,10 @@ impl Pose {
     pub fn with_shape(form: &Form, state: BodyState, shape: Arc<Configuration>) -> Self {
         let (centre, axes) = (state.centre, state.rotation.to_rotation_matrix().into_inner());
         let collider = match &form.boundary {
-            Boundary::Plane { normal } => Collider::Plane { point: centre, normal: axes * normal },
-            Boundary::Sphere { radius } => Collider::Sphere { centre, radius: *radius },
-            Boundary::Mesh { surface, nodes } => {
-                let local = if form.solid.is_some() { &shape.points } else { nodes };
-                Collider::Mesh(Skin::new(
-                    Arc::clone(surface),
-                    local.iter().map(|point| centre + axes * point).collect(),
-                ))
+            Collider::Mesh(skin) if form.solid.is_some() => {
+                Collider::Mesh(skin.moved(shape.points.iter().map(|point| centre + axes * point).collect()))
             }
+            rigid => rigid.placed(&centre, &axes),
         };
         Self { state, axes, shape, collider: Arc::new(collider) }
     }

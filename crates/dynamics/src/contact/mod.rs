@@ -9,7 +9,7 @@ pub(crate) use rows::{Rows, Verdict};
 pub(crate) use search::{Neighbours, Path, survey, survey_at_rest};
 
 use crate::{Mode, Vec3};
-use flexcone_geometry::{Anchor, Collider, Margins, Part};
+use flexcone_geometry::{Anchor, Collider, Identity, Margins, Part};
 
 /// Two bodies, the lower index first, or one solid twice.
 pub(crate) type Pair = [usize; 2];
@@ -28,6 +28,12 @@ pub struct Touch {
     pub mode: Mode,
     /// ADMM's last step on its island.
     pub(crate) rho: Option<f64>,
+}
+
+impl Touch {
+    fn identity(&self) -> Identity {
+        (self.anchors.map(|anchor| anchor.piece), self.parts)
+    }
 }
 
 /// The lengths that govern contact between two bodies. All are fractions of the thinner one, so none is a setting.

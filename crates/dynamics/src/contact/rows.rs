@@ -4,7 +4,7 @@ use super::{Neighbours, Pair, Row, Touch};
 use crate::body::Pose;
 use crate::model::Model;
 use crate::{Mode, Vec3};
-use flexcone_geometry::{Collider, Contact, Part};
+use flexcone_geometry::{Collider, Contact, Identity, Part};
 use flexcone_solver::Law;
 use rayon::prelude::*;
 use std::collections::BTreeSet;
@@ -29,7 +29,7 @@ pub(crate) struct Rows<'a> {
     poses: &'a [Pose],
     /// The neighbours at the start.
     before: &'a [Neighbours],
-    /// In the order of their pairs and parts.
+    /// In the order of their pairs and identities.
     pub rows: Vec<Row>,
     /// The pairs that have lost rows in this step. They lose no more, so the passes cannot circle.
     pruned: BTreeSet<Pair>,
@@ -62,7 +62,7 @@ impl<'a> Rows<'a> {
             let minor_depth = (least + TRANSIENT_OVERLAP * h * flow[0].max(flow[1])).min(0.9 * most);
             let row = |contact: &Contact| {
                 let known =
-                    touches.binary_search_by_key(&contact.parts, |touch| touch.parts).ok().map(|at| touches[at].mode);
+                    touches.binary_search_by_key(&contact.identity(), Touch::identity).ok().map(|at| touches[at].mode);
                 let loaded = known.is_some_and(|mode| mode != Mode::Open);
                 if contact.minor && !(loaded && minor_depth < 2.0 * least) && contact.gap > -minor_depth {
                     return None;
@@ -90,7 +90,7 @@ impl<'a> Rows<'a> {
         let verdict = verdicts.max().unwrap_or(Verdict::Sound);
         if !added.is_empty() {
             self.rows.append(&mut added);
-            self.rows.sort_by_key(|row| (row.pair, row.contact.parts));
+            self.rows.sort_by_key(|row| (row.pair, row.contact.identity()));
         }
         verdict
     }
@@ -125,7 +125,7 @@ impl<'a> Rows<'a> {
             -allowed.max(old + 0.05 * scale.allowance()) - solver_error
         };
         // Returns whether this changed anything that matters.
-        let mut enforce = |contact: &Contact, end_gap: f64| match find(rows, contact.parts) {
+        let mut enforce = |contact: &Contact, end_gap: f64| match find(rows, contact.identity()) {
             Some(row) => {
                 let shortfall = row.remaining() - (end_gap + row.overlap);
                 row.slack -= shortfall.max(0.0);
@@ -174,7 +174,7 @@ impl<'a> Rows<'a> {
     pub fn overreach(&self, after: &[Neighbours]) -> bool {
         let apart =
             |pair| after[span(after, pair, |other| other.pair)].iter().all(|other| other.proximity.contacts.is_empty());
-        let bounded = |pair: Pair| pair.iter().all(|&body| self.poses[body].collider.bounds().is_some());
+        let bounded = |pair: Pair| pair.iter().all(|&body| self.poses[body].collider.planes().next().is_none());
         self.model.law == Law::Coulomb
             && self.rows.iter().any(|row| row.mode != Mode::Open && bounded(row.pair) && apart(row.pair))
     }
@@ -185,7 +185,7 @@ impl<'a> Rows<'a> {
             let Contact { parts, anchors, normal, .. } = row.contact;
             // A vertex or a sphere marks the place better than the face or plane that it slides on.
             let side = usize::from(match parts[0] {
-                Part::Whole => end[row.pair[0]].collider.bounds().is_none(),
+                Part::Whole => end[row.pair[0]].collider.pieces()[anchors[0].piece].bounds().is_none(),
                 part => matches!(part, Part::Face(_)),
             });
             let point = end[row.pair[side]].collider.point(&anchors[side], &if side == 0 { -normal } else { normal });
@@ -204,8 +204,8 @@ impl<'a> Rows<'a> {
     }
 }
 
-fn find(rows: &mut [Row], parts: [Part; 2]) -> Option<&mut Row> {
-    rows.binary_search_by_key(&parts, |row| row.contact.parts).ok().map(|at| &mut rows[at])
+fn find(rows: &mut [Row], identity: Identity) -> Option<&mut Row> {
+    rows.binary_search_by_key(&identity, |row| row.contact.identity()).ok().map(|at| &mut rows[at])
 }
 
 /// Gives each remembered force to the row with the same features, or else to the nearest that faces the same way.
@@ -215,7 +215,7 @@ fn inherit(rows: &mut [Row], touches: &[Touch], duration: f64) {
         // Where a body touches itself, the heir may have the two sides in the other order.
         let cosine = |row: &Row| row.contact.normal.dot(&touch.normal);
         let alike = |row: &&mut Row| cosine(row) > 0.9 || (touch.bodies[0] == touch.bodies[1] && cosine(row) < -0.9);
-        let heir = match rows.binary_search_by_key(&touch.parts, |row| row.contact.parts) {
+        let heir = match rows.binary_search_by_key(&touch.identity(), |row| row.contact.identity()) {
             Ok(at) => {
                 rows[at].rho = touch.rho;
                 Some(&mut rows[at])

@@ -4,10 +4,9 @@ use super::faults::Checker;
 use super::mesh::Source;
 use super::parts::{Geometry, Placement};
 use super::solids::{self, Catalogue, Materials, Prepared};
-use super::{Body, Instance, Shape};
+use super::{Body, Instance, rigid};
 use crate::Vec3;
 use crate::body::{BodyState, Form};
-use flexcone_geometry::Shape as Primitive;
 use nalgebra::{Unit, UnitQuaternion};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -110,35 +109,16 @@ fn check_body(check: &mut Checker, body: &Body, materials: Materials) {
         check.require("offset", count < 2 || offset != [0.0; 3], "must not be zero, or the copies coincide");
     }
     match &body.geometry {
-        Geometry::Rigid(shape) => check_rigid(check, body, shape),
-        Geometry::Solid(mesh) => solids::check_solid(check, body, mesh, materials),
+        Geometry::Rigid(shapes) => rigid::check_rigid(check, body, shapes),
+        Geometry::Solid(mesh) => {
+            let stated = body.inertia.is_some() || body.centre_of_mass.is_some();
+            check.require("inertia", !stated, "a solid's inertia follows from its mesh; remove this");
+            solids::check_solid(check, body, mesh, materials)
+        }
     }
 }
 
-fn check_rigid(check: &mut Checker, body: &Body, shape: &Shape) {
-    match (body.mass, &body.material, body.fixed) {
-        (Some(_), _, true) => check.fault("mass", "a fixed body has no mass; remove this or `fixed`"),
-        (Some(_), Some(_), _) => {
-            check.fault("mass", "the material already gives a mass; keep one of `mass` and `material`")
-        }
-        (Some(mass), None, _) => _ = check.positive("mass", mass),
-        (None, None, false) => check.fault("mass", "a rigid body needs a `material`, a `mass` or `fixed = true`"),
-        (None, _, _) => {}
-    }
-    check.require("materials", body.inserts.is_empty(), "only a solid has regions; give a rigid body one `material`");
-    let check = &mut check.under("shape");
-    placed(check, &shape.placement);
-    match shape.primitive {
-        Primitive::Plane { normal } => {
-            check.direction("normal", normal.into());
-            check.require("type", body.fixed, "a plane is endless, so its body needs `fixed = true`");
-        }
-        Primitive::Sphere { radius } => _ = check.positive("radius", radius),
-        Primitive::Cuboid { size } => check.lengths("size", size),
-    }
-}
-
-fn placed(check: &mut Checker, placement: &Placement) -> (Vec3, UnitQuaternion<f64>) {
+pub(super) fn placed(check: &mut Checker, placement: &Placement) -> (Vec3, UnitQuaternion<f64>) {
     let position = check.vector("position", placement.position);
     let rotation = placement.rotation.map_or_else(UnitQuaternion::identity, |(axis, degrees)| {
         let check = &mut check.under("rotation");
@@ -149,31 +129,28 @@ fn placed(check: &mut Checker, placement: &Placement) -> (Vec3, UnitQuaternion<f
 }
 
 fn copies(check: &mut Checker, body: &Body, materials: Materials, warnings: &mut Vec<String>) -> Option<Vec<Instance>> {
-    let (origin, mut rotation) = placed(check, &body.placement);
+    let (origin, rotation) = placed(check, &body.placement);
     let mut catalogue = Catalogue::default();
     let formed = match &body.geometry {
-        Geometry::Rigid(shape) => {
-            let (offset, turn) = placed(check, &shape.placement);
+        Geometry::Rigid(shapes) => {
             let material = body.material.as_ref().and_then(|name| solids::find(materials, name));
-            let mass = body.mass.or(material.map(|material| material.density * shape.primitive.volume()));
-            let centre = origin + rotation * offset;
-            rotation *= turn;
             catalogue.materials.extend(body.material.clone());
-            Form::rigid(shape.primitive, mass.filter(|_| !body.fixed)).map(|form| (form, centre))
+            rigid::form(check, (body, shapes), material.map(|material| material.density), warnings)?
         }
         Geometry::Solid(mesh) => {
             let Prepared { mesh, continuum, drag, catalogue: names, notes } =
                 solids::prepare(check, (body, mesh), materials, |node| origin + rotation * node)?;
             catalogue = names;
             warnings.extend(notes);
-            Form::solid(mesh, continuum, drag).map(|(form, offset)| (form, origin + rotation * offset))
+            Form::solid(mesh, continuum, drag)
         }
     };
-    let Ok((form, centre)) = formed else {
+    let Ok((form, offset)) = formed else {
         check.fault("name", "its mass or inertia is beyond the range of numbers; choose other units");
         return None;
     };
     let (form, catalogue) = (Arc::new(form), Arc::new(catalogue));
+    let centre = origin + rotation * offset;
     let start = BodyState::new(&form, centre, rotation, body.velocity.into(), body.angular_velocity.into());
     let mut offsets = vec![Vec3::zeros()];
     for &(count, step) in &body.repeats {

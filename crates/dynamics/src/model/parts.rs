@@ -1,6 +1,7 @@
 //! The things that a model is built from. `flexcone` exports these types, so their methods are public for good.
 
-use super::{Mesh, Region};
+use super::rigid::Shapes;
+use super::{Mesh, Region, Shape};
 use flexcone_fem::Law;
 
 /// A density and, for solids, elastic constants.
@@ -42,49 +43,9 @@ pub(super) struct Placement {
     pub rotation: Option<([f64; 3], f64)>,
 }
 
-/// The shape of a rigid body, centred on its own origin.
-#[derive(Clone, Debug)]
-pub struct Shape {
-    pub(super) primitive: flexcone_geometry::Shape,
-    pub(super) placement: Placement,
-}
-
-impl Shape {
-    fn new(primitive: flexcone_geometry::Shape) -> Self {
-        Self { primitive, placement: Placement::default() }
-    }
-
-    /// A half-space whose `normal` points out of the solid side. Its body must be fixed.
-    pub fn plane(normal: [f64; 3]) -> Self {
-        Self::new(flexcone_geometry::Shape::Plane { normal: normal.into() })
-    }
-
-    /// A ball.
-    pub fn sphere(radius: f64) -> Self {
-        Self::new(flexcone_geometry::Shape::Sphere { radius })
-    }
-
-    /// A box with these full side lengths.
-    pub fn cuboid(size: [f64; 3]) -> Self {
-        Self::new(flexcone_geometry::Shape::Cuboid { size: size.into() })
-    }
-
-    /// Moves the shape within its body.
-    pub fn position(mut self, position: [f64; 3]) -> Self {
-        self.placement.position = position;
-        self
-    }
-
-    /// Turns the shape within its body, by the right-hand rule.
-    pub fn rotation(mut self, axis: [f64; 3], degrees: f64) -> Self {
-        self.placement.rotation = Some((axis, degrees));
-        self
-    }
-}
-
 #[derive(Clone, Debug)]
 pub(super) enum Geometry {
-    Rigid(Shape),
+    Rigid(Shapes),
     Solid(Mesh),
 }
 
@@ -98,6 +59,8 @@ pub struct Body {
     pub(super) inserts: Vec<(Region, String)>,
     pub(super) self_contact: bool,
     pub(super) mass: Option<f64>,
+    pub(super) inertia: Option<[f64; 6]>,
+    pub(super) centre_of_mass: Option<[f64; 3]>,
     pub(super) fixed: bool,
     pub(super) placement: Placement,
     pub(super) velocity: [f64; 3],
@@ -114,6 +77,8 @@ impl Body {
             inserts: Vec::new(),
             self_contact: true,
             mass: None,
+            inertia: None,
+            centre_of_mass: None,
             fixed: false,
             placement: Placement::default(),
             velocity: [0.0; 3],
@@ -124,7 +89,13 @@ impl Body {
 
     /// A rigid body. It also needs a [`material`](Self::material) or a [`mass`](Self::mass), or to be [`fixed`](Self::fixed).
     pub fn rigid(name: &str, shape: Shape) -> Self {
-        Self::new(name, Geometry::Rigid(shape))
+        Self::new(name, Geometry::Rigid(Shapes::One(shape)))
+    }
+
+    /// A rigid body of any number of shapes. With none it touches nothing, and needs an [`inertia`](Self::inertia)
+    /// unless it is fixed.
+    pub fn compound(name: &str, shapes: impl IntoIterator<Item = Shape>) -> Self {
+        Self::new(name, Geometry::Rigid(Shapes::Many(shapes.into_iter().collect())))
     }
 
     /// A finite-element body of the named material.
@@ -148,9 +119,20 @@ impl Body {
         Self { self_contact, ..self }
     }
 
-    /// Gives a rigid body this mass, spread evenly over its shape.
+    /// Gives a rigid body this mass, spread evenly over its shapes unless it has an [`inertia`](Self::inertia).
     pub fn mass(self, mass: f64) -> Self {
         Self { mass: Some(mass), ..self }
+    }
+
+    /// Gives a rigid body with a [`mass`](Self::mass) its inertia tensor about the centre of mass, in its own axes:
+    /// the components xx, yy, zz, xy, yz and xz, where xy is −∫ x y dm.
+    pub fn inertia(self, inertia: [f64; 6]) -> Self {
+        Self { inertia: Some(inertia), ..self }
+    }
+
+    /// The centre of mass of a body with an [`inertia`](Self::inertia), in its own axes. The default is its origin.
+    pub fn centre_of_mass(self, centre: [f64; 3]) -> Self {
+        Self { centre_of_mass: Some(centre), ..self }
     }
 
     /// Makes a rigid body immovable.

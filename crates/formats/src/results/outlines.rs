@@ -1,9 +1,8 @@
-//! Triangles that show rigid bodies. Contact uses the exact planes and spheres, not these.
+//! Triangles that show rigid bodies. Contact uses the exact planes, spheres, cylinders and capsules, not these.
 
-use flexcone_dynamics::{BodyView, Outline, Simulation, Vec3};
-use std::f64::consts::PI;
+use flexcone_dynamics::{BodyView, Simulation, Vec3};
+use flexcone_geometry::{Collider, Round};
 
-const RINGS: usize = 12;
 const SECTORS: usize = 24;
 
 /// A ball around all bounded bodies, which decides how much of each plane is drawn.
@@ -26,35 +25,31 @@ impl Scene {
     }
 }
 
+type Facets = (Vec<Vec3>, Vec<[usize; 3]>);
+
 /// Points in the body's own axes, and outward triangles; `None` for a solid.
-pub(super) fn tessellate(body: &BodyView, scene: Scene) -> Option<(Vec<Vec3>, Vec<[usize; 3]>)> {
-    Some(match body.outline()? {
-        Outline::Triangles { points, triangles } => (points.to_vec(), triangles.to_vec()),
-        Outline::Sphere { radius } => sphere(radius),
-        Outline::Plane { normal } => {
+pub(super) fn tessellate(body: &BodyView, scene: Scene) -> Option<Facets> {
+    let (mut points, mut triangles) = Facets::default();
+    for (own, faces) in body.outline()?.pieces().iter().map(|piece| facets(piece, body, scene)) {
+        triangles.extend(faces.iter().map(|face| face.map(|corner| points.len() + corner)));
+        points.extend(own);
+    }
+    Some((points, triangles))
+}
+
+fn facets(piece: &Collider, body: &BodyView, scene: Scene) -> Facets {
+    match piece {
+        Collider::Mesh(skin) => (skin.points().to_vec(), skin.triangles().to_vec()),
+        &Collider::Sphere { centre, radius } => Round::ball(centre, radius).facets(SECTORS),
+        Collider::Round(round) => round.facets(SECTORS),
+        Collider::Plane { point, normal } => {
             let towards = body.axes().tr_mul(&(scene.centre - body.centre()));
-            let middle = towards - normal * normal.dot(&towards);
+            let middle = towards - normal * normal.dot(&(towards - point));
             let along = normal.cross(&Vec3::ith(normal.iamin(), 1.0)).normalize() * (1.5 * scene.radius);
             let across = normal.cross(&along);
             let corners = [along + across, across - along, -along - across, along - across];
             (corners.map(|corner| middle + corner).to_vec(), vec![[0, 1, 2], [0, 2, 3]])
         }
-    })
-}
-
-fn sphere(radius: f64) -> (Vec<Vec3>, Vec<[usize; 3]>) {
-    let mut points = vec![Vec3::z() * radius, Vec3::z() * -radius];
-    let index = |ring: usize, sector: usize| match ring {
-        0 => 0,
-        RINGS => 1,
-        _ => 2 + (ring - 1) * SECTORS + sector % SECTORS,
-    };
-    let mut triangles = Vec::new();
-    for (ring, sector) in (1..RINGS).flat_map(|ring| (0..SECTORS).map(move |sector| (ring, sector))) {
-        let (polar, around) = (PI * ring as f64 / RINGS as f64, 2.0 * PI * sector as f64 / SECTORS as f64);
-        points.push(Vec3::new(polar.sin() * around.cos(), polar.sin() * around.sin(), polar.cos()) * radius);
-        let (here, next) = (index(ring, sector), index(ring, sector + 1));
-        triangles.extend([[here, next, index(ring - 1, sector)], [next, here, index(ring + 1, sector + 1)]]);
+        Collider::Compound(_) => Facets::default(),
     }
-    (points, triangles)
 }
