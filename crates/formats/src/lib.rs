@@ -7,7 +7,11 @@ mod deck;
 mod mesh;
 pub mod problems;
 mod results;
+mod surface;
+mod urdf;
 
 pub use deck::{DeckError, parse_deck, read_deck};
 pub use mesh::{MeshError, MeshFile, MeshSet, read_mesh};
 pub use results::{Results, Summary, WriteError};
+pub use surface::read_surface;
+pub use urdf::{UrdfOptions, read_urdf};
