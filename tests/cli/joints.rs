@@ -68,3 +68,31 @@ fn drives_that_contradict_each_other_end_the_run_with_whole_results() {
     call.expect(3, &["contradict each other", "`gearbox[1].input`, `gearbox[1].output`, `gearbox[1].teeth`"]);
     assert_eq!(call.summary()["status"], "failed");
 }
+
+#[test]
+fn a_deck_places_a_urdf_robot_and_drives_its_joints_by_name() {
+    let link = |name: &str| {
+        let inertia = "<inertia ixx='0.1' iyy='0.1' izz='0.1' ixy='0' iyz='0' ixz='0'/>";
+        format!("<link name='{name}'><inertial><origin xyz='0.5 0 0'/><mass value='2'/>{inertia}</inertial></link>")
+    };
+    let hinge = |name: &str, [parent, child]: [&str; 2], more: &str| {
+        let links = format!("<parent link='{parent}'/><child link='{child}'/>");
+        format!("<joint name='{name}' type='continuous'>{links}<origin xyz='1 0 0'/><axis xyz='0 1 0'/>{more}</joint>")
+    };
+    let joints = hinge("shoulder", ["base", "upper"], "")
+        + &hinge("elbow", ["upper", "lower"], "<mimic joint='shoulder' multiplier='-1'/>");
+    let deck = "format = 1\ngravity = [0, 0, -10]\ntime = { step = 0.01, end = 1 }\n\
+        instance = [{ name = 'r', urdf = 'arm.urdf', fixed_base = true, position = [0, 0, 3] }]\n\
+        drive = [{ joint = 'r.shoulder', position = 'min(t, 0.5)' }]\n\
+        probe = [{ name = 'hand', body = 'r.lower' }, { name = 'elbow', joint = 'r.elbow' }]\n";
+    Call::new("check", deck, &[]).expect(2, &["instance.r.urdf", "arm.urdf"]);
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("deck.toml"), deck).unwrap();
+    let robot = format!("<robot name='arm'><link name='base'/>{}{}{joints}</robot>", link("upper"), link("lower"));
+    std::fs::write(folder.path().join("arm.urdf"), robot).unwrap();
+    let call = Call::within(folder, "run", &[]);
+    call.expect(0, &["all converged"]);
+    for (column, wanted) in [("elbow.q", -0.5), ("hand.z", 3.0 - 0.5_f64.sin()), ("elbow.my", -10.0)] {
+        assert!((call.column(column).last().unwrap() - wanted).abs() < 1e-4, "{column}");
+    }
+}

@@ -85,6 +85,16 @@ fn hard_steps_of_stacks_and_stiff_solids_converge_from_nothing_on_any_number_of_
 }
 
 #[test]
+fn a_step_with_joints_springs_and_friction_solves_again_to_the_same_motion() {
+    let folder = with_deck("tests/frozen/deck-format-1-joints.toml");
+    folder.call("run deck.toml --out out --set export.steps=[5]", 0, &["all converged"]);
+    let file = "out/problems/step-000005.hdf5";
+    let again = ContactProblem::read(folder.path(file)).unwrap().solve(&Solver::new("auto").tolerance(1e-11)).unwrap();
+    assert!(again.converged() && again.multipliers().len() > 20);
+    near(again.body_velocities(), &folder.numbers(file, "solution/v"));
+}
+
+#[test]
 fn the_frozen_export_still_opens() {
     let problem = ContactProblem::read(project_file("tests/frozen/export-format-1.hdf5")).unwrap();
     assert_eq!(problem.contacts(), 20);

@@ -5,7 +5,8 @@ use super::reader::Table;
 use super::schema::{bodies, repeats, rotation, with};
 use super::solids::region_at;
 use super::tree::Value;
-use flexcone_dynamics::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
+use crate::{UrdfOptions, read_urdf};
+use flexcone_dynamics::{Assembly, AssemblyInstance, Coupling, Drive, Joint, ModelBuilder};
 
 const DRIVE: [&str; 4] = ["position", "velocity", "force", "max_force"];
 
@@ -73,9 +74,33 @@ pub(super) fn assembly(table: Table) -> Assembly {
     with(assembly, table.optional("self_contact"), Assembly::self_contact)
 }
 
-pub(super) fn instance(table: Table) -> AssemblyInstance {
-    let table = table.only(&["name", "assembly", "position", "rotation", "repeat"], &[]);
-    let [name, assembly]: [String; 2] = ["name", "assembly"].map(|key| table.required(key));
+/// An instance of a URDF file brings an assembly of its own, and notes on how it was read.
+pub(super) fn instance(table: Table, model: &mut ModelBuilder) -> AssemblyInstance {
+    let robot = table.one_of(&["assembly", "urdf"]) == "urdf";
+    let own = if robot { &["packages", "fixed_base", "skip_unreadable_meshes"][..] } else { &[] };
+    let table = table.only(&[&["name", "assembly", "urdf", "position", "rotation", "repeat"][..], own].concat(), &[]);
+    let name: String = table.required("name");
+    let assembly = match table.file("urdf") {
+        Some(path) => {
+            let packages = table.table("packages");
+            let options = UrdfOptions {
+                packages: packages
+                    .keys()
+                    .into_iter()
+                    .filter_map(|key| Some((key.into(), packages.file(key)?)))
+                    .collect(),
+                fixed_base: table.optional("fixed_base").unwrap_or_default(),
+                skip_unreadable_meshes: table.optional("skip_unreadable_meshes").unwrap_or_default(),
+            };
+            let label = format!("{name} in {}", path.display());
+            let read = read_urdf(&path, &options).map_err(|cause| table.complain("urdf", &cause));
+            let (assembly, notes) = read.unwrap_or_default();
+            model.assemblies.push((label.clone(), assembly));
+            model.notes.extend(notes);
+            label
+        }
+        None => table.optional("assembly").unwrap_or_default(),
+    };
     let instance =
         with(AssemblyInstance::new(&name, &assembly), table.optional("position"), AssemblyInstance::position);
     let instance = with(instance, rotation(&table), |instance, (axis, degrees)| instance.rotation(axis, degrees));

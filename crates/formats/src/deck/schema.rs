@@ -36,7 +36,7 @@ fn model(top: &Table) -> ModelBuilder {
     let time = top.table("time").only(&["step", "end", "theta"], &[]);
     let contact = top.table("contact").only(&["friction", "restitution", "law", "pair"], &[]);
     let (materials, assemblies) = (top.table("materials"), top.table("assembly"));
-    ModelBuilder {
+    let mut model = ModelBuilder {
         gravity: top.optional("gravity").unwrap_or_default(),
         step: time.required("step"),
         end: time.required("end"),
@@ -53,13 +53,15 @@ fn model(top: &Table) -> ModelBuilder {
         couplings: top.tables("coupling").into_iter().map(coupling).collect(),
         drives: top.tables("drive").into_iter().map(named_drive).collect(),
         assemblies: assemblies.keys().into_iter().map(|name| (name.into(), assembly(assemblies.table(name)))).collect(),
-        instances: top.tables("instance").into_iter().map(instance).collect(),
+        instances: Vec::new(),
         notes: Vec::new(),
         supports: top.tables("support").into_iter().map(support).collect(),
         loads: top.tables("load").into_iter().map(load).collect(),
         probes: top.tables("probe").into_iter().map(probe).collect(),
         frame_interval: top.table("output").only(&["every"], &[]).optional("every"),
-    }
+    };
+    model.instances = top.tables("instance").into_iter().map(|table| instance(table, &mut model)).collect();
+    model
 }
 
 fn solver(table: Table) -> SolverOptions {

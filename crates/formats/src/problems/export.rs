@@ -27,7 +27,12 @@ struct Global {
 }
 
 impl Global {
-    fn add(&mut self, problem: &Problem, impulses: &[Vec3]) -> io::Result<()> {
+    fn add(&mut self, problem: &Problem, impulses: &[Vec3]) {
+        // FCLIB has no bounded force. Such rows are left out, and what their impulses do becomes part of q.
+        let bounded = |index: usize| f64::from(matches!(problem.constraints[index].set, Set::Cylinder { .. }));
+        let held: Vec<Vec3> = impulses.iter().enumerate().map(|(index, impulse)| impulse * bounded(index)).collect();
+        let impulses = &impulses.iter().zip(&held).map(|(all, held)| all - held).collect::<Vec<_>>();
+        let changes = problem.delassus_times(&held).into_iter().zip(problem.delassus_times(impulses));
         let mut firsts = Vec::new();
         for (block, motion) in problem.blocks.iter().zip(problem.response(impulses)) {
             let first = self.motion.len();
@@ -35,16 +40,15 @@ impl Global {
             self.motion.extend(motion.iter().flatten());
             firsts.push(first);
         }
-        for ((constraint, impulse), change) in
-            problem.constraints.iter().zip(impulses).zip(problem.delassus_times(impulses))
-        {
+        for ((constraint, impulse), (shift, change)) in problem.constraints.iter().zip(impulses).zip(changes) {
+            let free = constraint.free_velocity + shift;
             let columns = match constraint.set {
                 Set::Cone { friction } => {
                     self.friction.push(friction);
                     &mut self.contacts
                 }
                 Set::Bilateral => &mut self.equalities,
-                Set::Cylinder { .. } => return Err(io::Error::other("FCLIB has no form for a row with bounded force")),
+                Set::Cylinder { .. } => continue,
             };
             for axis in 0..3 {
                 let (column, before) = (columns.offsets.len(), columns.entries.len());
@@ -60,9 +64,9 @@ impl Global {
                     self.motion.push(compliance * impulse[axis]);
                 }
                 if constraint.set != Set::Bilateral || columns.entries.len() > before {
-                    columns.offsets.push(constraint.free_velocity[axis]);
+                    columns.offsets.push(free[axis]);
                     columns.impulses.push(impulse[axis]);
-                    columns.velocities.push(constraint.free_velocity[axis] + change[axis]);
+                    columns.velocities.push(free[axis] + change[axis]);
                 }
             }
         }
@@ -71,14 +75,13 @@ impl Global {
             self.mass.push((self.motion.len(), self.motion.len(), 1.0));
             self.motion.push(0.0);
         }
-        Ok(())
     }
 }
 
 /// Writes `stem`.hdf5 and, if asked, a Matrix Market file `stem`-NAME.mtx for each matrix and vector.
 pub fn export(snapshot: &Snapshot, stem: &Path, title: &str, matrix_market: bool) -> io::Result<()> {
     let mut global = Global::default();
-    snapshot.islands.iter().try_for_each(|(problem, impulses)| global.add(problem, impulses))?;
+    snapshot.islands.iter().for_each(|(problem, impulses)| global.add(problem, impulses));
     let Global { mass, motion, contacts, equalities, friction } = global;
     let sparse = |entries, columns: &[f64]| Sparse { shape: [motion.len(), columns.len()], entries };
     let mut matrices = vec![("M", sparse(mass, &motion)), ("H", sparse(contacts.entries, &contacts.offsets))];
