@@ -49,7 +49,7 @@ fn a_wheel_rolls_smoothly_on_a_plane_and_on_a_box_and_needs_no_sub_steps() {
 fn a_standing_cylinder_topples_when_its_weight_passes_its_rim() {
     for (slope, topples) in [(0.49, false), (0.51, true)] {
         // The pull is between two of the points that the cap stands on.
-        let gravity = [G * slope * (PI / 6.0).cos(), G * slope * (PI / 6.0).sin(), -G];
+        let gravity = [G * slope * (PI / 12.0).cos(), G * slope * (PI / 12.0).sin(), -G];
         let can = Body::rigid("can", Shape::cylinder(0.05, 0.2)).mass(1.0).position([0.0, 0.0, 0.1]);
         let record = run(probed(earth(0.005, 1.0).gravity(gravity).friction(1.0), "can", can), "");
         let moved = record.last("can.x").hypot(record.last("can.y"));

@@ -1,15 +1,18 @@
 //! Closed surfaces of triangles for rigid bodies, made from convex hulls or mended from what files hold.
 
-use crate::bounds::{from_parry, to_parry};
+use crate::bounds::to_parry;
 use crate::skin::inward_shifts;
 use crate::surface::area_vector;
 use crate::{Bounds, TetMesh, Vec3};
+use parry3d_f64::math::Vector;
 use std::collections::BTreeMap;
 
 /// Points closer than this fraction of the surface's size are one. It covers the rounding of STL's single precision.
 const WELD: f64 = 1e-6;
 /// A triangle whose height is less than this fraction of its length has no reliable normal.
 const SLIVER: f64 = 1e-9;
+/// The fraction of its size by which a hull may miss a corner that barely stands out.
+const BULGE: f64 = 1e-6;
 
 type Triangle = [usize; 3];
 
@@ -34,18 +37,24 @@ impl Polyhedron {
     pub fn hull(points: &[Vec3]) -> Option<Self> {
         let bounds = Bounds::around(points.iter().copied());
         let size = (bounds.max - bounds.min).norm();
-        // Parry gets unit size, and a power of two scales exactly.
-        let scale = size.log2().round().exp2();
         let far = |measure: &dyn Fn(Vec3) -> f64| {
-            let offsets = points.iter().map(|point| (point - points[0]) / scale);
+            let offsets = points.iter().map(|point| (point - points[0]) / size);
             offsets.max_by(|a, b| measure(*a).total_cmp(&measure(*b)))
         };
         let along = far(&|offset| offset.norm())?;
         let normal = along.cross(&far(&|offset| along.cross(&offset).norm())?).try_normalize(WELD)?;
         Some(far(&|offset| normal.dot(&offset).abs())?).filter(|offset| normal.dot(offset).abs() > WELD)?;
-        let scaled: Vec<_> = points.iter().map(|point| to_parry(&(point / scale))).collect();
-        let (corners, faces) = parry3d_f64::transformation::try_convex_hull(&scaled).ok()?;
-        let corners: Vec<Vec3> = corners.into_iter().map(|corner| from_parry(corner) * scale).collect();
+        // Parry's hull goes wrong on points within its faces and edges. Moving far points out more than near ones
+        // sinks those into the body.
+        let mean = points.iter().sum::<Vec3>() / points.len() as f64;
+        let offsets = points.iter().map(|point| (point - mean) / size);
+        let bulged: Vec<_> =
+            offsets.map(|offset| to_parry(&(offset * (1.0 + BULGE * offset.norm_squared())))).collect();
+        let bits = |point: &Vector| point.to_array().map(f64::to_bits);
+        let originals: BTreeMap<_, Vec3> = bulged.iter().map(bits).zip(points.iter().copied()).collect();
+        let (corners, faces) = parry3d_f64::transformation::try_convex_hull(&bulged).ok()?;
+        let corners: Vec<Vec3> =
+            corners.iter().map(|corner| originals.get(&bits(corner)).copied()).collect::<Option<_>>()?;
         let faces: Vec<Triangle> = faces.iter().map(|face| face.map(|corner| corner as usize)).collect();
         Some(Self::mended(&corners, &faces).0).filter(|hull| hull.open_sides().is_empty() && !hull.is_flat())
     }

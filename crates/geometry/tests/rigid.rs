@@ -102,7 +102,7 @@ fn a_hull_has_the_bulk_of_the_box_that_its_points_span() {
             let points: Vec<Vec3> = lattice.iter().map(|point| axes * point + Vec3::x() * scale).collect();
             let bulk = Bulk::of(&Collider::Mesh(Skin::rigid(Polyhedron::hull(&points).unwrap())));
             let moments = Mat3::from_diagonal(&size.map(|side| (size.norm_squared() - side * side) / 12.0));
-            assert!((bulk.volume / size.product() - 1.0).abs() < 1e-12);
+            assert!((bulk.volume / size.product() - 1.0).abs() < 1e-12, "{bulk:?} for {size:?}");
             assert!((bulk.centre / scale - Vec3::x()).norm() < 1e-12);
             assert!((bulk.unit_inertia() - axes * moments * axes.transpose()).norm() < 1e-12 * scale * scale);
         }

@@ -16,7 +16,7 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 /// The sine within which a cap, or the line of a side, counts as lying on what it touches.
 const LYING: f64 = 0.35;
 /// The points of its rim that a cap stands on, besides the lowest.
-const FEET: usize = 6;
+const FEET: usize = 12;
 /// A tilt, as a sine, that is too small to have a direction.
 const UPRIGHT: f64 = 1e-9;
 

@@ -21,10 +21,27 @@ fn parting(first: &Round, second: &Round) -> (Vec3, Vec3) {
     (normal, found.map_or_else(|| first.support(&-normal), |(_, point)| point))
 }
 
+/// Rims that are flush would tie on the true surfaces, so the cores of two cylinders choose first. Ever shallower cores
+/// then mend the direction, for as long as that clearly helps.
+fn common_normal(first: &Round, second: &Round, core_depth: f64) -> (Vec3, Vec3) {
+    if !(first.has_rims() && second.has_rims()) {
+        return parting(first, second);
+    }
+    let on_cores = |depth: f64| parting(&first.core(depth), &second.core(depth));
+    let (mut found, clearly) = (on_cores(core_depth), 1e-3 * core_depth);
+    for _ in 0..4 {
+        let gap = separation(first, second, &found.0);
+        let finer = on_cores((-gap / 2.0).clamp(0.0, core_depth) + clearly);
+        if separation(first, second, &finer.0) <= gap + clearly {
+            return (found.0, finer.1);
+        }
+        found = finer;
+    }
+    found
+}
+
 pub(crate) fn near_round(first: &Round, second: &Round, core_depth: f64) -> Proximity {
-    // Rims that are flush would tie on the true surfaces.
-    let depth = if first.has_rims() && second.has_rims() { core_depth } else { 0.0 };
-    let (normal, between) = parting(&first.core(depth), &second.core(depth));
+    let (normal, between) = common_normal(first, second, core_depth);
     let contact = |(index, point): (usize, Vec3)| {
         let own = first.over(Part::Vertex(index), &point, &-normal);
         let other = second.over(Part::Whole, &point, &normal);
