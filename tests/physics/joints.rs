@@ -156,6 +156,41 @@ fn links_of_a_gram_carry_a_swinging_tonne_at_ordinary_steps() {
 }
 
 #[test]
+fn slender_links_that_turn_across_gravity_keep_their_energy_and_do_not_twist() {
+    for (kind, theta) in [(Kind::Rigid, 0.5), (Kind::Rigid, 0.75), (Kind::Steel, 0.5)] {
+        let bar = block("b", kind, [1.0, 0.02, 0.02], [6, 1, 1]).position([0.5, 0.0, 0.0]);
+        let model = probed(
+            falling(0.01, 0.5).theta(theta),
+            "b",
+            bar.velocity([0.0, 2.5, 0.0]).angular_velocity([0.0, 0.0, 5.0]),
+        );
+        let hold = |j: Joint| if kind == Kind::Rigid { j } else { j.region(end_face(0.0)) };
+        let record = run(with_joint(model, "revolute", ["world", "b"], |j| hold(j.at(ORIGIN).axis(Z))), "j.q b.wx");
+        below(record.highest("energy"), 1.001 * record.first("energy"));
+        near(record.last("j.q"), 2.5, if theta == 0.5 { 2e-3 } else { 0.05 });
+        record.all("b.wx").iter().for_each(|rate| below(rate.abs(), if kind == Kind::Rigid { 1e-4 } else { 0.1 }));
+    }
+}
+
+#[test]
+fn a_parallelogram_passes_its_flat_positions_and_stays_one() {
+    for (theta, step, speed) in [(1.0, 0.005, 10.0), (0.5, 0.01, 6.0), (1.0, 0.001, 2.0 * PI), (0.5, 0.001, 2.0 * PI)] {
+        let crank = |name, x| rod(name, 0.3, 1.0).position([x, 0.15, 0.0]).rotation(Z, 90.0);
+        let hinge = |name, [first, second]: [&str; 2], at| Joint::new(name, "revolute", first, second).at(at).axis(Z);
+        let model = space(step, 1.0)
+            .theta(theta)
+            .body(crank("left", 0.0))
+            .body(crank("right", 1.0))
+            .body(rod("coupler", 1.0, 1.0).position([0.5, 0.3, 0.0]))
+            .joint(hinge("motor", ["world", "left"], ORIGIN).drive(Drive::velocity(speed)))
+            .joint(hinge("a", ["left", "coupler"], [0.0, 0.3, 0.0]))
+            .joint(hinge("b", ["coupler", "right"], [1.0, 0.3, 0.0]));
+        let record = run(with_joint(model, "revolute", ["world", "right"], |j| j.at(X).axis(Z)), "j.q");
+        record.all("time").iter().zip(record.all("j.q")).for_each(|(t, q)| near(*q, speed * t, 1e-3));
+    }
+}
+
+#[test]
 fn limits_stop_without_a_bounce_and_let_go() {
     for theta in [0.5, 1.0] {
         let model = probed(falling(0.01, 2.0).theta(theta), "b", ball("b", 0.1, 2.0).velocity([0.0, 0.0, 5.0]));

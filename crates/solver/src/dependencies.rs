@@ -5,26 +5,26 @@
 use crate::scaled::Scaled;
 use crate::{Error, Mat3, Problem, Vec3, Workspace, dot, norm, shifted};
 
-/// On the scaled N. Rows that come nearer than its square root to depending on others count as dependent.
-const RHO: f64 = 1e-9;
 const FILTERINGS: usize = 3;
 
 #[derive(Debug)]
 pub struct Dependencies {
     workspace: Workspace,
     roots: Vec<f64>,
+    rho: f64,
 }
 
 impl Dependencies {
-    pub fn new(problem: &Problem) -> Result<Self, Error> {
+    /// Rows that come nearer than the angle √`rho` to depending on others count as dependent.
+    pub fn new(problem: &Problem, rho: f64) -> Result<Self, Error> {
         let mut workspace = Workspace::default();
         let mut scaled = Scaled::new(problem, &mut workspace, true, 1.0);
-        scaled.factorize(None, &vec![Mat3::identity() * RHO; problem.constraints.len()])?;
-        Ok(Self { roots: scaled.roots, workspace })
+        scaled.factorize(None, &vec![Mat3::identity() * rho; problem.constraints.len()])?;
+        Ok(Self { roots: scaled.roots, workspace, rho })
     }
 
     fn null_part(&self, x: Vec<Vec3>) -> Vec<Vec3> {
-        (0..FILTERINGS).fold(x, |x, _| self.workspace.solve(&x).iter().map(|x| x * RHO).collect())
+        (0..FILTERINGS).fold(x, |x, _| self.workspace.solve(&x).iter().map(|x| x * self.rho).collect())
     }
 
     fn scaled_by(&self, values: &[Vec3], power: i32) -> Vec<Vec3> {

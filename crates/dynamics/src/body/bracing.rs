@@ -1,13 +1,14 @@
-//! What joints do to a body apart from their rows: impulses that are known, and geometric stiffness.
+//! What joints do to a body apart from their rows: known impulses, the turn to its end, and geometric stiffness.
 //!
 //! A light link under heavy tension swings far faster than a step. Its stiffness K enters H in two parts. The share
 //! 1 − θ is the derivative of the rows, which the passes move with the body, so it changes no result. The share 2θ − 1
 //! damps, as implicit Euler does, but only what the step cannot resolve (after Andrews, Teichmann and Kry, 2017).
 
-use super::{Motion, rigid_block};
+use super::{ANGULAR, LINEAR, Motion, rigid_block};
 use crate::{Mat3, Vec3};
-use flexcone_solver::Error;
+use flexcone_solver::{Block, Error};
 use nalgebra::SymmetricEigen;
+use std::sync::Arc;
 
 /// θh²K over the inertia: below the first of these it is left out, and above the second it is damped.
 const RESOLVED: (f64, f64) = (0.1, 1.0);
@@ -28,11 +29,23 @@ impl Motion<'_> {
         self.predict(self.residual());
     }
 
-    /// Takes impulses that the next solve has no rows for as part of the free motion.
-    pub fn keep(&mut self, mut impulses: Vec<Vec3>) {
-        self.restraint().iter().for_each(|restraint| restraint.confine(&mut impulses));
-        self.block.solve(&mut impulses);
-        self.free.iter_mut().zip(impulses).for_each(|(free, change)| *free += change);
+    /// From the body's axes at the end to those at the start, or nothing at θ = 1, where no row is taken at the end.
+    pub fn end_turn(&self) -> Mat3 {
+        if self.theta < 1.0 { self.start.axes.tr_mul(&self.end.axes) } else { Mat3::identity() }
+    }
+
+    /// H for a change of the velocities at the end, in the body's axes there.
+    pub fn end_block(&self) -> Arc<Block> {
+        let bare = self.form.inertia.as_ref().filter(|_| self.form.solid.is_none() && self.theta < 1.0);
+        Arc::clone(bare.map_or(&self.block, |inertia| &inertia.block))
+    }
+
+    /// y with such a change. In the start's axes, a slender body's inertia would turn a swing into a fast twist.
+    pub fn with_end_response(&self, response: Vec<Vec3>) -> Vec<Vec3> {
+        let (mut change, turn, shape) = (self.in_mean_axes(response), self.end_turn(), &self.start.shape);
+        change[LINEAR] = turn * change[LINEAR];
+        change[ANGULAR] = shape.inverse_inertia * (turn * (shape.inertia * change[ANGULAR]));
+        self.mean.iter().zip(change).map(|(mean, change)| mean + change).collect()
     }
 
     /// Whether `stiffness`, which is θh²K, swings a solid faster than the step resolves. Solids are not braced.

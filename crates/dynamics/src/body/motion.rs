@@ -146,11 +146,14 @@ impl<'a> Motion<'a> {
     pub fn with_response(&self, response: &[Vec3]) -> Vec<Vec3> {
         let mut change: Vec<Vec3> = self.free.iter().zip(&self.base).map(|(free, base)| free - base).collect();
         change.iter_mut().zip(response).for_each(|(change, response)| *change += response);
-        let change = match self.restraint().zip(self.form.solid.as_ref()) {
+        self.base.iter().zip(self.in_mean_axes(change)).map(|(base, change)| base + change).collect()
+    }
+
+    pub(super) fn in_mean_axes(&self, change: Vec<Vec3>) -> Vec<Vec3> {
+        match self.restraint().zip(self.form.solid.as_ref()) {
             Some((restraint, solid)) => restraint.in_mean_axes(solid, change),
             None => self.start.shape.in_mean_axes(self.form, change, &self.assembled_at),
-        };
-        self.base.iter().zip(change).map(|(base, change)| base + change).collect()
+        }
     }
 
     /// Moves the body with the mean velocity y.

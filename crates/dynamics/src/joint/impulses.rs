@@ -1,6 +1,7 @@
 //! What the joints' impulses do to their bodies, and the change of the rows for the velocities at the end.
 
 use super::coordinates::{halves, joined};
+use super::linkage::NEARNESS;
 use super::links::Role;
 use super::{Control, Linkage, Six};
 use crate::body::{NODES, Pose};
@@ -9,10 +10,10 @@ use crate::{Mat3, Vec3};
 use flexcone_solver::Set;
 
 impl Linkage<'_> {
-    /// The impulse on each joint's coordinates, from the ties that `chosen` takes by their index.
-    fn impulses(&self, chosen: impl Fn(usize) -> bool) -> Vec<Six> {
+    /// The impulse on each joint's coordinates.
+    fn impulses(&self) -> Vec<Six> {
         let mut impulses = vec![Six::zeros(); self.joints.len()];
-        for (_, tie) in self.ties.iter().enumerate().filter(|(index, _)| chosen(*index)) {
+        for tie in &self.ties {
             tie.link.parts.iter().for_each(|(joint, weights)| impulses[*joint] += weights.tr_mul(&tie.impulse));
         }
         impulses
@@ -56,8 +57,7 @@ impl Linkage<'_> {
     /// Adds the rows' Dγ, held unknowns included, to the `loads` of the bodies that have supports.
     pub fn load_supported(&self, poses: &[Pose], loads: &mut [Vec<Vec3>]) {
         if !self.model.supports.is_empty() {
-            let (impulses, supported) =
-                (self.impulses(|_| true), |body: usize| self.model.bodies[body].restraint.is_some());
+            let (impulses, supported) = (self.impulses(), |body: usize| self.model.bodies[body].restraint.is_some());
             self.spread(poses, supported, |joint, side| self.wrench(joint, side, &impulses[joint]), loads);
         }
     }
@@ -65,7 +65,7 @@ impl Linkage<'_> {
     /// θh² times the stiffness that the joints' forces give to the turning of each body, in its axes.
     pub fn stiffnesses(&self, poses: &[Pose]) -> Vec<Mat3> {
         let mut stiffnesses = vec![Mat3::zeros(); poses.len()];
-        for ((pin, joint), impulse) in self.model.joints.iter().zip(&self.joints).zip(self.impulses(|_| true)) {
+        for ((pin, joint), impulse) in self.model.joints.iter().zip(&self.joints).zip(self.impulses()) {
             for side in 0..2 {
                 let Some(body) = self.model.moving(pin.mounts[side].body) else { continue };
                 let point = joint.start[if pin.design.kind.spans() { side } else { 1 }].frame.point;
@@ -82,7 +82,7 @@ impl Linkage<'_> {
 
     /// Whether a taut distance or spring swings a light body from side to side faster than the sub-step resolves.
     pub fn whips(&self) -> bool {
-        let impulses = self.impulses(|_| true);
+        let impulses = self.impulses();
         self.model.joints.iter().zip(&self.joints).zip(impulses).any(|((pin, joint), impulse)| {
             let bodies = pin.mounts.iter().filter_map(|mount| self.model.moving(mount.body));
             let mobility: f64 = bodies.map(|body| self.model.bodies[body].form.mass().recip()).sum();
@@ -98,7 +98,7 @@ impl Linkage<'_> {
     /// The work of the joints on each body, under the velocities `mean`.
     pub fn work<'u>(&self, mean: impl Fn(usize) -> &'u [Vec3]) -> Vec<f64> {
         let mut work = vec![0.0; self.model.bodies.len()];
-        for ((impulse, pin), joint) in self.impulses(|_| true).into_iter().zip(&self.model.joints).zip(&self.joints) {
+        for ((impulse, pin), joint) in self.impulses().into_iter().zip(&self.model.joints).zip(&self.joints) {
             for (side, twist) in joint.twists(pin, &mean).iter().enumerate() {
                 let Some(body) = pin.mounts[side].body else { continue };
                 work[body] += (impulse + joint.pushing).dot(&(joint.jacobians[side] * twist)) / self.model.theta;
@@ -120,7 +120,7 @@ impl Linkage<'_> {
 
     /// Adds `factor` times each joint's impulse on its second body to `totals`, with the torque about its point.
     pub fn add_reactions(&self, factor: f64, totals: &mut [Six]) {
-        for (index, (impulse, joint)) in self.impulses(|_| true).into_iter().zip(&self.joints).enumerate() {
+        for (index, (impulse, joint)) in self.impulses().into_iter().zip(&self.joints).enumerate() {
             let [force, torque] = halves(&self.wrench(index, 1, &(impulse + joint.pushing)));
             let shift = (joint.end[1].lever - joint.start[1].lever) * (1.0 - self.model.theta);
             totals[index] += joined(&force, &(torque - shift.cross(&force))) * factor;
@@ -129,26 +129,25 @@ impl Linkage<'_> {
 
     /// Makes the rows those of the velocities at the end, which the θ-method alone would leave swinging about the
     /// joints. At θ = 1 they keep the passes' velocities through an impact. Springs and capped drives keep their
-    /// impulses and lose their rows. Returns the loads that are kept.
+    /// impulses and lose their rows. The rows' velocities are then right under `mean`, and change as their terms say.
     pub fn turn_to_end<'u>(
         &mut self,
         drives: &[Option<Control>],
-        (starts, ends): (&[Pose], &[&Pose]),
+        ends: &[&Pose],
         mean: impl Fn(usize) -> &'u [Vec3],
         span: Span,
-    ) -> Result<Vec<Vec<Vec3>>, String> {
+    ) -> Result<(), String> {
         let (model, h, mut kept) = (self.model, self.h, Vec::new());
-        for ((impulse, pin), joint) in self.impulses(|_| true).into_iter().zip(&model.joints).zip(&mut self.joints) {
-            joint.defect = Six::zeros();
+        for ((impulse, pin), joint) in self.impulses().into_iter().zip(&model.joints).zip(&mut self.joints) {
             if model.theta < 1.0 {
-                let last = joint.last_jacobians(pin);
-                joint.earlier = [0, 1].map(|side| (joint.jacobians[side] - last[side]).tr_mul(&impulse));
-                joint.jacobians = last;
-                joint.defect = (joint.final_rates(model, pin, ends, span)? * model.theta
-                    - joint.rates(&joint.twists(pin, &mean)))
-                    * h;
+                joint.turn_to_end(pin, ends, &impulse);
             }
-            kept.push(if model.theta < 1.0 { Six::zeros() } else { joint.rates(&joint.twists(pin, &mean)) * h });
+            joint.coasting = joint.twists(pin, &mean);
+            let rates = joint.rates(&joint.coasting);
+            let wanted =
+                if model.theta < 1.0 { joint.final_rates(model, pin, ends, span)? * model.theta } else { rates };
+            joint.defect = (wanted - rates) * h;
+            kept.push(if model.theta < 1.0 { Six::zeros() } else { rates * h });
         }
         for tie in &mut self.ties {
             let link = &mut tie.link;
@@ -163,9 +162,7 @@ impl Linkage<'_> {
                 link.wanted.x = drive.final_rate(span, model.step)? * model.theta * h;
             }
         }
-        self.reconcile(model.theta < 1.0).map_err(crate::report::out_of_range)?;
-        let (impulses, mut loads) = (self.impulses(|tie| !self.ties[tie].active), vec![Vec::new(); starts.len()]);
-        self.spread(starts, |_| true, |joint, side| self.wrench(joint, side, &impulses[joint]), &mut loads);
-        Ok(loads)
+        self.nearness = NEARNESS.1;
+        self.reconcile(true).map_err(crate::report::out_of_range)
     }
 }

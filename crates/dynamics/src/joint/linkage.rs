@@ -4,7 +4,7 @@
 //! close at the end of every step, and do not drift. D is that of the bodies' places after the fraction 1 − θ of the
 //! step, which keeps angular momentum at any θ, and energy at θ = ½.
 
-use super::coordinates::joined;
+use super::coordinates::{halves, joined};
 use super::links::{self, Link, Role};
 use super::moving::Moving;
 use super::{ABOUT, Control, Pin, Six, Strain};
@@ -21,6 +21,12 @@ const LOOSEST: f64 = 1e-6;
 const BROKEN: (f64, f64) = (1e3, 1e-7);
 /// Passes are given up once one leaves more than this of the last one's change.
 const SLOWEST_RATE: f64 = 0.7;
+/// In a closed loop, a pass that leaves more than this is a sign of a singular position nearby, where the passes could
+/// settle on another branch of the motion.
+const SLOWEST_LOOP_RATE: f64 = 0.25;
+/// The range of the angle within which a loop's rows count as dependent. In a step that had to be halved it is three
+/// times the turn, so that the loop coasts through a singular position.
+pub(super) const NEARNESS: (f64, f64) = (3e-5, 3e-3);
 /// A limit gets a row when it is within this fraction of the joint's size, beyond twice the motion of a step.
 const LIMIT_REACH: f64 = 1e-3;
 
@@ -60,6 +66,9 @@ pub(crate) struct Linkage<'a> {
     dependencies: Vec<Dependencies>,
     /// The last pass's largest change of a defect, over its allowance.
     change: f64,
+    /// The same among the ties of loops.
+    loop_change: f64,
+    pub(super) nearness: f64,
 }
 
 impl<'a> Linkage<'a> {
@@ -77,7 +86,18 @@ impl<'a> Linkage<'a> {
         loops.retain(|ties| !ties.is_empty());
         let tie = |link| Tie { link, impulse: Vec3::zeros(), active: true, conflict: Vec3::zeros() };
         let ties = links.into_iter().map(tie).collect();
-        Self { model, h, lead, joints, ties, loops, dependencies: Vec::new(), change: f64::INFINITY }
+        Self {
+            model,
+            h,
+            lead,
+            joints,
+            ties,
+            loops,
+            dependencies: Vec::new(),
+            change: f64::INFINITY,
+            loop_change: f64::INFINITY,
+            nearness: NEARNESS.0,
+        }
     }
 
     fn joints(model: &Model, poses: &[Pose], strain: &Strain, times: [f64; 2]) -> Result<Vec<Moving>, String> {
@@ -147,6 +167,12 @@ impl<'a> Linkage<'a> {
         };
         self.joints.par_iter_mut().zip(&model.joints).for_each(extrapolate);
         self.activate_limits();
+        if self.h < model.step / 4.0 {
+            let looped = self.loops.iter().flatten().map(|&tie| &self.joints[self.ties[tie].link.parts[0].0]);
+            let spin =
+                looped.flat_map(|joint| &joint.coasting).map(|twist| halves(twist)[1].norm()).fold(0.0, f64::max);
+            self.nearness = (3.0 * self.h * spin).clamp(NEARNESS.0, NEARNESS.1);
+        }
         self.reconcile(true)
     }
 
@@ -179,7 +205,8 @@ impl<'a> Linkage<'a> {
             let rigid = |of: &dyn Fn(&Tie) -> Vec3| -> Vec<Vec3> {
                 ties.iter().map(|&tie| of(&self.ties[tie]).component_mul(&self.ties[tie].link.rigid_rows())).collect()
             };
-            let conflicts = dependencies.conflict(&rigid(&|tie| self.offset(tie)));
+            let coasting = |joint: usize| self.joints[joint].rates(&self.joints[joint].coasting);
+            let conflicts = dependencies.conflict(&rigid(&|tie| self.offset(tie) + tie.link.combine(coasting)));
             let stresses = dependencies.self_stress(&rigid(&|tie| tie.impulse));
             for ((&tie, conflict), stress) in ties.iter().zip(conflicts).zip(stresses) {
                 self.ties[tie].conflict = conflict;
@@ -201,6 +228,9 @@ impl<'a> Linkage<'a> {
         let changes: Vec<Six> = self.joints.par_iter_mut().zip(&model.joints).map(follow).collect();
         let excess = |tie: &Tie| self.over(tie, tie.link.combine(|joint| changes[joint]), 1.0, 0.0);
         let change = self.ties.iter().filter(|tie| tie.active).map(excess).fold(0.0, f64::max);
+        let loop_change = self.loops.iter().flatten().map(|&tie| excess(&self.ties[tie])).fold(0.0, f64::max);
+        let singular =
+            loop_change > (SLOWEST_LOOP_RATE * std::mem::replace(&mut self.loop_change, loop_change)).max(BROKEN.0);
         let (passed, earlier) = (self.activate_limits(), std::mem::replace(&mut self.change, change));
         if change <= 1.0 && !passed {
             return Ok(Closure::Closed);
@@ -209,7 +239,7 @@ impl<'a> Linkage<'a> {
         // A contact that comes or goes also makes the change jump, so one slow pass is let go.
         let slow = change > SLOWEST_RATE * earlier.abs() && !passed;
         self.change = if slow { -change } else { change };
-        Ok(if slow && earlier < 0.0 { Closure::Diverging } else { Closure::Corrected })
+        Ok(if (slow && earlier < 0.0) || (singular && !passed) { Closure::Diverging } else { Closure::Corrected })
     }
 
     /// The largest of a tie's `values`, over `factor` times its allowance plus `share` of its size.

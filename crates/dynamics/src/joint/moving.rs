@@ -28,6 +28,8 @@ pub(super) struct Moving {
     pub jacobians: [Matrix6<f64>; 2],
     /// Δg − h Dᵀy
     pub defect: Six,
+    /// The mounts' motion that a linkage keeps up in a direction in which its rows have lost their hold.
+    pub coasting: [Six; 2],
     /// How closely each coordinate must be met.
     pub allowance: Six,
     /// The impulse of a drive by force.
@@ -64,6 +66,7 @@ impl Moving {
             allowance,
             pushing,
             earlier: [Six::zeros(); 2],
+            coasting: [Six::zeros(); 2],
         })
     }
 
@@ -82,7 +85,7 @@ impl Moving {
     }
 
     /// The derivatives of the coordinates at the end, by the motions of the bases at the start.
-    pub fn last_jacobians(&self, pin: &Pin) -> [Matrix6<f64>; 2] {
+    fn last_jacobians(&self, pin: &Pin) -> [Matrix6<f64>; 2] {
         let last = pin.design.jacobians(self.end.each_ref().map(|placed| &placed.frame));
         [0, 1].map(|side| last[side] * shifting(&(self.end[side].lever - self.start[side].lever)))
     }
@@ -108,12 +111,28 @@ impl Moving {
                 lever,
             }
         });
+        self.coasting = *twists;
         self.follow(pin, with_offset(ends, self.offset), twists, settings);
     }
 
     /// Takes a solved motion by `twists` to `ends`. Returns the change of the defect.
     pub fn arrive(&mut self, pin: &Pin, ends: &[&Pose], twists: &[Six; 2], settings: [f64; 3]) -> Six {
         self.follow(pin, placed(pin, |body| ends[body], self.offset), twists, settings)
+    }
+
+    /// Makes its rows act on changes of velocity at the `ends`, in each body's axes there.
+    pub fn turn_to_end(&mut self, pin: &Pin, ends: &[&Pose], impulse: &Six) {
+        let last = self.last_jacobians(pin);
+        self.earlier = [0, 1].map(|side| (self.jacobians[side] - last[side]).tr_mul(impulse));
+        self.jacobians = last;
+        for (side, mount) in pin.mounts.iter().enumerate() {
+            let Some(pose) = mount.body.filter(|_| !self.bases[side].is_empty()).map(|body| ends[body]) else {
+                continue;
+            };
+            let back = shifting(&(self.start[side].lever - mount.place(|_| pose).lever));
+            self.bases[side] =
+                mount.basis(pose).into_iter().map(|(unknown, motion)| (unknown, back * motion)).collect();
+        }
     }
 
     /// The rates of the coordinates under the velocities that the bodies have at their `ends`.

@@ -8,9 +8,11 @@ use super::attempt::Attempt;
 use super::islands::{Island, Solved, Task, islands};
 use super::motions::Motions;
 use super::{Snapshot, Stepper, Stop};
+use crate::body::NODES;
 use crate::contact::Row;
 use crate::report::timed;
-use crate::{Mode, Vec3};
+use crate::{Mat3, Mode, Vec3};
+use flexcone_solver::Term;
 
 impl Attempt<'_, '_> {
     pub(super) fn resolve_impacts(&mut self) -> Result<(), Stop> {
@@ -26,11 +28,10 @@ impl Attempt<'_, '_> {
         }
         let closed =
             |&row: &usize| rows[row].mode != Mode::Open || rows[row].remaining() <= rows[row].scale.noticeable();
-        let poses = (&self.state.poses[..], &self.motions.ends(self.state)[..]);
-        let kept = self.linkage.turn_to_end(&controls.drives, poses, |body| self.motions.mean(body), self.span);
-        for (body, load) in kept.map_err(Stop::Failed)?.into_iter().enumerate().filter(|(_, load)| !load.is_empty()) {
-            self.motions.of_mut(body).keep(load);
-        }
+        let ends = self.motions.ends(self.state);
+        self.linkage
+            .turn_to_end(&controls.drives, &ends, |body| self.motions.mean(body), self.span)
+            .map_err(Stop::Failed)?;
         let offset = |row: &Row| offset(row, &self.motions);
         let mut islands = islands(model.bodies.len(), rows, (0..rows.len()).filter(closed), &self.linkage);
         islands.retain(|island| {
@@ -38,16 +39,28 @@ impl Attempt<'_, '_> {
                 || island.rows.iter().any(|&row| offset(&rows[row]) != Vec3::zeros())
         });
         let task = |island: &Island| {
-            let free = |body| self.motions.free_at_end(body);
+            let start = island.warm_start(rows, &self.linkage);
+            // Among joints the solve is for a change of the velocities. Elsewhere it replaces the passes' impulses.
+            let jointed = !island.ties.is_empty();
+            let base = |body| if jointed { self.motions.mean_at_end(body) } else { self.motions.free_at_end(body) };
+            let block =
+                |body| if jointed { self.motions.of(body).end_block() } else { self.motions.of(body).block.clone() };
             let contact = |row: usize| {
-                rows[row].constraint(&island.bodies, rows[row].velocity(free) + offset(&rows[row]), self.h)
+                rows[row].constraint(&island.bodies, rows[row].velocity(base) + offset(&rows[row]), self.h)
             };
-            let tie = |tie: usize| self.linkage.constraint(tie, &island.bodies, free);
-            Task {
-                problem: island.problem(model.law, |body| self.motions.of(body).block.clone(), (contact, tie)),
-                solver: model.solver,
-                start: island.warm_start(rows, &self.linkage),
+            let mut problem =
+                island.problem(model.law, block, (contact, |tie| self.linkage.constraint(tie, &island.bodies, base)));
+            if jointed {
+                let contacts = problem
+                    .constraints
+                    .iter_mut()
+                    .zip(&island.rows)
+                    .filter(|(_, row)| rows[**row].pair[0] != rows[**row].pair[1]);
+                contacts.for_each(|(constraint, _)| turn_terms(&mut constraint.terms, island, &self.motions));
+                let present = problem.delassus_times(&start.impulses);
+                problem.constraints.iter_mut().zip(present).for_each(|(row, present)| row.free_velocity -= present);
             }
+            Task { problem, solver: model.solver, start }
         };
         let solved = timed(&mut phases.solver, || workspaces.impact.solve(&islands, report, task))?;
         self.snapshot.iter_mut().for_each(|snapshot| snapshot.challenge(Snapshot::of(&solved)));
@@ -72,9 +85,16 @@ impl Attempt<'_, '_> {
     /// or with friction (Kane and Levinson, 1985).
     fn adopt(&mut self, island: &Island, solved: Solved) {
         self.error = self.error.max(solved.solution.error);
-        let bodies = island.bodies.iter().zip(&solved.responses);
-        let targets: Vec<Vec<Vec3>> =
-            bodies.map(|(&body, response)| self.motions.of(body).with_response(response)).collect();
+        let targets: Vec<Vec<Vec3>> = if island.ties.is_empty() {
+            let bodies = island.bodies.iter().zip(&solved.responses);
+            bodies.map(|(&body, response)| self.motions.of(body).with_response(response)).collect()
+        } else {
+            let before = island.warm_start(&self.rows.rows, &self.linkage).impulses;
+            let change: Vec<Vec3> =
+                solved.solution.impulses.iter().zip(before).map(|(after, before)| after - before).collect();
+            let bodies = island.bodies.iter().zip(solved.problem.response(&change));
+            bodies.map(|(&body, response)| self.motions.of(body).with_end_response(response)).collect()
+        };
         let budget: f64 = island.bodies.iter().map(|&body| self.motions.of(body).kinetic_budget()).sum();
         let supplied = self.work_of_supports(island, &solved);
         // What imposes a motion supplies any energy that it takes.
@@ -103,6 +123,20 @@ impl Attempt<'_, '_> {
             if share == 1.0 || row.mode == Mode::Open {
                 row.mode = solved.solution.modes[at];
             }
+        }
+    }
+}
+
+/// Makes a contact's terms those of unknowns in the bodies' axes at the end. On a rigid body the contact stays where
+/// it is in the world, and on a solid with its nodes.
+fn turn_terms(terms: &mut [Term], island: &Island, motions: &Motions) {
+    for own in terms.chunk_by_mut(|a, b| a.block == b.block) {
+        let (turn, linear, rigid) =
+            (motions.of(island.bodies[own[0].block]).end_turn(), own[0].jacobian, own.len() == NODES);
+        if (turn - Mat3::identity()).amax() > 1e-12 {
+            let rotation = linear * turn * linear.transpose();
+            own.iter_mut()
+                .for_each(|term| term.jacobian = if rigid { term.jacobian * turn } else { rotation * term.jacobian });
         }
     }
 }

@@ -60,6 +60,8 @@ impl Attempt<'_, '_> {
     pub(super) fn require_closed(&mut self, closed: bool) -> Result<(), Stop> {
         let (contradictions, violations) = (self.linkage.contradictions(), self.linkage.violations());
         if closed && !contradictions.is_empty() {
+            // Rows also depend on each other at a singular position, but there a shorter step ends the conflict.
+            self.stepper.raise(Doubt::Open)?;
             let cause = format!("these joints and couplings contradict each other: {}", listed(&contradictions));
             return Err(Stop::Failed(format!("{cause}; remove a drive or a joint, or give one some `compliance`")));
         } else if violations.is_empty() {

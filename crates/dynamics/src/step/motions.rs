@@ -46,6 +46,11 @@ impl<'a> Motions<'a> {
         self.0[body].as_ref().map_or_else(|| &self.1[&body].blend, |motion| &motion.free)
     }
 
+    /// y as that solve finds it before any change.
+    pub fn mean_at_end(&self, body: usize) -> &[Vec3] {
+        self.0[body].as_ref().map_or_else(|| &self.1[&body].blend, |motion| &motion.mean)
+    }
+
     /// y
     pub fn mean(&self, body: usize) -> &[Vec3] {
         self.0[body].as_ref().map_or_else(|| &self.1[&body].mean, |motion| &motion.mean)

@@ -20,12 +20,14 @@ pub fn run(mut simulation: Simulation, folder: &Path) -> Result<(), Exit> {
     say(&format!("{} bodies, {} dofs, {steps} steps of {}", model.bodies().len(), model.dofs(), brief(model.step())));
     let mut results = Results::create(folder, &simulation).map_err(Exit::other)?;
     let (mut summary, mut progress, mut failure) = (Summary::new(&simulation), Progress::new(steps), None);
+    let mut touched = false;
     while simulation.steps_taken() < steps && failure.is_none() {
         let started = Instant::now();
         let outcome = simulation.step();
         summary.stepping_seconds += started.elapsed().as_secs_f64();
         match outcome {
             Ok(report) => {
+                touched |= !simulation.touches().is_empty();
                 summary.add(&simulation, &report);
                 warnings(&simulation, &report, &summary).iter().for_each(|line| progress.say(line));
                 results.record(&simulation).map_err(Exit::other)?;
@@ -48,7 +50,7 @@ pub fn run(mut simulation: Simulation, folder: &Path) -> Result<(), Exit> {
         ));
     }
     if let Some((solid, needed)) = simulation.model().stress_tolerance()
-        && summary.iterations > 0
+        && touched
         && needed < simulation.model().tolerance()
     {
         say(&format!(
