@@ -1,8 +1,9 @@
 //! From the text of a file to its links and joints, with each fault placed on its line.
 
+use super::tree::WORLD;
 use quick_xml::events::{BytesStart, Event};
 use std::path::Path;
-use urdf_rs::Robot;
+use urdf_rs::{Link, Robot};
 
 const XACRO: &str = "this is a xacro file; expand it first, as in `xacro robot.urdf.xacro -o robot.urdf`";
 
@@ -39,6 +40,16 @@ pub(super) fn parse(path: &Path, notes: &mut Vec<String>) -> Result<Robot, Strin
             .map_err(|error| format!("{place}: {error}; mend this element"))?;
         robot.links.extend(part.links);
         robot.joints.extend(part.joints);
+    }
+    // Some files join a link to the world without declaring it.
+    if robot.joints.iter().any(|joint| joint.parent.link == WORLD) && robot.links.iter().all(|link| link.name != WORLD)
+    {
+        robot.links.push(Link {
+            name: WORLD.into(),
+            inertial: Default::default(),
+            visual: Vec::new(),
+            collision: Vec::new(),
+        });
     }
     Ok(robot)
 }

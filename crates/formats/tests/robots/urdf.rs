@@ -89,9 +89,8 @@ fn a_slider_has_its_damping_friction_limit_and_mimic() {
 }
 
 #[test]
-fn a_point_mass_swings_on_a_massless_gimbal() {
+fn a_point_mass_swings_on_a_massless_gimbal_from_an_undeclared_world() {
     let parts = [
-        WORLD,
         "<link name='gimbal'/>",
         &link("bob", 2.0, "xyz='0.5 0 0'", [0.0; 3]),
         &joint("yaw", "continuous", ["world", "gimbal"], "<axis xyz='0 0 1'/>"),
