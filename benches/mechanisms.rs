@@ -28,7 +28,7 @@ fn arm() {
     let (mut gap, mut cold) = (0.0_f64, methods.map(|_| Vec::new()));
     println!("| Count | Median | Largest |\n|---|---|---|");
     for (label, text) in [("Without the boxes", without_boxes.join("\n\n")), ("With the boxes", text.clone())] {
-        let mut simulation = start(parse_deck("arm", &text, &["export.every=1".into()]).unwrap());
+        let mut simulation = start(parse_deck(Path::new("arm"), &text, &["export.every=1".into()]).unwrap());
         let (mut iterations, mut factorizations) = (Vec::new(), Vec::new());
         for _ in 0..simulation.model().steps() {
             let report = simulation.step().unwrap();

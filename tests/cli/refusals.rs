@@ -34,7 +34,7 @@ fn each_kind_of_mistake_is_placed_and_explained() {
         ("fixed = true", "mass = 1", &["needs `fixed = true`"]),
         ("[[probe]]", "[probe]", &["as in [[probe]]"]),
         ("body = \"cube\"", "body = \"cube\"\nat = [1, 1, 1]", &["lies outside the solid"]),
-        ("[[probe]]", "[[joint]]", &["joint: this version of flexcone cannot do that"]),
+        ("[[probe]]", "[[probes]]", &["unknown key", "did you mean `probe`"]),
     ];
     for (right, wrong, phrases) in cases {
         refused(DECK.replacen(right, wrong, 1), &[], phrases);

@@ -28,7 +28,7 @@ pub(super) fn vector(table: &Table, key: &str) -> [Function; 3] {
 }
 
 fn tabulated(table: Table) -> Function {
-    let table = table.only(&["table", "file", "column", "scale", "integrate"], &[]);
+    let table = table.only(&["table", "file", "column", "scale", "integrate"]);
     let points = if table.one_of(&["table", "file"]) == "table" {
         if table.has("column") {
             table.complain("column", "only a `file` has columns; remove this");

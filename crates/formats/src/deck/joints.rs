@@ -13,7 +13,7 @@ const DRIVE: [&str; 4] = ["position", "velocity", "force", "max_force"];
 pub(super) fn joint(table: Table) -> Joint {
     let placing = ["name", "type", "bodies", "at", "second_at", "axis", "arms", "region", "second_region"];
     let acting = ["limits", "friction", "spring", "compliance", "drive", "displacement", "rotation"];
-    let table = table.only(&[&placing[..], &acting].concat(), &[]);
+    let table = table.only(&[&placing[..], &acting].concat());
     let ([name, kind], [first, second]): ([String; 2], [String; 2]) =
         (["name", "type"].map(|key| table.required(key)), table.required("bodies"));
     let given = |key| table.has(key).then_some(key);
@@ -26,20 +26,20 @@ pub(super) fn joint(table: Table) -> Joint {
     joint = with(joint, table.optional("limits"), |joint, [low, high]: [f64; 2]| joint.limits(low, high));
     joint = with(joint, table.optional("friction"), Joint::friction);
     joint = with(joint, given("spring"), |joint, key| {
-        let spring = table.table(key).only(&["stiffness", "damping", "rest"], &[]);
+        let spring = table.table(key).only(&["stiffness", "damping", "rest"]);
         let [stiffness, damping, rest] =
             ["stiffness", "damping", "rest"].map(|key| spring.optional(key).unwrap_or_default());
         joint.spring(stiffness, damping, rest)
     });
     joint = with(joint, given("compliance"), |joint, key| {
-        let soft = table.table(key).only(&["linear", "angular", "damping"], &[]);
+        let soft = table.table(key).only(&["linear", "angular", "damping"]);
         let pair = |key| match soft.value(key) {
             Some(Value::Number(both)) => [*both; 2],
             _ => soft.optional(key).unwrap_or_default(),
         };
         joint.compliance(pair("linear"), pair("angular"), soft.optional("damping").unwrap_or_default())
     });
-    joint = with(joint, given("drive").map(|key| drive(&table.table(key).only(&DRIVE, &[]))), Joint::drive);
+    joint = with(joint, given("drive").map(|key| drive(&table.table(key).only(&DRIVE))), Joint::drive);
     joint = with(joint, given("displacement").map(|key| vector(&table, key)), Joint::displacement);
     with(joint, given("rotation").map(|key| vector(&table, key)), Joint::rotation)
 }
@@ -56,18 +56,18 @@ fn drive(table: &Table) -> Drive {
 
 /// A `[[drive]]`, with the name of its joint.
 pub(super) fn named_drive(table: Table) -> (String, Drive) {
-    let table = table.only(&[&["joint"][..], &DRIVE].concat(), &[]);
+    let table = table.only(&[&["joint"][..], &DRIVE].concat());
     (table.required("joint"), drive(&table))
 }
 
 pub(super) fn coupling(table: Table) -> Coupling {
-    let table = table.only(&["name", "joints", "ratio"], &[]);
+    let table = table.only(&["name", "joints", "ratio"]);
     let [leader, follower]: [String; 2] = table.required("joints");
     Coupling::new(&table.required::<String>("name"), &leader, &follower, table.required("ratio"))
 }
 
 pub(super) fn assembly(table: Table) -> Assembly {
-    let table = table.only(&["rigid", "solid", "joint", "coupling", "self_contact"], &[]);
+    let table = table.only(&["rigid", "solid", "joint", "coupling", "self_contact"]);
     let assembly = bodies(&table).into_iter().fold(Assembly::new(), Assembly::body);
     let assembly = table.tables("joint").into_iter().map(joint).fold(assembly, Assembly::joint);
     let assembly = table.tables("coupling").into_iter().map(coupling).fold(assembly, Assembly::coupling);
@@ -78,7 +78,7 @@ pub(super) fn assembly(table: Table) -> Assembly {
 pub(super) fn instance(table: Table, model: &mut ModelBuilder) -> AssemblyInstance {
     let robot = table.one_of(&["assembly", "urdf"]) == "urdf";
     let own = if robot { &["packages", "fixed_base", "skip_unreadable_meshes"][..] } else { &[] };
-    let table = table.only(&[&["name", "assembly", "urdf", "position", "rotation", "repeat"][..], own].concat(), &[]);
+    let table = table.only(&[&["name", "assembly", "urdf", "position", "rotation", "repeat"][..], own].concat());
     let name: String = table.required("name");
     let assembly = match table.file("urdf") {
         Some(path) => {

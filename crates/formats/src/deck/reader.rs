@@ -80,17 +80,11 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Refuses every key that is not `known`. The `planned` ones belong to the format but not yet to the engine.
-    pub fn only(mut self, known: &[&str], planned: &[&str]) -> Self {
+    /// Refuses every key that is not `known`.
+    pub fn only(mut self, known: &[&str]) -> Self {
         let Some(Value::Table(entries)) = self.node.map(|node| &node.value) else { return self };
         for entry in entries.iter().filter(|entry| !known.contains(&entry.key.as_str())) {
-            let message = match planned.contains(&entry.key.as_str()) {
-                true => format!(
-                    "this version of flexcone cannot do that; the keys that it takes here are {}",
-                    known.join(", ")
-                ),
-                false => format!("unknown key; {}", suggestion(&entry.key, known.iter().copied())),
-            };
+            let message = format!("unknown key; {}", suggestion(&entry.key, known.iter().copied()));
             let complaint = Complaint::about(self.root, &self.path_to(&entry.key), &message);
             self.complaints.borrow_mut().push(Complaint { origin: entry.origin.clone(), ..complaint });
             self.excused = true;

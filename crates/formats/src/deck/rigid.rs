@@ -19,7 +19,7 @@ const COMMON: [&str; 3] = ["type", "position", "rotation"];
 
 pub(super) fn rigid(table: Table) -> Body {
     let own = ["name", "shape", "shapes", "material", "mass", "inertia", "centre_of_mass", "fixed"];
-    let table = table.only(&[&own[..], &PLACEMENT].concat(), &[]);
+    let table = table.only(&[&own[..], &PLACEMENT].concat());
     let name: String = table.required("name");
     let body = if table.has("shape") && table.one_of(&["shape", "shapes"]) == "shape" {
         Body::rigid(&name, shape(table.table("shape")))
@@ -40,12 +40,12 @@ fn shape(table: Table) -> Shape {
             Some(kind) => table.complain("type", &format!("there is no shape `{kind}`; {}", suggestion(&kind, names))),
             None => {
                 let known = [&COMMON[..], &["normal", "radius", "size", "length", "points", "file", "scale"]].concat();
-                table.only(&known, &[]).expect("type", &format!("one of {}", names.join(", ")));
+                table.only(&known).expect("type", &format!("one of {}", names.join(", ")));
             }
         }
         return Shape::sphere(0.0);
     };
-    let table = table.only(&[&COMMON, keys].concat(), &[]);
+    let table = table.only(&[&COMMON, keys].concat());
     let shape = match kind {
         "plane" => Shape::plane(table.required("normal")),
         "sphere" => Shape::sphere(table.required("radius")),

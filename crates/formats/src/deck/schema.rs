@@ -25,7 +25,7 @@ pub(super) fn read(root: &Node, folder: &Path) -> Result<ModelBuilder, Vec<Compl
     }
     let settings = ["format", "gravity", "time", "solver", "contact", "materials", "output", "export"];
     let parts = ["rigid", "solid", "joint", "coupling", "drive", "assembly", "instance", "support", "load", "probe"];
-    let builder = model(&top.only(&[&settings[..], &parts].concat(), &[]));
+    let builder = model(&top.only(&[&settings[..], &parts].concat()));
     let complaints = complaints.into_inner();
     if complaints.is_empty() { Ok(builder) } else { Err(complaints) }
 }
@@ -33,8 +33,8 @@ pub(super) fn read(root: &Node, folder: &Path) -> Result<ModelBuilder, Vec<Compl
 fn model(top: &Table) -> ModelBuilder {
     top.expect("format", "`format = 1` on the first line");
     top.expect("time", "a [time] table with `step` and `end`");
-    let time = top.table("time").only(&["step", "end", "theta"], &[]);
-    let contact = top.table("contact").only(&["friction", "restitution", "law", "pair"], &[]);
+    let time = top.table("time").only(&["step", "end", "theta"]);
+    let contact = top.table("contact").only(&["friction", "restitution", "law", "pair"]);
     let (materials, assemblies) = (top.table("materials"), top.table("assembly"));
     let mut model = ModelBuilder {
         gravity: top.optional("gravity").unwrap_or_default(),
@@ -58,7 +58,7 @@ fn model(top: &Table) -> ModelBuilder {
         supports: top.tables("support").into_iter().map(support).collect(),
         loads: top.tables("load").into_iter().map(load).collect(),
         probes: top.tables("probe").into_iter().map(probe).collect(),
-        frame_interval: top.table("output").only(&["every"], &[]).optional("every"),
+        frame_interval: top.table("output").only(&["every"]).optional("every"),
     };
     model.instances = top.tables("instance").into_iter().map(|table| instance(table, &mut model)).collect();
     model
@@ -66,7 +66,7 @@ fn model(top: &Table) -> ModelBuilder {
 
 fn solver(table: Table) -> SolverOptions {
     let known = ["method", "tolerance", "max_iterations", "rho", "rho_policy", "omega", "lambda", "shuffle"];
-    let table = table.only(&known, &[]);
+    let table = table.only(&known);
     SolverOptions {
         method: table.optional("method"),
         tolerance: table.optional("tolerance"),
@@ -80,7 +80,7 @@ fn solver(table: Table) -> SolverOptions {
 }
 
 fn export(table: Table) -> Export {
-    let table = table.only(&["steps", "every", "unconverged", "matrix_market"], &[]);
+    let table = table.only(&["steps", "every", "unconverged", "matrix_market"]);
     Export {
         steps: table.optional("steps").unwrap_or_default(),
         every: table.optional("every"),
@@ -98,7 +98,7 @@ pub(super) fn with<T, V>(item: T, value: Option<V>, set: impl FnOnce(T, V) -> T)
 }
 
 fn pair(table: Table) -> ContactPair {
-    let table = table.only(&["bodies", "materials", "friction", "restitution"], &[]);
+    let table = table.only(&["bodies", "materials", "friction", "restitution"]);
     let of_bodies = table.one_of(&["bodies", "materials"]) == "bodies";
     let [first, second]: [String; 2] =
         table.optional(if of_bodies { "bodies" } else { "materials" }).unwrap_or_default();
@@ -108,8 +108,8 @@ fn pair(table: Table) -> ContactPair {
 }
 
 fn material(table: Table) -> Material {
-    let table = table.only(&["density", "young", "poisson", "damping", "model"], &[]);
-    let damping = table.table("damping").only(&["mass", "stiffness"], &[]);
+    let table = table.only(&["density", "young", "poisson", "damping", "model"]);
+    let damping = table.table("damping").only(&["mass", "stiffness"]);
     let [mass, stiffness] = ["mass", "stiffness"].map(|key| damping.optional(key).unwrap_or_default());
     let material = Material::new(table.required("density")).damping(mass, stiffness);
     let material = match table.optional::<String>("model").as_deref() {
@@ -128,7 +128,7 @@ fn material(table: Table) -> Material {
 }
 
 pub(super) fn rotation(table: &Table) -> Option<([f64; 3], f64)> {
-    let rotation = table.table("rotation").only(&["axis", "degrees"], &[]);
+    let rotation = table.table("rotation").only(&["axis", "degrees"]);
     table.has("rotation").then(|| (rotation.required("axis"), rotation.required("degrees")))
 }
 
@@ -141,7 +141,7 @@ pub(super) fn placed(body: Body, table: &Table) -> Body {
 }
 
 pub(super) fn repeats(table: &Table) -> Vec<(usize, [f64; 3])> {
-    let repeats = table.tables("repeat").into_iter().map(|repeat| repeat.only(&["count", "offset"], &[]));
+    let repeats = table.tables("repeat").into_iter().map(|repeat| repeat.only(&["count", "offset"]));
     repeats.map(|repeat| (repeat.required("count"), repeat.required("offset"))).collect()
 }
 

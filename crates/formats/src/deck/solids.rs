@@ -24,19 +24,19 @@ impl MeshFile {
 
 pub(super) fn solid(table: Table) -> Body {
     let own = ["name", "material", "materials", "mesh", "order", "self_contact"];
-    let table = table.only(&[&own[..], &PLACEMENT].concat(), &[]);
+    let table = table.only(&[&own[..], &PLACEMENT].concat());
     table.expect("mesh", "one such as { file = \"part.msh\" } or { box = [0.3, 0.04, 0.04], cells = [12, 3, 3] }");
     let mesh = with(mesh(table.table("mesh")), table.optional("order"), Mesh::order);
     let body = Body::solid(&table.required::<String>("name"), mesh, &table.required::<String>("material"));
     let body = table.tables("materials").into_iter().fold(body, |body, insert| {
-        let insert = insert.only(&["region", "material"], &[]);
+        let insert = insert.only(&["region", "material"]);
         body.material_in(region(&insert), &insert.required::<String>("material"))
     });
     placed(with(body, table.optional("self_contact"), Body::self_contact), &table)
 }
 
 fn mesh(table: Table) -> Mesh {
-    let table = table.only(&["box", "cells", "file", "scale"], &[]);
+    let table = table.only(&["box", "cells", "file", "scale"]);
     let mesh = if table.one_of(&["box", "file"]) == "box" {
         Mesh::cuboid(
             table.optional("box").unwrap_or_default(),
@@ -50,7 +50,7 @@ fn mesh(table: Table) -> Mesh {
         let mesh = table
             .file("file")
             .and_then(|path| read(&path).map_err(|error| table.complain("file", &error.to_string())).ok());
-        mesh.unwrap_or_else(|| Mesh::linear(&[], &[]))
+        mesh.unwrap_or_else(|| Mesh::linear(&[]))
     };
     with(mesh, table.optional("scale"), Mesh::scale)
 }
@@ -66,7 +66,7 @@ pub(super) fn region_at(table: &Table, key: &str) -> Region {
     match table.value(key) {
         Some(Value::Text(name)) => Region::set(name),
         Some(Value::Table(_)) => {
-            let bounds = table.table(key).only(&["min", "max"], &[]);
+            let bounds = table.table(key).only(&["min", "max"]);
             Region::within(bounds.required("min"), bounds.required("max"))
         }
         _ => {
