@@ -23,7 +23,7 @@ pub use joint::Mobility;
 pub use model::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
 pub use model::{Body, ContactPair, Load, Material, Mesh, Probe, Region, Shape, Support};
 pub use model::{
-    BodyInfo, Export, Fault, MeshData, Model, ModelBuilder, NamedSet, SolverOptions, SurfaceData, suggestion,
+    BodyInfo, Export, Fault, MeshData, Model, ModelBuilder, NamedSet, Output, SolverOptions, SurfaceData, suggestion,
 };
 pub use observe::{BodyView, Cell, SolidFields};
 pub use report::{Failure, Inversion, Overlap, Phases, Report, Shortfall};

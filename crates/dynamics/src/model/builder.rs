@@ -32,5 +32,5 @@ pub struct ModelBuilder {
     pub probes: Vec<Probe>,
     pub export: Export,
     /// `output.every`
-    pub frame_interval: Option<f64>,
+    pub output: super::Output,
 }

@@ -10,6 +10,7 @@ mod faults;
 mod joints;
 mod mechanism;
 mod mesh;
+mod output;
 mod parts;
 mod regions;
 mod resolve;
@@ -25,6 +26,7 @@ pub use faults::{Fault, suggestion};
 pub(crate) use mechanism::Command;
 pub use mechanism::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
 pub use mesh::{Mesh, MeshData, NamedSet};
+pub use output::Output;
 pub use parts::{Body, ContactPair, Material};
 pub use regions::Region;
 pub use shapes::{Shape, SurfaceData};
@@ -61,7 +63,7 @@ pub struct Model {
     interface: Interface,
     /// Later ones win.
     overrides: Vec<Override>,
-    frame_interval: Option<f64>,
+    output: Output,
     export: Export,
     materials: Vec<String>,
     warnings: Vec<String>,
@@ -170,9 +172,8 @@ impl Model {
         self.solver.tolerance
     }
 
-    /// The time between frames, if the user chose one.
-    pub fn frame_interval(&self) -> Option<f64> {
-        self.frame_interval
+    pub fn output(&self) -> &Output {
+        &self.output
     }
 
     pub fn export(&self) -> &Export {

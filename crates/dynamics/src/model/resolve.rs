@@ -24,7 +24,7 @@ impl ModelBuilder {
             export: self.export.clone(),
             law: check.under("contact").choice("law", self.law.as_deref(), &LAWS),
             interface: interface(&mut check.under("contact"), self.friction, self.restitution),
-            frame_interval: self.frame_interval.map(|every| check.under("output").positive("every", every)),
+            output: self.output.checked(&mut check.under("output")),
             bodies: Vec::new(),
             indices: Default::default(),
             joints: Vec::new(),

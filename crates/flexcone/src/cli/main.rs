@@ -1,5 +1,6 @@
 //! The `flexcone` command.
 
+mod aids;
 mod check;
 mod compare;
 mod mesh;
@@ -57,12 +58,8 @@ enum Command {
     Solve(solve::Solve),
     /// Run methods over FCLIB files, and write a table, convergence plots and a performance profile
     Compare(compare::Compare),
-    /// List the contact solvers and their sources
-    Methods {
-        /// Print JSON in place of a table
-        #[arg(long)]
-        json: bool,
-    },
+    #[command(flatten)]
+    Aid(aids::Aid),
 }
 
 #[derive(Args)]
@@ -155,7 +152,7 @@ fn main() -> ExitCode {
         Command::Mesh { file, json } => mesh::mesh(&file, json),
         Command::Solve(solve) => solve.threads.install(|| solve.run()),
         Command::Compare(compare) => compare.threads.install(|| compare.run()),
-        Command::Methods { json } => methods::methods(json),
+        Command::Aid(aid) => aid.run(),
         Command::Run { input, out } => {
             let folder =
                 out.unwrap_or_else(|| PathBuf::from("results").join(input.deck.file_stem().unwrap_or_default()));

@@ -4,6 +4,7 @@ mod conditions;
 mod diagnostics;
 mod functions;
 mod joints;
+mod output;
 mod overrides;
 mod reader;
 mod rigid;

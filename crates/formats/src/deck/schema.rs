@@ -3,6 +3,7 @@
 use super::conditions::{load, probe, support};
 use super::diagnostics::Complaint;
 use super::joints::{assembly, coupling, instance, joint, named_drive};
+use super::output::output;
 use super::reader::Table;
 use super::rigid::rigid;
 use super::solids::solid;
@@ -58,7 +59,7 @@ fn model(top: &Table) -> ModelBuilder {
         supports: top.tables("support").into_iter().map(support).collect(),
         loads: top.tables("load").into_iter().map(load).collect(),
         probes: top.tables("probe").into_iter().map(probe).collect(),
-        frame_interval: top.table("output").only(&["every"]).optional("every"),
+        output: output(top.table("output")),
     };
     model.instances = top.tables("instance").into_iter().map(|table| instance(table, &mut model)).collect();
     model

@@ -42,7 +42,7 @@ impl Frames {
             collection,
             parts: parts.collect(),
             scene: Scene::around(simulation),
-            steps_per_frame: model.frame_interval().map_or(default, |every| every / model.step()).max(1.0),
+            steps_per_frame: model.output().every.map_or(default, |every| every / model.step()).max(1.0),
             written: 0,
             last_step: None,
         })
