@@ -1,7 +1,7 @@
 //! Reading a simulation: the history's row, and the joints.
 
 use crate::joint::Frame;
-use crate::model::{Gauge, Reading};
+use crate::model::{Gate, Gauge, Reading};
 use crate::{Simulation, Vec3};
 
 const TOTALS: [&str; 16] = [
@@ -25,6 +25,8 @@ const TOTALS: [&str; 16] = [
 const PROBE_COLUMNS: [&str; 12] = ["x", "y", "z", "vx", "vy", "vz", "wx", "wy", "wz", "fx", "fy", "fz"];
 const REACTION_COLUMNS: [&str; 3] = ["fx", "fy", "fz"];
 const JOINT_COLUMNS: [&str; 7] = ["q", "fx", "fy", "fz", "mx", "my", "mz"];
+/// A sink has the first two.
+const GATE_COLUMNS: [&str; 3] = ["count", "mass", "blocked"];
 const STRESS_COLUMNS: [&str; 6] = ["sxx", "syy", "szz", "sxy", "syz", "sxz"];
 
 /// One joint now, in world axes.
@@ -69,13 +71,21 @@ impl Simulation {
             };
             columns.into_iter().map(|column| format!("{}.{column}", probe.name)).collect::<Vec<_>>()
         };
-        TOTALS.into_iter().map(String::from).chain(self.model.probes.iter().flat_map(of_probe)).collect()
+        let of_gate = |gate: &Gate| {
+            let columns = &GATE_COLUMNS[..2 + usize::from(gate.feed.is_some())];
+            columns.iter().map(|column| format!("{}.{column}", gate.name)).collect::<Vec<_>>()
+        };
+        let (probes, gates) = (self.model.probes.iter().flat_map(of_probe), self.model.gates.iter().flat_map(of_gate));
+        TOTALS.into_iter().map(String::from).chain(probes).chain(gates).collect()
     }
 
     pub fn history_row(&self) -> Vec<f64> {
-        let (mut kinetic, mut potential, mut elastic) = (0.0, 0.0, self.state.strain.energy(&self.model));
+        let (mut kinetic, mut potential, mut elastic) =
+            (0.0, 0.0, self.state.strain.energy(&self.model) + self.state.stored);
         let (mut momentum, mut angular) = (Vec3::zeros(), Vec3::zeros());
-        for (body, pose) in self.model.bodies.iter().zip(&self.state.poses).filter(|(body, _)| !body.carried) {
+        for (body, pose) in
+            self.model.bodies.iter().zip(&self.state.poses).filter(|(body, pose)| pose.state.present && !body.carried)
+        {
             let (state, mass) = (&pose.state, body.form.mass());
             kinetic += pose.kinetic_energy(&body.form);
             potential -= mass * self.model.gravity.dot(&state.centre);
@@ -96,6 +106,11 @@ impl Simulation {
                 }
                 Reading::Reaction(support) => row.extend(&self.forces.supports[*support]),
             }
+        }
+        for (gate, tally) in self.model.gates.iter().zip(&self.state.flows) {
+            row.extend(
+                [tally.count as f64, tally.mass].into_iter().chain(gate.feed.as_ref().map(|_| tally.blocked as f64)),
+            );
         }
         row
     }

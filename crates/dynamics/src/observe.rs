@@ -40,6 +40,11 @@ impl<'a> BodyView<'a> {
         &self.body.name
     }
 
+    /// Not once a sink has taken it, nor before a source has brought it in.
+    pub fn present(&self) -> bool {
+        self.pose.state.present
+    }
+
     pub fn centre(&self) -> Vec3 {
         self.pose.state.centre
     }
@@ -122,7 +127,7 @@ impl<'a> BodyView<'a> {
         for touch in self.touches {
             for side in (0..2).filter(|&side| touch.bodies[side] == self.index) {
                 let push = self.pose.axes.tr_mul(&touch.normal) * (touch.force.dot(&touch.normal) * [1.0, -1.0][side]);
-                touch.anchors[side].terms().for_each(|(node, weight)| forces[node] += push * weight);
+                touch.nodes(side).for_each(|(node, weight)| forces[node] += push * weight);
             }
         }
         solid.boundary.pressures(&self.pose.shape.points, &forces)
@@ -161,6 +166,6 @@ impl Simulation {
 
     /// The deepest overlap, measured on the surfaces.
     pub fn penetration(&self) -> f64 {
-        self.state.neighbours.iter().map(|neighbours| neighbours.proximity.depth()).fold(0.0, f64::max)
+        self.state.deepest
     }
 }

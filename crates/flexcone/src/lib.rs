@@ -37,6 +37,7 @@ mod simulation;
 pub use error::Error;
 pub use flexcone_dynamics::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
 pub use flexcone_dynamics::{Body, ContactPair, Function, Load, Material, Mesh, Probe, Region, Shape, Support};
+pub use flexcone_dynamics::{Fill, Flow, Zone};
 pub use model::{Model, ModelBuilder, read_mesh, read_surface};
 pub use problem::{ContactProblem, Solution, Solver};
 pub use simulation::{BodyState, Contact, ContactState, Node, Simulation, StepReport};

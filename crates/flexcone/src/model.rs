@@ -1,5 +1,5 @@
 use crate::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
-use crate::{Body, ContactPair, Error, Load, Material, Mesh, Probe, Shape, Support};
+use crate::{Body, ContactPair, Error, Flow, Load, Material, Mesh, Probe, Shape, Support};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -112,12 +112,38 @@ impl ModelBuilder {
 
     /// The coefficient of friction between all bodies. The default is zero.
     pub fn friction(self, friction: f64) -> Self {
-        self.edit(|model| model.friction = friction)
+        self.edit(|model| model.contact.friction = Some(friction))
     }
 
     /// Newton's coefficient of restitution between all bodies. The default is zero.
     pub fn restitution(self, restitution: f64) -> Self {
-        self.edit(|model| model.restitution = restitution)
+        self.edit(|model| model.contact.restitution = Some(restitution))
+    }
+
+    /// The largest torque against rolling between all bodies, over the normal force. It is a length, by default zero.
+    pub fn rolling_resistance(self, length: f64) -> Self {
+        self.edit(|model| model.contact.rolling_resistance = Some(length))
+    }
+
+    /// The force with which any two bodies hold on to each other while they touch. The default is zero.
+    pub fn cohesion(self, force: f64) -> Self {
+        self.edit(|model| model.contact.cohesion = Some(force))
+    }
+
+    /// The overlap for each unit of force at any point of contact, and its `damping`, which is a time. By default
+    /// contacts are hard.
+    pub fn compliance(self, compliance: f64, damping: f64) -> Self {
+        self.edit(|model| (model.contact.compliance, model.contact.damping) = (Some(compliance), Some(damping)))
+    }
+
+    /// What is done about overlap: `"auto"`, the default, `"gap"`, `"clamp"` or `"post"`.
+    pub fn stabilization(self, name: &str) -> Self {
+        self.edit(|model| model.stabilization = Some(name.into()))
+    }
+
+    /// The speed at which `"clamp"` parts overlapping bodies.
+    pub fn recovery_speed(self, speed: f64) -> Self {
+        self.edit(|model| model.recovery_speed = Some(speed))
     }
 
     /// The friction law: `"coulomb"`, the default, or its convex relaxation `"relaxed"`.
@@ -125,7 +151,7 @@ impl ModelBuilder {
         self.edit(|model| model.law = Some(name.into()))
     }
 
-    /// Overrides friction or restitution for two bodies or two materials.
+    /// Overrides the contact settings for two bodies or two materials.
     pub fn pair(self, pair: ContactPair) -> Self {
         self.edit(|model| model.pairs.push(pair))
     }
@@ -173,6 +199,11 @@ impl ModelBuilder {
     /// Adds a load.
     pub fn load(self, load: Load) -> Self {
         self.edit(|model| model.loads.push(load))
+    }
+
+    /// Adds a source or a sink.
+    pub fn flow(self, flow: Flow) -> Self {
+        self.edit(|model| model.flows.push(flow))
     }
 
     /// Adds a probe, whose values [`Simulation::value`](crate::Simulation::value) reads.

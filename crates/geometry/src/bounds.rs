@@ -42,8 +42,9 @@ impl Bounds {
         self.min <= other.min && other.max <= self.max
     }
 
-    pub(crate) fn meets(&self, other: &Self) -> bool {
-        self.min <= other.max && other.min <= self.max
+    #[inline]
+    pub fn meets(&self, other: &Self) -> bool {
+        (0..3).fold(true, |all, axis| all & (self.min[axis] <= other.max[axis]) & (other.min[axis] <= self.max[axis]))
     }
 
     /// The least of `direction` · x over the box.
@@ -86,13 +87,6 @@ impl Tree {
             |a: &BvhNode, b: &BvhNode| ((a.maxs() + ahead).cmpge(b.mins()) & (a.mins() + behind).cmple(b.maxs())).all();
         self.0.leaf_pairs(&other.0, meet).map(|(a, b)| [a as usize, b as usize]).collect()
     }
-}
-
-/// The pairs [i, j] of boxes that meet, with i < j, in rising order.
-pub fn overlapping_pairs(boxes: &[Bounds]) -> Vec<[usize; 2]> {
-    let tree = Tree::new(boxes.iter().copied());
-    let later = |(i, bounds)| tree.meeting(bounds).into_iter().filter(move |&j| j > i).map(move |j| [i, j]);
-    boxes.iter().enumerate().flat_map(later).collect()
 }
 
 /// The pairs of boxes, one from each list, that come within `margin`, in rising order. `None` is endless.

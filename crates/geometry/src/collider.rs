@@ -68,6 +68,17 @@ impl Collider {
         }
     }
 
+    /// The farthest that any but its planes reaches from the origin, or a little more.
+    pub fn radius(&self) -> f64 {
+        match self {
+            Self::Plane { .. } => 0.0,
+            Self::Sphere { centre, radius } => centre.norm() + radius,
+            Self::Round(round) => round.centre.norm() + round.half_length.hypot(round.radius) + round.rounding,
+            Self::Mesh(skin) => skin.points.iter().map(Vec3::norm).fold(0.0, f64::max),
+            Self::Compound(pieces) => pieces.iter().map(Self::radius).fold(0.0, f64::max),
+        }
+    }
+
     /// The point and the normal of each of its planes.
     pub fn planes(&self) -> impl Iterator<Item = (&Vec3, &Vec3)> {
         self.pieces().iter().filter_map(|piece| match piece {

@@ -2,6 +2,7 @@
 //!
 //! This crate knows no mechanics. It is internal to `flexcone`, and its interface may change in any release.
 
+mod bed;
 mod block;
 mod cone;
 mod delassus;
@@ -19,6 +20,7 @@ mod settings;
 mod sparse;
 mod standalone;
 
+pub use bed::{Bearing, Bed, FIXED, Mass, Pace, Point};
 pub use block::Block;
 pub use cone::{Law, Mode, Set};
 pub use dependencies::Dependencies;

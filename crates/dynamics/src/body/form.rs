@@ -1,5 +1,6 @@
 //! What stays the same in a body: its boundary, mass and elements, about its centre of mass.
 
+use super::Configuration;
 use super::matrix::{self, Layout};
 use crate::{Mat3, Vec3};
 use flexcone_fem::{Continuum, Patch, Recovery};
@@ -22,6 +23,8 @@ pub(crate) struct Inertia {
     pub mass: f64,
     pub tensor: Mat3,
     pub block: Arc<Block>,
+    /// All copies of a rigid body share it.
+    pub shape: Arc<Configuration>,
 }
 
 #[derive(Debug)]
@@ -103,7 +106,12 @@ impl Inertia {
         if !tensor.determinant().is_normal() {
             return Err(Error::NotFinite);
         }
-        Ok(Self { mass, tensor, block: matrix::rigid_block(mass, tensor)? })
+        Ok(Self {
+            mass,
+            tensor,
+            block: matrix::rigid_block(mass, tensor)?,
+            shape: Arc::new(Configuration::rigid(mass, tensor)),
+        })
     }
 }
 

@@ -54,14 +54,14 @@ pub(crate) struct Motion<'a> {
 }
 
 impl<'a> Motion<'a> {
-    /// `None` for a fixed body.
+    /// `None` for a fixed body, or one that is absent.
     pub fn new(
         model: &Model,
         (body, loads): (&'a Instance, &'a [Applied]),
         start: &'a Pose,
         span: Span,
     ) -> Result<Option<Self>, String> {
-        let Some(inertia) = &body.form.inertia else { return Ok(None) };
+        let Some(inertia) = body.form.inertia.as_ref().filter(|_| start.state.present) else { return Ok(None) };
         let restraint = body.restraint.as_ref();
         let initial = restraint.map_or_else(|| start.velocities(), |restraint| restraint.velocities(start));
         let holding = restraint.map(|restraint| Holding::new(model, restraint, &start.axes, &initial, span));
@@ -209,14 +209,9 @@ impl<'a> Motion<'a> {
         end.state.elastic_velocities = w;
     }
 
-    /// The angle that the body's axes turn through.
-    pub fn turn(&self) -> f64 {
-        self.h * self.mean[ANGULAR].norm()
-    }
-
     /// The torque of a force at a point is explicit, so the step must resolve any swing that it causes.
     pub fn swings_too_fast(&self, in_contact: bool) -> bool {
-        self.loads.stiffness > 1.0 && self.turn() > STILL[usize::from(in_contact)]
+        self.loads.stiffness > 1.0 && self.h * self.mean[ANGULAR].norm() > STILL[usize::from(in_contact)]
     }
 
     /// The kinetic energy at the end if nothing were dissipated.
@@ -240,9 +235,5 @@ impl<'a> Motion<'a> {
         let inverted =
             |solid: &Solid| self.shapes().iter().any(|shape| !solid.continuum.inverted(&shape.deformations).is_empty());
         self.form.solid.as_ref().is_some_and(inverted)
-    }
-
-    pub fn is_finite(&self) -> bool {
-        self.end.is_finite(self.form)
     }
 }

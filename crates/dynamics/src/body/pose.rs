@@ -24,6 +24,8 @@ pub(crate) struct BodyState {
     /// u and w, in the body's axes; empty for a rigid body.
     pub displacements: Vec<Vec3>,
     pub elastic_velocities: Vec<Vec3>,
+    /// Not while it waits for a source to bring it in.
+    pub present: bool,
 }
 
 impl BodyState {
@@ -38,7 +40,15 @@ impl BodyState {
         let tensor = form.inertia.as_ref().map_or_else(Mat3::zeros, |inertia| inertia.tensor);
         let spin = rotation * (tensor * (rotation.inverse() * angular_velocity));
         let zeros = vec![Vec3::zeros(); form.solid.as_ref().map_or(0, |solid| solid.mesh.nodes.len())];
-        Self { centre, rotation, velocity, spin, displacements: zeros.clone(), elastic_velocities: zeros }
+        Self {
+            centre,
+            rotation,
+            velocity,
+            spin,
+            displacements: zeros.clone(),
+            elastic_velocities: zeros,
+            present: true,
+        }
     }
 }
 
@@ -59,16 +69,17 @@ pub(crate) struct Configuration {
 impl Configuration {
     pub fn new(form: &Form, displacements: &[Vec3]) -> Self {
         let Some(rest) = &form.inertia else { return Self::default() };
-        let mut shape = Self { mass: rest.mass, inertia: rest.tensor, ..Self::default() };
-        if let Some(solid) = &form.solid {
-            shape.points = solid.mesh.nodes.iter().zip(displacements).map(|(rest, u)| rest + u).collect();
-            shape.moments = solid.continuum.mass_times(&shape.points);
-            shape.inertia = inertia_tensor(&shape.points, &shape.moments);
-            shape.deformations = solid.continuum.deformations(displacements);
-            shape.elastic_energy = solid.continuum.energy(&shape.deformations);
-        }
-        shape.inverse_inertia = shape.inertia.try_inverse().unwrap_or(Mat3::repeat(f64::NAN));
-        shape
+        let Some(solid) = &form.solid else { return Self::rigid(rest.mass, rest.tensor) };
+        let points: Vec<Vec3> = solid.mesh.nodes.iter().zip(displacements).map(|(rest, u)| rest + u).collect();
+        let (moments, deformations) =
+            (solid.continuum.mass_times(&points), solid.continuum.deformations(displacements));
+        let rigid = Self::rigid(rest.mass, inertia_tensor(&points, &moments));
+        Self { elastic_energy: solid.continuum.energy(&deformations), points, moments, deformations, ..rigid }
+    }
+
+    pub fn rigid(mass: f64, inertia: Mat3) -> Self {
+        let inverse_inertia = inertia.try_inverse().unwrap_or(Mat3::repeat(f64::NAN));
+        Self { mass, inertia, inverse_inertia, ..Self::default() }
     }
 
     /// Takes the momentum out of the nodal velocities `w` by subtracting a rigid motion of the shape `of`.
@@ -103,13 +114,17 @@ pub(crate) struct Pose {
 
 impl Pose {
     pub fn new(form: &Form, state: BodyState) -> Self {
-        let shape = Configuration::new(form, &state.displacements);
-        Self::with_shape(form, state, Arc::new(shape))
+        let shape = match form.inertia.as_ref().filter(|_| form.solid.is_none()) {
+            Some(inertia) => Arc::clone(&inertia.shape),
+            None => Arc::new(Configuration::new(form, &state.displacements)),
+        };
+        Self::with_shape(form, state, shape)
     }
 
     pub fn with_shape(form: &Form, state: BodyState, shape: Arc<Configuration>) -> Self {
         let (centre, axes) = (state.centre, state.rotation.to_rotation_matrix().into_inner());
         let collider = match &form.boundary {
+            _ if !state.present => Collider::Compound(Vec::new()),
             Collider::Mesh(skin) if form.solid.is_some() => {
                 Collider::Mesh(skin.moved(shape.points.iter().map(|point| centre + axes * point).collect()))
             }

@@ -12,6 +12,9 @@ const MOST_SUBSTEPS: f64 = 4096.0;
 /// Each sub-step turns by h ω̄, where I ω̄ is the mean of the momenta before and after. This keeps the angular
 /// momentum and the energy, and is exact for a steady spin.
 pub(super) fn free_turn(inertia: &Mat3, mut momentum: Vec3, duration: f64) -> UnitQuaternion<f64> {
+    if (inertia - Mat3::identity() * inertia.m11).amax() <= 1e-14 * inertia.m11 {
+        return UnitQuaternion::from_scaled_axis(momentum * (duration / inertia.m11));
+    }
     let inverse = inertia.try_inverse().unwrap_or_default();
     let (mut turn, mut left) = (UnitQuaternion::identity(), duration);
     while left > 0.0 {

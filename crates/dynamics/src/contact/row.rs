@@ -1,153 +1,370 @@
-//! One contact as three rows of Dᵀ.
+//! One contact as three rows of Dᵀ, and two more where it resists rolling.
 
-use super::{Pair, Scale};
-use crate::body::{Attachment, NODES, Pose};
+use super::balls::Meeting;
+use super::touch::ball_identity;
+use super::{Pair, Scale, Touch};
+use crate::body::{ANGULAR, Attachment, LINEAR, NODES, Pose};
 use crate::model::{Interface, Model};
 use crate::{Mat3, Mode, Vec3};
-use flexcone_geometry::{Collider, Contact};
-use flexcone_solver::{Constraint, Set, Term};
+use flexcone_geometry::{Collider, Contact, Identity, Part};
+use flexcone_solver::{Constraint, Point, Set, Term};
 use std::sync::Arc;
 
 /// Supports hold a contact shut or open if its normal has less than this length among the free unknowns.
 const IMMOVABLE: f64 = 1e-6;
+/// The sign with which each side enters the relative velocity.
+const SIGNS: [f64; 2] = [1.0, -1.0];
 
 /// The point of a moving body in a contact.
 #[derive(Clone, Debug)]
 struct Side {
-    body: usize,
     attachment: Attachment,
-    /// From the body's axes to the contact's relative velocity.
-    map: Mat3,
     /// The projectors on the body's free unknowns, if it has supports.
     freedoms: Option<Arc<[Mat3]>>,
     /// Whether the body is a fixed one on a trajectory, which has velocities but no unknowns.
     carried: bool,
 }
 
-impl Side {
-    /// Its blocks of Dᵀ.
-    fn jacobian(&self) -> impl Iterator<Item = (usize, Mat3)> {
-        self.attachment.jacobian().map(|(unknown, jacobian)| match &self.freedoms {
-            Some(freedoms) => (unknown, self.map * jacobian * freedoms[unknown]),
-            None => (unknown, self.map * jacobian),
-        })
-    }
+#[derive(Clone, Debug)]
+enum Place {
+    /// The radius of a plane is zero.
+    Balls { radii: [f64; 2], plane: u32 },
+    /// A body that stands still has no side.
+    Features(Box<(Contact, [Option<Side>; 2])>),
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
     pub pair: Pair,
     pub scale: Scale,
-    pub contact: Contact,
-    pub interface: Interface,
-    /// Its rows are the normal and two tangents.
-    pub frame: Mat3,
-    sides: Vec<Side>,
+    pub interface: Arc<Interface>,
+    normal: Vec3,
+    place: Place,
+    /// Whether it resists rolling, which takes two rigid bodies and a curved surface.
+    pub rolls: bool,
     /// How far the surfaces may close during the step.
     pub slack: f64,
-    /// The overlap that they had at the start, which the step keeps so as to launch nothing.
+    /// The overlap that a hard contact had at the start, which the step keeps so as to launch nothing.
     pub overlap: f64,
-    /// The last solve's impulse on the first body, in `frame`.
+    /// The largest impulse of cohesion.
+    pub pull: f64,
+    /// The last solve's impulse on the first body, in its `frame`, and that against rolling about the tangents.
     pub impulse: Vec3,
+    pub torque: [f64; 2],
     /// The distance by which the last solve closed the surfaces.
     pub closure: f64,
     pub mode: Mode,
-    pub rho: Option<f64>,
+}
+
+/// What one solve asks of a contact, in its `frame`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Rates {
+    /// q, and the same for its rolling.
+    pub velocity: Vec3,
+    pub spin: Vec3,
+    /// C, along the normal.
+    pub compliance: f64,
 }
 
 impl Row {
     /// Lever arms and the gap are those at the start of the step, whenever the contact was found.
     /// `depth` is the pair's deepest overlap at the start.
     pub fn new(model: &Model, poses: &[Pose], pair: Pair, contact: Contact, depth: f64) -> Self {
-        let normal = contact.normal;
-        let tangent = normal.cross(&Vec3::ith(normal.iamin(), 1.0)).normalize();
-        let frame = Mat3::from_rows(&[normal, tangent, normal.cross(&tangent)].map(|axis| axis.transpose()));
-        let side = |(side, sign): (usize, f64)| {
-            let (body, pose) = (pair[side], &poses[pair[side]]);
-            let form = &model.bodies[body].form;
-            let (carried, lever) = (model.bodies[body].carried, pose.axes.tr_mul(&(contact.point - pose.state.centre)));
-            let attachment = match carried {
-                true => Attachment { lever, nodes: Vec::new() },
-                false => Attachment::on_boundary(form, pose, &contact.anchors[side], &(normal * -sign)),
-            };
-            let freedoms = model.bodies[body].restraint.as_ref().map(|restraint| Arc::clone(&restraint.freedoms));
-            (form.inertia.is_some() || carried).then_some(Side {
-                body,
-                attachment,
-                map: frame * pose.axes * sign,
-                freedoms,
-                carried,
+        let side = |side: usize| {
+            let (body, pose) = (&model.bodies[pair[side]], &poses[pair[side]]);
+            (body.form.inertia.is_some() || body.carried).then(|| Side {
+                attachment: match body.carried {
+                    true => {
+                        Attachment { lever: pose.axes.tr_mul(&(contact.point - pose.state.centre)), nodes: Vec::new() }
+                    }
+                    false => Attachment::on_boundary(
+                        &body.form,
+                        pose,
+                        &contact.anchors[side],
+                        &(contact.normal * -SIGNS[side]),
+                    ),
+                },
+                freedoms: body.restraint.as_ref().map(|restraint| Arc::clone(&restraint.freedoms)),
+                carried: body.carried,
             })
         };
         let colliders = pair.map(|body| &*poses[body].collider);
-        let gap = Collider::gap(colliders, &contact);
-        let overlap = (-gap).clamp(0.0, depth);
+        let curved = |side: usize| {
+            matches!(
+                colliders[side].pieces()[contact.anchors[side].piece],
+                Collider::Sphere { .. } | Collider::Round(_)
+            )
+        };
+        let (gap, interface) = (Collider::gap(colliders, &contact), model.interface(pair, &contact.anchors));
+        let rigid = pair.iter().all(|&body| model.bodies[body].form.solid.is_none());
+        let place = Place::Features(Box::new((contact, [0, 1].map(side))));
+        let row = Self::at((pair, Scale::new(model, colliders), interface), place, contact.normal, [gap, depth]);
+        Self { rolls: row.rolls && rigid && (curved(0) || curved(1)), ..row }
+    }
+
+    pub(super) fn of_balls(model: &Model, meeting: &Meeting, normal: Vec3, gap: f64) -> Self {
+        let (place, pair) = (Place::Balls { radii: meeting.radii, plane: meeting.plane }, meeting.pair);
+        Self::at(
+            (pair, meeting.scale(model), model.interface(pair, &Default::default())),
+            place,
+            normal,
+            [gap, f64::INFINITY],
+        )
+    }
+
+    fn at(
+        (pair, scale, interface): (Pair, Scale, Arc<Interface>),
+        place: Place,
+        normal: Vec3,
+        [gap, depth]: [f64; 2],
+    ) -> Self {
+        let overlap = if interface.compliance > 0.0 { 0.0 } else { (-gap).clamp(0.0, depth) };
         Self {
             pair,
-            scale: Scale::new(colliders),
-            contact,
-            interface: model.interface(pair, &contact.anchors),
-            frame,
-            sides: [(0, 1.0), (1, -1.0)].into_iter().filter_map(side).collect(),
+            scale,
+            rolls: interface.rolling_resistance > 0.0,
+            interface,
+            normal,
+            place,
             slack: gap + overlap,
             overlap,
+            pull: 0.0,
             impulse: Vec3::zeros(),
+            torque: [0.0; 2],
             closure: 0.0,
             mode: Mode::Open,
-            rho: None,
+        }
+    }
+
+    /// Balls have none.
+    pub fn contact(&self) -> Option<&Contact> {
+        if let Place::Features(features) = &self.place { Some(&features.0) } else { None }
+    }
+
+    fn sides(&self) -> impl Iterator<Item = (usize, &Side)> {
+        let sides = if let Place::Features(features) = &self.place { &features.1[..] } else { &[] };
+        sides.iter().enumerate().filter_map(|(index, side)| Some((index, side.as_ref()?)))
+    }
+
+    pub fn identity(&self) -> Identity {
+        match &self.place {
+            Place::Balls { plane, .. } => ball_identity(*plane),
+            Place::Features(features) => features.0.identity(),
+        }
+    }
+
+    /// Its rows are the normal and two tangents (Duff et al., 2017).
+    #[inline]
+    pub fn frame(&self) -> Mat3 {
+        let ([x, y, z], sign) = (self.normal.into(), 1.0_f64.copysign(self.normal.z));
+        let shear = -(sign + z).recip();
+        let both = x * y * shear;
+        Mat3::new(x, y, z, 1.0 + sign * x * x * shear, sign * both, -sign * x, both, sign + y * y * shear, -y)
+    }
+
+    pub fn is_hard(&self) -> bool {
+        self.interface.compliance == 0.0
+    }
+
+    /// Whether its surfaces are close enough for cohesion.
+    pub(super) fn is_bonded(&self) -> bool {
+        self.slack <= self.scale.excessive()
+    }
+
+    /// Whether impulses move the body on that side.
+    #[inline]
+    pub fn is_free(&self, side: usize) -> bool {
+        match &self.place {
+            Place::Balls { radii, .. } => radii[side] > 0.0,
+            Place::Features(features) => features.1[side].as_ref().is_some_and(|side| !side.carried),
         }
     }
 
     /// The bodies that it can move.
     pub fn free_bodies(&self) -> impl Iterator<Item = usize> {
-        self.sides.iter().filter(|side| !side.carried).map(|side| side.body)
+        (0..2).filter(|&side| self.is_free(side)).map(|side| self.pair[side])
+    }
+
+    /// From a body's centre, in world axes.
+    fn lever(&self, side: usize, poses: &[Pose]) -> Vec3 {
+        match &self.place {
+            Place::Balls { radii, .. } => self.normal * (-SIGNS[side] * radii[side]),
+            Place::Features(features) => features.1[side]
+                .as_ref()
+                .map_or_else(Vec3::zeros, |own| poses[self.pair[side]].axes * own.attachment.lever),
+        }
+    }
+
+    /// From the axes of a side's body to the contact's relative velocity.
+    fn map(&self, side: usize, poses: &[Pose]) -> Mat3 {
+        self.frame() * poses[self.pair[side]].axes * SIGNS[side]
+    }
+
+    /// A side's blocks of Dᵀ.
+    fn jacobian(&self, side: usize, poses: &[Pose]) -> Vec<(usize, Mat3)> {
+        let map = self.map(side, poses);
+        let Some((_, own)) = self.sides().find(|&(index, _)| index == side) else {
+            let lever = poses[self.pair[side]].axes.tr_mul(&self.lever(side, poses));
+            return vec![(LINEAR, map), (ANGULAR, map * -lever.cross_matrix())];
+        };
+        let block = |(unknown, jacobian): (usize, Mat3)| match &own.freedoms {
+            Some(freedoms) => (unknown, map * jacobian * freedoms[unknown]),
+            None => (unknown, map * jacobian),
+        };
+        own.attachment.jacobian().map(block).collect()
     }
 
     /// Whether supports prescribe the motion of both sides along the normal. They then carry the load in its place.
-    pub fn is_immovable(&self) -> bool {
-        let held = |side: &Side| side.jacobian().all(|(_, jacobian)| jacobian.row(0).norm() < IMMOVABLE);
-        self.sides.iter().all(|side| side.carried || (side.freedoms.is_some() && held(side)))
+    pub fn is_immovable(&self, poses: &[Pose]) -> bool {
+        let held = |side| self.jacobian(side, poses).iter().all(|(_, jacobian)| jacobian.row(0).norm() < IMMOVABLE);
+        self.contact().is_some()
+            && self.sides().all(|(side, own)| own.carried || (own.freedoms.is_some() && held(side)))
     }
 
     /// Adds Dγ for this `impulse`, held unknowns included, to the `loads` of the bodies that have supports.
     pub fn load_supported(&self, impulse: &Vec3, poses: &[Pose], loads: &mut [Vec<Vec3>]) {
-        for side in self.sides.iter().filter(|side| side.freedoms.is_some()) {
-            let (load, impulse) = (&mut loads[side.body], side.map.tr_mul(impulse));
-            load.resize(NODES + poses[side.body].shape.points.len(), Vec3::zeros());
-            side.attachment.jacobian().for_each(|(unknown, jacobian)| load[unknown] += jacobian.tr_mul(&impulse));
+        for (side, own) in self.sides().filter(|(_, own)| own.freedoms.is_some()) {
+            let (body, impulse) = (self.pair[side], self.map(side, poses).tr_mul(impulse));
+            loads[body].resize(NODES + poses[body].shape.points.len(), Vec3::zeros());
+            own.attachment.jacobian().for_each(|(unknown, jacobian)| loads[body][unknown] += jacobian.tr_mul(&impulse));
         }
     }
 
     /// Makes it act on the bodies' rigid motion alone.
     pub fn ignore_deformation(&mut self) {
-        self.sides.iter_mut().for_each(|side| side.attachment.nodes.clear());
-    }
-
-    /// Dᵀy, given each body's unknowns.
-    pub fn velocity<'a>(&self, unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
-        self.sides.iter().map(|side| side.map * side.attachment.velocity(unknowns(side.body))).sum()
-    }
-
-    /// The rows for the solver, whose blocks are the sorted `bodies`. A gap is known to its last digits over `duration`.
-    pub fn constraint(&self, bodies: &[usize], free_velocity: Vec3, duration: f64) -> Constraint {
-        let terms = self.sides.iter().filter(|side| !side.carried).flat_map(|side| {
-            let block = bodies.partition_point(|&other| other < side.body);
-            side.jacobian().map(move |(node, jacobian)| Term { block, node, jacobian })
-        });
-        let terms = if self.pair[0] == self.pair[1] { Term::merged(terms.collect()) } else { terms.collect() };
-        let extent =
-            self.sides.iter().fold(self.contact.point.amax(), |extent, side| extent.max(side.attachment.lever.amax()));
-        Constraint {
-            set: Set::Cone { friction: self.interface.friction },
-            terms,
-            compliance: Vec3::zeros(),
-            free_velocity,
-            noise: f64::EPSILON * (extent / duration + free_velocity.norm()),
+        if let Place::Features(features) = &mut self.place {
+            features.1.iter_mut().flatten().for_each(|side| side.attachment.nodes.clear());
         }
     }
 
-    /// How far the last solve left the surfaces from touching; negative by the solver's error.
+    /// Dᵀy, given each body's unknowns.
+    pub fn velocity<'a>(&self, poses: &[Pose], unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
+        let of_side = |side: usize| {
+            let (body, sign) = (self.pair[side], SIGNS[side]);
+            match &self.place {
+                Place::Balls { radii, .. } if radii[side] == 0.0 => Vec3::zeros(),
+                Place::Balls { radii, .. } => {
+                    let (axes, own) = (&poses[body].axes, unknowns(body));
+                    axes * own[LINEAR] * sign - (axes * own[ANGULAR]).cross(&self.normal) * radii[side]
+                }
+                Place::Features(features) => features.1[side]
+                    .as_ref()
+                    .map_or_else(Vec3::zeros, |own| poses[body].axes * own.attachment.velocity(unknowns(body)) * sign),
+            }
+        };
+        self.frame() * (of_side(0) + of_side(1))
+    }
+
+    /// The rate of rolling about the tangents, if it resists that.
+    pub fn spin<'a>(&self, poses: &[Pose], unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
+        let moves = |&side: &usize| self.rolls && (self.is_free(side) || self.sides().any(|(own, _)| own == side));
+        let rate: Vec3 =
+            (0..2).filter(moves).map(|side| self.map(side, poses) * unknowns(self.pair[side])[ANGULAR]).sum();
+        Vec3::new(0.0, rate.y, rate.z)
+    }
+
+    /// A gap is known to its last digits over `duration`.
+    fn noise(&self, poses: &[Pose], velocity: &Vec3, duration: f64) -> f64 {
+        let extent = match &self.place {
+            Place::Balls { radii, .. } => {
+                poses[self.pair[usize::from(radii[0] == 0.0)]].state.centre.amax() + radii[0] + radii[1]
+            }
+            Place::Features(features) => {
+                self.sides().fold(features.0.point.amax(), |extent, (_, side)| extent.max(side.attachment.lever.amax()))
+            }
+        };
+        f64::EPSILON * (extent / duration + velocity.norm())
+    }
+
+    /// The rows for a solver whose blocks are the sorted `bodies`.
+    pub fn constraint(&self, poses: &[Pose], bodies: &[usize], rates: &Rates, duration: f64) -> Constraint {
+        let terms = (0..2).filter(|&side| self.is_free(side)).flat_map(|side| {
+            let block = bodies.partition_point(|&other| other < self.pair[side]);
+            self.jacobian(side, poses).into_iter().map(move |(node, jacobian)| Term { block, node, jacobian })
+        });
+        Constraint {
+            set: Set::Cone { friction: self.interface.friction },
+            terms: if self.pair[0] == self.pair[1] { Term::merged(terms.collect()) } else { terms.collect() },
+            compliance: Vec3::x() * rates.compliance,
+            free_velocity: rates.velocity,
+            noise: self.noise(poses, &rates.velocity, duration),
+        }
+    }
+
+    /// The same for its rolling. The bound on the torque is left to the caller, since it follows the normal impulse.
+    pub fn rolling_constraint(&self, poses: &[Pose], bodies: &[usize], rates: &Rates) -> Constraint {
+        let term = |side: usize| Term {
+            block: bodies.partition_point(|&other| other < self.pair[side]),
+            node: ANGULAR,
+            jacobian: Mat3::from_diagonal(&Vec3::new(0.0, 1.0, 1.0)) * self.map(side, poses),
+        };
+        Constraint {
+            set: Set::Cylinder { low: 0.0, high: 0.0, radius: 0.0 },
+            terms: (0..2).filter(|&side| self.is_free(side)).map(term).collect(),
+            compliance: Vec3::zeros(),
+            free_velocity: rates.spin,
+            noise: f64::EPSILON * rates.spin.norm(),
+        }
+    }
+
+    /// Both, for the matrix-free solver of rigid bodies.
+    pub fn point(&self, poses: &[Pose], rates: &Rates, duration: f64) -> Point {
+        let world = self.frame().transpose();
+        Point {
+            normal: self.normal,
+            levers: [0, 1].map(|side| self.lever(side, poses)),
+            friction: self.interface.friction,
+            rolling: if self.rolls { self.interface.rolling_resistance } else { 0.0 },
+            compliance: rates.compliance,
+            pull: self.pull,
+            free_velocity: world * rates.velocity,
+            free_spin: world * rates.spin,
+            noise: self.noise(poses, &rates.velocity, duration),
+            impulse: world * self.impulse,
+            torque: world * self.torque_in_frame(),
+            counted: false,
+        }
+    }
+
+    pub fn torque_in_frame(&self) -> Vec3 {
+        Vec3::new(0.0, self.torque[0], self.torque[1])
+    }
+
+    /// How far the last solve left the surfaces from touching; negative by the solver's error, or by the compliance.
     pub fn remaining(&self) -> f64 {
         self.slack - self.closure
+    }
+
+    /// Adds a remembered force to its warm start. An impulse is its force times `duration`.
+    pub(super) fn inherit(&mut self, touch: &Touch, duration: f64) {
+        let frame = self.frame() * duration.copysign(self.normal.dot(&touch.normal));
+        self.impulse += frame * touch.force;
+        if self.rolls {
+            self.torque = (self.torque_in_frame() + frame * touch.torque).yz().into();
+        }
+    }
+
+    /// The contact as it stands at `end`.
+    pub(super) fn touch(&self, end: &[Pose], duration: f64) -> Touch {
+        let normal = self.normal;
+        let (point, features, plane) = match &self.place {
+            &Place::Balls { radii, plane } => {
+                let side = usize::from(radii[0] == 0.0);
+                (end[self.pair[side]].state.centre - normal * (SIGNS[side] * radii[side]), None, plane)
+            }
+            Place::Features(features) => {
+                let Contact { parts, anchors, .. } = features.0;
+                // A vertex or a sphere marks the place better than the face or plane that it slides on.
+                let side = usize::from(match parts[0] {
+                    Part::Whole => end[self.pair[0]].collider.pieces()[anchors[0].piece].bounds().is_none(),
+                    part => matches!(part, Part::Face(_)),
+                });
+                let point = end[self.pair[side]].collider.point(&anchors[side], &(normal * -SIGNS[side]));
+                (point, Some(Box::new((parts, anchors))), 0)
+            }
+        };
+        let frame = self.frame() / duration;
+        let (force, torque) = (frame.tr_mul(&self.impulse), frame.tr_mul(&self.torque_in_frame()));
+        Touch { bodies: self.pair, features, plane, point, normal, force, torque, mode: self.mode }
     }
 }

@@ -1,10 +1,12 @@
 //! The set of rows of one step: chosen at its start, and amended until the solved motion respects the geometry.
 
-use super::{Neighbours, Pair, Row, Touch};
-use crate::body::Pose;
+use super::balls::Meeting;
+use super::touch::ball_identity;
+use super::{Balls, Neighbours, Pair, Row, Survey, Touch, span};
+use crate::body::{LINEAR, Pose};
 use crate::model::Model;
 use crate::{Mode, Vec3};
-use flexcone_geometry::{Collider, Contact, Identity, Part};
+use flexcone_geometry::{Collider, Contact, Identity, merge};
 use flexcone_solver::Law;
 use rayon::prelude::*;
 use std::collections::BTreeSet;
@@ -37,11 +39,6 @@ pub(crate) struct Rows<'a> {
     pub driven: Option<Pair>,
 }
 
-/// The items of a sorted list that belong to one pair.
-fn span<T>(items: &[T], pair: Pair, pair_of: impl Fn(&T) -> Pair) -> std::ops::Range<usize> {
-    items.partition_point(|item| pair_of(item) < pair)..items.partition_point(|item| pair_of(item) <= pair)
-}
-
 impl<'a> Rows<'a> {
     /// Takes the contacts that touch, carried load, or would close under the velocities `free`.
     /// The remembered forces are their warm start.
@@ -68,31 +65,62 @@ impl<'a> Rows<'a> {
                     return None;
                 }
                 let row = Row::new(model, poses, *pair, *contact, depth);
-                let u = row.velocity(&free);
+                let u = row.velocity(poses, &free);
                 let lift = if model.law == Law::Relaxed { row.interface.friction * u.yz().norm() } else { 0.0 };
                 let needed = loaded || contact.gap <= scale.margins().core_depth + 2.0 * h * (lift - u.x).max(0.0);
-                (needed && !row.is_immovable()).then_some(row)
+                (needed && !row.is_immovable(poses)).then_some(row)
             };
             let mut rows: Vec<Row> = proximity.contacts.iter().filter_map(row).collect();
             inherit(&mut rows, touches, model.theta * h);
+            // A pair's cohesion does not depend on how many points its mesh touches at.
+            let bonds = rows.iter().filter(|row| row.is_bonded()).count() as f64;
+            for row in rows.iter_mut().filter(|row| row.is_bonded()) {
+                row.pull = row.interface.cohesion * model.theta * h / bonds;
+            }
             rows
         };
-        let rows = before.par_iter().flat_map_iter(of_pair).collect();
+        let travel = |body: usize| poses[body].axes * free(body)[LINEAR] * h;
+        let mut rows = Balls::new(model, poses, travel).rows(touches, model.theta * h);
+        let others = before.par_iter().filter(|own| !model.are_balls(own.pair)).flat_map_iter(of_pair).collect();
+        add(&mut rows, others);
         Self { model, poses, before, rows, pruned: BTreeSet::new(), driven: None }
     }
 
     /// Holds a solved motion against the geometry at its end and on the way there.
-    pub fn amend(&mut self, after: &[Neighbours], end: &[&Pose]) -> Verdict {
-        self.prune(after);
+    pub fn amend(&mut self, after: &Survey, end: &[&Pose]) -> Verdict {
+        self.prune(&after.neighbours);
         self.driven = None;
-        let mut added = Vec::new();
-        let verdicts = after.iter().map(|neighbours| self.amend_pair(neighbours, end, &mut added));
-        let verdict = verdicts.max().unwrap_or(Verdict::Sound);
-        if !added.is_empty() {
-            self.rows.append(&mut added);
-            self.rows.sort_by_key(|row| (row.pair, row.contact.identity()));
+        let (model, mut added) = (self.model, Vec::new());
+        let others = after.neighbours.iter().filter(|own| !model.are_balls(own.pair));
+        let verdict = others.map(|neighbours| self.amend_pair(neighbours, end, &mut added)).max();
+        let missed = self.missed(after);
+        let too_deep = |meeting: &Meeting| meeting.least < -meeting.scale(model).allowance();
+        let of_balls = if missed.iter().any(too_deep) { Verdict::Overlapped } else { Verdict::Sound };
+        let verdict = verdict.unwrap_or(Verdict::Sound).max(of_balls);
+        if verdict != Verdict::Sound {
+            added.extend(missed.iter().map(|meeting| meeting.row(model, false)));
         }
+        added.sort_by_key(|row| (row.pair, row.identity()));
+        add(&mut self.rows, added);
         verdict
+    }
+
+    /// The balls that come close with no row between them.
+    fn missed(&self, after: &Survey) -> Vec<Meeting> {
+        let of_chunk = |close: &[([u32; 2], u32)]| {
+            let pair_of = |(pair, _): &([u32; 2], u32)| pair.map(|body| body as usize);
+            let mut rows = &self.rows[self.rows.partition_point(|row| row.pair < pair_of(&close[0]))..];
+            let mut missed = Vec::new();
+            for own in close {
+                let key = (pair_of(own), ball_identity(own.1));
+                rows = &rows[rows.iter().take_while(|row| row.pair < key.0).count()..];
+                if !rows.iter().take_while(|row| row.pair == key.0).any(|row| row.identity() == key.1) {
+                    after.balls.meet(key.0, |meeting| missed.extend((meeting.plane == own.1).then_some(meeting)));
+                }
+            }
+            missed
+        };
+        after.close.par_chunks(4096).flat_map_iter(of_chunk).collect()
     }
 
     /// Drops the rows between bodies that stayed apart. An earlier, wrong motion brought them in, and they would fill
@@ -100,13 +128,16 @@ impl<'a> Rows<'a> {
     fn prune(&mut self, after: &[Neighbours]) {
         let idle = |rows: &&[Row]| {
             let pair = rows[0].pair;
-            !self.pruned.contains(&pair)
+            rows[0].contact().is_some()
+                && !self.pruned.contains(&pair)
                 && span(after, pair, |other| other.pair).is_empty()
                 && rows.iter().all(|row| row.mode == Mode::Open)
         };
         let idle: Vec<Pair> =
             self.rows.chunk_by(|a, b| a.pair == b.pair).filter(idle).map(|rows| rows[0].pair).collect();
-        self.rows.retain(|row| idle.binary_search(&row.pair).is_err());
+        if !idle.is_empty() {
+            self.rows.retain(|row| idle.binary_search(&row.pair).is_err());
+        }
         self.pruned.extend(idle);
     }
 
@@ -134,7 +165,7 @@ impl<'a> Rows<'a> {
             None => {
                 let row =
                     Row::new(self.model, self.poses, pair, *contact, if contact.minor { depth } else { major_depth });
-                let movable = !row.is_immovable();
+                let movable = !row.is_immovable(self.poses);
                 if movable {
                     added.push(row);
                 } else if end_gap < limit(contact) {
@@ -176,55 +207,45 @@ impl<'a> Rows<'a> {
             |pair| after[span(after, pair, |other| other.pair)].iter().all(|other| other.proximity.contacts.is_empty());
         let bounded = |pair: Pair| pair.iter().all(|&body| self.poses[body].collider.planes().next().is_none());
         self.model.law == Law::Coulomb
-            && self.rows.iter().any(|row| row.mode != Mode::Open && bounded(row.pair) && apart(row.pair))
+            && self
+                .rows
+                .iter()
+                .any(|row| row.mode != Mode::Open && row.contact().is_some() && bounded(row.pair) && apart(row.pair))
     }
 
     /// The rows as they stand at `end`. An impulse is its force times `duration`.
-    pub fn touches(&self, end: &[&Pose], duration: f64) -> Vec<Touch> {
-        let touch = |row: &Row| {
-            let Contact { parts, anchors, normal, .. } = row.contact;
-            // A vertex or a sphere marks the place better than the face or plane that it slides on.
-            let side = usize::from(match parts[0] {
-                Part::Whole => end[row.pair[0]].collider.pieces()[anchors[0].piece].bounds().is_none(),
-                part => matches!(part, Part::Face(_)),
-            });
-            let point = end[row.pair[side]].collider.point(&anchors[side], &if side == 0 { -normal } else { normal });
-            Touch {
-                bodies: row.pair,
-                parts,
-                anchors,
-                point,
-                normal,
-                force: row.frame.tr_mul(&row.impulse) / duration,
-                mode: row.mode,
-                rho: row.rho,
-            }
-        };
-        self.rows.iter().map(touch).collect()
+    pub fn touches(&self, end: &[Pose], duration: f64) -> Vec<Touch> {
+        self.rows.par_iter().with_min_len(1024).map(|row| row.touch(end, duration)).collect()
+    }
+}
+
+/// Both lists are in the order of their pairs and identities.
+fn add(rows: &mut Vec<Row>, added: Vec<Row>) {
+    if rows.is_empty() {
+        *rows = added;
+    } else {
+        merge(rows, added, |row| (row.pair, row.identity()));
     }
 }
 
 fn find(rows: &mut [Row], identity: Identity) -> Option<&mut Row> {
-    rows.binary_search_by_key(&identity, |row| row.contact.identity()).ok().map(|at| &mut rows[at])
+    rows.binary_search_by_key(&identity, Row::identity).ok().map(|at| &mut rows[at])
 }
 
 /// Gives each remembered force to the row with the same features, or else to the nearest that faces the same way.
 fn inherit(rows: &mut [Row], touches: &[Touch], duration: f64) {
     for touch in touches {
-        let distance = |row: &Row| (row.contact.point - touch.point).norm_squared();
         // Where a body touches itself, the heir may have the two sides in the other order.
-        let cosine = |row: &Row| row.contact.normal.dot(&touch.normal);
-        let alike = |row: &&mut Row| cosine(row) > 0.9 || (touch.bodies[0] == touch.bodies[1] && cosine(row) < -0.9);
-        let heir = match rows.binary_search_by_key(&touch.identity(), |row| row.contact.identity()) {
-            Ok(at) => {
-                rows[at].rho = touch.rho;
-                Some(&mut rows[at])
-            }
-            Err(_) if touch.mode == Mode::Open => None,
-            Err(_) => rows.iter_mut().filter(alike).min_by(|a, b| distance(a).total_cmp(&distance(b))),
+        let distance = |(at, row): (usize, &Row)| {
+            let (contact, itself) = (row.contact()?, touch.bodies[0] == touch.bodies[1]);
+            let cosine = contact.normal.dot(&touch.normal);
+            (cosine > 0.9 || (itself && cosine < -0.9)).then(|| (at, (contact.point - touch.point).norm_squared()))
         };
-        if let Some(row) = heir {
-            row.impulse += row.frame * touch.force * duration.copysign(cosine(row));
-        }
+        let heir = match rows.binary_search_by_key(&touch.identity(), Row::identity) {
+            Ok(at) => Some(at),
+            Err(_) if touch.mode == Mode::Open => None,
+            Err(_) => rows.iter().enumerate().filter_map(distance).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at),
+        };
+        heir.into_iter().for_each(|at| rows[at].inherit(touch, duration));
     }
 }

@@ -1,19 +1,22 @@
 //! Which bodies are near each other, and what their features do during a motion.
 
-use super::{Pair, Scale};
+use super::{Balls, Pair, Scale};
 use crate::Vec3;
 use crate::body::{Pose, Solid};
 use crate::model::Model;
 use flexcone_geometry::{Bounds, Collider, Contact, Margins, Proximity, Sweep};
-use flexcone_geometry::{crossings, crossings_of_itself, near, near_itself, overlapping_pairs};
+use flexcone_geometry::{crossings, crossings_of_itself, merge, near, near_itself, overlapping_pairs};
 use rayon::prelude::*;
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 /// The largest turn over which straight lines stand for a body's path: they miss the arcs by 1% of its radius.
 const LARGEST_TURN: f64 = 0.3;
+/// Bodies or pairs of balls in one task.
+const CHUNK: usize = 4096;
 
-/// Two bodies within reach of each other, or a solid within reach of itself.
+/// Two bodies within reach of each other, or a solid within reach of itself. Balls are listed only if they overlap deeply.
 #[derive(Clone, Debug)]
 pub(crate) struct Neighbours {
     pub pair: Pair,
@@ -59,7 +62,7 @@ impl Path<'_> {
     }
 
     /// All that the body may touch. A plane has no bounds.
-    fn bounds(&self) -> Option<Bounds> {
+    fn bounds(&self, model: &Model) -> Option<Bounds> {
         let (start, end) = (self.start.collider.bounds()?, self.end.collider.bounds()?);
         let mut bounds = start.merged(&end);
         if self.turns_too_far() {
@@ -67,56 +70,114 @@ impl Path<'_> {
             let radius = |bounds: Bounds, centre: Vec3| (bounds.max - centre).sup(&(centre - bounds.min)).norm();
             bounds = Bounds::around(centres).grown(radius(start, centres[0]).max(radius(end, centres[1])));
         }
-        Some(bounds.grown(Scale::new([&self.end.collider; 2]).margins().reach))
+        Some(bounds.grown(Scale::new(model, [&self.end.collider; 2]).margins().reach))
     }
 }
 
-/// The neighbours among bodies that do not move, in the order of their pairs.
-pub(crate) fn survey_at_rest(model: &Model, poses: &[Pose]) -> Vec<Neighbours> {
-    let paths: Vec<Path> = poses.iter().map(|pose| Path { start: pose, end: pose, turn: 0.0 }).collect();
-    examine(model, &paths, &candidates(model, &paths), false)
+/// What the bodies' features do during a motion.
+pub(crate) struct Survey<'a> {
+    /// At its end, in the order of their pairs.
+    pub neighbours: Vec<Neighbours>,
+    /// The deepest overlap at its end.
+    pub deepest: f64,
+    /// Whether a body near others turned too far to be sure.
+    pub turning: bool,
+    pub(super) balls: Balls<'a>,
+    /// The pairs of balls and walls that come close on the way, each with its plane.
+    pub(super) close: Vec<([u32; 2], u32)>,
 }
 
-/// The neighbours at the end of a motion, with their crossings; and whether any of them turned too far to be sure.
-pub(crate) fn survey(model: &Model, paths: &[Path]) -> (Vec<Neighbours>, bool) {
-    let pairs = candidates(model, paths);
-    let neighbours = examine(model, paths, &pairs, true);
-    let close = pairs.iter().filter(|[a, b]| a != b).chain(neighbours.iter().map(|neighbours| &neighbours.pair));
-    let turning = close.flatten().any(|&body| paths[body].turns_too_far());
-    (neighbours, turning)
+/// Among bodies that do not move. Balls are neighbours if they overlap by more than `listed`.
+pub(crate) fn survey_at_rest<'a>(
+    model: &'a Model,
+    poses: &'a [Pose],
+    listed: impl Fn(Scale) -> f64 + Sync,
+) -> Survey<'a> {
+    examine(model, poses, |body| Path { start: &poses[body], end: &poses[body], turn: 0.0 }, listed, false)
 }
 
-/// The broad phase.
-fn candidates(model: &Model, paths: &[Path]) -> Vec<Pair> {
-    let bounded = paths.iter().enumerate().filter_map(|(body, path)| Some((body, path.bounds()?)));
+pub(crate) fn survey<'a, 'p>(
+    model: &'a Model,
+    poses: &'a [Pose],
+    path: impl Fn(usize) -> Path<'p> + Sync,
+) -> Survey<'a> {
+    examine(model, poses, path, |scale| model.stabilization.tolerated(scale), true)
+}
+
+/// The broad phase: the pairs whose `bounds` meet each other, or the planes of a `boundary`, in rising order.
+pub(crate) fn candidates<'c>(
+    model: &Model,
+    bounds: impl Fn(usize) -> Option<Bounds> + Sync,
+    boundary: impl Fn(usize) -> Option<&'c Collider>,
+) -> Vec<Pair> {
+    let all = 0..model.bodies.len();
+    let bounded = all.clone().into_par_iter().with_min_len(CHUNK).filter_map(|body| Some((body, bounds(body)?)));
     let (bodies, boxes): (Vec<usize>, Vec<Bounds>) = bounded.unzip();
-    let mut pairs: Vec<Pair> =
-        overlapping_pairs(&boxes).into_iter().map(|pair| pair.map(|index| bodies[index])).collect();
-    let planes =
-        paths.iter().enumerate().flat_map(|(body, path)| path.end.collider.planes().map(move |own| (body, own)));
-    for (plane, (point, normal)) in planes {
-        let reaching = bodies.iter().zip(&boxes).filter(|(_, bounds)| bounds.lowest(normal) <= normal.dot(point));
-        pairs.extend(reaching.map(|(&body, _)| [body.min(plane), body.max(plane)]));
+    let mut pairs = overlapping_pairs(&boxes);
+    pairs.iter_mut().for_each(|pair| *pair = pair.map(|index| bodies[index]));
+    let mut others = Vec::new();
+    for walls in all.filter(|&body| model.bodies[body].form.inertia.is_none()) {
+        let planes: Vec<_> = boundary(walls).into_iter().flat_map(Collider::planes).collect();
+        let reaches = |bounds: &Bounds| planes.iter().any(|(point, normal)| bounds.lowest(normal) <= normal.dot(point));
+        if !planes.is_empty() {
+            let reaching = bodies.par_iter().zip(&boxes).with_min_len(CHUNK).filter(|(_, bounds)| reaches(bounds));
+            others.par_extend(reaching.map(|(&body, _)| [body.min(walls), body.max(walls)]));
+        }
     }
-    pairs.retain(|pair| model.may_collide(*pair));
-    pairs.extend((0..paths.len()).filter(|&body| model.bodies[body].touches_itself).map(|body| [body; 2]));
-    pairs.sort_unstable();
+    others.sort_unstable();
+    merge(&mut pairs, others, |pair| *pair);
     pairs.dedup();
+    pairs.retain(|&pair| model.may_collide(pair));
     pairs
 }
 
 /// The narrow phase.
-fn examine(model: &Model, paths: &[Path], pairs: &[Pair], moving: bool) -> Vec<Neighbours> {
-    let sweeps: Vec<Sweep> = paths.iter().map(|path| Sweep::new(&path.start.collider, &path.end.collider)).collect();
+fn examine<'a, 'p>(
+    model: &'a Model,
+    poses: &'a [Pose],
+    path: impl Fn(usize) -> Path<'p> + Sync,
+    listed: impl Fn(Scale) -> f64 + Sync,
+    moving: bool,
+) -> Survey<'a> {
+    let balls = Balls::new(model, poses, |body| path(body).end.state.centre - poses[body].state.centre);
+    let bounds = |body: usize| balls.bounds(body).or_else(|| path(body).bounds(model));
+    let pairs = candidates(model, bounds, |body| Some(&path(body).end.collider));
+    let of_balls = |pairs: &[Pair]| {
+        let (mut close, mut others, mut deepest) = (Vec::new(), Vec::new(), 0.0_f64);
+        for &pair in pairs {
+            let mut examined = !model.are_balls(pair);
+            if !examined {
+                balls.meet(pair, |meeting| {
+                    let scale = meeting.scale(model);
+                    deepest = if -meeting.last > deepest { -meeting.last } else { deepest };
+                    examined |= -meeting.last > listed(scale);
+                    let own = (pair.map(|body| body as u32), meeting.plane);
+                    close.extend((moving && meeting.least < scale.margins().core_depth).then_some(own));
+                });
+            }
+            others.extend(examined.then_some(pair));
+        }
+        (close, (others, deepest))
+    };
+    let (close, (others, depths)): (Vec<_>, (Vec<_>, Vec<_>)) = pairs.par_chunks(CHUNK).map(of_balls).unzip();
+    drop(pairs);
+    let mut pairs = others.concat();
+    let selves = (0..poses.len()).filter(|&body| model.bodies[body].touches_itself).map(|body| [body; 2]);
+    merge(&mut pairs, selves.collect(), |pair| *pair);
+    let sweeps: Vec<OnceLock<Box<Sweep>>> = poses.iter().map(|_| OnceLock::new()).collect();
+    let sweep = |body: usize| {
+        &**sweeps[body].get_or_init(|| Box::new(Sweep::new(&path(body).start.collider, &path(body).end.collider)))
+    };
     let neighbours = |&pair: &Pair| {
-        let ends = pair.map(|body| sweeps[body].end);
-        let (scale, margins) = (Scale::new(ends), Scale::new(ends).margins());
+        let ends = pair.map(|body| &*path(body).end.collider);
+        let scale = Scale::new(model, ends);
         let (proximity, crossings) =
             if let Some(solid) = model.bodies[pair[0]].form.solid.as_ref().filter(|_| pair[0] == pair[1]) {
-                paths[pair[0]].folds(solid, margins, moving)
+                path(pair[0]).folds(solid, scale.margins(), moving)
             } else {
-                let crossings = moving.then(|| crossings(pair.map(|body| &sweeps[body]), margins.core_depth));
-                (near(ends, margins), crossings.unwrap_or_default())
+                let swept = moving && !model.are_balls(pair);
+                let crossings = swept.then(|| crossings(pair.map(sweep), scale.margins().core_depth));
+                (near(ends, scale.margins()), crossings.unwrap_or_default())
             };
         (!proximity.contacts.is_empty() || !crossings.is_empty()).then_some(Neighbours {
             pair,
@@ -125,5 +186,10 @@ fn examine(model: &Model, paths: &[Path], pairs: &[Pair], moving: bool) -> Vec<N
             crossings,
         })
     };
-    pairs.par_iter().filter_map(neighbours).collect()
+    let neighbours: Vec<Neighbours> = pairs.par_iter().filter_map(neighbours).collect();
+    let nearby = pairs.iter().filter(|[a, b]| a != b).chain(neighbours.iter().map(|neighbours| &neighbours.pair));
+    let turning = nearby.flatten().any(|&body| path(body).turns_too_far());
+    let others = neighbours.iter().filter(|own| !model.are_balls(own.pair)).map(|own| own.proximity.depth());
+    let deepest = others.chain(depths).fold(0.0, f64::max);
+    Survey { neighbours, deepest, turning, balls, close: close.concat() }
 }

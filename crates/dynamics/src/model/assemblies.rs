@@ -25,6 +25,8 @@ impl ModelBuilder {
             let mut table = check.under("assembly");
             let check = &mut table.under(name);
             check.require("rigid", !assembly.bodies.is_empty(), "the assembly has no bodies; add one");
+            let fills = assembly.bodies.iter().any(|body| body.fill.is_some());
+            check.require("rigid", !fills, "an assembly cannot have a `fill`; move that body out of it");
             let mut own = Mechanism {
                 bodies: bodies::instances(check, &assembly.bodies, &self.materials, warnings),
                 ..Default::default()
@@ -113,22 +115,19 @@ impl Mechanism {
         let (first_body, first_joint) = (self.bodies.len(), self.joints.len());
         let place = Frame { point: origin, axes: rotation.to_rotation_matrix().into_inner() };
         self.bodies.extend(own.bodies.iter().map(|body| Instance {
-            name: format!("{name}.{}", body.name),
-            family: format!("{family}.{}", body.family),
-            origin: origin + rotation * body.origin,
-            start: BodyState {
-                centre: origin + rotation * body.start.centre,
-                rotation: rotation * body.start.rotation,
-                velocity: rotation * body.start.velocity,
-                spin: rotation * body.start.spin,
-                ..body.start.clone()
-            },
-            form: body.form.clone(),
-            catalogue: body.catalogue.clone(),
-            loads: Vec::new(),
-            restraint: None,
+            family: format!("{family}.{}", body.family).into(),
             group,
-            ..*body
+            ..body.copy(
+                format!("{name}.{}", body.name),
+                origin + rotation * body.origin,
+                BodyState {
+                    centre: origin + rotation * body.start.centre,
+                    rotation: rotation * body.start.rotation,
+                    velocity: rotation * body.start.velocity,
+                    spin: rotation * body.start.spin,
+                    ..body.start.clone()
+                },
+            )
         }));
         let mount = |mount: &Mount| match mount.body {
             Some(body) => Mount { body: Some(first_body + body), ..mount.clone() },

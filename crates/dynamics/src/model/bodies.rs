@@ -4,7 +4,7 @@ use super::faults::Checker;
 use super::mesh::Source;
 use super::parts::{Geometry, Placement};
 use super::solids::{self, Catalogue, Materials, Prepared};
-use super::{Body, Instance, rigid};
+use super::{Body, Fill, Instance, ModelBuilder, rigid};
 use crate::Vec3;
 use crate::body::{BodyState, Form};
 use nalgebra::{Unit, UnitQuaternion};
@@ -31,7 +31,7 @@ pub(super) fn check_materials(check: &mut Checker, materials: Materials) {
     }
 }
 
-/// Nothing is built unless all that `check` has seen so far is right. Adds to `warnings`.
+/// Nothing is built unless all that `check` has seen so far is right. Adds to `warnings`. Fills are only checked.
 pub(super) fn instances(
     check: &mut Checker,
     bodies: &[Body],
@@ -57,12 +57,40 @@ pub(super) fn instances(
     }
     let mut instances = Vec::new();
     for (body, (table, index)) in bodies.iter().zip(&places) {
-        if check.clean() {
+        if check.clean() && body.fill.is_none() {
             instances
                 .extend(copies(&mut check.under(table).under(index), body, materials, warnings).into_iter().flatten());
         }
     }
     instances
+}
+
+/// Adds the copies that fill zones, clear of all bodies so far.
+pub(super) fn add_fills(
+    check: &mut Checker,
+    builder: &ModelBuilder,
+    all: &mut Vec<Instance>,
+    warnings: &mut Vec<String>,
+) {
+    let up = if builder.gravity == [0.0; 3] { Vec3::z() } else { -Vec3::from(builder.gravity) };
+    let rigid = builder.bodies.iter().filter(|body| matches!(body.geometry, Geometry::Rigid(_)));
+    for (index, body, fill) in rigid.enumerate().filter_map(|(index, body)| Some((index, body, body.fill.as_ref()?))) {
+        let (mut table, mut classes, mut notes) = (check.under("rigid"), Vec::new(), Vec::new());
+        let check = &mut table.under(index);
+        for (factor, _) in fill.classes() {
+            notes.clear();
+            if check.clean() {
+                classes
+                    .extend(copies(check, &body.scaled(factor), &builder.materials, &mut notes).into_iter().flatten());
+            }
+        }
+        warnings.append(&mut notes);
+        if check.clean() {
+            let mut copies = fill.instances(&mut check.under("fill"), &classes, all, up);
+            all.reserve_exact(copies.len());
+            all.append(&mut copies);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -73,10 +101,12 @@ struct Totals {
 
 impl Totals {
     fn add(&mut self, check: &mut Checker, body: &Body) {
-        let copies: f64 = body.repeats.iter().map(|&(count, _)| count as f64).product();
+        let repeats = body.repeats.iter().map(|&(count, _)| count as f64).product();
+        let copies: f64 = body.fill.as_ref().map_or(repeats, Fill::copies);
         if self.bodies + copies > MOST_BODIES {
+            let key = if body.fill.is_some() { "fill" } else { "repeat" };
             return check
-                .fault("repeat", format!("makes {copies:e} bodies, and a model may have {MOST_BODIES:e}; use fewer"));
+                .fault(key, format!("makes {copies:e} bodies, and a model may have {MOST_BODIES:e}; use fewer"));
         }
         self.bodies += copies;
         let Geometry::Solid(mesh) = &body.geometry else { return };
@@ -107,6 +137,13 @@ fn check_body(check: &mut Checker, body: &Body, materials: Materials) {
         check.require("count", count > 0, "must be at least 1");
         check.vector("offset", offset);
         check.require("offset", count < 2 || offset != [0.0; 3], "must not be zero, or the copies coincide");
+    }
+    if let Some(fill) = &body.fill {
+        let unplaced =
+            body.repeats.is_empty() && body.placement.position == [0.0; 3] && body.placement.rotation.is_none();
+        check.require("fill", unplaced, "places the copies itself; remove `position`, `rotation` and `repeat`");
+        check.require("fill", matches!(body.geometry, Geometry::Rigid(_)) && !body.fixed, "is for free rigid bodies");
+        fill.check(&mut check.under("fill"));
     }
     match &body.geometry {
         Geometry::Rigid(shapes) => rigid::check_rigid(check, body, shapes),
@@ -157,18 +194,28 @@ fn copies(check: &mut Checker, body: &Body, materials: Materials, warnings: &mut
         offsets =
             (0..count).flat_map(|n| offsets.iter().map(move |offset| offset + Vec3::from(step) * n as f64)).collect();
     }
-    let copy = |(index, offset): (usize, Vec3)| Instance {
-        name: if body.repeats.is_empty() { body.name.clone() } else { format!("{}[{index}]", body.name) },
-        form: Arc::clone(&form),
-        start: BodyState { centre: centre + offset, ..start.clone() },
+    let first = Instance {
+        name: body.name.clone(),
+        touches_itself: body.self_contact && form.solid.is_some(),
+        form,
+        start,
         loads: Vec::new(),
         restraint: None,
         carried: false,
         group: None,
-        touches_itself: body.self_contact && form.solid.is_some(),
-        catalogue: Arc::clone(&catalogue),
-        family: body.name.clone(),
-        origin: origin + offset,
+        catalogue,
+        family: body.name.as_str().into(),
+        origin,
+    };
+    if body.repeats.is_empty() {
+        return Some(vec![first]);
+    }
+    let copy = |(index, offset): (usize, Vec3)| {
+        first.copy(
+            format!("{}[{index}]", body.name),
+            origin + offset,
+            BodyState { centre: centre + offset, ..first.start.clone() },
+        )
     };
     Some(offsets.into_iter().enumerate().map(copy).collect())
 }

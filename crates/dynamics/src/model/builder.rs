@@ -1,8 +1,8 @@
 //! A model as decks and library users describe it, before any check.
 
 use super::{
-    Assembly, AssemblyInstance, Body, ContactPair, Coupling, Drive, Export, Joint, Load, Material, Probe,
-    SolverOptions, Support,
+    Assembly, AssemblyInstance, Body, ContactOptions, ContactPair, Coupling, Drive, Export, Flow, Joint, Load,
+    Material, Output, Probe, SolverOptions, Support,
 };
 
 /// Each field is the deck key of the same name; `None` takes the default.
@@ -13,8 +13,9 @@ pub struct ModelBuilder {
     pub end: f64,
     pub theta: Option<f64>,
     pub solver: SolverOptions,
-    pub friction: f64,
-    pub restitution: f64,
+    pub contact: ContactOptions,
+    pub stabilization: Option<String>,
+    pub recovery_speed: Option<f64>,
     pub law: Option<String>,
     pub pairs: Vec<ContactPair>,
     pub materials: Vec<(String, Material)>,
@@ -30,7 +31,8 @@ pub struct ModelBuilder {
     pub supports: Vec<Support>,
     pub loads: Vec<Load>,
     pub probes: Vec<Probe>,
+    /// The sources and the sinks.
+    pub flows: Vec<Flow>,
     pub export: Export,
-    /// `output.every`
-    pub output: super::Output,
+    pub output: Output,
 }

@@ -5,8 +5,11 @@ mod attach;
 mod bodies;
 mod builder;
 mod conditions;
+mod contacts;
 mod controls;
 mod faults;
+mod fill;
+mod gates;
 mod joints;
 mod mechanism;
 mod mesh;
@@ -18,28 +21,36 @@ mod rigid;
 mod shapes;
 mod solids;
 mod solver;
+mod zone;
 
 pub use builder::ModelBuilder;
 pub use conditions::{Load, Probe, Support};
+pub use contacts::{ContactOptions, ContactPair};
+pub(crate) use contacts::{Interface, Stabilization};
 pub(crate) use controls::Controls;
 pub use faults::{Fault, suggestion};
+pub use fill::Fill;
+pub use gates::Flow;
+pub(crate) use gates::{Feed, Gate};
 pub(crate) use mechanism::Command;
 pub use mechanism::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
 pub use mesh::{Mesh, MeshData, NamedSet};
 pub use output::Output;
-pub use parts::{Body, ContactPair, Material};
+pub use parts::{Body, Material};
 pub use regions::Region;
 pub use shapes::{Shape, SurfaceData};
 pub use solver::{Export, SolverOptions};
+pub use zone::Zone;
+pub(crate) use zone::random_turn;
 
 use crate::Vec3;
 use crate::body::{Applied, BodyState, Form, Restraint, Site};
+use crate::contact::Role;
 use crate::function::Signal;
 use crate::joint::{Gear, Loops, Pin};
-use flexcone_geometry::Anchor;
+use contacts::Override;
 use flexcone_solver::{Law, Solver};
 use solids::Catalogue;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Validated and immutable.
@@ -59,8 +70,17 @@ pub struct Model {
     /// The pairs of bodies that share a joint, in rising order.
     jointed: Vec<[usize; 2]>,
     pub(crate) probes: Vec<Gauge>,
-    indices: BTreeMap<String, usize>,
-    interface: Interface,
+    pub(crate) gates: Vec<Gate>,
+    pub(crate) stabilization: Stabilization,
+    /// The factor, from 1 to 3, by which a loose tolerance lets bodies overlap further.
+    pub(crate) laxity: f64,
+    /// These repeat what the bodies say, in lists that stay in the cache.
+    pub(crate) roles: Vec<Role>,
+    loose: Vec<bool>,
+    has_groups: bool,
+    /// The bodies in the order of their names.
+    by_name: Vec<usize>,
+    interface: Arc<Interface>,
     /// Later ones win.
     overrides: Vec<Override>,
     output: Output,
@@ -84,8 +104,16 @@ pub(crate) struct Instance {
     group: Option<usize>,
     pub catalogue: Arc<Catalogue>,
     /// The name before `repeat` numbered it.
-    family: String,
+    family: Arc<str>,
     origin: Vec3,
+}
+
+impl Instance {
+    /// The same body elsewhere, with no loads or supports.
+    fn copy(&self, name: String, origin: Vec3, start: BodyState) -> Self {
+        let (form, catalogue, family) = (self.form.clone(), self.catalogue.clone(), self.family.clone());
+        Self { name, origin, start, form, catalogue, family, loads: Vec::new(), restraint: None, ..*self }
+    }
 }
 
 /// The motion of a support. Its body's `Restraint` tells which nodes it holds.
@@ -121,27 +149,6 @@ pub(crate) enum Reading {
     Reaction(usize),
     /// The coordinate and the reaction of a joint.
     Joint(usize),
-}
-
-/// How two bodies meet.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Interface {
-    pub friction: f64,
-    pub restitution: f64,
-}
-
-#[derive(Debug)]
-struct Override {
-    sides: Sides,
-    friction: Option<f64>,
-    restitution: Option<f64>,
-}
-
-#[derive(Debug)]
-enum Sides {
-    /// For each side, the bodies that it covers, in rising order.
-    Bodies([Vec<usize>; 2]),
-    Materials([String; 2]),
 }
 
 /// What `check` prints of a body.
@@ -196,7 +203,8 @@ impl Model {
     }
 
     pub fn body_index(&self, name: &str) -> Option<usize> {
-        self.indices.get(name).copied()
+        let at = self.by_name.binary_search_by_key(&name, |&body| &self.bodies[body].name).ok()?;
+        Some(self.by_name[at])
     }
 
     pub fn bodies(&self) -> impl ExactSizeIterator<Item = BodyInfo<'_>> {
@@ -235,28 +243,21 @@ impl Model {
         body.filter(|&body| self.bodies[body].form.inertia.is_some())
     }
 
+    /// Whether a body is rigid and free, and has no joints.
+    pub(crate) fn is_loose(&self, body: usize) -> bool {
+        self.loose[body]
+    }
+
+    /// Whether both are balls, or a ball and walls.
+    pub(crate) fn are_balls(&self, pair: [usize; 2]) -> bool {
+        pair.iter().all(|&body| self.roles[body] != Role::Other)
+    }
+
     /// For two different bodies, the lower index first.
     pub(crate) fn may_collide(&self, pair: [usize; 2]) -> bool {
         let [first, second] = pair.map(|body| &self.bodies[body]);
-        (first.form.inertia.is_some() || second.form.inertia.is_some())
-            && (first.group.is_none() || first.group != second.group)
-            && self.jointed.binary_search(&pair).is_err()
-    }
-
-    /// How two bodies meet at these points of theirs.
-    pub(crate) fn interface(&self, pair: [usize; 2], anchors: &[Anchor; 2]) -> Interface {
-        let covers = |rule: &&Override| {
-            let holds = |side: usize, own: usize| match (&rule.sides, &self.bodies[pair[own]]) {
-                (Sides::Bodies(sides), _) => sides[side].binary_search(&pair[own]).is_ok(),
-                (Sides::Materials(names), body) => {
-                    body.catalogue.material_at(&body.form, &anchors[own]) == Some(&names[side])
-                }
-            };
-            (holds(0, 0) && holds(1, 1)) || (holds(0, 1) && holds(1, 0))
-        };
-        self.overrides.iter().filter(covers).fold(self.interface, |interface, rule| Interface {
-            friction: rule.friction.unwrap_or(interface.friction),
-            restitution: rule.restitution.unwrap_or(interface.restitution),
-        })
+        let any_free = || first.form.inertia.is_some() || second.form.inertia.is_some();
+        (self.loose[pair[0]] || self.loose[pair[1]] || (any_free() && self.jointed.binary_search(&pair).is_err()))
+            && (!self.has_groups || first.group.is_none() || first.group != second.group)
     }
 }

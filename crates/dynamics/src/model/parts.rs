@@ -1,7 +1,7 @@
 //! The things that a model is built from. `flexcone` exports these types, so their methods are public for good.
 
 use super::rigid::Shapes;
-use super::{Mesh, Region, Shape};
+use super::{Fill, Mesh, Region, Shape};
 use flexcone_fem::Law;
 
 /// A density and, for solids, elastic constants.
@@ -66,6 +66,7 @@ pub struct Body {
     pub(super) velocity: [f64; 3],
     pub(super) angular_velocity: [f64; 3],
     pub(super) repeats: Vec<(usize, [f64; 3])>,
+    pub(super) fill: Option<Fill>,
 }
 
 impl Body {
@@ -84,6 +85,7 @@ impl Body {
             velocity: [0.0; 3],
             angular_velocity: [0.0; 3],
             repeats: Vec::new(),
+            fill: None,
         }
     }
 
@@ -167,35 +169,24 @@ impl Body {
         self.repeats.push((count, offset));
         self
     }
-}
 
-/// Contact settings for two bodies or two materials. A pair of bodies wins over a pair of materials.
-#[derive(Clone, Debug)]
-pub struct ContactPair {
-    pub(super) names: [String; 2],
-    pub(super) of_materials: bool,
-    pub(super) friction: Option<f64>,
-    pub(super) restitution: Option<f64>,
-}
-
-impl ContactPair {
-    /// Two bodies, or one solid twice for its contact with itself. The name of a repeated body stands for all its copies.
-    pub fn bodies(first: &str, second: &str) -> Self {
-        Self { names: [first.into(), second.into()], of_materials: false, friction: None, restitution: None }
+    /// Makes copies of a free rigid body at random, named `name[0]`, `name[1]` and so on.
+    pub fn fill(self, fill: Fill) -> Self {
+        Self { fill: Some(fill), ..self }
     }
 
-    /// Any two bodies of these materials.
-    pub fn materials(first: &str, second: &str) -> Self {
-        Self { of_materials: true, ..Self::bodies(first, second) }
-    }
-
-    /// Their coefficient of friction.
-    pub fn friction(self, friction: f64) -> Self {
-        Self { friction: Some(friction), ..self }
-    }
-
-    /// Their coefficient of restitution.
-    pub fn restitution(self, restitution: f64) -> Self {
-        Self { restitution: Some(restitution), ..self }
+    /// A rigid body that is larger by `factor`, at the same density.
+    pub(super) fn scaled(&self, factor: f64) -> Self {
+        let Geometry::Rigid(shapes) = &self.geometry else { return self.clone() };
+        Self {
+            geometry: Geometry::Rigid(match shapes {
+                Shapes::One(shape) => Shapes::One(shape.scaled(factor)),
+                Shapes::Many(shapes) => Shapes::Many(shapes.iter().map(|shape| shape.scaled(factor)).collect()),
+            }),
+            mass: self.mass.map(|mass| mass * factor.powi(3)),
+            inertia: self.inertia.map(|inertia| inertia.map(|part| part * factor.powi(5))),
+            centre_of_mass: self.centre_of_mass.map(|centre| centre.map(|part| part * factor)),
+            ..self.clone()
+        }
     }
 }

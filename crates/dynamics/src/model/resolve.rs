@@ -4,11 +4,14 @@ use super::controls::find_drivable;
 use super::faults::Checker;
 use super::joints::{Mechanism, control};
 use super::solver::LAWS;
-use super::{ContactPair, Fault, Instance, Interface, Model, ModelBuilder, Override, Sides, attach, bodies};
+use super::{Fault, Model, ModelBuilder, attach, bodies, gates};
+use crate::contact::Role;
 use crate::joint::{Loops, Pin};
 use flexcone_solver::Solver;
 
 const MOST_STEPS: f64 = 1e10;
+/// Up to this tolerance, the bounds on overlap are at their tightest.
+const EXACT_TOLERANCE: f64 = 1e-4;
 
 impl ModelBuilder {
     /// Checks everything, and returns every fault that it can find.
@@ -23,10 +26,16 @@ impl ModelBuilder {
             solver: self.solver.resolve(&mut check.under("solver"), Solver::default()),
             export: self.export.clone(),
             law: check.under("contact").choice("law", self.law.as_deref(), &LAWS),
-            interface: interface(&mut check.under("contact"), self.friction, self.restitution),
+            interface: self.interface(&mut check.under("contact")),
+            stabilization: self.stabilization(&mut check.under("contact")),
+            laxity: self.solver.tolerance.map_or(1.0, |tolerance| (tolerance / EXACT_TOLERANCE).sqrt().clamp(1.0, 3.0)),
             output: self.output.checked(&mut check.under("output")),
             bodies: Vec::new(),
-            indices: Default::default(),
+            by_name: Vec::new(),
+            roles: Vec::new(),
+            loose: Vec::new(),
+            has_groups: false,
+            gates: Vec::new(),
             joints: Vec::new(),
             couplings: Vec::new(),
             loops: Loops::default(),
@@ -49,7 +58,7 @@ impl ModelBuilder {
         bodies::check_materials(&mut check.under("materials"), &self.materials);
         self.assemble(check, &mut model);
         if check.clean() {
-            model.indices = model.bodies.iter().enumerate().map(|(index, body)| (body.name.clone(), index)).collect();
+            model.index_bodies();
             self.attach(check, &mut model);
         }
         if faults.is_empty() { Ok(model) } else { Err(faults) }
@@ -64,7 +73,7 @@ impl ModelBuilder {
     }
 
     fn check_method(&self, check: &mut Checker, model: &Model) {
-        let frictions = self.pairs.iter().filter_map(|pair| pair.friction).chain([self.friction]);
+        let frictions = self.pairs.iter().filter_map(|pair| pair.options.friction).chain(self.contact.friction);
         if let Some(refusal) = model.solver.method.refusal_of_friction().filter(|_| frictions.sum::<f64>() > 0.0) {
             check.fault("method", format!("the model has friction, and this method {refusal}"));
         }
@@ -79,7 +88,13 @@ impl ModelBuilder {
             self.place_instances(check, &mut whole, first, &mut model.warnings);
         }
         if check.clean() {
+            bodies::add_fills(check, self, &mut whole.bodies, &mut model.warnings);
+        }
+        if check.clean() {
             whole.connect(check, &self.joints, &self.couplings, first);
+            let mut mounts = whole.joints.iter().flat_map(|pin| &pin.mounts).filter_map(|mount| mount.body);
+            let present = mounts.all(|body| whole.bodies[body].start.present);
+            check.require("joint", present, "a `spare` copy cannot have a joint; name another body");
         }
         for (index, (joint, drive)) in self.drives.iter().enumerate() {
             if check.clean() {
@@ -107,43 +122,23 @@ impl ModelBuilder {
         for (index, probe) in self.probes.iter().enumerate() {
             attach::add_probe(&mut check.under("probe").under(index), model, &self.supports, probe);
         }
-        for of_materials in [true, false] {
-            for (index, pair) in self.pairs.iter().enumerate().filter(|(_, pair)| pair.of_materials == of_materials) {
-                self.add_pair(&mut check.under("contact").under("pair").under(index), model, pair);
-            }
-        }
-    }
-
-    fn add_pair(&self, check: &mut Checker, model: &mut Model, pair: &ContactPair) {
-        interface(check, pair.friction.unwrap_or(0.0), pair.restitution.unwrap_or(0.0));
-        check.require(
-            "friction",
-            pair.friction.or(pair.restitution).is_some(),
-            "a pair needs `friction` or `restitution`",
-        );
-        let sides = if pair.of_materials {
-            let materials = self.materials.iter().map(|(name, _)| name.as_str());
-            for name in pair.names.iter().filter(|&name| materials.clone().all(|known| known != name)) {
-                check.unknown("materials", "material", name, materials.clone());
-            }
-            Sides::Materials(pair.names.clone())
-        } else {
-            Sides::Bodies(pair.names.each_ref().map(|name| {
-                let covers = |body: &Instance| body.name == *name || body.family == *name;
-                let side: Vec<usize> = (0..model.bodies.len()).filter(|&index| covers(&model.bodies[index])).collect();
-                if side.is_empty() {
-                    check.unknown("bodies", "body", name, model.bodies.iter().map(|body| body.name.as_str()));
-                }
-                side
-            }))
-        };
-        model.overrides.push(Override { sides, friction: pair.friction, restitution: pair.restitution });
+        model.overrides = self.overrides(&mut check.under("contact").under("pair"), model);
+        model.gates = gates::gates(check, model, &self.flows);
     }
 }
 
-fn interface(check: &mut Checker, friction: f64, restitution: f64) -> Interface {
-    Interface {
-        friction: check.not_negative("friction", friction),
-        restitution: check.between("restitution", restitution, 0.0, 1.0),
+impl Model {
+    fn index_bodies(&mut self) {
+        let bodies = &self.bodies;
+        self.by_name = (0..bodies.len()).collect();
+        self.by_name.sort_by_key(|&body| &bodies[body].name);
+        self.roles = bodies.iter().map(|body| Role::of(&body.form, body.carried)).collect();
+        self.loose = bodies.iter().map(|body| body.form.inertia.is_some() && body.form.solid.is_none()).collect();
+        self.joints
+            .iter()
+            .flat_map(|pin| &pin.mounts)
+            .filter_map(|mount| mount.body)
+            .for_each(|body| self.loose[body] = false);
+        self.has_groups = bodies.iter().any(|body| body.group.is_some());
     }
 }

@@ -50,6 +50,20 @@ impl Shape {
         Self { kind, placement: Placement::default() }
     }
 
+    pub(super) fn scaled(&self, factor: f64) -> Self {
+        let times = |point: &[f64; 3]| point.map(|part| part * factor);
+        let kind = match &self.kind {
+            &Kind::Plane { normal } => Kind::Plane { normal },
+            Kind::Sphere { radius } => Kind::Sphere { radius: radius * factor },
+            Kind::Cuboid { size } => Kind::Cuboid { size: times(size) },
+            Kind::Cylinder { radius, length } => Kind::Cylinder { radius: radius * factor, length: length * factor },
+            Kind::Capsule { radius, length } => Kind::Capsule { radius: radius * factor, length: length * factor },
+            Kind::Convex(points) => Kind::Convex(points.iter().map(times).collect()),
+            Kind::Mesh(data) => Kind::Mesh(Arc::new((**data).clone().scaled([factor; 3]))),
+        };
+        Self { kind, placement: Placement { position: times(&self.placement.position), ..self.placement } }
+    }
+
     /// A half-space whose `normal` points out of the solid side. Its body must be fixed.
     pub fn plane(normal: [f64; 3]) -> Self {
         Self::new(Kind::Plane { normal })

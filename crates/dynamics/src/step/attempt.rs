@@ -1,10 +1,11 @@
 //! One try at a sub-step: solve, hold the motion against the geometry and the nonlinear forces, and solve again.
 
-use super::islands::{Island, Task, islands};
+use super::islands::{Island, islands};
 use super::motions::Motions;
+use super::task::{Effect, Rhos, Scene, Task};
 use super::{Doubt, Snapshot, State, Stepper, Stop};
-use crate::body::{Balance, Motion};
-use crate::contact::{Neighbours, Path, Rows, Verdict, survey};
+use crate::body::Balance;
+use crate::contact::{Neighbours, Path, Rates, Row, Rows, Verdict, survey};
 use crate::function::Span;
 use crate::joint::{Closure, Linkage};
 use crate::model::Model;
@@ -18,9 +19,11 @@ const MOST_PASSES: usize = 32;
 const ROUGH_TOLERANCE: f64 = 1e-3;
 /// The tolerance is tightened no further than this to keep the solver's error from showing as overlap.
 const TIGHTEST_TOLERANCE: f64 = 1e-11;
-/// Old overlap is pushed out at this fraction of the island's closing speed: enough to undo the solver's error, and
-/// too little to launch anything.
-const RECOVERY: f64 = 1e-2;
+/// Rows in one task.
+const CHUNK: usize = 1024;
+
+/// The neighbours at the end of a motion, and its deepest overlap.
+type Outcome = (Vec<Neighbours>, f64);
 
 pub(super) struct Attempt<'a, 's> {
     pub stepper: &'a mut Stepper<'s>,
@@ -34,10 +37,13 @@ pub(super) struct Attempt<'a, 's> {
     closure: Closure,
     /// The work of the joints on each body, once the passes are over.
     pub joints_work: Vec<f64>,
-    /// Dγ on each body; empty where there is no contact.
+    /// Dγ on each body that has a full motion; empty where there is no contact.
     pub loads: Vec<Vec<Vec3>>,
     /// The largest error of the latest solves.
     pub error: f64,
+    /// Whether that was the error of sweeps, which a shorter step would not lessen.
+    pub swept: bool,
+    pub rhos: Rhos,
     /// The last pass or the impact, whichever was harder, if the step may be exported.
     pub snapshot: Option<Snapshot>,
 }
@@ -69,6 +75,8 @@ impl<'a, 's> Attempt<'a, 's> {
             joints_work: Vec::new(),
             loads,
             error: 0.0,
+            swept: false,
+            rhos: state.rhos.clone(),
             snapshot: None,
         };
         timed(&mut seconds, || attempt.engage_joints())?;
@@ -77,7 +85,7 @@ impl<'a, 's> Attempt<'a, 's> {
     }
 
     pub fn finish(mut self) -> Result<State, Stop> {
-        let neighbours = self.settle()?;
+        let (neighbours, deepest) = self.settle()?;
         self.require_closed(self.closure == Closure::Closed)?;
         self.joints_work = self.linkage.work(|body| self.motions.mean(body));
         if let Some(pair) = self.rows.driven {
@@ -93,14 +101,14 @@ impl<'a, 's> Attempt<'a, 's> {
         }
         self.resolve_impacts()?;
         if self.error > self.stepper.model.solver.tolerance {
-            self.stepper.raise(Doubt::Short(Shortfall::Solver))?;
+            self.stepper.raise(if self.swept { Doubt::Budget } else { Doubt::Short(Shortfall::Solver) })?;
         }
         self.require_finite()?;
-        Ok(self.commit(neighbours))
+        Ok(self.commit(neighbours, deepest))
     }
 
-    /// Makes passes until one changes nothing. Returns the neighbours at the end.
-    fn settle(&mut self) -> Result<Vec<Neighbours>, Stop> {
+    /// Makes passes until one changes nothing.
+    fn settle(&mut self) -> Result<Outcome, Stop> {
         let mut wanted = self.stepper.model.solver.tolerance;
         // Joints alone are solved as fast to any tolerance.
         let direct = self.rows.rows.is_empty() && self.linkage.active().next().is_some();
@@ -115,7 +123,8 @@ impl<'a, 's> Attempt<'a, 's> {
                 outcome => outcome?,
             };
             if verdict == Verdict::Sound && balance == Balance::Met {
-                let sunk = self.rows.rows.iter().any(|row| -row.remaining() > row.scale.excessive());
+                let sunk = |row: &Row| -row.remaining() > row.scale.excessive() && row.is_hard();
+                let sunk = self.stepper.model.stabilization.bounds_overlap() && self.rows.rows.iter().any(sunk);
                 if sunk && self.error <= wanted && wanted > TIGHTEST_TOLERANCE {
                     wanted = (self.error / 10.0).max(TIGHTEST_TOLERANCE);
                 } else if self.error <= wanted || tolerance == wanted {
@@ -132,14 +141,16 @@ impl<'a, 's> Attempt<'a, 's> {
                 let shortfall = if verdict == Verdict::Sound { Shortfall::Balance } else { Shortfall::Geometry };
                 self.stepper.raise(Doubt::Short(shortfall))?;
                 return Ok(neighbours);
-            } else if verdict == Verdict::Sound && self.motions.0.iter().flatten().all(Motion::is_nearly_balanced) {
+            } else if verdict == Verdict::Sound
+                && self.motions.full.iter().flatten().all(|own| own.is_nearly_balanced())
+            {
                 // From here on the error of rough contacts would stall Newton's method.
                 tolerance = wanted;
             }
         }
     }
 
-    fn pass(&mut self, tolerance: f64) -> Result<(Vec<Neighbours>, Verdict, Balance), Stop> {
+    fn pass(&mut self, tolerance: f64) -> Result<(Outcome, Verdict, Balance), Stop> {
         self.solve(tolerance)?;
         if self.error <= self.stepper.model.solver.tolerance && self.swings_too_fast() {
             self.stepper.raise(Doubt::Short(Shortfall::Balance))?;
@@ -159,87 +170,93 @@ impl<'a, 's> Attempt<'a, 's> {
     /// Solves every island, and moves every body.
     fn solve(&mut self, tolerance: f64) -> Result<(), Stop> {
         let Stepper { model, workspaces, phases, report, snapshot, .. } = &mut *self.stepper;
-        let (rows, count) = (&self.rows.rows, model.bodies.len());
-        let islands = islands(count, rows, 0..rows.len(), &self.linkage);
+        let (model, poses, h, count) = (*model, &self.state.poses[..], self.h, model.bodies.len());
+        self.motions.rewind();
+        let (rows, motions, linkage, wedged) = (&self.rows.rows[..], &self.motions, &self.linkage, &self.state.wedged);
+        let islands = timed(&mut phases.assembly, || islands(count, rows, 0..rows.len(), linkage));
+        let free = move |body| motions.free(body);
         let task = |island: &Island| {
-            let free = |row: usize| {
-                rows[row].velocity(|body| self.motions.free(body)) + Vec3::x() * (rows[row].slack / self.h)
-            };
-            let closing = island.rows.iter().fold(0.0, |fastest: f64, &row| fastest.max(-free(row).x));
-            let constraint = |index: usize| {
+            let speed = |&row: &usize| -rows[row].velocity(poses, free).x - rows[row].slack / h;
+            let closing = island.rows.par_iter().with_min_len(CHUNK).map(speed).reduce(|| 0.0, f64::max);
+            let contact = move |index: usize| {
                 let row = &rows[index];
-                let wedged = self.state.wedged.binary_search(&row.pair).is_ok();
-                let recovery = if wedged { 0.0 } else { (row.overlap / self.h).min(RECOVERY * closing) };
-                row.constraint(&island.bodies, free(index) - Vec3::x() * recovery, self.h)
+                let overlap = if wedged.binary_search(&row.pair).is_ok() { 0.0 } else { row.overlap };
+                let (opening, compliance) = row.interface.gap_law(row.slack, h, model.theta);
+                let opening = opening - model.stabilization.recovery(overlap / h, closing);
+                Rates {
+                    velocity: row.velocity(poses, free) + Vec3::x() * opening,
+                    spin: row.spin(poses, free),
+                    compliance,
+                }
             };
-            let tie = |tie: usize| self.linkage.constraint(tie, &island.bodies, |body| self.motions.free(body));
             Task {
-                problem: island.problem(model.law, |body| self.motions.of(body).block.clone(), (constraint, tie)),
                 solver: Solver { tolerance, ..model.solver },
-                start: island.warm_start(rows, &self.linkage),
+                law: model.law,
+                duration: h,
+                block: Box::new(|body| motions.block(body)),
+                contact: Box::new(contact),
+                tie: Box::new(move |tie, bodies| linkage.constraint(tie, bodies, free)),
+                turn: None,
             }
         };
-        let solved = timed(&mut phases.solver, || workspaces.motion.solve(&islands, report, task))?;
-        self.snapshot = snapshot.is_some().then(|| Snapshot::of(&solved));
-        let mut responses = vec![Vec::new(); count];
-        (self.loads, self.error) = (vec![Vec::new(); count], 0.0);
-        for (island, solved) in islands.iter().zip(solved) {
-            self.error = self.error.max(solved.solution.error);
-            for (at, &row) in island.rows.iter().enumerate() {
-                let (row, solution) = (&mut self.rows.rows[row], &solved.solution);
-                (row.impulse, row.mode, row.rho) = (solution.impulses[at], solution.modes[at], solution.rho);
-            }
-            for (&tie, impulse) in island.ties.iter().zip(&solved.solution.impulses[island.rows.len()..]) {
-                self.linkage.set_impulse(tie, *impulse);
-            }
-            for ((&body, load), response) in island.bodies.iter().zip(solved.loads).zip(solved.responses) {
-                (self.loads[body], responses[body]) = (load, response);
-            }
-        }
+        let scene = Scene { model, poses, rows, linkage, rhos: &self.rhos, exported: snapshot.is_some() };
+        let mut solved = timed(&mut phases.solver, || workspaces.motion.solve((&scene, &islands), report, task))?;
+        self.snapshot = snapshot.is_some().then(|| Snapshot::of(&mut solved));
+        let worst = solved.iter().max_by(|a, b| a.error.total_cmp(&b.error));
+        (self.error, self.swept) = worst.map_or((0.0, false), |worst| (worst.error, worst.swept));
+        self.rhos =
+            islands.iter().zip(&solved).filter_map(|(island, own)| Some((island.bodies[0], own.rho?))).collect();
         timed(&mut phases.update, || {
-            load_supported(model, self.state, (&self.rows, &self.linkage), &mut self.loads);
-            let moving = self
-                .motions
-                .0
-                .par_iter_mut()
-                .zip(&responses)
-                .filter_map(|(motion, response)| Some((motion.as_mut()?, response)));
-            moving.for_each(|(motion, response)| motion.advance(motion.with_response(response)));
-            for row in &mut self.rows.rows {
-                row.closure = -self.h * row.velocity(|body| self.motions.mean(body)).x;
+            let mut responses: Vec<&[Vec3]> = vec![&[]; count];
+            self.loads = vec![Vec::new(); count];
+            for (island, solved) in islands.iter().zip(&solved) {
+                for (at, &row) in island.rows.iter().enumerate() {
+                    let (row, torque) = (&mut self.rows.rows[row], solved.torques.get(at).copied().unwrap_or_default());
+                    (row.impulse, row.torque, row.mode) = (solved.impulses[at], torque, solved.modes[at]);
+                }
+                for (&tie, impulse) in island.ties.iter().zip(&solved.impulses[island.rows.len()..]) {
+                    self.linkage.set_impulse(tie, *impulse);
+                }
+                for (&body, effect) in island.bodies.iter().zip(&solved.effects) {
+                    responses[body] = effect.response();
+                    self.loads[body] = match (effect, &poses[body].shape) {
+                        _ if self.motions.full[body].is_none() => continue,
+                        (Effect::Whole(load, _), _) => load.clone(),
+                        (Effect::Rigid([linear, angular]), shape) => vec![linear * shape.mass, shape.inertia * angular],
+                    };
+                }
             }
+            load_supported(model, self.state, (&self.rows, &self.linkage), &mut self.loads);
+            self.motions.advance(|body| responses[body]);
+            let close = |row: &mut Row| row.closure = -h * row.velocity(poses, |body| self.motions.mean(body)).x;
+            self.rows.rows.par_iter_mut().with_min_len(CHUNK).for_each(close);
         });
         self.require_finite()
     }
 
     fn require_finite(&self) -> Result<(), Stop> {
-        match self.motions.0.iter().position(|motion| motion.as_ref().is_some_and(|motion| !motion.is_finite())) {
-            Some(body) => {
-                let name = &self.stepper.model.bodies[body].name;
-                Err(Stop::Failed(out_of_range(format!("the motion of `{name}` is not finite"))))
-            }
-            None => Ok(()),
-        }
+        let bodies = self.stepper.model.bodies.par_iter().with_min_len(CHUNK).enumerate();
+        let lost = bodies
+            .find_first(|(index, body)| body.form.inertia.is_some() && !self.motions.end(*index).is_finite(&body.form));
+        let failure = |name: &str| Stop::Failed(out_of_range(format!("the motion of `{name}` is not finite")));
+        lost.map_or(Ok(()), |(_, body)| Err(failure(&body.name)))
     }
 
-    fn check_geometry(&mut self) -> Result<(Vec<Neighbours>, Verdict), Stop> {
-        let (model, ends) = (self.stepper.model, self.motions.ends(self.state));
-        let turn = |body: usize| self.motions.turn(body, self.h);
-        let paths: Vec<Path> = (0..ends.len())
-            .map(|body| Path { start: &self.state.poses[body], end: ends[body], turn: turn(body) })
-            .collect();
-        let (neighbours, turning) = timed(&mut self.stepper.phases.collision, || survey(model, &paths));
-        if turning {
+    fn check_geometry(&mut self) -> Result<(Outcome, Verdict), Stop> {
+        let (model, poses, motions) = (self.stepper.model, &self.state.poses, &self.motions);
+        let path = |body: usize| Path { start: &poses[body], end: motions.end(body), turn: motions.turn(body) };
+        let survey = timed(&mut self.stepper.phases.collision, || survey(model, poses, path));
+        if survey.turning {
             self.stepper.raise(Doubt::Turning)?;
         }
-        let verdict = timed(&mut self.stepper.phases.collision, || self.rows.amend(&neighbours, &ends));
-        Ok((neighbours, verdict))
+        let verdict = timed(&mut self.stepper.phases.collision, || self.rows.amend(&survey, &motions.ends()));
+        Ok(((survey.neighbours, survey.deepest), verdict))
     }
 
     fn rebalance(&mut self) -> Result<Balance, Stop> {
         let results: Vec<_> = timed(&mut self.stepper.phases.update, || {
             self.motions
-                .0
+                .full
                 .par_iter_mut()
                 .zip(&self.loads)
                 .filter_map(|(motion, load)| Some(motion.as_mut()?.rebalance(load)))
@@ -248,17 +265,18 @@ impl<'a, 's> Attempt<'a, 's> {
         Ok(results.into_iter().try_fold(Balance::Met, |worst, result| result.map(|balance| worst.max(balance)))?)
     }
 
-    fn commit(mut self, mut neighbours: Vec<Neighbours>) -> State {
+    fn commit(mut self, mut neighbours: Vec<Neighbours>, deepest: f64) -> State {
         let Stepper { model, forces, phases, .. } = &mut *self.stepper;
         timed(&mut phases.update, || {
             load_supported(model, self.state, (&self.rows, &self.linkage), &mut self.loads);
-            for (motion, load) in self.motions.0.iter_mut().zip(&self.loads) {
+            for (motion, load) in self.motions.full.iter_mut().zip(&self.loads) {
                 motion.iter_mut().for_each(|motion| motion.add_reactions(load, model.step, &mut forces.supports));
             }
         });
         self.linkage.add_reactions((model.theta * model.step).recip(), &mut forces.joints);
-        let (ends, strain) = (self.motions.ends(self.state), self.linkage.strain(model.theta * self.h));
-        let touches = self.rows.touches(&ends, model.theta * self.h);
+        let (poses, strain) = (self.motions.into_ends(), self.linkage.strain(model.theta * self.h));
+        let touches = timed(&mut phases.update, || self.rows.touches(&poses, model.theta * self.h));
+        let stored = self.rows.rows.iter().map(|row| row.interface.energy(row.remaining())).sum();
         for touch in touches.iter().filter(|touch| touch.bodies[0] != touch.bodies[1]) {
             forces.contacts[touch.bodies[0]] += touch.force * (self.h / model.step);
             forces.contacts[touch.bodies[1]] -= touch.force * (self.h / model.step);
@@ -277,12 +295,16 @@ impl<'a, 's> Attempt<'a, 's> {
                 && neighbours.proximity.depth() > neighbours.scale.noticeable()
         };
         let wedged = neighbours.iter().filter(still_wedged).map(|neighbours| neighbours.pair).collect();
-        State { poses: ends.into_iter().cloned().collect(), neighbours, touches, wedged, strain }
+        let flows = self.state.flows.clone();
+        State { poses, neighbours, deepest, touches, stored, wedged, strain, rhos: self.rhos, flows }
     }
 }
 
 /// Gives each solid on supports its whole Dγ. The solver knows only the part on the free unknowns.
 fn load_supported(model: &Model, state: &State, (rows, linkage): (&Rows, &Linkage), loads: &mut [Vec<Vec3>]) {
+    if model.supports.is_empty() {
+        return;
+    }
     loads.iter_mut().zip(&model.bodies).filter(|(_, body)| body.restraint.is_some()).for_each(|(load, _)| load.clear());
     rows.rows.iter().for_each(|row| row.load_supported(&row.impulse, &state.poses, loads));
     linkage.load_supported(&state.poses, loads);

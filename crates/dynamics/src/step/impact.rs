@@ -5,66 +5,75 @@
 //! the joints, which must not be parting at the end.
 
 use super::attempt::Attempt;
-use super::islands::{Island, Solved, Task, islands};
-use super::motions::Motions;
+use super::islands::{Island, islands};
+use super::task::{Effect, Scene, Solved, Task};
 use super::{Snapshot, Stepper, Stop};
-use crate::body::NODES;
-use crate::contact::Row;
+use crate::contact::{Rates, Row};
 use crate::report::timed;
-use crate::{Mat3, Mode, Vec3};
-use flexcone_solver::Term;
+use crate::{Mode, Vec3};
 
 impl Attempt<'_, '_> {
     pub(super) fn resolve_impacts(&mut self) -> Result<(), Stop> {
         let Stepper { model, controls, workspaces, phases, report, .. } = &mut *self.stepper;
-        let (rows, theta) = (&self.rows.rows, model.theta);
-        // With y = θv⁺ + (1 − θ)v, adding this to Dᵀy gives θ(u⁺ + e u⁻) along the normal and θu⁺ across it.
-        let offset = |row: &Row, motions: &Motions| {
-            let before = row.velocity(|body| motions.initial(body));
-            Vec3::x() * (theta * row.interface.restitution * before.x.min(0.0)) - before * (1.0 - theta)
-        };
+        let (model, rows, poses, theta) = (*model, &self.rows.rows[..], &self.state.poses[..], model.theta);
         if theta == 1.0 && rows.iter().all(|row| row.interface.restitution == 0.0) {
             return Ok(());
         }
-        let closed =
-            |&row: &usize| rows[row].mode != Mode::Open || rows[row].remaining() <= rows[row].scale.noticeable();
-        let ends = self.motions.ends(self.state);
-        self.linkage
-            .turn_to_end(&controls.drives, &ends, |body| self.motions.mean(body), self.span)
-            .map_err(Stop::Failed)?;
-        let offset = |row: &Row| offset(row, &self.motions);
-        let mut islands = islands(model.bodies.len(), rows, (0..rows.len()).filter(closed), &self.linkage);
-        islands.retain(|island| {
-            (theta < 1.0 && !island.ties.is_empty())
-                || island.rows.iter().any(|&row| offset(&rows[row]) != Vec3::zeros())
-        });
-        let task = |island: &Island| {
-            let start = island.warm_start(rows, &self.linkage);
-            // Among joints the solve is for a change of the velocities. Elsewhere it replaces the passes' impulses.
-            let jointed = !island.ties.is_empty();
-            let base = |body| if jointed { self.motions.mean_at_end(body) } else { self.motions.free_at_end(body) };
-            let block =
-                |body| if jointed { self.motions.of(body).end_block() } else { self.motions.of(body).block.clone() };
-            let contact = |row: usize| {
-                rows[row].constraint(&island.bodies, rows[row].velocity(base) + offset(&rows[row]), self.h)
-            };
-            let mut problem =
-                island.problem(model.law, block, (contact, |tie| self.linkage.constraint(tie, &island.bodies, base)));
-            if jointed {
-                let contacts = problem
-                    .constraints
-                    .iter_mut()
-                    .zip(&island.rows)
-                    .filter(|(_, row)| rows[**row].pair[0] != rows[**row].pair[1]);
-                contacts.for_each(|(constraint, _)| turn_terms(&mut constraint.terms, island, &self.motions));
-                let present = problem.delassus_times(&start.impulses);
-                problem.constraints.iter_mut().zip(present).for_each(|(row, present)| row.free_velocity -= present);
-            }
-            Task { problem, solver: model.solver, start }
+        // With y = θv⁺ + (1 − θ)v, adding this to Dᵀy gives θ(u⁺ + e u⁻) along the normal and θu⁺ across it.
+        let offset = move |row: &Row, before: Vec3| {
+            Vec3::x() * (theta * row.interface.restitution * before.x.min(0.0)) - before * (1.0 - theta)
         };
-        let solved = timed(&mut phases.solver, || workspaces.impact.solve(&islands, report, task))?;
-        self.snapshot.iter_mut().for_each(|snapshot| snapshot.challenge(Snapshot::of(&solved)));
-        islands.iter().zip(solved).for_each(|(island, solved)| self.adopt(island, solved));
+        let closed = |&row: &usize| {
+            let row = &rows[row];
+            row.is_hard() && (row.mode != Mode::Open || row.pull > 0.0 || row.remaining() <= row.scale.noticeable())
+        };
+        self.linkage
+            .turn_to_end(&controls.drives, &self.motions.ends(), |body| self.motions.mean(body), self.span)
+            .map_err(Stop::Failed)?;
+        let mut islands = islands(model.bodies.len(), rows, (0..rows.len()).filter(closed), &self.linkage);
+        let matters = |row: &Row| {
+            let initial = |body| self.motions.initial(body);
+            offset(row, row.velocity(poses, initial)) != Vec3::zeros()
+                || row.spin(poses, initial) * (1.0 - theta) != Vec3::zeros()
+        };
+        islands.retain(|island| {
+            (theta < 1.0 && !island.ties.is_empty()) || island.rows.iter().any(|&row| matters(&rows[row]))
+        });
+        let mut sprung = vec![false; poses.len()];
+        rows.iter().filter(|row| !row.is_hard()).flat_map(Row::free_bodies).for_each(|body| sprung[body] = true);
+        // Among joints and compliant contacts the solve is for a change of the velocities. Elsewhere it replaces the
+        // passes' impulses.
+        let adds = |island: &Island| !island.ties.is_empty() || island.bodies.iter().any(|&body| sprung[body]);
+        for &body in islands.iter().flat_map(|island| &island.bodies) {
+            self.motions.complete(body).map_err(Stop::Failed)?;
+        }
+        let (motions, linkage, duration) = (&self.motions, &self.linkage, self.h);
+        let task = |island: &Island| {
+            let (adds, initial) = (adds(island), move |body| motions.initial(body));
+            let base = move |body| if adds { motions.mean_at_end(body) } else { motions.free_at_end(body) };
+            let contact = move |index: usize| {
+                let row = &rows[index];
+                let spin = row.spin(poses, base) - row.spin(poses, initial) * (1.0 - theta);
+                Rates {
+                    velocity: row.velocity(poses, base) + offset(row, row.velocity(poses, initial)),
+                    spin,
+                    compliance: 0.0,
+                }
+            };
+            Task {
+                solver: model.solver,
+                law: model.law,
+                duration,
+                block: Box::new(move |body| if adds { motions.of(body).end_block() } else { motions.block(body) }),
+                contact: Box::new(contact),
+                tie: Box::new(move |tie, bodies| linkage.constraint(tie, bodies, base)),
+                turn: adds.then(|| Box::new(|body| motions.of(body).end_turn()) as _),
+            }
+        };
+        let scene = Scene { model, poses, rows, linkage, rhos: &self.rhos, exported: self.snapshot.is_some() };
+        let mut solved = timed(&mut phases.solver, || workspaces.impact.solve((&scene, &islands), report, task))?;
+        self.snapshot.iter_mut().for_each(|snapshot| snapshot.challenge(Snapshot::of(&mut solved)));
+        islands.iter().zip(solved).for_each(|(island, solved)| self.adopt(island, solved, adds(island)));
         Ok(())
     }
 
@@ -75,7 +84,7 @@ impl Attempt<'_, '_> {
             return 0.0;
         }
         let mut loads = vec![Vec::new(); bodies.len()];
-        for (&row, impulse) in island.rows.iter().zip(&solved.solution.impulses) {
+        for (&row, impulse) in island.rows.iter().zip(&solved.impulses) {
             self.rows.rows[row].load_supported(impulse, &self.state.poses, &mut loads);
         }
         island.bodies.iter().map(|&body| self.motions.of_mut(body).added_support_work(&loads[body])).sum()
@@ -83,18 +92,15 @@ impl Attempt<'_, '_> {
 
     /// Takes as much of the impact's result as creates no energy, which Newton's law can do among several contacts
     /// or with friction (Kane and Levinson, 1985).
-    fn adopt(&mut self, island: &Island, solved: Solved) {
-        self.error = self.error.max(solved.solution.error);
-        let targets: Vec<Vec<Vec3>> = if island.ties.is_empty() {
-            let bodies = island.bodies.iter().zip(&solved.responses);
-            bodies.map(|(&body, response)| self.motions.of(body).with_response(response)).collect()
-        } else {
-            let before = island.warm_start(&self.rows.rows, &self.linkage).impulses;
-            let change: Vec<Vec3> =
-                solved.solution.impulses.iter().zip(before).map(|(after, before)| after - before).collect();
-            let bodies = island.bodies.iter().zip(solved.problem.response(&change));
-            bodies.map(|(&body, response)| self.motions.of(body).with_end_response(response)).collect()
+    fn adopt(&mut self, island: &Island, solved: Solved, adds: bool) {
+        if solved.error > self.error {
+            (self.error, self.swept) = (solved.error, solved.swept);
+        }
+        let target = |(&body, effect): (&usize, &Effect)| match adds {
+            true => self.motions.of(body).with_end_response(effect.response().into()),
+            false => self.motions.of(body).with_response(effect.response()),
         };
+        let targets: Vec<Vec<Vec3>> = island.bodies.iter().zip(&solved.effects).map(target).collect();
         let budget: f64 = island.bodies.iter().map(|&body| self.motions.of(body).kinetic_budget()).sum();
         let supplied = self.work_of_supports(island, &solved);
         // What imposes a motion supplies any energy that it takes.
@@ -114,29 +120,18 @@ impl Attempt<'_, '_> {
         let share =
             if driven { 1.0 } else { affordable_share([take(0.0), take(0.5), take(1.0)], budget + joints_work) };
         take(share);
-        for (&tie, impulse) in island.ties.iter().zip(&solved.solution.impulses[island.rows.len()..]) {
+        for (&tie, impulse) in island.ties.iter().zip(&solved.impulses[island.rows.len()..]) {
             self.linkage.set_impulse(tie, self.linkage.impulse(tie).lerp(impulse, share));
         }
         for (at, &row) in island.rows.iter().enumerate() {
             let row = &mut self.rows.rows[row];
-            row.impulse = row.impulse.lerp(&solved.solution.impulses[at], share);
-            if share == 1.0 || row.mode == Mode::Open {
-                row.mode = solved.solution.modes[at];
+            row.impulse = row.impulse.lerp(&solved.impulses[at], share);
+            if let Some(torque) = solved.torques.get(at) {
+                row.torque = [0, 1].map(|part| row.torque[part] + share * (torque[part] - row.torque[part]));
             }
-        }
-    }
-}
-
-/// Makes a contact's terms those of unknowns in the bodies' axes at the end. On a rigid body the contact stays where
-/// it is in the world, and on a solid with its nodes.
-fn turn_terms(terms: &mut [Term], island: &Island, motions: &Motions) {
-    for own in terms.chunk_by_mut(|a, b| a.block == b.block) {
-        let (turn, linear, rigid) =
-            (motions.of(island.bodies[own[0].block]).end_turn(), own[0].jacobian, own.len() == NODES);
-        if (turn - Mat3::identity()).amax() > 1e-12 {
-            let rotation = linear * turn * linear.transpose();
-            own.iter_mut()
-                .for_each(|term| term.jacobian = if rigid { term.jacobian * turn } else { rotation * term.jacobian });
+            if share == 1.0 || row.mode == Mode::Open {
+                row.mode = solved.modes[at];
+            }
         }
     }
 }

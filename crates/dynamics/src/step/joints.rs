@@ -20,8 +20,8 @@ impl Attempt<'_, '_> {
         if self.stepper.model.joints.is_empty() {
             return Ok(());
         }
-        self.linkage.predict(|body| self.motions.initial(body), &self.motions.ends(self.state))?;
-        let pushed = self.motions.0.par_iter_mut().zip(self.linkage.pushes(&self.state.poses));
+        self.linkage.predict(|body| self.motions.initial(body), &self.motions.ends())?;
+        let pushed = self.motions.full.par_iter_mut().zip(self.linkage.pushes(&self.state.poses));
         let pushed =
             pushed.filter_map(|(motion, impulses)| Some((motion.as_mut().filter(|_| !impulses.is_empty())?, impulses)));
         pushed.for_each(|(motion, impulses): (_, Vec<Vec3>)| motion.push(impulses));
@@ -31,7 +31,7 @@ impl Attempt<'_, '_> {
     /// Returns whether any H had to change, and whether a solid swings too fast on its joints.
     fn brace(&mut self) -> Result<(bool, bool), Error> {
         let stiffnesses = self.linkage.stiffnesses(&self.state.poses);
-        let bodies = self.motions.0.par_iter_mut().zip(&stiffnesses);
+        let bodies = self.motions.full.par_iter_mut().zip(&stiffnesses);
         let bodies = bodies.filter_map(|(motion, stiffness)| Some((motion.as_mut()?, stiffness)));
         let each: Vec<Result<_, Error>> =
             bodies.map(|(motion, own)| Ok((motion.brace(own)?, motion.is_whipped(own)))).collect();
@@ -46,7 +46,7 @@ impl Attempt<'_, '_> {
         }
         let mut seconds = 0.0;
         let (closure, (changed, whipped)) = timed(&mut seconds, || {
-            let closure = self.linkage.check(|body| self.motions.mean(body), &self.motions.ends(self.state))?;
+            let closure = self.linkage.check(|body| self.motions.mean(body), &self.motions.ends())?;
             Ok::<_, Error>((closure, self.brace()?))
         })?;
         self.stepper.phases.update += seconds;

@@ -2,41 +2,64 @@
 
 mod attempt;
 mod doubts;
+mod factorized;
+mod flows;
 mod impact;
 mod islands;
 mod joints;
 mod motions;
 mod separation;
 mod snapshot;
+mod swept;
+mod task;
 
 pub(crate) use islands::Workspaces;
 pub use snapshot::Snapshot;
 
 use crate::body::Pose;
-use crate::contact::{Neighbours, Pair, Touch, survey_at_rest};
+use crate::contact::{Neighbours, Pair, Survey, Touch, survey_at_rest};
 use crate::function::Span;
 use crate::joint::{Six, Strain};
 use crate::model::{Controls, Instance, Model};
-use crate::report::out_of_range;
+use crate::report::{out_of_range, timed};
 use crate::{Inversion, Mode, Overlap, Phases, Report, Shortfall, Vec3};
 use attempt::Attempt;
+use flows::Tally;
+use task::Rhos;
 
 /// The world at one instant. Poses and neighbours follow from the bodies' states, bit for bit.
 #[derive(Clone, Debug)]
 pub(crate) struct State {
     pub poses: Vec<Pose>,
     pub neighbours: Vec<Neighbours>,
+    /// The deepest overlap.
+    pub deepest: f64,
     /// The last step's contacts, in the order of their pairs and parts.
     pub touches: Vec<Touch>,
+    /// The elastic energy of compliant contacts.
+    pub stored: f64,
     /// The pairs whose overlap cannot be removed, in rising order.
     pub wedged: Vec<Pair>,
     pub strain: Strain,
+    pub rhos: Rhos,
+    /// What has passed each sink and source.
+    pub flows: Vec<Tally>,
 }
 
 impl State {
     pub fn new(model: &Model, poses: Vec<Pose>) -> Self {
-        let neighbours = survey_at_rest(model, &poses);
-        Self { poses, neighbours, touches: Vec::new(), wedged: Vec::new(), strain: Strain::at_rest(model) }
+        let Survey { neighbours, deepest, .. } = survey_at_rest(model, &poses, |scale| scale.noticeable());
+        Self {
+            poses,
+            neighbours,
+            deepest,
+            touches: Vec::new(),
+            stored: 0.0,
+            wedged: Vec::new(),
+            strain: Strain::at_rest(model),
+            rhos: Rhos::new(),
+            flows: vec![Tally::default(); model.gates.len()],
+        }
     }
 
     pub fn inversions(&self, model: &Model) -> Vec<Inversion> {
@@ -89,6 +112,8 @@ enum Doubt {
     Overreach,
     /// The joints did not close.
     Open,
+    /// Sweeps used up their iterations.
+    Budget,
     Short(Shortfall),
 }
 
@@ -101,12 +126,14 @@ impl Doubt {
             Self::Open => 8,
             Self::Overreach => 4,
             Self::Short(Shortfall::Solver) => 3,
+            Self::Budget => 0,
         }
     }
 
     fn shortfall(self) -> Option<Shortfall> {
         match self {
             Self::Turning => Some(Shortfall::Geometry),
+            Self::Budget => Some(Shortfall::Solver),
             Self::Overreach | Self::Open => None,
             Self::Short(shortfall) => Some(shortfall),
         }
@@ -166,7 +193,9 @@ impl<'a> Stepper<'a> {
     /// The state one step on, or the cause of the failure.
     pub fn step(&mut self, state: &State) -> Result<State, String> {
         let separated = self.separate(state, self.steps_taken == 0)?;
-        self.cover(separated.as_ref().unwrap_or(state), self.steps_taken as f64, 0)
+        let mut next = self.cover(separated.as_ref().unwrap_or(state), self.steps_taken as f64, 0)?;
+        timed(&mut self.phases.update, || next.pass_gates(self.model, self.steps_taken));
+        Ok(next)
     }
 
     /// Takes the sub-step that starts after `from` steps of the model, and has been halved `depth` times.

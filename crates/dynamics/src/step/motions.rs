@@ -1,72 +1,170 @@
 //! The motions of all bodies during one sub-step.
 
-use super::State;
 use crate::Vec3;
-use crate::body::{ANGULAR, Carried, Motion, Pose};
+use crate::body::{ANGULAR, Carried, Flight, Motion, Pose};
 use crate::function::Span;
 use crate::model::{Controls, Model};
+use flexcone_solver::Block;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-/// That of each free body, and those of the fixed bodies that trajectories move.
-pub(super) struct Motions<'a>(pub Vec<Option<Motion<'a>>>, BTreeMap<usize, Carried>);
+/// Flights in one task.
+const CHUNK: usize = 1024;
+
+/// A body that moves is in one of the three lists.
+pub(super) struct Motions<'a> {
+    model: &'a Model,
+    poses: &'a [Pose],
+    span: Span,
+    pub full: Vec<Option<Box<Motion<'a>>>>,
+    flights: Vec<Option<Flight>>,
+    /// The fixed bodies that trajectories move.
+    carried: BTreeMap<usize, Carried>,
+}
 
 impl<'a> Motions<'a> {
     pub fn new(model: &'a Model, controls: &'a Controls, poses: &'a [Pose], span: Span) -> Result<Self, String> {
-        let free = |(index, (body, pose))| Motion::new(model, (body, controls.loads(model, index)), pose, span);
-        let motions: Vec<_> = model.bodies.par_iter().zip(poses).enumerate().map(free).collect();
+        let flies = |body: usize| model.is_loose(body) && controls.loads(model, body).is_empty();
+        let flight = |(body, pose): (usize, &Pose)| {
+            (pose.state.present && flies(body)).then(|| Flight::new(model, pose, span.h))
+        };
+        let flights = poses.par_iter().with_min_len(CHUNK).enumerate().map(flight).collect();
+        let others: Vec<usize> = (0..poses.len()).filter(|&body| !flies(body)).collect();
+        let motion = |&body: &usize| {
+            Motion::new(model, (&model.bodies[body], controls.loads(model, body)), &poses[body], span)
+                .map(|own| own.map(Box::new))
+        };
+        let mut full: Vec<_> = poses.iter().map(|_| None).collect();
+        for (&body, motion) in others.iter().zip(others.par_iter().map(motion).collect::<Vec<_>>()) {
+            full[body] = motion?;
+        }
         let mut carried = BTreeMap::new();
         for pin in model.joints.iter().filter(|pin| pin.carries) {
             let Some((body, trajectory)) = pin.mounts[1].body.zip(pin.design.trajectory.as_ref()) else { continue };
             carried.insert(body, Carried::new(model, (pin, trajectory), body, &poses[body], span)?);
         }
-        Ok(Self(motions.into_iter().collect::<Result<_, _>>()?, carried))
+        Ok(Self { model, poses, span, full, flights, carried })
+    }
+
+    /// Gives a free body its full motion, if it has only a flight.
+    pub fn complete(&mut self, body: usize) -> Result<(), String> {
+        if let Some(flight) = self.flights[body].take() {
+            self.full[body] =
+                Motion::new(self.model, (&self.model.bodies[body], &[]), &self.poses[body], self.span)?.map(Box::new);
+            self.of_mut(body).advance(flight.mean.into());
+        }
+        Ok(())
     }
 
     pub fn of(&self, body: usize) -> &Motion<'a> {
-        self.0[body].as_ref().expect("islands list free bodies only")
+        self.full[body].as_ref().expect("the body's motion is complete")
     }
 
     pub fn of_mut(&mut self, body: usize) -> &mut Motion<'a> {
-        self.0[body].as_mut().expect("islands list free bodies only")
+        self.full[body].as_mut().expect("the body's motion is complete")
+    }
+
+    /// H, for a free body.
+    pub fn block(&self, body: usize) -> Arc<Block> {
+        let bare = || &self.model.bodies[body].form.inertia.as_ref().expect("islands list free bodies only").block;
+        self.full[body].as_ref().map_or_else(bare, |motion| &motion.block).clone()
+    }
+
+    #[inline]
+    fn pick<'m>(
+        &'m self,
+        body: usize,
+        of_flight: impl Fn(&'m Flight) -> &'m [Vec3; 2],
+        of_motion: impl Fn(&'m Motion) -> &'m Vec<Vec3>,
+        of_carried: impl Fn(&'m Carried) -> &'m Vec<Vec3>,
+    ) -> &'m [Vec3] {
+        match &self.flights[body] {
+            Some(flight) => of_flight(flight),
+            None => self.full[body].as_deref().map_or_else(|| of_carried(&self.carried[&body]), of_motion),
+        }
     }
 
     /// v, for a body that moves.
     pub fn initial(&self, body: usize) -> &[Vec3] {
-        self.0[body].as_ref().map_or_else(|| &self.1[&body].initial, |motion| &motion.initial)
+        self.pick(body, |own| &own.initial, |own| &own.initial, |own| &own.initial)
     }
 
     /// y without the rows' impulses.
     pub fn free(&self, body: usize) -> &[Vec3] {
-        self.0[body].as_ref().map_or_else(|| &self.1[&body].mean, |motion| &motion.free)
+        self.pick(body, |own| &own.free, |own| &own.free, |own| &own.mean)
     }
 
     /// The same for the solve of the end velocities.
     pub fn free_at_end(&self, body: usize) -> &[Vec3] {
-        self.0[body].as_ref().map_or_else(|| &self.1[&body].blend, |motion| &motion.free)
+        self.pick(body, |own| &own.free, |own| &own.free, |own| &own.blend)
     }
 
     /// y as that solve finds it before any change.
     pub fn mean_at_end(&self, body: usize) -> &[Vec3] {
-        self.0[body].as_ref().map_or_else(|| &self.1[&body].blend, |motion| &motion.mean)
+        self.pick(body, |own| &own.mean, |own| &own.mean, |own| &own.blend)
     }
 
     /// y
     pub fn mean(&self, body: usize) -> &[Vec3] {
-        self.0[body].as_ref().map_or_else(|| &self.1[&body].mean, |motion| &motion.mean)
+        self.pick(body, |own| &own.mean, |own| &own.mean, |own| &own.mean)
     }
 
-    /// The angle that any body turns through in the time `h`.
-    pub fn turn(&self, body: usize, h: f64) -> f64 {
-        let carried = || self.1.get(&body).map_or(0.0, |carried| h * carried.mean[ANGULAR].norm());
-        self.0[body].as_ref().map_or_else(carried, Motion::turn)
+    /// The angle that any body turns through.
+    pub fn turn(&self, body: usize) -> f64 {
+        let moves = self.flights[body].is_some() || self.full[body].is_some() || self.carried.contains_key(&body);
+        if moves { self.span.h * self.mean(body)[ANGULAR].norm() } else { 0.0 }
     }
 
-    /// Where every body ends. A free one is at its start until it has been moved.
-    pub fn ends<'m>(&'m self, state: &'m State) -> Vec<&'m Pose> {
-        let own = |(motion, start): (&'m Option<Motion>, &'m Pose)| motion.as_ref().map_or(start, |motion| &motion.end);
-        let mut ends: Vec<&Pose> = self.0.iter().zip(&state.poses).map(own).collect();
-        self.1.iter().for_each(|(&body, carried)| ends[body] = &carried.end);
+    /// Drops the ends of the flights, so that the next solve has their memory.
+    pub fn rewind(&mut self) {
+        self.flights.iter_mut().flatten().for_each(|flight| flight.end = None);
+    }
+
+    /// Moves every free body with its `response` H⁻¹Dγ, which is empty if there is none.
+    pub fn advance<'r>(&mut self, response: impl Fn(usize) -> &'r [Vec3] + Sync) {
+        let (model, poses, h) = (self.model, self.poses, self.span.h);
+        self.flights.par_iter_mut().with_min_len(CHUNK).enumerate().for_each(|(body, flight)| {
+            flight
+                .iter_mut()
+                .for_each(|own| own.advance(model, (&model.bodies[body].form, &poses[body]), response(body), h));
+        });
+        self.full.par_iter_mut().enumerate().for_each(|(body, motion)| {
+            motion.iter_mut().for_each(|own| own.advance(own.with_response(response(body))));
+        });
+    }
+
+    /// Where a body ends. A free one is at its start until it has been moved.
+    #[inline]
+    pub fn end(&self, body: usize) -> &Pose {
+        match (&self.flights[body], &self.full[body]) {
+            (Some(Flight { end: Some(end), .. }), _) => end,
+            (_, Some(motion)) => &motion.end,
+            _ => self.carried.get(&body).map_or(&self.poses[body], |carried| &carried.end),
+        }
+    }
+
+    pub fn ends(&self) -> Vec<&Pose> {
+        (0..self.poses.len()).map(|body| self.end(body)).collect()
+    }
+
+    pub fn into_ends(mut self) -> Vec<Pose> {
+        let own = |(body, (flight, motion)): (usize, (Option<Flight>, Option<Box<Motion>>))| {
+            let moved = flight.and_then(|flight| flight.end).or(motion.map(|motion| motion.end));
+            moved
+                .or_else(|| self.carried.remove(&body).map(|carried| carried.end))
+                .unwrap_or_else(|| self.poses[body].clone())
+        };
+        let mut ends: Vec<Pose> = self.flights.into_iter().zip(self.full).enumerate().map(own).collect();
+        ends.shrink_to_fit();
         ends
+    }
+
+    /// The kinetic energy of the flights at the end, and what it would be if nothing were dissipated.
+    pub fn energies_of_flights(&self) -> [f64; 2] {
+        let flights = self.flights.iter().zip(self.poses).zip(&self.model.bodies);
+        let each = flights
+            .filter_map(|((flight, pose), body)| Some(flight.as_ref()?.energies(self.model, (&body.form, pose))));
+        each.fold([0.0; 2], |sum, own| [sum[0] + own[0], sum[1] + own[1]])
     }
 }

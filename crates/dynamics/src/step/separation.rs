@@ -3,13 +3,14 @@
 //! Each pass finds the least displacement, weighted by mass, that closes no gap beyond zero. Bodies move rigidly
 //! while that helps, and solids are squeezed only where it does not, as in a press fit.
 
-use super::islands::{Island, Shelf, Task, islands};
+use super::islands::{Island, Shelf, islands};
+use super::task::{Scene, Task};
 use super::{State, Stepper};
 use crate::Vec3;
 use crate::body::{ANGULAR, Assembly, BodyState, LINEAR, NODES, Pose, Restraint, rigid_block};
-use crate::contact::{Neighbours, Row, survey_at_rest};
+use crate::contact::{Balls, Neighbours, Rates, Row, Scale, survey_at_rest};
 use crate::joint::Linkage;
-use crate::model::Instance;
+use crate::model::{Instance, Interface};
 use crate::report::{out_of_range, timed};
 use flexcone_fem::{Blend, Tangent};
 use flexcone_solver::{Block, Error, Law, Solver};
@@ -26,25 +27,32 @@ const STALLED: f64 = 0.01;
 impl Stepper<'_> {
     /// `None` if nothing overlaps enough to matter. The `first` step removes all the overlap that the deck has.
     pub(super) fn separate(&mut self, state: &State, first: bool) -> Result<Option<State>, String> {
+        let model = self.model;
+        let limit = |scale: Scale| if first { scale.noticeable() } else { model.stabilization.tolerated(scale) };
         let exceeds = |neighbours: &Neighbours, fraction: f64| {
             let Neighbours { pair, scale, proximity, .. } = neighbours;
-            let excess = if first {
-                proximity.depth() / scale.noticeable()
-            } else {
-                proximity.major_depth() / scale.excessive()
-            };
-            excess > fraction && state.wedged.binary_search(pair).is_err()
+            let depth = if first { proximity.depth() } else { proximity.major_depth() };
+            depth > fraction * limit(*scale)
+                && state.wedged.binary_search(pair).is_err()
+                && (first || model.interface(*pair, &proximity.contacts[0].anchors).compliance == 0.0)
         };
         if !state.neighbours.iter().any(|neighbours| exceeds(neighbours, 1.0)) {
             return Ok(None);
         }
         let mut moved = state.clone();
+        // At a loose tolerance, overlap comes back too soon for its last traces to be worth the work.
+        let aim = if first || model.laxity == 1.0 { 0.01 } else { 0.5 };
         for squeeze in [false, true] {
             for _ in 0..MOST_PASSES {
-                let fraction = if squeeze { 1.0 } else { 0.01 };
-                if !moved.neighbours.iter().any(|neighbours| exceeds(neighbours, fraction))
-                    || !self.push_apart(&mut moved, squeeze)?
-                {
+                let fraction = if squeeze { 1.0 } else { aim };
+                if !moved.neighbours.iter().any(|neighbours| exceeds(neighbours, fraction)) {
+                    break;
+                }
+                let progress = self.push_apart(&mut moved, [first, squeeze])?;
+                let listed = |scale| aim * limit(scale);
+                let survey = timed(&mut self.phases.collision, || survey_at_rest(model, &moved.poses, listed));
+                (moved.neighbours, moved.deepest) = (survey.neighbours, survey.deepest);
+                if !progress {
                     break;
                 }
             }
@@ -58,21 +66,29 @@ impl Stepper<'_> {
     }
 
     /// One pass. Returns whether it moved anything.
-    fn push_apart(&mut self, state: &mut State, squeeze: bool) -> Result<bool, String> {
-        let model = self.model;
-        let mut rows = Vec::new();
-        for Neighbours { pair, proximity, .. } in &state.neighbours {
+    fn push_apart(&mut self, state: &mut State, [first, squeeze]: [bool; 2]) -> Result<bool, String> {
+        let (model, poses) = (self.model, &state.poses[..]);
+        let mut rows = Balls::new(model, poses, |_| Vec3::zeros()).rows(&[], 0.0);
+        for row in rows.iter_mut().filter(|row| state.wedged.binary_search(&row.pair).is_err()) {
+            row.slack -= row.overlap;
+        }
+        for Neighbours { pair, proximity, .. } in state.neighbours.iter().filter(|own| !model.are_balls(own.pair)) {
             let kept = if state.wedged.binary_search(pair).is_ok() { proximity.depth() } else { 0.0 };
             let needed = proximity.contacts.iter().filter(|contact| !contact.minor || contact.gap < 0.0);
-            rows.extend(needed.map(|contact| Row::new(model, &state.poses, *pair, *contact, kept)));
+            rows.extend(needed.map(|contact| Row::new(model, poses, *pair, *contact, kept)));
         }
+        let frictionless = Arc::new(Interface::default());
         for row in &mut rows {
-            row.interface.friction = 0.0;
+            if !(first || row.is_hard()) {
+                row.slack = row.slack.max(0.0);
+            }
+            (row.interface, row.rolls) = (Arc::clone(&frictionless), false);
             if !squeeze {
                 row.ignore_deformation();
             }
         }
-        rows.retain(|row| !row.is_immovable() && (squeeze || row.pair[0] != row.pair[1]));
+        rows.retain(|row| !row.is_immovable(poses) && (squeeze || row.pair[0] != row.pair[1]));
+        let rows = &rows[..];
         let time = self.steps_taken as f64 * model.step;
         let linkage = Linkage::frozen(model, &self.controls.drives, &state.poses, &state.strain, time)?;
         let mut islands = islands(model.bodies.len(), &rows, 0..rows.len(), &linkage);
@@ -81,37 +97,49 @@ impl Stepper<'_> {
             model.bodies.par_iter().zip(&state.poses).map(|(body, pose)| metric(body, pose, squeeze)).collect();
         let metrics: Vec<Option<Arc<Block>>> = metrics.into_iter().collect::<Result<_, _>>().map_err(out_of_range)?;
         let still = vec![Vec3::zeros(); metrics.iter().flatten().map(|block| block.size()).max().unwrap_or(NODES)];
+        let (still, linkage) = (&still[..], &linkage);
+        let block = |body: usize| metrics[body].clone().expect("islands list free bodies only");
+        // The square keeps the default tolerance at 1e-8, and lets a loose one be looser still.
+        let tolerance = if first { 1e-8 } else { (1e4 * model.tolerance().powi(2)).clamp(1e-8, 1e-2) };
         let task = |island: &Island| {
             let heaviest = island.bodies.iter().map(|&body| model.bodies[body].form.mass()).fold(0.0, f64::max);
-            let constraint = |row: usize| flexcone_solver::Constraint {
-                compliance: Vec3::repeat(SOFTNESS / heaviest),
-                ..rows[row].constraint(&island.bodies, Vec3::x() * rows[row].slack, 1.0)
-            };
-            let block = |body: usize| metrics[body].clone().expect("islands list free bodies only");
-            let tie = |tie: usize| linkage.constraint(tie, &island.bodies, |body| &still[..block(body).size()]);
-            let solver = Solver { tolerance: 1e-8, ..Solver::default() };
-            Task { problem: island.problem(Law::Coulomb, block, (constraint, tie)), solver, start: Default::default() }
+            let compliance = SOFTNESS / heaviest;
+            Task {
+                solver: Solver { tolerance, ..Solver::default() },
+                law: Law::Coulomb,
+                duration: 1.0,
+                block: Box::new(block),
+                contact: Box::new(move |row| Rates {
+                    velocity: Vec3::x() * rows[row].slack,
+                    compliance,
+                    ..Rates::default()
+                }),
+                tie: Box::new(move |tie, bodies| linkage.constraint(tie, bodies, |body| &still[..block(body).size()])),
+                turn: None,
+            }
         };
-        let solved = timed(&mut self.phases.solver, || Shelf::default().solve(&islands, &mut self.report, task))
-            .map_err(out_of_range)?;
+        let scene = Scene { model, poses, rows, linkage, rhos: &Default::default(), exported: false };
+        let solved =
+            timed(&mut self.phases.solver, || Shelf::default().solve((&scene, &islands), &mut self.report, task))
+                .map_err(out_of_range)?;
         let tangled: Vec<_> = state.neighbours.iter().filter(|own| own.proximity.tangled).map(|own| own.pair).collect();
-        let mut moved = false;
+        let (mut moved, mut places) = (false, Vec::new());
         for (island, solved) in islands.iter().zip(solved) {
-            let shift = |body: usize| island.bodies.binary_search(&body).map_or(&still[..], |at| &solved.responses[at]);
+            let shift =
+                |body: usize| island.bodies.binary_search(&body).map_or(still, |at| solved.effects[at].response());
             let largest =
                 |measure: &dyn Fn(&Row) -> f64| island.rows.iter().map(|&row| measure(&rows[row])).fold(0.0, f64::max);
             // A hollow body that fits too tightly would wander about on what it holds, until it slipped off.
-            let stuck = largest(&|row| -row.slack - row.velocity(shift).x) > 0.5 * largest(&|row| -row.slack);
+            let stuck = largest(&|row| -row.slack - row.velocity(poses, shift).x) > 0.5 * largest(&|row| -row.slack);
             if !squeeze && stuck && island.rows.iter().any(|&row| tangled.binary_search(&rows[row].pair).is_ok()) {
                 continue;
             }
-            moved |= largest(&|row| row.velocity(shift).x.abs()) > STALLED * largest(&|row| -row.slack);
+            moved |= largest(&|row| row.velocity(poses, shift).x.abs()) > STALLED * largest(&|row| -row.slack);
             for &body in &island.bodies {
-                state.poses[body] =
-                    displaced(&model.bodies[body], &state.poses[body], shift(body)).map_err(out_of_range)?;
+                places.push((body, displaced(&model.bodies[body], &poses[body], shift(body)).map_err(out_of_range)?));
             }
         }
-        state.neighbours = timed(&mut self.phases.collision, || survey_at_rest(model, &state.poses));
+        places.into_iter().for_each(|(body, pose)| state.poses[body] = pose);
         Ok(moved)
     }
 }
@@ -127,6 +155,7 @@ fn metric(body: &Instance, pose: &Pose, squeeze: bool) -> Result<Option<Arc<Bloc
             let factors = Tangent { mass: 1.0, stiffness: 10.0 * crossing, blend, tension_only: true };
             Ok(Some(Assembly::new(solid, shape, &shape.deformations, factors).finish(body.restraint.as_ref())?.0))
         }
+        (None, _) => Ok(form.inertia.as_ref().map(|inertia| Arc::clone(&inertia.block))),
         _ => rigid_block(shape.mass, shape.inertia).map(Some),
     }
 }

@@ -1,6 +1,6 @@
 //! The contact problem of a step, kept for export.
 
-use super::islands::Solved;
+use super::task::Solved;
 use crate::Vec3;
 use flexcone_solver::Problem;
 
@@ -14,12 +14,10 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn of(solved: &[Solved]) -> Self {
-        let missed = solved.iter().filter(|one| !one.solution.converged).map(|one| one.solution.error);
-        Self {
-            islands: solved.iter().map(|one| (one.problem.clone(), one.solution.impulses.clone())).collect(),
-            hardness: (missed.fold(0.0, f64::max), solved.iter().map(|one| one.solution.iterations).sum()),
-        }
+    pub(super) fn of(solved: &mut [Solved]) -> Self {
+        let missed = solved.iter().filter(|one| !one.converged).map(|one| one.error);
+        let hardness = (missed.fold(0.0, f64::max), solved.iter().map(|one| one.iterations).sum());
+        Self { islands: solved.iter_mut().filter_map(|one| one.export.take()).collect(), hardness }
     }
 
     /// Keeps the harder of the two, or else the later.

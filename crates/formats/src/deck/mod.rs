@@ -1,8 +1,10 @@
 //! Reading a deck: parse the TOML, apply `--set`, fill the model's builder, and place every fault in the text.
 
 mod conditions;
+mod contacts;
 mod diagnostics;
 mod functions;
+mod grains;
 mod joints;
 mod output;
 mod overrides;

@@ -1,5 +1,6 @@
 //! The keys of a rigid body and its shapes.
 
+use super::grains::fill;
 use super::reader::Table;
 use super::schema::{PLACEMENT, placed, rotation, with};
 use crate::read_surface;
@@ -18,7 +19,7 @@ const KINDS: [(&str, &[&str]); 7] = [
 const COMMON: [&str; 3] = ["type", "position", "rotation"];
 
 pub(super) fn rigid(table: Table) -> Body {
-    let own = ["name", "shape", "shapes", "material", "mass", "inertia", "centre_of_mass", "fixed"];
+    let own = ["name", "shape", "shapes", "material", "mass", "inertia", "centre_of_mass", "fixed", "fill"];
     let table = table.only(&[&own[..], &PLACEMENT].concat());
     let name: String = table.required("name");
     let body = if table.has("shape") && table.one_of(&["shape", "shapes"]) == "shape" {
@@ -30,6 +31,7 @@ pub(super) fn rigid(table: Table) -> Body {
     let body = with(body, table.optional("mass"), Body::mass);
     let body = with(body, table.optional("inertia"), Body::inertia);
     let body = with(body, table.optional("centre_of_mass"), Body::centre_of_mass);
+    let body = with(body, table.has("fill").then(|| fill(table.table("fill"))), Body::fill);
     placed(if table.optional("fixed") == Some(true) { body.fixed() } else { body }, &table)
 }
 

@@ -1,14 +1,16 @@
 //! The keys of deck format 1. Types are checked here, and values by the model's builder.
 
 use super::conditions::{load, probe, support};
+use super::contacts::add_contacts;
 use super::diagnostics::Complaint;
+use super::grains::{sink, source};
 use super::joints::{assembly, coupling, instance, joint, named_drive};
 use super::output::output;
 use super::reader::Table;
 use super::rigid::rigid;
 use super::solids::solid;
 use super::tree::Node;
-use flexcone_dynamics::{Body, ContactPair, Export, Material, ModelBuilder, SolverOptions, suggestion};
+use flexcone_dynamics::{Body, Export, Material, ModelBuilder, SolverOptions, suggestion};
 use std::cell::RefCell;
 use std::path::Path;
 
@@ -26,7 +28,7 @@ pub(super) fn read(root: &Node, folder: &Path) -> Result<ModelBuilder, Vec<Compl
     }
     let settings = ["format", "gravity", "time", "solver", "contact", "materials", "output", "export"];
     let parts = ["rigid", "solid", "joint", "coupling", "drive", "assembly", "instance", "support", "load", "probe"];
-    let builder = model(&top.only(&[&settings[..], &parts].concat()));
+    let builder = model(&top.only(&[&settings[..], &parts, &["source", "sink"]].concat()));
     let complaints = complaints.into_inner();
     if complaints.is_empty() { Ok(builder) } else { Err(complaints) }
 }
@@ -35,7 +37,6 @@ fn model(top: &Table) -> ModelBuilder {
     top.expect("format", "`format = 1` on the first line");
     top.expect("time", "a [time] table with `step` and `end`");
     let time = top.table("time").only(&["step", "end", "theta"]);
-    let contact = top.table("contact").only(&["friction", "restitution", "law", "pair"]);
     let (materials, assemblies) = (top.table("materials"), top.table("assembly"));
     let mut model = ModelBuilder {
         gravity: top.optional("gravity").unwrap_or_default(),
@@ -44,23 +45,20 @@ fn model(top: &Table) -> ModelBuilder {
         theta: time.optional("theta"),
         solver: solver(top.table("solver")),
         export: export(top.table("export")),
-        friction: contact.optional("friction").unwrap_or_default(),
-        restitution: contact.optional("restitution").unwrap_or_default(),
-        law: contact.optional("law"),
-        pairs: contact.tables("pair").into_iter().map(pair).collect(),
         materials: materials.keys().into_iter().map(|name| (name.into(), material(materials.table(name)))).collect(),
         bodies: bodies(top),
         joints: top.tables("joint").into_iter().map(joint).collect(),
         couplings: top.tables("coupling").into_iter().map(coupling).collect(),
         drives: top.tables("drive").into_iter().map(named_drive).collect(),
         assemblies: assemblies.keys().into_iter().map(|name| (name.into(), assembly(assemblies.table(name)))).collect(),
-        instances: Vec::new(),
-        notes: Vec::new(),
         supports: top.tables("support").into_iter().map(support).collect(),
         loads: top.tables("load").into_iter().map(load).collect(),
         probes: top.tables("probe").into_iter().map(probe).collect(),
+        flows: top.tables("sink").into_iter().map(sink).chain(top.tables("source").into_iter().map(source)).collect(),
         output: output(top.table("output")),
+        ..ModelBuilder::default()
     };
+    add_contacts(top.table("contact"), &mut model);
     model.instances = top.tables("instance").into_iter().map(|table| instance(table, &mut model)).collect();
     model
 }
@@ -96,16 +94,6 @@ pub(super) fn with<T, V>(item: T, value: Option<V>, set: impl FnOnce(T, V) -> T)
         Some(value) => set(item, value),
         None => item,
     }
-}
-
-fn pair(table: Table) -> ContactPair {
-    let table = table.only(&["bodies", "materials", "friction", "restitution"]);
-    let of_bodies = table.one_of(&["bodies", "materials"]) == "bodies";
-    let [first, second]: [String; 2] =
-        table.optional(if of_bodies { "bodies" } else { "materials" }).unwrap_or_default();
-    let pair = if of_bodies { ContactPair::bodies(&first, &second) } else { ContactPair::materials(&first, &second) };
-    let pair = with(pair, table.optional("friction"), ContactPair::friction);
-    with(pair, table.optional("restitution"), ContactPair::restitution)
 }
 
 fn material(table: Table) -> Material {

@@ -25,6 +25,7 @@ use crate::scaled::Scaled;
 use crate::{Error, Method, Solver, Vec3};
 use newton::{Hybrid, Newton};
 use projection::Projection;
+pub(crate) use splitting::JACOBI_OMEGA;
 use splitting::Splitting;
 
 /// The step on bilateral rows, whose dual variable is known to vanish: (44) of Tasora et al. (2021), here on the

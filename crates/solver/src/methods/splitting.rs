@@ -7,7 +7,7 @@ use crate::scaled::Scaled;
 use crate::{Error, Mat3, Solver, Vec3, difference, dot};
 
 /// Tasora and Anitescu's choice.
-const JACOBI_OMEGA: f64 = 0.2;
+pub(crate) const JACOBI_OMEGA: f64 = 0.2;
 /// Their assumption A3 holds while a projected sweep's curvature is under twice its inverse step. Beyond this, ω is halved.
 const STABLE: f64 = 1.9;
 /// Sweeps update u contact by contact, so its rounding builds up. It is computed anew after this many.

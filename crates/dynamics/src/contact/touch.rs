@@ -1,0 +1,35 @@
+//! A contact as a step left it: for output, and to start the next step from.
+
+use crate::{Mode, Vec3};
+use flexcone_geometry::{Anchor, Identity, Part};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Touch {
+    pub bodies: [usize; 2],
+    /// A ball on a ball or on a plane has none, and is named by the plane's place among its body's pieces.
+    pub(crate) features: Option<Box<([Part; 2], [Anchor; 2])>>,
+    pub(crate) plane: u32,
+    pub point: Vec3,
+    /// The direction in which the second body pushes the first.
+    pub normal: Vec3,
+    /// The force on the first body, and the torque that resists its rolling.
+    pub force: Vec3,
+    pub(crate) torque: Vec3,
+    pub mode: Mode,
+}
+
+impl Touch {
+    pub(super) fn identity(&self) -> Identity {
+        let of_features = |(parts, anchors): &([Part; 2], [Anchor; 2])| (anchors.map(|anchor| anchor.piece), *parts);
+        self.features.as_deref().map_or(ball_identity(self.plane), of_features)
+    }
+
+    /// The nodes of a solid on one side that bear it, and their shares.
+    pub(crate) fn nodes(&self, side: usize) -> impl Iterator<Item = (usize, f64)> {
+        self.features.iter().flat_map(move |features| features.1[side].terms())
+    }
+}
+
+pub(super) fn ball_identity(plane: u32) -> Identity {
+    ([plane as usize; 2], [Part::Whole; 2])
+}

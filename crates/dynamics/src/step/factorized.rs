@@ -1,0 +1,146 @@
+//! An island, or a part of one, as a problem for the methods that see matrices.
+
+use super::islands::Island;
+use super::task::{Effect, Scene, Solved, Task};
+use crate::body::NODES;
+use crate::{Mat3, Mode, Vec3};
+use flexcone_solver::{Error, Problem, Set, Solver, Term, WarmStart, Workspace};
+
+/// The most solves in which the bounds on rolling torques catch up with the normal impulses.
+const ROLLING_ROUNDS: usize = 40;
+
+/// Its constraints are the contacts, the ties, and then the rolling of the contacts that resist it.
+pub(super) struct Factorized {
+    problem: Problem,
+    /// A contact's unknown is its impulse with its pull added, which lies in the cone.
+    start: WarmStart,
+    pulls: Vec<f64>,
+    /// The value of the unknowns that leaves the velocities as the task gave them.
+    baseline: Vec<Vec3>,
+    /// Each contact that resists rolling, and its largest torque over the normal force.
+    rolling: Vec<(usize, f64)>,
+    /// The account so far.
+    pub solved: Solved,
+}
+
+impl Factorized {
+    pub fn new(task: &Task, scene: &Scene, island: &Island) -> Self {
+        let (poses, bodies) = (scene.poses, &island.bodies[..]);
+        let (mut constraints, mut rolling, mut spins) = (Vec::new(), Vec::new(), Vec::new());
+        for (at, &index) in island.rows.iter().enumerate() {
+            let (row, rates) = (&scene.rows[index], (task.contact)(index));
+            constraints.push(row.constraint(poses, bodies, &rates, task.duration));
+            spins.extend(row.rolls.then(|| row.rolling_constraint(poses, bodies, &rates)));
+            rolling.extend(row.rolls.then_some((at, row.interface.rolling_resistance)));
+            if let Some(turn) = task.turn.as_ref().filter(|_| row.pair[0] != row.pair[1]) {
+                turn_terms(&mut constraints[at].terms, |block| turn(bodies[block]));
+                let terms = spins.last_mut().filter(|_| row.rolls).into_iter().flat_map(|own| &mut own.terms);
+                terms.for_each(|term| term.jacobian *= turn(bodies[term.block]));
+            }
+        }
+        constraints.extend(island.ties.iter().map(|&tie| (task.tie)(tie, bodies)).chain(spins));
+        let blocks = bodies.iter().map(|&body| (task.block)(body)).collect();
+        let mut whole = Self {
+            baseline: vec![Vec3::zeros(); constraints.len()],
+            problem: Problem { blocks, constraints, delassus: None, law: task.law },
+            start: WarmStart::default(),
+            pulls: island.rows.iter().map(|&row| scene.rows[row].pull).collect(),
+            rolling,
+            solved: Solved::default(),
+        };
+        whole.start_from(&Solved::as_they_are(scene, island));
+        whole.baseline.iter_mut().zip(&whole.pulls).for_each(|(baseline, pull)| baseline.x = *pull);
+        if task.turn.is_some() {
+            whole.baseline.clone_from(&whole.start.impulses);
+        }
+        if whole.baseline.iter().any(|own| *own != Vec3::zeros()) {
+            let present = whole.problem.delassus_times(&whole.baseline);
+            whole.problem.constraints.iter_mut().zip(present).for_each(|(row, present)| row.free_velocity -= present);
+        }
+        whole
+    }
+
+    pub fn start_from(&mut self, solved: &Solved) {
+        let torques =
+            self.rolling.iter().map(|&(row, _)| Vec3::new(0.0, solved.torques[row][0], solved.torques[row][1]));
+        self.start = WarmStart { impulses: solved.impulses.iter().copied().chain(torques).collect(), rho: solved.rho };
+        self.start.impulses.iter_mut().zip(&self.pulls).for_each(|(impulse, pull)| impulse.x += pull);
+        self.bound_torques();
+    }
+
+    /// Makes the bounds follow the normal impulses. Returns how far those that matter lagged, over all impulses.
+    fn bound_torques(&mut self) -> f64 {
+        let (impulses, first) = (&self.start.impulses, self.baseline.len() - self.rolling.len());
+        let mut lag = 0.0;
+        for (at, &(row, arm)) in (first..).zip(&self.rolling) {
+            let Set::Cylinder { radius, .. } = &mut self.problem.constraints[at].set else { continue };
+            let bound = arm * impulses[row].x.max(0.0);
+            if impulses[at].norm() >= (1.0 - 1e-9) * radius.min(bound) {
+                lag += ((bound - *radius) / arm).powi(2);
+            }
+            *radius = bound;
+        }
+        let size: f64 = impulses[..self.pulls.len()].iter().map(Vec3::norm_squared).sum();
+        if lag > 0.0 { (lag / size).sqrt().min(1.0) } else { 0.0 }
+    }
+
+    /// Adds the effect of a change of some blocks' velocities to q.
+    pub fn shift(&mut self, change: impl Fn(usize) -> Option<[Vec3; NODES]>) {
+        for constraint in &mut self.problem.constraints {
+            let terms = constraint.terms.iter().filter_map(|term| Some(term.jacobian * change(term.block)?[term.node]));
+            constraint.free_velocity += terms.sum::<Vec3>();
+        }
+    }
+
+    /// Solves from the last solution.
+    pub fn solve(&mut self, solver: &Solver, workspace: &mut Workspace) -> Result<(), Error> {
+        for _ in 0..ROLLING_ROUNDS {
+            let solution = solver.solve(&self.problem, &self.start, workspace)?;
+            self.start = WarmStart { impulses: solution.impulses, rho: solution.rho };
+            let (lag, solved) = (self.bound_torques(), &mut self.solved);
+            (solved.modes, solved.error) = (solution.modes, solution.error.max(lag));
+            solved.converged = solved.error <= solver.tolerance;
+            solved.iterations += solution.iterations;
+            solved.factorizations += solution.factorizations;
+            if lag <= solver.tolerance.max(solution.error) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn applied(&self) -> Vec<Vec3> {
+        self.start.impulses.iter().zip(&self.baseline).map(|(impulse, baseline)| impulse - baseline).collect()
+    }
+
+    /// H⁻¹Dγ of each block.
+    pub fn responses(&self) -> Vec<Vec<Vec3>> {
+        self.problem.response(&self.applied())
+    }
+
+    pub fn into_solved(mut self, scene: &Scene) -> Solved {
+        let loads = self.problem.spread(&self.applied()).into_iter();
+        let effects = loads.zip(self.responses()).map(|(load, response)| Effect::Whole(load, response)).collect();
+        let export = scene.exported.then(|| (self.problem, self.start.impulses.clone()));
+        let mut impulses = self.start.impulses;
+        let mut torques = vec![[0.0; 2]; if self.rolling.is_empty() { 0 } else { self.pulls.len() }];
+        let spins = impulses.split_off(impulses.len() - self.rolling.len());
+        self.rolling.iter().zip(spins).for_each(|(&(row, _), torque)| torques[row] = torque.yz().into());
+        impulses.iter_mut().zip(&self.pulls).for_each(|(impulse, pull)| impulse.x -= pull);
+        self.solved.modes.resize(self.pulls.len(), Mode::Open);
+        Solved { impulses, torques, effects, rho: self.start.rho, export, ..self.solved }
+    }
+}
+
+/// Makes a contact's terms those of unknowns in the bodies' turned axes. On a rigid body the contact stays where it is
+/// in the world, and on a solid with its nodes.
+fn turn_terms(terms: &mut [Term], turn: impl Fn(usize) -> Mat3) {
+    for own in terms.chunk_by_mut(|a, b| a.block == b.block) {
+        let (turn, linear, rigid) = (turn(own[0].block), own[0].jacobian, own.len() == NODES);
+        if (turn - Mat3::identity()).amax() > 1e-12 {
+            let rotation = linear * turn * linear.transpose();
+            own.iter_mut()
+                .for_each(|term| term.jacobian = if rigid { term.jacobian * turn } else { rotation * term.jacobian });
+        }
+    }
+}

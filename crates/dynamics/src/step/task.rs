@@ -1,0 +1,122 @@
+//! One solve of one island, and the choice between factorizing and sweeping.
+
+use super::factorized::Factorized;
+use super::islands::Island;
+use super::swept;
+use crate::body::{NODES, Pose};
+use crate::contact::{Rates, Row};
+use crate::joint::Linkage;
+use crate::model::Model;
+use crate::{Mat3, Mode, Vec3};
+use flexcone_solver::{Block, Constraint, Error, Law, Problem, Solver, Workspace};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// ADMM's last step on each island, under its first body.
+pub(crate) type Rhos = BTreeMap<usize, f64>;
+
+/// What all islands of a solve share.
+pub(super) struct Scene<'a> {
+    pub model: &'a Model,
+    pub poses: &'a [Pose],
+    pub rows: &'a [Row],
+    pub linkage: &'a Linkage<'a>,
+    pub rhos: &'a Rhos,
+    /// Whether the problems are kept, to be exported.
+    pub exported: bool,
+}
+
+type Of<'t, T> = Box<dyn Fn(usize) -> T + Sync + 't>;
+/// A tie's rows, given the sorted bodies of its problem.
+type Tie<'t> = Box<dyn Fn(usize, &[usize]) -> Constraint + Sync + 't>;
+
+pub(super) struct Task<'t> {
+    pub solver: Solver,
+    pub law: Law,
+    /// The time over which gaps are to close.
+    pub duration: f64,
+    /// Each body's H.
+    pub block: Of<'t, Arc<Block>>,
+    pub contact: Of<'t, Rates>,
+    pub tie: Tie<'t>,
+    /// With this, the rates hold the effect of the present impulses, and the solve is for a change of velocity. It
+    /// gives the turn from the axes of that change to each body's axes at the start.
+    pub turn: Option<Of<'t, Mat3>>,
+}
+
+/// A body's share of a solution.
+#[derive(Clone)]
+pub(super) enum Effect {
+    /// H⁻¹Dγ, from sweeps.
+    Rigid([Vec3; NODES]),
+    /// Dγ and H⁻¹Dγ.
+    Whole(Vec<Vec3>, Vec<Vec3>),
+}
+
+impl Effect {
+    pub fn response(&self) -> &[Vec3] {
+        match self {
+            Self::Rigid(response) => response,
+            Self::Whole(_, response) => response,
+        }
+    }
+}
+
+/// Its lists follow those of the island.
+#[derive(Clone, Default)]
+pub(super) struct Solved {
+    /// Those of the rows, and then of the ties.
+    pub impulses: Vec<Vec3>,
+    /// Empty if no row resists rolling.
+    pub torques: Vec<[f64; 2]>,
+    pub modes: Vec<Mode>,
+    pub effects: Vec<Effect>,
+    pub error: f64,
+    pub converged: bool,
+    /// Whether sweeps had the last word.
+    pub swept: bool,
+    pub iterations: usize,
+    pub factorizations: usize,
+    pub rho: Option<f64>,
+    /// The problem and its unknowns, if it is to be exported.
+    pub export: Option<(Problem, Vec<Vec3>)>,
+}
+
+impl Solved {
+    /// The impulses that the island's rows and ties have now.
+    pub fn as_they_are(scene: &Scene, island: &Island) -> Self {
+        let rows = island.rows.iter().map(|&row| &scene.rows[row]);
+        let rolls = rows.clone().any(|row| row.rolls);
+        let ties = island.ties.iter().map(|&tie| scene.linkage.impulse(tie));
+        Self {
+            impulses: rows.clone().map(|row| row.impulse).chain(ties).collect(),
+            torques: rows.filter(|_| rolls).map(|row| row.torque).collect(),
+            rho: scene.rhos.get(&island.bodies[0]).copied(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Task<'_> {
+    /// Sweeps where that promises to be quicker, and factorizes where it does not, or turns out not to be.
+    pub fn solve(&self, scene: &Scene, island: &Island, workspace: &mut Workspace) -> Result<Solved, Error> {
+        let (swept, unfinished) = match swept::solve(self, scene, island, workspace)? {
+            Some((swept, false)) if !scene.exported => return Ok(swept),
+            Some((swept, unfinished)) => (Some(swept), unfinished),
+            None => (None, true),
+        };
+        let mut whole = Factorized::new(self, scene, island);
+        swept.iter().for_each(|swept| whole.start_from(swept));
+        if let Some(swept) = swept.as_ref().filter(|_| !unfinished) {
+            let export = whole.into_solved(scene).export;
+            return Ok(Solved { export, ..swept.clone() });
+        }
+        whole.solve(&self.solver, workspace)?;
+        let mut solved = whole.into_solved(scene);
+        if let Some(swept) = swept {
+            solved.iterations += swept.iterations;
+            solved.factorizations += swept.factorizations;
+        }
+        Ok(solved)
+    }
+}

@@ -1,0 +1,285 @@
+//! Contacts among rigid bodies, solved with no matrix in time and memory that grow as the contacts do (Tasora and
+//! Anitescu, 2011). Each step of a contact reads and updates its two bodies' velocities.
+
+mod kernel;
+mod layout;
+mod pace;
+mod prepare;
+mod wide;
+
+pub use pace::Pace;
+
+use crate::{Law, Mat3, Mode, Solver, Vec3};
+use kernel::{Batch, Rolling, Sums, Sweep, Tile};
+use layout::{EMPTY, Layout};
+use prepare::Scheme;
+use rayon::prelude::*;
+use wide::LANES;
+
+/// Stands for any body that impulses do not move.
+pub const FIXED: u32 = u32::MAX;
+/// Bodies in one task of a loop over them.
+const CHUNK: usize = 4096;
+
+/// M⁻¹ of a rigid body, in world axes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mass {
+    inverse: f64,
+    /// xx, yy, zz, xy, yz, xz
+    turning: [f64; 6],
+}
+
+impl Mass {
+    pub fn new(inverse: f64, inverse_inertia: &Mat3) -> Self {
+        let turning = [(0, 0), (1, 1), (2, 2), (0, 1), (1, 2), (0, 2)].map(|at| inverse_inertia[at]);
+        Self { inverse, turning }
+    }
+
+    fn inverse_inertia(&self) -> Mat3 {
+        let [xx, yy, zz, xy, yz, xz] = self.turning;
+        Mat3::new(xx, xy, xz, xy, yy, yz, xz, yz, zz)
+    }
+
+    #[inline(always)]
+    fn spin(&self, torque: Vec3) -> Vec3 {
+        let ([xx, yy, zz, xy, yz, xz], [x, y, z]) = (self.turning, torque.into());
+        Vec3::new(xx * x + xy * y + xz * z, xy * x + yy * y + yz * z, xz * x + yz * y + zz * z)
+    }
+}
+
+/// The change of a body's velocity and angular velocity.
+#[derive(Clone, Copy, Default)]
+struct Twist([Vec3; 2]);
+
+/// One contact, in world axes. Velocities are those of the first body relative to the second, and impulses act on
+/// the first.
+#[derive(Clone, Debug, Default)]
+pub struct Point {
+    pub normal: Vec3,
+    /// From each body's centre of mass.
+    pub levers: [Vec3; 2],
+    pub friction: f64,
+    /// The largest torque against rolling, over the normal force.
+    pub rolling: f64,
+    /// C, along the normal.
+    pub compliance: f64,
+    /// The impulse with which the bodies may pull on each other.
+    pub pull: f64,
+    /// q, and the same for the angular velocities.
+    pub free_velocity: Vec3,
+    pub free_spin: Vec3,
+    /// How much of q may be rounding error.
+    pub noise: f64,
+    /// The warm start.
+    pub impulse: Vec3,
+    pub torque: Vec3,
+    /// Whether q holds the effect of the warm start, so that responses are those to its change.
+    pub counted: bool,
+}
+
+/// What a contact carries.
+#[derive(Clone, Copy, Debug)]
+pub struct Bearing {
+    /// With the pull added along the normal.
+    pub impulse: Vec3,
+    pub torque: Vec3,
+    pub mode: Mode,
+}
+
+/// A problem of rigid bodies in contact, with its present iterate.
+pub struct Bed {
+    scheme: Scheme,
+    law: Law,
+    share: f64,
+    layout: Layout,
+    tiles: Vec<Tile>,
+    masses: Vec<Mass>,
+    /// M⁻¹Dγ: now, one sweep ago if the scheme has momentum, and as a simultaneous sweep sees it.
+    twists: Vec<Twist>,
+    previous: Vec<Twist>,
+    frozen: Vec<Twist>,
+    /// The least denominator of the error.
+    floor: f64,
+    momentum: Momentum,
+}
+
+/// Nesterov's momentum, which starts again when a sweep turns against it (O'Donoghue and Candès, 2015).
+#[derive(Default)]
+struct Momentum {
+    sweeps: f64,
+    beta: f64,
+    last: f64,
+}
+
+impl Bed {
+    /// Whether the solver's method has a matrix-free form.
+    pub fn suits(solver: &Solver) -> bool {
+        Scheme::of(solver).is_some()
+    }
+
+    /// `pairs` has each contact's bodies, as indices below `bodies` or as `FIXED`. `rolls` tells whether any contact
+    /// resists rolling. A method that `suits` refuses is taken as `auto`.
+    pub fn new(
+        (solver, law): (&Solver, Law),
+        (bodies, mass): (usize, impl Fn(usize) -> Mass),
+        (pairs, rolls): (&[[u32; 2]], bool),
+        point: impl Fn(usize) -> Point + Sync,
+    ) -> Self {
+        let (scheme, layout) = (Scheme::of(solver).unwrap_or(Scheme::Auto), Layout::new(bodies, pairs));
+        let places = layout.starts[layout.starts.len() - 1];
+        let (mut masses, mut sharers) = (vec![Mass::default(); places], Vec::new());
+        layout.places.iter().enumerate().for_each(|(body, &place)| masses[place as usize] = mass(body));
+        if scheme.is_simultaneous() {
+            sharers.resize(bodies, 0.0);
+            let free = pairs.iter().flatten().filter(|&&body| body != FIXED);
+            free.for_each(|&body| sharers[body as usize] += if rolls { 2.0 } else { 1.0 });
+        }
+        let tile = |(contacts, &start): (&Vec<[u32; LANES]>, &usize)| {
+            let rolling = vec![Rolling::default(); if rolls { contacts.len() } else { 0 }];
+            let (mut tile, mut noise) = (Tile { batches: vec![Batch::default(); contacts.len()], rolling }, 0.0);
+            for (at, (batch, contacts)) in tile.batches.iter_mut().zip(contacts).enumerate() {
+                for (lane, &contact) in contacts.iter().enumerate().filter(|(_, contact)| **contact != EMPTY) {
+                    let (pair, point) = (pairs[contact as usize].map(|body| body as usize), point(contact as usize));
+                    let places = pair.map(|body| layout.places.get(body).map_or(start, |&place| place as usize));
+                    (0..2).for_each(|side| batch.bodies[side][lane] = (places[side] - start) as u32);
+                    let sharers = pair.map(|body| sharers.get(body).copied().unwrap_or(1.0));
+                    let sides = (places.map(|place| &masses[place]), sharers);
+                    prepare::fill(scheme, (batch, tile.rolling.get_mut(at)), lane, &point, sides);
+                    noise += point.noise * point.noise / batch.rows.scale.0[lane];
+                }
+            }
+            let closing = tile.closing();
+            (tile, Sums { change: closing, other: noise })
+        };
+        let (tiles, sums): (Vec<Tile>, Vec<Sums>) = layout.batches.par_iter().zip(&layout.starts).map(tile).unzip();
+        let Sums { change: closing, other: noise } = sums.into_iter().sum();
+        let unless = |absent: bool| vec![Twist::default(); if absent { 0 } else { places }];
+        let mut bed = Self {
+            law,
+            share: if scheme == Scheme::Auto || scheme == Scheme::Apgd { 1.0 } else { solver.lambda },
+            twists: unless(false),
+            previous: unless(!matches!(scheme, Scheme::Auto | Scheme::Apgd)),
+            frozen: unless(!scheme.is_simultaneous()),
+            floor: closing.sqrt().max(noise.sqrt() / solver.tolerance).max(f64::MIN_POSITIVE),
+            momentum: Momentum::default(),
+            scheme,
+            layout,
+            tiles,
+            masses,
+        };
+        bed.by_colour(|tile, twists, _, masses| {
+            tile.batches.iter().for_each(|batch| batch.push(twists, masses, batch.rows.previous));
+            let rolling = tile.batches.iter().zip(&tile.rolling);
+            rolling.for_each(|(batch, own)| batch.twist(twists, masses, own.rows.previous));
+            Sums::default()
+        });
+        bed
+    }
+
+    /// Visits the even tiles and then the odd ones, each with the bodies that its contacts can reach.
+    fn by_colour(&mut self, visit: impl Fn(&mut Tile, &mut [Twist], Option<&[Twist]>, &[Mass]) -> Sums + Sync) -> Sums {
+        let (starts, last) = (&self.layout.starts, self.tiles.len());
+        let run = |(start, tile, twists): (usize, &mut Tile, &mut [Twist])| {
+            visit(tile, twists, self.frozen.get(start..).filter(|rest| !rest.is_empty()), &self.masses[start..])
+        };
+        let mut sums = Vec::with_capacity(last);
+        for colour in 0..last.min(2) {
+            let mut rest = &mut self.twists[starts[colour]..];
+            let windows = self.tiles.iter_mut().enumerate().skip(colour).step_by(2).map(|(index, tile)| {
+                let length = starts[last.min(index + 2)] - starts[index];
+                (starts[index], tile, rest.split_off_mut(..length).expect("the tiles cover the places"))
+            });
+            if last - colour <= 2 {
+                sums.extend(windows.map(run));
+            } else {
+                sums.par_extend(windows.collect::<Vec<_>>().into_par_iter().with_max_len(1).map(run));
+            }
+        }
+        sums.into_iter().sum()
+    }
+
+    /// Steps every contact once.
+    pub fn sweep(&mut self) {
+        let momentum = self.momentum.beta;
+        let extrapolate = |(now, previous): (&mut [Twist], &mut [Twist])| {
+            for (now, previous) in now.iter_mut().zip(previous) {
+                let moved = [0, 1].map(|part| now.0[part] + (now.0[part] - previous.0[part]) * momentum);
+                *previous = std::mem::replace(now, Twist(moved));
+            }
+        };
+        if self.previous.len() <= CHUNK {
+            extrapolate((&mut self.twists, &mut self.previous));
+        } else {
+            self.twists.par_chunks_mut(CHUNK).zip(self.previous.par_chunks_mut(CHUNK)).for_each(extrapolate);
+        }
+        self.frozen
+            .par_chunks_mut(CHUNK)
+            .zip(self.twists.par_chunks(CHUNK))
+            .for_each(|(to, from)| to.copy_from_slice(from));
+        let sweep = Sweep { rule: self.scheme.rule(self.law), momentum, share: self.share };
+        let sums = self.by_colour(|tile, twists, frozen, masses| tile.sweep(sweep, twists, frozen, masses));
+        if !self.previous.is_empty() {
+            let m = &mut self.momentum;
+            static MODE: std::sync::LazyLock<(u32, f64)> = std::sync::LazyLock::new(|| {
+                (
+                    std::env::var("MODE").map_or(0, |s| s.parse().unwrap()),
+                    std::env::var("PAR").map_or(1.0, |s| s.parse().unwrap()),
+                )
+            });
+            match MODE.0 {
+                0 => {
+                    m.sweeps = if sums.other > 0.0 { m.sweeps + 1.0 } else { 0.0 };
+                    m.beta = ((m.sweeps - 1.0).max(0.0) / (m.sweeps + 2.0)).min(MODE.1);
+                }
+                1 => {
+                    let b = sums.change / m.last;
+                    m.beta = if b < 1.0 { b.min(MODE.1) } else { 0.0 };
+                }
+                2 => {
+                    m.sweeps = if sums.other > 0.0 && sums.change < MODE.1 * m.last { m.sweeps + 1.0 } else { 0.0 };
+                    m.beta = m.sweeps / (m.sweeps + 3.0);
+                }
+                _ => {
+                    m.sweeps =
+                        if sums.other > 0.0 && sums.change < m.last { m.sweeps + 1.0 } else { m.sweeps * MODE.1 };
+                    m.beta = m.sweeps / (m.sweeps + 3.0);
+                }
+            }
+            m.last = sums.change;
+        }
+    }
+
+    /// The error that has no unit.
+    pub fn error(&self) -> f64 {
+        let of_tile = |(tile, &start): (&Tile, &usize)| tile.residual(self.law, &self.twists[start..]);
+        let sums: Vec<Sums> = self.tiles.par_iter().zip(&self.layout.starts).map(of_tile).collect();
+        let Sums { change: residual, other: size } = sums.into_iter().sum();
+        residual.sqrt() / size.sqrt().max(self.floor)
+    }
+
+    /// How the impulses change a body's velocity and angular velocity.
+    pub fn response(&self, body: usize) -> [Vec3; 2] {
+        self.twists[self.layout.places[body] as usize].0
+    }
+
+    /// Adds the effect of impulses from outside the bed to a body's response.
+    pub fn kick(&mut self, body: usize, change: [Vec3; 2]) {
+        let place = self.layout.places[body] as usize;
+        for twist in [self.twists.get_mut(place), self.previous.get_mut(place)].into_iter().flatten() {
+            twist.0 = [twist.0[0] + change[0], twist.0[1] + change[1]];
+        }
+    }
+
+    /// Each contact's index and result. The memory of a tile is given back once it has been read.
+    pub fn into_bearings(self) -> impl Iterator<Item = (usize, Bearing)> {
+        self.tiles.into_iter().zip(self.layout.batches).flat_map(|(Tile { batches, rolling }, contacts)| {
+            batches.into_iter().zip(contacts).enumerate().flat_map(move |(at, (batch, contacts))| {
+                let (modes, torques) = (batch.modes(), rolling.get(at).map(|own| own.rows.impulse).unwrap_or_default());
+                (0..LANES).filter(move |&lane| contacts[lane] != EMPTY).map(move |lane| {
+                    let (impulse, torque) = (batch.rows.impulse.lane(lane), torques.lane(lane));
+                    (contacts[lane] as usize, Bearing { impulse, torque, mode: modes[lane] })
+                })
+            })
+        })
+    }
+}
