@@ -50,7 +50,7 @@ fn mesh(table: Table) -> Mesh {
         let mesh = table
             .file("file")
             .and_then(|path| read(&path).map_err(|error| table.complain("file", &error.to_string())).ok());
-        mesh.unwrap_or_else(|| Mesh::linear(&[]))
+        mesh.unwrap_or_else(|| Mesh::linear(&[], &[]))
     };
     with(mesh, table.optional("scale"), Mesh::scale)
 }
