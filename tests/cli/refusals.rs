@@ -21,7 +21,7 @@ fn each_kind_of_mistake_is_placed_and_explained() {
         ("format = 1", "format = 99\nnovelty = 1", &[":1:10:", "newer flexcone"]),
         ("format = 1", "", &["format: is missing"]),
         ("step = 0.01", "step = 0", &[":5:8: time.step: must be greater than zero"]),
-        ("step = 0.01", "step = \"0.01\"", &["must be a number, not the text"]),
+        ("step = 0.01", "step = \"fine\"", &["must be a number or a formula, not the text"]),
         ("step = 0.01", "step = 0,01", &[":5:", "not valid TOML"]),
         ("step = 0.01", "step = 1e-30", &["lengthen it"]),
         ("end = 0.2", "", &[":4:1: time.end: is missing"]),

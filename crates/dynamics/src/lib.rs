@@ -17,7 +17,7 @@ pub use contact::Touch;
 pub use flexcone_fem::von_mises;
 pub use flexcone_geometry::{Mat3, TetMesh, Vec3};
 pub use flexcone_solver::Mode;
-pub use function::Function;
+pub use function::{Function, Parameters};
 pub use history::JointView;
 pub use joint::Mobility;
 pub use model::{Assembly, AssemblyInstance, Coupling, Drive, Joint};

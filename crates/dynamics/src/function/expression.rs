@@ -2,6 +2,7 @@
 //!
 //! The exmex crate binds a sign tighter than a power, which would silently turn `exp(-t^2)` into exp(t²).
 
+use super::Parameters;
 use crate::suggestion;
 
 /// Keeps the recursion far from the end of the stack.
@@ -41,6 +42,15 @@ const BINARY: [(&str, Binary); 5] = [
     ("atan2", f64::atan2),
 ];
 
+/// Whether formulas give `name` a meaning of their own.
+pub(super) fn is_reserved(name: &str) -> bool {
+    built_in_names().chain(["e"]).any(|known| known == name)
+}
+
+fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
+    ["t", "pi"].into_iter().chain(BINARY.map(|entry| entry.0)).chain(UNARY.map(|entry| entry.0))
+}
+
 #[derive(Clone, Debug)]
 pub(super) enum Expression {
     Number(f64),
@@ -50,10 +60,19 @@ pub(super) enum Expression {
 }
 
 impl Expression {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let mut parser = Parser { text, rest: text, operations: 0 };
+    pub fn parse(text: &str, parameters: &Parameters) -> Result<Self, String> {
+        let mut parser = Parser { text, rest: text, parameters, operations: 0 };
         let expression = parser.sum()?;
         if parser.rest.trim().is_empty() { Ok(expression) } else { Err(parser.expected("an operator such as `*`")) }
+    }
+
+    pub fn uses_time(&self) -> bool {
+        match self {
+            Self::Number(_) => false,
+            Self::Time => true,
+            Self::Unary(_, argument) => argument.uses_time(),
+            Self::Binary(_, arguments) => arguments.iter().any(Self::uses_time),
+        }
     }
 
     pub fn at(&self, time: f64) -> f64 {
@@ -69,6 +88,7 @@ impl Expression {
 struct Parser<'a> {
     text: &'a str,
     rest: &'a str,
+    parameters: &'a Parameters,
     operations: usize,
 }
 
@@ -151,7 +171,7 @@ impl<'a> Parser<'a> {
             "t" => Ok(Expression::Time),
             "pi" => Ok(Expression::Number(std::f64::consts::PI)),
             "e" => Ok(Expression::Number(std::f64::consts::E)),
-            name => self.call(name),
+            name => self.parameters.get(name).map_or_else(|| self.call(name), |value| Ok(Expression::Number(value))),
         }
     }
 
@@ -159,7 +179,7 @@ impl<'a> Parser<'a> {
         let unary = UNARY.into_iter().find(|(known, _)| *known == name);
         let binary = BINARY.into_iter().find(|(known, _)| *known == name);
         if unary.is_none() && binary.is_none() {
-            let known = ["t", "pi"].into_iter().chain(BINARY.map(|entry| entry.0)).chain(UNARY.map(|entry| entry.0));
+            let known = self.parameters.names().chain(built_in_names());
             return Err(format!("a formula knows no `{name}`; {}", suggestion(name, known)));
         }
         self.needs("(")?;
@@ -181,6 +201,10 @@ impl<'a> Parser<'a> {
 mod tests {
     use super::*;
 
+    fn parse(text: &str) -> Parsed {
+        Expression::parse(text, &Parameters::default())
+    }
+
     #[test]
     fn formulas_follow_the_rules_of_mathematics() {
         let cases = [
@@ -194,9 +218,9 @@ mod tests {
             (" cos(pi * t) + log(e) + step(t - 3) + mod(-t, 2) ", 2.0),
         ];
         for (text, value) in cases {
-            assert!((Expression::parse(text).unwrap().at(3.0) - value).abs() < 1e-14, "{text}");
+            assert!((parse(text).unwrap().at(3.0) - value).abs() < 1e-14, "{text}");
         }
-        assert!(Expression::parse("min(sqrt(-t), 1)").unwrap().at(1.0).is_nan());
+        assert!(parse("min(sqrt(-t), 1)").unwrap().at(1.0).is_nan());
     }
 
     #[test]
@@ -204,11 +228,11 @@ mod tests {
         let deep = "(".repeat(100_000);
         let cases = [("2t", "character 2"), ("sine(t)", "`sin`"), ("min(t)", "`,`"), ("1 +", "ends"), (&deep, "terms")];
         for (text, phrase) in cases {
-            assert!(Expression::parse(text).unwrap_err().contains(phrase), "{phrase}");
+            assert!(parse(text).unwrap_err().contains(phrase), "{phrase}");
         }
         let pieces = ["t", "1e", "-", "(", ")", "é", "min", ",", "^", " ", "."];
         let texts =
             (0..pieces.len().pow(4)).map(|code| [1, 11, 121, 1331].map(|unit| pieces[code / unit % 11]).concat());
-        assert!(texts.filter(|text| Expression::parse(text).is_ok()).count() > 10);
+        assert!(texts.filter(|text| parse(text).is_ok()).count() > 10);
     }
 }

@@ -1,7 +1,10 @@
 //! Functions of time: as users give them, and ready to evaluate.
 
 mod expression;
+mod parameters;
 mod table;
+
+pub use parameters::Parameters;
 
 use crate::Vec3;
 use expression::Expression;
@@ -18,7 +21,7 @@ pub struct Function {
 #[derive(Clone, Debug, PartialEq)]
 enum Source {
     Constant(f64),
-    Formula(String),
+    Formula(String, Parameters),
     /// The points, and how often they are integrated.
     Table(Arc<[[f64; 2]]>, usize),
 }
@@ -32,7 +35,7 @@ impl From<f64> for Function {
 impl From<&str> for Function {
     /// A formula in `t`, such as `"10 * min(t, 1)"`. It is checked when the model is built.
     fn from(formula: &str) -> Self {
-        Self { source: Source::Formula(formula.into()), scale: 1.0 }
+        Self { source: Source::Formula(formula.into(), Parameters::default()), scale: 1.0 }
     }
 }
 
@@ -60,7 +63,7 @@ impl Function {
     /// Whether two are sure to have the same values. Spaces in a formula do not count.
     pub(crate) fn agrees(&self, other: &Self) -> bool {
         match [&self.source, &other.source] {
-            [Source::Formula(a), Source::Formula(b)] if a.replace(' ', "") == b.replace(' ', "") => {
+            [Source::Formula(a, _), Source::Formula(b, _)] if a.replace(' ', "") == b.replace(' ', "") => {
                 self.scale == other.scale
             }
             _ => self == other || (self.is_zero() && other.is_zero()),
@@ -74,7 +77,7 @@ impl Function {
                 return Err(format!("must be a finite number, not {}", value * self.scale));
             }
             Source::Constant(value) => Shape::Formula(Expression::Number(*value)),
-            Source::Formula(text) => Shape::Formula(Expression::parse(text)?),
+            Source::Formula(text, parameters) => Shape::Formula(Expression::parse(text, parameters)?),
             Source::Table(points, integrals) => Shape::Table(Table::new(points, *integrals)?),
         };
         Ok(Signal { shape, scale: self.scale, key })

@@ -10,7 +10,7 @@ use std::path::Path;
 pub(super) fn function(table: &Table, key: &str) -> Function {
     match table.value(key) {
         Some(Value::Number(number)) => (*number).into(),
-        Some(Value::Text(formula)) => formula.as_str().into(),
+        Some(Value::Text(formula)) => table.formula(formula),
         Some(Value::Table(_)) => tabulated(table.table(key)),
         _ => {
             table.mistyped(key, "a number, a formula such as \"10 * min(t, 1)\", or { table = [[0, 0], [1, 10]] }");

@@ -34,7 +34,7 @@ pub(super) fn joint(table: Table) -> Joint {
     joint = with(joint, given("compliance"), |joint, key| {
         let soft = table.table(key).only(&["linear", "angular", "damping"]);
         let pair = |key| match soft.value(key) {
-            Some(Value::Number(both)) => [*both; 2],
+            Some(Value::Number(_) | Value::Text(_)) => [soft.optional(key).unwrap_or_default(); 2],
             _ => soft.optional(key).unwrap_or_default(),
         };
         joint.compliance(pair("linear"), pair("angular"), soft.optional("damping").unwrap_or_default())

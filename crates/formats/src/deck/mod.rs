@@ -6,6 +6,7 @@ mod functions;
 mod joints;
 mod output;
 mod overrides;
+mod parameters;
 mod reader;
 mod rigid;
 mod schema;

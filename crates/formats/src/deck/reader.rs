@@ -1,8 +1,9 @@
 //! Typed access to the tables of a deck. A wrong or missing value is noted and reading goes on, to report all at once.
 
 use super::diagnostics::Complaint;
+use super::parameters::{self, evaluated};
 use super::tree::{Node, Value};
-use flexcone_dynamics::suggestion;
+use flexcone_dynamics::{Function, Parameters, suggestion};
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
@@ -55,6 +56,7 @@ pub(super) struct Table<'a> {
     folder: &'a Path,
     node: Option<&'a Node>,
     path: Vec<String>,
+    parameters: Parameters,
     complaints: &'a RefCell<Vec<Complaint>>,
     /// Missing keys go unreported once the table is missing, or has a stray key that may be one of them misspelt.
     excused: bool,
@@ -62,7 +64,8 @@ pub(super) struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn top(root: &'a Node, folder: &'a Path, complaints: &'a RefCell<Vec<Complaint>>) -> Self {
-        Self { root, folder, node: Some(root), path: Vec::new(), complaints, excused: false }
+        let parameters = parameters::read(root, &mut complaints.borrow_mut());
+        Self { root, folder, node: Some(root), path: Vec::new(), parameters, complaints, excused: false }
     }
 
     fn path_to(&self, key: &str) -> Vec<String> {
@@ -114,15 +117,35 @@ impl<'a> Table<'a> {
 
     /// A list, whose keys are its indices.
     pub fn list(&self, key: &str) -> Self {
-        Self { node: self.node.and_then(|node| node.child(key)), path: self.path_to(key), ..*self }
+        let node = self.node.and_then(|node| node.child(key));
+        Self { node, path: self.path_to(key), parameters: self.parameters.clone(), ..*self }
     }
 
     pub fn optional<T: Readable>(&self, key: &str) -> Option<T> {
-        let value = T::read(self.node?.child(key)?);
-        if value.is_none() {
-            self.mistyped(key, T::WANTED);
+        let node = self.node?.child(key)?;
+        T::read(node).or_else(|| self.computed(key, node))
+    }
+
+    /// Reads a value that may have formulas in the place of its numbers.
+    fn computed<T: Readable>(&self, key: &str, node: &Node) -> Option<T> {
+        let mut mistakes = Vec::new();
+        let numbers = evaluated(node, &self.parameters, &mut mistakes);
+        let value = T::read(&numbers);
+        match (&value, &node.value) {
+            (None, Value::Text(formula)) if mistakes.is_empty() => {
+                self.complain(key, &format!("must be {}, but {formula:?} is {}", T::WANTED, numbers.describe()));
+            }
+            (None, _) => self.mistyped(key, T::WANTED),
+            (Some(_), _) => self.complaints.borrow_mut().extend(mistakes.iter().map(|(indices, message)| {
+                Complaint::about(self.root, &[&self.path_to(key)[..], indices].concat(), message)
+            })),
         }
-        value
+        value.filter(|_| mistakes.is_empty())
+    }
+
+    /// A formula that may use the time and the deck's parameters.
+    pub fn formula(&self, text: &str) -> Function {
+        self.parameters.function(text)
     }
 
     /// Notes that a key is missing; `wanted` says what to give.
@@ -157,7 +180,7 @@ impl<'a> Table<'a> {
         if let (Some(child), None) = (child, node) {
             self.complain(key, &format!("must be a table, as in {{ key = value }}, not {}", child.describe()));
         }
-        Self { node, path: self.path_to(key), excused: node.is_none(), ..*self }
+        Self { node, excused: node.is_none(), ..self.list(key) }
     }
 
     pub fn tables(&self, key: &str) -> Vec<Self> {

@@ -24,7 +24,7 @@ pub(super) fn read(root: &Node, folder: &Path) -> Result<ModelBuilder, Vec<Compl
         top.complain("format", &format!("this version reads format {FORMAT}, not {format}; {remedy}"));
         return Err(complaints.into_inner());
     }
-    let settings = ["format", "gravity", "time", "solver", "contact", "materials", "output", "export"];
+    let settings = ["format", "parameters", "gravity", "time", "solver", "contact", "materials", "output", "export"];
     let parts = ["rigid", "solid", "joint", "coupling", "drive", "assembly", "instance", "support", "load", "probe"];
     let builder = model(&top.only(&[&settings[..], &parts].concat()));
     let complaints = complaints.into_inner();

@@ -1,0 +1,78 @@
+//! `[parameters]`, and formulas in the place of numbers.
+
+use super::diagnostics::Complaint;
+use super::tree::{Entry, Node, Origin, Value};
+use flexcone_dynamics::{Parameters, suggestion};
+
+const KEY: &str = "parameters";
+const MOST_PARAMETERS: usize = 10_000;
+/// Takes the place of a value that has been complained of, so that its uses raise no more complaints.
+const STAND_IN: f64 = 1.0;
+
+/// Each parameter may use those that are written above it.
+pub(super) fn read(root: &Node, complaints: &mut Vec<Complaint>) -> Parameters {
+    let mut parameters = Parameters::default();
+    let mut complain = |path: &[&str], message: &str| {
+        let path: Vec<String> = path.iter().map(|&key| key.into()).collect();
+        complaints.push(Complaint::about(root, &path, message));
+    };
+    let entries = match root.child(KEY).map(|node| &node.value) {
+        None => &[][..],
+        Some(Value::Table(entries)) if entries.len() <= MOST_PARAMETERS => entries,
+        Some(_) => {
+            complain(&[KEY], &format!("must be a table of at most {MOST_PARAMETERS} numbers, as in {{ length = 2 }}"));
+            &[]
+        }
+    };
+    let (mut written, added): (Vec<&Entry>, Vec<&Entry>) =
+        entries.iter().partition(|entry| matches!(entry.origin, Origin::Text(_)));
+    written.sort_by_key(|entry| if let Origin::Text(span) = &entry.origin { span.start } else { 0 });
+    for Entry { key, node, .. } in &written {
+        let value = match &node.value {
+            Value::Number(number) if number.is_finite() => Ok(*number),
+            Value::Text(formula) => parameters.evaluate(formula).map_err(|cause| {
+                let words: Vec<&str> = formula.split(|next: char| !next.is_alphanumeric() && next != '_').collect();
+                let is_later = |entry: &&&Entry| parameters.get(&entry.key).is_none() && words.contains(&&*entry.key);
+                written.iter().find(is_later).map_or(cause, |later| {
+                    format!("a parameter may only use those above it; define `{}` first", later.key)
+                })
+            }),
+            _ => Err(format!("must be a finite number or a formula such as \"2 * pi\", not {}", node.describe())),
+        };
+        let value = value.map_err(|cause| complain(&[KEY, key], &cause)).unwrap_or(STAND_IN);
+        _ = parameters.define(key, value).map_err(|cause| complain(&[KEY, key], &cause));
+    }
+    // A misspelt `--set` would otherwise change nothing, in silence.
+    for Entry { key, .. } in added {
+        let advice = match written.is_empty() {
+            true => "define it under [parameters]".into(),
+            false => suggestion(key, parameters.names()),
+        };
+        complain(&[KEY, key], &format!("the deck has no such parameter; {advice}"));
+    }
+    parameters
+}
+
+/// A text that is no sound formula: the indices that lead to it, and the message.
+pub(super) type Mistake = (Vec<String>, String);
+
+/// A copy of a value, or of nested lists of values, with every text taken as a formula and replaced by its number.
+pub(super) fn evaluated(node: &Node, parameters: &Parameters, mistakes: &mut Vec<Mistake>) -> Node {
+    let value = match &node.value {
+        Value::Text(formula) => Value::Number(parameters.evaluate(formula).unwrap_or_else(|cause| {
+            mistakes.push((Vec::new(), format!("must be a number or a formula, not {}: {cause}", node.describe())));
+            STAND_IN
+        })),
+        Value::List(items) => {
+            let item = |(index, item): (usize, &Node)| {
+                let earlier = mistakes.len();
+                let item = evaluated(item, parameters, mistakes);
+                mistakes[earlier..].iter_mut().for_each(|(path, _)| path.insert(0, index.to_string()));
+                item
+            };
+            Value::List(items.iter().enumerate().map(item).collect())
+        }
+        other => other.clone(),
+    };
+    Node { value, origin: node.origin.clone() }
+}
