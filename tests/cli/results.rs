@@ -47,6 +47,30 @@ fn a_run_writes_frames_at_their_true_times_with_the_fields_of_the_history() {
 }
 
 #[test]
+fn many_spheres_are_points_with_a_radius_and_fields_can_be_left_out() {
+    let balls = "[[rigid]]\nname = \"ball\"\nshape = { type = \"sphere\", radius = 0.25 }\nmass = 1\n\
+                 position = [1, 0, 9]\nangular_velocity = [0, 3, 0]\nrepeat = [{ count = 101, offset = [1, 0, 0] }]\n";
+    let blocks =
+        |call: &Call| listed(call).into_iter().filter(|frame| frame.0 == 0.0).map(|frame| frame.1).collect::<Vec<_>>();
+    let files = |names: &[&str]| names.iter().map(|name| format!("frames/{name}_00000.vtu")).collect::<Vec<_>>();
+    let run = |set: &str| Call::new("run", format!("{DECK}{balls}"), &["--set", "time.end=0.01", "--set", set]);
+
+    let call = run("output.every=1");
+    assert_eq!(files(&["solids", "rigid", "spheres", "contacts"]), blocks(&call));
+    assert_eq!(point_data(&call, "frames/spheres_00001.vtu", "radius"), [0.25; 101]);
+    assert_eq!(point_data(&call, "frames/spheres_00001.vtu", "body")[100], 101.0);
+    assert!((point_data(&call, "frames/spheres_00001.vtu", "velocity")[302] + 0.1).abs() < 1e-12);
+    assert!((point_data(&call, "frames/spheres_00001.vtu", "angular_velocity")[1] - 3.0).abs() < 1e-12);
+    assert!(call.read("frames/rigid_00001.vtu").contains("NumberOfCells=\"2\""));
+
+    let call = run("output={ fields = ['von_mises'], spheres = 'triangles' }");
+    assert_eq!(files(&["solids", "rigid"]), blocks(&call));
+    let solids = call.read("frames/solids_00001.vtu");
+    assert!(solids.contains("von_mises") && !solids.contains("stress") && !solids.contains("velocity"));
+    run("output.fields=['velocty']").expect(2, &["output.fields.0", "did you mean `velocity`"]);
+}
+
+#[test]
 fn threads_change_no_byte() {
     let deck = std::fs::read(crate::project_file("inputs/ball-and-blocks.toml")).unwrap();
     let [one, three] =

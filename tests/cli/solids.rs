@@ -86,7 +86,12 @@ fn each_kind_of_mistake_is_placed_and_explained() {
 
 #[test]
 fn a_record_may_come_from_any_spreadsheet_but_is_never_misread() {
-    for record in ["\u{feff}\"t\";\"east\"\r\n0;1\r\n\r\n1e3;1;\r\n", "t\teast\n0\t1\n", "t east\n  0   1.0\n 9 1\n"] {
+    for record in [
+        "\u{feff}\"t\";\"east\"\r\n0;1\r\n\r\n1e3;1;\r\n",
+        "t\teast\n0\t1\n",
+        "Run 4\nt;east\ns;m/s²\n0;1,0\n",
+        "t east\n  0   1.0\n 9 1\n",
+    ] {
         assert!((with_record(record, &[]).expect(0, &[]).column("sled.x")[2] - 7.0).abs() < 1e-7, "{record}");
     }
     with_record("0,5,1\n", &["--set", "support.rail.displacement.0.column=3"]).expect(0, &[]);
@@ -94,7 +99,8 @@ fn a_record_may_come_from_any_spreadsheet_but_is_never_misread() {
         ("t,west\n0,1\n", "record.csv:1: there is no column `east`"),
         ("t,east\n0,1\n# note\n1,x\n", "record.csv:4: \"x\" is not a finite number"),
         ("t,east\n0,1\n1,0,5\n", "record.csv:3: this row has 3 columns"),
-        ("t;east\n0;1,5\n", "record.csv:2: \"1,5\" is not"),
+        ("t;east\n0;1,500\n", "record.csv:2: \"1,500\" may have a decimal comma"),
+        (",t,east\n0,0,1\n", "record.csv:1: the first column has no heading"),
         ("t,east\n1,1\n0,1\n", "record.csv:3: the time 0 follows 1"),
         ("t,east\n", "the table is empty"),
         ("", "has no rows"),

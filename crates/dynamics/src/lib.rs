@@ -25,6 +25,7 @@ pub use model::{Body, ContactPair, Load, Material, Mesh, Probe, Region, Shape, S
 pub use model::{
     BodyInfo, Export, Fault, MeshData, Model, ModelBuilder, NamedSet, Output, SolverOptions, SurfaceData, suggestion,
 };
+pub use model::{Field, Spheres};
 pub use observe::{BodyView, Cell, SolidFields};
 pub use report::{Failure, Inversion, Overlap, Phases, Report, Shortfall};
 pub use simulation::Simulation;

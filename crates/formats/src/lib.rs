@@ -3,13 +3,16 @@
 //! This crate is internal to `flexcone`, and its interface may change in any release.
 
 pub mod comparison;
+mod csv_table;
 mod deck;
 mod mesh;
 pub mod problems;
 mod results;
 mod surface;
+mod text;
 mod urdf;
 
+pub use csv_table::{CsvRow, CsvTable};
 pub use deck::{DeckError, parse_deck, read_deck};
 pub use mesh::{MeshError, MeshFile, MeshSet, read_mesh};
 pub use results::{Results, Summary, WriteError};

@@ -26,7 +26,7 @@ pub use faults::{Fault, suggestion};
 pub(crate) use mechanism::Command;
 pub use mechanism::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
 pub use mesh::{Mesh, MeshData, NamedSet};
-pub use output::Output;
+pub use output::{Field, Output, Spheres};
 pub use parts::{Body, ContactPair, Material};
 pub use regions::Region;
 pub use shapes::{Shape, SurfaceData};

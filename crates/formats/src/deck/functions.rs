@@ -3,6 +3,7 @@
 use super::reader::Table;
 use super::schema::with;
 use super::tree::Value;
+use crate::CsvTable;
 use flexcone_dynamics::{Function, suggestion};
 use std::path::Path;
 
@@ -52,67 +53,51 @@ enum Column<'a> {
     Numbered(usize),
 }
 
-/// The times in the first column, each with its value. A first row in which nothing is a number names the columns.
+/// The times in the first column, each with its value.
 fn read_csv(path: &Path, column: Option<Column>) -> Result<Vec<[f64; 2]>, String> {
-    let name = path.display();
-    let unreadable = |error| format!("{name}: cannot read the file: {error}; check the path");
-    // A device or a pipe may never end.
-    if !std::fs::metadata(path).map_err(unreadable)?.is_file() {
-        return Err(format!("{name}: this is not a regular file; give the path of a CSV file"));
-    }
-    let bytes = std::fs::read(path).map_err(unreadable)?;
-    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-    let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim).zip(1..);
-    let (lines, numbers): (Vec<&str>, Vec<usize>) =
-        lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')).unzip();
-    let last = lines.last().ok_or(format!("{name}: the file has no rows; give a time and a value on each line"))?;
-    let delimiter = *b";\t,".iter().find(|&&mark| last.contains(char::from(mark))).unwrap_or(&b' ');
-    let joined = lines.join("\n");
-    let mut options = csv::ReaderBuilder::new();
-    options.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(delimiter);
-    let (mut points, mut layout) = (Vec::<[f64; 2]>::new(), None);
-    for (record, line) in options.from_reader(joined.as_bytes()).records().zip(numbers) {
-        let placed = |cause: String| format!("{name}:{line}: {cause}");
-        let record = record.map_err(|error| placed(error.to_string()))?;
-        let mut fields: Vec<&str> = record.iter().filter(|field| delimiter != b' ' || !field.is_empty()).collect();
-        fields.truncate(fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1));
-        let heading = layout.is_none() && fields.iter().all(|field| field.parse::<f64>().is_err());
-        let (width, index) = match layout {
-            Some(layout) => layout,
-            None => *layout.insert((fields.len(), choose(column, &fields, heading).map_err(placed)?)),
+    let heading = if let Some(Column::Named(name)) = column { Some(name) } else { None };
+    let table = CsvTable::read(path, heading.as_slice())?;
+    let Some(first) = table.header.as_ref().or(table.rows.first()) else { return Ok(Vec::new()) };
+    let index = choose(column, &first.cells, table.header.is_some()).map_err(|cause| table.fault(first, &cause))?;
+    let mut points = Vec::<[f64; 2]>::new();
+    // A row of units may follow the header.
+    let units = table.rows.len() > 1 && table.header.is_some() && !table.rows[0].has_number();
+    for row in &table.rows[usize::from(units)..] {
+        let number = |column: usize| {
+            let cause = || format!("{:?} is not a finite number; write it as in -1.5e-3", row.cells[column]);
+            table.number(row, column)?.ok_or_else(|| table.fault(row, &cause()))
         };
-        if fields.len() != width {
-            return Err(placed(format!(
-                "this row has {} columns and the first has {width}; give all alike",
-                fields.len()
-            )));
-        } else if heading {
-            continue;
-        }
-        let number = |field: &str| {
-            let parsed = field.parse().ok().filter(|number: &f64| number.is_finite());
-            parsed.ok_or_else(|| placed(format!("{field:?} is not a finite number; write it as in -1.5e-3")))
-        };
-        let point = [number(fields[0])?, number(fields[index])?];
+        let point = [number(0)?, number(index)?];
         if let Some([earlier, _]) = points.last().filter(|[earlier, _]| *earlier >= point[0]) {
-            return Err(placed(format!("the time {} follows {earlier}; the first column must rise", point[0])));
+            let cause = format!("the time {} follows {earlier}; the first column must rise", point[0]);
+            return Err(table.fault(row, &cause));
         }
         points.push(point);
     }
     Ok(points)
 }
 
-/// The index of the values among the fields of the first row.
-fn choose(column: Option<Column>, fields: &[&str], heading: bool) -> Result<usize, String> {
-    let count = fields.len();
+/// The index of the values among the cells of the first row.
+fn choose(column: Option<Column>, cells: &[String], is_header: bool) -> Result<usize, String> {
+    let count = cells.len();
     match column {
         _ if count < 2 => Err("a row needs a time and a value; part them with a comma".into()),
+        _ if is_header && cells[0].is_empty() => {
+            Err("the first column has no heading, so it may only count the rows; put the times first".into())
+        }
         None if count == 2 => Ok(1),
         Some(Column::Numbered(number)) if (2..=count).contains(&number) => Ok(number - 1),
-        Some(Column::Named(name)) if heading => {
-            let unknown = || format!("there is no column `{name}`; {}", suggestion(name, fields[1..].iter().copied()));
-            (1..count).find(|&index| fields[index] == name).ok_or_else(unknown)
+        Some(Column::Named(name)) if is_header => {
+            match (1..count).filter(|&index| cells[index] == name).collect::<Vec<_>>()[..] {
+                [index] => Ok(index),
+                [] if cells[0] == name => Err(format!("`{name}` is the first column; put the times first")),
+                [] => {
+                    let advice = suggestion(name, cells[1..].iter().map(String::as_str));
+                    Err(format!("there is no column `{name}`; {advice}"))
+                }
+                _ => Err(format!("several columns are named `{name}`; choose one by its number")),
+            }
         }
-        _ => Err(format!("choose the values with `column`: a name in the first row, or a number from 2 to {count}")),
+        _ => Err(format!("choose the values with `column`: a name in the header, or a number from 2 to {count}")),
     }
 }

@@ -1,82 +1,179 @@
-//! One `.vtu` file, gathered piece by piece and written by vtkio.
+//! One `.vtu` file: its arrays, gathered piece by piece, and their encoding.
+//!
+//! vtkio holds several copies of a file in memory, and compresses one number at a time, so this writes the XML itself.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use flexcone_dynamics::Vec3;
 use std::io::{self, Write};
-use vtkio::model::{
-    Attribute, Attributes, ByteOrder, CellType, Cells, DataSet, IOBuffer, UnstructuredGridPiece, Version,
-    VertexNumbers, Vtk,
-};
-use vtkio::xml::Compressor;
 
 /// The bytes in one compressed block.
 const BLOCK: usize = 1 << 20;
 
+/// VTK's numbers for them.
+#[derive(Clone, Copy)]
+pub(super) enum CellKind {
+    Vertex = 1,
+    Triangle = 5,
+    Tetrahedron = 10,
+    QuadraticTetrahedron = 24,
+}
+
+/// A type that an array can hold.
+pub(super) trait Item {
+    /// VTK's name for the type of a component.
+    const TYPE: &str;
+    const COMPONENTS: usize = 1;
+
+    fn put(&self, bytes: &mut Vec<u8>);
+}
+
+macro_rules! scalar_items {
+    ($($type:ty => $name:literal),*) => {$(
+        impl Item for $type {
+            const TYPE: &str = $name;
+
+            fn put(&self, bytes: &mut Vec<u8>) {
+                bytes.extend_from_slice(&self.to_le_bytes());
+            }
+        }
+    )*};
+}
+
+scalar_items!(f64 => "Float64", i32 => "Int32", u64 => "UInt64", u8 => "UInt8");
+
+impl<T: Item, const N: usize> Item for [T; N] {
+    const TYPE: &str = T::TYPE;
+    const COMPONENTS: usize = N * T::COMPONENTS;
+
+    fn put(&self, bytes: &mut Vec<u8>) {
+        self.iter().for_each(|part| part.put(bytes));
+    }
+}
+
+impl Item for Vec3 {
+    const TYPE: &str = f64::TYPE;
+    const COMPONENTS: usize = 3;
+
+    fn put(&self, bytes: &mut Vec<u8>) {
+        self.iter().for_each(|part| part.put(bytes));
+    }
+}
+
+struct Array {
+    name: &'static str,
+    kind: &'static str,
+    components: usize,
+    bytes: Vec<u8>,
+}
+
+/// Named arrays, in the order of their first use.
 #[derive(Default)]
+pub(super) struct Arrays(Vec<Array>);
+
+impl Arrays {
+    /// Adds to the end of the array `name`, which exists from then on even if it is empty.
+    pub fn extend<T: Item>(&mut self, name: &'static str, items: impl IntoIterator<Item = T>) {
+        let index = self.0.iter().position(|array| array.name == name).unwrap_or(self.0.len());
+        if index == self.0.len() {
+            self.0.push(Array { name, kind: T::TYPE, components: T::COMPONENTS, bytes: Vec::new() });
+        }
+        items.into_iter().for_each(|item| item.put(&mut self.0[index].bytes));
+    }
+
+    fn write(&self, tag: &str, out: &mut impl Write) -> io::Result<()> {
+        // ParaView's filters start from the arrays that are marked so.
+        let marks = [("Scalars", 1), ("Vectors", 3), ("Tensors", 9)].into_iter().filter(|_| tag == "PointData");
+        let marks = marks.filter_map(|(mark, components)| {
+            self.0
+                .iter()
+                .find(|array| array.components == components)
+                .map(|array| format!(" {mark}=\"{}\"", array.name))
+        });
+        writeln!(out, "<{tag}{}>", marks.collect::<String>())?;
+        for Array { name, kind, components, bytes } in &self.0 {
+            write!(
+                out,
+                "<DataArray type=\"{kind}\" Name=\"{name}\" NumberOfComponents=\"{components}\" format=\"binary\">"
+            )?;
+            write_compressed(bytes, out)?;
+            writeln!(out, "</DataArray>")?;
+        }
+        writeln!(out, "</{tag}>")
+    }
+}
+
+/// The sizes of the blocks, and then the blocks.
+fn write_compressed(bytes: &[u8], out: &mut impl Write) -> io::Result<()> {
+    let (mut header, mut blocks) = (vec![bytes.len().div_ceil(BLOCK), BLOCK, bytes.len() % BLOCK], Vec::new());
+    for block in bytes.chunks(BLOCK) {
+        let before = blocks.len();
+        let mut encoder = ZlibEncoder::new(&mut blocks, Compression::fast());
+        encoder.write_all(block)?;
+        encoder.finish()?;
+        header.push(blocks.len() - before);
+    }
+    let header: Vec<u8> = header.into_iter().flat_map(|size| (size as u64).to_le_bytes()).collect();
+    out.write_all(BASE64_STANDARD.encode(header).as_bytes())?;
+    // Pieces of a multiple of three bytes need no padding.
+    blocks.chunks(3 << 16).try_for_each(|piece| out.write_all(BASE64_STANDARD.encode(piece).as_bytes()))
+}
+
+/// It owns its data, so another thread can write it.
 pub(super) struct Grid {
-    points: Vec<f64>,
-    connectivity: Vec<u64>,
-    offsets: Vec<u64>,
-    types: Vec<CellType>,
+    pub point_data: Arrays,
+    pub cell_data: Arrays,
+    points: Arrays,
+    cells: Arrays,
+    point_count: usize,
+    cell_count: usize,
+    corner_count: u64,
 }
 
 impl Grid {
+    pub fn new() -> Self {
+        let [point_data, cell_data, points, cells] = Default::default();
+        let mut grid = Self { point_data, cell_data, points, cells, point_count: 0, cell_count: 0, corner_count: 0 };
+        // VTK needs the arrays even of an empty grid.
+        grid.add_vertices(&[]);
+        grid
+    }
+
     /// Adds points, and cells that number them from zero.
-    pub fn add(&mut self, points: &[Vec3], kind: CellType, cells: impl IntoIterator<Item: AsRef<[usize]>>) {
-        let first = self.points.len() / 3;
-        self.points.extend(points.iter().flatten());
-        for cell in cells {
-            self.connectivity.extend(cell.as_ref().iter().map(|point| (first + point) as u64));
-            self.offsets.push(self.connectivity.len() as u64);
-            self.types.push(kind);
-        }
+    pub fn add<C: AsRef<[usize]>>(&mut self, points: &[Vec3], kind: CellKind, cells: &[C]) {
+        let (first, corners) = (self.point_count, cells.iter().flat_map(|cell| cell.as_ref()));
+        self.points.extend("points", points.iter().copied());
+        self.cells.extend("connectivity", corners.map(|point| (first + point) as u64));
+        let ends = cells.iter().map(|cell| {
+            self.corner_count += cell.as_ref().len() as u64;
+            self.corner_count
+        });
+        self.cells.extend("offsets", ends);
+        self.cells.extend("types", cells.iter().map(|_| kind as u8));
+        self.point_count += points.len();
+        self.cell_count += cells.len();
     }
 
-    pub fn encode(self, point: Vec<Attribute>, cell: Vec<Attribute>) -> io::Result<Vec<u8>> {
-        let cell_verts = VertexNumbers::XML { connectivity: self.connectivity, offsets: self.offsets };
-        let cells = Cells { cell_verts, types: self.types };
-        let piece =
-            UnstructuredGridPiece { points: IOBuffer::F64(self.points), cells, data: Attributes { point, cell } };
-        let (version, data) = (Version::new_xml(1, 0), DataSet::inline(piece));
-        let vtk = Vtk { version, title: String::new(), byte_order: ByteOrder::LittleEndian, data, file_path: None };
-        let mut file =
-            vtk.try_into_xml_format(Compressor::None, 0).map_err(|error| io::Error::other(error.to_string()))?;
-        file.compressor = Compressor::ZLib;
-        // vtkio leaves out counts of zero, which VTK requires.
-        compress_arrays(&file.to_string().replacen("<Piece>", "<Piece NumberOfPoints=\"0\" NumberOfCells=\"0\">", 1))
+    /// Adds points that are each a cell.
+    pub fn add_vertices(&mut self, points: &[Vec3]) {
+        self.add(points, CellKind::Vertex, &(0..points.len()).map(|point| [point]).collect::<Vec<_>>());
     }
-}
 
-/// Replaces the plain data of each array with zlib blocks.
-///
-/// vtkio's own compression is a hundred times slower, since it feeds the encoder one number at a time, and it writes
-/// a block too many for an array that is empty or fills its last block.
-fn compress_arrays(xml: &str) -> io::Result<Vec<u8>> {
-    const CLOSING_TAG: &str = "</DataArray>";
-    let mut out = String::with_capacity(xml.len());
-    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::fast());
-    for piece in xml.split_inclusive(CLOSING_TAG) {
-        let Some((markup, text)) = piece.strip_suffix(CLOSING_TAG).and_then(|piece| piece.rsplit_once('>')) else {
-            out += piece;
-            continue;
-        };
-        let plain = BASE64_STANDARD.decode(text.trim()).map_err(io::Error::other)?;
-        let data = &plain[size_of::<u64>()..];
-        let (mut header, mut blocks) = (vec![data.len().div_ceil(BLOCK), BLOCK, data.len() % BLOCK], Vec::new());
-        for block in data.chunks(BLOCK) {
-            encoder.write_all(block)?;
-            let compressed = encoder.reset(Vec::new())?;
-            header.push(compressed.len());
-            blocks.extend(compressed);
-        }
-        let header: Vec<u8> = header.into_iter().flat_map(|size| (size as u64).to_le_bytes()).collect();
-        out.extend([markup, ">", &BASE64_STANDARD.encode(header), &BASE64_STANDARD.encode(blocks), CLOSING_TAG]);
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
+        let mut out = io::BufWriter::new(out);
+        writeln!(
+            out,
+            "<VTKFile type=\"UnstructuredGrid\" version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\" \
+             compressor=\"vtkZLibDataCompressor\">\n<UnstructuredGrid>\n\
+             <Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">",
+            self.point_count, self.cell_count
+        )?;
+        self.point_data.write("PointData", &mut out)?;
+        self.cell_data.write("CellData", &mut out)?;
+        self.points.write("Points", &mut out)?;
+        self.cells.write("Cells", &mut out)?;
+        writeln!(out, "</Piece>\n</UnstructuredGrid>\n</VTKFile>")?;
+        out.flush()
     }
-    Ok(out.into_bytes())
-}
-
-pub(super) fn vectors(name: &str, values: &[Vec3]) -> Attribute {
-    Attribute::vectors(name).with_data(values.iter().flatten().copied().collect::<Vec<f64>>())
 }

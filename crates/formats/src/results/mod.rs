@@ -1,5 +1,6 @@
 //! The results folder, written as the run goes. Every file is whole after each call.
 
+mod blocks;
 mod collection;
 mod frames;
 mod grid;

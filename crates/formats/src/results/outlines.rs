@@ -27,17 +27,8 @@ impl Scene {
 
 type Facets = (Vec<Vec3>, Vec<[usize; 3]>);
 
-/// Points in the body's own axes, and outward triangles; `None` for a solid.
-pub(super) fn tessellate(body: &BodyView, scene: Scene) -> Option<Facets> {
-    let (mut points, mut triangles) = Facets::default();
-    for (own, faces) in body.outline()?.pieces().iter().map(|piece| facets(piece, body, scene)) {
-        triangles.extend(faces.iter().map(|face| face.map(|corner| points.len() + corner)));
-        points.extend(own);
-    }
-    Some((points, triangles))
-}
-
-fn facets(piece: &Collider, body: &BodyView, scene: Scene) -> Facets {
+/// Points in the body's own axes, and outward triangles.
+pub(super) fn tessellate(piece: &Collider, body: &BodyView, scene: Scene) -> Facets {
     match piece {
         Collider::Mesh(skin) => (skin.points().to_vec(), skin.triangles().to_vec()),
         &Collider::Sphere { centre, radius } => Round::ball(centre, radius).facets(SECTORS),
