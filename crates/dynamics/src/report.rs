@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 /// Why a step does not count as converged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Shortfall {
     /// The contact solver stopped above its tolerance.
     Solver,
@@ -14,14 +14,14 @@ pub enum Shortfall {
 }
 
 /// Two bodies that overlap.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Overlap {
     pub bodies: [String; 2],
     pub depth: f64,
 }
 
 /// The elements of a solid that are inside out.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Inversion {
     pub body: String,
     /// Their numbers in the mesh file, or else counted from zero.
@@ -42,7 +42,7 @@ pub(crate) fn listed(labels: &[u64]) -> String {
 }
 
 /// The account of one step of the model, however it was split.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Report {
     /// Totals over all islands and passes, discarded attempts included.
     pub iterations: usize,
@@ -80,7 +80,7 @@ pub(crate) fn out_of_range(cause: impl std::fmt::Display) -> String {
 }
 
 /// Wall time in seconds, by phase.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Phases {
     /// Assembling and factorizing each body's block of H.
     pub assembly: f64,

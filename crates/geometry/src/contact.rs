@@ -3,7 +3,7 @@
 use crate::Vec3;
 
 /// The feature of one piece of a body in a contact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Part {
     /// A plane or a sphere.
     Whole,
@@ -17,7 +17,7 @@ pub type Identity = ([usize; 2], [Part; 2]);
 
 /// A point of a mesh, as weights on its nodes. All weights are zero on a plane or a sphere, and on a cylinder or a
 /// capsule they are coordinates in its own axes.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Anchor {
     /// Its piece of a compound.
     pub piece: usize,
@@ -52,7 +52,7 @@ impl Anchor {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Contact {
     pub parts: [Part; 2],
     pub anchors: [Anchor; 2],

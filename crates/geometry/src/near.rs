@@ -24,7 +24,7 @@ impl Margins {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Proximity {
     /// In the order of their identities.
     pub contacts: Vec<Contact>,

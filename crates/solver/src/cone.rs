@@ -24,7 +24,7 @@ pub enum Set {
 }
 
 /// What a contact does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Mode {
     Open,
     Stick,

@@ -1,6 +1,6 @@
 //! A fixed body that a trajectory moves, during one step. It has velocities but no unknowns.
 
-use super::{BodyState, Configuration, Pose};
+use super::{BodyState, Configuration, Form, Pose};
 use crate::function::Span;
 use crate::joint::{Frame, Pin, Trajectory};
 use crate::model::Model;
@@ -19,6 +19,12 @@ pub(crate) struct Carried {
 }
 
 impl Carried {
+    pub fn pose(form: &Form, state: BodyState) -> Pose {
+        // With a unit inverse inertia, `spin` is the angular velocity.
+        let shape = Configuration { inverse_inertia: Mat3::identity(), ..Default::default() };
+        Pose::with_shape(form, state, Arc::new(shape))
+    }
+
     pub fn new(
         model: &Model,
         (pin, trajectory): (&Pin, &Trajectory),
@@ -39,11 +45,9 @@ impl Carried {
         let [velocity, spin] =
             [0, 1].map(|part| mean[part] + (late[part] - early[part]) * (4.0 * (1.0 - theta) / span.h));
         let state = BodyState { centre: last.point, rotation: turn(last.axes), velocity, spin, ..start.state.clone() };
-        // With a unit inverse inertia, `spin` is the angular velocity.
-        let shape = Arc::new(Configuration { inverse_inertia: Mat3::identity(), ..Default::default() });
         let (initial, local) = (start.velocities(), |world: &Vec3| start.axes.tr_mul(world));
         Ok(Self {
-            end: Pose::with_shape(&model.bodies[body].form, state, shape),
+            end: Self::pose(&model.bodies[body].form, state),
             mean: mean.iter().map(local).collect(),
             blend: initial
                 .iter()

@@ -13,7 +13,7 @@ use std::sync::Arc;
 const FARTHEST: f64 = 1e100;
 
 /// All that must be kept of a body from one step to the next.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct BodyState {
     /// c: the centre of mass.
     pub centre: Vec3,

@@ -15,7 +15,7 @@ use flexcone_geometry::{Anchor, Collider, Identity, Margins, Part};
 pub(crate) type Pair = [usize; 2];
 
 /// A contact as a step left it: for output, and to start the next step from.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Touch {
     pub bodies: [usize; 2],
     pub(crate) parts: [Part; 2],
@@ -37,7 +37,7 @@ impl Touch {
 }
 
 /// The lengths that govern contact between two bodies. All are fractions of the thinner one, so none is a setting.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Scale(f64);
 
 impl Scale {

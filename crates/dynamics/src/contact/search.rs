@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 const LARGEST_TURN: f64 = 0.3;
 
 /// Two bodies within reach of each other, or a solid within reach of itself.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Neighbours {
     pub pair: Pair,
     pub scale: Scale,

@@ -6,12 +6,12 @@ use crate::Vec3;
 use crate::model::Model;
 
 /// What the joints keep from one step to the next.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Strain {
     /// Each joint's coordinates. Only the whole turns of its twist do not follow from the poses.
     pub coordinates: Vec<Six>,
     /// The force in each slot, for a warm start.
-    pub(super) forces: Vec<Vec3>,
+    pub forces: Vec<Vec3>,
 }
 
 impl Strain {

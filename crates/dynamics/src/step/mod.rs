@@ -60,7 +60,7 @@ impl Neighbours {
 }
 
 /// Means over one step of the model, in world axes.
-#[derive(Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Forces {
     /// The net force of the contacts on each body.
     pub contacts: Vec<Vec3>,
