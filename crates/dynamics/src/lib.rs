@@ -3,6 +3,7 @@
 //! This crate is internal to `flexcone`, and its interface may change in any release.
 
 mod body;
+mod checkpoint;
 mod contact;
 mod function;
 mod history;
@@ -13,6 +14,7 @@ mod report;
 mod simulation;
 mod step;
 
+pub use checkpoint::Misfit;
 pub use contact::Touch;
 pub use flexcone_fem::von_mises;
 pub use flexcone_geometry::{Mat3, TetMesh, Vec3};

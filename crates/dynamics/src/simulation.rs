@@ -17,16 +17,16 @@ const RECOVERY: (u64, u64) = (20, 10);
 pub struct Simulation {
     pub(crate) model: Arc<Model>,
     pub(crate) state: State,
-    controls: Controls,
-    steps_taken: u64,
+    pub(crate) controls: Controls,
+    pub(crate) steps_taken: u64,
     /// The latest steps in a row that ended with inverted elements.
-    steps_inverted: u64,
+    pub(crate) steps_inverted: u64,
     /// The last step's account, and its mean forces.
     pub(crate) report: Report,
     pub(crate) forces: Forces,
-    snapshot: Option<Snapshot>,
-    workspaces: Workspaces,
-    phases: Phases,
+    pub(crate) snapshot: Option<Snapshot>,
+    pub(crate) workspaces: Workspaces,
+    pub(crate) phases: Phases,
 }
 
 impl Simulation {

@@ -1,5 +1,6 @@
 use crate::{Drive, Error, Load, Model};
 use flexcone_dynamics::{BodyView, Mat3, Mode, Report, suggestion, von_mises};
+use flexcone_formats::Checkpoint;
 use std::sync::Arc;
 
 /// A model in motion.
@@ -10,6 +11,33 @@ impl Simulation {
     /// Starts at time zero. Any overlap shows in the value `penetration`, and the first step removes it.
     pub fn new(model: &Model) -> Result<Self, Error> {
         flexcone_dynamics::Simulation::new(Arc::clone(&model.0)).map(Self).map_err(Error::Input)
+    }
+
+    /// The present state, versioned and checksummed, for [`resume`](Self::resume).
+    pub fn checkpoint(&self) -> Vec<u8> {
+        Checkpoint::of(&self.0).encode()
+    }
+
+    /// Goes on from a [`checkpoint`](Self::checkpoint), or from one that `flexcone run` wrote, bit for bit.
+    ///
+    /// The model must have the same bodies, supports, joints and step. Its drives and loads apply, so those that were
+    /// set between steps must be set again.
+    ///
+    /// ```
+    /// # use flexcone::{Body, Model, Shape, Simulation};
+    /// let ball = Body::rigid("ball", Shape::sphere(0.1)).mass(1.0);
+    /// let model = Model::builder(0.01, 1.0).gravity([0.0, 0.0, -9.81]).body(ball).build()?;
+    /// let mut first = Simulation::new(&model)?;
+    /// assert!(first.step()?.converged());
+    /// let mut second = Simulation::resume(&model, &first.checkpoint())?;
+    /// assert!(first.step()?.converged() && second.step()?.converged());
+    /// assert_eq!(first.body("ball")?.position(), second.body("ball")?.position());
+    /// # Ok::<(), flexcone::Error>(())
+    /// ```
+    pub fn resume(model: &Model, checkpoint: &[u8]) -> Result<Self, Error> {
+        let mut simulation = Self::new(model)?;
+        let restored = Checkpoint::decode(checkpoint).and_then(|checkpoint| checkpoint.restore(&mut simulation.0));
+        restored.map(|()| simulation).map_err(|cause| Error::Input(format!("the checkpoint {cause}")))
     }
 
     /// Takes one step, past the end time too. On an error the state is as it was.

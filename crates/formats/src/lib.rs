@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to `flexcone`, and its interface may change in any release.
 
+mod checkpoint;
 pub mod comparison;
 mod csv_table;
 mod deck;
@@ -12,6 +13,7 @@ mod surface;
 mod text;
 mod urdf;
 
+pub use checkpoint::Checkpoint;
 pub use csv_table::{CsvRow, CsvTable};
 pub use deck::{DeckError, parse_deck, read_deck};
 pub use mesh::{MeshError, MeshFile, MeshSet, read_mesh};

@@ -1,0 +1,136 @@
+//! A simulation's state as bytes, from which it goes on bit for bit.
+//!
+//! The encoding has no names in it. After any change to `Saved` or to a type within it, raise the format in
+//! `flexcone_formats::checkpoint` if the old one was released, and renew the frozen sample as `docs/batch.md` tells.
+
+use crate::body::{BodyState, Carried, Pose};
+use crate::contact::{Neighbours, Pair};
+use crate::joint::Strain;
+use crate::model::Instance;
+use crate::step::{Forces, State};
+use crate::{Model, Phases, Report, Simulation, Touch};
+use flexcone_geometry::Collider;
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow::{self, Borrowed};
+use std::sync::Arc;
+
+/// Saving borrows, so that a large state is not copied first.
+#[derive(Serialize, Deserialize)]
+struct Saved<'a> {
+    layout: u32,
+    steps_taken: u64,
+    steps_inverted: u64,
+    report: Cow<'a, Report>,
+    forces: Cow<'a, Forces>,
+    phases: Phases,
+    bodies: Vec<Cow<'a, BodyState>>,
+    /// A survey at rest would not find quite the same: the last one also saw where the bodies came from.
+    neighbours: Cow<'a, [Neighbours]>,
+    touches: Cow<'a, [Touch]>,
+    wedged: Cow<'a, [Pair]>,
+    strain: Cow<'a, Strain>,
+}
+
+/// Why bytes are no state of a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Misfit {
+    Garbled,
+    /// Its bodies, supports, joints or step differ.
+    OtherModel,
+}
+
+impl Simulation {
+    /// Drives and loads that were set between steps are not part of the state.
+    pub fn save(&self) -> Vec<u8> {
+        // No `..` here, so that the compiler asks about each new field. Workspaces change no result.
+        let Self {
+            model,
+            state,
+            steps_taken,
+            steps_inverted,
+            report,
+            forces,
+            phases,
+            controls: _,
+            snapshot: _,
+            workspaces: _,
+        } = self;
+        let State { poses, neighbours, touches, wedged, strain } = state;
+        let saved = Saved {
+            layout: layout(model),
+            steps_taken: *steps_taken,
+            steps_inverted: *steps_inverted,
+            report: Borrowed(report),
+            forces: Borrowed(forces),
+            phases: *phases,
+            bodies: poses.iter().map(|pose| Borrowed(&pose.state)).collect(),
+            neighbours: Borrowed(neighbours),
+            touches: Borrowed(touches),
+            wedged: Borrowed(wedged),
+            strain: Borrowed(strain),
+        };
+        postcard::to_stdvec(&saved).expect("a vector takes any bytes, and every list knows its length")
+    }
+
+    /// Puts a simulation that has not stepped yet into a saved state. On an error it is as it was.
+    pub fn restore(&mut self, bytes: &[u8]) -> Result<(), Misfit> {
+        let Ok((saved, [])) = postcard::take_from_bytes::<Saved>(bytes) else { return Err(Misfit::Garbled) };
+        if saved.layout != layout(&self.model) {
+            return Err(Misfit::OtherModel);
+        } else if !saved.fits(self) {
+            return Err(Misfit::Garbled);
+        }
+        let pose = |((body, start), state): ((&Instance, &Pose), Cow<BodyState>)| match state.into_owned() {
+            state if body.form.solid.is_some() => Pose::new(&body.form, state),
+            state if body.carried && saved.steps_taken > 0 => Carried::pose(&body.form, state),
+            state => Pose::with_shape(&body.form, state, Arc::clone(&start.shape)),
+        };
+        self.state = State {
+            poses: self.model.bodies.iter().zip(&self.state.poses).zip(saved.bodies).map(pose).collect(),
+            neighbours: saved.neighbours.into_owned(),
+            touches: saved.touches.into_owned(),
+            wedged: saved.wedged.into_owned(),
+            strain: saved.strain.into_owned(),
+        };
+        (self.steps_taken, self.steps_inverted, self.phases) = (saved.steps_taken, saved.steps_inverted, saved.phases);
+        (self.report, self.forces) = (saved.report.into_owned(), saved.forces.into_owned());
+        Ok(())
+    }
+}
+
+impl Saved<'_> {
+    /// Whether its lists are as long as the simulation's own, and name only bodies that there are.
+    fn fits(&self, simulation: &Simulation) -> bool {
+        let lengths = |forces: &Forces, strain: &Strain| {
+            let Forces { contacts, supports, joints, .. } = forces;
+            [contacts.len(), supports.len(), joints.len(), strain.coordinates.len(), strain.forces.len()]
+        };
+        let nodes = |state: &BodyState| [state.displacements.len(), state.elastic_velocities.len()];
+        let pairs = self.neighbours.iter().map(|near| near.pair).chain(self.touches.iter().map(|touch| touch.bodies));
+        lengths(&self.forces, &self.strain) == lengths(&simulation.forces, &simulation.state.strain)
+            && self.bodies.iter().map(|own| nodes(own)).eq(simulation.state.poses.iter().map(|pose| nodes(&pose.state)))
+            && pairs.flatten().all(|body| body < self.bodies.len())
+    }
+}
+
+/// A checksum of what gives a state's numbers and indices their meaning.
+fn layout(model: &Model) -> u32 {
+    let mut sum = crc32fast::Hasher::new();
+    let mut add = |name: &str, counts: [usize; 2]| {
+        sum.update(name.as_bytes());
+        counts.iter().for_each(|&count| sum.update(&(count as u64).to_le_bytes()));
+    };
+    for (body, info) in model.bodies.iter().zip(model.bodies()) {
+        add(info.name, [info.nodes, info.tetrahedra]);
+        for piece in body.form.boundary.pieces() {
+            match piece {
+                Collider::Mesh(skin) => add(info.kind, [skin.points().len(), skin.triangles().len()]),
+                _ => add(info.kind, [0; 2]),
+            }
+        }
+    }
+    model.joint_names().for_each(|name| add(name, [0; 2]));
+    add("", [model.supports.len(), model.couplings.len()]);
+    sum.update(&model.step.to_le_bytes());
+    sum.finalize()
+}

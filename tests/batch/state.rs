@@ -1,0 +1,102 @@
+//! A checkpoint holds all that a step depends on, and bad bytes are refused.
+
+use crate::project_file;
+use flexcone::{Model, Simulation};
+use std::sync::Arc;
+
+fn model(deck: &str, overrides: &[&str]) -> Model {
+    Model::from_deck(project_file(deck), overrides).unwrap()
+}
+
+fn stepped(model: &Model, steps: usize) -> Simulation {
+    let mut simulation = Simulation::new(model).unwrap();
+    (0..steps).for_each(|_| _ = simulation.step().unwrap());
+    simulation
+}
+
+/// One simulation runs unbroken, and the other is built anew from its own checkpoint before each step.
+fn resumes_at_every_step(deck: &str, overrides: &[&str], most_steps: u64) {
+    use flexcone_dynamics::Simulation;
+    let overrides: Vec<String> = overrides.iter().map(|&assignment| assignment.into()).collect();
+    let model = Arc::new(flexcone_formats::read_deck(&project_file(deck), &overrides).unwrap());
+    let start = || Simulation::new(Arc::clone(&model)).unwrap();
+    let bits = |simulation: &Simulation| simulation.history_row().into_iter().map(f64::to_bits).collect::<Vec<_>>();
+    let (mut unbroken, mut broken) = (start(), start());
+    for step in 0..model.steps().min(most_steps) {
+        let saved = std::mem::replace(&mut broken, start()).save();
+        broken.restore(&saved).unwrap();
+        assert_eq!(bits(&broken), bits(&unbroken), "{deck} as restored at step {step}");
+        assert_eq!(broken.step().unwrap(), unbroken.step().unwrap(), "{deck} from step {step}");
+        assert!(broken.touches() == unbroken.touches(), "{deck} from step {step}");
+    }
+    assert_eq!(bits(&broken), bits(&unbroken), "{deck} at the end");
+}
+
+#[test]
+fn every_kind_of_model_resumes_at_every_step() {
+    for deck in ["deck-format-1", "deck-format-1-joints", "deck-format-1-solids"] {
+        resumes_at_every_step(&format!("tests/frozen/{deck}.toml"), &[], 30);
+    }
+    for method in ["auto", "admm"] {
+        resumes_at_every_step("inputs/ball-and-blocks.toml", &[&format!("solver.method={method}")], 30);
+    }
+    resumes_at_every_step("inputs/robot-arm.toml", &[], 30);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn every_example_resumes_at_every_step() {
+    for entry in std::fs::read_dir(project_file("inputs")).unwrap() {
+        let deck = entry.unwrap().path();
+        if deck.extension().is_some_and(|extension| extension == "toml") {
+            resumes_at_every_step(deck.to_str().unwrap(), &[], 40);
+        }
+    }
+}
+
+#[test]
+fn another_model_or_format_is_refused() {
+    let deck = "tests/frozen/deck-format-1.toml";
+    let mut bytes = stepped(&model(deck, &[]), 2).checkpoint();
+    let refusal = |model: &Model, bytes: &[u8]| Simulation::resume(model, bytes).unwrap_err().to_string();
+    for change in ["time.step=0.001", "solid.0.mesh.cells[0]=5"] {
+        assert!(refusal(&model(deck, &[change]), &bytes).contains("a model with other bodies"), "{change}");
+    }
+    bytes[SIGNATURE] = 2;
+    assert!(refusal(&model(deck, &[]), &resealed(bytes)).contains("has format 2"));
+}
+
+/// Its length.
+const SIGNATURE: usize = "flexcone checkpoint\n".len();
+
+/// With the checksum made right again.
+fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.truncate(bytes.len().saturating_sub(4));
+    let mut checksum = flate2::Crc::new();
+    checksum.update(&bytes);
+    [bytes, checksum.sum().to_le_bytes().into()].concat()
+}
+
+#[test]
+fn mutated_checkpoints_are_refused_and_never_panic() {
+    let mut rng = fastrand::Rng::with_seed(7);
+    for deck in ["tests/frozen/deck-format-1.toml", "tests/frozen/deck-format-1-joints.toml"] {
+        let model = model(deck, &[]);
+        let (whole, mut read) = (stepped(&model, 3).checkpoint(), 0);
+        for _ in 0..1000 {
+            // The head holds the lengths, so it gets its own share of the damage.
+            let (mut bytes, reach) = (whole.clone(), if rng.u8(..4) == 0 { 80 } else { whole.len() - 8 });
+            let at = rng.usize(..reach);
+            match rng.u8(..5) {
+                0 => bytes.truncate(at),
+                1 => _ = bytes.remove(at),
+                2 => bytes[at..at + 8].iter_mut().for_each(|byte| *byte = !*byte),
+                _ => bytes[at] ^= 1 << rng.u8(..8),
+            }
+            assert!(Simulation::resume(&model, &bytes).is_err());
+            // What gets past the checksum must not upset the decoder either.
+            read += usize::from(Simulation::resume(&model, &resealed(bytes)).is_ok());
+        }
+        assert!((50..900).contains(&read), "{read}");
+    }
+}
