@@ -3,6 +3,7 @@
 //! This crate is internal to `flexcone`, and its interface may change in any release.
 
 mod body;
+mod checkpoint;
 mod contact;
 mod function;
 mod history;
@@ -13,11 +14,12 @@ mod report;
 mod simulation;
 mod step;
 
+pub use checkpoint::Misfit;
 pub use contact::Touch;
 pub use flexcone_fem::von_mises;
 pub use flexcone_geometry::{Mat3, TetMesh, Vec3};
 pub use flexcone_solver::Mode;
-pub use function::Function;
+pub use function::{Function, Parameters};
 pub use history::JointView;
 pub use joint::Mobility;
 pub use model::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
@@ -26,6 +28,7 @@ pub use model::{
     BodyInfo, Export, Fault, MeshData, Model, ModelBuilder, NamedSet, Output, SolverOptions, SurfaceData, suggestion,
 };
 pub use model::{ContactOptions, Fill, Flow, Zone};
+pub use model::{Field, Spheres};
 pub use observe::{BodyView, Cell, SolidFields};
 pub use report::{Failure, Inversion, Overlap, Phases, Report, Shortfall};
 pub use simulation::Simulation;

@@ -3,7 +3,7 @@
 use crate::model::Model;
 use flexcone_geometry::{Collider, Margins};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Scale {
     thickness: f64,
     /// The model's.

@@ -17,7 +17,7 @@ const LARGEST_TURN: f64 = 0.3;
 const CHUNK: usize = 4096;
 
 /// Two bodies within reach of each other, or a solid within reach of itself. Balls are listed only if they overlap deeply.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Neighbours {
     pub pair: Pair,
     pub scale: Scale,

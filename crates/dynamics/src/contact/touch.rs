@@ -3,7 +3,7 @@
 use crate::{Mode, Vec3};
 use flexcone_geometry::{Anchor, Identity, Part};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Touch {
     pub bodies: [usize; 2],
     /// A ball on a ball or on a plane has none, and is named by the plane's place among its body's pieces.

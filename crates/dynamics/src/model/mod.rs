@@ -35,7 +35,7 @@ pub(crate) use gates::{Feed, Gate};
 pub(crate) use mechanism::Command;
 pub use mechanism::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
 pub use mesh::{Mesh, MeshData, NamedSet};
-pub use output::Output;
+pub use output::{Field, Output, Spheres};
 pub use parts::{Body, Material};
 pub use regions::Region;
 pub use shapes::{Shape, SurfaceData};

@@ -10,7 +10,7 @@ use flexcone_geometry::{Bounds, near};
 const TRIES: usize = 30;
 
 /// What has passed a sink or a source since time zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Tally {
     pub count: u64,
     pub mass: f64,

@@ -13,8 +13,10 @@ mod snapshot;
 mod swept;
 mod task;
 
+pub(crate) use flows::Tally;
 pub(crate) use islands::Workspaces;
 pub use snapshot::Snapshot;
+pub(crate) use task::Rhos;
 
 use crate::body::Pose;
 use crate::contact::{Neighbours, Pair, Survey, Touch, survey_at_rest};
@@ -24,8 +26,6 @@ use crate::model::{Controls, Instance, Model};
 use crate::report::{out_of_range, timed};
 use crate::{Inversion, Mode, Overlap, Phases, Report, Shortfall, Vec3};
 use attempt::Attempt;
-use flows::Tally;
-use task::Rhos;
 
 /// The world at one instant. Poses and neighbours follow from the bodies' states, bit for bit.
 #[derive(Clone, Debug)]
@@ -83,7 +83,7 @@ impl Neighbours {
 }
 
 /// Means over one step of the model, in world axes.
-#[derive(Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Forces {
     /// The net force of the contacts on each body.
     pub contacts: Vec<Vec3>,

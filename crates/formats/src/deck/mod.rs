@@ -8,6 +8,7 @@ mod grains;
 mod joints;
 mod output;
 mod overrides;
+mod parameters;
 mod reader;
 mod rigid;
 mod schema;
