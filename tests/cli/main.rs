@@ -1,8 +1,11 @@
 //! The command line, as a user meets it.
 
+mod aids;
+mod input;
 mod joints;
 mod mesh;
 mod refusals;
+mod report;
 mod results;
 mod solids;
 
@@ -53,8 +56,17 @@ impl Call {
     }
 
     fn within(folder: tempfile::TempDir, command: &str, arguments: &[&str]) -> Self {
+        Self::plain(folder, &[&[command, "deck.toml"], arguments].concat())
+    }
+
+    /// Another call in the same folder, with just these arguments.
+    fn then(self, arguments: &[&str]) -> Self {
+        Self::plain(self.folder, arguments)
+    }
+
+    fn plain(folder: tempfile::TempDir, arguments: &[&str]) -> Self {
         let mut program = Command::new(env!("CARGO_BIN_EXE_flexcone"));
-        let output = program.current_dir(&folder).args([command, "deck.toml"]).args(arguments).output().unwrap();
+        let output = program.current_dir(&folder).args(arguments).output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Self { folder, status: output.status.code().unwrap(), stdout, stderr }
     }

@@ -26,7 +26,7 @@ pub use model::{
     BodyInfo, Export, Fault, MeshData, Model, ModelBuilder, NamedSet, Output, SolverOptions, SurfaceData, suggestion,
 };
 pub use model::{Field, Spheres};
-pub use observe::{BodyView, Cell, SolidFields};
+pub use observe::{BodyView, Cell, SolidFields, joint_types};
 pub use report::{Failure, Inversion, Overlap, Phases, Report, Shortfall};
 pub use simulation::Simulation;
 pub use step::Snapshot;

@@ -40,6 +40,11 @@ impl<'a> BodyView<'a> {
         &self.body.name
     }
 
+    /// Whether it has no unknowns. A trajectory may still carry it.
+    pub fn is_fixed(&self) -> bool {
+        self.body.form.inertia.is_none()
+    }
+
     pub fn centre(&self) -> Vec3 {
         self.pose.state.centre
     }
@@ -163,4 +168,9 @@ impl Simulation {
     pub fn penetration(&self) -> f64 {
         self.state.neighbours.iter().map(|neighbours| neighbours.proximity.depth()).fold(0.0, f64::max)
     }
+}
+
+/// The names that a joint's `type` may have.
+pub fn joint_types() -> Vec<&'static str> {
+    crate::joint::Kind::NAMED.map(|(name, _)| name).into()
 }

@@ -106,6 +106,11 @@ impl CsvRow {
     }
 }
 
+/// Text that a spreadsheet would run as a formula is written after an apostrophe. This takes it off again.
+pub(crate) fn unguarded(cell: &str) -> String {
+    cell.strip_prefix('\'').filter(|rest| rest.trim_start().starts_with(['=', '+', '-', '@'])).unwrap_or(cell).into()
+}
+
 fn find_header(rows: &[CsvRow], headings: &[&str]) -> Option<usize> {
     let leads_with_number = |row: &CsvRow| {
         row.cells.iter().find(|cell| !cell.is_empty()).is_some_and(|cell| loosely(cell).is_some() || is_grouped(cell))

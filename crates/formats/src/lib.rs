@@ -7,13 +7,14 @@ mod csv_table;
 mod deck;
 mod mesh;
 pub mod problems;
+pub mod report;
 mod results;
 mod surface;
 mod text;
 mod urdf;
 
 pub use csv_table::{CsvRow, CsvTable};
-pub use deck::{DeckError, parse_deck, read_deck};
+pub use deck::{DeckError, deck_schema, parse_deck, read_deck};
 pub use mesh::{MeshError, MeshFile, MeshSet, read_mesh};
 pub use results::{Results, Summary, WriteError};
 pub use surface::read_surface;

@@ -1,9 +1,13 @@
 //! Surfaces of triangles from STL and OBJ files. The model's builder welds and mends them.
 
+use crate::text;
 use flexcone_dynamics::SurfaceData;
 use std::io::Cursor;
 use std::path::Path;
 
+const LARGEST_MIB: u64 = 1024;
+/// Splitting a face takes up to the cube of its corners.
+const MOST_CORNERS: u32 = 2000;
 /// A binary STL file is a header, a count, and a record for each triangle.
 const STL_HEADER: usize = 80;
 const STL_RECORD: usize = 50;
@@ -28,14 +32,29 @@ pub(crate) fn check_format(path: &Path) -> Result<(), String> {
 /// An error names the file and the remedy.
 pub fn read_surface(path: &Path) -> Result<SurfaceData, String> {
     let file = path.display().to_string();
-    let read = reader(path).and_then(|reader| {
-        reader(std::fs::read(path).map_err(|error| format!("cannot read the surface: {error}; check the path"))?)
-    });
+    let read = reader(path).and_then(|reader| reader(text::load(path, "a surface file", LARGEST_MIB)?));
     match read {
         Ok((_, triangles)) if triangles.is_empty() => Err(format!("{file}: has no faces; export it as a surface mesh")),
         Ok((points, triangles)) => Ok(SurfaceData { file, points, triangles }),
         Err(cause) => Err(format!("{file}: {cause}")),
     }
+}
+
+/// The text with LF line ends, and its coordinates in the form that the readers take.
+fn plain(bytes: &[u8]) -> String {
+    let mut plain = String::with_capacity(bytes.len());
+    for line in text::decode(bytes).replace("\r\n", "\n").split(['\n', '\r']) {
+        for word in line.split_whitespace() {
+            // Spaces part the numbers, so a comma in one is its decimal mark.
+            let unusual = word.contains(['d', 'D', ',', '−']) || word.len() > 4 && word.parse::<f64>().is_err();
+            match unusual.then(|| text::real(&word.replacen(',', ".", 1))).flatten() {
+                Some(number) => plain += &format!("{number:e} "),
+                None => plain.extend([word, " "]),
+            }
+        }
+        plain.push('\n');
+    }
+    plain
 }
 
 fn stl(mut bytes: Vec<u8>) -> Result<Triangles, String> {
@@ -56,8 +75,8 @@ fn stl(mut bytes: Vec<u8>) -> Result<Triangles, String> {
         bytes[..STL_HEADER].fill(0);
         add(&bytes)?;
     } else {
-        let text = String::from_utf8_lossy(&bytes).to_lowercase();
-        let text = text.trim_start_matches('\u{feff}').trim();
+        let text = plain(&bytes).to_lowercase();
+        let text = text.trim();
         if !text.starts_with("solid") || text.contains('\0') {
             return Err("is neither STL text nor a whole binary STL file; export it again".into());
         }
@@ -74,12 +93,14 @@ fn stl(mut bytes: Vec<u8>) -> Result<Triangles, String> {
 
 fn obj(bytes: Vec<u8>) -> Result<Triangles, String> {
     let options = tobj::LoadOptions { ignore_points: true, ignore_lines: true, ..Default::default() };
-    let text = String::from_utf8_lossy(&bytes);
-    let mut text = text.trim_start_matches('\u{feff}').as_bytes();
-    let (models, _) = tobj::load_obj_buf(&mut text, &options, |_| Err(tobj::LoadError::OpenFileFailed))
-        .map_err(|error| format!("is not a valid OBJ file ({error}); export it again"))?;
+    let (models, _) =
+        tobj::load_obj_buf(&mut plain(&bytes).as_bytes(), &options, |_| Err(tobj::LoadError::OpenFileFailed))
+            .map_err(|error| format!("is not a valid OBJ file ({error}); export it again"))?;
     let (mut points, mut triangles) = (Vec::new(), Vec::new());
     for tobj::Model { mesh, .. } in models {
+        if let Some(corners) = mesh.face_arities.iter().find(|&&corners| corners > MOST_CORNERS) {
+            return Err(format!("a face has {corners} corners, and may have {MOST_CORNERS}; export it as triangles"));
+        }
         let nodes: Vec<usize> = mesh.indices.iter().map(|&index| points.len() + index as usize).collect();
         points.extend(mesh.positions.as_chunks::<3>().0);
         let mut sizes = mesh.face_arities.iter().map(|&size| size as usize);

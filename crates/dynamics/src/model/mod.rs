@@ -10,6 +10,7 @@ mod faults;
 mod joints;
 mod mechanism;
 mod mesh;
+mod outlook;
 mod output;
 mod parts;
 mod regions;

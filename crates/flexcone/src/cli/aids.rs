@@ -1,7 +1,10 @@
 //! The commands that help to write decks and to read results.
 
-use crate::{Exit, methods};
-use clap::Subcommand;
+mod example;
+mod report;
+
+use crate::{Cli, Exit, methods, print};
+use clap::{CommandFactory, Subcommand};
 
 #[derive(Subcommand)]
 pub enum Aid {
@@ -11,12 +14,29 @@ pub enum Aid {
         #[arg(long)]
         json: bool,
     },
+    /// Write one offline HTML page for a run or a sweep: verdicts, plots and a 3D view
+    Report(report::Report),
+    /// List the built-in decks, or write one
+    Example(example::Example),
+    /// Print the JSON Schema of decks, for editors
+    Schema,
+    /// Print a script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Aid {
     pub fn run(self) -> Result<(), Exit> {
         match self {
             Self::Methods { json } => methods::methods(json),
+            Self::Report(report) => report.run(),
+            Self::Example(example) => example.run(),
+            Self::Schema => print(&format!("{:#}", flexcone_formats::deck_schema())),
+            Self::Completions { shell } => {
+                // The generator would panic on a closed pipe.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "flexcone", &mut script);
+                print(String::from_utf8_lossy(&script).trim_end())
+            }
         }
     }
 }

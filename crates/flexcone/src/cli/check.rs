@@ -4,6 +4,8 @@ use crate::{Exit, print};
 use flexcone_dynamics::{BodyInfo, Mobility, Model, Simulation};
 use serde_json::json;
 
+const MOST_ROWS: usize = 200;
+
 pub fn check(simulation: &Simulation, as_json: bool) -> Result<(), Exit> {
     warn_of(simulation.model());
     let mobility = simulation.mobility().map_err(Exit::bad_input)?;
@@ -42,7 +44,7 @@ fn json(simulation: &Simulation, mobility: &Mobility) -> serde_json::Value {
         "steps": model.steps(), "dofs": model.dofs(), "bodies": model.bodies().map(body).collect::<Vec<_>>(),
         "overlaps": overlaps, "warnings": model.warnings(), "joints": model.joint_names().collect::<Vec<_>>(),
         "freedoms": mobility.freedoms, "driven": mobility.driven, "redundant_rows": mobility.redundant,
-        "indeterminate": mobility.indeterminate,
+        "indeterminate": mobility.indeterminate, "memory_bytes": model.memory() as u64,
     })
 }
 
@@ -50,6 +52,12 @@ fn json(simulation: &Simulation, mobility: &Mobility) -> serde_json::Value {
 pub fn brief(value: f64) -> String {
     let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
     if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
+}
+
+/// Two significant digits.
+fn size(bytes: f64) -> String {
+    let rounded: f64 = format!("{bytes:.1e}").parse().unwrap_or(bytes);
+    if rounded < 1e9 { format!("{} MB", brief(rounded / 1e6)) } else { format!("{} GB", brief(rounded / 1e9)) }
 }
 
 fn table(model: &Model) -> String {
@@ -68,7 +76,7 @@ fn table(model: &Model) -> String {
         ]
     };
     let header = ["body", "kind", "size", "mass", "nodes", "tetrahedra"].map(String::from);
-    let rows: Vec<[String; 6]> = [header].into_iter().chain(model.bodies().map(row)).collect();
+    let rows: Vec<[String; 6]> = [header].into_iter().chain(model.bodies().take(MOST_ROWS).map(row)).collect();
     let widths: [usize; 6] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
     let line = |row: &[String; 6]| {
@@ -79,7 +87,10 @@ fn table(model: &Model) -> String {
             .collect();
         cells.trim_end().to_string() + "\n"
     };
+    let more = model.bodies().len().saturating_sub(MOST_ROWS);
+    let more = if more > 0 { format!("and {more} more bodies (see --json)\n") } else { String::new() };
     let totals =
         format!("The deck is valid: {} dofs, {} steps of {}.\n", model.dofs(), model.steps(), brief(model.step()));
-    rows.iter().map(line).collect::<String>() + &totals
+    let memory = format!("A run needs roughly {} of memory.\n", size(model.memory()));
+    rows.iter().map(line).chain([more, totals, memory]).collect()
 }

@@ -4,16 +4,22 @@ mod conditions;
 mod diagnostics;
 mod functions;
 mod joints;
+mod json_schema;
 mod output;
 mod overrides;
 mod parameters;
 mod reader;
 mod rigid;
+mod rounds;
 mod schema;
+mod slips;
 mod solids;
+mod syntax;
 mod tree;
+mod vocabulary;
 
 pub use diagnostics::DeckError;
+pub use json_schema::deck_schema;
 
 use diagnostics::{Complaint, Source};
 use flexcone_dynamics::Model;
@@ -48,13 +54,11 @@ pub fn read_deck(path: &Path, overrides: &[String]) -> Result<Model, DeckError> 
 pub fn parse_deck(path: &Path, text: &str, overrides: &[String]) -> Result<Model, DeckError> {
     let name = &path.display().to_string();
     let source = Source { name, text: text.trim_start_matches('\u{feff}'), overrides };
-    let mut root = Node::parse(source.text).map_err(|complaint| source.report(vec![complaint]))?;
+    let mut root =
+        Node::parse(source.text).map_err(|complaint| source.report(syntax::complaints(source.text, complaint)))?;
     for (index, assignment) in overrides.iter().enumerate() {
-        let complain = |message| source.report(vec![Complaint { origin: Origin::Override(index), message }]);
+        let complain = |message| source.report(vec![Complaint::at(Origin::Override(index), message)]);
         overrides::apply(&mut root, assignment, index).map_err(complain)?;
     }
-    let builder = schema::read(&root, path.parent().unwrap_or(path)).map_err(|complaints| source.report(complaints))?;
-    builder.build().map_err(|faults| {
-        source.report(faults.iter().map(|fault| Complaint::about(&root, &fault.path, &fault.message)).collect())
-    })
+    rounds::build(&root, path.parent().unwrap_or(path)).map_err(|complaints| source.report(complaints))
 }

@@ -6,7 +6,7 @@ use crate::read_surface;
 use flexcone_dynamics::{Body, Shape, suggestion};
 
 /// Each type of shape, and its own keys.
-const KINDS: [(&str, &[&str]); 7] = [
+pub(super) const KINDS: [(&str, &[&str]); 7] = [
     ("plane", &["normal"]),
     ("sphere", &["radius"]),
     ("box", &["size"]),

@@ -15,20 +15,20 @@ use std::path::Path;
 const FORMAT: usize = 1;
 pub(super) const PLACEMENT: [&str; 5] = ["position", "rotation", "velocity", "angular_velocity", "repeat"];
 
-pub(super) fn read(root: &Node, folder: &Path) -> Result<ModelBuilder, Vec<Complaint>> {
+/// Where there are complaints, the builder holds stand-ins.
+pub(super) fn read(root: &Node, folder: &Path) -> (ModelBuilder, Vec<Complaint>) {
     let complaints = RefCell::new(Vec::new());
     let top = Table::top(root, folder, &complaints);
     if let Some(format) = top.optional::<usize>("format").filter(|&format| format != FORMAT) {
         // Its keys may mean something else, so nothing more is said of it.
         let remedy = if format > FORMAT { "use a newer flexcone" } else { "write `format = 1`" };
         top.complain("format", &format!("this version reads format {FORMAT}, not {format}; {remedy}"));
-        return Err(complaints.into_inner());
+        return (ModelBuilder::default(), complaints.into_inner());
     }
     let settings = ["format", "parameters", "gravity", "time", "solver", "contact", "materials", "output", "export"];
     let parts = ["rigid", "solid", "joint", "coupling", "drive", "assembly", "instance", "support", "load", "probe"];
     let builder = model(&top.only(&[&settings[..], &parts].concat()));
-    let complaints = complaints.into_inner();
-    if complaints.is_empty() { Ok(builder) } else { Err(complaints) }
+    (builder, complaints.into_inner())
 }
 
 fn model(top: &Table) -> ModelBuilder {

@@ -42,6 +42,7 @@ impl Node {
     pub fn parse(text: &str) -> Result<Self, Complaint> {
         let table = DeTable::parse(text).map_err(|error| Complaint {
             origin: error.span().map_or(Origin::Nowhere, Origin::Text),
+            path: Vec::new(),
             message: format!("this is not valid TOML: {}", error.message().trim_end()),
         })?;
         Ok(Self { value: convert_table(table.get_ref(), &Origin::Text), origin: Origin::Nowhere })

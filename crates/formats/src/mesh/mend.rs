@@ -1,8 +1,11 @@
 //! From a draft to a mesh that can be simulated. Nodes are never merged: bodies that touch have coincident ones.
 
 use super::draft::{Draft, SURFACE_ONLY};
-use super::tetrahedron::{curved, reflect, signed_volume, sorted, volume_of_rounding};
+use super::tetrahedron::{curved, quality, reflect, signed_volume, sorted, volume_of_rounding};
 use super::{MeshFile, regions};
+
+/// Meshers leave nothing below this quality unless they fail.
+const SLIVER: f64 = 0.005;
 
 pub fn mend(Draft { mut mesh, instances, .. }: Draft) -> Result<MeshFile, String> {
     if mesh.tetrahedra.is_empty() {
@@ -29,7 +32,7 @@ pub fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
 }
 
 fn orient(mesh: &mut MeshFile, instances: &[(usize, String)]) -> Result<(), String> {
-    let [mut flat, mut inverted, mut folded, mut collapsed] = [const { Vec::new() }; 4];
+    let [mut flat, mut inverted, mut folded, mut collapsed, mut slivers] = [const { Vec::new() }; 5];
     let position = |node: usize| mesh.nodes[node].into();
     for (index, corners) in mesh.tetrahedra.iter_mut().enumerate() {
         let points = corners.map(position);
@@ -38,6 +41,7 @@ fn orient(mesh: &mut MeshFile, instances: &[(usize, String)]) -> Result<(), Stri
             flat.push(index);
             continue;
         }
+        slivers.extend((quality(&points) < SLIVER).then_some(index));
         if volume < 0.0 {
             reflect(corners, mesh.midsides.get_mut(index));
             inverted.push(index);
@@ -69,6 +73,9 @@ fn orient(mesh: &mut MeshFile, instances: &[(usize, String)]) -> Result<(), Stri
     }
     mesh.notes.extend(describe("inverted", &inverted).map(|inverted| format!("reordered the nodes of {inverted}")));
     mesh.notes.extend(describe("curved", &folded).map(|folded| format!("midside nodes fold {folded}; {UNTANGLE}")));
+    mesh.notes.extend(describe("sliver", &slivers).map(|slivers| {
+        format!("the mesh has {slivers}, where stresses are poor and inversion is likely; optimize the mesh")
+    }));
     Ok(())
 }
 

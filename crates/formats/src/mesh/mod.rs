@@ -14,10 +14,15 @@ mod tetgen;
 mod tetrahedron;
 mod vtk;
 
+pub(crate) use vtk::read_arrays;
+
 use draft::Draft;
 use scan::Scanner;
 use std::fmt::Display;
 use std::path::Path;
+
+/// Several times the size of the largest mesh that a model may have.
+const LARGEST_MIB: u64 = 4096;
 
 /// Tetrahedra of one order, and only the nodes that they use.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -102,14 +107,9 @@ pub fn read_mesh(path: &Path) -> Result<MeshFile, MeshError> {
 }
 
 fn load(path: &Path) -> Result<Vec<u8>, String> {
-    let unreadable = |error| format!("cannot read the file: {error}; check the path");
-    // A device or a pipe may never end.
-    if !std::fs::metadata(path).map_err(unreadable)?.is_file() {
-        return Err("this is not a regular file; give the path of a mesh file".into());
-    }
-    let bytes = std::fs::read(path).map_err(unreadable)?;
+    let bytes = crate::text::load(path, "a mesh file", LARGEST_MIB)?;
     match bytes.as_slice() {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err("the file is UTF-16 text; save it as UTF-8".into()),
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Ok(crate::text::decode(&bytes).into_owned().into_bytes()),
         [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => Err("the file is a compressed archive; unpack it first".into()),
         _ => Ok(bytes),
     }

@@ -187,10 +187,13 @@ pub fn natural(word: &[u8]) -> Result<usize, String> {
     parse(word).ok_or_else(|| unexpected("a whole number that is not negative", word))
 }
 
-/// A number, whose exponent may be Fortran's `D`.
+/// A number, whose exponent may be Fortran's.
 pub fn real(word: &[u8]) -> Result<f64, String> {
-    let fortran = || word.iter().map(|&byte| if matches!(byte, b'd' | b'D') { b'e' } else { byte }).collect::<Vec<_>>();
-    parse(word).or_else(|| parse(&fortran())).ok_or_else(|| unexpected("a number", word))
+    let word_text = std::str::from_utf8(word).unwrap_or_default();
+    crate::text::real(word_text).ok_or_else(|| match crate::text::real(&word_text.replacen(',', ".", 1)) {
+        Some(_) => format!("{} has a decimal comma; export the mesh with decimal points", quoted(word)),
+        None => unexpected("a number", word),
+    })
 }
 
 /// A whole number that may be written as a real.

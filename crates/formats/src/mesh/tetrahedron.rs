@@ -28,6 +28,12 @@ pub fn signed_volume([a, b, c, d]: &[Vec3; 4]) -> f64 {
     (b - a).cross(&(c - a)).dot(&(d - a)) / 6.0
 }
 
+/// Its volume over that of the regular tetrahedron whose edges have the same mean square.
+pub fn quality(corners: &[Vec3; 4]) -> f64 {
+    let mean_square = EDGES.iter().map(|&[a, b]| (corners[a] - corners[b]).norm_squared()).sum::<f64>() / 6.0;
+    72_f64.sqrt() * signed_volume(corners).abs() / mean_square.powf(1.5)
+}
+
 /// The volume that rounding the coordinates could give to four points in a plane.
 pub fn volume_of_rounding(corners: &[Vec3; 4]) -> f64 {
     let largest = |measure: &dyn Fn(&Vec3) -> f64| corners.iter().map(measure).fold(0.0, f64::max);

@@ -99,6 +99,7 @@ fn rigid(blocks: &Blocks, simulation: &Simulation) -> Grid {
             offer(&mut grid, output, Field::Displacement, carried.iter().map(|point| point[1]));
             offer(&mut grid, output, Field::Velocity, carried.iter().map(|point| point[2]));
             grid.cell_data.extend("body", repeat_n(index, triangles.len()));
+            grid.cell_data.extend("fixed", repeat_n(u8::from(body.is_fixed()), triangles.len()));
         }
     }
     grid

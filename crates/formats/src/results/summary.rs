@@ -37,6 +37,10 @@ pub struct Summary {
     largest_error: f64,
     initial_penetration: f64,
     pub largest_penetration: f64,
+    /// That of the thinnest free body, against which a report judges overlaps.
+    thickness: Option<f64>,
+    /// Whether anything but gravity can add energy.
+    driven: bool,
     pub stepping_seconds: f64,
     seconds: BTreeMap<&'static str, f64>,
     /// In the order of the frames' `body` and `material` numbers.
@@ -63,6 +67,8 @@ impl Summary {
             largest_error: 0.0,
             initial_penetration: simulation.penetration(),
             largest_penetration: 0.0,
+            thickness: simulation.model().thickness(),
+            driven: simulation.model().is_driven(),
             stepping_seconds: 0.0,
             seconds: BTreeMap::new(),
             bodies: simulation.bodies().map(|body| body.name().into()).collect(),

@@ -5,6 +5,7 @@ use quick_xml::events::{BytesStart, Event};
 use std::path::Path;
 use urdf_rs::{Link, Robot};
 
+const LARGEST_MIB: u64 = 64;
 const XACRO: &str = "this is a xacro file; expand it first, as in `xacro robot.urdf.xacro -o robot.urdf`";
 
 /// The children of each element that are read, and those that have no bearing on the motion.
@@ -31,8 +32,8 @@ pub(super) fn parse(path: &Path, notes: &mut Vec<String>) -> Result<Robot, Strin
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xacro")) {
         return Err(XACRO.into());
     }
-    let bytes = std::fs::read(path).map_err(|error| format!("cannot read the robot: {error}; check the path"))?;
-    let (version, entries) = split(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'), notes)?;
+    let bytes = crate::text::load(path, "a URDF file", LARGEST_MIB)?;
+    let (version, entries) = split(&crate::text::decode(&bytes), notes)?;
     let mut robot =
         Robot { name: String::new(), version: None, links: Vec::new(), joints: Vec::new(), materials: Vec::new() };
     for Entry { place, text } in entries {

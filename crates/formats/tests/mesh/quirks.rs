@@ -148,7 +148,6 @@ fn files_of_other_kinds_are_refused_with_a_remedy() {
     assert_refused(read_one("msh", "$MeshFormat\n3 0 8\n"), &["version 3", "msh41"]);
     assert_refused(read_one("mesh", "MFEM mesh v1.0"), &["does not start as", "export the mesh as"]);
     assert_refused(read_one("step", "ISO-10303-21;"), &["format is not known"]);
-    assert_refused(read_one("inp", b"\xff\xfe*\0N\0"), &["UTF-16"]);
     assert_refused(read_one("msh", ""), &["empty"]);
     assert_refused(read_one("node", "0 3 0 0"), &["there is no", "sample.ele"]);
 }

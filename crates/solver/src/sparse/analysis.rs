@@ -95,6 +95,11 @@ impl Analysis {
         Reach { places, supernodes }
     }
 
+    /// The numbers that a factor holds.
+    pub fn factor_size(&self) -> usize {
+        self.symbolic.len_val()
+    }
+
     /// The pattern that was analysed.
     pub fn pattern(&self) -> &Arc<Pattern> {
         &self.pattern

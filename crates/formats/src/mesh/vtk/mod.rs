@@ -1,6 +1,6 @@
 //! VTK's unstructured grids, legacy and XML.
 //!
-//! vtkio, which writes the results, does not read raw appended data, and it allocates whatever a header asks for.
+//! vtkio does not read raw appended data, and it allocates whatever a header asks for.
 
 mod legacy;
 mod packed;
@@ -8,7 +8,7 @@ mod scalar;
 mod xml;
 
 pub use legacy::{is_legacy, read_legacy};
-pub use xml::read_xml;
+pub use xml::{read_arrays, read_xml};
 
 use super::allowance::Allowance;
 use super::draft::{DIMENSIONS, Draft, Member, Numbered, SURFACE_ONLY, Shape, undefined_node, unsupported};

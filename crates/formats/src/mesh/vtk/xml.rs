@@ -9,6 +9,7 @@ use crate::mesh::draft::Draft;
 use crate::mesh::scan::{self, DAMAGED, Encoding, Scanner};
 use quick_xml::events::{BytesStart, Event};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 /// An XML element's attributes, and the byte at which it starts.
@@ -71,6 +72,23 @@ pub fn read_xml(path: &Path, bytes: &[u8]) -> Result<Draft, MeshError> {
         _ = scan.jump(at).and_then(|()| scan.take(0));
         scan.fault(cause)
     })
+}
+
+/// Those arrays of a file's first piece that are `wanted`, by name. Its points are `points`.
+pub fn read_arrays<'n>(path: &Path, wanted: &[&'n str]) -> Result<BTreeMap<&'n str, Vec<f64>>, MeshError> {
+    let bytes = crate::mesh::load(path).map_err(|cause| MeshError::new(path, cause))?;
+    let read = |outline: Outline| {
+        let (packing, mut allowance, mut found) =
+            (outline.packing()?, Allowance::for_file(bytes.len()), BTreeMap::new());
+        for array in outline.pieces.iter().take(1).flat_map(|(_, arrays)| arrays) {
+            let name = if array.parent == Some("Points") { "points" } else { array.tag.get("Name") };
+            if let Some(&name) = wanted.iter().find(|&&known| known == name) {
+                found.insert(name, outline.values(array, packing, &mut allowance)?);
+            }
+        }
+        Ok(found)
+    };
+    outline(&bytes).map_err(|(_, cause)| cause).and_then(read).map_err(|cause| MeshError::new(path, cause))
 }
 
 fn outline(bytes: &[u8]) -> Result<Outline<'_>, Fault> {

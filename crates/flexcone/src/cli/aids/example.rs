@@ -1,0 +1,86 @@
+//! `flexcone example`
+
+use crate::{Exit, print, say};
+use clap::builder::PossibleValuesParser;
+use std::path::PathBuf;
+
+/// A deck of `inputs/`, and the files of `meshes/` that it names.
+struct Deck {
+    name: &'static str,
+    text: &'static str,
+    meshes: &'static [(&'static str, &'static str)],
+}
+
+macro_rules! deck {
+    ($name:literal $(, $mesh:literal)*) => {
+        Deck {
+            name: $name,
+            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/inputs/", $name, ".toml")),
+            meshes: &[$(($mesh, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/meshes/", $mesh)))),*],
+        }
+    };
+}
+
+const DECKS: &[Deck] = &[
+    deck!("bars-stiff"),
+    deck!("bars-soft"),
+    deck!("ball-and-blocks"),
+    deck!("bar-impact"),
+    deck!("sphere-stack"),
+    deck!("bracket-drop", "bracket.msh"),
+    deck!("hertz", "hertz.msh"),
+    deck!("seal", "seal.msh"),
+    deck!("slider-crank"),
+    deck!("soft-gripper"),
+    deck!("robot-arm"),
+    deck!("forklift"),
+];
+
+impl Deck {
+    /// The first sentence of its opening comment.
+    fn summary(&self) -> String {
+        let comment = self.text.lines().map_while(|line| line.strip_prefix("# ")).collect::<Vec<_>>().join(" ");
+        let mut ends = comment.match_indices(". ").filter(|&(at, _)| comment[at + 2..].starts_with(char::is_uppercase));
+        comment[..ends.next().map_or(comment.len(), |(at, _)| at + 1)].into()
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Example {
+    /// The deck to write, with its meshes. Without it, all are listed
+    #[arg(value_parser = PossibleValuesParser::new(DECKS.iter().map(|deck| deck.name)), hide_possible_values = true)]
+    name: Option<String>,
+    /// The folder to write in
+    #[arg(long, value_name = "DIR", requires = "name")]
+    out: Option<PathBuf>,
+}
+
+impl Example {
+    pub fn run(self) -> Result<(), Exit> {
+        let Some(deck) = DECKS.iter().find(|deck| Some(deck.name) == self.name.as_deref()) else {
+            print(
+                &DECKS.iter().map(|deck| format!("{:17} {}", deck.name, deck.summary())).collect::<Vec<_>>().join("\n"),
+            )?;
+            say("write one with `flexcone example NAME`");
+            return Ok(());
+        };
+        let (folder, text) = (self.out.unwrap_or_default(), deck.text.replace("\"../meshes/", "\""));
+        let mut files = vec![(folder.join(format!("{}.toml", deck.name)), text.as_str())];
+        files.extend(deck.meshes.iter().map(|&(name, text)| (folder.join(name), text)));
+        let differs = |(path, text): &&(PathBuf, &str)| {
+            path.exists() && !std::fs::read(path).is_ok_and(|old| old == text.as_bytes())
+        };
+        if let Some((path, _)) = files.iter().find(differs) {
+            let cause = "this file exists and differs from the example; move it, or choose a folder with --out";
+            return Err(Exit::bad_input(format!("{}: {cause}", path.display())));
+        }
+        for (path, text) in &files {
+            std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(path, text)).map_err(|error| {
+                Exit::other(format!("cannot write {}: {error}; choose another folder with --out", path.display()))
+            })?;
+            say(&format!("wrote {}", path.display()));
+        }
+        say(&format!("run it with `flexcone run {}`", files[0].0.display()));
+        Ok(())
+    }
+}

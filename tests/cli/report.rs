@@ -1,0 +1,114 @@
+//! What a report holds. `.ci/check_report.py` opens one in a browser.
+
+use crate::{Call, DECK};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+fn report(run: Call) -> Call {
+    run.then(&["report", "results/deck"])
+}
+
+fn data(html: &str) -> Value {
+    let (_, rest) = html.split_once("type=\"application/json\">").unwrap();
+    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
+}
+
+fn page(report: &Call) -> Value {
+    data(&report.expect(0, &[]).read("report.html"))
+}
+
+fn levels(page: &Value) -> Vec<&str> {
+    page["verdicts"].as_array().unwrap().iter().map(|verdict| verdict["level"].as_str().unwrap()).collect()
+}
+
+fn reals(text: &Value) -> Vec<f32> {
+    let bytes = BASE64_STANDARD.decode(text.as_str().unwrap()).unwrap();
+    bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
+}
+
+/// Rewrites one column of the history's last row.
+fn falsify(run: &Call, column: &str, value: f64) {
+    let text = run.read("history.csv");
+    let at = text.lines().next().unwrap().split(',').position(|name| name == column).unwrap();
+    let (earlier, last) = text.trim_end().rsplit_once('\n').unwrap();
+    let mut cells: Vec<String> = last.split(',').map(String::from).collect();
+    cells[at] = value.to_string();
+    std::fs::write(run.path("history.csv"), format!("{earlier}\n{}\n", cells.join(","))).unwrap();
+}
+
+#[test]
+fn a_sound_run_is_judged_good_and_its_curves_and_motion_are_its_results() {
+    let call = report(Call::new("run", DECK, &[]));
+    let page = page(call.expect(0, &["All 20 steps converged", "No energy appears from nowhere"]));
+    assert_eq!(levels(&page), ["good"; 3]);
+    let (curves, frames) = (&page["runs"][0]["curves"], page["runs"][0]["motion"]["frames"].as_array().unwrap());
+    let column = curves["names"].as_array().unwrap().iter().position(|name| name == "cube.z").unwrap();
+    let (plotted, heights) = (curves["columns"][column].as_array().unwrap(), call.column("cube.z"));
+    assert!(plotted.len() == 21 && frames.len() == 21);
+    let top =
+        |frame: &Value| reals(&frame["poses"][0]["points"]).into_iter().skip(2).step_by(3).fold(f32::MIN, f32::max);
+    for (step, height) in heights.iter().enumerate() {
+        assert!((plotted[step].as_f64().unwrap() - height).abs() < 1e-10);
+        assert!((f64::from(top(&frames[step]) - top(&frames[0])) - (height - heights[0])).abs() < 1e-6);
+    }
+    assert_eq!(reals(&frames[0]["poses"][0]["points"]).len(), 3 * 26, "the node inside is not drawn");
+}
+
+#[test]
+fn each_verdict_turns_with_its_cause() {
+    let starved = Call::new("run", DECK, &["--set", "solver.max_iterations=1", "--set", "solver.method=admm"]);
+    assert_eq!(levels(&page(report(starved).expect(0, &["steps did not converge"])))[0], "doubtful");
+    let run = Call::new("run", DECK, &[]);
+    falsify(&run, "penetration", 0.02);
+    falsify(&run, "energy", 100.0);
+    let falsified = report(run);
+    assert_eq!(
+        levels(&page(falsified.expect(0, &["0.02, at t = 0.2: 30%", "nothing drives"]))),
+        ["good", "bad", "bad"]
+    );
+    let lifted = Call::new("run", format!("{DECK}[[load]]\nbody = \"cube\"\nforce = [0, 0, 200]\n"), &[]);
+    assert_eq!(levels(&page(&report(lifted))), ["good", "good", "unjudged"]);
+}
+
+#[test]
+fn names_stay_text_in_the_history_and_the_page() {
+    let name = "=1+1, \"</script><!--\" & é";
+    let run = Call::new("run", DECK.replace("[[probe]]\nname = \"cube\"", &format!("[[probe]]\nname = '{name}'")), &[]);
+    assert!(run.read("history.csv").contains(",\"'=1+1, \"\"</script><!--\"\" & é.x\","));
+    let call = report(run);
+    assert_eq!(page(&call)["runs"][0]["curves"]["names"][16], format!("{name}.x"));
+    assert_eq!(call.read("report.html").matches("</script>").count(), 2);
+}
+
+#[test]
+fn a_run_that_was_cut_short_or_lost_its_frames_is_still_reported() {
+    let run = Call::new("run", DECK, &[]);
+    let history = run.read("history.csv");
+    std::fs::write(run.path("history.csv"), &history[..history.len() - 60]).unwrap();
+    std::fs::write(run.path("summary.json"), run.read("summary.json").replace("\"converged\"", "\"running\"")).unwrap();
+    std::fs::remove_dir_all(run.path("frames")).unwrap();
+    let call = report(run);
+    let page = page(call.expect(0, &["has not ended: it stands at t = 0.19"]));
+    assert!(page["runs"][0]["notes"][0].as_str().unwrap().starts_with("No 3D view: "));
+
+    std::fs::write(call.path("history.csv"), history.replacen("\n0.05,", "\nx,", 1)).unwrap();
+    let call = report(call);
+    call.expect(2, &["history.csv: line 7 is not a row"]);
+    let call = call.then(&["report", "results"]);
+    call.expect(2, &["there is no summary.json or sweep.json"]);
+    call.then(&["report", "results/deck", "--out", "deck.toml"]).expect(2, &["not an earlier report"]);
+}
+
+#[test]
+fn a_sweep_is_one_page_on_which_a_lost_case_is_bad() {
+    let run = Call::new("run", DECK, &[]);
+    let folder = run.folder.path().join("results");
+    std::fs::write(folder.join("sweep.json"), json!({ "parameters": ["young"] }).to_string()).unwrap();
+    std::fs::write(folder.join("sweep.csv"), "case,young,status,cube.z\ndeck,2e11,converged,0.05\n007,-1,refused,\n")
+        .unwrap();
+    let call = run.then(&["report", "results"]);
+    call.expect(0, &["Of 2 cases: 1 bad, 1 good."]);
+    let page = data(&std::fs::read_to_string(folder.join("report.html")).unwrap());
+    assert_eq!(page["sweep"]["rows"], json!([["deck", 2e11, "converged", 0.05], ["007", -1.0, "refused", ""]]));
+    assert!(page["runs"][0]["motion"].is_object() && page["runs"][1]["motion"].is_null());
+}
