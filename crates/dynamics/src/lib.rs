@@ -29,7 +29,7 @@ pub use model::{
 };
 pub use model::{ContactOptions, Fill, Flow, Zone};
 pub use model::{Field, Spheres};
-pub use observe::{BodyView, Cell, SolidFields};
+pub use observe::{BodyView, Cell, SolidFields, joint_types};
 pub use report::{Failure, Inversion, Overlap, Phases, Report, Shortfall};
 pub use simulation::Simulation;
 pub use step::Snapshot;

@@ -12,6 +12,7 @@ mod cubic;
 mod features;
 mod folds;
 mod grid;
+mod hull;
 mod mesh;
 mod near;
 mod opposing;

@@ -2,6 +2,7 @@
 
 use crate::bounds::Tree;
 use crate::folds::Rest;
+use crate::hull::Hull;
 use crate::polyhedron::volume;
 use crate::{Bounds, Face, TetMesh, Vec3};
 use std::f64::consts::TAU;
@@ -62,6 +63,8 @@ pub struct Surface {
     pub(crate) convex: bool,
     /// What a surface needs to touch itself. A rigid one has none.
     pub(crate) rest: Option<Rest>,
+    /// That of a rigid surface, if it is convex and has few faces.
+    pub(crate) hull: Option<Hull>,
     thickness: f64,
 }
 
@@ -83,6 +86,7 @@ impl Surface {
         surface.own_edges.iter_mut().for_each(|owned| owned.retain(|&edge| surface.edges[edge].crease));
         // By Euler's formula, a convex surface in one piece has this many triangles.
         surface.convex &= surface.triangles.len() + 4 == 2 * surface.vertices().count();
+        surface.hull = Hull::new(&surface, nodes);
         surface.refined(nodes, SLIVERS)
     }
 
@@ -132,6 +136,7 @@ impl Surface {
             tree,
             convex,
             rest: None,
+            hull: None,
             thickness: 4.0 * volume / area,
         }
     }

@@ -39,17 +39,27 @@ impl Mass {
         let [xx, yy, zz, xy, yz, xz] = self.turning;
         Mat3::new(xx, xy, xz, xy, yy, yz, xz, yz, zz)
     }
-
-    #[inline(always)]
-    fn spin(&self, torque: Vec3) -> Vec3 {
-        let ([xx, yy, zz, xy, yz, xz], [x, y, z]) = (self.turning, torque.into());
-        Vec3::new(xx * x + xy * y + xz * z, xy * x + yy * y + yz * z, xz * x + yz * y + zz * z)
-    }
 }
 
 /// The change of a body's velocity and angular velocity.
 #[derive(Clone, Copy, Default)]
 struct Twist([Vec3; 2]);
+
+impl Twist {
+    #[inline(always)]
+    fn add(&mut self, mass: &Mass, [x, y, z]: [f64; 3], torque: [f64; 3]) {
+        let [[a, b, c]] = &mut self.0[0].data.0;
+        (*a, *b, *c) = (*a + mass.inverse * x, *b + mass.inverse * y, *c + mass.inverse * z);
+        self.turn(mass, torque);
+    }
+
+    #[inline(always)]
+    fn turn(&mut self, mass: &Mass, [x, y, z]: [f64; 3]) {
+        let ([xx, yy, zz, xy, yz, xz], [[a, b, c]]) = (mass.turning, &mut self.0[1].data.0);
+        (*a, *b, *c) =
+            (*a + (xx * x + xy * y + xz * z), *b + (xy * x + yy * y + yz * z), *c + (xz * x + yz * y + zz * z));
+    }
+}
 
 /// One contact, in world axes. Velocities are those of the first body relative to the second, and impulses act on
 /// the first.

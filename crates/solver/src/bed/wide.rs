@@ -3,7 +3,6 @@
 //! Each lane is rounded as a scalar would be, so every instruction set gives the same bits.
 
 use crate::Vec3;
-use std::array::from_fn;
 use std::ops::{Add, Div, Mul, Sub};
 
 pub(super) const LANES: usize = 4;
@@ -91,16 +90,16 @@ impl Wide3 {
     }
 
     #[inline(always)]
+    pub fn array(&self, lane: usize) -> [f64; 3] {
+        [self.0[0].0[lane], self.0[1].0[lane], self.0[2].0[lane]]
+    }
+
     pub fn lane(&self, lane: usize) -> Vec3 {
-        Vec3::new(self.0[0].0[lane], self.0[1].0[lane], self.0[2].0[lane])
+        self.array(lane).into()
     }
 
     pub fn set(&mut self, lane: usize, value: Vec3) {
-        self.0 = from_fn(|axis| {
-            let mut own = self.0[axis];
-            own.0[lane] = value[axis];
-            own
-        });
+        (0..3).for_each(|axis| self.0[axis].0[lane] = value[axis]);
     }
 
     #[inline(always)]
