@@ -1,7 +1,7 @@
 //! One solid of over 100,000 dofs in contact, on one thread: `cargo bench --bench large [-- CELLS]` prints the time of
 //! each phase of a step and the peak memory.
 
-use flexcone_dynamics::{Body, Material, Mesh, ModelBuilder, Shape, Simulation};
+use flexcone_dynamics::{Body, ContactOptions, Material, Mesh, ModelBuilder, Shape, Simulation};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -12,7 +12,7 @@ fn cube(cells: usize) -> ModelBuilder {
         gravity: [0.0, 0.0, -9.81],
         step: 1e-5,
         end: 1e-5,
-        friction: 0.3,
+        contact: ContactOptions { friction: Some(0.3), ..ContactOptions::default() },
         materials: vec![("steel".into(), Material::new(7850.0).elastic(2e11, 0.3))],
         bodies: vec![
             Body::rigid("ground", Shape::plane([0.0, 0.0, 1.0])).fixed(),

@@ -1,8 +1,10 @@
 //! The engine against closed forms and conservation laws, through the public library.
 
+mod contact_laws;
 mod drives;
 mod folds;
 mod friction;
+mod grains;
 mod impacts;
 mod joints;
 mod loads;

@@ -46,6 +46,7 @@ impl Anchor {
     }
 
     /// Interpolates by differences, so that a coordinate which the nodes share comes out exactly.
+    #[inline]
     pub fn blend(&self, values: &[Vec3]) -> Vec3 {
         let [a, b, c] = self.nodes.map(|node| values[node]);
         a + (b - a) * self.weights[1] + (c - a) * self.weights[2]
@@ -79,6 +80,7 @@ impl Contact {
         }
     }
 
+    #[inline]
     pub fn identity(&self) -> Identity {
         (self.anchors.map(|anchor| anchor.piece), self.parts)
     }

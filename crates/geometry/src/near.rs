@@ -35,6 +35,7 @@ pub struct Proximity {
 
 impl Proximity {
     /// The deepest overlap, or zero.
+    #[inline]
     pub fn depth(&self) -> f64 {
         deepest(self.contacts.iter())
     }

@@ -13,6 +13,8 @@ use std::collections::BTreeSet;
 
 /// The overlap of minor contacts that counts as passing, as a fraction of the deformation in one step.
 const TRANSIENT_OVERLAP: f64 = 0.3;
+/// The share of loaded contacts that may overreach, for each unit of laxity above one. In a large heap some always do.
+const OVERREACHING: f64 = 0.01;
 
 /// What a check of the solved motion found, in rising order of concern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,9 +67,11 @@ impl<'a> Rows<'a> {
                     return None;
                 }
                 let row = Row::new(model, poses, *pair, *contact, depth);
+                static K: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| std::env::var("KG").map_or(0.0, |s| s.parse().unwrap()));
+                let surprise = *K * h * pair.map(|body| poses[body].state.velocity.norm()).into_iter().fold(0.0, f64::max);
                 let u = row.velocity(poses, &free);
                 let lift = if model.law == Law::Relaxed { row.interface.friction * u.yz().norm() } else { 0.0 };
-                let needed = loaded || contact.gap <= scale.margins().core_depth + 2.0 * h * (lift - u.x).max(0.0);
+                let needed = loaded || contact.gap <= scale.margins().core_depth + surprise + 2.0 * h * (lift - u.x).max(0.0);
                 (needed && !row.is_immovable(poses)).then_some(row)
             };
             let mut rows: Vec<Row> = proximity.contacts.iter().filter_map(row).collect();
@@ -143,6 +147,9 @@ impl<'a> Rows<'a> {
 
     fn amend_pair(&mut self, after: &Neighbours, end: &[&Pose], added: &mut Vec<Row>) -> Verdict {
         let Neighbours { pair, scale, .. } = *after;
+        if after.crossings.is_empty() && !after.proximity.tangled && after.proximity.depth() <= scale.allowance() {
+            return Verdict::Sound;
+        }
         let before = self.before[span(self.before, pair, |other| other.pair)].first().map(|before| &before.proximity);
         let (depth, major_depth) = before.map_or((0.0, 0.0), |before| (before.depth(), before.major_depth()));
         let was_tangled = before.is_some_and(|before| before.tangled);
@@ -206,11 +213,10 @@ impl<'a> Rows<'a> {
         let apart =
             |pair| after[span(after, pair, |other| other.pair)].iter().all(|other| other.proximity.contacts.is_empty());
         let bounded = |pair: Pair| pair.iter().all(|&body| self.poses[body].collider.planes().next().is_none());
-        self.model.law == Law::Coulomb
-            && self
-                .rows
-                .iter()
-                .any(|row| row.mode != Mode::Open && row.contact().is_some() && bounded(row.pair) && apart(row.pair))
+        let loaded = self.rows.iter().filter(|row| row.mode != Mode::Open);
+        let beyond = loaded.clone().filter(|row| row.contact().is_some() && bounded(row.pair) && apart(row.pair));
+        let tolerated = OVERREACHING * (self.model.laxity - 1.0) * loaded.count() as f64;
+        self.model.law == Law::Coulomb && beyond.count() as f64 > tolerated
     }
 
     /// The rows as they stand at `end`. An impulse is its force times `duration`.

@@ -1,0 +1,75 @@
+//! Time and memory at half a million contacts and at a million.
+
+use crate::{Run, header, on_threads};
+
+/// The sweeps in one iteration of `auto`.
+const SWEEPS: f64 = 8.0;
+
+/// In bytes, where the system tells it.
+fn peak_memory() -> f64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
+    1024.0 * kibibytes.unwrap_or(f64::NAN)
+}
+
+const COLUMNS: [&str; 10] = [
+    "Spheres",
+    "Contacts",
+    "Loaded",
+    "Threads",
+    "Sweeps in a step",
+    "Error",
+    "Overlap over radius",
+    "Seconds for a step",
+    "In the solver",
+    "Peak bytes for each contact",
+];
+
+/// Takes some steps and prints their means.
+fn measure(run: &mut Run, threads: usize, steps: u32, radius: f64) {
+    let (since, seconds, solver) = (run.simulation.time() + 1e-9, run.seconds, run.simulation.phases().solver);
+    on_threads(threads, || (0..steps).for_each(|_| _ = run.step()));
+    let contacts = run.simulation.touches().len();
+    println!(
+        "| {} | {contacts} | {} | {threads} | {:.0} | {:.1e} | {:.1e} | {:.2} | {:.2} | {:.0} |",
+        run.simulation.model().dofs() / 6,
+        run.last("contacts"),
+        SWEEPS * run.mean("iterations", since),
+        run.mean("error", since),
+        run.last("penetration") / radius,
+        (run.seconds - seconds) / f64::from(steps),
+        (run.simulation.phases().solver - solver) / f64::from(steps),
+        peak_memory() / contacts as f64
+    );
+}
+
+pub fn pebbles() {
+    let mut run = Run::start("inputs/pebble-bed.toml", &["parameters.pebbles=170000"]);
+    on_threads(2, || (0..70).for_each(|_| _ = run.step()));
+    header(&COLUMNS);
+    [1, 2].into_iter().for_each(|threads| measure(&mut run, threads, 3, 0.03));
+}
+
+pub fn crystal() {
+    let start = |cells: u32, iterations: u32| {
+        let overrides = [format!("parameters.cells={cells}"), format!("solver.max_iterations={iterations}")];
+        Run::start("benches/decks/crystal.toml", &[&overrides[0], &overrides[1], "solver.tolerance=1e-12", "solver.method=\"gauss-seidel\""])
+    };
+    // The difference between two budgets leaves out the preparation.
+    let sweep = |cells: u32, threads: usize| {
+        let [few, many] = [8, 72].map(|sweeps| {
+            let mut run = start(cells, sweeps);
+            let report = on_threads(threads, || run.step());
+            (run.simulation.phases().solver, report.iterations, run.simulation.touches().len())
+        });
+        let seconds = (many.0 - few.0) / (many.1 - few.1) as f64;
+        println!("| {} | {threads} | {:.1} | {:.1} |", many.2, 1e3 * seconds, 1e9 * seconds / many.2 as f64);
+    };
+    header(&COLUMNS);
+    for threads in [1, 2] {
+        measure(&mut Run::start("benches/decks/crystal.toml", &["parameters.cells=36"]), threads, 3, 1.0);
+    }
+    println!();
+    header(&["Contacts", "Threads", "Milliseconds for a sweep", "Nanoseconds for each contact"]);
+    [(17, 1), (36, 1), (36, 2)].into_iter().for_each(|(cells, threads)| sweep(cells, threads));
+}
