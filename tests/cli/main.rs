@@ -106,9 +106,9 @@ fn check_lists_sizes_and_masses_and_writes_nothing() {
 
 #[test]
 fn every_deck_in_inputs_is_valid_and_starts_without_overlap() {
-    for entry in std::fs::read_dir(project_file("inputs")).unwrap() {
-        let output =
-            Command::new(env!("CARGO_BIN_EXE_flexcone")).arg("check").arg(entry.unwrap().path()).output().unwrap();
+    let files = std::fs::read_dir(project_file("inputs")).unwrap().map(|entry| entry.unwrap().path());
+    for deck in files.filter(|file| file.extension().is_some_and(|extension| extension == "toml")) {
+        let output = Command::new(env!("CARGO_BIN_EXE_flexcone")).arg("check").arg(deck).output().unwrap();
         let stderr = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.success() && stderr.lines().all(|line| line.contains("will lock")), "{stderr}");
     }

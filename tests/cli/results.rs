@@ -116,7 +116,7 @@ fn overlap_at_the_start_is_reported() {
 fn a_second_run_replaces_its_own_files_and_no_others() {
     let first = Call::new("run", DECK, &[]);
     std::fs::write(first.path("frames/notes.vtu"), "mine").unwrap();
-    let second = Call::within(first.folder, "run", &["--set", "time.end=0.01"]);
+    let second = Call::within(first.folder, "run", &["--force", "--set", "time.end=0.01"]);
     assert_eq!(std::fs::read_dir(second.path("frames")).unwrap().count(), listed(&second).len() + 1);
     assert_eq!(second.read("frames/notes.vtu"), "mine");
 }

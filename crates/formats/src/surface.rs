@@ -29,7 +29,7 @@ pub(crate) fn check_format(path: &Path) -> Result<(), String> {
 pub fn read_surface(path: &Path) -> Result<SurfaceData, String> {
     let file = path.display().to_string();
     let read = reader(path).and_then(|reader| {
-        reader(std::fs::read(path).map_err(|error| format!("cannot read the surface: {error}; check the path"))?)
+        reader(crate::inputs::read(path).map_err(|error| format!("cannot read the surface: {error}; check the path"))?)
     });
     match read {
         Ok((_, triangles)) if triangles.is_empty() => Err(format!("{file}: has no faces; export it as a surface mesh")),

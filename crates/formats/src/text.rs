@@ -14,7 +14,7 @@ pub(crate) fn load(path: &Path, kind: &str, most_mib: u64) -> Result<Vec<u8>, St
         let size = metadata.len().div_ceil(1 << 20);
         return Err(format!("the file has {size} MiB, and {kind} may have {most_mib}; check the path, or thin it out"));
     }
-    std::fs::read(path).map_err(unreadable)
+    crate::inputs::read(path).map_err(unreadable)
 }
 
 /// Text in UTF-8, in UTF-16 with its byte-order mark, or else in the Western code page of Windows.

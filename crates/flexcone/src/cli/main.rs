@@ -8,9 +8,12 @@ mod methods;
 mod progress;
 mod run;
 mod solve;
+mod stop;
+mod sweep;
 
 use clap::{Args, Parser, Subcommand};
 use flexcone_dynamics::{Overlap, Simulation};
+use flexcone_formats::{FolderError, Provenance, load_deck, resolve_deck};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -31,13 +34,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Simulate a deck, and write results for ParaView
-    Run {
-        #[command(flatten)]
-        input: Input,
-        /// The folder for the results [default: results/<deck name>]
-        #[arg(long, value_name = "DIR")]
-        out: Option<PathBuf>,
-    },
+    Run(run::Run),
+    #[command(flatten)]
+    Sweep(sweep::Command),
     /// Validate a deck and list its bodies, without stepping or writing
     Check {
         #[command(flatten)]
@@ -97,6 +96,15 @@ impl Exit {
     }
 }
 
+impl From<FolderError> for Exit {
+    fn from(error: FolderError) -> Self {
+        match error {
+            FolderError::Refused(cause) => Self::bad_input(cause),
+            FolderError::Write(cause) => Self::other(cause),
+        }
+    }
+}
+
 /// Prints to standard error. A closed pipe must not end a run, as `eprintln!` would have it.
 fn say(line: &str) {
     _ = writeln!(std::io::stderr(), "{line}");
@@ -114,7 +122,7 @@ fn print(text: &str) -> Result<(), Exit> {
 
 impl Threads {
     /// Runs `work` within a pool of the chosen size.
-    fn install(&self, work: impl FnOnce() -> Result<(), Exit> + Send) -> Result<(), Exit> {
+    fn install<T: Send>(&self, work: impl FnOnce() -> Result<T, Exit> + Send) -> Result<T, Exit> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build();
         pool.map_err(|error| Exit::other(format!("cannot start the threads: {error}; use fewer with --threads")))?
             .install(work)
@@ -122,18 +130,24 @@ impl Threads {
 }
 
 impl Input {
-    fn with_simulation(&self, work: impl FnOnce(Simulation) -> Result<(), Exit> + Send) -> Result<(), Exit> {
+    fn with_simulation(
+        &self,
+        work: impl FnOnce(Simulation, Provenance) -> Result<(), Exit> + Send,
+    ) -> Result<(), Exit> {
         self.threads.install(|| {
-            let model = flexcone_formats::read_deck(&self.deck, &self.overrides).map_err(Exit::bad_input)?;
+            let resolved = load_deck(&self.deck).and_then(|text| resolve_deck(&self.deck, &text, &self.overrides));
+            let (model, provenance) = resolved.map_err(Exit::bad_input)?;
             let simulation = Simulation::new(Arc::new(model))
                 .map_err(|cause| Exit::bad_input(format!("{}: {cause}", self.deck.display())))?;
-            let remedy = "the first step moves them apart, and adds no velocity";
-            overlap_warnings(&simulation.overlaps(), &format!("at the start; {remedy}"))
-                .iter()
-                .for_each(|line| say(line));
-            work(simulation)
+            warn_of_first_overlaps(&simulation);
+            work(simulation, provenance)
         })
     }
+}
+
+fn warn_of_first_overlaps(simulation: &Simulation) {
+    let tail = "at the start; the first step moves them apart, and adds no velocity";
+    overlap_warnings(&simulation.overlaps(), tail).iter().for_each(|line| say(line));
 }
 
 /// One line for each of the first few overlaps, each ending in `tail`.
@@ -148,16 +162,13 @@ fn overlap_warnings(overlaps: &[Overlap], tail: &str) -> Vec<String> {
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
-        Command::Check { input, json } => input.with_simulation(|simulation| check::check(&simulation, json)),
+        Command::Check { input, json } => input.with_simulation(|simulation, _| check::check(&simulation, json)),
         Command::Mesh { file, json } => mesh::mesh(&file, json),
         Command::Solve(solve) => solve.threads.install(|| solve.run()),
         Command::Compare(compare) => compare.threads.install(|| compare.run()),
         Command::Aid(aid) => aid.run(),
-        Command::Run { input, out } => {
-            let folder =
-                out.unwrap_or_else(|| PathBuf::from("results").join(input.deck.file_stem().unwrap_or_default()));
-            input.with_simulation(|simulation| run::run(simulation, &folder))
-        }
+        Command::Run(run) => run.run(),
+        Command::Sweep(sweep) => sweep.run(),
     };
     let Err(Exit(status, message)) = outcome else { return ExitCode::SUCCESS };
     say(&format!("error: {message}"));

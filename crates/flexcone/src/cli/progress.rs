@@ -9,19 +9,23 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 pub struct Progress {
     /// Hidden where standard error is not a terminal.
     bar: ProgressBar,
+    /// The steps that had been taken when it began.
+    first: u64,
     steps: u64,
     started: Instant,
     last_line: Instant,
 }
 
 impl Progress {
-    pub fn new(steps: u64) -> Self {
+    pub fn new(first: u64, steps: u64, time: &str) -> Self {
         let style = ProgressStyle::with_template("{wide_bar} step {pos}/{len}, t = {msg}, {eta} left");
         let bar = ProgressBar::new(steps)
             .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-            .with_message("0");
+            .with_position(first)
+            .with_message(time.to_string());
+        bar.reset_eta();
         bar.tick();
-        Self { bar, steps, started: Instant::now(), last_line: Instant::now() }
+        Self { bar, first, steps, started: Instant::now(), last_line: Instant::now() }
     }
 
     pub fn advance(&mut self, done: u64, time: &str) {
@@ -29,7 +33,7 @@ impl Progress {
             self.bar.set_message(time.to_string());
             self.bar.set_position(done);
         } else if 10 * done / self.steps > 10 * (done - 1) / self.steps || self.last_line.elapsed() > LONGEST_SILENCE {
-            let left = self.started.elapsed().as_secs_f64() * (self.steps - done) as f64 / done as f64;
+            let left = self.started.elapsed().as_secs_f64() * (self.steps - done) as f64 / (done - self.first) as f64;
             let left = FormattedDuration(Duration::from_secs(left.round() as u64));
             crate::say(&format!("step {done}/{}, t = {time}, {left} left", self.steps));
             self.last_line = Instant::now();

@@ -2,10 +2,12 @@
 
 use crate::check::{brief, warn_of};
 use crate::progress::Progress;
-use crate::{Exit, overlap_warnings, say};
+use crate::stop::Stop;
+use crate::{Exit, Input, overlap_warnings, say};
+use clap::Args;
 use flexcone_dynamics::{Report, Shortfall, Simulation};
-use flexcone_formats::{Results, Summary};
-use std::path::Path;
+use flexcone_formats::{Earlier, Ending, Provenance, Results, Summary, WriteError};
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 /// Later unconverged steps are only counted, so that a log stays readable.
@@ -13,32 +15,88 @@ const MOST_WARNINGS: u64 = 50;
 /// The same for steps with inverted elements.
 const MOST_INVERSIONS: u64 = 5;
 
-pub fn run(mut simulation: Simulation, folder: &Path) -> Result<(), Exit> {
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    input: Input,
+    /// The folder for the results [default: results/<deck name>]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Go on from the folder's last checkpoint, if it has a run. time.end may have been raised
+    #[arg(long, conflicts_with = "force")]
+    resume: bool,
+    /// Replace earlier results in the folder
+    #[arg(long)]
+    force: bool,
+}
+
+impl Run {
+    pub fn run(self) -> Result<(), Exit> {
+        let folder =
+            self.out.unwrap_or_else(|| Path::new("results").join(self.input.deck.file_stem().unwrap_or_default()));
+        let earlier = match (self.resume, self.force) {
+            (true, _) => Earlier::Resume,
+            (_, true) => Earlier::Replace,
+            _ => Earlier::Keep,
+        };
+        self.input.with_simulation(|simulation, provenance| {
+            run(simulation, provenance, &folder, earlier, &Stop::on_signals()?)
+        })
+    }
+}
+
+pub fn run(
+    mut simulation: Simulation,
+    provenance: Provenance,
+    folder: &Path,
+    earlier: Earlier,
+    stop: &Stop,
+) -> Result<(), Exit> {
     let model = simulation.model();
     let steps = model.steps();
     warn_of(model);
-    say(&format!("{} bodies, {} dofs, {steps} steps of {}", model.bodies().len(), model.dofs(), brief(model.step())));
-    let mut results = Results::create(folder, &simulation).map_err(Exit::other)?;
-    let (mut summary, mut progress, mut failure) = (Summary::new(&simulation), Progress::new(steps), None);
-    let mut touched = false;
-    while simulation.steps_taken() < steps && failure.is_none() {
+    let size =
+        format!("{} bodies, {} dofs, {steps} steps of {}", model.bodies().len(), model.dofs(), brief(model.step()));
+    let mut results = Results::open(folder, &mut simulation, provenance, earlier)?;
+    say(&size);
+    results.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
+    if simulation.steps_taken() > 0 {
+        say(&format!("resuming after step {}, at t = {}", simulation.steps_taken(), brief(simulation.time())));
+    }
+    let unwritten = |error: WriteError| Exit::other(format!("{error}. Then go on with --resume"));
+    let mut progress = Progress::new(simulation.steps_taken(), steps, &brief(simulation.time()));
+    let mut touched = !simulation.touches().is_empty();
+    let ending = loop {
+        if simulation.steps_taken() >= steps {
+            break Ending::Done;
+        } else if stop.is_asked() {
+            break Ending::Interrupted(format!("stopped on request at t = {}", brief(simulation.time())));
+        }
         let started = Instant::now();
         let outcome = simulation.step();
-        summary.stepping_seconds += started.elapsed().as_secs_f64();
-        match outcome {
-            Ok(report) => {
-                touched |= !simulation.touches().is_empty();
-                summary.add(&simulation, &report);
-                warnings(&simulation, &report, &summary).iter().for_each(|line| progress.say(line));
-                results.record(&simulation).map_err(Exit::other)?;
-                progress.advance(simulation.steps_taken(), &brief(simulation.time()));
-            }
-            Err(cause) => failure = Some(cause),
-        }
-    }
+        results.summary.stepping_seconds += started.elapsed().as_secs_f64();
+        let report = match outcome {
+            Ok(report) => report,
+            Err(failure) => break Ending::Failed(failure.to_string()),
+        };
+        touched |= !simulation.touches().is_empty();
+        results.summary.add(&simulation, &report);
+        warnings(&simulation, &report, &results.summary).iter().for_each(|line| progress.say(line));
+        results.record(&simulation).map_err(unwritten)?;
+        progress.advance(simulation.steps_taken(), &brief(simulation.time()));
+    };
     drop(progress);
-    summary.close(&simulation, failure.as_ref());
-    results.finish(&simulation, &summary).map_err(Exit::other)?;
+    let summary = results.finish(&simulation, ending.clone()).map_err(unwritten)?;
+    conclude(&simulation, summary, ending, touched, folder)
+}
+
+fn conclude(
+    simulation: &Simulation,
+    summary: Summary,
+    ending: Ending,
+    touched: bool,
+    folder: &Path,
+) -> Result<(), Exit> {
     let Summary { steps, unconverged_steps, stepping_seconds, largest_penetration, .. } = summary;
     if unconverged_steps > 0 {
         say(&format!("warning: {unconverged_steps} of {steps} steps did not converge, so the results are approximate"));
@@ -60,8 +118,11 @@ pub fn run(mut simulation: Simulation, folder: &Path) -> Result<(), Exit> {
         ));
     }
     let collection = folder.join("results.pvd");
-    if let Some(failure) = failure {
-        return Err(Exit::numerics(format!("{failure}. The results up to then are in {}", collection.display())));
+    let so_far = format!("The results up to then are in {}", collection.display());
+    match ending {
+        Ending::Failed(cause) => return Err(Exit::numerics(format!("{cause}. {so_far}"))),
+        Ending::Interrupted(cause) => return Err(Exit::other(format!("{cause}; go on with --resume. {so_far}"))),
+        Ending::Done => {}
     }
     let verdict = if unconverged_steps == 0 { ", all converged" } else { "" };
     say(&format!("done: {steps} steps in {stepping_seconds:.2} s{verdict}; deepest overlap {largest_penetration:.1e}"));

@@ -6,7 +6,7 @@ mod profile;
 pub use plot::{Axis, Curve, Plot};
 
 use crate::WriteError;
-use crate::results::writing;
+use crate::disk::writing;
 use flexcone_solver::{Outcome, Sample};
 use profile::profile;
 use std::collections::BTreeSet;

@@ -1,7 +1,7 @@
 //! Line plots as SVG.
 
 use crate::WriteError;
-use crate::results::writing;
+use crate::disk::writing;
 use plotters::prelude::*;
 use std::io;
 use std::ops::Range;

@@ -2,11 +2,13 @@
 
 mod conditions;
 mod diagnostics;
+mod fingerprint;
 mod functions;
 mod joints;
 mod output;
 mod overrides;
 mod parameters;
+mod provenance;
 mod reader;
 mod rigid;
 mod schema;
@@ -14,9 +16,14 @@ mod solids;
 mod tree;
 
 pub use diagnostics::DeckError;
+pub(crate) use fingerprint::Fingerprint;
+pub(crate) use parameters::parameter_names;
+pub use provenance::Provenance;
+pub(crate) use provenance::RESOLVED_HEAD;
 
 use diagnostics::{Complaint, Source};
 use flexcone_dynamics::Model;
+use reader::Files;
 use std::io::Read;
 use std::path::Path;
 use tree::{Node, Origin};
@@ -25,6 +32,11 @@ const LARGEST_DECK: u64 = 256 << 20;
 
 /// Reads the deck at `path`. Each of `overrides` is `KEY=VALUE`.
 pub fn read_deck(path: &Path, overrides: &[String]) -> Result<Model, DeckError> {
+    parse_deck(path, &load_deck(path)?, overrides)
+}
+
+/// The text of the deck at `path`.
+pub fn load_deck(path: &Path) -> Result<String, DeckError> {
     let name = path.display().to_string();
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_DECK + 1).read_to_end(&mut bytes));
@@ -36,7 +48,7 @@ pub fn read_deck(path: &Path, overrides: &[String]) -> Result<Model, DeckError> 
         )));
     }
     match std::str::from_utf8(&bytes) {
-        Ok(text) => parse_deck(path, text, overrides),
+        Ok(text) => Ok(text.trim_start_matches('\u{feff}').into()),
         Err(error) => {
             let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
             Err(DeckError::new(format!("{name}:{line}: this is not UTF-8 text; save the deck as UTF-8")))
@@ -46,6 +58,16 @@ pub fn read_deck(path: &Path, overrides: &[String]) -> Result<Model, DeckError> 
 
 /// Reads a deck from its text. Messages call it by `path`, and the files that it names are beside that.
 pub fn parse_deck(path: &Path, text: &str, overrides: &[String]) -> Result<Model, DeckError> {
+    interpret(path, text, overrides).map(|(model, ..)| model)
+}
+
+/// The same, with what results record of it.
+pub fn resolve_deck(path: &Path, text: &str, overrides: &[String]) -> Result<(Model, Provenance), DeckError> {
+    let (outcome, inputs) = crate::inputs::tracked(|| interpret(path, text, overrides));
+    outcome.map(|(model, root, files)| (model, Provenance::new(path, overrides, root, files, inputs)))
+}
+
+fn interpret<'a>(path: &'a Path, text: &str, overrides: &[String]) -> Result<(Model, Node, Files<'a>), DeckError> {
     let name = &path.display().to_string();
     let source = Source { name, text: text.trim_start_matches('\u{feff}'), overrides };
     let mut root = Node::parse(source.text).map_err(|complaint| source.report(vec![complaint]))?;
@@ -53,8 +75,10 @@ pub fn parse_deck(path: &Path, text: &str, overrides: &[String]) -> Result<Model
         let complain = |message| source.report(vec![Complaint { origin: Origin::Override(index), message }]);
         overrides::apply(&mut root, assignment, index).map_err(complain)?;
     }
-    let builder = schema::read(&root, path.parent().unwrap_or(path)).map_err(|complaints| source.report(complaints))?;
-    builder.build().map_err(|faults| {
+    let files = Files { folder: path.parent().unwrap_or(path), named: Default::default() };
+    let builder = schema::read(&root, &files).map_err(|complaints| source.report(complaints))?;
+    let model = builder.build().map_err(|faults| {
         source.report(faults.iter().map(|fault| Complaint::about(&root, &fault.path, &fault.message)).collect())
-    })
+    })?;
+    Ok((model, root, files))
 }

@@ -4,7 +4,7 @@ use super::diagnostics::Complaint;
 use super::tree::{Entry, Node, Origin, Value};
 use flexcone_dynamics::{Parameters, suggestion};
 
-const KEY: &str = "parameters";
+pub(super) const KEY: &str = "parameters";
 const MOST_PARAMETERS: usize = 10_000;
 /// Takes the place of a value that has been complained of, so that its uses raise no more complaints.
 const STAND_IN: f64 = 1.0;
@@ -31,7 +31,7 @@ pub(super) fn read(root: &Node, complaints: &mut Vec<Complaint>) -> Parameters {
         let value = match &node.value {
             Value::Number(number) if number.is_finite() => Ok(*number),
             Value::Text(formula) => parameters.evaluate(formula).map_err(|cause| {
-                let words: Vec<&str> = formula.split(|next: char| !next.is_alphanumeric() && next != '_').collect();
+                let words: Vec<&str> = words(formula).collect();
                 let is_later = |entry: &&&Entry| parameters.get(&entry.key).is_none() && words.contains(&&*entry.key);
                 written.iter().find(is_later).map_or(cause, |later| {
                     format!("a parameter may only use those above it; define `{}` first", later.key)
@@ -51,6 +51,19 @@ pub(super) fn read(root: &Node, complaints: &mut Vec<Complaint>) -> Parameters {
         complain(&[KEY, key], &format!("the deck has no such parameter; {advice}"));
     }
     parameters
+}
+
+/// The parts of a formula that could be the names of parameters.
+pub(super) fn words(formula: &str) -> impl Iterator<Item = &str> {
+    formula.split(|next: char| !next.is_alphanumeric() && next != '_')
+}
+
+/// Those of a deck, which need not be valid.
+pub(crate) fn parameter_names(text: &str) -> Vec<String> {
+    match Node::parse(text).ok().as_ref().and_then(|root| root.child(KEY)).map(|node| &node.value) {
+        Some(Value::Table(entries)) => entries.iter().map(|entry| entry.key.clone()).collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// A text that is no sound formula: the indices that lead to it, and the message.

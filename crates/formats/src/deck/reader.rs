@@ -49,11 +49,18 @@ readable!([f64; 6], "six numbers, in the order xx, yy, zz, xy, yz, xz", Value::L
 readable!(Vec<[f64; 3]>, "a list of points, as in [[0, 0, 0], [1, 0, 0]]", Value::List(items) => items.iter().map(Readable::read).collect());
 readable!([String; 2], "two names, as in [\"a\", \"b\"]", Value::List(items) => each(items));
 
+/// The files that a deck names.
+pub(super) struct Files<'a> {
+    /// The deck's, which their paths start from.
+    pub folder: &'a Path,
+    /// Each with the keys that lead to its name.
+    pub named: RefCell<Vec<(Vec<String>, PathBuf)>>,
+}
+
 /// A table of the deck. One that is absent reads as empty.
 pub(super) struct Table<'a> {
     root: &'a Node,
-    /// The deck's.
-    folder: &'a Path,
+    files: &'a Files<'a>,
     node: Option<&'a Node>,
     path: Vec<String>,
     parameters: Parameters,
@@ -63,9 +70,9 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn top(root: &'a Node, folder: &'a Path, complaints: &'a RefCell<Vec<Complaint>>) -> Self {
+    pub fn top(root: &'a Node, files: &'a Files, complaints: &'a RefCell<Vec<Complaint>>) -> Self {
         let parameters = parameters::read(root, &mut complaints.borrow_mut());
-        Self { root, folder, node: Some(root), path: Vec::new(), parameters, complaints, excused: false }
+        Self { root, files, node: Some(root), path: Vec::new(), parameters, complaints, excused: false }
     }
 
     fn path_to(&self, key: &str) -> Vec<String> {
@@ -105,7 +112,9 @@ impl<'a> Table<'a> {
 
     /// The file that `key` names.
     pub fn file(&self, key: &str) -> Option<PathBuf> {
-        self.optional::<String>(key).map(|name| self.folder.join(name))
+        let path = self.files.folder.join(self.optional::<String>(key)?);
+        self.files.named.borrow_mut().push((self.path_to(key), path.clone()));
+        Some(path)
     }
 
     /// Notes that a value is of the wrong kind. `wanted` completes "must be".

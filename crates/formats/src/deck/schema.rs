@@ -4,20 +4,19 @@ use super::conditions::{load, probe, support};
 use super::diagnostics::Complaint;
 use super::joints::{assembly, coupling, instance, joint, named_drive};
 use super::output::output;
-use super::reader::Table;
+use super::reader::{Files, Table};
 use super::rigid::rigid;
 use super::solids::solid;
 use super::tree::Node;
 use flexcone_dynamics::{Body, ContactPair, Export, Material, ModelBuilder, SolverOptions, suggestion};
 use std::cell::RefCell;
-use std::path::Path;
 
 const FORMAT: usize = 1;
 pub(super) const PLACEMENT: [&str; 5] = ["position", "rotation", "velocity", "angular_velocity", "repeat"];
 
-pub(super) fn read(root: &Node, folder: &Path) -> Result<ModelBuilder, Vec<Complaint>> {
+pub(super) fn read(root: &Node, files: &Files) -> Result<ModelBuilder, Vec<Complaint>> {
     let complaints = RefCell::new(Vec::new());
-    let top = Table::top(root, folder, &complaints);
+    let top = Table::top(root, files, &complaints);
     if let Some(format) = top.optional::<usize>("format").filter(|&format| format != FORMAT) {
         // Its keys may mean something else, so nothing more is said of it.
         let remedy = if format > FORMAT { "use a newer flexcone" } else { "write `format = 1`" };

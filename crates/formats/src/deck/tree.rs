@@ -61,6 +61,19 @@ impl Node {
         }
     }
 
+    /// Replaces the value that `keys` lead to, if there is one.
+    pub fn replace(&mut self, keys: &[String], value: Value) {
+        let Some((key, rest)) = keys.split_first() else { return self.value = value };
+        let child = match &mut self.value {
+            Value::Table(entries) => entries.iter_mut().find(|entry| entry.key == *key).map(|entry| &mut entry.node),
+            Value::List(items) => key.parse().ok().and_then(|index: usize| items.get_mut(index)),
+            _ => None,
+        };
+        if let Some(child) = child {
+            child.replace(rest, value);
+        }
+    }
+
     /// The `name` of a table.
     pub fn name(&self) -> Option<&str> {
         match &self.child("name")?.value {

@@ -107,7 +107,7 @@ fn load(path: &Path) -> Result<Vec<u8>, String> {
     if !std::fs::metadata(path).map_err(unreadable)?.is_file() {
         return Err("this is not a regular file; give the path of a mesh file".into());
     }
-    let bytes = std::fs::read(path).map_err(unreadable)?;
+    let bytes = crate::inputs::read(path).map_err(unreadable)?;
     match bytes.as_slice() {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err("the file is UTF-16 text; save it as UTF-8".into()),
         [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => Err("the file is a compressed archive; unpack it first".into()),

@@ -1,36 +1,51 @@
 //! `results.pvd`: ParaView's list of the frames and their times.
 
-use super::history::exact;
-use super::{WriteError, writing};
-use std::fs::File;
-use std::io::{Seek, SeekFrom, Write};
+use crate::cells::exact;
+use crate::disk::{Survives, WriteError, replace};
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-const HEAD: &str = "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">\n<Collection>\n";
+pub(super) const FILE: &str = "results.pvd";
+pub(super) const HEAD: &str = "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">\n<Collection>\n";
 const TAIL: &str = "</Collection>\n</VTKFile>\n";
+/// The file is replaced whole, so that it is valid at every moment. That gets one part in this many of the time.
+const THRIFT: u32 = 20;
 
 pub(super) struct Collection {
     path: PathBuf,
-    file: File,
+    entries: String,
+    /// Whether the file lacks some of the entries.
+    behind: bool,
+    next_turn: Instant,
 }
 
 impl Collection {
-    pub fn create(folder: &Path) -> Result<Self, WriteError> {
-        let path = folder.join("results.pvd");
-        let mut file = writing(&path, |path| File::create(path))?;
-        writing(&path, |_| file.write_all([HEAD, TAIL].concat().as_bytes()))?;
-        Ok(Self { path, file })
+    pub fn new(folder: &Path) -> Self {
+        Self { path: folder.join(FILE), entries: String::new(), behind: true, next_turn: Instant::now() }
     }
 
-    /// Lists the parts of one frame, each by its name and file. One write replaces the closing tags and renews them.
-    pub fn append(&mut self, time: f64, parts: &[(&str, String)]) -> Result<(), WriteError> {
-        let entry = |(part, (name, file)): (usize, &(&str, String))| {
-            format!("<DataSet timestep=\"{}\" part=\"{part}\" name=\"{name}\" file=\"{file}\"/>\n", exact(time))
-        };
-        let text = parts.iter().enumerate().map(entry).collect::<String>() + TAIL;
-        writing(&self.path, |_| {
-            self.file.seek(SeekFrom::End(-(TAIL.len() as i64)))?;
-            self.file.write_all(text.as_bytes())
-        })
+    /// Adds one part of a frame.
+    pub fn add(&mut self, time: f64, part: usize, name: &str, file: &str) {
+        self.entries +=
+            &format!("<DataSet timestep=\"{}\" part=\"{part}\" name=\"{name}\" file=\"{file}\"/>\n", exact(time));
+        self.behind = true;
+    }
+
+    /// Publishes, unless the last time was too recent for what it cost.
+    pub fn keep_up(&mut self) -> Result<(), WriteError> {
+        if self.behind && Instant::now() >= self.next_turn { self.publish() } else { Ok(()) }
+    }
+
+    pub fn publish(&mut self) -> Result<(), WriteError> {
+        let started = Instant::now();
+        if self.behind {
+            let parts = [HEAD, &self.entries, TAIL];
+            replace(&self.path, Survives::PowerCut, |file| {
+                parts.iter().try_for_each(|part| file.write_all(part.as_bytes()))
+            })?;
+            (self.behind, self.next_turn) = (false, started + THRIFT * started.elapsed());
+        }
+        Ok(())
     }
 }

@@ -1,72 +1,92 @@
-//! The frames: when one is due, and its files.
+//! The files of the frames, and their entries in the collection.
 
 use super::blocks::Blocks;
 use super::collection::Collection;
-use super::{WriteError, writing};
-use flexcone_dynamics::Simulation;
-use std::io;
+use super::grid::Grid;
+use crate::disk::{self, Survives, WriteError, writing};
+use serde::{Deserialize, Serialize};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 const FOLDER: &str = "frames";
-const DEFAULT_FRAMES: u64 = 100;
+
+/// A frame that has been written.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Frame {
+    time: f64,
+    /// The name of each block, and the length of its file.
+    parts: Vec<(String, u64)>,
+}
 
 pub(super) struct Frames {
     folder: PathBuf,
     collection: Collection,
-    blocks: Blocks,
-    steps_per_frame: f64,
-    written: usize,
-    last_step: Option<u64>,
+    written: Vec<Frame>,
+    /// The files that may not have reached the disk yet.
+    fresh: Vec<PathBuf>,
+}
+
+fn file_name(block: &str, number: usize) -> String {
+    format!("{FOLDER}/{block}_{number:05}.vtu")
+}
+
+/// The files that are named as our frames are, each with its frame's number.
+pub(super) fn files(results: &Path) -> Vec<(u64, PathBuf)> {
+    disk::numbered_files(&results.join(FOLDER), |name| {
+        let (block, number) = name.strip_suffix(".vtu")?.rsplit_once('_')?;
+        disk::padded_number(number, 5).filter(|_| Blocks::is_name(block))
+    })
 }
 
 impl Frames {
-    pub fn create(folder: &Path, simulation: &Simulation) -> Result<Self, WriteError> {
-        let model = simulation.model();
-        let collection = Collection::create(folder)?;
-        writing(&folder.join(FOLDER), clear)?;
-        let default = model.steps().div_ceil(DEFAULT_FRAMES) as f64;
-        Ok(Self {
-            folder: folder.into(),
-            collection,
-            blocks: Blocks::new(simulation),
-            steps_per_frame: model.output().every.map_or(default, |every| every / model.step()).max(1.0),
-            written: 0,
-            last_step: None,
-        })
+    /// Keeps the frames that are `written`, and removes any others. Also returns how many of the first are lost: they
+    /// may have been deleted to make room, which is no reason to give up a run.
+    pub fn open(folder: &Path, written: Vec<Frame>) -> Result<(Self, usize), WriteError> {
+        let (mut collection, mut lost) = (Collection::new(folder), 0);
+        for (number, frame) in written.iter().enumerate() {
+            let is_whole = |(block, length): &(String, u64)| {
+                folder.join(file_name(block, number)).metadata().is_ok_and(|file| file.len() == *length)
+            };
+            if frame.parts.iter().all(is_whole) { list(&mut collection, number, frame) } else { lost += 1 }
+        }
+        // The collection must not name a file that is gone.
+        collection.publish()?;
+        writing(&folder.join(FOLDER), |folder| std::fs::create_dir_all(folder))?;
+        let mut later = files(folder).into_iter().filter(|(number, _)| *number >= written.len() as u64);
+        later.try_for_each(|(_, file)| disk::remove(&file))?;
+        Ok((Self { folder: folder.into(), collection, written, fresh: Vec::new() }, lost))
     }
 
-    /// A frame is due at the first step that reaches each multiple of the interval.
-    pub fn is_due(&self, simulation: &Simulation) -> bool {
-        simulation.steps_taken() as f64 >= self.written as f64 * self.steps_per_frame * (1.0 - 1e-12)
+    /// The files are listed only once they are all whole.
+    pub fn write(&mut self, time: f64, grids: &[(&str, Grid)]) -> Result<(), WriteError> {
+        let mut frame = Frame { time, parts: Vec::new() };
+        for (block, grid) in grids {
+            let path = self.folder.join(file_name(block, self.written.len()));
+            disk::replace(&path, Survives::Kill, |file| grid.write(file))?;
+            frame.parts.push((block.to_string(), writing(&path, |path| path.metadata())?.len()));
+            self.fresh.push(path);
+        }
+        list(&mut self.collection, self.written.len(), &frame);
+        self.written.push(frame);
+        self.keep_up()
     }
 
-    /// Does nothing if this step has its frame. The files are listed only once they are whole.
-    pub fn write(&mut self, simulation: &Simulation) -> Result<(), WriteError> {
-        if self.last_step.replace(simulation.steps_taken()) == Some(simulation.steps_taken()) {
-            return Ok(());
+    pub fn keep_up(&mut self) -> Result<(), WriteError> {
+        self.collection.keep_up()
+    }
+
+    /// Waits until all frames are on the disk and in the collection.
+    pub fn secure(&mut self) -> Result<&[Frame], WriteError> {
+        for path in self.fresh.drain(..).filter(|path| disk::exists(path)) {
+            writing(&path, |path| File::options().write(true).open(path)?.sync_data())?;
         }
-        let mut files = Vec::new();
-        for (name, grid) in self.blocks.gather(simulation) {
-            let file = format!("{FOLDER}/{name}_{:05}.vtu", self.written);
-            writing(&self.folder.join(&file), |path| grid.write(std::fs::File::create(path)?))?;
-            files.push((name, file));
-        }
-        self.written += 1;
-        self.collection.append(simulation.time(), &files)
+        disk::sync_folder(&self.folder.join(FOLDER));
+        self.collection.publish().map(|()| &self.written[..])
     }
 }
 
-/// Makes the folder, and removes the frames of an earlier run but nothing else.
-fn clear(folder: &Path) -> io::Result<()> {
-    std::fs::create_dir_all(folder)?;
-    for entry in std::fs::read_dir(folder)? {
-        let path = entry?.path();
-        let named = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".vtu")?.split_once('_'));
-        if named
-            .is_some_and(|(part, number)| Blocks::is_name(part) && number.len() >= 5 && number.parse::<u64>().is_ok())
-        {
-            std::fs::remove_file(path)?;
-        }
+fn list(collection: &mut Collection, number: usize, frame: &Frame) {
+    for (part, (block, _)) in frame.parts.iter().enumerate() {
+        collection.add(frame.time, part, block, &file_name(block, number));
     }
-    Ok(())
 }

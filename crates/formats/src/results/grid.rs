@@ -160,6 +160,12 @@ impl Grid {
         self.add(points, CellKind::Vertex, &(0..points.len()).map(|point| [point]).collect::<Vec<_>>());
     }
 
+    /// The memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let arrays = [&self.point_data, &self.cell_data, &self.points, &self.cells].into_iter();
+        arrays.flat_map(|arrays| &arrays.0).map(|array| array.bytes.capacity()).sum()
+    }
+
     pub fn write(&self, out: impl Write) -> io::Result<()> {
         let mut out = io::BufWriter::new(out);
         writeln!(

@@ -1,74 +1,171 @@
-//! The results folder, written as the run goes. Every file is whole after each call.
+//! The results folder, written as the run goes. Every file is whole at every moment.
 
 mod blocks;
+mod checkpoints;
 mod collection;
+pub(crate) mod folder;
 mod frames;
 mod grid;
-mod history;
+pub(crate) mod history;
 mod outlines;
 mod problems;
+mod schedule;
 mod summary;
+mod writer;
 
-pub use summary::Summary;
+pub(crate) use summary::Status;
+pub use summary::{Ending, Summary};
 
+use crate::disk::{self, FolderError, Lock, Survives, WriteError};
+use crate::{Checkpoint, Provenance};
+use blocks::Blocks;
+use checkpoints::Bookmark;
 use flexcone_dynamics::Simulation;
 use frames::Frames;
 use history::History;
+use schedule::{CheckpointClock, Interval};
 use std::path::{Path, PathBuf};
+use writer::{Files, Job, Writer};
 
-/// A file that could not be written.
-#[derive(Debug)]
-pub struct WriteError {
-    path: PathBuf,
-    source: std::io::Error,
-}
+const RESOLVED: &str = "resolved.toml";
 
-impl std::fmt::Display for WriteError {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "cannot write {}: {}; check the space and the permissions, or choose another --out",
-            self.path.display(),
-            self.source
-        )
-    }
-}
-
-impl std::error::Error for WriteError {}
-
-/// Names the file in the error of an operation on it.
-pub(crate) fn writing<T>(path: &Path, operation: impl FnOnce(&Path) -> std::io::Result<T>) -> Result<T, WriteError> {
-    operation(path).map_err(|source| WriteError { path: path.into(), source })
+/// What to do with results that are in the folder already.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Earlier {
+    Keep,
+    Replace,
+    Resume,
 }
 
 pub struct Results {
+    pub summary: Summary,
+    /// What the user should know of how the folder was opened.
+    pub warnings: Vec<String>,
     folder: PathBuf,
-    history: History,
-    frames: Frames,
+    blocks: Blocks,
+    frame_interval: Interval,
+    clock: CheckpointClock,
+    last_checkpoint: Option<u64>,
+    writer: Writer,
+    _lock: Lock,
 }
 
 impl Results {
-    /// Replaces any earlier results in `folder`, and records time zero.
-    pub fn create(folder: &Path, simulation: &Simulation) -> Result<Self, WriteError> {
-        writing(folder, |folder| std::fs::create_dir_all(folder))?;
-        Summary::new(simulation).write(folder)?;
-        problems::clear(folder)?;
-        let history = History::create(folder, &simulation.history_columns())?;
-        let mut results = Self { folder: folder.into(), history, frames: Frames::create(folder, simulation)? };
-        results.record(simulation)?;
+    /// Takes a simulation at time zero, and either records that or moves it on to where the folder's run had got.
+    pub fn open(
+        folder: &Path,
+        simulation: &mut Simulation,
+        mut provenance: Provenance,
+        earlier: Earlier,
+    ) -> Result<Self, FolderError> {
+        let (lock, found) = folder::claim(folder)?;
+        let (blocks, mut summary) = (Blocks::new(simulation), Summary::new(simulation));
+        let mut warnings = Vec::from_iter(lock.unenforced.clone());
+        let (fingerprint, resolved) =
+            (std::mem::take(&mut provenance.fingerprint), std::mem::take(&mut provenance.resolved));
+        let resumed = match (found, earlier) {
+            (None, _) | (_, Earlier::Replace) => None,
+            (Some(_), Earlier::Keep) => {
+                let remedy = "go on with --resume, replace them with --force, or choose another --out";
+                return Err(FolderError::Refused(format!("{} holds earlier results; {remedy}", folder.display())));
+            }
+            (Some(found), Earlier::Resume) => {
+                let mut faults = Vec::new();
+                let resumed = checkpoints::restore(folder, &fingerprint, simulation, &mut faults)?;
+                if resumed.is_none() && found.steps > 0 {
+                    let causes = if faults.is_empty() { "it has no checkpoint".into() } else { faults.join(", and ") };
+                    let message = format!("the run in {} cannot be resumed: {causes}", folder.display());
+                    return Err(FolderError::Refused(format!("{message}. Start again with --force")));
+                }
+                warnings.extend(faults.into_iter().map(|fault| format!("{fault}; going back to an earlier state")));
+                resumed
+            }
+        };
+        let (step, frame_interval, frames, mark) = match resumed {
+            Some((Bookmark { step, frame_interval, frames, history, .. }, totals)) => {
+                warnings.extend(summary.resume(totals));
+                (Some(step), frame_interval, frames, history)
+            }
+            None => (None, Interval::between_frames(simulation.model()), Vec::new(), Default::default()),
+        };
+        summary.provenance = provenance;
+        summary::write(folder, &summary.to_json())?;
+        folder::remove_after(folder, step)?;
+        let (frames, lost) = Frames::open(folder, frames)?;
+        warnings.extend((lost > 0).then(|| format!("{lost} earlier frames are gone or changed, and are left out")));
+        let history = History::open(folder, mark, &simulation.history_columns())?;
+        disk::replace_with(&folder.join(RESOLVED), Survives::PowerCut, resolved)?;
+        let mut results = Self {
+            writer: Writer::start(Files { folder: folder.into(), history, frames, fingerprint, frame_interval })?,
+            clock: CheckpointClock::new(simulation.model()),
+            last_checkpoint: step,
+            folder: folder.into(),
+            summary,
+            warnings,
+            blocks,
+            frame_interval,
+            _lock: lock,
+        };
+        if step.is_none() {
+            results.record(simulation)?;
+        }
         Ok(results)
     }
 
-    /// Adds the history's row, and a frame and the step's problem if they are due.
+    /// Adds the history's row, and whichever of a frame, the step's problem and a checkpoint are due. The summary must
+    /// have counted the step. An error may be that of an earlier call, and ends the recording.
     pub fn record(&mut self, simulation: &Simulation) -> Result<(), WriteError> {
-        self.history.append(&simulation.history_row())?;
-        problems::write(&self.folder, simulation)?;
-        if self.frames.is_due(simulation) { self.frames.write(simulation) } else { Ok(()) }
+        self.try_record(simulation).inspect_err(|error| self.give_up(error))
     }
 
-    /// Adds a frame of the last state, however the run ended, and the summary.
-    pub fn finish(mut self, simulation: &Simulation, summary: &Summary) -> Result<(), WriteError> {
-        self.frames.write(simulation)?;
-        summary.write(&self.folder)
+    fn try_record(&mut self, simulation: &Simulation) -> Result<(), WriteError> {
+        let step = simulation.steps_taken();
+        self.writer.send(Job::Row(simulation.history_row()))?;
+        if let Some(snapshot) = problems::wanted(simulation) {
+            problems::write(&self.folder, simulation, snapshot)?;
+        }
+        if self.frame_interval.ends_at(step) {
+            self.add_frame(simulation)?;
+        }
+        if self.clock.strikes(step) { self.add_checkpoint(simulation) } else { Ok(()) }
+    }
+
+    fn add_frame(&mut self, simulation: &Simulation) -> Result<(), WriteError> {
+        self.writer.send(Job::Frame(simulation.time(), self.blocks.gather(simulation)))
+    }
+
+    fn add_checkpoint(&mut self, simulation: &Simulation) -> Result<(), WriteError> {
+        if self.last_checkpoint.replace(simulation.steps_taken()) == Some(simulation.steps_taken()) {
+            return Ok(());
+        }
+        self.summary.split_time(simulation);
+        self.writer.send(Job::Checkpoint(Checkpoint::of(simulation), Box::new(self.summary.clone())))
+    }
+
+    /// Adds a checkpoint and a frame of the last state, however the run ended, and then the verdict.
+    pub fn finish(mut self, simulation: &Simulation, ending: Ending) -> Result<Summary, WriteError> {
+        self.try_finish(simulation, ending).inspect_err(|error| self.give_up(error))?;
+        Ok(self.summary)
+    }
+
+    fn try_finish(&mut self, simulation: &Simulation, ending: Ending) -> Result<(), WriteError> {
+        // The checkpoint goes first: a run that went on from here would not have this frame.
+        self.add_checkpoint(simulation)?;
+        if !self.frame_interval.ends_at(simulation.steps_taken()) {
+            self.add_frame(simulation)?;
+        }
+        self.writer.finish()?;
+        self.summary.split_time(simulation);
+        self.summary.close(ending);
+        summary::write(&self.folder, &self.summary.to_json())
+    }
+
+    /// Notes the error in the last summary that was written, if there is room for that.
+    fn give_up(&mut self, error: &WriteError) {
+        _ = self.writer.finish();
+        if let Some(mut summary) = Summary::read(&self.folder) {
+            summary.close(Ending::Interrupted(error.to_string()));
+            _ = summary::write(&self.folder, &summary.to_json());
+        }
     }
 }

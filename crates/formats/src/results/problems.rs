@@ -1,30 +1,29 @@
 //! The contact problems that a deck exports.
 
-use super::{WriteError, writing};
+use crate::disk::{self, WriteError, writing};
 use crate::problems::export;
-use flexcone_dynamics::Simulation;
-use std::io;
-use std::path::Path;
+use flexcone_dynamics::{Simulation, Snapshot};
+use std::path::{Path, PathBuf};
 
 const FOLDER: &str = "problems";
 
-/// Removes the problems of an earlier run, and nothing else.
-pub(super) fn clear(results: &Path) -> Result<(), WriteError> {
-    let is_ours = |name: &str| {
-        let rest = name.strip_prefix("step-").map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-        let parts = ["M", "H", "G", "f", "w", "b", "mu"];
-        rest.is_some_and(|rest| rest == ".hdf5" || parts.iter().any(|part| rest == format!("-{part}.mtx")))
-    };
-    writing(&results.join(FOLDER), |folder| {
-        let entries = std::fs::read_dir(folder).into_iter().flatten().collect::<io::Result<Vec<_>>>()?;
-        let mut ours = entries.iter().filter(|entry| entry.file_name().to_str().is_some_and(is_ours));
-        ours.try_for_each(|entry| std::fs::remove_file(entry.path()))
+/// The files that are named as our problems are, each with its step.
+pub(super) fn files(results: &Path) -> Vec<(u64, PathBuf)> {
+    disk::numbered_files(&results.join(FOLDER), |name| {
+        let matrix = || {
+            let (stem, part) = name.strip_suffix(".mtx")?.rsplit_once('-')?;
+            ["M", "H", "G", "f", "w", "b", "mu"].contains(&part).then_some(stem)
+        };
+        disk::padded_number(name.strip_suffix(".hdf5").or_else(matrix)?.strip_prefix("step-")?, 6)
     })
 }
 
-/// Writes the last step's problem, if the deck asks for it and it has any contacts.
-pub(super) fn write(results: &Path, simulation: &Simulation) -> Result<(), WriteError> {
-    let Some(snapshot) = simulation.snapshot().filter(|snapshot| !snapshot.islands.is_empty()) else { return Ok(()) };
+/// The last step's problem, if the deck asks for it and it has any contacts.
+pub(super) fn wanted(simulation: &Simulation) -> Option<&Snapshot> {
+    simulation.snapshot().filter(|snapshot| !snapshot.islands.is_empty())
+}
+
+pub(super) fn write(results: &Path, simulation: &Simulation, snapshot: &Snapshot) -> Result<(), WriteError> {
     let (folder, step) = (results.join(FOLDER), simulation.steps_taken());
     writing(&folder, |folder| std::fs::create_dir_all(folder))?;
     let title = format!("Step {step}, to t = {}", simulation.time());

@@ -1,31 +1,46 @@
 //! `summary.json`
 
-use super::{WriteError, writing};
-use flexcone_dynamics::{Failure, Report, Simulation};
-use serde::Serialize;
+use crate::Provenance;
+use crate::disk::{Survives, WriteError, replace_with};
+use flexcone_dynamics::{Report, Simulation};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
 
+pub(super) const FILE: &str = "summary.json";
 /// The version of the results folder as a whole.
 const FORMAT: u32 = 1;
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Status {
+pub(crate) enum Status {
+    #[default]
     Running,
     Converged,
     Unconverged,
     Failed,
+    Interrupted,
+}
+
+/// How a run came to its end.
+#[derive(Clone, Debug)]
+pub enum Ending {
+    Done,
+    /// A step could not be taken.
+    Failed(String),
+    /// It can be resumed.
+    Interrupted(String),
 }
 
 /// The totals of a run.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Summary {
     format: u32,
-    version: &'static str,
-    status: Status,
+    version: String,
+    pub(crate) status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
-    failure: Option<String>,
+    pub failure: Option<String>,
     pub steps: u64,
     pub unconverged_steps: u64,
     /// Those that ended with inverted elements.
@@ -34,11 +49,15 @@ pub struct Summary {
     dofs: usize,
     pub iterations: usize,
     pub factorizations: usize,
-    largest_error: f64,
+    pub(crate) largest_error: f64,
     initial_penetration: f64,
     pub largest_penetration: f64,
     pub stepping_seconds: f64,
-    seconds: BTreeMap<&'static str, f64>,
+    seconds: BTreeMap<String, f64>,
+    /// The steps after which it was resumed.
+    resumed_at: Vec<u64>,
+    #[serde(flatten)]
+    pub(crate) provenance: Provenance,
     /// In the order of the frames' `body` and `material` numbers.
     bodies: Vec<String>,
     joints: Vec<String>,
@@ -50,25 +69,14 @@ impl Summary {
     pub fn new(simulation: &Simulation) -> Self {
         Self {
             format: FORMAT,
-            version: env!("CARGO_PKG_VERSION"),
-            status: Status::Running,
-            failure: None,
-            steps: 0,
-            unconverged_steps: 0,
-            inverted_steps: 0,
-            substeps: 0,
+            version: env!("CARGO_PKG_VERSION").into(),
             dofs: simulation.model().dofs(),
-            iterations: 0,
-            factorizations: 0,
-            largest_error: 0.0,
             initial_penetration: simulation.penetration(),
-            largest_penetration: 0.0,
-            stepping_seconds: 0.0,
-            seconds: BTreeMap::new(),
             bodies: simulation.bodies().map(|body| body.name().into()).collect(),
             joints: simulation.model().joint_names().map(String::from).collect(),
             materials: simulation.model().materials().to_vec(),
             warnings: simulation.model().warnings().to_vec(),
+            ..Self::default()
         }
     }
 
@@ -84,19 +92,49 @@ impl Summary {
         self.largest_penetration = self.largest_penetration.max(simulation.penetration());
     }
 
-    /// Settles the status, and splits `stepping_seconds` by phase.
-    pub fn close(&mut self, simulation: &Simulation, failure: Option<&Failure>) {
-        self.status = match (failure, self.unconverged_steps) {
-            (Some(_), _) => Status::Failed,
-            (None, 0) => Status::Converged,
-            (None, _) => Status::Unconverged,
-        };
-        self.failure = failure.map(Failure::to_string);
-        self.seconds = simulation.phases().named().into();
-        self.seconds.insert("other", (self.stepping_seconds - self.seconds.values().sum::<f64>()).max(0.0));
+    /// Takes over the totals of the run that this one goes on with. Returns a warning if its version was another.
+    pub(super) fn resume(&mut self, earlier: Self) -> Option<String> {
+        let version = std::mem::take(&mut self.version);
+        let warning = (earlier.version != version).then(|| {
+            format!("flexcone {} began this run, and {version} may differ in the last digits", earlier.version)
+        });
+        *self = Self { version, ..earlier };
+        self.resumed_at.push(self.steps);
+        warning
     }
 
-    pub(super) fn write(&self, folder: &Path) -> Result<(), WriteError> {
-        writing(&folder.join("summary.json"), |path| std::fs::write(path, serde_json::to_string_pretty(self)? + "\n"))
+    /// Of results that are about to be removed.
+    pub(super) fn disowned(self) -> Self {
+        Self { status: Status::Interrupted, steps: 0, ..self }
     }
+
+    /// Splits `stepping_seconds` by phase.
+    pub(super) fn split_time(&mut self, simulation: &Simulation) {
+        self.seconds = simulation.phases().named().map(|(phase, seconds)| (phase.into(), seconds)).into();
+        self.seconds.insert("other".into(), (self.stepping_seconds - self.seconds.values().sum::<f64>()).max(0.0));
+    }
+
+    pub(super) fn close(&mut self, ending: Ending) {
+        (self.status, self.failure) = match ending {
+            Ending::Done if self.unconverged_steps == 0 => (Status::Converged, None),
+            Ending::Done => (Status::Unconverged, None),
+            Ending::Failed(cause) => (Status::Failed, Some(cause)),
+            Ending::Interrupted(cause) => (Status::Interrupted, Some(cause)),
+        };
+    }
+
+    pub(super) fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a summary is plain data") + "\n"
+    }
+
+    /// `None` unless the folder has a summary of ours.
+    pub(crate) fn read(folder: &Path) -> Option<Self> {
+        let path = Some(folder.join(FILE)).filter(|path| path.is_file())?;
+        let summary: Self = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+        (summary.format == FORMAT && !summary.version.is_empty() && !summary.bodies.is_empty()).then_some(summary)
+    }
+}
+
+pub(super) fn write(folder: &Path, json: &str) -> Result<(), WriteError> {
+    replace_with(&folder.join(FILE), Survives::PowerCut, json)
 }

@@ -31,7 +31,7 @@ pub(super) fn parse(path: &Path, notes: &mut Vec<String>) -> Result<Robot, Strin
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xacro")) {
         return Err(XACRO.into());
     }
-    let bytes = std::fs::read(path).map_err(|error| format!("cannot read the robot: {error}; check the path"))?;
+    let bytes = crate::inputs::read(path).map_err(|error| format!("cannot read the robot: {error}; check the path"))?;
     let (version, entries) = split(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'), notes)?;
     let mut robot =
         Robot { name: String::new(), version: None, links: Vec::new(), joints: Vec::new(), materials: Vec::new() };

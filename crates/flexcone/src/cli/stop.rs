@@ -1,0 +1,58 @@
+//! Requests to stop, which are heeded between steps.
+
+use crate::Exit;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+#[derive(Default)]
+pub struct Stop {
+    asked: Arc<AtomicBool>,
+    out_of_time: Arc<AtomicBool>,
+}
+
+fn unheard(error: std::io::Error) -> Exit {
+    Exit::other(format!("cannot listen for signals: {error}"))
+}
+
+impl Stop {
+    /// From now on SIGINT and SIGTERM ask, and a second SIGINT ends the process. A second SIGTERM does not, since
+    /// `timeout` and schedulers send it both to a process and to its group.
+    pub fn on_signals() -> Result<Self, Exit> {
+        let (stop, interrupted) = (Self::default(), Arc::<AtomicBool>::default());
+        flag::register_conditional_default(SIGINT, Arc::clone(&interrupted)).map_err(unheard)?;
+        for (signal, set) in [(SIGINT, &interrupted), (SIGINT, &stop.asked), (SIGTERM, &stop.asked)] {
+            flag::register(signal, Arc::clone(set)).map_err(unheard)?;
+        }
+        // A file that outgrows its limit then gives an error, like a full disk, and does not kill.
+        #[cfg(unix)]
+        flag::register(signal_hook::consts::SIGXFSZ, Arc::default()).map_err(unheard)?;
+        Ok(stop)
+    }
+
+    /// Slurm warns of a job's time limit with SIGUSR1.
+    pub fn and_on_time_limit(self) -> Result<Self, Exit> {
+        #[cfg(unix)]
+        flag::register(signal_hook::consts::SIGUSR1, Arc::clone(&self.out_of_time)).map_err(unheard)?;
+        Ok(self)
+    }
+
+    /// A sweep holds its cases' input open, so they stop when it does, even if it is killed.
+    pub fn and_on_end_of_input(self) -> Self {
+        let asked = Arc::clone(&self.asked);
+        std::thread::spawn(move || {
+            _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+            asked.store(true, Relaxed);
+        });
+        self
+    }
+
+    pub fn is_asked(&self) -> bool {
+        self.asked.load(Relaxed) || self.is_out_of_time()
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.out_of_time.load(Relaxed)
+    }
+}

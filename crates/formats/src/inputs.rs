@@ -1,0 +1,44 @@
+//! Which files a deck drew on. Meshes and robots name further files, so the readers note each one as they load it.
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::path::Path;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Input {
+    pub file: String,
+    pub sha256: String,
+}
+
+thread_local! {
+    static JOURNAL: RefCell<Option<Vec<Input>>> = const { RefCell::new(None) };
+}
+
+/// Runs `work`, and lists the files that it loaded on this thread, each once.
+pub(crate) fn tracked<T>(work: impl FnOnce() -> T) -> (T, Vec<Input>) {
+    let outer = JOURNAL.replace(Some(Vec::new()));
+    let result = work();
+    let (mut inputs, mut seen) = (JOURNAL.replace(outer).unwrap_or_default(), HashSet::new());
+    inputs.retain(|input| seen.insert(input.clone()));
+    (result, inputs)
+}
+
+/// Reads a whole file, and notes it.
+pub(crate) fn read(path: &Path) -> std::io::Result<Vec<u8>> {
+    let bytes = std::fs::read(path)?;
+    JOURNAL.with_borrow_mut(|journal| {
+        journal.iter_mut().for_each(|inputs| inputs.push(Input { file: absolute(path), sha256: sha256(&bytes) }));
+    });
+    Ok(bytes)
+}
+
+pub(crate) fn absolute(path: &Path) -> String {
+    std::path::absolute(path).as_deref().unwrap_or(path).display().to_string()
+}
+
+/// In hexadecimal, as `sha256sum` prints it.
+pub(crate) fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
