@@ -7,12 +7,11 @@ use crate::body::{BodyState, Carried, Pose};
 use crate::contact::{Neighbours, Pair};
 use crate::joint::Strain;
 use crate::model::Instance;
-use crate::step::{Forces, State};
+use crate::step::{Forces, Rhos, State, Tally};
 use crate::{Model, Phases, Report, Simulation, Touch};
 use flexcone_geometry::Collider;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow::{self, Borrowed};
-use std::sync::Arc;
 
 /// Saving borrows, so that a large state is not copied first.
 #[derive(Serialize, Deserialize)]
@@ -29,6 +28,10 @@ struct Saved<'a> {
     touches: Cow<'a, [Touch]>,
     wedged: Cow<'a, [Pair]>,
     strain: Cow<'a, Strain>,
+    deepest: f64,
+    stored: f64,
+    rhos: Cow<'a, Rhos>,
+    flows: Cow<'a, [Tally]>,
 }
 
 /// Why bytes are no state of a model.
@@ -55,7 +58,7 @@ impl Simulation {
             snapshot: _,
             workspaces: _,
         } = self;
-        let State { poses, neighbours, touches, wedged, strain } = state;
+        let State { poses, neighbours, touches, wedged, strain, deepest, stored, rhos, flows } = state;
         let saved = Saved {
             layout: layout(model),
             steps_taken: *steps_taken,
@@ -68,6 +71,10 @@ impl Simulation {
             touches: Borrowed(touches),
             wedged: Borrowed(wedged),
             strain: Borrowed(strain),
+            deepest: *deepest,
+            stored: *stored,
+            rhos: Borrowed(rhos),
+            flows: Borrowed(flows),
         };
         postcard::to_stdvec(&saved).expect("a vector takes any bytes, and every list knows its length")
     }
@@ -80,17 +87,20 @@ impl Simulation {
         } else if !saved.fits(self) {
             return Err(Misfit::Garbled);
         }
-        let pose = |((body, start), state): ((&Instance, &Pose), Cow<BodyState>)| match state.into_owned() {
-            state if body.form.solid.is_some() => Pose::new(&body.form, state),
+        let pose = |(body, state): (&Instance, Cow<BodyState>)| match state.into_owned() {
             state if body.carried && saved.steps_taken > 0 => Carried::pose(&body.form, state),
-            state => Pose::with_shape(&body.form, state, Arc::clone(&start.shape)),
+            state => Pose::new(&body.form, state),
         };
         self.state = State {
-            poses: self.model.bodies.iter().zip(&self.state.poses).zip(saved.bodies).map(pose).collect(),
+            poses: self.model.bodies.iter().zip(saved.bodies).map(pose).collect(),
             neighbours: saved.neighbours.into_owned(),
             touches: saved.touches.into_owned(),
             wedged: saved.wedged.into_owned(),
             strain: saved.strain.into_owned(),
+            deepest: saved.deepest,
+            stored: saved.stored,
+            rhos: saved.rhos.into_owned(),
+            flows: saved.flows.into_owned(),
         };
         (self.steps_taken, self.steps_inverted, self.phases) = (saved.steps_taken, saved.steps_inverted, saved.phases);
         (self.report, self.forces) = (saved.report.into_owned(), saved.forces.into_owned());
@@ -109,6 +119,7 @@ impl Saved<'_> {
         let pairs = self.neighbours.iter().map(|near| near.pair).chain(self.touches.iter().map(|touch| touch.bodies));
         lengths(&self.forces, &self.strain) == lengths(&simulation.forces, &simulation.state.strain)
             && self.bodies.iter().map(|own| nodes(own)).eq(simulation.state.poses.iter().map(|pose| nodes(&pose.state)))
+            && self.flows.len() == simulation.state.flows.len()
             && pairs.flatten().all(|body| body < self.bodies.len())
     }
 }

@@ -1,9 +1,11 @@
 //! Reading a deck: parse the TOML, apply `--set`, fill the model's builder, and place every fault in the text.
 
 mod conditions;
+mod contacts;
 mod diagnostics;
 mod fingerprint;
 mod functions;
+mod grains;
 mod joints;
 mod output;
 mod overrides;

@@ -14,6 +14,7 @@ const TASKS: usize = 1000;
 /// Seconds before its time limit at which a task stops and requeues itself.
 const NOTICE: u32 = 120;
 const LOGS: &str = "slurm";
+const LOG: &str = "%A_%a.log";
 
 /// Submits the tasks that have any of the cases with these indices.
 pub fn submit(options: &Options, folder: &Path, cases: &[usize]) -> Result<(), Exit> {
@@ -23,7 +24,8 @@ pub fn submit(options: &Options, folder: &Path, cases: &[usize]) -> Result<(), E
     let logs = folder.join(LOGS);
     std::fs::create_dir_all(&logs).map_err(|error| Exit::other(format!("cannot make {}: {error}", logs.display())))?;
     let remedy = format!("The script is {}; submit it from its folder, or run the sweep again", path.display());
-    match Command::new("sbatch").current_dir(folder).args(&options.sbatch).arg(SCRIPT).status() {
+    let mut sbatch = Command::new("sbatch");
+    match sbatch.current_dir(folder).args(literal_output(&logs)).args(&options.sbatch).arg(SCRIPT).status() {
         Ok(status) if status.success() => {
             say(&format!("{} fills in as the cases end", folder.join(TABLE).display()));
             Ok(())
@@ -31,6 +33,13 @@ pub fn submit(options: &Options, folder: &Path, cases: &[usize]) -> Result<(), E
         Ok(status) => Err(Exit::other(format!("sbatch ended with {status}. {remedy}"))),
         Err(error) => Err(Exit::other(format!("cannot start sbatch: {error}. {remedy}"))),
     }
+}
+
+/// Slurm expands patterns in the working folder's name too. A backslash turns all of them off, and is itself dropped.
+fn literal_output(logs: &Path) -> Option<String> {
+    let logs = std::path::absolute(logs).ok()?.display().to_string();
+    let mark = ["\\", "%"].into_iter().find(|mark| logs.contains(mark))?;
+    Some(format!("--output={}/{LOG}", logs.replace(mark, &mark.repeat(2))))
 }
 
 fn script(options: &Options, folder: &Path, cases: &[usize]) -> Result<String, Box<dyn std::error::Error>> {
@@ -43,7 +52,7 @@ fn script(options: &Options, folder: &Path, cases: &[usize]) -> Result<String, B
         format!("array={}{}", ranges(cases), options.jobs.map_or(String::new(), |jobs| format!("%{jobs}"))),
         "ntasks=1".into(),
         format!("cpus-per-task={}", options.threads.unwrap_or(1)),
-        format!("output={LOGS}/%A_%a.log"),
+        format!("output={LOGS}/{LOG}"),
         "open-mode=append".into(),
         "requeue".into(),
         format!("signal=B:USR1@{NOTICE}"),
