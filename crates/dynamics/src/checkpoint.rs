@@ -141,6 +141,7 @@ fn layout(model: &Model) -> u32 {
         }
     }
     model.joint_names().for_each(|name| add(name, [0; 2]));
+    model.gates.iter().for_each(|gate| add(&gate.name, [0; 2]));
     add("", [model.supports.len(), model.couplings.len()]);
     sum.update(&model.step.to_le_bytes());
     sum.finalize()
