@@ -1,112 +1,145 @@
-"""Draw the README's picture with VTK: the solids of three frames side by side, the last coloured by stress.
+"""Draw frames of runs side by side with ParaView. The pictures of these docs are made with it.
 
-Usage: render.py RESULTS_FOLDER PICTURE.png
+Usage: pvbatch render.py PICTURE.png FOLDER@TIME[@AZIMUTH]... [--columns N] [--size WIDTH HEIGHT] [--zoom Z]
 """
 
-import sys
+import argparse
+import math
+from itertools import product
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-import vtkmodules.vtkRenderingFreeType  # noqa: F401
-import vtkmodules.vtkRenderingOpenGL2  # noqa: F401
-from vtkmodules.vtkIOImage import vtkPNGWriter
-from vtkmodules.vtkIOXML import vtkXMLUnstructuredGridReader
-from vtkmodules.vtkRenderingAnnotation import vtkScalarBarActor
-from vtkmodules.vtkRenderingCore import (
-    vtkActor,
-    vtkColorTransferFunction,
-    vtkDataSetMapper,
-    vtkLightKit,
-    vtkRenderer,
-    vtkRenderWindow,
-    vtkTextActor,
-    vtkWindowToImageFilter,
-)
+from paraview import simple as pv
 
-# The time of each panel, its left and right edges, and the height that the camera looks at and sees.
-PANELS = [(0.0, 0.0, 0.25, 0.27, 0.42), (0.2, 0.25, 0.5, 0.27, 0.42), (2.0, 0.5, 1.0, 0.09, 0.21)]
-INK = (0.15, 0.15, 0.15)
+INK = [0.15, 0.15, 0.15]
+BODY = [0.6, 0.72, 0.92]
+WALL = [0.88, 0.9, 0.94]
+ELEVATION = math.radians(22)
 
 
-def actor(path: Path) -> Any:
-    reader = vtkXMLUnstructuredGridReader()
-    reader.SetFileName(str(path))
-    reader.Update()
-    mapper = vtkDataSetMapper()
-    mapper.SetInputData(reader.GetOutput())
-    mapper.ScalarVisibilityOff()
-    shown = vtkActor()
-    shown.SetMapper(mapper)
-    return shown
+def paint(shown: Any, colour: list[float]) -> None:
+    shown.ColorArrayName = ["POINTS", ""]
+    shown.DiffuseColor = shown.AmbientColor = colour
+    shown.Ambient, shown.Diffuse = 0.3, 0.8
 
 
-def style(text: Any) -> None:
-    text.SetColor(*INK)
-    text.SetFontSize(20)
-    text.ItalicOff()
-    text.BoldOff()
-    text.ShadowOff()
+def show_solids(block: Any, view: Any, time: float) -> Any:
+    """Colour by von Mises stress, if there is any."""
+    shown = pv.Show(block, view)
+    shown.Representation = "Surface With Edges"
+    shown.EdgeColor = [0.25, 0.28, 0.35]
+    shown.NonlinearSubdivisionLevel = 2
+    paint(shown, BODY)
+    block.UpdatePipeline(time)
+    peak = block.PointData["von_mises"].GetRange()[1] if "von_mises" in block.PointData.keys() else 0
+    if peak > 0:
+        pv.ColorBy(shown, ("POINTS", "von_mises"), separate=True)
+        colours = pv.GetColorTransferFunction("von_mises", shown, separate=True)
+        colours.RGBPoints = [0, 0.25, 0.4, 0.75, 0.35 * peak, 0.9, 0.9, 0.85, peak, 0.75, 0.1, 0.1]
+        colours.ColorSpace = "Lab"
+        colours.AutomaticRescaleRangeMode = "Never"
+        shown.SetScalarBarVisibility(view, True)
+        bar = pv.GetScalarBar(colours, view)
+        bar.Title, bar.ComponentTitle = "von Mises stress", ""
+        bar.TitleColor = bar.LabelColor = INK
+        bar.AutoOrient, bar.Orientation = False, "Horizontal"
+        bar.WindowLocation, bar.Position, bar.ScalarBarLength = "Any Location", [0.54, 0.015], 0.4
+        bar.AddRangeLabels, bar.AutomaticLabelFormat, bar.LabelFormat = False, False, "%.3g"
+    return block
 
 
-def colour_by_stress(solids: Any) -> Any:
-    """Return the colour bar."""
-    mapper, colours = solids.GetMapper(), vtkColorTransferFunction()
-    peak = mapper.GetInput().GetPointData().GetArray("von_mises").GetRange()[1]
-    for share, colour in [(0, (0.25, 0.4, 0.75)), (0.35, (0.9, 0.9, 0.85)), (1, (0.75, 0.1, 0.1))]:
-        colours.AddRGBPoint(share * peak, *colour)
-    mapper.ScalarVisibilityOn()
-    mapper.InterpolateScalarsBeforeMappingOn()
-    mapper.SetLookupTable(colours)
-    bar = vtkScalarBarActor()
-    bar.SetLookupTable(colours)
-    bar.SetTitle("von Mises\n(Pa)\n")
-    bar.SetLabelFormat("{:.0f}")
-    bar.UnconstrainedFontSizeOn()
-    bar.SetPosition(0.87, 0.35)
-    bar.SetPosition2(0.08, 0.6)
-    style(bar.GetTitleTextProperty())
-    style(bar.GetLabelTextProperty())
-    return bar
+def show_rigid(block: Any, view: Any, _time: float) -> Any:
+    """Tell the fixed bodies from the free ones, and draw their sharp edges."""
+    free, fixed = (
+        pv.Threshold(Input=block, Scalars=["CELLS", "fixed"], LowerThreshold=value, UpperThreshold=value)
+        for value in (0, 1)
+    )
+    paint(pv.Show(fixed, view), WALL)
+    paint(pv.Show(free, view), [0.93, 0.72, 0.4])
+    edges = pv.FeatureEdges(Input=pv.ExtractSurface(Input=block), FeatureAngle=40, BoundaryEdges=False)
+    paint(pv.Show(edges, view), [0.3, 0.22, 0.1])
+    return free
+
+
+def show_spheres(block: Any, view: Any, _time: float) -> Any:
+    """Draw a shaded disc of the true radius at each point, which is fast for any number."""
+    shown = pv.Show(block, view)
+    shown.Representation = "Point Gaussian"
+    shown.ShaderPreset, shown.GaussianRadius = "Sphere", 1
+    shown.ScaleByArray, shown.SetScaleArray, shown.UseScaleFunction = True, ["POINTS", "radius"], False
+    paint(shown, BODY)
+    return block
+
+
+BLOCKS = {"solids": show_solids, "rigid": show_rigid, "spheres": show_spheres}
+
+
+def aim(view: Any, boxes: list[Any], azimuth: float, aspect: float, zoom: float) -> None:
+    """Fit the boxes into a parallel projection with z up. An azimuth of zero looks along y."""
+    ranges = [(min(box[2 * i] for box in boxes), max(box[2 * i + 1] for box in boxes)) for i in range(3)]
+    centre, size = [sum(ends) / 2 for ends in ranges], math.dist(*zip(*ranges, strict=True))
+    c, s, level, rise = math.cos(azimuth), math.sin(azimuth), math.cos(ELEVATION), math.sin(ELEVATION)
+    right, up, eye = (c, s, 0), (-s * rise, c * rise, level), (s * level, -c * level, rise)
+
+    def reach(axis: tuple[float, ...]) -> float:
+        return max(sum(a * (x - m) for a, x, m in zip(axis, at, centre, strict=True)) for at in product(*ranges))
+
+    view.CameraParallelProjection = True
+    view.CameraParallelScale = half = max(1.15 * reach(up), 1.05 * reach(right) / aspect) / zoom
+    # The labels need room below.
+    centre = [middle - 0.1 * half * along for middle, along in zip(centre, up, strict=True)]
+    view.CameraFocalPoint, view.CameraViewUp = centre, [0, 0, 1]
+    view.CameraPosition = [middle + 10 * size * towards for middle, towards in zip(centre, eye, strict=True)]
+
+
+def draw(panel: str, aspect: float, zoom: float) -> Any:
+    folder, when, *turn = panel.split("@")
+    collection = Path(folder) / "results.pvd"
+    entries = [entry.attrib for entry in ElementTree.parse(collection).iter("DataSet")]
+    time = min((float(entry["timestep"]) for entry in entries), key=lambda own: abs(own - float(when)))
+    view = pv.CreateRenderView(OrientationAxesVisibility=False, UseColorPaletteForBackground=False, Background=[1] * 3)
+    # Each view keeps a time of its own.
+    pv.GetTimeKeeper().SMProxy.GetProperty("Views").RemoveProxy(view.SMProxy)
+    view.ViewTime = time
+    run, boxes = pv.PVDReader(FileName=str(collection)), []
+    for name in BLOCKS.keys() & {entry["name"] for entry in entries}:
+        moving = BLOCKS[name](pv.ExtractBlock(Input=run, Selectors=[f"//{name}"]), view, time)
+        moving.UpdatePipeline(time)
+        if moving.GetDataInformation().GetNumberOfPoints() > 0:
+            margin = moving.PointData["radius"].GetRange()[1] if name == "spheres" else 0
+            bounds = moving.GetDataInformation().GetBounds()
+            boxes.append([end + side * margin for end, side in zip(bounds, [-1, 1] * 3, strict=True)])
+    label = pv.Show(pv.Text(Text=f" {Path(folder).name}, t = {time:g}"), view)
+    label.Color, label.FontSize, label.WindowLocation = INK, 18, "Lower Left Corner"
+    aim(view, boxes, math.radians(float(turn[0]) if turn else 30), aspect, zoom)
+    return view
 
 
 def main() -> None:
-    folder, window = Path(sys.argv[1]), vtkRenderWindow()
-    entries = [entry.attrib for entry in ElementTree.parse(folder / "results.pvd").iter("DataSet")]
-    files = {(round(float(entry["timestep"]), 9), entry["name"]): folder / entry["file"] for entry in entries}
-    for time, left, right, height, view in PANELS:
-        renderer, solids, ground = vtkRenderer(), actor(files[time, "solids"]), actor(files[time, "rigid"])
-        solids.GetProperty().SetColor(0.6, 0.72, 0.92)
-        solids.GetProperty().SetAmbient(0.25)
-        ground.GetProperty().LightingOff()
-        solids.GetProperty().EdgeVisibilityOn()
-        solids.GetProperty().SetEdgeColor(0.25, 0.28, 0.35)
-        ground.GetProperty().SetColor(0.92, 0.92, 0.9)
-        label = vtkTextActor()
-        label.SetInput(f"t = {time:g} s")
-        label.SetPosition(12, 10)
-        style(label.GetTextProperty())
-        for shown in [solids, ground, label] + ([colour_by_stress(solids)] if right == 1 else []):
-            renderer.AddViewProp(shown)
-        camera = renderer.GetActiveCamera()
-        camera.ParallelProjectionOn()
-        camera.SetParallelScale(view)
-        camera.SetFocalPoint(0, 0, height)
-        camera.SetPosition(1.2, -2, height + 0.9)
-        camera.SetViewUp(0, 0, 1)
-        renderer.ResetCameraClippingRange()
-        renderer.SetViewport(left, 0, right, 1)
-        renderer.SetBackground(1, 1, 1)
-        vtkLightKit().AddLightsToRenderer(renderer)
-        window.AddRenderer(renderer)
-    window.SetOffScreenRendering(True)
-    window.SetSize(1500, 600)
-    window.Render()
-    capture, writer = vtkWindowToImageFilter(), vtkPNGWriter()
-    capture.SetInput(window)
-    writer.SetInputConnection(capture.GetOutputPort())
-    writer.SetFileName(sys.argv[2])
-    writer.Write()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("picture")
+    parser.add_argument("panels", nargs="+", metavar="FOLDER@TIME[@AZIMUTH]")
+    parser.add_argument("--columns", type=int)
+    parser.add_argument("--size", type=int, nargs=2, default=[600, 500], help="of one panel, in pixels")
+    parser.add_argument("--zoom", type=float, default=1)
+    options = parser.parse_args()
+    (width, height), columns = options.size, options.columns or len(options.panels)
+    rows = math.ceil(len(options.panels) / columns)
+    pv._DisableFirstRenderCameraReset()
+    layout, rest_of_page = pv.CreateLayout(), 0
+    for row in range(rows):
+        cell = rest_of_page
+        if row < rows - 1:
+            cell = layout.SplitVertical(cell, 1 / (rows - row))
+            rest_of_page = cell + 1
+        panels = options.panels[row * columns : (row + 1) * columns]
+        for column, panel in enumerate(panels):
+            own = layout.SplitHorizontal(cell, 1 / (len(panels) - column)) if column < len(panels) - 1 else cell
+            layout.AssignView(own, draw(panel, width / height, options.zoom))
+            cell = own + 1
+    layout.SetSize(columns * width, rows * height)
+    pv.SaveScreenshot(options.picture, layout, ImageResolution=[columns * width, rows * height])
 
 
 if __name__ == "__main__":

@@ -101,6 +101,7 @@ fn a_record_may_come_from_any_spreadsheet_but_is_never_misread() {
         ("t,east\n0,1\n1,0,5\n", "record.csv:3: this row has 3 columns"),
         ("t;east\n0;1,500\n", "record.csv:2: \"1,500\" may have a decimal comma"),
         (",t,east\n0,0,1\n", "record.csv:1: the first column has no heading"),
+        ("n,Time (s),east\n0,0,1\n", "record.csv:1: the first column is `n`"),
         ("t,east\n1,1\n0,1\n", "record.csv:3: the time 0 follows 1"),
         ("t,east\n", "the table is empty"),
         ("", "has no rows"),

@@ -80,11 +80,19 @@ fn read_csv(path: &Path, column: Option<Column>) -> Result<Vec<[f64; 2]>, String
 /// The index of the values among the cells of the first row.
 fn choose(column: Option<Column>, cells: &[String], is_header: bool) -> Result<usize, String> {
     let count = cells.len();
+    let is_time = |cell: &String| {
+        let word = cell.split(|next: char| !next.is_alphabetic()).next().unwrap_or_default();
+        word == "t" || word.eq_ignore_ascii_case("time")
+    };
     match column {
         _ if count < 2 => Err("a row needs a time and a value; part them with a comma".into()),
         _ if is_header && cells[0].is_empty() => {
             Err("the first column has no heading, so it may only count the rows; put the times first".into())
         }
+        _ if is_header && !is_time(&cells[0]) && cells.iter().any(is_time) => Err(format!(
+            "the first column is `{}`, and a later one seems to hold the times; put the times first",
+            cells[0]
+        )),
         None if count == 2 => Ok(1),
         Some(Column::Numbered(number)) if (2..=count).contains(&number) => Ok(number - 1),
         Some(Column::Named(name)) if is_header => {

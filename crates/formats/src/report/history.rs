@@ -38,7 +38,7 @@ pub struct Totals {
     pub energy_gain: Peak,
     /// The energy at the end, less that at the start.
     pub energy_change: f64,
-    /// The most that the kinetic, potential or elastic energy varies, or else what rounding and the tolerance leave.
+    /// The most that the energy or any kind of it varies, or else what rounding and the tolerance leave.
     pub energy_in_play: f64,
 }
 
@@ -90,8 +90,8 @@ struct Tally {
     totals: Totals,
     first_energy: f64,
     least_energy: f64,
-    /// The least and the greatest of each kind of energy.
-    ranges: [[f64; 2]; 3],
+    /// The least and the greatest of the energy, and of each kind.
+    ranges: [[f64; 2]; 4],
 }
 
 impl Tally {
@@ -102,13 +102,14 @@ impl Tally {
         for (place, wanted) in places.iter_mut().zip(Self::COLUMNS) {
             *place = names.iter().position(|name| name == wanted).ok_or(format!("there is no column `{wanted}`"))?;
         }
-        let ranges = [[f64::INFINITY, f64::NEG_INFINITY]; 3];
+        let ranges = [[f64::INFINITY, f64::NEG_INFINITY]; 4];
         Ok(Self { places, rows: 0, totals: Totals::default(), first_energy: 0.0, least_energy: f64::INFINITY, ranges })
     }
 
     fn add(&mut self, row: &[f64]) {
-        let [time, error, penetration, energy, kinds @ ..] = self.places.map(|place| row[place]);
-        for ([least, most], value) in self.ranges.iter_mut().zip(kinds) {
+        let [time, error, penetration, energies @ ..] = self.places.map(|place| row[place]);
+        let energy = energies[0];
+        for ([least, most], value) in self.ranges.iter_mut().zip(energies) {
             (*least, *most) = (least.min(value), most.max(value));
         }
         if self.rows == 0 {

@@ -27,6 +27,7 @@ function axis(lists, start, end, logarithmic) {
 function plot(title, curves, { xLabel = "time", logX = false, logY = false, dots = false, wide = false } = {}) {
   const [width, height] = wide ? [560, 300] : [360, 220];
   const [top, right, bottom] = [10, width - 18, height - 38];
+  logY &&= curves.some((curve) => curve.y.some((value) => value > 0));
   const y = axis(curves.map((curve) => curve.y), bottom, top, logY);
   const left = 12 + 7.5 * Math.max(4, ...y.ticks.map((tick) => brief(tick, 10).length));
   const x = axis(curves.map((curve) => curve.x), left, right, logX);
