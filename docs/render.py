@@ -55,7 +55,10 @@ def show_rigid(block: Any, view: Any, _time: float) -> Any:
         pv.Threshold(Input=block, Scalars=["CELLS", "fixed"], LowerThreshold=value, UpperThreshold=value)
         for value in (0, 1)
     )
-    paint(pv.Show(fixed, view), WALL)
+    walls = pv.Show(fixed, view)
+    paint(walls, WALL)
+    # A plane that is seen from behind would hide what it holds.
+    walls.BackfaceRepresentation = "Cull Backface"
     paint(pv.Show(free, view), [0.93, 0.72, 0.4])
     edges = pv.FeatureEdges(Input=pv.ExtractSurface(Input=block), FeatureAngle=40, BoundaryEdges=False)
     paint(pv.Show(edges, view), [0.3, 0.22, 0.1])

@@ -33,6 +33,7 @@ fn the_schema_offers_the_choices_that_a_deck_may_make() {
     assert_eq!(schema["required"], serde_json::json!(["format", "time"]));
     let cases = [
         ("/properties/contact/properties/law/enum", "contact.law"),
+        ("/properties/contact/properties/stabilization/enum", "contact.stabilization"),
         ("/properties/materials/additionalProperties/properties/model/enum", "materials.steel.model"),
     ];
     for (pointer, key) in cases {

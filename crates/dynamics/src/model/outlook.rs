@@ -45,9 +45,16 @@ impl Model {
         let times = (0..=SAMPLES).map(|sample| self.step * self.steps as f64 * f64::from(sample) / f64::from(SAMPLES));
         let mut shifts =
             times.flat_map(|time| self.supports.iter().map(move |mount| mount.displacement(time, self.step)));
-        self.bodies.iter().any(|body| !body.loads.is_empty())
+        !self.gates.is_empty()
+            || self.bodies.iter().any(|body| !body.loads.is_empty())
             || self.joints.iter().any(|pin| pin.drive.is_some() || pin.design.trajectory.is_some())
             || shifts.any(|shift| shift != Ok(Vec3::zeros()))
+    }
+
+    /// The least and the greatest corner of each source's region.
+    pub fn sources(&self) -> impl Iterator<Item = [Vec3; 2]> {
+        let regions = self.gates.iter().filter(|gate| gate.feed.is_some()).map(|gate| gate.zone.bounds());
+        regions.map(|bounds| [bounds.min, bounds.max])
     }
 
     /// The solid that its own weight would strain the most if it stood on end, and about how much.

@@ -44,6 +44,7 @@ fn described(kind: Kind) -> Value {
 #[cfg(test)]
 mod tests {
     use super::super::diagnostics::Complaint;
+    use super::super::reader::Files;
     use super::super::tree::Node;
     use super::*;
     use std::collections::{BTreeMap, BTreeSet};
@@ -90,7 +91,10 @@ mod tests {
                 &self.0.replace('@', &format!("{{ {entries} }}")),
                 &super::super::tree::Origin::Nowhere,
             );
-            let (_, complaints) = super::super::schema::read(&deck.unwrap(), Path::new("no folder"));
+            let (_, complaints) = super::super::schema::read(
+                &deck.unwrap(),
+                &Files { folder: Path::new("no folder"), named: Default::default() },
+            );
             let own =
                 |Complaint { path, message, .. }| Some((path.strip_prefix(&self.1[..])?.first()?.clone(), message));
             complaints.into_iter().filter_map(own).collect()

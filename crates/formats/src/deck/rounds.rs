@@ -4,13 +4,12 @@
 //! with all that names them, and the rest is checked again.
 
 use super::diagnostics::Complaint;
-use super::reader::Table;
+use super::reader::{Files, Table};
 use super::tree::{Node, Origin, Value};
 use super::{schema, slips};
 use flexcone_dynamics::{Fault, Model};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::path::Path;
 
 const MOST_ROUNDS: usize = 5;
 /// More would not be shown.
@@ -19,10 +18,10 @@ const ENOUGH: usize = 20;
 const TIME: &str = "{ step = 1, end = 1 }";
 const MATERIAL: &str = "{ density = 1, young = 1, poisson = 0 }";
 
-pub(super) fn build(root: &Node, folder: &Path) -> Result<Model, Vec<Complaint>> {
-    let mut latest = match round(root, folder) {
+pub(super) fn build(root: &Node, files: &Files) -> Result<Model, Vec<Complaint>> {
+    let mut latest = match round(root, files) {
         Ok(mut model) => {
-            let warnings = slips::warnings(&Table::top(root, folder, &RefCell::default()), &model);
+            let warnings = slips::warnings(&Table::top(root, files, &RefCell::default()), &model);
             warnings.into_iter().for_each(|warning| model.warn(warning));
             return Ok(model);
         }
@@ -33,15 +32,15 @@ pub(super) fn build(root: &Node, folder: &Path) -> Result<Model, Vec<Complaint>>
         if latest.is_empty() || all.len() >= ENOUGH || set_aside(&mut rest, &latest).is_none() {
             break;
         }
-        latest = round(&rest, folder).err().unwrap_or_default();
+        latest = round(&rest, files).err().unwrap_or_default();
         // Entries have moved up in their lists, so each complaint finds its own by its place in the text.
         all.extend(latest.iter().filter_map(|complaint| complaint.moved(&rest, root)));
     }
     Err(all)
 }
 
-fn round(root: &Node, folder: &Path) -> Result<Model, Vec<Complaint>> {
-    let (builder, mut complaints) = schema::read(root, folder);
+fn round(root: &Node, files: &Files) -> Result<Model, Vec<Complaint>> {
+    let (builder, mut complaints) = schema::read(root, files);
     let about = |fault: &Fault| Complaint::about(root, &fault.path, &fault.message);
     if complaints.is_empty() {
         return builder.build().map_err(|faults| faults.iter().map(about).collect());

@@ -55,6 +55,8 @@ pub(super) const DECK: Kind = Table(&[
         ("drive", List(&Table(&[&[("joint!", Text, "The joint's name")], DRIVE])), "Drives of joints, by name"),
         ("support", List(&Table(&[NAME, SUPPORT])), "Held regions of solids"),
         ("load", List(&Table(&[LOAD])), "Forces, torques and pressures"),
+        ("source", List(&Table(&[NAME, GATE, SOURCE])), "Where spare bodies enter"),
+        ("sink", List(&Table(&[NAME, GATE, SINK])), "Where bodies leave"),
         ("probe", List(&Table(&[NAME, PROBE])), "What the history follows"),
     ],
     PARTS,
@@ -86,6 +88,8 @@ const SOLVER: Keys = &[
 
 const CONTACT: Keys = &[
     ("law", Choice(|| vec!["coulomb", "relaxed"]), "Exact Coulomb friction, the default, or its convex relaxation"),
+    ("stabilization", Choice(|| vec!["auto", "gap", "clamp", "post"]), "What is done about overlap"),
+    ("recovery_speed", Number, "The greatest speed at which overlap is pushed out"),
     ("pair", List(&Table(&[PAIR, INTERFACE])), "Other values for two bodies or materials"),
 ];
 
@@ -94,6 +98,10 @@ const PAIR: Keys = &[("bodies", TWO_NAMES, "Two bodies"), ("materials", TWO_NAME
 const INTERFACE: Keys = &[
     ("friction", Number, "Coulomb's coefficient; 0 by default"),
     ("restitution", Number, "Newton's coefficient, from 0, the default, to 1"),
+    ("rolling_resistance", Number, "A length: the largest torque against rolling, over the normal force"),
+    ("cohesion", Number, "The force with which bodies hold on to each other while they touch"),
+    ("compliance", Number, "The overlap for each unit of force at a point of contact"),
+    ("damping", Number, "Of a compliant contact: a time"),
 ];
 
 const MATERIAL: Keys = &[
@@ -153,7 +161,38 @@ const RIGID: Keys = &[
     ("inertia", Row(6, &Number), "xx, yy, zz, xy, yz and xz, about the centre of mass"),
     ("centre_of_mass", VECTOR, "In its own axes"),
     ("fixed", Flag, "Whether it stays in place"),
+    ("fill", Table(&[FILL]), "Copies of it, of seeded random sizes and places"),
 ];
+
+const FILL: Keys = &[
+    ("count", Whole, "The copies that start in the region"),
+    ("region", Table(&[ZONE]), "Filled from the bottom up"),
+    ("spare", Whole, "Further copies that wait for a source"),
+    ("scale", Row(2, &Number), "The least and the greatest factor on the copies' size"),
+    ("grading", List(&Row(2, &Number)), "Pairs of a factor and the fraction of the mass that is finer"),
+    ("seed", Whole, "Selects the random numbers"),
+];
+
+const ZONE: Keys = &[
+    ("min", VECTOR, "The least corner of a box"),
+    ("max", VECTOR, "The greatest corner of a box"),
+    ("base", VECTOR, "The centre of an upright cylinder's base"),
+    ("radius", Number, "Of the cylinder"),
+    ("height", Number, "Of the cylinder"),
+];
+
+const GATE: Keys = &[
+    ("region!", Table(&[ZONE]), "A box, or an upright cylinder"),
+    ("open", Row(2, &Number), "The times at which it opens and closes"),
+];
+
+const SOURCE: Keys = &[
+    ("body!", Text, "The body whose spare copies enter"),
+    ("rate!", Number, "Bodies in each unit of time"),
+    ("velocity", VECTOR, "With which they enter"),
+];
+
+const SINK: Keys = &[("body", Text, "Takes only the copies of this body")];
 
 const SHAPE: Keys = &[
     ("type!", Choice(|| names(&super::rigid::KINDS)), "The kind of shape"),
