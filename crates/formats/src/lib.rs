@@ -11,6 +11,7 @@ mod disk;
 mod inputs;
 mod mesh;
 pub mod problems;
+pub mod report;
 mod results;
 mod surface;
 pub mod sweep;
@@ -19,7 +20,7 @@ mod urdf;
 
 pub use checkpoint::Checkpoint;
 pub use csv_table::{CsvRow, CsvTable};
-pub use deck::{DeckError, Provenance, load_deck, parse_deck, read_deck, resolve_deck};
+pub use deck::{DeckError, Provenance, deck_schema, load_deck, parse_deck, read_deck, resolve_deck};
 pub use disk::{FolderError, Lock, WriteError};
 pub use mesh::{MeshError, MeshFile, MeshSet, read_mesh};
 pub use results::{Earlier, Ending, Results, Summary};

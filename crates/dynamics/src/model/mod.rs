@@ -13,6 +13,7 @@ mod gates;
 mod joints;
 mod mechanism;
 mod mesh;
+mod outlook;
 mod output;
 mod parts;
 mod regions;

@@ -7,18 +7,24 @@ mod fingerprint;
 mod functions;
 mod grains;
 mod joints;
+mod json_schema;
 mod output;
 mod overrides;
 mod parameters;
 mod provenance;
 mod reader;
 mod rigid;
+mod rounds;
 mod schema;
+mod slips;
 mod solids;
+mod syntax;
 mod tree;
+mod vocabulary;
 
 pub use diagnostics::DeckError;
 pub(crate) use fingerprint::Fingerprint;
+pub use json_schema::deck_schema;
 pub(crate) use parameters::parameter_names;
 pub use provenance::Provenance;
 pub(crate) use provenance::RESOLVED_HEAD;
@@ -72,15 +78,13 @@ pub fn resolve_deck(path: &Path, text: &str, overrides: &[String]) -> Result<(Mo
 fn interpret<'a>(path: &'a Path, text: &str, overrides: &[String]) -> Result<(Model, Node, Files<'a>), DeckError> {
     let name = &path.display().to_string();
     let source = Source { name, text: text.trim_start_matches('\u{feff}'), overrides };
-    let mut root = Node::parse(source.text).map_err(|complaint| source.report(vec![complaint]))?;
+    let mut root =
+        Node::parse(source.text).map_err(|complaint| source.report(syntax::complaints(source.text, complaint)))?;
     for (index, assignment) in overrides.iter().enumerate() {
-        let complain = |message| source.report(vec![Complaint { origin: Origin::Override(index), message }]);
+        let complain = |message| source.report(vec![Complaint::at(Origin::Override(index), message)]);
         overrides::apply(&mut root, assignment, index).map_err(complain)?;
     }
     let files = Files { folder: path.parent().unwrap_or(path), named: Default::default() };
-    let builder = schema::read(&root, &files).map_err(|complaints| source.report(complaints))?;
-    let model = builder.build().map_err(|faults| {
-        source.report(faults.iter().map(|fault| Complaint::about(&root, &fault.path, &fault.message)).collect())
-    })?;
+    let model = rounds::build(&root, &files).map_err(|complaints| source.report(complaints))?;
     Ok((model, root, files))
 }

@@ -1,7 +1,7 @@
 //! What a frame holds: one grid for each kind of thing in the model.
 
 use super::grid::{CellKind, Grid, Item};
-use super::outlines::{Scene, tessellate};
+use super::outlines::{Scene, planes, tessellate};
 use flexcone_dynamics::{BodyView, Cell, Field, JointView, Mode, Output, Simulation, Spheres, Vec3, von_mises};
 use flexcone_geometry::Collider;
 use std::iter::repeat_n;
@@ -59,7 +59,7 @@ fn is_sphere(piece: &Collider) -> bool {
 
 /// The bodies to draw, each with its number.
 fn drawn(simulation: &Simulation) -> impl Iterator<Item = (i32, BodyView<'_>)> {
-    (0..).zip(simulation.bodies())
+    (0..).zip(simulation.bodies()).filter(|(_, body)| body.present())
 }
 
 /// Adds point data, unless the deck leaves that field out.
@@ -90,15 +90,16 @@ fn solids(_: &Blocks, simulation: &Simulation) -> Grid {
 }
 
 fn rigid(blocks: &Blocks, simulation: &Simulation) -> Grid {
-    let (mut grid, output) = (Grid::new(), simulation.model().output());
+    let (mut grid, output, planes) = (Grid::new(), simulation.model().output(), planes(simulation));
     for (index, body) in drawn(simulation) {
         for piece in pieces(&body).iter().filter(|piece| blocks.spheres == Spheres::Triangles || !is_sphere(piece)) {
-            let (points, triangles) = tessellate(piece, &body, blocks.scene);
+            let (points, triangles) = tessellate(piece, &body, blocks.scene, &planes);
             let carried: Vec<[Vec3; 3]> = points.iter().map(|point| body.carried(point)).collect();
             grid.add(&carried.iter().map(|point| point[0]).collect::<Vec<_>>(), CellKind::Triangle, &triangles);
             offer(&mut grid, output, Field::Displacement, carried.iter().map(|point| point[1]));
             offer(&mut grid, output, Field::Velocity, carried.iter().map(|point| point[2]));
             grid.cell_data.extend("body", repeat_n(index, triangles.len()));
+            grid.cell_data.extend("fixed", repeat_n(u8::from(body.is_fixed()), triangles.len()));
         }
     }
     grid

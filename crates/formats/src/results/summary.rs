@@ -52,6 +52,10 @@ pub struct Summary {
     pub(crate) largest_error: f64,
     initial_penetration: f64,
     pub largest_penetration: f64,
+    /// That of the thinnest free body, against which a report judges overlaps.
+    thickness: Option<f64>,
+    /// Whether anything but gravity can add energy.
+    driven: Option<bool>,
     pub stepping_seconds: f64,
     seconds: BTreeMap<String, f64>,
     /// The steps after which it was resumed.
@@ -72,6 +76,8 @@ impl Summary {
             version: env!("CARGO_PKG_VERSION").into(),
             dofs: simulation.model().dofs(),
             initial_penetration: simulation.penetration(),
+            thickness: simulation.model().thickness(),
+            driven: Some(simulation.model().is_driven()),
             bodies: simulation.bodies().map(|body| body.name().into()).collect(),
             joints: simulation.model().joint_names().map(String::from).collect(),
             materials: simulation.model().materials().to_vec(),
