@@ -142,13 +142,17 @@ def check_requeue(program: Path, folder: Path, time_limit: bool) -> None:
     def resumptions() -> list[int]:
         return list(json.loads((case / "summary.json").read_text())["resumed_at"])
 
-    ways = [[]] * time_limit + [["scontrol", "requeue", job], ["scancel", "--batch", "--signal=USR1", job]]
-    wait_for("the first steps", lambda: steps() > 0)
-    for count, way in enumerate(ways, 1):
-        if way:
-            call(*way)
-        wait_for(f"the job to come back after {way or 'its time limit'}", lambda n=count: len(resumptions()) >= n)  # type: ignore[misc]
+    def wait_for_return(count: int) -> None:
+        wait_for("the job to come back", lambda: len(resumptions()) >= count)
         wait_for("further steps", lambda: steps() > resumptions()[-1])
+
+    wait_for("the first steps", lambda: steps() > 0)
+    if time_limit:
+        wait_for_return(1)
+    for way in (["scontrol", "requeue"], ["scancel", "--batch", "--signal=USR1"]):
+        count = len(resumptions())
+        call(*way, job)
+        wait_for_return(count + 1)
     call("scancel", job)
     wait_for_queue()
     end = f"time.end={steps() + 10}e-2"

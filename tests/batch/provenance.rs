@@ -77,6 +77,16 @@ fn every_file_that_was_read_is_hashed_and_guarded() {
 }
 
 #[test]
+fn it_matters_which_entry_a_file_belongs_to() {
+    let load = |file: &str| format!("[[load]]\nbody = \"ball\"\nforce = [{{ file = \"{file}\" }}, 0, 0]\n");
+    let folder = Folder::with_deck([DECK, &load("a.csv"), &load("b.csv"), &load("a.csv")].concat());
+    folder.write("a.csv", "0,0\n1,1\n");
+    folder.write("b.csv", "0,0\n1,2\n");
+    folder.call("run deck.toml --out out --set time.end=0.01").expect(0, &[]);
+    folder.call("run deck.toml --out out --resume --set load.2.force.0.file=b.csv").expect(2, &["b.csv has changed"]);
+}
+
+#[test]
 fn a_probe_is_no_formula_in_a_spreadsheet() {
     let folder = Folder::with_deck(DECK);
     folder

@@ -43,6 +43,35 @@ fn every_kind_of_model_resumes_at_every_step() {
     resumes_at_every_step("inputs/robot-arm.toml", &[], 30);
 }
 
+/// Enough balls to be swept, which a sink takes out and a source brings back.
+const GRAINS: &str = r#"format = 1
+gravity = [0, 0, -10]
+time = { step = 0.01, end = 0.4 }
+solver = { tolerance = 1e-3 }
+contact = { friction = 0.3, rolling_resistance = 0.01 }
+sink = [{ name = "drain", body = "ball", region = { min = [-0.1, -0.1, 0], max = [0.1, 0.1, 0.1] } }]
+source = [{ name = "feed", body = "ball", rate = 100, region = { min = [-0.3, -0.3, 0.6], max = [0.3, 0.3, 0.9] } }]
+
+[[rigid]]
+name = "ground"
+shape = { type = "plane", normal = [0, 0, 1] }
+fixed = true
+
+[[rigid]]
+name = "ball"
+shape = { type = "sphere", radius = 0.04 }
+mass = 1
+fill = { count = 150, spare = 10, region = { min = [-0.3, -0.3, 0], max = [0.3, 0.3, 0.5] } }
+"#;
+
+#[test]
+fn grains_that_come_and_go_resume_at_every_step() {
+    let folder = crate::folder::Folder::with_deck(GRAINS);
+    for overrides in [&[][..], &["contact.compliance=1e-5", "contact.cohesion=1", "contact.restitution=0"]] {
+        resumes_at_every_step(folder.path("deck.toml").to_str().unwrap(), overrides, 40);
+    }
+}
+
 #[test]
 #[ignore = "takes minutes"]
 fn every_example_resumes_at_every_step() {

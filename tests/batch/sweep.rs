@@ -73,6 +73,12 @@ fn cases_that_fail_or_are_invalid_do_not_stop_the_others() {
 }
 
 #[test]
+fn a_parameter_that_changes_nothing_is_warned_of() {
+    let folder = Folder::with_deck(DECK.replace("young = \"young\"", "young = 1e6"));
+    folder.call(&format!("{SWEEP} --vary young=1,2")).expect(0, &["`young=1` and `young=2` are the same model"]);
+}
+
+#[test]
 fn a_sweep_that_is_stopped_or_killed_goes_on() {
     let (folder, sweep) = (Folder::with_deck(DECK), "sweep deck.toml --vary rate=10,20 --jobs 1");
     let is_stopped = || folder.summary("out/rate=10")["status"] == "interrupted";

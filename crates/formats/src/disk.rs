@@ -147,8 +147,7 @@ impl Lock {
                 }
             }
         }
-        let remedy = "wait for it, stop it, or choose another --out";
-        Err(FolderError::Refused(format!("another flexcone is writing in {}; {remedy}", folder.display())))
+        Err(in_use(folder))
     }
 
     /// Waits for the lock on `path`.
@@ -160,6 +159,11 @@ impl Lock {
     pub(crate) fn is_held(folder: &Path) -> bool {
         File::open(folder.join(LOCK)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
+}
+
+pub(crate) fn in_use(folder: &Path) -> FolderError {
+    let remedy = "wait for it, stop it, or choose another --out";
+    FolderError::Refused(format!("another flexcone is writing in {}; {remedy}", folder.display()))
 }
 
 fn open(path: &Path) -> Result<File, WriteError> {

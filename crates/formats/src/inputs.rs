@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::cell::RefCell;
-use std::collections::HashSet;
 use std::path::Path;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -16,13 +15,11 @@ thread_local! {
     static JOURNAL: RefCell<Option<Vec<Input>>> = const { RefCell::new(None) };
 }
 
-/// Runs `work`, and lists the files that it loaded on this thread, each once.
+/// Runs `work`, and lists the files that it loaded on this thread, in their order.
 pub(crate) fn tracked<T>(work: impl FnOnce() -> T) -> (T, Vec<Input>) {
     let outer = JOURNAL.replace(Some(Vec::new()));
     let result = work();
-    let (mut inputs, mut seen) = (JOURNAL.replace(outer).unwrap_or_default(), HashSet::new());
-    inputs.retain(|input| seen.insert(input.clone()));
-    (result, inputs)
+    (result, JOURNAL.replace(outer).unwrap_or_default())
 }
 
 /// Reads a whole file, and notes it.

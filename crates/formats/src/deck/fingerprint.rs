@@ -16,6 +16,7 @@ const MOST_NAMED: usize = 100;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Fingerprint {
     parts: Vec<(String, String)>,
+    /// As often as they were read, which tells the body that each belongs to.
     files: Vec<Input>,
 }
 

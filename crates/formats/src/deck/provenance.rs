@@ -6,7 +6,7 @@ use super::reader::Files;
 use super::tree::{Node, Value};
 use crate::inputs::{Input, absolute};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 /// How a resolved deck starts.
@@ -30,7 +30,7 @@ pub struct Provenance {
 
 impl Provenance {
     /// `root` has the overrides in it, and has been read without complaint.
-    pub(super) fn new(path: &Path, overrides: &[String], mut root: Node, files: Files, inputs: Vec<Input>) -> Self {
+    pub(super) fn new(path: &Path, overrides: &[String], mut root: Node, files: Files, mut inputs: Vec<Input>) -> Self {
         let (parameters, named) = (parameters::read(&root, &mut Vec::new()), files.named.into_inner());
         named.iter().for_each(|(keys, _)| root.replace(keys, Value::Text(String::new())));
         let fingerprint = Fingerprint::new(&root, &parameters, &inputs);
@@ -39,6 +39,8 @@ impl Provenance {
         for (name, &value) in &values {
             root.replace(&[parameters::KEY.into(), name.clone()], Value::Number(value));
         }
+        let mut seen = HashSet::new();
+        inputs.retain(|input| seen.insert(input.clone()));
         let toml::Value::Table(table) = to_toml(&root) else { unreachable!("a deck is a table") };
         Self {
             deck: absolute(path),

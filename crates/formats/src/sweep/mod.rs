@@ -13,7 +13,7 @@ use cases::{Cases, Row, heading};
 use flexcone_dynamics::Simulation;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -151,6 +151,12 @@ impl Sweep {
         Ok((Simulation::new(Arc::new(model)).map_err(|cause| format!("{}: {cause}", self.deck))?, provenance))
     }
 
+    /// Two cases that will give the same results, as when the deck makes no use of a parameter.
+    pub fn twins(&self) -> Option<[&str; 2]> {
+        let (mut seen, mut valid) = (HashMap::new(), self.cases.iter().filter(|case| case.refusal.is_none()));
+        valid.find_map(|case| Some([seen.insert((&case.model_sha256, case.steps), case.name.as_str())?, &case.name]))
+    }
+
     /// A case at time zero, as it was planned.
     pub fn start(&self, case: &Case) -> Result<(Simulation, Provenance), String> {
         let (simulation, provenance) = self.build(case)?;
@@ -177,6 +183,9 @@ impl Sweep {
         refuse_foreign(folder)?;
         let valid = || self.cases.iter().filter(|case| case.refusal.is_none());
         for case in valid() {
+            if force && Lock::is_held(&folder.join(&case.name)) {
+                return Err(disk::in_use(&folder.join(&case.name)));
+            }
             let differs =
                 |earlier: Summary| earlier.provenance.model_sha256 != case.model_sha256 || earlier.steps > case.steps;
             if folder::look_into(&folder.join(&case.name))?.is_some_and(differs) && !force {

@@ -89,6 +89,11 @@ impl Options {
         for (name, refusal) in refusals.take(MOST_REFUSALS) {
             say(&format!("warning: the case `{name}` is invalid, and is left out: {refusal}"));
         }
+        if let Some([first, second]) = sweep.twins() {
+            say(&format!(
+                "warning: `{first}` and `{second}` are the same model; see that the deck uses what is varied"
+            ));
+        }
         let due: Vec<usize> =
             (0..sweep.cases.len()).filter(|&case| sweep.cases[case].standing(&folder).0.wants_running()).collect();
         say(&format!("{} cases, {} to run", sweep.cases.len(), due.len()));
