@@ -109,6 +109,9 @@ pub(crate) enum Sides {
 ///
 /// A vertex over a vertex or an edge is found from several features, within a few core depths of each other.
 pub(crate) fn distinct(mut contacts: Vec<Contact>, core_depth: f64, sides: Sides) -> Vec<Contact> {
+    if contacts.len() < 2 {
+        return contacts;
+    }
     let radius = 3.0 * core_depth;
     // No lattice lines up along this direction, so few contacts share a height.
     let height = |contact: &Contact| contact.point.dot(&Vec3::new(0.781, 0.513, 0.356));

@@ -3,6 +3,7 @@
 use crate::bounds::meeting_pieces;
 use crate::contact::{Sides, distinct};
 use crate::features::{Facing, VERTEX_SLACK, edge_edge, vertex_face};
+use crate::hull::near_hulls;
 use crate::skin::View;
 use crate::{Anchor, Collider, Contact, Part, Round, Skin, Vec3, buried, overlap, round, sphere};
 
@@ -80,7 +81,9 @@ pub fn near([first, second]: [&Collider; 2], margins: Margins) -> Proximity {
         }
         (Collider::Round(first), Collider::Round(second)) => round::near_round(first, second, margins.core_depth),
         (Collider::Round(round), Collider::Mesh(skin)) => round::near_mesh(round, skin, margins),
-        (Collider::Mesh(first), Collider::Mesh(second)) => mesh_mesh(first, second, margins),
+        (Collider::Mesh(first), Collider::Mesh(second)) => {
+            near_hulls([first, second], margins).map_or_else(|| mesh_mesh(first, second, margins), apart)
+        }
     };
     found.contacts.retain(|contact| margins.reaches(contact));
     found.contacts = distinct(found.contacts, margins.core_depth, Sides::Apart);

@@ -4,6 +4,7 @@
 //! apart, so flush faces, shared corners and seams raise no ties. Gaps are always measured on the true surfaces.
 
 use crate::bounds::Tree;
+use crate::hull::Hull;
 use crate::surface::area_vector;
 use crate::{Anchor, Bounds, Mat3, Polyhedron, Surface, Vec3};
 use std::sync::{Arc, OnceLock};
@@ -14,14 +15,15 @@ pub struct Skin {
     pub(crate) surface: Arc<Surface>,
     pub(crate) points: Vec<Vec3>,
     pub(crate) bounds: Bounds,
-    inward: OnceLock<Vec<Vec3>>,
-    tree: OnceLock<Tree>,
+    inward: OnceLock<Box<[Vec3]>>,
+    normals: OnceLock<Box<[Vec3]>>,
+    tree: OnceLock<Box<Tree>>,
 }
 
 impl Skin {
     pub fn new(surface: Arc<Surface>, points: Vec<Vec3>) -> Self {
         let bounds = Bounds::around(points.iter().copied());
-        Self { surface, points, bounds, inward: OnceLock::new(), tree: OnceLock::new() }
+        Self { surface, points, bounds, inward: OnceLock::new(), normals: OnceLock::new(), tree: OnceLock::new() }
     }
 
     pub fn rigid(Polyhedron { points, triangles }: Polyhedron) -> Self {
@@ -47,12 +49,18 @@ impl Skin {
 
     pub(crate) fn tree(&self) -> &Tree {
         self.tree.get_or_init(|| {
-            self.surface.tree.refitted((0..self.surface.triangles().len()).map(|t| Bounds::around(self.corners(t))))
+            let boxes = (0..self.surface.triangles().len()).map(|triangle| Bounds::around(self.corners(triangle)));
+            Box::new(self.surface.tree.refitted(boxes))
         })
     }
 
     fn inward(&self) -> &[Vec3] {
-        self.inward.get_or_init(|| inward_shifts(&self.points, self.surface.triangles()))
+        self.inward.get_or_init(|| inward_shifts(&self.points, self.surface.triangles()).into())
+    }
+
+    /// Those of the faces of its `hull`.
+    pub(crate) fn normals(&self, hull: &Hull) -> &[Vec3] {
+        self.normals.get_or_init(|| hull.normals(self))
     }
 
     /// How many times the surface encloses a point: the triangles that a ray from it leaves by, less those it enters by.

@@ -4,6 +4,7 @@ use crate::bounds::{Tree, meeting_pieces};
 use crate::contact::{Sides, distinct};
 use crate::cubic::coplanar_times;
 use crate::features::{Facing, edge_edge, vertex_face};
+use crate::hull::stay_apart;
 use crate::round::Convex;
 use crate::skin::View;
 use crate::{Bounds, Collider, Contact, Round, Skin, Vec3, round, sphere};
@@ -91,7 +92,9 @@ pub fn crossings([first, second]: [&Sweep; 2], core_depth: f64) -> Vec<Contact> 
             let triangles = tree.meeting(&path.grown(from.bulge(to) + core_depth));
             round::cross_mesh([from, to], &View::between(start, end, core_depth), &triangles, core_depth)
         }
-        [Mesh(a), Mesh(b), Mesh(c), Mesh(d)] if relative_travel([a, b], [c, d]) > core_depth / 4.0 => {
+        [Mesh(a), Mesh(b), Mesh(c), Mesh(d)]
+            if relative_travel([a, b], [c, d]) > core_depth / 4.0 && !stay_apart([a, c], [b, d], core_depth) =>
+        {
             let ((own, own_drift), (other, other_drift)) = (first.tree(a, b), second.tree(c, d));
             let triangles = own.pairs(other, &(own_drift - other_drift), 2.0 * core_depth);
             cross_meshes(&View::between(a, b, core_depth), &View::between(c, d, core_depth), &triangles)

@@ -67,21 +67,58 @@ impl std::iter::Sum for Sums {
     }
 }
 
-struct Dispatch<F>(F);
+struct Sweeping<'a>(&'a mut Tile, Sweep, &'a mut [Twist], Option<&'a [Twist]>, &'a [Mass]);
+struct Measuring<'a>(&'a Tile, Law, &'a [Twist]);
 
-impl<T, F: FnOnce() -> T> pulp::WithSimd for Dispatch<F> {
-    type Output = T;
+impl pulp::WithSimd for Sweeping<'_> {
+    type Output = Sums;
 
     #[inline(always)]
-    fn with_simd<S: pulp::Simd>(self, _: S) -> T {
-        self.0()
+    fn with_simd<S: pulp::Simd>(self, _: S) -> Sums {
+        let Self(tile, sweep, twists, frozen, masses) = self;
+        let (momentum, mut sums) = (Wide::splat(sweep.momentum), [Wide::default(); 2]);
+        for (at, batch) in tile.batches.iter_mut().enumerate() {
+            let from = batch.rows.extrapolated(momentum);
+            let u = batch.velocity(frozen.unwrap_or(twists), from);
+            let (normal, next) = stepped(batch, sweep.rule, [batch.normal_step, batch.rows.step], from, u);
+            let next = sweep.blend(from, next);
+            batch.push(twists, masses, next - from);
+            batch.rows.accept(next, next - from, &mut sums);
+            if let Some(Rolling { arm, rows }) = tile.rolling.get_mut(at) {
+                let from = rows.extrapolated(momentum);
+                let next =
+                    sweep.blend(from, batch.rolled(frozen.unwrap_or(twists), rows, rows.step, from, *arm * normal));
+                batch.twist(twists, masses, next - from);
+                rows.accept(next, next - from, &mut sums);
+            }
+        }
+        Sums { change: sums[0].sum(), other: sums[1].sum() }
+    }
+}
+
+impl pulp::WithSimd for Measuring<'_> {
+    type Output = Sums;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) -> Sums {
+        let (Self(tile, law, twists), mut sums) = (self, [Wide::default(); 2]);
+        for (at, batch) in tile.batches.iter().enumerate() {
+            let impulse = batch.rows.impulse;
+            let u = batch.velocity(twists, impulse) * batch.rows.scale.inverted();
+            batch.rows.measure(stepped(batch, Rule::Project(law), [Wide::splat(1.0); 2], impulse, u).1, &mut sums);
+            if let Some(Rolling { arm, rows }) = tile.rolling.get(at) {
+                let radius = *arm * impulse.dot(batch.normal).max(Wide::default());
+                rows.measure(batch.rolled(twists, rows, rows.scale.inverted(), rows.impulse, radius), &mut sums);
+            }
+        }
+        Sums { change: sums[0].sum(), other: sums[1].sum() }
     }
 }
 
 #[inline(always)]
 fn gather(twists: &[Twist], [a, b, c, d]: [u32; LANES], part: usize) -> Wide3 {
-    let at = |place: u32| &twists[place as usize].0[part];
-    Wide3::gather([at(a), at(b), at(c), at(d)])
+    let [a, b, c, d] = [&twists[a as usize], &twists[b as usize], &twists[c as usize], &twists[d as usize]];
+    Wide3::gather([&a.0[part], &b.0[part], &c.0[part], &d.0[part]])
 }
 
 /// The point of the cone for a step from `impulse` against the velocity `u`.
@@ -122,15 +159,12 @@ impl Batch {
     /// v += M⁻¹Dγ
     #[inline(always)]
     pub fn push(&self, twists: &mut [Twist], masses: &[Mass], impulse: Wide3) {
-        let torques = [self.levers[0].cross(impulse), self.levers[1].cross(impulse)];
+        let back = Wide3::default() - impulse;
+        let torques = [self.levers[0].cross(impulse), self.levers[1].cross(back)];
         for lane in 0..LANES {
             let (first, second) = (self.bodies[0][lane] as usize, self.bodies[1][lane] as usize);
-            let (mass, twist) = (&masses[first], &mut twists[first].0);
-            twist[0] += impulse.lane(lane) * mass.inverse;
-            twist[1] += mass.spin(torques[0].lane(lane));
-            let (mass, twist) = (&masses[second], &mut twists[second].0);
-            twist[0] -= impulse.lane(lane) * mass.inverse;
-            twist[1] -= mass.spin(torques[1].lane(lane));
+            twists[first].add(&masses[first], impulse.array(lane), torques[0].array(lane));
+            twists[second].add(&masses[second], back.array(lane), torques[1].array(lane));
         }
     }
 
@@ -138,8 +172,8 @@ impl Batch {
     pub fn twist(&self, twists: &mut [Twist], masses: &[Mass], torque: Wide3) {
         for lane in 0..LANES {
             let (first, second) = (self.bodies[0][lane] as usize, self.bodies[1][lane] as usize);
-            twists[first].0[1] += masses[first].spin(torque.lane(lane));
-            twists[second].0[1] -= masses[second].spin(torque.lane(lane));
+            twists[first].turn(&masses[first], torque.array(lane));
+            twists[second].turn(&masses[second], (Wide3::default() - torque).array(lane));
         }
     }
 
@@ -162,6 +196,12 @@ impl Rows {
         self.impulse + (self.impulse - self.previous) * momentum
     }
 
+    #[inline(always)]
+    fn measure(&self, projected: Wide3, sums: &mut [Wide; 2]) {
+        let miss = self.impulse - projected;
+        *sums = [sums[0] + self.scale * miss.dot(miss), sums[1] + self.scale * self.impulse.dot(self.impulse)];
+    }
+
     /// Takes `change` from the extrapolated impulse, and adds to the sweep's sums.
     #[inline(always)]
     fn accept(&mut self, next: Wide3, change: Wide3, sums: &mut [Wide; 2]) {
@@ -179,59 +219,22 @@ pub(super) struct Sweep {
     pub share: f64,
 }
 
+impl Sweep {
+    #[inline(always)]
+    fn blend(&self, from: Wide3, to: Wide3) -> Wide3 {
+        if self.share == 1.0 { to } else { from + (to - from) * Wide::splat(self.share) }
+    }
+}
+
 impl Tile {
     /// Steps each contact in turn. It sees the velocities `frozen` if there are any, and else the latest.
     pub fn sweep(&mut self, sweep: Sweep, twists: &mut [Twist], frozen: Option<&[Twist]>, masses: &[Mass]) -> Sums {
-        pulp::Arch::new().dispatch(Dispatch(
-            #[inline(always)]
-            || {
-                let (momentum, share) = (Wide::splat(sweep.momentum), Wide::splat(sweep.share));
-                let blend = |from: Wide3, to: Wide3| if sweep.share == 1.0 { to } else { from + (to - from) * share };
-                let mut sums = [Wide::default(); 2];
-                for (at, batch) in self.batches.iter_mut().enumerate() {
-                    let from = batch.rows.extrapolated(momentum);
-                    let u = batch.velocity(frozen.unwrap_or(twists), from);
-                    let (normal, next) = stepped(batch, sweep.rule, [batch.normal_step, batch.rows.step], from, u);
-                    let next = blend(from, next);
-                    batch.push(twists, masses, next - from);
-                    batch.rows.accept(next, next - from, &mut sums);
-                    if let Some(Rolling { arm, rows }) = self.rolling.get_mut(at) {
-                        let from = rows.extrapolated(momentum);
-                        let next =
-                            blend(from, batch.rolled(frozen.unwrap_or(twists), rows, rows.step, from, *arm * normal));
-                        batch.twist(twists, masses, next - from);
-                        rows.accept(next, next - from, &mut sums);
-                    }
-                }
-                Sums { change: sums[0].sum(), other: sums[1].sum() }
-            },
-        ))
+        pulp::Arch::new().dispatch(Sweeping(self, sweep, twists, frozen, masses))
     }
 
     /// |r − Π(r − û)|² and |r|², in the variables of the error that has no unit.
     pub fn residual(&self, law: Law, twists: &[Twist]) -> Sums {
-        pulp::Arch::new().dispatch(Dispatch(
-            #[inline(always)]
-            || {
-                let (mut residual, mut size) = (Wide::default(), Wide::default());
-                let step = |rows: &Rows| rows.scale.inverted();
-                let mut add = |rows: &Rows, projected: Wide3| {
-                    let miss = rows.impulse - projected;
-                    residual = residual + rows.scale * miss.dot(miss);
-                    size = size + rows.scale * rows.impulse.dot(rows.impulse);
-                };
-                for (at, batch) in self.batches.iter().enumerate() {
-                    let impulse = batch.rows.impulse;
-                    let u = batch.velocity(twists, impulse) * step(&batch.rows);
-                    add(&batch.rows, stepped(batch, Rule::Project(law), [Wide::splat(1.0); 2], impulse, u).1);
-                    if let Some(Rolling { arm, rows }) = self.rolling.get(at) {
-                        let radius = *arm * impulse.dot(batch.normal).max(Wide::default());
-                        add(rows, batch.rolled(twists, rows, step(rows), rows.impulse, radius));
-                    }
-                }
-                Sums { change: residual.sum(), other: size.sum() }
-            },
-        ))
+        pulp::Arch::new().dispatch(Measuring(self, law, twists))
     }
 
     /// |Π(−q)|², in the same variables.
