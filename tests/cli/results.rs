@@ -1,7 +1,7 @@
 //! What a run writes and says, when it goes well and when it does not.
 
 use crate::{Call, DECK};
-use vtkio::model::{Attribute, DataSet, Piece};
+use vtkio::model::{Attribute, DataSet, Piece, UnstructuredGridPiece};
 
 /// The time and file of each entry of the collection.
 fn listed(call: &Call) -> Vec<(f64, String)> {
@@ -14,11 +14,16 @@ fn listed(call: &Call) -> Vec<(f64, String)> {
     text.lines().filter(|line| line.starts_with("<DataSet")).map(entry).collect()
 }
 
-fn point_data(call: &Call, file: &str, name: &str) -> Vec<f64> {
+fn piece(call: &Call, file: &str) -> UnstructuredGridPiece {
     let DataSet::UnstructuredGrid { mut pieces, .. } = vtkio::Vtk::import(call.path(file)).unwrap().data else {
         panic!("not a grid")
     };
     let Piece::Inline(piece) = pieces.remove(0) else { panic!("not inline") };
+    *piece
+}
+
+fn point_data(call: &Call, file: &str, name: &str) -> Vec<f64> {
+    let piece = piece(call, file);
     let Some(Attribute::DataArray(array)) = piece.data.point.iter().find(|array| array.name() == name) else {
         panic!("no {name}")
     };
@@ -71,6 +76,20 @@ fn many_spheres_are_points_with_a_radius_and_fields_can_be_left_out() {
 }
 
 #[test]
+fn frames_hold_only_the_bodies_that_are_present_and_planes_end_at_each_other() {
+    let more = "[[rigid]]\nname = \"wall\"\nshape = { type = \"plane\", normal = [1, 0, 0] }\nfixed = true\n\
+                position = [-0.1, 0, 0]\n[[rigid]]\nname = \"ball\"\nshape = { type = \"sphere\", radius = 0.01 }\n\
+                mass = 1\nfill = { spare = 200 }\n[[source]]\nname = \"tap\"\nbody = \"ball\"\nrate = 100\n\
+                region = { min = [1, 0, 1], max = [2, 1, 2] }\n";
+    let call = Call::new("run", format!("{DECK}{more}"), &["--set", "time.end=0.1"]);
+    assert!(call.expect(0, &[]).read("frames/spheres_00000.vtu").contains("NumberOfPoints=\"0\""));
+    assert!((9..=10).contains(&point_data(&call, "frames/spheres_00010.vtu", "radius").len()));
+    let corners: Vec<f64> = piece(&call, "frames/rigid_00010.vtu").points.cast_into().unwrap();
+    assert!(corners.len() == 3 * 8 && corners.chunks(3).all(|at| at[0] > -0.1 - 1e-12 && at[2] > -1e-12));
+    assert!(corners.chunks(3).any(|at| at[0] > 2.0), "the ground reaches under the source");
+}
+
+#[test]
 fn threads_change_no_byte() {
     let deck = std::fs::read(crate::project_file("inputs/ball-and-blocks.toml")).unwrap();
     let [one, three] =
@@ -116,7 +135,7 @@ fn overlap_at_the_start_is_reported() {
 fn a_second_run_replaces_its_own_files_and_no_others() {
     let first = Call::new("run", DECK, &[]);
     std::fs::write(first.path("frames/notes.vtu"), "mine").unwrap();
-    let second = Call::within(first.folder, "run", &["--set", "time.end=0.01"]);
+    let second = Call::within(first.folder, "run", &["--force", "--set", "time.end=0.01"]);
     assert_eq!(std::fs::read_dir(second.path("frames")).unwrap().count(), listed(&second).len() + 1);
     assert_eq!(second.read("frames/notes.vtu"), "mine");
 }

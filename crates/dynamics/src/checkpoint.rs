@@ -12,7 +12,6 @@ use crate::{Model, Phases, Report, Simulation, Touch};
 use flexcone_geometry::Collider;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow::{self, Borrowed};
-use std::sync::Arc;
 
 /// Saving borrows, so that a large state is not copied first.
 #[derive(Serialize, Deserialize)]
@@ -88,13 +87,12 @@ impl Simulation {
         } else if !saved.fits(self) {
             return Err(Misfit::Garbled);
         }
-        let pose = |((body, start), state): ((&Instance, &Pose), Cow<BodyState>)| match state.into_owned() {
-            state if body.form.solid.is_some() => Pose::new(&body.form, state),
+        let pose = |(body, state): (&Instance, Cow<BodyState>)| match state.into_owned() {
             state if body.carried && saved.steps_taken > 0 => Carried::pose(&body.form, state),
-            state => Pose::with_shape(&body.form, state, Arc::clone(&start.shape)),
+            state => Pose::new(&body.form, state),
         };
         self.state = State {
-            poses: self.model.bodies.iter().zip(&self.state.poses).zip(saved.bodies).map(pose).collect(),
+            poses: self.model.bodies.iter().zip(saved.bodies).map(pose).collect(),
             neighbours: saved.neighbours.into_owned(),
             touches: saved.touches.into_owned(),
             wedged: saved.wedged.into_owned(),

@@ -3,6 +3,7 @@
 mod conditions;
 mod contacts;
 mod diagnostics;
+mod fingerprint;
 mod functions;
 mod grains;
 mod joints;
@@ -10,6 +11,7 @@ mod json_schema;
 mod output;
 mod overrides;
 mod parameters;
+mod provenance;
 mod reader;
 mod rigid;
 mod rounds;
@@ -21,10 +23,15 @@ mod tree;
 mod vocabulary;
 
 pub use diagnostics::DeckError;
+pub(crate) use fingerprint::Fingerprint;
 pub use json_schema::deck_schema;
+pub(crate) use parameters::parameter_names;
+pub use provenance::Provenance;
+pub(crate) use provenance::RESOLVED_HEAD;
 
 use diagnostics::{Complaint, Source};
 use flexcone_dynamics::Model;
+use reader::Files;
 use std::io::Read;
 use std::path::Path;
 use tree::{Node, Origin};
@@ -33,6 +40,11 @@ const LARGEST_DECK: u64 = 256 << 20;
 
 /// Reads the deck at `path`. Each of `overrides` is `KEY=VALUE`.
 pub fn read_deck(path: &Path, overrides: &[String]) -> Result<Model, DeckError> {
+    parse_deck(path, &load_deck(path)?, overrides)
+}
+
+/// The text of the deck at `path`.
+pub fn load_deck(path: &Path) -> Result<String, DeckError> {
     let name = path.display().to_string();
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_DECK + 1).read_to_end(&mut bytes));
@@ -44,7 +56,7 @@ pub fn read_deck(path: &Path, overrides: &[String]) -> Result<Model, DeckError> 
         )));
     }
     match std::str::from_utf8(&bytes) {
-        Ok(text) => parse_deck(path, text, overrides),
+        Ok(text) => Ok(text.trim_start_matches('\u{feff}').into()),
         Err(error) => {
             let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
             Err(DeckError::new(format!("{name}:{line}: this is not UTF-8 text; save the deck as UTF-8")))
@@ -54,6 +66,16 @@ pub fn read_deck(path: &Path, overrides: &[String]) -> Result<Model, DeckError> 
 
 /// Reads a deck from its text. Messages call it by `path`, and the files that it names are beside that.
 pub fn parse_deck(path: &Path, text: &str, overrides: &[String]) -> Result<Model, DeckError> {
+    interpret(path, text, overrides).map(|(model, ..)| model)
+}
+
+/// The same, with what results record of it.
+pub fn resolve_deck(path: &Path, text: &str, overrides: &[String]) -> Result<(Model, Provenance), DeckError> {
+    let (outcome, inputs) = crate::inputs::tracked(|| interpret(path, text, overrides));
+    outcome.map(|(model, root, files)| (model, Provenance::new(path, overrides, root, files, inputs)))
+}
+
+fn interpret<'a>(path: &'a Path, text: &str, overrides: &[String]) -> Result<(Model, Node, Files<'a>), DeckError> {
     let name = &path.display().to_string();
     let source = Source { name, text: text.trim_start_matches('\u{feff}'), overrides };
     let mut root =
@@ -62,5 +84,7 @@ pub fn parse_deck(path: &Path, text: &str, overrides: &[String]) -> Result<Model
         let complain = |message| source.report(vec![Complaint::at(Origin::Override(index), message)]);
         overrides::apply(&mut root, assignment, index).map_err(complain)?;
     }
-    rounds::build(&root, path.parent().unwrap_or(path)).map_err(|complaints| source.report(complaints))
+    let files = Files { folder: path.parent().unwrap_or(path), named: Default::default() };
+    let model = rounds::build(&root, &files).map_err(|complaints| source.report(complaints))?;
+    Ok((model, root, files))
 }

@@ -74,7 +74,7 @@ fn convergence(summary: &Summary, totals: &Totals) -> (Level, String) {
     let (steps, end, error, time) =
         (totals.steps, short(totals.end), short(totals.error.value), short(totals.error.time));
     match (summary.status.as_str(), &summary.failure) {
-        (_, Some(failure)) => (Level::Bad, format!("The run failed after {steps} steps: {failure}.")),
+        ("failed", Some(failure)) => (Level::Bad, format!("The run failed after {steps} steps: {failure}.")),
         ("unconverged", _) => (
             Level::Doubtful,
             format!(
@@ -136,7 +136,7 @@ fn energy(summary: &Summary, totals: &Totals) -> (Level, String) {
         }
         _ => (
             Level::Unjudged,
-            format!("{rise}. Loads and drives may supply that, and their work is not recorded. {net}"),
+            format!("{rise}. Loads, drives or sources may supply that, and their work is not recorded. {net}"),
         ),
     }
 }

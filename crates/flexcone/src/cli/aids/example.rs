@@ -2,21 +2,21 @@
 
 use crate::{Exit, print, say};
 use clap::builder::PossibleValuesParser;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-/// A deck of `inputs/`, and the files of `meshes/` that it names.
+/// A deck of `inputs/`, and the path and the text of each file that goes with it.
 struct Deck {
     name: &'static str,
     text: &'static str,
-    meshes: &'static [(&'static str, &'static str)],
+    files: &'static [(&'static str, &'static str)],
 }
 
 macro_rules! deck {
-    ($name:literal $(, $mesh:literal)*) => {
+    ($name:literal $(, $file:literal)*) => {
         Deck {
             name: $name,
             text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/inputs/", $name, ".toml")),
-            meshes: &[$(($mesh, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/meshes/", $mesh)))),*],
+            files: &[$(($file, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", $file)))),*],
         }
     };
 }
@@ -24,12 +24,13 @@ macro_rules! deck {
 const DECKS: &[Deck] = &[
     deck!("bars-stiff"),
     deck!("bars-soft"),
+    deck!("stiff-versus-soft", "inputs/stiff-versus-soft.csv"),
     deck!("ball-and-blocks"),
     deck!("bar-impact"),
     deck!("sphere-stack"),
-    deck!("bracket-drop", "bracket.msh"),
-    deck!("hertz", "hertz.msh"),
-    deck!("seal", "seal.msh"),
+    deck!("bracket-drop", "meshes/bracket.msh"),
+    deck!("hertz", "meshes/hertz.msh"),
+    deck!("seal", "meshes/seal.msh"),
     deck!("slider-crank"),
     deck!("soft-gripper"),
     deck!("robot-arm"),
@@ -41,13 +42,13 @@ impl Deck {
     fn summary(&self) -> String {
         let comment = self.text.lines().map_while(|line| line.strip_prefix("# ")).collect::<Vec<_>>().join(" ");
         let mut ends = comment.match_indices(". ").filter(|&(at, _)| comment[at + 2..].starts_with(char::is_uppercase));
-        comment[..ends.next().map_or(comment.len(), |(at, _)| at + 1)].into()
+        comment[..ends.next().map_or(comment.len(), |(at, _)| at)].trim_end_matches(['.', ':']).into()
     }
 }
 
 #[derive(clap::Args)]
 pub struct Example {
-    /// The deck to write, with its meshes. Without it, all are listed
+    /// The deck to write, with its files. Without it, all are listed
     #[arg(value_parser = PossibleValuesParser::new(DECKS.iter().map(|deck| deck.name)), hide_possible_values = true)]
     name: Option<String>,
     /// The folder to write in
@@ -64,9 +65,12 @@ impl Example {
             say("write one with `flexcone example NAME`");
             return Ok(());
         };
-        let (folder, text) = (self.out.unwrap_or_default(), deck.text.replace("\"../meshes/", "\""));
+        let (folder, text) =
+            (self.out.unwrap_or_default(), deck.text.replace("\"../meshes/", "\"").replace(" inputs/", " "));
         let mut files = vec![(folder.join(format!("{}.toml", deck.name)), text.as_str())];
-        files.extend(deck.meshes.iter().map(|&(name, text)| (folder.join(name), text)));
+        files.extend(
+            deck.files.iter().map(|&(path, text)| (folder.join(Path::new(path).file_name().unwrap_or_default()), text)),
+        );
         let differs = |(path, text): &&(PathBuf, &str)| {
             path.exists() && !std::fs::read(path).is_ok_and(|old| old == text.as_bytes())
         };
