@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 FIELDS = {
     "solids": {"displacement": 3, "velocity": 3, "stress": 9, "von_mises": 1, "contact_pressure": 1},
     "rigid": {"displacement": 3, "velocity": 3},
+    "spheres": {"radius": 1, "displacement": 3, "velocity": 3, "angular_velocity": 3, "body": 1},
     "contacts": {"force": 3, "normal": 3, "state": 1, "bodies": 2},
     "joints": {"force": 3, "torque": 3, "axis": 3, "coordinate": 1, "gap": 1, "joint": 1},
 }
@@ -29,7 +30,7 @@ GROUND = ["--set", 'probe=[{name="ground",body="ground"}]']
 RUNS = [
     ("bars-stiff", []),
     ("ball-and-blocks", GROUND),
-    ("sphere-stack", []),
+    ("sphere-stack", ["--set", "output.spheres=points"]),
     ("hertz", []),
     ("robot-arm", []),
     ("bar-impact", ["--set", "solid.bar.mesh.cells=[4,4,1024]", "--set", "time.end=1e-5"]),

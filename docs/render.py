@@ -36,7 +36,7 @@ def show_solids(block: Any, view: Any, time: float) -> Any:
     if peak > 0:
         pv.ColorBy(shown, ("POINTS", "von_mises"), separate=True)
         colours = pv.GetColorTransferFunction("von_mises", shown, separate=True)
-        colours.RGBPoints = [0, 0.25, 0.4, 0.75, 0.35 * peak, 0.9, 0.9, 0.85, peak, 0.75, 0.1, 0.1]
+        colours.RGBPoints = [0, 0.38, 0.56, 0.9, 0.35 * peak, 0.98, 0.96, 0.86, peak, 0.85, 0.1, 0.1]
         colours.ColorSpace = "Lab"
         colours.AutomaticRescaleRangeMode = "Never"
         shown.SetScalarBarVisibility(view, True)
