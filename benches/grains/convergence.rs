@@ -26,8 +26,10 @@ pub fn packing() {
     let problem = Problem { law: Law::Relaxed, ..last_problem("inputs/sphere-packing.toml", 600, &[]) };
     header(&["Method", "ω", "λ", "Error after 10 sweeps", "100", "1,000"]);
     let settings = [(0.2, 1.0), (0.6, 1.0), (1.0, 1.0), (1.0, 0.8), (1.0, 0.4)];
-    for (name, (omega, lambda)) in settings.map(|own| ("gauss-seidel", own)).into_iter().chain([("jacobi", (0.2, 1.0))]) {
-        let errors = [10, 100, 1000].map(|count| error(&problem, Solver { omega: Some(omega), lambda, ..solver(name, count) }));
+    for (name, (omega, lambda)) in settings.map(|own| ("gauss-seidel", own)).into_iter().chain([("jacobi", (0.2, 1.0))])
+    {
+        let errors =
+            [10, 100, 1000].map(|count| error(&problem, Solver { omega: Some(omega), lambda, ..solver(name, count) }));
         println!("| `{name}` | {omega} | {lambda} | {} |", errors.join(" | "));
     }
 }

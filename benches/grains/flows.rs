@@ -25,7 +25,8 @@ fn watched(deck: &str, overrides: &[&str]) -> (Run, f64) {
 }
 
 fn settling(deck: &str, weight: f64) {
-    let columns = ["Force on the box over the weight", "Last kinetic energy (J)", "Widest loaded gap (m)", "Deepest overlap (m)"];
+    let columns =
+        ["Force on the box over the weight", "Last kinetic energy (J)", "Widest loaded gap (m)", "Deepest overlap (m)"];
     header(&[&["Friction"][..], &columns, &["Unconverged steps", "Seconds"]].concat());
     for (name, law) in NAMES.iter().zip(LAWS) {
         let (run, lift) = watched(deck, &[law]);
@@ -47,8 +48,14 @@ pub fn scaling() {
     header(&["Spheres", "Friction", "Loaded contacts", "Widest loaded gap (m)", "Unconverged steps", "Seconds"]);
     for spheres in [10, 100, 1000, 4000, 16000] {
         for (name, law) in NAMES.iter().zip(LAWS) {
-            let (run, lift) = watched("inputs/filling.toml", &[law, &format!("parameters.spheres={spheres}"), "time.end=2.5"]);
-            println!("| {spheres} | {name} | {} | {lift:.1e} | {} | {:.1} |", run.last("contacts"), run.unconverged, run.seconds);
+            let (run, lift) =
+                watched("inputs/filling.toml", &[law, &format!("parameters.spheres={spheres}"), "time.end=2.5"]);
+            println!(
+                "| {spheres} | {name} | {} | {lift:.1e} | {} | {:.1} |",
+                run.last("contacts"),
+                run.unconverged,
+                run.seconds
+            );
         }
     }
 }
@@ -57,7 +64,10 @@ pub fn scaling() {
 pub fn hopper() {
     const STEADY: f64 = 0.4;
     let rate = |(outlet, height): (f64, u32)| {
-        let run = Run::whole("inputs/hopper.toml", &[&format!("parameters.outlet={outlet}"), &format!("parameters.height={height}")]);
+        let run = Run::whole(
+            "inputs/hopper.toml",
+            &[&format!("parameters.outlet={outlet}"), &format!("parameters.height={height}")],
+        );
         let (mass, time) = (run.since("outlet.mass", STEADY), run.since("time", STEADY));
         let rate = (mass[mass.len() - 1] - mass[0]) / (time[time.len() - 1] - time[0]);
         println!("| {outlet} | {height} | {rate:.3} | {} | {:.0} |", run.unconverged, run.seconds);

@@ -8,7 +8,8 @@ const SWEEPS: f64 = 8.0;
 /// In bytes, where the system tells it.
 fn peak_memory() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
+    let kibibytes =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
     1024.0 * kibibytes.unwrap_or(f64::NAN)
 }
 
@@ -53,7 +54,10 @@ pub fn pebbles() {
 pub fn crystal() {
     let start = |cells: u32, iterations: u32| {
         let overrides = [format!("parameters.cells={cells}"), format!("solver.max_iterations={iterations}")];
-        Run::start("benches/decks/crystal.toml", &[&overrides[0], &overrides[1], "solver.tolerance=1e-12", "solver.method=\"gauss-seidel\""])
+        Run::start(
+            "benches/decks/crystal.toml",
+            &[&overrides[0], &overrides[1], "solver.tolerance=1e-12", "solver.method=\"gauss-seidel\""],
+        )
     };
     // The difference between two budgets leaves out the preparation.
     let sweep = |cells: u32, threads: usize| {

@@ -16,7 +16,8 @@ const COUNTS: [usize; 2] = [1, 300];
 fn rolling_resistance_slows_a_ball_evenly_and_then_holds_it() {
     for (count, theta) in [(1, 1.0), (1, 0.5), (300, 1.0), (300, 0.5)] {
         let model = earth(0.02, 2.0).theta(theta).friction(0.5).rolling_resistance(0.01);
-        let record = run(balls(model, count, |ball| ball.velocity(X).angular_velocity([0.0, 10.0, 0.0])), "ball.vx ball.x");
+        let record =
+            run(balls(model, count, |ball| ball.velocity(X).angular_velocity([0.0, 10.0, 0.0])), "ball.vx ball.x");
         // (m + I/r²) a = −m g b / r
         near(record.at("ball.vx", 1.0), 1.0 - G * 0.1 / 1.4, 1e-6);
         near(record.last("ball.x"), record.at("ball.x", 1.6), 1e-7);
@@ -26,7 +27,8 @@ fn rolling_resistance_slows_a_ball_evenly_and_then_holds_it() {
 #[test]
 fn rolling_resistance_holds_a_cylinder_on_a_slope_up_to_its_limit() {
     for (slope, acceleration) in [(0.09, 0.0), (0.13, 0.03 * G / 1.5)] {
-        let roller = Body::rigid("roller", Shape::cylinder(0.1, 0.4)).mass(3.0).rotation(X, 90.0).position([0.0, 0.0, 0.1]);
+        let roller =
+            Body::rigid("roller", Shape::cylinder(0.1, 0.4)).mass(3.0).rotation(X, 90.0).position([0.0, 0.0, 0.1]);
         let model = earth(0.01, 0.5).gravity([slope * G, 0.0, -G]).friction(0.5);
         let model = model.pair(ContactPair::bodies("roller", "ground").rolling_resistance(0.01));
         near(run(probed(model, "roller", roller), "").last("roller.vx"), 0.5 * acceleration, 1e-5);
@@ -85,7 +87,8 @@ fn a_box_sinks_into_a_compliant_box_by_its_weight_over_four_corners() {
 fn each_stabilization_treats_overlap_in_its_own_way() {
     // One sweep cannot stop a column that lands, so it overlaps.
     let landing = |stabilization: &str| {
-        let column = ball("ball", 0.1, 1.0).position([0.0, 0.0, 0.1]).velocity([0.0, 0.0, -1.0]).repeat(6, [0.0, 0.0, 0.2]);
+        let column =
+            ball("ball", 0.1, 1.0).position([0.0, 0.0, 0.1]).velocity([0.0, 0.0, -1.0]).repeat(6, [0.0, 0.0, 0.2]);
         let model = earth(0.01, 1.0).gravity([0.0; 3]).method("gauss-seidel").max_iterations(8).tolerance(0.5);
         let model = model.body(column).stabilization(stabilization);
         run(if stabilization == "clamp" { model.recovery_speed(1e-3) } else { model }, "kinetic")

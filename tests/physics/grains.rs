@@ -26,7 +26,8 @@ fn lattice(end: f64, side: usize, layers: usize) -> ModelBuilder {
 fn every_matrix_free_method_finds_the_forces_in_a_lattice() {
     for method in ["auto", "gauss-seidel", "jacobi", "apgd"] {
         for law in ["coulomb", "relaxed"] {
-            let model = lattice(0.01, 8, 4).friction(0.3).law(law).method(method).max_iterations(20_000).tolerance(1e-7);
+            let model =
+                lattice(0.01, 8, 4).friction(0.3).law(law).method(method).max_iterations(20_000).tolerance(1e-7);
             let record = run(model, "factorizations");
             assert_eq!(record.last("factorizations"), 0.0, "{method}");
             near(record.last("bin.fz"), -25.6 * G, 1e-3);
@@ -38,9 +39,11 @@ fn every_matrix_free_method_finds_the_forces_in_a_lattice() {
 #[test]
 fn sweeps_and_factors_agree_on_bricks_that_slide_and_tip() {
     let pushed = |method: &str| {
-        let bricks = block("brick", Kind::Rigid, [0.1, 0.2, 0.1], [1; 3]).position([0.0, 0.0, 0.05]).velocity([0.5, 0.2, 0.0]);
+        let bricks =
+            block("brick", Kind::Rigid, [0.1, 0.2, 0.1], [1; 3]).position([0.0, 0.0, 0.05]).velocity([0.5, 0.2, 0.0]);
         let bricks = bricks.repeat(10, [0.1, 0.0, 0.0]).repeat(4, [0.03, 0.0, 0.1]).repeat(2, [0.0, 0.2, 0.0]);
-        let model = earth(0.01, 0.02).friction(0.3).law("relaxed").method(method).max_iterations(20_000).tolerance(1e-7);
+        let model =
+            earth(0.01, 0.02).friction(0.3).law("relaxed").method(method).max_iterations(20_000).tolerance(1e-7);
         run(model.body(bricks).probe(Probe::body("top", "brick[39]")), "factorizations")
     };
     let (swept, factorized) = (pushed("apgd"), pushed("anderson-admm"));
@@ -72,15 +75,18 @@ fn a_solid_and_a_mechanism_rest_on_a_bed_that_is_swept() {
 
 #[test]
 fn a_bed_of_several_tiles_has_the_same_bits_on_any_number_of_threads() {
-    let grains = ball("grain", 0.05, 0.1).fill(Fill::new(column(0.5, 0.0, 9.0), 4000).scale(0.9, 1.0)).velocity([0.0, 0.0, -3.0]);
-    let model = bin(0.02, 0.1, 0.5).friction(0.4).rolling_resistance(0.005).tolerance(1e-2).body(grains).build().unwrap();
+    let grains = ball("grain", 0.05, 0.1)
+        .fill(Fill::new(column(0.5, 0.0, 9.0), 4000).scale(0.9, 1.0))
+        .velocity([0.0, 0.0, -3.0]);
+    let model =
+        bin(0.02, 0.1, 0.5).friction(0.4).rolling_resistance(0.005).tolerance(1e-2).body(grains).build().unwrap();
     let [one, three] = [1, 3].map(|threads| {
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
             let mut simulation = Simulation::new(&model).unwrap();
             while !simulation.is_finished() {
                 assert!(simulation.step().unwrap().converged());
             }
-            simulation.contacts().map(|contact| contact.force()).collect::<Vec<_>>()
+            simulation.contacts().map(|contact| contact.force).collect::<Vec<_>>()
         })
     });
     assert!(one.len() > 4000 && one == three);
@@ -101,7 +107,8 @@ fn rolling_resistance_makes_a_heap() {
 fn a_fill_has_the_stated_sizes_and_touches_nothing() {
     let masses = |fill: Fill| {
         let pillar = Body::rigid("pillar", Shape::cuboid([0.8, 0.8, 9.0])).fixed().rotation(Z, 30.0);
-        let model = earth(0.01, 1.0).body(Body::rigid("die", Shape::cuboid([0.1; 3])).mass(1.0).fill(fill)).body(pillar);
+        let model =
+            earth(0.01, 1.0).body(Body::rigid("die", Shape::cuboid([0.1; 3])).mass(1.0).fill(fill)).body(pillar);
         let simulation = Simulation::new(&model.build().unwrap()).unwrap();
         assert_eq!(simulation.value("penetration").unwrap(), 0.0);
         let dice: Vec<_> = (0..600).map(|copy| simulation.body(&format!("die[{copy}]")).unwrap()).collect();
@@ -143,7 +150,10 @@ fn mistakes_in_fills_and_flows_are_explained() {
         (earth(0.1, 1.0).body(grain().fill(Fill::new(column(-1.0, 0.0, 1.0), 5))), "`max` above `min`"),
         (earth(0.1, 1.0).body(grain().fill(Fill::spares(usize::MAX))), "use fewer"),
         (earth(0.1, 1.0).body(grain().position(Z).fill(Fill::new(zone, 5))), "places the copies itself"),
-        (earth(0.1, 1.0).body(grain().fill(Fill::new(zone, 5).grading(&[[1.0, 0.0], [2.0, 0.9]]))), "rising from 0 to 1"),
+        (
+            earth(0.1, 1.0).body(grain().fill(Fill::new(zone, 5).grading(&[[1.0, 0.0], [2.0, 0.9]]))),
+            "rising from 0 to 1",
+        ),
         (earth(0.1, 1.0).body(grain()).flow(Flow::source("in", zone, "grain", 1.0)), "no copies to bring in"),
         (earth(0.1, 1.0).body(grain()).flow(Flow::source("in", zone, "grian", 1.0)), "did you mean `grain`"),
         (earth(0.1, 1.0).body(grain()).flow(Flow::sink("out", zone).only("ground")), "free rigid body"),

@@ -50,6 +50,10 @@ impl<'a> BodyView<'a> {
         self.body.form.inertia.is_none()
     }
 
+    pub fn mass(&self) -> f64 {
+        self.body.form.mass()
+    }
+
     pub fn centre(&self) -> Vec3 {
         self.pose.state.centre
     }

@@ -159,6 +159,16 @@ fn rows(matrix: &Mat3) -> [[f64; 3]; 3] {
 }
 
 impl BodyState<'_> {
+    /// Its mass, which is zero for a fixed body.
+    pub fn mass(&self) -> f64 {
+        self.0.mass()
+    }
+
+    /// False while it waits for a source, and once a sink has taken it.
+    pub fn is_present(&self) -> bool {
+        self.0.present()
+    }
+
     /// The centre of mass; for a fixed body, the centre of its shape.
     pub fn position(&self) -> [f64; 3] {
         self.0.centre().into()

@@ -132,14 +132,12 @@ impl<'a> Balls<'a> {
         }
         let walls = |body: usize| (model.roles[body] == Role::Walls).then(|| &*self.poses[body].collider);
         let pairs = candidates(model, |body| self.bounds(body), walls);
-        static K: std::sync::LazyLock<f64> =
-            std::sync::LazyLock::new(|| std::env::var("KAPPA").map_or(0.5, |s| s.parse().unwrap()));
         let choose = |pairs: &[Pair]| {
             let (mut chosen, mut next) = (Vec::new(), touches.partition_point(|touch| touch.bodies < pairs[0]));
             for (at, &pair) in (0_u32..).zip(pairs) {
                 let speed = pair.map(|body| self.paths[body][1].norm_squared());
                 // Either ball may be stopped by a third.
-                let surprise = *K * speed[0].max(speed[1]).sqrt();
+                let surprise = 0.5 * speed[0].max(speed[1]).sqrt();
                 self.meet(pair, |meeting| {
                     let before = |touch: &&Touch| (touch.bodies, touch.plane) < (pair, meeting.plane);
                     next += touches[next..].iter().take_while(before).count();

@@ -67,11 +67,14 @@ impl<'a> Rows<'a> {
                     return None;
                 }
                 let row = Row::new(model, poses, *pair, *contact, depth);
-                static K: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| std::env::var("KG").map_or(0.0, |s| s.parse().unwrap()));
-                let surprise = *K * h * pair.map(|body| poses[body].state.velocity.norm()).into_iter().fold(0.0, f64::max);
+                static K: std::sync::LazyLock<f64> =
+                    std::sync::LazyLock::new(|| std::env::var("KG").map_or(0.0, |s| s.parse().unwrap()));
+                let surprise =
+                    *K * h * pair.map(|body| poses[body].state.velocity.norm()).into_iter().fold(0.0, f64::max);
                 let u = row.velocity(poses, &free);
                 let lift = if model.law == Law::Relaxed { row.interface.friction * u.yz().norm() } else { 0.0 };
-                let needed = loaded || contact.gap <= scale.margins().core_depth + surprise + 2.0 * h * (lift - u.x).max(0.0);
+                let needed =
+                    loaded || contact.gap <= scale.margins().core_depth + surprise + 2.0 * h * (lift - u.x).max(0.0);
                 (needed && !row.is_immovable(poses)).then_some(row)
             };
             let mut rows: Vec<Row> = proximity.contacts.iter().filter_map(row).collect();

@@ -91,7 +91,7 @@ impl Stepper<'_> {
         let rows = &rows[..];
         let time = self.steps_taken as f64 * model.step;
         let linkage = Linkage::frozen(model, &self.controls.drives, &state.poses, &state.strain, time)?;
-        let mut islands = islands(model.bodies.len(), &rows, 0..rows.len(), &linkage);
+        let mut islands = islands(model.bodies.len(), rows, 0..rows.len(), &linkage);
         islands.retain(|island| island.rows.iter().any(|&row| -rows[row].slack > 0.01 * rows[row].scale.noticeable()));
         let metrics: Vec<_> =
             model.bodies.par_iter().zip(&state.poses).map(|(body, pose)| metric(body, pose, squeeze)).collect();

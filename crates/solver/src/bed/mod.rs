@@ -113,12 +113,23 @@ pub struct Bed {
     momentum: Momentum,
 }
 
-/// Nesterov's momentum, which starts again when a sweep turns against it (O'Donoghue and Candès, 2015).
+/// Nesterov's momentum. Half of it goes when a sweep turns against it (O'Donoghue and Candès, 2015) or moves further
+/// than the last.
 #[derive(Default)]
 struct Momentum {
     sweeps: f64,
-    beta: f64,
-    last: f64,
+    last_change: f64,
+}
+
+impl Momentum {
+    fn beta(&self) -> f64 {
+        self.sweeps / (self.sweeps + 3.0)
+    }
+
+    fn follow(&mut self, Sums { change, other: agreement }: Sums) {
+        self.sweeps = if agreement > 0.0 && change < self.last_change { self.sweeps + 1.0 } else { 0.5 * self.sweeps };
+        self.last_change = change;
+    }
 }
 
 impl Bed {
@@ -210,7 +221,7 @@ impl Bed {
 
     /// Steps every contact once.
     pub fn sweep(&mut self) {
-        let momentum = self.momentum.beta;
+        let momentum = self.momentum.beta();
         let extrapolate = |(now, previous): (&mut [Twist], &mut [Twist])| {
             for (now, previous) in now.iter_mut().zip(previous) {
                 let moved = [0, 1].map(|part| now.0[part] + (now.0[part] - previous.0[part]) * momentum);
@@ -229,33 +240,7 @@ impl Bed {
         let sweep = Sweep { rule: self.scheme.rule(self.law), momentum, share: self.share };
         let sums = self.by_colour(|tile, twists, frozen, masses| tile.sweep(sweep, twists, frozen, masses));
         if !self.previous.is_empty() {
-            let m = &mut self.momentum;
-            static MODE: std::sync::LazyLock<(u32, f64)> = std::sync::LazyLock::new(|| {
-                (
-                    std::env::var("MODE").map_or(0, |s| s.parse().unwrap()),
-                    std::env::var("PAR").map_or(1.0, |s| s.parse().unwrap()),
-                )
-            });
-            match MODE.0 {
-                0 => {
-                    m.sweeps = if sums.other > 0.0 { m.sweeps + 1.0 } else { 0.0 };
-                    m.beta = ((m.sweeps - 1.0).max(0.0) / (m.sweeps + 2.0)).min(MODE.1);
-                }
-                1 => {
-                    let b = sums.change / m.last;
-                    m.beta = if b < 1.0 { b.min(MODE.1) } else { 0.0 };
-                }
-                2 => {
-                    m.sweeps = if sums.other > 0.0 && sums.change < MODE.1 * m.last { m.sweeps + 1.0 } else { 0.0 };
-                    m.beta = m.sweeps / (m.sweeps + 3.0);
-                }
-                _ => {
-                    m.sweeps =
-                        if sums.other > 0.0 && sums.change < m.last { m.sweeps + 1.0 } else { m.sweeps * MODE.1 };
-                    m.beta = m.sweeps / (m.sweeps + 3.0);
-                }
-            }
-            m.last = sums.change;
+            self.momentum.follow(sums);
         }
     }
 

@@ -35,6 +35,14 @@ const DECKS: &[Deck] = &[
     deck!("soft-gripper"),
     deck!("robot-arm"),
     deck!("forklift"),
+    deck!("wrecking-ball"),
+    deck!("sphere-packing"),
+    deck!("filling"),
+    deck!("compaction"),
+    deck!("heavy-cylinder"),
+    deck!("hopper"),
+    deck!("pebble-bed", "meshes/funnel.obj"),
+    deck!("tyre", "meshes/tyre.msh"),
 ];
 
 impl Deck {
