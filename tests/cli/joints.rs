@@ -27,9 +27,9 @@ fn check_counts_the_freedoms_and_names_the_joints_of_an_overconstrained_loop() {
         report["indeterminate"],
         serde_json::json!(["arm.shoulder", "arm.barrel_pin", "arm.piston_pin", "arm.slide"])
     );
-    // Each gearbox has one, the weights 6, 2 and 1, and the hinged bars 7. A capped drive imposes nothing.
+    // Each gearbox has one, the weights 6, 6 and 1, and the hinged bars 7. Compliant joints and capped drives hold nothing.
     let table = Call::new("check", frozen(), &[]).stdout;
-    assert!(table.contains("rigid: 18, of which drives impose 2.") && !table.contains("Redundant"), "{table}");
+    assert!(table.contains("rigid: 22, of which drives impose 2.") && !table.contains("Redundant"), "{table}");
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn unconverged_steps_are_exported_and_a_rerun_removes_only_its_own_files() {
     folder.call(&format!("{run} --set solver.method=jacobi --set solver.max_iterations=5"), 0, &["did not converge"]);
     assert_eq!(exported(&folder), ["step-000001.hdf5", "step-000002.hdf5"]);
     folder.call("solve out/problems/step-000001.hdf5 --out out/problems/step-000001-solved.hdf5", 0, &[]);
-    folder.call(run, 0, &["all converged"]);
+    folder.call(&format!("{run} --force"), 0, &["all converged"]);
     assert_eq!(exported(&folder), ["step-000001-solved.hdf5"]);
 }
 

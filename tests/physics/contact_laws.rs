@@ -2,7 +2,7 @@
 //! which is factorized, and for a crowd, which is swept.
 
 use crate::scene::*;
-use flexcone::{Body, ContactPair, Load, ModelBuilder, Probe, Shape};
+use flexcone::{Body, ContactPair, Load, ModelBuilder, Probe, Shape, Simulation};
 
 /// A row of balls along y that share one island, though none presses on the next, with the probe `ball`.
 fn balls(model: ModelBuilder, count: usize, change: impl FnOnce(Body) -> Body) -> ModelBuilder {
@@ -85,21 +85,22 @@ fn a_box_sinks_into_a_compliant_box_by_its_weight_over_four_corners() {
 
 #[test]
 fn each_stabilization_treats_overlap_in_its_own_way() {
-    // One sweep cannot stop a column that lands, so it overlaps.
-    let landing = |stabilization: &str| {
-        let column =
-            ball("ball", 0.1, 1.0).position([0.0, 0.0, 0.1]).velocity([0.0, 0.0, -1.0]).repeat(6, [0.0, 0.0, 0.2]);
-        let model = earth(0.01, 1.0).gravity([0.0; 3]).method("gauss-seidel").max_iterations(8).tolerance(0.5);
-        let model = model.body(column).stabilization(stabilization);
-        run(if stabilization == "clamp" { model.recovery_speed(1e-3) } else { model }, "kinetic")
+    // A ball settles 2 mm into soft ground, which then turns hard.
+    let model = || earth(0.01, 1.0).body(ball("ball", 0.1, 1.0).position([0.0, 0.0, 0.1]));
+    let mut soft = Simulation::new(&model().compliance(2e-3 / G, 0.01).build().unwrap()).unwrap();
+    (0..200).for_each(|_| assert!(soft.step().unwrap().converged()));
+    let hardened = |model: ModelBuilder| {
+        let mut hard = Simulation::resume(&model.build().unwrap(), &soft.checkpoint()).unwrap();
+        assert!(hard.step().unwrap().converged());
+        (hard.value("penetration").unwrap(), hard.body("ball").unwrap().velocity()[2])
     };
-    let [gap, clamp, post] = ["gap", "clamp", "post"].map(landing);
-    for record in [&gap, &clamp, &post] {
-        below(1e-3, record.highest("penetration"));
+    for (model, overlap, speed) in [
+        (model().stabilization("gap"), 0.0, 0.2),
+        (model().stabilization("clamp").recovery_speed(0.05), 1.5e-3, 0.05),
+        (model().stabilization("post"), 0.0, 0.0),
+    ] {
+        let (left, gained) = hardened(model);
+        near(left, overlap, 1e-6);
+        near(gained, speed, 1e-6);
     }
-    below(gap.last("penetration"), 1e-6);
-    below(post.last("penetration"), 1e-4);
-    near(clamp.at("penetration", 0.9) - clamp.last("penetration"), 1e-4, 5e-5);
-    below(100.0 * clamp.last("kinetic"), gap.last("kinetic"));
-    below(100.0 * post.last("kinetic"), gap.last("kinetic"));
 }

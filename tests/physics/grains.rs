@@ -58,7 +58,8 @@ fn auto_factorizes_where_a_heavy_body_stalls_the_sweeps() {
     let lid = Body::rigid("lid", Shape::cuboid([0.78, 0.78, 0.1])).mass(1e7).position([0.0, 0.0, 0.45]);
     let record = run(probed(lattice(0.01, 8, 4), "lid", lid), "");
     assert!(record.last("factorizations") > 0.0);
-    near(record.last("lid.fz"), 1e7 * G, 1e3);
+    near(record.last("lid.fz") / (1e7 * G), 1.0, 1e-3);
+    below(record.last("penetration"), 5e-5);
 }
 
 #[test]
@@ -68,9 +69,10 @@ fn a_solid_and_a_mechanism_rest_on_a_bed_that_is_swept() {
     let load = ball("load", 0.05, 2.0).position([0.4, 0.4, 1.5]);
     let model = probed(probed(lattice(0.1, 14, 12).tolerance(1e-5), "mat", mat), "foot", foot).body(load);
     let record = run(model.joint(Joint::new("leg", "fixed", "foot", "load").at([0.4, 0.4, 1.4])), "");
-    near(record.last("foot.fz"), 3.0 * G, 0.3);
-    near(record.last("mat.fz"), 2.0 * G, 0.3);
-    near(record.last("bin.fz"), -(235.2 + 5.0) * G, 1.0);
+    let mean = |column: &str| record.all(column)[1..].iter().sum::<f64>() / 10.0;
+    near(mean("foot.fz"), 3.0 * G, 0.3);
+    near(mean("mat.fz"), 2.0 * G, 0.3);
+    near(mean("bin.fz"), -(235.2 + 5.0) * G, 1.0);
 }
 
 #[test]

@@ -84,9 +84,10 @@ impl Verified {
     /// The same with every impulse in its set and none on open contacts, unless that spoils the accuracy.
     fn cleaned(self, scaled: &Scaled, gauge: &Gauge) -> Self {
         let Iterate { r, u } = &self.iterate;
-        let clean = |index| match gauge.mode(&scaled.posed, index, &r[index], &u[index]) {
+        let posed = scaled.posed.at(r);
+        let clean = |index| match gauge.mode(&posed, index, &r[index], &u[index]) {
             Mode::Open => Vec3::zeros(),
-            _ => scaled.set(index).project(&r[index]),
+            _ => posed.sets[index].project(&r[index]),
         };
         let cleaned = Self::new(scaled, gauge, (0..scaled.len()).map(clean).collect());
         if cleaned.error <= self.error.max(scaled.tolerance.min(10.0 * self.error)) { cleaned } else { self }
@@ -134,6 +135,7 @@ impl Solver {
             |error: f64, spare: usize| error > self.tolerance || (spare > 0 && error > POLISH * self.tolerance);
         if unfinished(best.error, spare) {
             let solver = Solver { rho: rho.unwrap_or(self.rho), ..*self };
+            scaled.posed.follow(|contact| best.iterate.r[contact].x);
             let mut method = methods::start(self.method, &solver, &mut scaled, &best.iterate)?;
             // The best by the method's own velocities, which cost nothing but carry the factor's rounding.
             let (mut claimed_error, mut claimed) = (best.error, None);
@@ -152,6 +154,7 @@ impl Solver {
                     outcome => outcome?,
                 };
                 iterations += 1;
+                scaled.posed.follow(|contact| iterate.r[contact].x);
                 let error = gauge.error(&scaled.posed, &iterate.r, &iterate.u);
                 (latest, repeats) = (error, if error == latest { repeats + 1 } else { 0 });
                 if !error.is_finite() {

@@ -27,7 +27,7 @@ pub use dependencies::Dependencies;
 pub use driver::{Sample, Solution, WarmStart};
 pub use method::{Method, Shuffle};
 pub use presets::{PRESETS, Preset};
-pub use problem::{Constraint, Problem, Term};
+pub use problem::{Constraint, Problem, Rolling, Term};
 pub use saddle::Workspace;
 pub use sets::Sets;
 pub use settings::{RhoPolicy, Solver};

@@ -58,7 +58,7 @@ impl Gauge {
     }
 
     pub fn error(&self, posed: &Posed, r: &[Vec3], u: &[Vec3]) -> f64 {
-        let (mut residual, mut size) = (0.0, 0.0);
+        let (posed, mut residual, mut size) = (&*posed.at(r), 0.0, 0.0);
         for (index, ((r, u), weight)) in r.iter().zip(u).zip(&self.weights).enumerate() {
             residual += weight * (r - posed.sets[index].project(&self.trial(posed, index, r, u))).norm_squared();
             size += weight * r.norm_squared();

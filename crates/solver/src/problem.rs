@@ -41,6 +41,14 @@ pub struct Constraint {
     pub noise: f64,
 }
 
+/// Resistance to rolling: the radius of one constraint's cylinder is `arm` times another's normal impulse.
+#[derive(Clone, Copy, Debug)]
+pub struct Rolling {
+    pub torque: usize,
+    pub contact: usize,
+    pub arm: f64,
+}
+
 /// A cone complementarity problem as plain data.
 #[derive(Clone, Debug)]
 pub struct Problem {
@@ -48,10 +56,16 @@ pub struct Problem {
     pub constraints: Vec<Constraint>,
     /// W: a part of N that is given as a matrix. In a local problem it is all of N.
     pub delassus: Option<BlockMatrix>,
+    pub rolling: Vec<Rolling>,
     pub law: Law,
 }
 
 impl Problem {
+    /// With no W and no rolling.
+    pub fn new(blocks: Vec<Arc<Block>>, constraints: Vec<Constraint>, law: Law) -> Self {
+        Self { blocks, constraints, delassus: None, rolling: Vec::new(), law }
+    }
+
     /// The nodes of all blocks.
     pub(crate) fn nodes(&self) -> usize {
         self.blocks.iter().map(|block| block.size()).sum()

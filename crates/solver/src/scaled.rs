@@ -2,7 +2,8 @@
 
 use crate::delassus::Delassus;
 use crate::measure::Gauge;
-use crate::{Error, Law, Mat3, Problem, Set, Vec3, Workspace, norm, shifted};
+use crate::{Error, Law, Mat3, Problem, Rolling, Set, Vec3, Workspace, norm, shifted};
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
 const POWER_ITERATIONS: usize = 20;
@@ -13,9 +14,28 @@ const NORM_MARGIN: f64 = 1.05;
 #[derive(Clone)]
 pub(crate) struct Posed {
     pub sets: Vec<Set>,
+    pub rolling: Vec<Rolling>,
     pub law: Law,
     pub free: Vec<Vec3>,
     pub shift: f64,
+}
+
+impl Posed {
+    /// Bounds the torques against rolling by these normal impulses.
+    pub fn follow(&mut self, normal: impl Fn(usize) -> f64) {
+        for &Rolling { torque, contact, arm } in &self.rolling {
+            self.sets[torque] = Set::Cylinder { low: 0.0, high: 0.0, radius: arm * normal(contact).max(0.0) };
+        }
+    }
+
+    /// The same problem with the bounds that r itself gives.
+    pub fn at(&self, r: &[Vec3]) -> Cow<'_, Self> {
+        let mut posed = Cow::Borrowed(self);
+        if !self.rolling.is_empty() {
+            posed.to_mut().follow(|contact| r[contact].x);
+        }
+        posed
+    }
 }
 
 pub(crate) struct Scaled<'a> {
@@ -48,7 +68,9 @@ impl<'a> Scaled<'a> {
         let roots: Vec<f64> = scales.iter().map(|scale| scale.sqrt()).collect();
         diagonal.iter_mut().zip(&scales).for_each(|(block, scale)| *block /= *scale);
         let rows = || problem.constraints.iter().zip(&roots);
+        let rescaled = |own: &Rolling| Rolling { arm: own.arm * roots[own.torque] / roots[own.contact], ..*own };
         let posed = Posed {
+            rolling: problem.rolling.iter().map(rescaled).collect(),
             sets: rows().map(|(row, root)| row.set.times(*root)).collect(),
             law: problem.law,
             free: rows().map(|(row, root)| row.free_velocity / *root).collect(),

@@ -291,7 +291,7 @@ impl Row {
         }
     }
 
-    /// The same for its rolling. The bound on the torque is left to the caller, since it follows the normal impulse.
+    /// The same for its rolling. The solver makes the bound on the torque follow the normal impulse.
     pub fn rolling_constraint(&self, poses: &[Pose], bodies: &[usize], rates: &Rates) -> Constraint {
         let term = |side: usize| Term {
             block: bodies.partition_point(|&other| other < self.pair[side]),
@@ -333,6 +333,12 @@ impl Row {
     /// How far the last solve left the surfaces from touching; negative by the solver's error, or by the compliance.
     pub fn remaining(&self) -> f64 {
         self.slack - self.closure
+    }
+
+    /// The overlap that the solver's error leaves, over the most that a step may keep.
+    pub fn sinking(&self) -> f64 {
+        let most = if self.contact().is_some() { self.scale.excessive() } else { self.scale.excessive_for_balls() };
+        if self.is_hard() { -self.remaining() / most } else { 0.0 }
     }
 
     /// Adds a remembered force to its warm start. An impulse is its force times `duration`.

@@ -59,6 +59,10 @@ impl<'a> Rows<'a> {
             // Once the bodies are calm, minor contacts stay for as long as they carry load.
             let ([least, most], flow) = (scale.minor_allowances(), pair.map(|body| poses[body].fastest_deformation()));
             let minor_depth = (least + TRANSIENT_OVERLAP * h * flow[0].max(flow[1])).min(0.9 * most);
+            // Either of two loose bodies may be stopped by a third.
+            let speed = pair.map(|body| poses[body].state.velocity.norm());
+            let loose = pair.iter().all(|&body| model.is_loose(body));
+            let surprise = if loose { 0.5 * h * speed[0].max(speed[1]) } else { 0.0 };
             let row = |contact: &Contact| {
                 let known =
                     touches.binary_search_by_key(&contact.identity(), Touch::identity).ok().map(|at| touches[at].mode);
@@ -67,10 +71,6 @@ impl<'a> Rows<'a> {
                     return None;
                 }
                 let row = Row::new(model, poses, *pair, *contact, depth);
-                static K: std::sync::LazyLock<f64> =
-                    std::sync::LazyLock::new(|| std::env::var("KG").map_or(0.0, |s| s.parse().unwrap()));
-                let surprise =
-                    *K * h * pair.map(|body| poses[body].state.velocity.norm()).into_iter().fold(0.0, f64::max);
                 let u = row.velocity(poses, &free);
                 let lift = if model.law == Law::Relaxed { row.interface.friction * u.yz().norm() } else { 0.0 };
                 let needed =

@@ -40,6 +40,11 @@ impl Scale {
         1e-3 * self.laxity * self.thickness
     }
 
+    /// Balls have no core to stay out of, so a loose solve may leave them deeper until the next step.
+    pub fn excessive_for_balls(self) -> f64 {
+        self.laxity * self.excessive()
+    }
+
     pub fn margins(self) -> Margins {
         Margins { core_depth: 9e-3 * self.thickness, reach: 0.05 * self.thickness }
     }

@@ -88,7 +88,7 @@ impl Linkage<'_> {
                 noise: 0.0,
             });
         }
-        Dependencies::new(&Problem { blocks, constraints, delassus: None, law: Law::Coulomb }, self.nearness.powi(2))
+        Dependencies::new(&Problem::new(blocks, constraints, Law::Coulomb), self.nearness.powi(2))
     }
 
     pub fn mobility(&self) -> Result<Mobility, Error> {

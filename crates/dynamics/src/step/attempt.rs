@@ -123,10 +123,10 @@ impl<'a, 's> Attempt<'a, 's> {
                 outcome => outcome?,
             };
             if verdict == Verdict::Sound && balance == Balance::Met {
-                let sunk = |row: &Row| -row.remaining() > row.scale.excessive() && row.is_hard();
-                let sunk = self.stepper.model.stabilization.bounds_overlap() && self.rows.rows.iter().any(sunk);
+                let sinking = self.rows.rows.iter().map(Row::sinking).fold(0.0, f64::max);
+                let sunk = self.stepper.model.stabilization.bounds_overlap() && sinking > 1.0;
                 if sunk && self.error <= wanted && wanted > TIGHTEST_TOLERANCE {
-                    wanted = (self.error / 10.0).max(TIGHTEST_TOLERANCE);
+                    wanted = (self.error / (2.0 * sinking).min(10.0)).max(TIGHTEST_TOLERANCE);
                 } else if self.error <= wanted || tolerance == wanted {
                     if sunk && self.error <= self.stepper.model.solver.tolerance {
                         self.stepper.raise(Doubt::Short(Shortfall::Geometry))?;

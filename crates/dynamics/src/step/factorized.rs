@@ -4,10 +4,7 @@ use super::islands::Island;
 use super::task::{Effect, Scene, Solved, Task};
 use crate::body::NODES;
 use crate::{Mat3, Mode, Vec3};
-use flexcone_solver::{Error, Problem, Set, Solver, Term, WarmStart, Workspace};
-
-/// The most solves in which the bounds on rolling torques catch up with the normal impulses.
-const ROLLING_ROUNDS: usize = 40;
+use flexcone_solver::{Error, Problem, Rolling, Solver, Term, WarmStart, Workspace};
 
 /// Its constraints are the contacts, the ties, and then the rolling of the contacts that resist it.
 pub(super) struct Factorized {
@@ -17,8 +14,6 @@ pub(super) struct Factorized {
     pulls: Vec<f64>,
     /// The value of the unknowns that leaves the velocities as the task gave them.
     baseline: Vec<Vec3>,
-    /// Each contact that resists rolling, and its largest torque over the normal force.
-    rolling: Vec<(usize, f64)>,
     /// The account so far.
     pub solved: Solved,
 }
@@ -30,8 +25,11 @@ impl Factorized {
         for (at, &index) in island.rows.iter().enumerate() {
             let (row, rates) = (&scene.rows[index], (task.contact)(index));
             constraints.push(row.constraint(poses, bodies, &rates, task.duration));
-            spins.extend(row.rolls.then(|| row.rolling_constraint(poses, bodies, &rates)));
-            rolling.extend(row.rolls.then_some((at, row.interface.rolling_resistance)));
+            if row.rolls {
+                let torque = island.rows.len() + island.ties.len() + spins.len();
+                rolling.push(Rolling { torque, contact: at, arm: row.interface.rolling_resistance });
+                spins.push(row.rolling_constraint(poses, bodies, &rates));
+            }
             if let Some(turn) = task.turn.as_ref().filter(|_| row.pair[0] != row.pair[1]) {
                 turn_terms(&mut constraints[at].terms, |block| turn(bodies[block]));
                 let terms = spins.last_mut().filter(|_| row.rolls).into_iter().flat_map(|own| &mut own.terms);
@@ -42,10 +40,9 @@ impl Factorized {
         let blocks = bodies.iter().map(|&body| (task.block)(body)).collect();
         let mut whole = Self {
             baseline: vec![Vec3::zeros(); constraints.len()],
-            problem: Problem { blocks, constraints, delassus: None, law: task.law },
+            problem: Problem { rolling, ..Problem::new(blocks, constraints, task.law) },
             start: WarmStart::default(),
             pulls: island.rows.iter().map(|&row| scene.rows[row].pull).collect(),
-            rolling,
             solved: Solved::default(),
         };
         whole.start_from(&Solved::as_they_are(scene, island));
@@ -62,26 +59,9 @@ impl Factorized {
 
     pub fn start_from(&mut self, solved: &Solved) {
         let torques =
-            self.rolling.iter().map(|&(row, _)| Vec3::new(0.0, solved.torques[row][0], solved.torques[row][1]));
+            self.problem.rolling.iter().map(|own| solved.torques[own.contact]).map(|[y, z]| Vec3::new(0.0, y, z));
         self.start = WarmStart { impulses: solved.impulses.iter().copied().chain(torques).collect(), rho: solved.rho };
         self.start.impulses.iter_mut().zip(&self.pulls).for_each(|(impulse, pull)| impulse.x += pull);
-        self.bound_torques();
-    }
-
-    /// Makes the bounds follow the normal impulses. Returns how far those that matter lagged, over all impulses.
-    fn bound_torques(&mut self) -> f64 {
-        let (impulses, first) = (&self.start.impulses, self.baseline.len() - self.rolling.len());
-        let mut lag = 0.0;
-        for (at, &(row, arm)) in (first..).zip(&self.rolling) {
-            let Set::Cylinder { radius, .. } = &mut self.problem.constraints[at].set else { continue };
-            let bound = arm * impulses[row].x.max(0.0);
-            if impulses[at].norm() >= (1.0 - 1e-9) * radius.min(bound) {
-                lag += ((bound - *radius) / arm).powi(2);
-            }
-            *radius = bound;
-        }
-        let size: f64 = impulses[..self.pulls.len()].iter().map(Vec3::norm_squared).sum();
-        if lag > 0.0 { (lag / size).sqrt().min(1.0) } else { 0.0 }
     }
 
     /// Adds the effect of a change of some blocks' velocities to q.
@@ -94,18 +74,11 @@ impl Factorized {
 
     /// Solves from the last solution.
     pub fn solve(&mut self, solver: &Solver, workspace: &mut Workspace) -> Result<(), Error> {
-        for _ in 0..ROLLING_ROUNDS {
-            let solution = solver.solve(&self.problem, &self.start, workspace)?;
-            self.start = WarmStart { impulses: solution.impulses, rho: solution.rho };
-            let (lag, solved) = (self.bound_torques(), &mut self.solved);
-            (solved.modes, solved.error) = (solution.modes, solution.error.max(lag));
-            solved.converged = solved.error <= solver.tolerance;
-            solved.iterations += solution.iterations;
-            solved.factorizations += solution.factorizations;
-            if lag <= solver.tolerance.max(solution.error) {
-                break;
-            }
-        }
+        let (solution, solved) = (solver.solve(&self.problem, &self.start, workspace)?, &mut self.solved);
+        self.start = WarmStart { impulses: solution.impulses, rho: solution.rho };
+        (solved.modes, solved.error, solved.converged) = (solution.modes, solution.error, solution.converged);
+        solved.iterations += solution.iterations;
+        solved.factorizations += solution.factorizations;
         Ok(())
     }
 
@@ -121,11 +94,11 @@ impl Factorized {
     pub fn into_solved(mut self, scene: &Scene) -> Solved {
         let loads = self.problem.spread(&self.applied()).into_iter();
         let effects = loads.zip(self.responses()).map(|(load, response)| Effect::Whole(load, response)).collect();
-        let export = scene.exported.then(|| (self.problem, self.start.impulses.clone()));
-        let mut impulses = self.start.impulses;
-        let mut torques = vec![[0.0; 2]; if self.rolling.is_empty() { 0 } else { self.pulls.len() }];
-        let spins = impulses.split_off(impulses.len() - self.rolling.len());
-        self.rolling.iter().zip(spins).for_each(|(&(row, _), torque)| torques[row] = torque.yz().into());
+        let (mut impulses, rolling) = (self.start.impulses.clone(), &self.problem.rolling);
+        let mut torques = vec![[0.0; 2]; if rolling.is_empty() { 0 } else { self.pulls.len() }];
+        rolling.iter().for_each(|own| torques[own.contact] = impulses[own.torque].yz().into());
+        impulses.truncate(impulses.len() - rolling.len());
+        let export = scene.exported.then_some((self.problem, self.start.impulses));
         impulses.iter_mut().zip(&self.pulls).for_each(|(impulse, pull)| impulse.x -= pull);
         self.solved.modes.resize(self.pulls.len(), Mode::Open);
         Solved { impulses, torques, effects, rho: self.start.rho, export, ..self.solved }

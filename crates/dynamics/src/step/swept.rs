@@ -10,8 +10,8 @@ use crate::body::NODES;
 use crate::{Mat3, Mode, Vec3};
 use flexcone_solver::{Bed, Error, FIXED, Mass, Pace, Point, Solver, Workspace};
 
-/// The fewest contacts that are swept: at any tolerance, and at one of `LOOSE` or more. Below that, a factor gives
-/// further digits for little.
+/// The fewest contacts that are swept: in general, and with rolling resistance or a tolerance of `LOOSE` or more.
+/// Below that, a factor gives further digits for little.
 const FEWEST: [usize; 2] = [500, 24];
 const LOOSE: f64 = 1e-4;
 /// An island with a core is factorized whole if that should cost no more than this many sweeps.
@@ -26,7 +26,8 @@ pub(super) fn solve(
     island: &Island,
     workspace: &mut Workspace,
 ) -> Result<Option<(Solved, bool)>, Error> {
-    let (model, fewest) = (scene.model, FEWEST[usize::from(scene.model.tolerance() >= LOOSE)]);
+    let (model, rolls) = (scene.model, island.rows.iter().any(|&row| scene.rows[row].rolls));
+    let fewest = FEWEST[usize::from(rolls || model.tolerance() >= LOOSE)];
     if island.rows.len() < fewest || !Bed::suits(&task.solver) {
         return Ok(None);
     }

@@ -114,8 +114,11 @@ impl Task<'_> {
         whole.solve(&self.solver, workspace)?;
         let mut solved = whole.into_solved(scene);
         if let Some(swept) = swept {
-            solved.iterations += swept.iterations;
-            solved.factorizations += swept.factorizations;
+            let effort = (solved.iterations + swept.iterations, solved.factorizations + swept.factorizations);
+            if swept.error < solved.error {
+                solved = Solved { export: solved.export, ..swept };
+            }
+            (solved.iterations, solved.factorizations) = effort;
         }
         Ok(solved)
     }

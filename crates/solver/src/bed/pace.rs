@@ -9,6 +9,8 @@ const ROUND: usize = 8;
 /// A factorized solve costs about as much as this many steps of a contact: for each contact, and for each of the
 /// products of 6×6 blocks that the dissection of the bed is predicted to take.
 const FACTORIZED_COST: (f64, f64) = (1500.0, 10.0);
+/// Rolling resistance doubles the rows, and slows the methods that factorize.
+const ROLLING_COST: f64 = 4.0;
 /// Blocks of 6×6 in the largest factor that is attempted, which is about 2 GB with those of the contacts.
 const LARGEST_FACTOR: f64 = 4e6;
 /// Sweeps get this share of a factorized solve's cost before their rate is believed.
@@ -33,7 +35,9 @@ impl Pace {
         let (bodies, width) = (bed.layout.places.len() as f64, bed.layout.width as f64);
         let contacts = bed.layout.batches.iter().map(|batches| batches.as_flattened().len()).sum::<usize>() as f64;
         let (blocks, products) = (4.0 * width * width + 20.0 * bodies, width.powi(3) + bodies * width);
+        let rolls = bed.tiles.iter().any(|tile| !tile.rolling.is_empty());
         let cost = FACTORIZED_COST.0 + FACTORIZED_COST.1 * products / contacts.max(1.0);
+        let cost = if rolls { ROLLING_COST * cost } else { cost };
         let sweeps_per_iteration = if bed.scheme == Scheme::Auto { ROUND } else { 1 };
         Self {
             tolerance: solver.tolerance,

@@ -139,6 +139,11 @@ impl Auto {
                 self.settled += 1;
                 Turn::Settle(Weighted::new(scaled, &self.latest))
             }
+            // Newton's matrix has no place for a bound that follows another row.
+            Turn::Weighted if !scaled.posed.rolling.is_empty() => {
+                (self.weighted, self.since_newton) = (Some(Weighted::new(scaled, &self.latest)), 0);
+                Turn::Weighted
+            }
             // The best iterate may sit in a dip that holds no solution, so Newton also starts from where ADMM got to.
             Turn::Weighted => {
                 let from = if self.round.is_multiple_of(2) { &self.best.0 } else { &self.latest };

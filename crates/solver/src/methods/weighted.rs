@@ -138,6 +138,11 @@ impl Iteration for Weighted {
         if !std::mem::replace(&mut self.factorized, true) {
             scaled.factorize(None, &steps.iter().map(Mat3::from_diagonal).collect::<Vec<_>>())?;
         }
+        if !scaled.posed.rolling.is_empty() {
+            let normal = |i: usize| self.project(scaled, i, &self.t[i]).x / self.roots[i].x;
+            let normals: Vec<f64> = (0..scaled.len()).map(normal).collect();
+            scaled.posed.follow(|contact| normals[contact]);
+        }
         let rows = 0..scaled.len();
         let y: Vec<Vec3> = rows.clone().map(|i| self.t[i] - self.project(scaled, i, &self.t[i])).collect();
         let pull: Vec<Vec3> = rows.clone().map(|i| (self.t[i] - y[i] * 2.0).component_mul(&self.roots[i])).collect();

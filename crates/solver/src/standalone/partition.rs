@@ -99,7 +99,7 @@ impl Cutter<'_> {
         };
         let place = |row: usize| rows.partition_point(|&other| other < row);
         let delassus = whole.delassus.as_ref().map(|delassus| delassus.select(&rows, place));
-        let problem = Problem { blocks, constraints: rows.iter().map(renumber).collect(), delassus, law: whole.law };
+        let problem = Problem { delassus, ..Problem::new(blocks, rows.iter().map(renumber).collect(), whole.law) };
         let impulses = vec![Vec3::zeros(); rows.len()];
         let mut part = Part { problem, rows, nodes, impulses, velocities: Vec::new(), motion: Vec::new() };
         part.evaluate(whole);

@@ -81,7 +81,7 @@ fn random_problem(seed: u64, law: Law, symmetry: Symmetry, mass_ratio: f64) -> P
         let compliance = Vec3::new(0.1, 0.2, 0.0) * f64::from(index % 4 == 3);
         Constraint { set, terms, compliance, free_velocity: random_vectors(rng, 1)[0] - Vec3::x() * 0.2, noise: 0.0 }
     };
-    Problem { blocks, constraints: (0..12).map(constraint).collect(), delassus: None, law }
+    Problem::new(blocks, (0..12).map(constraint).collect(), law)
 }
 
 /// u = (DᵀH⁻¹D + C) γ + q, by dense algebra.
