@@ -1,0 +1,55 @@
+//! Seeded scenes at default settings, from 1 mm to 100 m, with E from 1e4 to 2e11, mass ratios to 1e6, friction to 1.5
+//! and steps to 0.05 s. `FLEXCONE_SEEDS=0..200` makes a longer search. The decks stay in `target/tmp/scenes`.
+
+mod scene;
+
+use flexcone::{Model, Simulation};
+use rayon::prelude::*;
+use scene::{G, Scene};
+use std::path::Path;
+
+/// The most energy that a scene may gain over its least so far, as a share of what it starts with.
+const GAIN: f64 = 1e-3;
+/// The deepest overlap, as a share of the scene's size.
+const OVERLAP: f64 = 5e-3;
+
+/// The steps, and those that did not converge; or what went wrong.
+fn run(seed: u64) -> Result<[usize; 2], String> {
+    let (Scene { deck, size }, folder) = (Scene::new(seed), Path::new(env!("CARGO_TARGET_TMPDIR")).join("scenes"));
+    let (path, jointed) = (folder.join(format!("{seed}.toml")), deck.contains("[[joint]]"));
+    std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, deck)).unwrap();
+    let model = Model::from_deck(path, &[]).map_err(|error| error.to_string())?;
+    let mut simulation = Simulation::new(&model).unwrap();
+    let first = simulation.value("energy").unwrap();
+    let (mut least, mut counts) = ([first, simulation.value("pz").unwrap()], [0, 0]);
+    while !simulation.is_finished() {
+        let report = simulation.step().map_err(|error| error.to_string())?;
+        counts = [counts[0] + 1, counts[1] + usize::from(!report.converged())];
+        let [time, energy, momentum, overlap] = ["time", "energy", "pz", "penetration"].map(|name| simulation.value(name).unwrap());
+        least = if energy < least[0] { [energy, momentum] } else { least };
+        // A swing keeps the energy of its mid-step places, which differs from that at the end by h g·p/2.
+        let swing = if jointed { time / counts[0] as f64 * G / 2.0 * (momentum - least[1]).abs() } else { 0.0 };
+        let gain = (energy - least[0] - swing) / first;
+        let under = |name: &&str| name.starts_with('b') && simulation.body(name).unwrap().position()[2] < 0.0;
+        if let Some(name) = model.body_names().find(under) {
+            return Err(format!("`{name}` is through the floor at t = {time}"));
+        } else if overlap > OVERLAP * size {
+            return Err(format!("the overlap is {:.1e} of the size at t = {time}", overlap / size));
+        } else if gain > GAIN {
+            return Err(format!("{gain:.1e} of the energy was gained by t = {time}"));
+        }
+    }
+    Ok(counts)
+}
+
+#[test]
+fn scenes_converge_gain_no_energy_and_do_not_tunnel() {
+    let chosen = std::env::var("FLEXCONE_SEEDS").unwrap_or_else(|_| "0..12".into());
+    let [from, to]: [u64; 2] = <[&str; 2]>::from(chosen.split_once("..").unwrap()).map(|end| end.parse().unwrap());
+    let outcomes: Vec<_> = (from..to).into_par_iter().map(|seed| (seed, run(seed))).collect();
+    let faults: Vec<String> =
+        outcomes.iter().filter_map(|(seed, outcome)| Some(format!("{seed}: {}", outcome.as_ref().err()?))).collect();
+    let [steps, unconverged] = [0, 1].map(|at| outcomes.iter().flat_map(|own| &own.1).map(|own| own[at]).sum::<usize>());
+    println!("{} scenes, {} with faults; {unconverged} of {steps} steps did not converge", to - from, faults.len());
+    assert!(faults.is_empty() && 1000 * unconverged <= steps, "{}", faults.join("\n"));
+}

@@ -1,0 +1,141 @@
+//! A seeded passive scene as a deck: solids, shapes and joints that fall into a bin.
+
+use std::fmt::Write;
+
+pub const G: f64 = 9.81;
+const STIFFEST: f64 = 2e11;
+
+pub struct Scene {
+    pub deck: String,
+    /// The length of the largest body that it may have.
+    pub size: f64,
+}
+
+struct Dice(fastrand::Rng);
+
+impl Dice {
+    fn between(&mut self, low: f64, high: f64) -> f64 {
+        low + (high - low) * self.0.f64()
+    }
+
+    /// As likely in each decade.
+    fn decades(&mut self, low: f64, high: f64) -> f64 {
+        self.between(low.ln(), high.ln()).exp()
+    }
+
+    fn vector(&mut self, reach: f64) -> [f64; 3] {
+        [0; 3].map(|_| self.between(-reach, reach))
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.0.usize(..choices.len())]
+    }
+
+    fn shape(&mut self, [x, y, z]: [f64; 3]) -> String {
+        let (radius, half) = (x / 2.0, [x, y, z].map(|side| side / 2.0));
+        match self.0.u32(..6) {
+            0 => format!("shape = {{ type = 'sphere', radius = {radius:e} }}"),
+            1 => format!("shape = {{ type = 'box', size = {:?} }}", [x, y, z]),
+            2 => format!("shape = {{ type = 'cylinder', radius = {radius:e}, length = {y:e} }}"),
+            3 => format!("shape = {{ type = 'capsule', radius = {:e}, length = {:e} }}", radius / 2.0, half[1]),
+            4 => {
+                let corner = |at: usize| [0, 1, 2].map(|axis| half[axis] * (2.0 * (at >> axis & 1) as f64 - 1.0));
+                let points: Vec<_> = (0..8).map(|at| corner(at).map(|x| x * self.between(0.5, 1.0))).collect();
+                format!("shape = {{ type = 'convex', points = {points:?} }}")
+            }
+            _ => format!(
+                "shapes = [{{ type = 'box', size = {:?} }}, {{ type = 'sphere', radius = {:e}, position = [{:e}, 0, 0] }}]",
+                [x, half[1], half[2]],
+                half[1] / 2.0,
+                radius / 2.0
+            ),
+        }
+    }
+}
+
+impl Scene {
+    pub fn new(seed: u64) -> Self {
+        let mut dice = Dice(fastrand::Rng::with_seed(seed));
+        let size = dice.decades(1e-3, 100.0);
+        let fall = (size / G).sqrt();
+        let step = (fall * dice.decades(0.03, 2.0)).min(0.05);
+        let end = step * (8.0 * fall / step).clamp(25.0, 100.0).round();
+        let (friction, restitution) = (dice.between(-0.1, 1.5).max(0.0), dice.between(-1.5, 0.7).max(0.0));
+        let mut deck = format!(
+            "format = 1\ngravity = [0, 0, -{G}]\ntime = {{ step = {step:e}, end = {end:e} }}\n\
+             contact = {{ friction = {friction}, restitution = {restitution} }}\n{}",
+            bin(size, dice.0.bool())
+        );
+        let (count, ratio) = (dice.0.usize(3..7), dice.pick(&[10.0, 1e3, 1e6]));
+        let densities: Vec<f64> = (0..count).map(|_| 1e4 / dice.decades(1.0, ratio)).collect();
+        let mut last = None;
+        for (index, density) in densities.iter().enumerate() {
+            let sides = [0; 3].map(|_| size * dice.between(0.25, 1.0));
+            let position = [dice.between(-0.2, 0.2), dice.between(-0.2, 0.2), 0.9 + 1.75 * index as f64].map(|x| x * size);
+            // A solid is stiff enough to take all the energy of the fall at a strain of 0.3.
+            let energy = densities.iter().sum::<f64>() * size.powi(3) / 4.0 * G * size * (count + 1) as f64;
+            let softest = (22.0 * energy / sides.iter().product::<f64>()).max(1e4);
+            let (solid, young) = (dice.0.bool() && softest < STIFFEST, dice.decades(softest.min(STIFFEST), STIFFEST));
+            let (poisson, law) = (dice.between(0.0, 0.45), dice.pick(&["corotational", "neo-hookean"]));
+            let body = match (solid, dice.0.bool()) {
+                (false, _) => dice.shape(sides),
+                (true, false) => format!("mesh = {{ box = {sides:?}, cells = [2, 2, 2] }}"),
+                (true, true) => format!("mesh = {{ box = {sides:?}, cells = [1, 1, 1] }}\norder = 2"),
+            };
+            let (table, axis, degrees) = (if solid { "solid" } else { "rigid" }, dice.vector(1.0), dice.between(0.0, 180.0));
+            let (speed, spin) = (-dice.between(0.0, 2.0) * size / fall, dice.vector(0.5 / fall));
+            writeln!(
+                deck,
+                "[materials.m{index}]\ndensity = {density:e}\nyoung = {young:e}\npoisson = {poisson}\nmodel = '{law}'\n\
+                 [[{table}]]\nname = 'b{index}'\nmaterial = 'm{index}'\n{body}\nposition = {position:?}\n\
+                 rotation = {{ axis = {axis:?}, degrees = {degrees} }}\n\
+                 velocity = [0, 0, {speed:e}]\nangular_velocity = {spin:?}\n"
+            )
+            .unwrap();
+            let own = End { name: format!("b{index}"), position, solid };
+            if dice.0.f64() < 0.35 {
+                let world = End { name: "world".into(), position: [size, 0.0, position[2]], solid: false };
+                deck += &joint(&mut dice, [&last.filter(|_| index % 3 > 0).unwrap_or(world), &own], density * G * size * size);
+            }
+            last = Some(own);
+        }
+        Self { deck, size }
+    }
+}
+
+/// Four walls, and a floor that is a plane or a `thin` plate.
+fn bin(size: f64, thin: bool) -> String {
+    let wall = |[x, y]: [f64; 2]| {
+        format!("{{ type = 'plane', normal = [{x}, {y}, 0], position = {:?} }}", [-1.2 * size * x, -1.2 * size * y, 0.0])
+    };
+    let walls = [[1.0, 0.0], [-1.0, 0.0], [0.0, 1.0], [0.0, -1.0]].map(wall).join(", ");
+    let floor = match thin {
+        true => format!("type = 'box', size = {:?}, position = [0, 0, {:e}]", [4.0, 4.0, 0.02].map(|x| x * size), -0.01 * size),
+        false => "type = 'plane', normal = [0, 0, 1]".into(),
+    };
+    format!(
+        "[[rigid]]\nname = 'walls'\nfixed = true\nshapes = [{walls}]\n\
+         [[rigid]]\nname = 'floor'\nfixed = true\nshape = {{ {floor} }}\n\n"
+    )
+}
+
+struct End {
+    name: String,
+    position: [f64; 3],
+    solid: bool,
+}
+
+fn joint(dice: &mut Dice, [first, second]: [&End; 2], stiffness: f64) -> String {
+    let kind = dice.pick(&["fixed", "revolute", "prismatic", "cylindrical", "spherical", "distance", "spring"]);
+    let (middle, axis) = ([0, 1, 2].map(|at| (first.position[at] + second.position[at]) / 2.0), dice.vector(1.0));
+    let place = match kind {
+        "fixed" | "spherical" => format!("at = {middle:?}"),
+        "distance" => format!("at = {:?}\nsecond_at = {:?}", first.position, second.position),
+        "spring" => {
+            format!("at = {:?}\nsecond_at = {:?}\nspring = {{ stiffness = {stiffness:e} }}", first.position, second.position)
+        }
+        _ => format!("at = {middle:?}\naxis = {axis:?}"),
+    };
+    let region = if first.solid || second.solid { "region = { min = [-1e4, -1e4, -1e4], max = [1e4, 1e4, 1e4] }" } else { "" };
+    format!("[[joint]]\nname = 'to-{1}'\ntype = '{kind}'\nbodies = ['{0}', '{1}']\n{place}\n{region}\n", first.name, second.name)
+}
