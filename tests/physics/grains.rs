@@ -68,7 +68,8 @@ fn a_solid_and_a_mechanism_rest_on_a_bed_that_is_swept() {
     let foot = Body::rigid("foot", Shape::cuboid([0.18, 0.18, 0.05])).mass(1.0).position([0.4, 0.4, 1.225]);
     let load = ball("load", 0.05, 2.0).position([0.4, 0.4, 1.5]);
     let model = probed(probed(lattice(0.1, 14, 12).tolerance(1e-5), "mat", mat), "foot", foot).body(load);
-    let record = run(model.joint(Joint::new("leg", "fixed", "foot", "load").at([0.4, 0.4, 1.4])), "foot.fz mat.fz bin.fz");
+    let record =
+        run(model.joint(Joint::new("leg", "fixed", "foot", "load").at([0.4, 0.4, 1.4])), "foot.fz mat.fz bin.fz");
     let mean = |column: &str| record.all(column)[1..].iter().sum::<f64>() / 10.0;
     near(mean("foot.fz"), 3.0 * G, 0.3);
     near(mean("mat.fz"), 2.0 * G, 0.3);

@@ -25,7 +25,8 @@ fn run(seed: u64) -> Result<[usize; 2], String> {
     while !simulation.is_finished() {
         let report = simulation.step().map_err(|error| error.to_string())?;
         counts = [counts[0] + 1, counts[1] + usize::from(!report.converged())];
-        let [time, energy, momentum, overlap] = ["time", "energy", "pz", "penetration"].map(|name| simulation.value(name).unwrap());
+        let [time, energy, momentum, overlap] =
+            ["time", "energy", "pz", "penetration"].map(|name| simulation.value(name).unwrap());
         least = if energy < least[0] { [energy, momentum] } else { least };
         // A swing keeps the energy of its mid-step places, which differs from that at the end by h g·p/2.
         let swing = if jointed { time / counts[0] as f64 * G / 2.0 * (momentum - least[1]).abs() } else { 0.0 };
@@ -49,7 +50,8 @@ fn scenes_converge_gain_no_energy_and_do_not_tunnel() {
     let outcomes: Vec<_> = (from..to).into_par_iter().map(|seed| (seed, run(seed))).collect();
     let faults: Vec<String> =
         outcomes.iter().filter_map(|(seed, outcome)| Some(format!("{seed}: {}", outcome.as_ref().err()?))).collect();
-    let [steps, unconverged] = [0, 1].map(|at| outcomes.iter().flat_map(|own| &own.1).map(|own| own[at]).sum::<usize>());
+    let [steps, unconverged] =
+        [0, 1].map(|at| outcomes.iter().flat_map(|own| &own.1).map(|own| own[at]).sum::<usize>());
     println!("{} scenes, {} with faults; {unconverged} of {steps} steps did not converge", to - from, faults.len());
     assert!(faults.is_empty() && 1000 * unconverged <= steps, "{}", faults.join("\n"));
 }

@@ -71,7 +71,8 @@ impl Scene {
         let mut last = None;
         for (index, density) in densities.iter().enumerate() {
             let sides = [0; 3].map(|_| size * dice.between(0.25, 1.0));
-            let position = [dice.between(-0.2, 0.2), dice.between(-0.2, 0.2), 0.9 + 1.75 * index as f64].map(|x| x * size);
+            let position =
+                [dice.between(-0.2, 0.2), dice.between(-0.2, 0.2), 0.9 + 1.75 * index as f64].map(|x| x * size);
             // A solid is stiff enough to take all the energy of the fall at a strain of 0.3.
             let energy = densities.iter().sum::<f64>() * size.powi(3) / 4.0 * G * size * (count + 1) as f64;
             let softest = (22.0 * energy / sides.iter().product::<f64>()).max(1e4);
@@ -82,7 +83,8 @@ impl Scene {
                 (true, false) => format!("mesh = {{ box = {sides:?}, cells = [2, 2, 2] }}"),
                 (true, true) => format!("mesh = {{ box = {sides:?}, cells = [1, 1, 1] }}\norder = 2"),
             };
-            let (table, axis, degrees) = (if solid { "solid" } else { "rigid" }, dice.vector(1.0), dice.between(0.0, 180.0));
+            let (table, axis, degrees) =
+                (if solid { "solid" } else { "rigid" }, dice.vector(1.0), dice.between(0.0, 180.0));
             let (speed, spin) = (-dice.between(0.0, 2.0) * size / fall, dice.vector(0.5 / fall));
             writeln!(
                 deck,
@@ -95,7 +97,11 @@ impl Scene {
             let own = End { name: format!("b{index}"), position, solid };
             if dice.0.f64() < 0.35 {
                 let world = End { name: "world".into(), position: [size, 0.0, position[2]], solid: false };
-                deck += &joint(&mut dice, [&last.filter(|_| index % 3 > 0).unwrap_or(world), &own], density * G * size * size);
+                deck += &joint(
+                    &mut dice,
+                    [&last.filter(|_| index % 3 > 0).unwrap_or(world), &own],
+                    density * G * size * size,
+                );
             }
             last = Some(own);
         }
@@ -106,11 +112,18 @@ impl Scene {
 /// Four walls, and a floor that is a plane or a `thin` plate.
 fn bin(size: f64, thin: bool) -> String {
     let wall = |[x, y]: [f64; 2]| {
-        format!("{{ type = 'plane', normal = [{x}, {y}, 0], position = {:?} }}", [-1.2 * size * x, -1.2 * size * y, 0.0])
+        format!(
+            "{{ type = 'plane', normal = [{x}, {y}, 0], position = {:?} }}",
+            [-1.2 * size * x, -1.2 * size * y, 0.0]
+        )
     };
     let walls = [[1.0, 0.0], [-1.0, 0.0], [0.0, 1.0], [0.0, -1.0]].map(wall).join(", ");
     let floor = match thin {
-        true => format!("type = 'box', size = {:?}, position = [0, 0, {:e}]", [4.0, 4.0, 0.02].map(|x| x * size), -0.01 * size),
+        true => format!(
+            "type = 'box', size = {:?}, position = [0, 0, {:e}]",
+            [4.0, 4.0, 0.02].map(|x| x * size),
+            -0.01 * size
+        ),
         false => "type = 'plane', normal = [0, 0, 1]".into(),
     };
     format!(
@@ -132,10 +145,17 @@ fn joint(dice: &mut Dice, [first, second]: [&End; 2], stiffness: f64) -> String 
         "fixed" | "spherical" => format!("at = {middle:?}"),
         "distance" => format!("at = {:?}\nsecond_at = {:?}", first.position, second.position),
         "spring" => {
-            format!("at = {:?}\nsecond_at = {:?}\nspring = {{ stiffness = {stiffness:e} }}", first.position, second.position)
+            format!(
+                "at = {:?}\nsecond_at = {:?}\nspring = {{ stiffness = {stiffness:e} }}",
+                first.position, second.position
+            )
         }
         _ => format!("at = {middle:?}\naxis = {axis:?}"),
     };
-    let region = if first.solid || second.solid { "region = { min = [-1e4, -1e4, -1e4], max = [1e4, 1e4, 1e4] }" } else { "" };
-    format!("[[joint]]\nname = 'to-{1}'\ntype = '{kind}'\nbodies = ['{0}', '{1}']\n{place}\n{region}\n", first.name, second.name)
+    let region =
+        if first.solid || second.solid { "region = { min = [-1e4, -1e4, -1e4], max = [1e4, 1e4, 1e4] }" } else { "" };
+    format!(
+        "[[joint]]\nname = 'to-{1}'\ntype = '{kind}'\nbodies = ['{0}', '{1}']\n{place}\n{region}\n",
+        first.name, second.name
+    )
 }

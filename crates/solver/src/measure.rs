@@ -3,12 +3,18 @@
 use crate::scaled::Posed;
 use crate::{Mode, Problem, Set, Vec3};
 
+/// Among joints, |r| counts up to this many times |Π(−q)|. Friction can lock against a joint at any force, and an
+/// iterate that ran off that way would hide any residual.
+const HEAVIEST: f64 = 100.0;
+
 #[derive(Clone)]
 pub(crate) struct Gauge {
     /// The squared factors from the scaled impulses to the error's; velocities are divided by the same.
     weights: Vec<f64>,
     /// The least denominator.
     floor: f64,
+    /// The largest.
+    ceiling: f64,
     /// Whether |r| is the denominator when it is above the floor.
     relative: bool,
     /// The tolerance, if the error of the bilateral rows must also be within it over the floor alone.
@@ -24,9 +30,14 @@ impl Gauge {
             closing += constraint.set.times(*own).project(&-constraint.free_velocity).norm_squared() / own;
             noise += constraint.noise.powi(2) / own;
         }
+        let floor = closing.sqrt().max(noise.sqrt() / tolerance).max(f64::MIN_POSITIVE);
+        let has = |kind: fn(&Set) -> bool| problem.constraints.iter().any(|constraint| kind(&constraint.set));
+        let locks =
+            has(|set| *set == Set::Bilateral) && has(|set| matches!(set, Set::Cone { friction } if *friction > 0.0));
         Self {
             weights: own.iter().zip(scales).map(|(own, used)| own / used).collect(),
-            floor: closing.sqrt().max(noise.sqrt() / tolerance).max(f64::MIN_POSITIVE),
+            floor,
+            ceiling: if locks { HEAVIEST * floor } else { f64::INFINITY },
             relative: true,
             strict: None,
         }
@@ -37,6 +48,7 @@ impl Gauge {
         Self {
             weights: roots.iter().map(|root| root.powi(-2)).collect(),
             floor: free_norm,
+            ceiling: free_norm,
             relative: false,
             strict: None,
         }
@@ -64,7 +76,7 @@ impl Gauge {
             size += weight * r.norm_squared();
         }
         if self.relative {
-            let error = residual.sqrt() / size.sqrt().max(self.floor);
+            let error = residual.sqrt() / size.sqrt().max(self.floor).min(self.ceiling);
             let Some(tolerance) = self.strict else { return error };
             let rows = u.iter().zip(&self.weights).zip(&posed.sets).filter(|(_, set)| **set == Set::Bilateral);
             let parting = rows.map(|((u, weight), _)| u.norm_squared() / weight).sum::<f64>().sqrt();

@@ -1,7 +1,7 @@
 //! What the joints' impulses do to their bodies, and the change of the rows for the velocities at the end.
 
 use super::coordinates::{halves, joined};
-use super::linkage::NEARNESS;
+use super::linkage::{NEARNESS, Tie};
 use super::links::Role;
 use super::{Control, Linkage, Six};
 use crate::body::{NODES, Pose};
@@ -105,6 +105,18 @@ impl Linkage<'_> {
             }
         }
         work
+    }
+
+    /// The part of that which comes from closing rigid joints that impose nothing, less what their allowance explains.
+    pub fn idle_work<'u>(&self, mean: impl Fn(usize) -> &'u [Vec3]) -> f64 {
+        let rates =
+            |joint: usize| self.joints[joint].rates(&self.joints[joint].twists(&self.model.joints[joint], &mean));
+        let idle = self.active().filter(|&tie| self.ties[tie].link.compliance == Vec3::zeros() && !self.imposes(tie));
+        let work = |Tie { link, impulse, .. }: &Tie| {
+            let allowed = link.parts.iter().map(|(joint, weights)| weights.abs() * self.joints[*joint].allowance);
+            impulse.dot(&link.combine(rates)) - 10.0 * impulse.abs().dot(&allowed.sum::<Vec3>()) / self.h
+        };
+        idle.map(|tie| work(&self.ties[tie])).sum::<f64>() / self.model.theta
     }
 
     /// Whether a tie imposes a motion, and so may do any work.

@@ -93,8 +93,8 @@ impl<'a, 's> Attempt<'a, 's> {
             let cause = format!("supports drive `{first}` and `{second}` into each other where neither can give way");
             return Err(Stop::Failed(format!("{cause}; check the supports' regions and displacements")));
         }
-        if self.rows.overreach(&neighbours) || self.contacts_gave_energy() {
-            self.stepper.raise(Doubt::Overreach)?;
+        if let Some(doubt) = self.rows_gave_energy().or(self.rows.overreach(&neighbours).then_some(Doubt::Overreach)) {
+            self.stepper.raise(doubt)?;
         }
         if self.inversion_gave_energy() {
             self.stepper.raise(Doubt::Short(Shortfall::Balance))?;
@@ -178,11 +178,14 @@ impl<'a, 's> Attempt<'a, 's> {
         let task = |island: &Island| {
             let speed = |&row: &usize| -rows[row].velocity(poses, free).x - rows[row].slack / h;
             let closing = island.rows.par_iter().with_min_len(CHUNK).map(speed).reduce(|| 0.0, f64::max);
+            let stopping = closing * island.bodies.iter().map(|&body| poses[body].shape.mass).sum::<f64>();
             let contact = move |index: usize| {
                 let row = &rows[index];
                 let overlap = if wedged.binary_search(&row.pair).is_ok() { 0.0 } else { row.overlap };
                 let (opening, compliance) = row.interface.gap_law(row.slack, h, model.theta);
-                let opening = opening - model.stabilization.recovery(overlap / h, closing);
+                // A contact that bears more than it takes to stop the island is jammed, and a push would only load it.
+                let pace = if row.impulse.x > stopping { closing * stopping / row.impulse.x } else { closing };
+                let opening = opening - model.stabilization.recovery(overlap / h, pace);
                 Rates {
                     velocity: row.velocity(poses, free) + Vec3::x() * opening,
                     spin: row.spin(poses, free),

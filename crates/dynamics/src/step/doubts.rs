@@ -1,13 +1,17 @@
 //! Signs that a solved sub-step was too long.
 
+use super::Doubt;
 use super::attempt::Attempt;
-use crate::Vec3;
-use crate::body::Motion;
+use crate::body::{LINEAR, Motion};
+use crate::{Shortfall, Vec3};
 
 /// The fraction of the kinetic and elastic energy that contacts may create in a sub-step before it is halved.
 const TOLERATED_GAIN: f64 = 1e-4;
 /// The same for inverted elements, whose energy is far from convex.
 const INVERTED_GAIN: f64 = 1e-2;
+/// The same for joints; and the fraction for either at which a step that halving does not mend has fallen short.
+const JOINTS_GAIN: f64 = 1e-3;
+const GROSS_GAIN: f64 = 5e-2;
 
 impl<'a> Attempt<'a, '_> {
     pub(super) fn swings_too_fast(&self) -> bool {
@@ -29,14 +33,31 @@ impl<'a> Attempt<'a, '_> {
         )
     }
 
-    /// Rows that make up for sliding on a turning face push the bodies apart, and so may do work on them.
-    pub(super) fn contacts_gave_energy(&self) -> bool {
+    /// Rows that make up for sliding on a turning face push the bodies apart, and joints pull them back from the
+    /// tangents of their paths. Both may do work on them, and where friction locks against a joint, any amount.
+    pub(super) fn rows_gave_energy(&self) -> Option<Doubt> {
         let pushing = self.rows.rows.iter().filter(|row| -row.slack > row.scale.allowance() && row.is_hard());
-        let work: f64 = pushing.map(|row| -row.impulse.x * row.slack / self.h).sum();
-        work > 0.0 && {
-            let (gain, energy) = self.gain_and_energy();
-            work.min(gain) > TOLERATED_GAIN * energy
+        let contacts: f64 = pushing.map(|row| -row.impulse.x * row.slack / self.h).sum();
+        let joints = self.linkage.idle_work(|body| self.motions.mean(body)).max(0.0);
+        if contacts + joints <= 0.0 {
+            return None;
         }
+        let (gain, energy) = self.gain_and_energy();
+        let both = (contacts + joints).min(gain + joints) - self.swing_energy();
+        if both > GROSS_GAIN * energy {
+            Some(Doubt::Short(Shortfall::Balance))
+        } else {
+            (contacts.min(gain) > TOLERATED_GAIN * energy || both > JOINTS_GAIN * energy).then_some(Doubt::Overreach)
+        }
+    }
+
+    /// What a swing gains on its way up and loses on its way down: half the loads' impulse times the change of velocity.
+    fn swing_energy(&self) -> f64 {
+        let of_body = |own: &Motion| {
+            let [pushed, changed] = [&own.free, &own.mean].map(|end| (end[LINEAR] - own.initial[LINEAR]).norm());
+            own.start.shape.mass * pushed * (0.5 * changed + 0.01 * pushed)
+        };
+        self.motions.full.iter().flatten().map(|own| of_body(own)).sum::<f64>() / self.stepper.model.theta.powi(2)
     }
 
     /// Among inverted elements, a long step has solutions that no motion leads to.

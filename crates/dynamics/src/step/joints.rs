@@ -51,7 +51,7 @@ impl Attempt<'_, '_> {
         })?;
         self.stepper.phases.update += seconds;
         if closure == Closure::Closed && (whipped || self.linkage.whips()) {
-            self.stepper.raise(Doubt::Short(Shortfall::Balance))?;
+            self.stepper.raise(Doubt::Whipping)?;
         }
         Ok(if changed { closure.max(Closure::Corrected) } else { closure })
     }
@@ -68,7 +68,16 @@ impl Attempt<'_, '_> {
             return Ok(());
         }
         let solver = &self.stepper.model.solver;
-        if solver.method != Method::Auto || solver.max_iterations < flexcone_solver::Solver::default().max_iterations {
+        // Joints that impose nothing are satisfied by standing still, so the fault is the solver's.
+        let mut carried = self.stepper.model.bodies.iter().map(|body| body.carried || body.restraint.is_some());
+        let passive = !self.linkage.all().any(|tie| self.linkage.imposes(tie)) && !carried.any(|carried| carried);
+        if passive {
+            self.stepper.raise(Doubt::Open)?;
+        }
+        if passive
+            || solver.method != Method::Auto
+            || solver.max_iterations < flexcone_solver::Solver::default().max_iterations
+        {
             return self.stepper.raise(Doubt::Short(Shortfall::Solver));
         }
         self.stepper.raise(Doubt::Open)?;

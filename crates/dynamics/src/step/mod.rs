@@ -108,8 +108,10 @@ impl Forces {
 enum Doubt {
     /// A body near others turns too far for straight paths.
     Turning,
-    /// A contact acted beyond its features or did work, which are errors of the step's length.
+    /// A contact acted beyond its features, or a row did work, which are errors of the step's length.
     Overreach,
+    /// Joints swing a light body faster than the step resolves.
+    Whipping,
     /// The joints did not close.
     Open,
     /// Sweeps used up their iterations.
@@ -121,7 +123,7 @@ impl Doubt {
     /// How many times a step is halved for this reason.
     fn halvings(self) -> u32 {
         match self {
-            Self::Turning => 14,
+            Self::Turning | Self::Whipping => 14,
             Self::Short(Shortfall::Geometry | Shortfall::Balance) => 10,
             Self::Open => 8,
             Self::Overreach => 4,
@@ -133,6 +135,7 @@ impl Doubt {
     fn shortfall(self) -> Option<Shortfall> {
         match self {
             Self::Turning => Some(Shortfall::Geometry),
+            Self::Whipping => Some(Shortfall::Balance),
             Self::Budget => Some(Shortfall::Solver),
             Self::Overreach | Self::Open => None,
             Self::Short(shortfall) => Some(shortfall),
