@@ -46,7 +46,7 @@ fn measure(run: &mut Run, threads: usize, steps: u32, radius: f64) {
 
 pub fn pebbles() {
     let mut run = Run::start("inputs/pebble-bed.toml", &["parameters.pebbles=170000"]);
-    on_threads(2, || (0..70).for_each(|_| _ = run.step()));
+    on_threads(2, || (0..60).for_each(|_| _ = run.step()));
     header(&COLUMNS);
     [1, 2].into_iter().for_each(|threads| measure(&mut run, threads, 3, 0.03));
 }
@@ -61,7 +61,7 @@ pub fn crystal() {
     };
     // The difference between two budgets leaves out the preparation.
     let sweep = |cells: u32, threads: usize| {
-        let [few, many] = [8, 72].map(|sweeps| {
+        let [few, many] = [8, 104].map(|sweeps| {
             let mut run = start(cells, sweeps);
             let report = on_threads(threads, || run.step());
             (run.simulation.phases().solver, report.iterations, run.simulation.touches().len())

@@ -13,10 +13,23 @@ pub enum Collider {
         centre: Vec3,
         radius: f64,
     },
-    Round(Round),
-    Mesh(Skin),
+    /// These two are boxed, since most bodies of a large model are spheres.
+    Round(Box<Round>),
+    Mesh(Box<Skin>),
     /// Pieces of the other kinds. With none, the body touches nothing.
     Compound(Vec<Collider>),
+}
+
+impl From<Round> for Collider {
+    fn from(round: Round) -> Self {
+        Self::Round(Box::new(round))
+    }
+}
+
+impl From<Skin> for Collider {
+    fn from(skin: Skin) -> Self {
+        Self::Mesh(Box::new(skin))
+    }
 }
 
 impl Collider {
@@ -39,9 +52,9 @@ impl Collider {
             Self::Plane { point, normal } => Self::Plane { point: place(point), normal: axes * normal },
             Self::Sphere { centre, radius } => Self::Sphere { centre: place(centre), radius: *radius },
             Self::Round(round) => {
-                Self::Round(Round { centre: place(&round.centre), axes: axes * round.axes, ..*round })
+                Self::from(Round { centre: place(&round.centre), axes: axes * round.axes, ..**round })
             }
-            Self::Mesh(skin) => Self::Mesh(skin.moved(skin.points.iter().map(place).collect())),
+            Self::Mesh(skin) => Self::from(skin.moved(skin.points.iter().map(place).collect())),
             Self::Compound(pieces) => Self::Compound(pieces.iter().map(|piece| piece.placed(origin, axes)).collect()),
         }
     }

@@ -88,7 +88,7 @@ pub fn crossings([first, second]: [&Sweep; 2], core_depth: f64) -> Vec<Contact> 
         }
         [Collider::Round(from), Collider::Round(to), Mesh(start), Mesh(end)] => {
             let (tree, drift) = second.tree(start, end);
-            let path = from.bounds().merged(&Round { centre: to.centre - drift, ..*to }.bounds());
+            let path = from.bounds().merged(&Round { centre: to.centre - drift, ..**to }.bounds());
             let triangles = tree.meeting(&path.grown(from.bulge(to) + core_depth));
             round::cross_mesh([from, to], &View::between(start, end, core_depth), &triangles, core_depth)
         }

@@ -79,7 +79,7 @@ fn the_two_faces_of_a_thin_or_crushed_wall_do_not_collide() {
 fn a_box_that_is_sunk_in_the_floor_of_a_hollow_leaves_upwards_into_the_hollow() {
     let cup = carved(Vec3::new(5.0, 5.0, 3.0), [5, 5, 3], |centre| centre.xy().amax() < 1.5 && centre.z > -0.5);
     let cube = TetMesh::cuboid(Vec3::repeat(1.0), [1; 3]);
-    let pair = [skin(&cube, |node| node + Vec3::new(0.1, 0.2, -0.3)), skin(&cup, |node| *node)].map(Collider::Mesh);
+    let pair = [skin(&cube, |node| node + Vec3::new(0.1, 0.2, -0.3)), skin(&cup, |node| *node)].map(Collider::from);
     let found = near(pair.each_ref(), MARGINS);
     assert!(found.tangled && (found.depth() - 0.3).abs() < 1e-12, "{}", found.depth());
     assert!(found.contacts.iter().all(|contact| contact.normal == Vec3::z()));
@@ -89,7 +89,7 @@ fn a_box_that_is_sunk_in_the_floor_of_a_hollow_leaves_upwards_into_the_hollow() 
 fn cubes_that_share_only_an_edge_keep_their_own_creases() {
     let checker = carved(Vec3::new(2.0, 1.0, 2.0), [2, 1, 2], |centre| centre.x * centre.z < 0.0);
     let ball = Collider::Sphere { centre: Vec3::new(1.3, 0.0, 1.4), radius: 0.5 };
-    let found = near([&ball, &Collider::Mesh(skin(&checker, |node| *node))], MARGINS);
+    let found = near([&ball, &Collider::from(skin(&checker, |node| *node))], MARGINS);
     assert!(found.contacts.len() == 1 && (found.contacts[0].normal - Vec3::new(0.6, 0.0, 0.8)).norm() < 1e-12);
     assert!(near_itself(&skin(&checker, |node| *node), MARGINS, &|_| false).depth() == 0.0);
 }

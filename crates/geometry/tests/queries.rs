@@ -21,7 +21,7 @@ impl Block {
     fn at(&self, centre: Vec3) -> Collider {
         let mesh = TetMesh::cuboid(self.size, self.cells);
         let points = mesh.nodes.iter().map(|node| centre + self.turn * node).collect();
-        Collider::Mesh(Skin::new(Arc::new(Surface::of_mesh(&mesh)), points))
+        Collider::from(Skin::new(Arc::new(Surface::of_mesh(&mesh)), points))
     }
 
     /// The overlap with `other`, whose centre is at `offset`; negative if they are apart.

@@ -17,7 +17,7 @@ fn touching(rng: &mut Rng, kind: usize, outward: &Vec3) -> Collider {
         (0..rng.usize(..3)).for_each(|axis| normal[axis] = 0.0);
         let place =
             |axis: usize| size[axis] / 2.0 * if normal[axis] == 0.0 { within[axis] } else { normal[axis].signum() };
-        (Collider::Mesh(Skin::rigid(Polyhedron::cuboid(size))), Vec3::from_fn(|axis, _| place(axis)))
+        (Collider::from(Skin::rigid(Polyhedron::cuboid(size))), Vec3::from_fn(|axis, _| place(axis)))
     } else {
         let round =
             [Round::cylinder(size.x, size.y), Round::capsule(size.x, size.y), Round::ball(Vec3::zeros(), size.x)]
@@ -27,7 +27,7 @@ fn touching(rng: &mut Rng, kind: usize, outward: &Vec3) -> Collider {
         let across = normal.xy().try_normalize(0.0).unwrap_or(within.xy()) * round.radius;
         let along = round.half_length * if normal.z == 0.0 { within.z } else { normal.z.signum() };
         let shape =
-            if kind == 3 { Collider::Sphere { centre: Vec3::zeros(), radius: size.x } } else { Collider::Round(round) };
+            if kind == 3 { Collider::Sphere { centre: Vec3::zeros(), radius: size.x } } else { Collider::from(round) };
         (shape, across.push(along) + normal * round.rounding)
     };
     let axes = Rotation3::new(outward * rng.f64() * 6.0) * Rotation3::rotation_between(&normal, outward).unwrap();
@@ -100,7 +100,7 @@ fn a_hull_has_the_bulk_of_the_box_that_its_points_span() {
             // A lattice has points within the edges and the faces, which must not spoil the hull.
             let lattice = TetMesh::cuboid(size, [2, 3, 2]).nodes;
             let points: Vec<Vec3> = lattice.iter().map(|point| axes * point + Vec3::x() * scale).collect();
-            let bulk = Bulk::of(&Collider::Mesh(Skin::rigid(Polyhedron::hull(&points).unwrap())));
+            let bulk = Bulk::of(&Collider::from(Skin::rigid(Polyhedron::hull(&points).unwrap())));
             let moments = Mat3::from_diagonal(&size.map(|side| (size.norm_squared() - side * side) / 12.0));
             assert!((bulk.volume / size.product() - 1.0).abs() < 1e-12, "{bulk:?} for {size:?}");
             assert!((bulk.centre / scale - Vec3::x()).norm() < 1e-12);
@@ -114,7 +114,7 @@ fn a_hull_has_the_bulk_of_the_box_that_its_points_span() {
 fn fine_facets_have_the_bulk_of_their_round_body() {
     for round in [Round::cylinder(0.3, 0.8), Round::capsule(0.3, 0.8), Round::ball(Vec3::x(), 0.3)] {
         let (points, triangles) = round.facets(200);
-        let [exact, faceted] = [Collider::Round(round), Collider::Mesh(Skin::rigid(Polyhedron { points, triangles }))]
+        let [exact, faceted] = [Collider::from(round), Collider::from(Skin::rigid(Polyhedron { points, triangles }))]
             .map(|own| Bulk::of(&own));
         assert!((faceted.volume / exact.volume - 1.0).abs() < 1e-3);
         assert!((faceted.unit_inertia() - exact.unit_inertia()).norm() < 1e-3 * exact.unit_inertia().norm());
@@ -141,6 +141,6 @@ fn mending_welds_and_turns_triangles_but_keeps_a_cavity() {
             (0..facets.len()).map(|facet| [0, 1, 2].map(|corner| 3 * facet + corner)).collect();
         let (mended, turned) = Polyhedron::mended(&points, &triangles);
         assert_eq!((mended.points.len(), mended.open_sides().len(), turned), (24, 0, if inside_out { 21 } else { 15 }));
-        assert!((Bulk::of(&Collider::Mesh(Skin::rigid(mended))).volume - 7.125).abs() < 1e-5);
+        assert!((Bulk::of(&Collider::from(Skin::rigid(mended))).volume - 7.125).abs() < 1e-5);
     }
 }

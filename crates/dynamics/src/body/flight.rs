@@ -13,19 +13,17 @@ pub(crate) struct Flight {
     pub initial: [Vec3; 2],
     pub free: [Vec3; 2],
     pub mean: [Vec3; 2],
-    /// Once it has been moved.
-    pub end: Option<Pose>,
 }
 
 impl Flight {
     pub fn new(model: &Model, start: &Pose, h: f64) -> Self {
         let initial = [start.axes.tr_mul(&start.state.velocity), start.angular_velocity()];
         let free = [initial[LINEAR] + start.axes.tr_mul(&model.gravity) * (model.theta * h), initial[ANGULAR]];
-        Self { initial, free, mean: initial, end: None }
+        Self { initial, free, mean: initial }
     }
 
     /// Moves the body with the contacts' share H⁻¹Dγ, which is empty if there is none.
-    pub fn advance(&mut self, model: &Model, (form, start): (&Form, &Pose), response: &[Vec3], h: f64) {
+    pub fn advance(&mut self, model: &Model, (form, start): (&Form, &Pose), response: &[Vec3], h: f64) -> Pose {
         self.mean = self.free;
         self.mean.iter_mut().zip(response).for_each(|(mean, response)| *mean += response);
         let (inertia, [linear, angular]) =
@@ -39,12 +37,11 @@ impl Flight {
             spin: start.state.spin + start.axes * (inertia * angular) / model.theta,
             ..start.state.clone()
         };
-        self.end = Some(Pose::with_shape(form, state, Arc::clone(&start.shape)));
+        Pose::with_shape(form, state, Arc::clone(&start.shape))
     }
 
-    /// Its kinetic energy at the end, and what that would be if nothing were dissipated.
-    pub fn energies(&self, model: &Model, (form, start): (&Form, &Pose)) -> [f64; 2] {
-        let end = self.end.as_ref().unwrap_or(start);
+    /// The kinetic energy at the end of a flight, and what that would be if nothing were dissipated.
+    pub fn energies(model: &Model, form: &Form, [start, end]: [&Pose; 2]) -> [f64; 2] {
         let work = form.mass() * model.gravity.dot(&(end.state.centre - start.state.centre));
         [end.kinetic_energy(form), start.kinetic_energy(form) + work]
     }

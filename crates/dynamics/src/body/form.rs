@@ -61,7 +61,7 @@ impl Form {
             middle + offset.zip_map(&(bounds.max - middle), |x, size| if x.abs() < 1e-14 * size { 0.0 } else { x });
         mesh.nodes.iter_mut().for_each(|node| *node -= centre);
         let inertia = Some(Inertia::new(mass, inertia_tensor(&mesh.nodes, &continuum.mass_times(&mesh.nodes)))?);
-        let boundary = Collider::Mesh(Skin::new(Arc::new(Surface::of_mesh(&mesh)), mesh.nodes.clone()));
+        let boundary = Collider::from(Skin::new(Arc::new(Surface::of_mesh(&mesh)), mesh.nodes.clone()));
         let solid = Solid {
             layout: Layout::new(&mesh, &continuum),
             recovery: Recovery::new(&continuum),

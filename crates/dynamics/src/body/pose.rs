@@ -126,7 +126,7 @@ impl Pose {
         let collider = match &form.boundary {
             _ if !state.present => Collider::Compound(Vec::new()),
             Collider::Mesh(skin) if form.solid.is_some() => {
-                Collider::Mesh(skin.moved(shape.points.iter().map(|point| centre + axes * point).collect()))
+                Collider::from(skin.moved(shape.points.iter().map(|point| centre + axes * point).collect()))
             }
             rigid => rigid.placed(&centre, &axes),
         };

@@ -136,8 +136,8 @@ fn collider(check: &mut Checker, body: &Body, shape: &Shape, warnings: &mut Vec<
             return Some(Collider::Plane { point: Vec3::zeros(), normal: check.direction("normal", normal) });
         }
         &Kind::Sphere { radius } => return Some(Collider::Sphere { centre: Vec3::zeros(), radius }),
-        &Kind::Cylinder { radius, length } => return Some(Collider::Round(Round::cylinder(radius, length))),
-        &Kind::Capsule { radius, length } => return Some(Collider::Round(Round::capsule(radius, length))),
+        &Kind::Cylinder { radius, length } => return Some(Collider::from(Round::cylinder(radius, length))),
+        &Kind::Capsule { radius, length } => return Some(Collider::from(Round::capsule(radius, length))),
         &Kind::Cuboid { size } => Polyhedron::cuboid(size.into()),
         Kind::Convex(points) => {
             let hull = Polyhedron::hull(&vectors(points));
@@ -155,7 +155,7 @@ fn collider(check: &mut Checker, body: &Body, shape: &Shape, warnings: &mut Vec<
                 .ok()?
         }
     };
-    Some(Collider::Mesh(Skin::rigid(polyhedron)))
+    Some(Collider::from(Skin::rigid(polyhedron)))
 }
 
 /// Gives an open surface a back if it is fixed, and otherwise says what is wrong with it.

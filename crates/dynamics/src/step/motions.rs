@@ -19,6 +19,8 @@ pub(super) struct Motions<'a> {
     span: Span,
     pub full: Vec<Option<Box<Motion<'a>>>>,
     flights: Vec<Option<Flight>>,
+    /// Where each of those ends; empty until they have been moved.
+    landings: Vec<Option<Pose>>,
     /// The fixed bodies that trajectories move.
     carried: BTreeMap<usize, Carried>,
 }
@@ -44,7 +46,7 @@ impl<'a> Motions<'a> {
             let Some((body, trajectory)) = pin.mounts[1].body.zip(pin.design.trajectory.as_ref()) else { continue };
             carried.insert(body, Carried::new(model, (pin, trajectory), body, &poses[body], span)?);
         }
-        Ok(Self { model, poses, span, full, flights, carried })
+        Ok(Self { model, poses, span, full, flights, landings: Vec::new(), carried })
     }
 
     /// Gives a free body its full motion, if it has only a flight.
@@ -118,17 +120,16 @@ impl<'a> Motions<'a> {
 
     /// Drops the ends of the flights, so that the next solve has their memory.
     pub fn rewind(&mut self) {
-        self.flights.iter_mut().flatten().for_each(|flight| flight.end = None);
+        self.landings = Vec::new();
     }
 
     /// Moves every free body with its `response` H⁻¹Dγ, which is empty if there is none.
     pub fn advance<'r>(&mut self, response: impl Fn(usize) -> &'r [Vec3] + Sync) {
         let (model, poses, h) = (self.model, self.poses, self.span.h);
-        self.flights.par_iter_mut().with_min_len(CHUNK).enumerate().for_each(|(body, flight)| {
-            flight
-                .iter_mut()
-                .for_each(|own| own.advance(model, (&model.bodies[body].form, &poses[body]), response(body), h));
-        });
+        let land = |(body, flight): (usize, &mut Option<Flight>)| {
+            Some(flight.as_mut()?.advance(model, (&model.bodies[body].form, &poses[body]), response(body), h))
+        };
+        self.landings = self.flights.par_iter_mut().with_min_len(CHUNK).enumerate().map(land).collect();
         self.full.par_iter_mut().enumerate().for_each(|(body, motion)| {
             motion.iter_mut().for_each(|own| own.advance(own.with_response(response(body))));
         });
@@ -137,9 +138,9 @@ impl<'a> Motions<'a> {
     /// Where a body ends. A free one is at its start until it has been moved.
     #[inline]
     pub fn end(&self, body: usize) -> &Pose {
-        match (&self.flights[body], &self.full[body]) {
-            (Some(Flight { end: Some(end), .. }), _) => end,
-            (_, Some(motion)) => &motion.end,
+        match (&self.full[body], self.landings.get(body)) {
+            (Some(motion), _) => &motion.end,
+            (_, Some(Some(end))) => end,
             _ => self.carried.get(&body).map_or(&self.poses[body], |carried| &carried.end),
         }
     }
@@ -149,22 +150,22 @@ impl<'a> Motions<'a> {
     }
 
     pub fn into_ends(mut self) -> Vec<Pose> {
-        let own = |(body, (flight, motion)): (usize, (Option<Flight>, Option<Box<Motion>>))| {
-            let moved = flight.and_then(|flight| flight.end).or(motion.map(|motion| motion.end));
+        drop(self.flights);
+        let own = |(body, landing): (usize, Option<Pose>)| {
+            let moved = self.full[body].take().map(|motion| motion.end).or(landing);
             moved
                 .or_else(|| self.carried.remove(&body).map(|carried| carried.end))
                 .unwrap_or_else(|| self.poses[body].clone())
         };
-        let mut ends: Vec<Pose> = self.flights.into_iter().zip(self.full).enumerate().map(own).collect();
-        ends.shrink_to_fit();
-        ends
+        self.landings.into_iter().enumerate().map(own).collect()
     }
 
     /// The kinetic energy of the flights at the end, and what it would be if nothing were dissipated.
     pub fn energies_of_flights(&self) -> [f64; 2] {
-        let flights = self.flights.iter().zip(self.poses).zip(&self.model.bodies);
-        let each = flights
-            .filter_map(|((flight, pose), body)| Some(flight.as_ref()?.energies(self.model, (&body.form, pose))));
+        let flying = (0..self.poses.len()).filter(|&body| self.flights[body].is_some());
+        let each = flying.map(|body| {
+            Flight::energies(self.model, &self.model.bodies[body].form, [&self.poses[body], self.end(body)])
+        });
         each.fold([0.0; 2], |sum, own| [sum[0] + own[0], sum[1] + own[1]])
     }
 }

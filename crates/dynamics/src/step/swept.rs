@@ -7,8 +7,10 @@ use super::factorized::Factorized;
 use super::islands::Island;
 use super::task::{Effect, Scene, Solved, Task};
 use crate::body::NODES;
+use crate::contact::Row;
 use crate::{Mat3, Mode, Vec3};
-use flexcone_solver::{Bed, Error, FIXED, Mass, Pace, Point, Solver, Workspace};
+use flexcone_solver::{Bearing, Bed, Error, FIXED, Mass, Pace, Point, Solver, Workspace};
+use rayon::prelude::*;
 
 /// The fewest contacts that are swept: in general, and with rolling resistance or a tolerance of `LOOSE` or more.
 /// Below that, a factor gives further digits for little.
@@ -16,6 +18,8 @@ const FEWEST: [usize; 2] = [500, 24];
 const LOOSE: f64 = 1e-4;
 /// An island with a core is factorized whole if that should cost no more than this many sweeps.
 const TURNS_COST: f64 = 3000.0;
+/// Rows or bodies in one task.
+const CHUNK: usize = 4096;
 /// The most rounds of sweeps between two solves of the core.
 const ROUNDS_PER_TURN: usize = 4;
 
@@ -26,21 +30,22 @@ pub(super) fn solve(
     island: &Island,
     workspace: &mut Workspace,
 ) -> Result<Option<(Solved, bool)>, Error> {
-    let (model, rolls) = (scene.model, island.rows.iter().any(|&row| scene.rows[row].rolls));
+    let (model, rolls) = (scene.model, island.rows.par_iter().with_min_len(CHUNK).any(|&row| scene.rows[row].rolls));
     let fewest = FEWEST[usize::from(rolls || model.tolerance() >= LOOSE)];
     if island.rows.len() < fewest || !Bed::suits(&task.solver) {
         return Ok(None);
     }
     let loose = |&at: &u32| scene.rows[island.rows[at as usize]].free_bodies().all(|body| model.is_loose(body));
     // Places among the island's rows.
-    let (own, others): (Vec<u32>, Vec<u32>) = (0..island.rows.len() as u32).partition(loose);
+    let (own, others): (Vec<u32>, Vec<u32>) =
+        (0..island.rows.len() as u32).into_par_iter().with_min_len(CHUNK).partition(loose);
     let has_core = !(others.is_empty() && island.ties.is_empty());
     if has_core && own.len() < FEWEST[0].max(others.len()) {
         return Ok(None);
     }
     let axes =
         |body: usize| task.turn.as_ref().map_or(scene.poses[body].axes, |turn| scene.poses[body].axes * turn(body));
-    let mut bed = bed(task, scene, (island, &own), &axes);
+    let mut bed = bed(task, scene, (island, &own, rolls), &axes);
     let mut pace = Pace::new(&bed, &task.solver);
     if has_core && pace.has_a_factor_within(TURNS_COST) {
         return Ok(None);
@@ -66,36 +71,44 @@ pub(super) fn solve(
         (core_error, error) = (take_turn(&mut bed)?, bed.error());
     }
     let effect = |(at, &body): (usize, &usize)| Effect::Rigid(bed.response(at).map(|world| axes(body).tr_mul(&world)));
+    let effects = island.bodies.par_iter().with_min_len(CHUNK).enumerate().map(effect).collect();
+    let bearings = bed.into_bearings(|contact, Bearing { impulse, torque, mode }| {
+        let row = &scene.rows[island.rows[own[contact] as usize]];
+        (own[contact], row.frame() * impulse - Vec3::x() * row.pull, (row.frame() * torque).yz(), mode)
+    });
     let mut solved = Solved {
-        effects: island.bodies.iter().enumerate().map(effect).collect(),
+        impulses: vec![Vec3::zeros(); island.rows.len() + island.ties.len()],
+        torques: vec![[0.0; 2]; if rolls { island.rows.len() } else { 0 }],
         modes: vec![Mode::Open; island.rows.len()],
+        effects,
         error: error.max(core_error),
         converged: error.max(core_error) <= task.solver.tolerance,
         swept: true,
         iterations: pace.iterations(),
-        ..Solved::as_they_are(scene, island)
+        rho: scene.rhos.get(&island.bodies[0]).copied(),
+        ..Solved::default()
     };
-    for (contact, bearing) in bed.into_bearings() {
-        let at = own[contact] as usize;
-        let (row, frame) = (&scene.rows[island.rows[at]], scene.rows[island.rows[at]].frame());
-        (solved.impulses[at], solved.modes[at]) = (frame * bearing.impulse - Vec3::x() * row.pull, bearing.mode);
-        solved.torques.get_mut(at).into_iter().for_each(|torque| *torque = (frame * bearing.torque).yz().into());
+    for (at, impulse, torque, mode) in bearings.into_iter().flatten() {
+        (solved.impulses[at as usize], solved.modes[at as usize]) = (impulse, mode);
+        solved.torques.get_mut(at as usize).into_iter().for_each(|own| *own = torque.into());
     }
     core.into_iter().for_each(|core| core.add_to(&mut solved, scene, &others));
     Ok(Some((solved, pace.prefers_a_factor())))
 }
 
 /// The bed of the island's rows at the places `own`. Its bodies are the island's.
-fn bed(task: &Task, scene: &Scene, (island, own): (&Island, &[u32]), axes: &impl Fn(usize) -> Mat3) -> Bed {
+fn bed(
+    task: &Task,
+    scene: &Scene,
+    (island, own, rolls): (&Island, &[u32], bool),
+    axes: &impl Fn(usize) -> Mat3,
+) -> Bed {
     let (first, row) = (island.bodies[0], |contact: usize| island.rows[own[contact] as usize]);
     let mut places = vec![FIXED; island.bodies[island.bodies.len() - 1] + 1 - first];
     (0..).zip(&island.bodies).for_each(|(at, body)| places[body - first] = at);
-    let (rows, mut rolls) = ((0..own.len()).map(|contact| &scene.rows[row(contact)]), false);
-    let pairs = rows.map(|row| {
-        rolls |= row.rolls;
-        [0, 1].map(|side| if row.is_free(side) { places[row.pair[side] - first] } else { FIXED })
-    });
-    let pairs: Vec<[u32; 2]> = pairs.collect();
+    let pair = |row: &Row| [0, 1].map(|side| if row.is_free(side) { places[row.pair[side] - first] } else { FIXED });
+    let pairs: Vec<_> =
+        (0..own.len()).into_par_iter().with_min_len(CHUNK).map(|at| pair(&scene.rows[row(at)])).collect();
     let mass = |at: usize| {
         let (shape, axes) = (&scene.poses[island.bodies[at]].shape, axes(island.bodies[at]));
         Mass::new(shape.mass.recip(), &(axes * shape.inverse_inertia * axes.transpose()))

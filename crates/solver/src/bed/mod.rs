@@ -265,16 +265,19 @@ impl Bed {
         }
     }
 
-    /// Each contact's index and result. The memory of a tile is given back once it has been read.
-    pub fn into_bearings(self) -> impl Iterator<Item = (usize, Bearing)> {
-        self.tiles.into_iter().zip(self.layout.batches).flat_map(|(Tile { batches, rolling }, contacts)| {
-            batches.into_iter().zip(contacts).enumerate().flat_map(move |(at, (batch, contacts))| {
+    /// What `read` makes of each contact's index and result, tile by tile. A tile's memory is given back once it has been read.
+    pub fn into_bearings<T: Send>(self, read: impl Fn(usize, Bearing) -> T + Sync) -> Vec<Vec<T>> {
+        let of_tile = |(Tile { batches, rolling }, contacts): (Tile, Vec<[u32; LANES]>)| {
+            let mut results = Vec::with_capacity(LANES * batches.len());
+            for (at, (batch, contacts)) in batches.iter().zip(contacts).enumerate() {
                 let (modes, torques) = (batch.modes(), rolling.get(at).map(|own| own.rows.impulse).unwrap_or_default());
-                (0..LANES).filter(move |&lane| contacts[lane] != EMPTY).map(move |lane| {
+                for lane in (0..LANES).filter(|&lane| contacts[lane] != EMPTY) {
                     let (impulse, torque) = (batch.rows.impulse.lane(lane), torques.lane(lane));
-                    (contacts[lane] as usize, Bearing { impulse, torque, mode: modes[lane] })
-                })
-            })
-        })
+                    results.push(read(contacts[lane] as usize, Bearing { impulse, torque, mode: modes[lane] }));
+                }
+            }
+            results
+        };
+        self.tiles.into_par_iter().zip(self.layout.batches).map(of_tile).collect()
     }
 }
