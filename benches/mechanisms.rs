@@ -24,7 +24,7 @@ fn spread(mut counts: Vec<usize>) -> String {
 fn arm() {
     let text = std::fs::read_to_string(deck("robot-arm.toml")).unwrap();
     let without_boxes: Vec<&str> = text.split("\n\n").filter(|table| !table.contains("name = \"box\"")).collect();
-    let methods = ["auto", "p-admm", "p-fadmm"];
+    let methods = [("auto", 1e-3), ("p-admm", 1e-3), ("auto", 1e-6), ("p-admm", 1e-6)];
     let (mut gap, mut cold) = (0.0_f64, methods.map(|_| Vec::new()));
     println!("| Count | Median | Largest |\n|---|---|---|");
     for (label, text) in [("Without the boxes", without_boxes.join("\n\n")), ("With the boxes", text.clone())] {
@@ -38,10 +38,10 @@ fn arm() {
             gap = simulation.joints().map(|joint| joint.gap).fold(gap, f64::max);
             for (problem, _) in &simulation.snapshot().unwrap().islands {
                 let joints = problem.constraints.iter().filter(|row| row.set == Set::Bilateral).count();
-                for (name, counts) in
+                for (&(name, tolerance), counts) in
                     methods.iter().zip(&mut cold).filter(|_| (1..problem.constraints.len()).contains(&joints))
                 {
-                    let solver = Solver { method: Preset::named(name).unwrap().method, ..Solver::default() };
+                    let solver = Solver { method: Preset::named(name).unwrap().method, tolerance, ..Solver::default() };
                     counts.push(
                         solver.solve(problem, &WarmStart::default(), &mut Workspace::default()).unwrap().iterations,
                     );
@@ -51,8 +51,8 @@ fn arm() {
         println!("| {label}: iterations in a step | {} |", spread(iterations));
         println!("| {label}: factorizations in a step | {} |", spread(factorizations));
     }
-    for (name, counts) in methods.iter().zip(cold) {
-        println!("| The arm among boxes: one solve from nothing by `{name}` | {} |", spread(counts));
+    for ((name, tolerance), counts) in methods.iter().zip(cold) {
+        println!("| The arm among boxes: one solve from nothing by `{name}` to {tolerance:e} | {} |", spread(counts));
     }
     println!("\nThe widest gap of any joint is {gap:.1e}");
 }

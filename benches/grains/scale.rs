@@ -45,10 +45,10 @@ fn measure(run: &mut Run, threads: usize, steps: u32, radius: f64) {
 }
 
 pub fn pebbles() {
-    let mut run = Run::start("inputs/pebble-bed.toml", &["parameters.pebbles=170000"]);
-    on_threads(2, || (0..60).for_each(|_| _ = run.step()));
+    let mut run = Run::start("inputs/pebble-bed.toml", &["parameters.pebbles=170000", "solver.max_iterations=6"]);
+    on_threads(2, || (0..50).for_each(|_| _ = run.step()));
     header(&COLUMNS);
-    [1, 2].into_iter().for_each(|threads| measure(&mut run, threads, 3, 0.03));
+    [1, 2].into_iter().for_each(|threads| measure(&mut run, threads, 2, 0.03));
 }
 
 pub fn crystal() {
