@@ -15,6 +15,7 @@ struct Run {
     simulation: Simulation,
     rows: Vec<Vec<f64>>,
     unconverged: usize,
+    most_contacts: usize,
     seconds: f64,
 }
 
@@ -22,7 +23,13 @@ impl Run {
     fn start(deck: &str, overrides: &[&str]) -> Self {
         let overrides: Vec<String> = overrides.iter().map(|&assignment| assignment.into()).collect();
         let model = read_deck(&Path::new(env!("CARGO_MANIFEST_DIR")).join(deck), &overrides).unwrap();
-        Self { simulation: Simulation::new(Arc::new(model)).unwrap(), rows: Vec::new(), unconverged: 0, seconds: 0.0 }
+        Self {
+            simulation: Simulation::new(Arc::new(model)).unwrap(),
+            rows: Vec::new(),
+            unconverged: 0,
+            most_contacts: 0,
+            seconds: 0.0,
+        }
     }
 
     fn whole(deck: &str, overrides: &[&str]) -> Self {
@@ -36,6 +43,7 @@ impl Run {
         let report = self.simulation.step().unwrap();
         self.seconds += started.elapsed().as_secs_f64();
         self.unconverged += usize::from(report.shortfall.is_some());
+        self.most_contacts = self.most_contacts.max(self.simulation.touches().len());
         self.rows.push(self.simulation.history_row());
         report
     }

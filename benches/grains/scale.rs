@@ -2,9 +2,6 @@
 
 use crate::{Run, header, on_threads};
 
-/// The sweeps in one iteration of `auto`.
-const SWEEPS: f64 = 8.0;
-
 /// In bytes, where the system tells it.
 fn peak_memory() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
@@ -13,12 +10,11 @@ fn peak_memory() -> f64 {
     1024.0 * kibibytes.unwrap_or(f64::NAN)
 }
 
-const COLUMNS: [&str; 10] = [
+const COLUMNS: [&str; 9] = [
     "Spheres",
     "Contacts",
     "Loaded",
     "Threads",
-    "Sweeps in a step",
     "Error",
     "Overlap over radius",
     "Seconds for a step",
@@ -32,15 +28,14 @@ fn measure(run: &mut Run, threads: usize, steps: u32, radius: f64) {
     on_threads(threads, || (0..steps).for_each(|_| _ = run.step()));
     let contacts = run.simulation.touches().len();
     println!(
-        "| {} | {contacts} | {} | {threads} | {:.0} | {:.1e} | {:.1e} | {:.2} | {:.2} | {:.0} |",
+        "| {} | {contacts} | {} | {threads} | {:.1e} | {:.1e} | {:.2} | {:.2} | {:.0} |",
         run.simulation.model().dofs() / 6,
         run.last("contacts"),
-        SWEEPS * run.mean("iterations", since),
         run.mean("error", since),
         run.last("penetration") / radius,
         (run.seconds - seconds) / f64::from(steps),
         (run.simulation.phases().solver - solver) / f64::from(steps),
-        peak_memory() / contacts as f64
+        peak_memory() / run.most_contacts as f64
     );
 }
 

@@ -37,6 +37,8 @@ pub(crate) struct Rows<'a> {
     pub rows: Vec<Row>,
     /// The pairs that have lost rows in this step. They lose no more, so the passes cannot circle.
     pruned: BTreeSet<Pair>,
+    /// The checks so far.
+    passes: i32,
     /// Two bodies that supports drove into each other in the last pass.
     pub driven: Option<Pair>,
 }
@@ -90,7 +92,7 @@ impl<'a> Rows<'a> {
         let mut rows = Balls::new(model, poses, travel).rows(touches, model.theta * h);
         let others = before.par_iter().filter(|own| !model.are_balls(own.pair)).flat_map_iter(of_pair).collect();
         add(&mut rows, others);
-        Self { model, poses, before, rows, pruned: BTreeSet::new(), driven: None }
+        Self { model, poses, before, rows, pruned: BTreeSet::new(), passes: 0, driven: None }
     }
 
     /// Holds a solved motion against the geometry at its end and on the way there.
@@ -101,7 +103,15 @@ impl<'a> Rows<'a> {
         let others = after.neighbours.iter().filter(|own| !model.are_balls(own.pair));
         let verdict = others.map(|neighbours| self.amend_pair(neighbours, end, &mut added)).max();
         let missed = self.missed(after);
-        let too_deep = |meeting: &Meeting| meeting.least < -meeting.scale(model).allowance();
+        // In a large bed every solve closes some new gap, so later passes let more go by.
+        let leniency = (3.0 * model.laxity).powi(self.passes);
+        self.passes += 1;
+        let too_deep = |meeting: &Meeting| {
+            let scale = meeting.scale(model);
+            let most =
+                if model.stabilization.bounds_overlap() { scale.excessive_for_balls() } else { scale.margins().reach };
+            -meeting.least > most.min(leniency * scale.allowance())
+        };
         let of_balls = if missed.iter().any(too_deep) { Verdict::Overlapped } else { Verdict::Sound };
         let verdict = verdict.unwrap_or(Verdict::Sound).max(of_balls);
         if verdict != Verdict::Sound {

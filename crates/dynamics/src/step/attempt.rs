@@ -101,7 +101,8 @@ impl<'a, 's> Attempt<'a, 's> {
         }
         self.resolve_impacts()?;
         if self.error > self.stepper.model.solver.tolerance {
-            self.stepper.raise(if self.swept { Doubt::Budget } else { Doubt::Short(Shortfall::Solver) })?;
+            let budgeted = self.swept || !self.stepper.model.stabilization.bounds_overlap();
+            self.stepper.raise(if budgeted { Doubt::Budget } else { Doubt::Short(Shortfall::Solver) })?;
         }
         self.require_finite()?;
         Ok(self.commit(neighbours, deepest))

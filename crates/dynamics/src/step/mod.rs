@@ -114,7 +114,7 @@ enum Doubt {
     Whipping,
     /// The joints did not close.
     Open,
-    /// Sweeps used up their iterations.
+    /// Sweeps used up their iterations, or any method did in a model that accepts the overlap.
     Budget,
     Short(Shortfall),
 }

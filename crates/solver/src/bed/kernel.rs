@@ -3,6 +3,7 @@
 use super::wide::{LANES, Wide, Wide3};
 use super::{Mass, Twist};
 use crate::{Law, Mode};
+use rayon::prelude::*;
 
 /// Contacts side by side. Vectors are in world axes, so no tangents are stored.
 #[derive(Clone, Default)]
@@ -37,10 +38,40 @@ pub(super) struct Rolling {
     pub rows: Rows,
 }
 
-pub(super) struct Tile {
-    pub batches: Vec<Batch>,
+pub(super) struct Tile<'a> {
+    pub batches: &'a mut [Batch],
     /// One for each batch, or none.
-    pub rolling: Vec<Rolling>,
+    pub rolling: &'a mut [Rolling],
+}
+
+/// All tiles in one allocation, which the system takes back whole.
+pub(super) struct Tiles {
+    batches: Vec<Batch>,
+    rolling: Vec<Rolling>,
+    lengths: Vec<usize>,
+}
+
+impl Tiles {
+    pub fn new(lengths: Vec<usize>, rolls: bool) -> Self {
+        fn blank<T: Default + Send>(count: usize) -> Vec<T> {
+            (0..count).into_par_iter().with_min_len(4096).map(|_| T::default()).collect()
+        }
+        let count = lengths.iter().sum();
+        Self { batches: blank(count), rolling: blank(if rolls { count } else { 0 }), lengths }
+    }
+
+    pub fn roll(&self) -> bool {
+        !self.rolling.is_empty()
+    }
+
+    pub fn split(&mut self) -> Vec<Tile<'_>> {
+        let (mut batches, mut rolling) = (&mut self.batches[..], &mut self.rolling[..]);
+        let tile = |&length: &usize| Tile {
+            batches: batches.split_off_mut(..length).unwrap_or_default(),
+            rolling: rolling.split_off_mut(..length).unwrap_or_default(),
+        };
+        self.lengths.iter().map(tile).collect()
+    }
 }
 
 /// How a step is brought back into the cone.
@@ -67,8 +98,8 @@ impl std::iter::Sum for Sums {
     }
 }
 
-struct Sweeping<'a>(&'a mut Tile, Sweep, &'a mut [Twist], Option<&'a [Twist]>, &'a [Mass]);
-struct Measuring<'a>(&'a Tile, Law, &'a [Twist]);
+struct Sweeping<'a>(Tile<'a>, Sweep, &'a mut [Twist], Option<&'a [Twist]>, &'a [Mass]);
+struct Measuring<'a>(&'a Tile<'a>, Law, &'a [Twist]);
 
 impl pulp::WithSimd for Sweeping<'_> {
     type Output = Sums;
@@ -226,9 +257,9 @@ impl Sweep {
     }
 }
 
-impl Tile {
+impl Tile<'_> {
     /// Steps each contact in turn. It sees the velocities `frozen` if there are any, and else the latest.
-    pub fn sweep(&mut self, sweep: Sweep, twists: &mut [Twist], frozen: Option<&[Twist]>, masses: &[Mass]) -> Sums {
+    pub fn sweep(self, sweep: Sweep, twists: &mut [Twist], frozen: Option<&[Twist]>, masses: &[Mass]) -> Sums {
         pulp::Arch::new().dispatch(Sweeping(self, sweep, twists, frozen, masses))
     }
 

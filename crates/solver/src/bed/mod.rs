@@ -10,7 +10,7 @@ mod wide;
 pub use pace::Pace;
 
 use crate::{Law, Mat3, Mode, Solver, Vec3};
-use kernel::{Batch, Rolling, Sums, Sweep, Tile};
+use kernel::{Sums, Sweep, Tile, Tiles};
 use layout::{EMPTY, Layout};
 use prepare::Scheme;
 use rayon::prelude::*;
@@ -102,7 +102,7 @@ pub struct Bed {
     law: Law,
     share: f64,
     layout: Layout,
-    tiles: Vec<Tile>,
+    tiles: Tiles,
     masses: Vec<Mass>,
     /// M⁻¹Dγ: now, one sweep ago if the scheme has momentum, and as a simultaneous sweep sees it.
     twists: Vec<Twist>,
@@ -155,9 +155,9 @@ impl Bed {
             let free = pairs.iter().flatten().filter(|&&body| body != FIXED);
             free.for_each(|&body| sharers[body as usize] += if rolls { 2.0 } else { 1.0 });
         }
-        let tile = |(contacts, &start): (&Vec<[u32; LANES]>, &usize)| {
-            let rolling = vec![Rolling::default(); if rolls { contacts.len() } else { 0 }];
-            let (mut tile, mut noise) = (Tile { batches: vec![Batch::default(); contacts.len()], rolling }, 0.0);
+        let mut tiles = Tiles::new(layout.batches.iter().map(Vec::len).collect(), rolls);
+        let fill = |((tile, contacts), &start): ((Tile, &Vec<[u32; LANES]>), &usize)| {
+            let mut noise = 0.0;
             for (at, (batch, contacts)) in tile.batches.iter_mut().zip(contacts).enumerate() {
                 for (lane, &contact) in contacts.iter().enumerate().filter(|(_, contact)| **contact != EMPTY) {
                     let (pair, point) = (pairs[contact as usize].map(|body| body as usize), point(contact as usize));
@@ -169,10 +169,10 @@ impl Bed {
                     noise += point.noise * point.noise / batch.rows.scale.0[lane];
                 }
             }
-            let closing = tile.closing();
-            (tile, Sums { change: closing, other: noise })
+            Sums { change: tile.closing(), other: noise }
         };
-        let (tiles, sums): (Vec<Tile>, Vec<Sums>) = layout.batches.par_iter().zip(&layout.starts).map(tile).unzip();
+        let sums: Vec<Sums> =
+            tiles.split().into_par_iter().zip(&layout.batches).zip(&layout.starts).map(fill).collect();
         let Sums { change: closing, other: noise } = sums.into_iter().sum();
         let unless = |absent: bool| vec![Twist::default(); if absent { 0 } else { places }];
         let mut bed = Self {
@@ -190,7 +190,7 @@ impl Bed {
         };
         bed.by_colour(|tile, twists, _, masses| {
             tile.batches.iter().for_each(|batch| batch.push(twists, masses, batch.rows.previous));
-            let rolling = tile.batches.iter().zip(&tile.rolling);
+            let rolling = tile.batches.iter().zip(&*tile.rolling);
             rolling.for_each(|(batch, own)| batch.twist(twists, masses, own.rows.previous));
             Sums::default()
         });
@@ -198,15 +198,15 @@ impl Bed {
     }
 
     /// Visits the even tiles and then the odd ones, each with the bodies that its contacts can reach.
-    fn by_colour(&mut self, visit: impl Fn(&mut Tile, &mut [Twist], Option<&[Twist]>, &[Mass]) -> Sums + Sync) -> Sums {
-        let (starts, last) = (&self.layout.starts, self.tiles.len());
-        let run = |(start, tile, twists): (usize, &mut Tile, &mut [Twist])| {
+    fn by_colour(&mut self, visit: impl Fn(Tile, &mut [Twist], Option<&[Twist]>, &[Mass]) -> Sums + Sync) -> Sums {
+        let (starts, last) = (&self.layout.starts, self.layout.batches.len());
+        let run = |(start, tile, twists): (usize, Tile, &mut [Twist])| {
             visit(tile, twists, self.frozen.get(start..).filter(|rest| !rest.is_empty()), &self.masses[start..])
         };
         let mut sums = Vec::with_capacity(last);
         for colour in 0..last.min(2) {
             let mut rest = &mut self.twists[starts[colour]..];
-            let windows = self.tiles.iter_mut().enumerate().skip(colour).step_by(2).map(|(index, tile)| {
+            let windows = self.tiles.split().into_iter().enumerate().skip(colour).step_by(2).map(|(index, tile)| {
                 let length = starts[last.min(index + 2)] - starts[index];
                 (starts[index], tile, rest.split_off_mut(..length).expect("the tiles cover the places"))
             });
@@ -245,9 +245,9 @@ impl Bed {
     }
 
     /// The error that has no unit.
-    pub fn error(&self) -> f64 {
-        let of_tile = |(tile, &start): (&Tile, &usize)| tile.residual(self.law, &self.twists[start..]);
-        let sums: Vec<Sums> = self.tiles.par_iter().zip(&self.layout.starts).map(of_tile).collect();
+    pub fn error(&mut self) -> f64 {
+        let of_tile = |(tile, &start): (Tile, &usize)| tile.residual(self.law, &self.twists[start..]);
+        let sums: Vec<Sums> = self.tiles.split().into_par_iter().zip(&self.layout.starts).map(of_tile).collect();
         let Sums { change: residual, other: size } = sums.into_iter().sum();
         residual.sqrt() / size.sqrt().max(self.floor)
     }
@@ -265,8 +265,8 @@ impl Bed {
         }
     }
 
-    /// What `read` makes of each contact's index and result, tile by tile. A tile's memory is given back once it has been read.
-    pub fn into_bearings<T: Send>(self, read: impl Fn(usize, Bearing) -> T + Sync) -> Vec<Vec<T>> {
+    /// What `read` makes of each contact's index and result, tile by tile.
+    pub fn into_bearings<T: Send>(mut self, read: impl Fn(usize, Bearing) -> T + Sync) -> Vec<Vec<T>> {
         let of_tile = |(Tile { batches, rolling }, contacts): (Tile, Vec<[u32; LANES]>)| {
             let mut results = Vec::with_capacity(LANES * batches.len());
             for (at, (batch, contacts)) in batches.iter().zip(contacts).enumerate() {
@@ -278,6 +278,6 @@ impl Bed {
             }
             results
         };
-        self.tiles.into_par_iter().zip(self.layout.batches).map(of_tile).collect()
+        self.tiles.split().into_par_iter().zip(self.layout.batches).map(of_tile).collect()
     }
 }

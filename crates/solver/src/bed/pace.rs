@@ -35,9 +35,8 @@ impl Pace {
         let (bodies, width) = (bed.layout.places.len() as f64, bed.layout.width as f64);
         let contacts = bed.layout.batches.iter().map(|batches| batches.as_flattened().len()).sum::<usize>() as f64;
         let (blocks, products) = (4.0 * width * width + 20.0 * bodies, width.powi(3) + bodies * width);
-        let rolls = bed.tiles.iter().any(|tile| !tile.rolling.is_empty());
         let cost = FACTORIZED_COST.0 + FACTORIZED_COST.1 * products / contacts.max(1.0);
-        let cost = if rolls { ROLLING_COST * cost } else { cost };
+        let cost = if bed.tiles.roll() { ROLLING_COST * cost } else { cost };
         let sweeps_per_iteration = if bed.scheme == Scheme::Auto { ROUND } else { 1 };
         Self {
             tolerance: solver.tolerance,
