@@ -46,7 +46,7 @@ fn sweeps_and_factors_agree_on_bricks_that_slide_and_tip() {
             earth(0.01, 0.02).friction(0.3).law("relaxed").method(method).max_iterations(20_000).tolerance(1e-7);
         run(model.body(bricks).probe(Probe::body("top", "brick[39]")), "factorizations")
     };
-    let (swept, factorized) = (pushed("apgd"), pushed("anderson-admm"));
+    let (swept, factorized) = (pushed("apgd"), pushed("proximal-newton"));
     assert!(swept.highest("factorizations") == 0.0 && factorized.highest("factorizations") > 0.0);
     for column in ["top.vx", "top.vy", "top.vz", "top.wx", "top.wy", "top.wz"] {
         near(swept.last(column), factorized.last(column), 1e-4);

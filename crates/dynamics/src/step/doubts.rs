@@ -12,6 +12,10 @@ const INVERTED_GAIN: f64 = 1e-2;
 /// The same for joints; and the fraction for either at which a step that halving does not mend has fallen short.
 const JOINTS_GAIN: f64 = 1e-3;
 const GROSS_GAIN: f64 = 5e-2;
+/// In a swing, the joints' work makes up for what the step dissipates, to within this share.
+const SWING_ERROR: f64 = 0.3;
+/// Moving by this share of its size in a step, a body is at rest.
+const REST: f64 = 1e-6;
 
 impl<'a> Attempt<'a, '_> {
     pub(super) fn swings_too_fast(&self) -> bool {
@@ -43,7 +47,8 @@ impl<'a> Attempt<'a, '_> {
             return None;
         }
         let (gain, energy) = self.gain_and_energy();
-        let both = (contacts + joints).min(gain + joints) - self.swing_energy();
+        let [swing, noise] = self.swing_energies();
+        let both = (contacts + joints).min(gain + (1.0 - SWING_ERROR) * joints - swing) - noise;
         if both > GROSS_GAIN * energy {
             Some(Doubt::Short(Shortfall::Balance))
         } else {
@@ -51,13 +56,16 @@ impl<'a> Attempt<'a, '_> {
         }
     }
 
-    /// What a swing gains on its way up and loses on its way down: half the loads' impulse times the change of velocity.
-    fn swing_energy(&self) -> f64 {
-        let of_body = |own: &Motion| {
-            let [pushed, changed] = [&own.free, &own.mean].map(|end| (end[LINEAR] - own.initial[LINEAR]).norm());
-            own.start.shape.mass * pushed * (0.5 * changed + 0.01 * pushed)
-        };
-        self.motions.full.iter().flatten().map(|own| of_body(own)).sum::<f64>() / self.stepper.model.theta.powi(2)
+    /// What a swing gains on its way up and loses on its way down, (½ − θ) times the loads' impulse times the change
+    /// of velocity; and a gain too small to count, for bodies almost at rest.
+    fn swing_energies(&self) -> [f64; 2] {
+        let (theta, step) = (self.stepper.model.theta, self.stepper.model.step);
+        self.motions.full.iter().flatten().fold([0.0; 2], |[swing, noise], own| {
+            let [pushed, changed] = [&own.free, &own.mean].map(|end| (end[LINEAR] - own.initial[LINEAR]) / theta);
+            let impulse = pushed * own.start.shape.mass;
+            let resting = own.start.shape.inertia.trace() * (REST / step).powi(2);
+            [swing + (0.5 - theta) * impulse.dot(&changed), noise + 0.01 * impulse.dot(&pushed) + resting]
+        })
     }
 
     /// Among inverted elements, a long step has solutions that no motion leads to.
