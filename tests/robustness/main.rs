@@ -20,6 +20,7 @@ fn run(seed: u64) -> Result<[usize; 2], String> {
     std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, deck)).unwrap();
     let model = Model::from_deck(path, &[]).map_err(|error| error.to_string())?;
     let mut simulation = Simulation::new(&model).unwrap();
+    let mass: f64 = model.body_names().map(|name| simulation.body(name).unwrap().mass()).sum();
     let first = simulation.value("energy").unwrap();
     let (mut least, mut counts) = ([first, simulation.value("pz").unwrap()], [0, 0]);
     while !simulation.is_finished() {
@@ -28,8 +29,9 @@ fn run(seed: u64) -> Result<[usize; 2], String> {
         let [time, energy, momentum, overlap] =
             ["time", "energy", "pz", "penetration"].map(|name| simulation.value(name).unwrap());
         least = if energy < least[0] { [energy, momentum] } else { least };
-        // A swing keeps the energy of its mid-step places, which differs from that at the end by h g·p/2.
-        let swing = if jointed { time / counts[0] as f64 * G / 2.0 * (momentum - least[1]).abs() } else { 0.0 };
+        // What a swing keeps differs from its energy by h g·p/2 + m (h g)²/12, to second order in the step.
+        let fall = time / counts[0] as f64 * G;
+        let swing = if jointed { fall / 2.0 * (momentum - least[1]).abs() + mass * fall * fall / 12.0 } else { 0.0 };
         let gain = (energy - least[0] - swing) / first;
         let under = |name: &&str| name.starts_with('b') && simulation.body(name).unwrap().position()[2] < 0.0;
         if let Some(name) = model.body_names().find(under) {

@@ -1,6 +1,6 @@
 //! One diagonal block of H, ready to solve with.
 
-use crate::sparse::Factor;
+use crate::sparse::{Entry, Factor, Halves};
 use crate::{Analysis, BlockMatrix, Error, Mat3, Vec3};
 use std::sync::{Arc, OnceLock};
 
@@ -62,7 +62,7 @@ impl Block {
     pub fn is_positive(&self) -> bool {
         match &self.inverse {
             Inverse::ByNode(_) => self.matrix.values.iter().all(|block| block.cholesky().is_some()),
-            Inverse::Factorized { factor, .. } => factor.pivots().all(|pivot| pivot > 0.0),
+            Inverse::Factorized { factor, .. } => factor.pivots().iter().all(|&pivot| pivot > 0.0),
         }
     }
 
@@ -71,6 +71,18 @@ impl Block {
         match &self.inverse {
             Inverse::ByNode(inverses) => b.iter_mut().zip(inverses).for_each(|(b, inverse)| *b = inverse * *b),
             Inverse::Factorized { factor, .. } => factor.solve(b),
+        }
+    }
+
+    pub(crate) fn factor(&self) -> Option<&Factor> {
+        if let Inverse::Factorized { factor, .. } = &self.inverse { Some(factor) } else { None }
+    }
+
+    /// `route` is that of the entries through the factor, if there is one.
+    pub(crate) fn halves(&self, route: &[usize], entries: &[Entry]) -> Halves {
+        match &self.inverse {
+            Inverse::ByNode(inverses) => Halves::by_node(inverses, entries),
+            Inverse::Factorized { factor, .. } => Halves::new(factor, route, entries),
         }
     }
 

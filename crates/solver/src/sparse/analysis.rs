@@ -1,25 +1,33 @@
 //! The layout of a factor: all that depends on the pattern alone.
 
 use super::Pattern;
-use super::ordering::Ordered;
+use super::ordering::best_tree;
+use super::tile::{BLOCKS, ROWS};
+use super::tree::{Tree, inverse};
 use crate::Error;
-use faer::sparse::linalg::cholesky::supernodal::SymbolicSupernodalCholesky;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// A fill-reducing order of the block rows, and the supernodes of the factor in that order.
+/// The most block columns of a panel. The factors of a product of two then fit the first cache.
+pub(super) const WIDEST: usize = 16;
+/// A branch has at most this share of the operations, or this many.
+const BRANCH: (f64, f64) = (0.15, 1e7);
+
+/// A fill-reducing order of the block rows, and the panels of the factor in that order.
 #[derive(Debug)]
 pub struct Analysis {
     pattern: Arc<Pattern>,
     /// The block row that is eliminated in each place.
     pub(super) order: Vec<u32>,
-    pub(super) symbolic: SymbolicSupernodalCholesky<u32>,
-    /// The reordered lower triangle by block columns.
-    lower_starts: Vec<usize>,
-    lower: Vec<LowerBlock>,
-    /// The supernode of each reordered block column.
-    pub(super) owners: Vec<usize>,
+    /// For each block of the pattern, the one across the diagonal.
+    pub(super) mirror: Vec<u32>,
+    pub(super) panels: Vec<Panel>,
+    /// Runs of panels that depend on no others. The rest, the trunk, follow them.
+    pub(super) branches: Vec<Range<usize>>,
+    /// The panel of each reordered block column.
+    owners: Vec<u32>,
     pub(super) whole: Reach,
+    operations: f64,
 }
 
 /// Some block rows, and the part of the factor that a solve among them passes through.
@@ -27,97 +35,168 @@ pub struct Analysis {
 pub(crate) struct Reach {
     /// Where each of the rows is eliminated.
     pub(super) places: Vec<u32>,
-    pub(super) supernodes: Vec<usize>,
+    pub(super) panels: Vec<usize>,
 }
 
-/// A block on or under the diagonal of the reordered matrix.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct LowerBlock {
-    pub row: u32,
-    /// Its place among the matrix's values, and that of the block across the diagonal.
-    pub entry: u32,
-    pub mirror: u32,
-}
-
-/// Consecutive columns of the factor that share their rows, stored as one dense column-major panel.
-pub(super) struct Supernode<'a> {
+/// Consecutive columns of the factor that share their rows, stored tile after tile.
+#[derive(Debug)]
+pub(super) struct Panel {
+    /// The first block column, and their number.
     pub start: usize,
     pub width: usize,
-    /// The rows under the diagonal block. They come in threes, as the columns do.
-    pub below: &'a [u32],
-    pub values: Range<usize>,
+    /// Its block rows in rising order, from `start`. The size of the matrix fills up the last tile.
+    pub rows: Vec<u32>,
+    pub height: usize,
+    pub slivers: Range<usize>,
+    pub updates: Vec<Update>,
 }
 
-impl Supernode<'_> {
-    pub fn height(&self) -> usize {
-        self.width + self.below.len()
-    }
+/// An earlier panel, and the places among its rows of those that are the columns of a later one.
+#[derive(Clone, Debug)]
+pub(super) struct Update {
+    pub source: usize,
+    pub rows: Range<usize>,
 }
 
 impl Analysis {
-    /// Orders the block graph, and finds the supernodes.
+    /// Orders the block graph, and finds the panels.
     pub fn new(pattern: Arc<Pattern>) -> Result<Self, Error> {
         if pattern.entry_count() > i32::MAX as usize / 9 {
             return Err(Error::TooLarge);
         }
-        let Ordered { order, place, symbolic } = Ordered::best(&pattern)?;
-        let mirror = pattern.mirror();
-        let (mut lower_starts, mut lower) = (vec![0], Vec::new());
-        for (column, &original) in order.iter().enumerate() {
-            let blocks = pattern.entries(original as usize).zip(pattern.columns(original as usize));
-            let blocks = blocks.map(|(entry, &other)| LowerBlock {
-                row: place[other as usize],
-                entry: mirror[entry],
-                mirror: entry as u32,
-            });
-            lower.extend(blocks.filter(|block| block.row as usize >= column));
-            lower_starts.push(lower.len());
+        let tree = best_tree(&pattern)?;
+        let stages = stages(&tree);
+        let sequence: Vec<u32> = stages.iter().flatten().flat_map(|&node| &tree.nodes[node].columns).copied().collect();
+        let order: Vec<u32> = sequence.iter().map(|&column| tree.order[column as usize]).collect();
+        let mut analysis = Self {
+            whole: Reach { places: inverse(&order), panels: Vec::new() },
+            mirror: pattern.mirror(),
+            pattern,
+            order,
+            panels: Vec::new(),
+            branches: Vec::new(),
+            owners: Vec::new(),
+            operations: tree.operations(),
+        };
+        let (places, mut rows) = (inverse(&sequence), Vec::new());
+        for stage in stages {
+            let first = analysis.panels.len();
+            for node in stage.into_iter().map(|node| &tree.nodes[node]) {
+                rows.clear();
+                rows.extend(node.columns.iter().chain(&node.below).map(|&row| places[row as usize]));
+                rows[node.columns.len()..].sort_unstable();
+                let width = node.columns.len();
+                (0..width).step_by(WIDEST).for_each(|from| analysis.push(&rows[from..], WIDEST.min(width - from)));
+            }
+            analysis.branches.push(first..analysis.panels.len());
         }
-        let supernodes: Vec<usize> = (0..symbolic.n_supernodes()).collect();
-        let width = |index: usize| (symbolic.supernode_end()[index] - symbolic.supernode_begin()[index]) as usize;
-        let owners = supernodes.iter().flat_map(|&index| std::iter::repeat_n(index, width(index) / 3)).collect();
-        Ok(Self { pattern, order, symbolic, lower_starts, lower, owners, whole: Reach { places: place, supernodes } })
+        analysis.branches.pop();
+        analysis.list_updates();
+        Ok(analysis)
     }
 
-    /// The reach of the rows from `first` on: their supernodes, and the ancestors of those.
-    pub(crate) fn reach(&self, first: usize) -> Reach {
-        let (places, mut needed) = (self.whole.places[first..].to_vec(), vec![false; self.whole.supernodes.len()]);
-        places.iter().for_each(|&place| needed[self.owners[place as usize]] = true);
-        let mut supernodes = Vec::new();
-        for index in 0..needed.len() {
-            if needed[index] {
-                supernodes.push(index);
-                if let Some(&row) = self.supernode(index).below.first() {
-                    needed[self.owners[row as usize / 3]] = true;
-                }
+    fn push(&mut self, own: &[u32], width: usize) {
+        let (tiles, first) = (own.len().div_ceil(BLOCKS), self.sliver_count());
+        let rows = own.iter().copied().chain(std::iter::repeat(self.order.len() as u32)).take(tiles * BLOCKS).collect();
+        let (start, slivers) = (self.owners.len(), first..first + 3 * width * tiles);
+        self.owners.resize(start + width, self.panels.len() as u32);
+        self.whole.panels.push(self.panels.len());
+        self.panels.push(Panel { start, width, rows, height: own.len(), slivers, updates: Vec::new() });
+    }
+
+    fn list_updates(&mut self) {
+        let owner = |row: &u32| self.owners[*row as usize] as usize;
+        for source in 0..self.panels.len() {
+            let ([.., panel], later) = self.panels.split_at_mut(source + 1) else { continue };
+            let mut first = panel.width;
+            for run in panel.rows[panel.width..panel.height].chunk_by(|a, b| owner(a) == owner(b)) {
+                later[owner(&run[0]) - source - 1].updates.push(Update { source, rows: first..first + run.len() });
+                first += run.len();
             }
         }
-        Reach { places, supernodes }
+    }
+
+    /// The reach of the rows from `first` on: their panels, and the ancestors of those.
+    pub(crate) fn reach(&self, first: usize) -> Reach {
+        let (places, mut needed) = (self.whole.places[first..].to_vec(), vec![false; self.panels.len()]);
+        places.iter().for_each(|&place| needed[self.owner(place)] = true);
+        let mut panels = Vec::new();
+        for index in 0..needed.len() {
+            if needed[index] {
+                panels.push(index);
+                self.parent(index).into_iter().for_each(|parent| needed[parent] = true);
+            }
+        }
+        Reach { places, panels }
+    }
+
+    pub(super) fn owner(&self, place: u32) -> usize {
+        self.owners[place as usize] as usize
+    }
+
+    pub(super) fn parent(&self, panel: usize) -> Option<usize> {
+        let Panel { rows, width, height, .. } = &self.panels[panel];
+        rows[*width..*height].first().map(|&row| self.owner(row))
+    }
+
+    pub(crate) fn mirror(&self) -> &[u32] {
+        &self.mirror
+    }
+
+    /// Those of one LDLᵀ factorization.
+    pub fn operations(&self) -> f64 {
+        self.operations
+    }
+
+    pub(super) fn sliver_count(&self) -> usize {
+        self.panels.last().map_or(0, |panel| panel.slivers.end)
     }
 
     /// The numbers that a factor holds.
     pub fn factor_size(&self) -> usize {
-        self.symbolic.len_val()
+        ROWS * self.sliver_count()
     }
 
     /// The pattern that was analysed.
     pub fn pattern(&self) -> &Arc<Pattern> {
         &self.pattern
     }
+}
 
-    pub(super) fn lower_column(&self, column: usize) -> &[LowerBlock] {
-        &self.lower[self.lower_starts[column]..self.lower_starts[column + 1]]
+/// The supernodes of each branch, and last those of the trunk. Each follows its descendants.
+fn stages(tree: &Tree) -> Vec<Vec<usize>> {
+    let mut costs: Vec<f64> = Vec::with_capacity(tree.nodes.len());
+    for node in &tree.nodes {
+        costs.push(node.operations() + node.children.iter().map(|&child| costs[child]).sum::<f64>());
     }
-
-    #[inline(always)]
-    pub(super) fn supernode(&self, index: usize) -> Supernode<'_> {
-        let (begin, values) = (self.symbolic.supernode_begin(), self.symbolic.col_ptr_for_val());
-        let start = begin[index] as usize;
-        Supernode {
-            start,
-            width: self.symbolic.supernode_end()[index] as usize - start,
-            below: self.symbolic.supernode(index).pattern(),
-            values: values[index] as usize..values[index + 1] as usize,
+    let limit = (BRANCH.0 * tree.operations()).max(BRANCH.1);
+    let is_root = |&node: &usize| tree.nodes[node].below.is_empty() && !tree.nodes[node].columns.is_empty();
+    let (trunk, mut roots) = descend(tree, (0..tree.nodes.len()).filter(is_root).collect(), |node| costs[node] > limit);
+    roots.sort_by(|&a, &b| costs[b].total_cmp(&costs[a]));
+    let mut branches: Vec<(f64, Vec<usize>)> = Vec::new();
+    for root in roots {
+        match branches.last_mut().filter(|last| last.0 + costs[root] <= limit.max(2.0 * BRANCH.1) / 2.0) {
+            Some(last) => {
+                last.0 += costs[root];
+                last.1.push(root);
+            }
+            None => branches.push((costs[root], vec![root])),
         }
     }
+    branches.into_iter().map(|(_, roots)| descend(tree, roots, |_| true).0).chain([trunk]).collect()
+}
+
+/// The nodes from `open` down that `takes`, each after its descendants; and the first ones that it does not take.
+fn descend(tree: &Tree, mut open: Vec<usize>, takes: impl Fn(usize) -> bool) -> (Vec<usize>, Vec<usize>) {
+    let (mut taken, mut left) = (Vec::new(), Vec::new());
+    while let Some(node) = open.pop() {
+        if takes(node) {
+            taken.push(node);
+            open.extend(tree.nodes[node].children.iter().rev());
+        } else {
+            left.push(node);
+        }
+    }
+    taken.reverse();
+    (taken, left)
 }

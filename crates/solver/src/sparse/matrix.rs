@@ -135,6 +135,10 @@ impl BlockMatrix {
         self.values[self.pattern.find(row, row)]
     }
 
+    pub(crate) fn diagonal_mut(&mut self, row: usize) -> &mut Mat3 {
+        &mut self.values[self.pattern.find(row, row)]
+    }
+
     pub(crate) fn times(&self, x: &[Vec3]) -> Vec<Vec3> {
         let row = |row: usize| {
             let blocks = self.values[self.pattern.entries(row)].iter().zip(self.pattern.columns(row));

@@ -1,49 +1,44 @@
 //! The order of elimination: approximate minimum degree, or nested dissection where that pays.
 
 use super::Pattern;
+use super::tree::Tree;
 use crate::Error;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::sparse::SymbolicSparseColMatRef;
-use faer::sparse::linalg::cholesky::supernodal::SymbolicSupernodalCholesky;
-use faer::sparse::linalg::cholesky::{simplicial, supernodal};
-use faer::sparse::linalg::{SymbolicSupernodalParams, amd};
+use faer::sparse::linalg::amd;
 
 /// Nested dissection is tried where minimum degree leaves more operations than this for each block of the pattern.
 /// Below that, finding the order takes longer than the factorizations that it would shorten.
 const DISSECTION_COST: f64 = 1.5e4;
+/// Rows with more blocks than this, and than twice the root of the size, go last unexamined. A solid's frame is one.
+const DENSE_ROW: f64 = 150.0;
+/// The mean length from which runs of like rows are ordered whole.
+const LONG_RUN: usize = 3;
 
-/// An order, its inverse, and the supernodes that follow from it.
-pub(super) struct Ordered {
-    pub order: Vec<u32>,
-    pub place: Vec<u32>,
-    pub symbolic: SymbolicSupernodalCholesky<u32>,
+pub(super) fn best_tree(pattern: &Pattern) -> Result<Tree, Error> {
+    if let Some(order) = by_groups(pattern)? {
+        return Ok(Tree::new(pattern, order));
+    }
+    let first = Tree::new(pattern, minimum_degree(pattern)?);
+    let costly = first.operations() > DISSECTION_COST * pattern.entry_count() as f64;
+    let Some(order) = costly.then(|| nested_dissection(pattern)).flatten() else { return Ok(first) };
+    let second = Tree::new(pattern, order);
+    Ok(if second.operations() < first.operations() { second } else { first })
 }
 
-impl Ordered {
-    pub fn best(pattern: &Pattern) -> Result<Self, Error> {
-        let first = Self::new(pattern, minimum_degree(pattern)?)?;
-        let costly = first.operations() > DISSECTION_COST * pattern.entry_count() as f64;
-        let Some(order) = costly.then(|| nested_dissection(pattern)).flatten() else { return Ok(first) };
-        let second = Self::new(pattern, order)?;
-        Ok(if second.operations() < first.operations() { second } else { first })
+/// Orders runs of rows with the same columns as one row each, if they are long.
+fn by_groups(pattern: &Pattern) -> Result<Option<Vec<u32>>, Error> {
+    let rows: Vec<u32> = (0..pattern.size() as u32).collect();
+    let groups: Vec<&[u32]> =
+        rows.chunk_by(|&a, &b| pattern.columns(a as usize) == pattern.columns(b as usize)).collect();
+    if LONG_RUN * groups.len() >= rows.len() {
+        return Ok(None);
     }
-
-    fn new(pattern: &Pattern, order: Vec<u32>) -> Result<Self, Error> {
-        let mut place = vec![0; order.len()];
-        (0..).zip(&order).for_each(|(at, &row)| place[row as usize] = at);
-        Ok(Self { symbolic: find_supernodes(pattern, &order, &place)?, order, place })
-    }
-
-    /// Those of one LDLᵀ factorization: the sum of its columns' squared lengths.
-    fn operations(&self) -> f64 {
-        let symbolic = &self.symbolic;
-        let supernode = |index: usize| {
-            let width = f64::from(symbolic.supernode_end()[index] - symbolic.supernode_begin()[index]);
-            let below = symbolic.supernode(index).pattern().len() as f64;
-            ((below + width).powi(3) - below.powi(3)) / 3.0
-        };
-        (0..symbolic.n_supernodes()).map(supernode).sum()
-    }
+    let mut led = vec![None; rows.len()];
+    groups.iter().enumerate().for_each(|(group, rows)| led[rows[0] as usize] = Some(group));
+    let columns = |rows: &&[u32]| pattern.columns(rows[0] as usize).iter().filter_map(|&column| led[column as usize]);
+    let order = best_tree(&Pattern::from_rows(groups.iter().map(columns)))?.order;
+    Ok(Some(order.into_iter().flat_map(|group| groups[group as usize]).copied().collect()))
 }
 
 fn minimum_degree(pattern: &Pattern) -> Result<Vec<u32>, Error> {
@@ -56,8 +51,8 @@ fn minimum_degree(pattern: &Pattern) -> Result<Vec<u32>, Error> {
     let graph = SymbolicSparseColMatRef::new_checked(size, size, &starts, None, &rows);
     let (mut order, mut place) = (vec![0; size], vec![0; size]);
     let mut memory = MemBuffer::try_new(amd::order_scratch::<u32>(size, rows.len())).or(Err(Error::TooLarge))?;
-    amd::order(&mut order, &mut place, graph, amd::Control::default(), MemStack::new(&mut memory))
-        .or(Err(Error::TooLarge))?;
+    let control = amd::Control { dense: (DENSE_ROW / (size as f64).sqrt()).max(2.0), ..Default::default() };
+    amd::order(&mut order, &mut place, graph, control, MemStack::new(&mut memory)).or(Err(Error::TooLarge))?;
     Ok(order)
 }
 
@@ -67,28 +62,4 @@ fn nested_dissection(pattern: &Pattern) -> Option<Vec<u32>> {
     let columns: Vec<i32> = rows.flat_map(|row| pattern.columns(row)).map(|&column| column as i32).collect();
     let order = feral_metis::metis_order(&feral_metis::CscPattern::new(pattern.size(), &starts, &columns)?).ok()?;
     Some(order.into_iter().map(|row| row as u32).collect())
-}
-
-fn find_supernodes(pattern: &Pattern, order: &[u32], place: &[u32]) -> Result<SymbolicSupernodalCholesky<u32>, Error> {
-    // Joining the first scalar row of each block gives the same fill as joining all three, at a third of the work:
-    // eliminating that row passes its neighbours on to the other two.
-    let (mut starts, mut rows) = (vec![0], Vec::new());
-    for (column, &original) in (0..).zip(order) {
-        for within in 0..3 {
-            let above = pattern.columns(original as usize).iter().map(|&other| place[other as usize]);
-            rows.extend(above.filter(|&row| row < column).map(|row| 3 * row));
-            rows.extend(3 * column..=3 * column + within);
-            starts.push(rows.len() as u32);
-        }
-    }
-    let size = 3 * order.len();
-    let upper = SymbolicSparseColMatRef::new_unsorted_checked(size, size, &starts, None, &rows);
-    let scratch = simplicial::prefactorize_symbolic_cholesky_scratch::<u32>(size, rows.len())
-        .or(supernodal::factorize_supernodal_symbolic_cholesky_scratch::<u32>(size));
-    let mut memory = MemBuffer::try_new(scratch).or(Err(Error::TooLarge))?;
-    let stack = MemStack::new(&mut memory);
-    let (mut parents, mut counts) = (vec![0; size], vec![0; size]);
-    let tree = simplicial::prefactorize_symbolic_cholesky(&mut parents, &mut counts, upper, stack);
-    supernodal::factorize_supernodal_symbolic_cholesky(upper, tree, &counts, stack, SymbolicSupernodalParams::default())
-        .or(Err(Error::TooLarge))
 }

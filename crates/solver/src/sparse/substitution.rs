@@ -1,100 +1,105 @@
-//! Triangular solves over supernodal panels, three columns at a time.
-//!
-//! The loops are compiled for each vector instruction set and chosen at run time. Their order of summation is
-//! fixed, so every choice gives the same bits.
+//! Triangular solves over the tiles of a factor. A vector has one more block than the matrix, for the rows that fill
+//! up a panel's last tile.
 
-use super::Analysis;
+use super::analysis::{Panel, WIDEST};
+use super::tile::{BLOCKS, Kernel, Lanes, Sliver};
+use pulp::Simd;
 
-#[derive(Clone, Copy)]
-pub(super) enum Sweep {
-    /// x ← D⁻¹L⁻¹x
-    Forward,
-    /// x ← U⁻ᵀx
-    Backward,
+/// One side of a factor, of which a solve visits only `visited`. They are in rising order and include their ancestors.
+pub(super) struct Triangle<'a> {
+    pub panels: &'a [Panel],
+    pub visited: &'a [usize],
+    pub slivers: &'a [Sliver],
 }
 
-/// Visits only `supernodes`, which are in rising order and include their ancestors.
-pub(super) fn substitute(sweep: Sweep, analysis: &Analysis, supernodes: &[usize], factor: &[f64], x: &mut [f64]) {
-    struct Kernel<'a>(Sweep, &'a Analysis, &'a [usize], &'a [f64], &'a mut [f64]);
+/// x ← D⁻¹L⁻¹x, given the diagonal of D.
+pub(super) struct Forward<'a>(pub Triangle<'a>, pub &'a [f64], pub &'a mut [[f64; 3]]);
 
-    impl pulp::WithSimd for Kernel<'_> {
-        type Output = ();
+/// x ← U⁻ᵀx
+pub(super) struct Backward<'a>(pub Triangle<'a>, pub &'a mut [[f64; 3]]);
 
-        #[inline(always)]
-        fn with_simd<S: pulp::Simd>(self, _: S) {
-            match self.0 {
-                Sweep::Forward => forward(self.1, self.2, self.3, self.4),
-                Sweep::Backward => backward(self.1, self.2, self.3, self.4),
+impl Kernel for Forward<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        let (Self(triangle, pivots, x), mut solved) = (self, [[0.0; 3]; WIDEST]);
+        for panel in triangle.visited.iter().map(|&index| &triangle.panels[index]) {
+            let tiles = triangle.slivers[panel.slivers.clone()].as_chunks::<3>().0.chunks_exact(panel.width);
+            for (first, (tile, rows)) in (0..).step_by(BLOCKS).zip(tiles.zip(panel.rows.as_chunks::<BLOCKS>().0)) {
+                let mut sum = combined(simd, &tile[..first.min(panel.width)], &solved);
+                for block in first..panel.width.min(first + BLOCKS) {
+                    let ([a, b, c], within) = (&tile[block], block % BLOCKS);
+                    let (given, taken) = (x[panel.start + block], *sum.block(within));
+                    let p = given[0] - taken[0];
+                    let q = given[1] - taken[1] - a.block(within)[1] * p;
+                    let r = given[2] - taken[2] - a.block(within)[2] * p - b.block(within)[2] * q;
+                    solved[block] = [p, q, r];
+                    sum.add(simd, a, p);
+                    sum.add(simd, b, q);
+                    sum.add(simd, c, r);
+                }
+                subtract(&sum, rows, x);
             }
-        }
-    }
-
-    pulp::Arch::new().dispatch(Kernel(sweep, analysis, supernodes, factor, x));
-}
-
-#[inline(always)]
-fn forward(analysis: &Analysis, supernodes: &[usize], factor: &[f64], x: &mut [f64]) {
-    let mut work = Vec::new();
-    for &index in supernodes {
-        let node = analysis.supernode(index);
-        let height = node.height();
-        work.clear();
-        work.extend_from_slice(&x[node.start..][..node.width]);
-        work.resize(height, 0.0);
-        for (triple, columns) in factor[node.values.clone()].chunks_exact(3 * height).enumerate() {
-            let k = 3 * triple;
-            let [a, b, c] = [0, 1, 2].map(|within| &columns[within * height..][k..height]);
-            let p = work[k];
-            let q = work[k + 1] - a[1] * p;
-            let r = work[k + 2] - a[2] * p - b[2] * q;
-            x[node.start + k..][..3].copy_from_slice(&[p / a[0], q / b[1], r / c[2]]);
-            for (((out, a), b), c) in work[k + 3..].iter_mut().zip(&a[3..]).zip(&b[3..]).zip(&c[3..]) {
-                *out -= a * p + b * q + c * r;
+            let own = x[panel.start..][..panel.width].as_flattened_mut().iter_mut().zip(solved.as_flattened());
+            for ((out, value), pivot) in own.zip(&pivots[3 * panel.start..]) {
+                *out = value / pivot;
             }
-        }
-        for (rows, three) in node.below.chunks_exact(3).zip(work[node.width..].chunks_exact(3)) {
-            x[rows[0] as usize..][..3].iter_mut().zip(three).for_each(|(out, value)| *out += value);
         }
     }
 }
 
 #[inline(always)]
-fn backward(analysis: &Analysis, supernodes: &[usize], factor: &[f64], x: &mut [f64]) {
-    let mut work = Vec::new();
-    for &index in supernodes.iter().rev() {
-        let node = analysis.supernode(index);
-        let height = node.height();
-        work.resize(height, 0.0);
-        for (rows, three) in node.below.chunks_exact(3).zip(work[node.width..].chunks_exact_mut(3)) {
-            three.copy_from_slice(&x[rows[0] as usize..][..3]);
-        }
-        for (triple, columns) in factor[node.values.clone()].chunks_exact(3 * height).enumerate().rev() {
-            let k = 3 * triple;
-            let [a, b, c] = [0, 1, 2].map(|within| &columns[within * height..][k..height]);
-            let sums = three_dots([&a[3..], &b[3..], &c[3..]], &work[k + 3..]);
-            let own = &mut x[node.start + k..][..3];
-            own[2] -= sums[2];
-            own[1] -= sums[1] + b[2] * own[2];
-            own[0] -= sums[0] + a[1] * own[1] + a[2] * own[2];
-            work[k..k + 3].copy_from_slice(own);
-        }
+fn combined<S: Simd>(simd: S, tile: &[[Sliver; 3]], weights: &[[f64; 3]]) -> Sliver {
+    let mut sum = Sliver::default();
+    for ([a, b, c], &[p, q, r]) in tile.iter().zip(weights) {
+        sum.add(simd, a, p);
+        sum.add(simd, b, q);
+        sum.add(simd, c, r);
+    }
+    sum
+}
+
+#[inline(never)]
+fn subtract(sum: &Sliver, rows: &[u32; BLOCKS], x: &mut [[f64; 3]]) {
+    for (block, &row) in rows.iter().enumerate() {
+        let (out, sum) = (&mut x[row as usize], sum.block(block));
+        *out = [out[0] - sum[0], out[1] - sum[1], out[2] - sum[2]];
     }
 }
 
-#[inline(always)]
-fn three_dots(columns: [&[f64]; 3], x: &[f64]) -> [f64; 3] {
-    let (quads, rest) = x.as_chunks::<4>();
-    let [a, b, c] = columns.map(|column| &column.as_chunks::<4>().0[..quads.len()]);
-    let mut lanes = [[0.0; 4]; 3];
-    for (((x, a), b), c) in quads.iter().zip(a).zip(b).zip(c) {
-        for (sum, column) in lanes.iter_mut().zip([a, b, c]) {
-            for lane in 0..4 {
-                sum[lane] += column[lane] * x[lane];
+impl Kernel for Backward<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        let (Self(triangle, x), mut sums) = (self, [Lanes::default(); 3 * WIDEST]);
+        for panel in triangle.visited.iter().rev().map(|&index| &triangle.panels[index]) {
+            let (slivers, depth) = (&triangle.slivers[panel.slivers.clone()], 3 * panel.width);
+            let (diagonal, rows) = (panel.width.div_ceil(BLOCKS), panel.rows.as_chunks::<BLOCKS>().0);
+            sums[..depth].fill(Lanes::default());
+            // Memory is read upwards where the order is free.
+            for index in (diagonal..rows.len()).chain((0..diagonal).rev()) {
+                let (tile, first, mut known) = (&slivers[depth * index..][..depth], BLOCKS * index, Sliver::default());
+                for (within, &row) in rows[index].iter().enumerate() {
+                    *known.block_mut(within) = if first + within < panel.width { [0.0; 3] } else { x[row as usize] };
+                }
+                for block in (first..panel.width.min(first + BLOCKS)).rev() {
+                    let (own, within, mut taken) = (&mut x[panel.start + block], block % BLOCKS, [0.0; 3]);
+                    for (column, taken) in (3 * block..).zip(&mut taken) {
+                        let [a, b, c, d] = tile[column].dot(simd, &known, sums[column]);
+                        *taken = (a + c) + (b + d);
+                    }
+                    let (a, b) = (tile[3 * block].block(within), tile[3 * block + 1].block(within));
+                    own[2] -= taken[2];
+                    own[1] -= taken[1] + b[2] * own[2];
+                    own[0] -= taken[0] + a[1] * own[1] + a[2] * own[2];
+                    *known.block_mut(within) = *own;
+                }
+                for (sum, sliver) in sums.iter_mut().zip(&tile[..depth.min(3 * first)]) {
+                    *sum = sliver.dot(simd, &known, *sum);
+                }
             }
         }
     }
-    std::array::from_fn(|which| {
-        let tail: f64 = columns[which][4 * quads.len()..].iter().zip(rest).map(|(value, x)| value * x).sum();
-        lanes[which].iter().sum::<f64>() + tail
-    })
 }

@@ -70,14 +70,16 @@ impl Standalone {
                 _ => parts.par_iter_mut().map(solve).collect(),
             };
             let (solutions, histories): (Vec<_>, Vec<_>) = solved.into_iter().collect::<Result<_, _>>()?;
-            let mut history = outcome.history;
+            let mut history = std::mem::take(&mut outcome.history);
             history.extend(side_by_side(&histories, outcome.iterations, before));
+            // Under huge impulses, rounding alone can make an iterate seem better to its part.
+            let reached = self.gather(&parts, free_norm);
             outcome = Outcome {
                 iterations: outcome.iterations + solutions.iter().map(|part| part.iterations).max().unwrap_or(0),
                 factorizations: outcome.factorizations
                     + solutions.iter().map(|part| part.factorizations).sum::<usize>(),
                 history,
-                ..self.gather(&parts, free_norm)
+                ..if reached.error > outcome.error { outcome } else { reached }
             };
             outcome.converged = outcome.error <= solver.tolerance;
             if outcome.converged || !solutions.iter().all(|part| part.converged) {

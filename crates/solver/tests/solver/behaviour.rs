@@ -62,10 +62,11 @@ fn a_warm_start_and_a_workspace_save_work_and_change_no_result() {
         (random_problem(5, Law::Coulomb, Symmetry::Symmetric, 1.0), Workspace::default());
     let cold = solver.solve(&problem, &WarmStart::default(), &mut workspace).unwrap();
     problem.constraints[4].free_velocity *= 1.0001;
+    let analyses = workspace.analyses();
     let start = &WarmStart { impulses: cold.impulses, rho: cold.rho };
     let warm = solver.solve(&problem, start, &mut workspace).unwrap();
     assert!(warm.converged && 3 * warm.iterations < 2 * cold.iterations, "{} and {}", warm.iterations, cold.iterations);
-    assert_eq!(workspace.analyses(), 1);
+    assert_eq!(workspace.analyses(), analyses);
     assert_eq!(warm.impulses, solver.solve(&problem, start, &mut Workspace::default()).unwrap().impulses);
 }
 

@@ -21,3 +21,40 @@ fn both_factorizations_invert_their_matrices() {
         }
     }
 }
+
+#[test]
+fn a_factor_has_the_same_bits_on_any_number_of_threads() {
+    let solved = |threads: usize| {
+        let rng = &mut fastrand::Rng::with_seed(2);
+        let (matrix, mut x) = (random_matrix(rng, 900, 4, Symmetry::Unsymmetric), random_vectors(rng, 900));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| factorized(matrix)).solve(&mut x);
+        x
+    };
+    assert!(solved(1) == solved(2) && solved(1) == solved(5));
+}
+
+#[test]
+fn solids_that_touch_in_patches_are_solved_through_their_own_factors() {
+    for (seed, symmetry) in [(3, Symmetry::Symmetric), (4, Symmetry::Unsymmetric)] {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let mut blocks = [70, 60, 80].map(|nodes| factorized(random_matrix(rng, nodes, 2, symmetry))).to_vec();
+        blocks.push(factorized(random_matrix(rng, 2, 0, symmetry)));
+        let patches: [(&[usize], usize); 5] = [(&[0], 5), (&[0, 1], 6), (&[1, 2], 1), (&[2, 3], 2), (&[0, 2], 9)];
+        let mut constraints = Vec::new();
+        for bodies in patches.into_iter().flat_map(|(bodies, count)| std::iter::repeat_n(bodies, count)) {
+            let term =
+                |&block: &usize| Term { block, node: rng.usize(..blocks[block].size()), jacobian: random_block(rng) };
+            let terms = Term::merged(bodies.iter().chain(bodies).map(term).collect());
+            let (set, free_velocity) = (Set::Cone { friction: 0.3 }, random_vectors(rng, 1)[0] - Vec3::x() * 0.2);
+            constraints.push(Constraint { set, terms, compliance: Vec3::x() * 0.01, free_velocity, noise: 0.0 });
+        }
+        let problem = Problem::new(blocks, constraints, Law::Coulomb);
+        for name in ["p-admm", "proximal-newton"] {
+            let mut workspace = Workspace::default();
+            let solver = Solver { tolerance: 1e-10, ..named(name) };
+            assert_obeys_the_law(&problem, &solver.solve(&problem, &WarmStart::default(), &mut workspace).unwrap());
+            assert_eq!(workspace.analyses(), 1, "the whole matrix was not even ordered");
+        }
+    }
+}
