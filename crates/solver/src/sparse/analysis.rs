@@ -11,7 +11,7 @@ use std::sync::Arc;
 /// The most block columns of a panel. The factors of a product of two then fit the first cache.
 pub(super) const WIDEST: usize = 16;
 /// A branch has at most this share of the operations, or this many.
-const BRANCH: (f64, f64) = (0.15, 1e7);
+const BRANCH: (f64, f64) = (0.02, 4e6);
 
 /// A fill-reducing order of the block rows, and the panels of the factor in that order.
 #[derive(Debug)]
@@ -22,8 +22,8 @@ pub struct Analysis {
     /// For each block of the pattern, the one across the diagonal.
     pub(super) mirror: Vec<u32>,
     pub(super) panels: Vec<Panel>,
-    /// Runs of panels that depend on no others. The rest, the trunk, follow them.
-    pub(super) branches: Vec<Range<usize>>,
+    /// What a thread takes at a time: first the branches, which depend on no others, and then each panel of the trunk.
+    pub(super) jobs: Vec<Range<usize>>,
     /// The panel of each reordered block column.
     owners: Vec<u32>,
     pub(super) whole: Reach,
@@ -51,6 +51,13 @@ pub(super) struct Panel {
     pub updates: Vec<Update>,
 }
 
+impl Panel {
+    /// Those of the tiles that meet the diagonal.
+    pub fn diagonal_slivers(&self) -> usize {
+        3 * self.width * self.width.div_ceil(BLOCKS)
+    }
+}
+
 /// An earlier panel, and the places among its rows of those that are the columns of a later one.
 #[derive(Clone, Debug)]
 pub(super) struct Update {
@@ -74,7 +81,7 @@ impl Analysis {
             pattern,
             order,
             panels: Vec::new(),
-            branches: Vec::new(),
+            jobs: Vec::new(),
             owners: Vec::new(),
             operations: tree.operations(),
         };
@@ -88,9 +95,10 @@ impl Analysis {
                 let width = node.columns.len();
                 (0..width).step_by(WIDEST).for_each(|from| analysis.push(&rows[from..], WIDEST.min(width - from)));
             }
-            analysis.branches.push(first..analysis.panels.len());
+            analysis.jobs.push(first..analysis.panels.len());
         }
-        analysis.branches.pop();
+        let trunk = analysis.jobs.pop().into_iter().flatten();
+        analysis.jobs.extend(trunk.map(|panel| panel..panel + 1));
         analysis.list_updates();
         Ok(analysis)
     }

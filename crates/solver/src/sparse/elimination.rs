@@ -1,7 +1,7 @@
 //! A = L D Uᵀ, panel after panel, each gathering what the earlier ones take from it.
 //!
-//! L and U are the *sides*, and a symmetric matrix has one. Threads share the branches of the tree, and then the rows
-//! of each panel of its trunk. Every number gets the same operations in the same order, whoever makes them.
+//! L and U are the *sides*, and a symmetric matrix has one. Threads take jobs in rising order, and wait for a panel
+//! when they need it. Every number gets the same operations in the same order, whoever makes them.
 
 use super::analysis::{Panel, Update, WIDEST};
 use super::tile::{BLOCKS, Kernel, Sliver, product};
@@ -10,49 +10,36 @@ use crate::Error;
 use pulp::Simd;
 use rayon::prelude::*;
 use std::array::from_fn;
-use std::ops::Range;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
-/// A panel's rows are shared among threads if it has this many slivers for each.
-const SHARED_SLIVERS: usize = 200;
-
-/// The storage of consecutive panels, from `first` on.
+/// The storage of consecutive panels.
 pub(super) struct Store<'a, const SIDES: usize> {
-    pub first: usize,
     pub sides: [&'a mut [Sliver]; SIDES],
     pub pivots: &'a mut [f64],
 }
 
-/// The same, once it is finished.
-struct Done<'a, const SIDES: usize> {
-    first: &'a Panel,
-    sides: [&'a [Sliver]; SIDES],
-    pivots: &'a [f64],
-}
-
-/// Some tiles of one panel.
-struct Tiles<'a, const SIDES: usize> {
-    panel: &'a Panel,
-    range: Range<usize>,
-    sides: [&'a mut [Sliver]; SIDES],
-}
+/// A finished panel's sides and pivots.
+type Done<'a, const SIDES: usize> = ([&'a [Sliver]; SIDES], &'a [f64]);
 
 /// What one thread works in.
-struct Scratch {
+struct Scratch<const SIDES: usize> {
     /// The place of each block row among those of the present panel.
     local: Vec<u32>,
-    /// −U D for the columns of one update.
-    weighted: Vec<Sliver>,
-}
-
-/// A panel's diagonal block, as the rows under it need it.
-struct Head<const SIDES: usize> {
-    /// −L D and −U D.
+    /// −L D and −U D: of the columns of one update, or of the panel's diagonal block.
     weighted: [Vec<Sliver>; SIDES],
     inverses: [f64; 3 * WIDEST],
 }
 
-fn cut<'a, T>(rest: &mut &'a mut [T], length: usize) -> &'a mut [T] {
-    rest.split_off_mut(..length).expect("the analysis gave the sizes")
+impl<const SIDES: usize> Store<'_, SIDES> {
+    /// Cuts off the storage of the first panels.
+    fn take(&mut self, panels: &[Panel]) -> Self {
+        fn cut<'a, T>(rest: &mut &'a mut [T], length: usize) -> &'a mut [T] {
+            rest.split_off_mut(..length).expect("the analysis gave the sizes")
+        }
+        let slivers = panels.iter().map(|panel| panel.slivers.len()).sum();
+        let pivots = cut(&mut self.pivots, panels.iter().map(|panel| 3 * panel.width).sum());
+        Self { sides: self.sides.each_mut().map(|side| cut(side, slivers)), pivots }
+    }
 }
 
 pub(super) fn factorize<const SIDES: usize>(
@@ -60,120 +47,82 @@ pub(super) fn factorize<const SIDES: usize>(
     matrix: &BlockMatrix,
     mut store: Store<SIDES>,
 ) -> Result<(), Error> {
-    let (mut sides, mut pivots) = (store.sides.each_mut().map(|side| &mut **side), &mut *store.pivots);
-    let branch = |range: &Range<usize>| {
-        let panels = &analysis.panels[range.clone()];
-        let slivers = panels.iter().map(|panel| panel.slivers.len()).sum();
-        let pivots = cut(&mut pivots, panels.iter().map(|panel| 3 * panel.width).sum());
-        (range.clone(), Store { first: range.start, sides: sides.each_mut().map(|side| cut(side, slivers)), pivots })
-    };
-    let mut branches: Vec<_> = analysis.branches.iter().map(branch).collect();
-    let fill = |(range, store): &mut (Range<usize>, Store<SIDES>)| store.fill(analysis, matrix, range.clone(), 1);
-    match &mut branches[..] {
-        [only] => fill(only),
-        several => several.par_iter_mut().with_max_len(1).try_for_each(fill),
-    }?;
-    let trunk = analysis.branches.last().map_or(0, |last| last.end)..analysis.panels.len();
-    store.fill(analysis, matrix, trunk, rayon::current_num_threads())
-}
-
-impl<const SIDES: usize> Store<'_, SIDES> {
-    fn fill(
-        &mut self,
-        analysis: &Analysis,
-        matrix: &BlockMatrix,
-        range: Range<usize>,
-        threads: usize,
-    ) -> Result<(), Error> {
-        let mut scratches: Vec<Scratch> = Vec::new();
-        let mut head = Head { weighted: from_fn(|_| Vec::new()), inverses: [0.0; 3 * WIDEST] };
-        for panel in &analysis.panels[range] {
-            let first = &analysis.panels[self.first];
-            let mut rest = self.sides.each_mut().map(|side| &mut **side);
-            let (pivots, own_pivots) = self.pivots.split_at_mut(3 * (panel.start - first.start));
-            let sides = rest.each_mut().map(|side| &*cut(side, panel.slivers.start - first.slivers.start));
-            let done = Done { first, sides, pivots };
-            let (count, diagonal) = (panel.rows.len() / BLOCKS, panel.width.div_ceil(BLOCKS));
-            let shares = (panel.slivers.len() / SHARED_SLIVERS).clamp(1, threads);
-            while scratches.len() < shares {
-                scratches.push(Scratch { local: vec![0; analysis.order.len()], weighted: Vec::new() });
+    let done: Vec<OnceLock<Done<SIDES>>> = analysis.panels.iter().map(|_| OnceLock::new()).collect();
+    let jobs = Mutex::new(analysis.jobs.iter().map(|job| (job.clone(), store.take(&analysis.panels[job.clone()]))));
+    let next = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
+    // Nothing in here hands work to the pool, so whoever holds an earlier job is running, and the wait for it ends.
+    let work = |_| {
+        let (local, weighted) = (vec![0; analysis.order.len()], from_fn(|_| Vec::new()));
+        let mut scratch = Scratch { local, weighted, inverses: [0.0; 3 * WIDEST] };
+        while let Some((job, mut store)) = next() {
+            for index in job {
+                let (panel, scratch) = (&analysis.panels[index], &mut scratch);
+                let mut own = store.take(std::slice::from_ref(panel));
+                Gather { analysis, matrix, done: &done, panel, sides: &mut own.sides, scratch }.dispatch();
+                Pivot { panel, own: &mut own, scratch }.dispatch();
+                Divide { panel, sides: &mut own.sides, scratch }.dispatch();
+                done[index].get_or_init(|| (own.sides.map(|side| &*side), own.pivots));
             }
-            let mut all = Tiles { panel, range: 0..count, sides: rest }.take(count);
-            let gather = |(tiles, scratch)| Gather { analysis, matrix, done: &done, tiles, scratch }.dispatch();
-            if shares == 1 {
-                gather((all.again(), &mut scratches[0]));
-            } else {
-                all.again().shared(shares).into_par_iter().zip(&mut scratches).for_each(gather);
-            }
-            Pivot { tiles: all.take(diagonal), head: &mut head, pivots: own_pivots }.dispatch()?;
-            let divide = |tiles| Divide { tiles, head: &head }.dispatch();
-            if shares == 1 { divide(all) } else { all.shared(shares).into_par_iter().for_each(divide) }
         }
-        Ok(())
+    };
+    match rayon::current_num_threads().min(analysis.jobs.len()) {
+        0 | 1 => work(0),
+        threads => (0..threads).into_par_iter().with_max_len(1).for_each(work),
+    }
+    let mut pivots = done.iter().filter_map(OnceLock::get).flat_map(|done| done.1);
+    if pivots.all(|pivot| pivot.is_normal()) { Ok(()) } else { Err(Error::Singular) }
+}
+
+/// A wait is shorter than it takes to wake a thread.
+fn awaited<T>(cell: &OnceLock<T>) -> &T {
+    loop {
+        match cell.get() {
+            Some(value) => return value,
+            None => std::thread::yield_now(),
+        }
     }
 }
 
-impl<'a, const SIDES: usize> Tiles<'a, SIDES> {
-    fn again(&mut self) -> Tiles<'_, SIDES> {
-        Tiles { panel: self.panel, range: self.range.clone(), sides: self.sides.each_mut().map(|side| &mut **side) }
-    }
-
-    fn take(&mut self, count: usize) -> Self {
-        let (panel, range) = (self.panel, self.range.start..self.range.start + count);
-        self.range.start = range.end;
-        Self { panel, range, sides: self.sides.each_mut().map(|side| cut(side, 3 * panel.width * count)) }
-    }
-
-    fn shared(mut self, shares: usize) -> Vec<Self> {
-        (1..=shares).rev().map(|left| self.take(self.range.len() / left)).collect()
-    }
-}
-
-/// Fills tiles with the matrix's blocks, less the updates from earlier panels.
-struct Gather<'a, const SIDES: usize> {
+/// Fills a panel with the matrix's blocks, less the updates from earlier panels.
+struct Gather<'a, 's, const SIDES: usize> {
     analysis: &'a Analysis,
     matrix: &'a BlockMatrix,
-    done: &'a Done<'a, SIDES>,
-    tiles: Tiles<'a, SIDES>,
-    scratch: &'a mut Scratch,
+    done: &'a [OnceLock<Done<'s, SIDES>>],
+    panel: &'a Panel,
+    sides: &'a mut [&'s mut [Sliver]; SIDES],
+    scratch: &'a mut Scratch<SIDES>,
 }
 
-impl<const SIDES: usize> Kernel for Gather<'_, SIDES> {
+impl<const SIDES: usize> Kernel for Gather<'_, '_, SIDES> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S) {
-        let Tiles { panel, range, .. } = &self.tiles;
-        let (panel, rows) = (*panel, &panel.rows[BLOCKS * range.start..panel.height.min(BLOCKS * range.end)]);
-        let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return };
-        (0..).zip(rows).for_each(|(at, &row)| self.scratch.local[row as usize] = at);
-        self.load(first..last + 1);
-        for update in &panel.updates {
-            let rows = &self.analysis.panels[update.source].rows;
-            let own = rows.partition_point(|&row| row < first)..rows.partition_point(|&row| row <= last);
-            for side in 0..if own.is_empty() { 0 } else { SIDES } {
-                self.subtract(simd, update, own.clone(), side);
+        (0..).zip(&self.panel.rows[..self.panel.height]).for_each(|(at, &row)| self.scratch.local[row as usize] = at);
+        self.load();
+        for update in &self.panel.updates {
+            for side in 0..SIDES {
+                self.subtract(simd, update, side);
             }
         }
     }
 }
 
-impl<const SIDES: usize> Gather<'_, SIDES> {
+impl<const SIDES: usize> Gather<'_, '_, SIDES> {
     /// The second side gets Aᵀ.
     #[inline(always)]
-    fn load(&mut self, rows: Range<u32>) {
+    fn load(&mut self) {
         let (Analysis { order, mirror, whole, .. }, BlockMatrix { pattern, values, .. }) = (self.analysis, self.matrix);
-        let Tiles { panel, sides, .. } = &mut self.tiles;
-        sides.iter_mut().for_each(|side| side.fill(Sliver::default()));
-        for (column, &original) in order[panel.start..][..panel.width].iter().enumerate() {
+        self.sides.iter_mut().for_each(|side| side.fill(Sliver::default()));
+        for (column, &original) in order[self.panel.start..][..self.panel.width].iter().enumerate() {
             for (entry, &other) in pattern.entries(original as usize).zip(pattern.columns(original as usize)) {
-                let row = whole.places[other as usize];
-                if rows.contains(&row) {
-                    let local = self.scratch.local[row as usize] as usize;
-                    for (at, side) in sides.iter_mut().enumerate() {
+                let row = whole.places[other as usize] as usize;
+                if row >= self.panel.start + column {
+                    let local = self.scratch.local[row] as usize;
+                    for (at, side) in self.sides.iter_mut().enumerate() {
                         let block =
                             if at + 1 < SIDES { values[mirror[entry] as usize] } else { values[entry].transpose() };
-                        let target = &mut side[3 * (local / BLOCKS * panel.width + column)..][..3];
+                        let target = &mut side[3 * (local / BLOCKS * self.panel.width + column)..][..3];
                         target.iter_mut().zip(block.data.0).for_each(|(out, own)| *out.block_mut(local % BLOCKS) = own);
                     }
                 }
@@ -181,40 +130,40 @@ impl<const SIDES: usize> Gather<'_, SIDES> {
         }
     }
 
-    /// Takes L D Uᵀ from one side, for the places `own` among the source's rows.
+    /// Takes L D Uᵀ from one side.
     #[inline(always)]
-    fn subtract<S: Simd>(&mut self, simd: S, update: &Update, own: Range<usize>, side: usize) {
-        let (source, Scratch { local, weighted }) = (&self.analysis.panels[update.source], &mut *self.scratch);
-        let (Done { first, sides, pivots }, depth) = (self.done, 3 * source.width);
-        let (offset, pivots) =
-            (source.slivers.start - first.slivers.start, &pivots[3 * (source.start - first.start)..]);
-        let (left, right) = (&sides[side][offset..], &sides[SIDES - 1 - side][offset..]);
-        let columns = update.rows.start / BLOCKS..update.rows.end.div_ceil(BLOCKS);
-        if weighted.len() < depth * columns.len() {
-            weighted.resize(depth * columns.len(), Sliver::default());
-        }
+    fn subtract<S: Simd>(&mut self, simd: S, Update { source, rows }: &Update, side: usize) {
+        let ((sides, pivots), source) = (awaited(&self.done[*source]), &self.analysis.panels[*source]);
+        let (Scratch { local, weighted, .. }, depth) = (&mut *self.scratch, 3 * source.width);
+        let columns = rows.start / BLOCKS..rows.end.div_ceil(BLOCKS);
+        let weighted = at_least(&mut weighted[0], depth * columns.len());
         for (at, tile) in columns.clone().enumerate() {
-            let slivers = weighted[depth * at..][..depth].iter_mut().zip(&right[depth * tile..]);
-            for ((out, sliver), pivot) in slivers.zip(pivots) {
+            let slivers = weighted[depth * at..][..depth].iter_mut().zip(&sides[SIDES - 1 - side][depth * tile..]);
+            for ((out, sliver), pivot) in slivers.zip(*pivots) {
                 *out = sliver.times(simd, -pivot);
             }
         }
-        let (panel, target) = (self.tiles.panel, self.tiles.sides[side].as_chunks_mut::<3>().0);
-        for tile in own.start / BLOCKS..own.end.div_ceil(BLOCKS) {
-            let (left, mut places) = (&left[depth * tile..][..depth], [None; BLOCKS]);
+        let target = self.sides[side].as_chunks_mut::<3>().0;
+        for tile in columns.start..source.rows.len() / BLOCKS {
+            let (left, mut places) = (&sides[side][depth * tile..][..depth], [None; BLOCKS]);
             for (at, place) in (BLOCKS * tile..).zip(&mut places) {
-                if own.contains(&at) {
+                if (rows.start..source.height).contains(&at) {
                     let local = local[source.rows[at] as usize] as usize;
-                    *place = Some((local / BLOCKS * panel.width, local % BLOCKS));
+                    *place = Some((local / BLOCKS * self.panel.width, local % BLOCKS));
                 }
             }
-            for at in update.rows.start..update.rows.end.min(BLOCKS * (tile + 1)) {
+            for at in rows.start..rows.end.min(BLOCKS * (tile + 1)) {
                 let right = &weighted[depth * (at / BLOCKS - columns.start)..][..depth];
                 let sums = product(simd, Default::default(), left, right, at);
-                scatter(&sums, &places, &mut target[source.rows[at] as usize - panel.start..]);
+                scatter(&sums, &places, &mut target[source.rows[at] as usize - self.panel.start..]);
             }
         }
     }
+}
+
+fn at_least(slivers: &mut Vec<Sliver>, length: usize) -> &mut [Sliver] {
+    slivers.resize(length.max(slivers.len()), Sliver::default());
+    slivers
 }
 
 /// Adds each block of `sums` to its place: a tile's distance from the first, and a block row in it.
@@ -237,39 +186,39 @@ fn reduced<S: Simd>(simd: S, tile: &[Sliver], right: &[Sliver], block: usize) ->
 }
 
 /// Factorizes the tiles that meet the diagonal. It and all above it are left at zero.
-struct Pivot<'a, const SIDES: usize> {
-    tiles: Tiles<'a, SIDES>,
-    head: &'a mut Head<SIDES>,
-    pivots: &'a mut [f64],
+struct Pivot<'a, 's, const SIDES: usize> {
+    panel: &'a Panel,
+    own: &'a mut Store<'s, SIDES>,
+    scratch: &'a mut Scratch<SIDES>,
 }
 
-impl<const SIDES: usize> Kernel for Pivot<'_, SIDES> {
-    type Output = Result<(), Error>;
+impl<const SIDES: usize> Kernel for Pivot<'_, '_, SIDES> {
+    type Output = ();
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let Self { tiles: Tiles { panel, range, sides }, head, pivots } = self;
-        let depth = 3 * panel.width;
-        head.weighted.iter_mut().for_each(|side| side.resize(side.len().max(depth * range.end), Sliver::default()));
+    fn run<S: Simd>(self, simd: S) {
+        let Self { panel, own: Store { sides, pivots }, scratch: Scratch { weighted, inverses, .. } } = self;
+        let (depth, end) = (3 * panel.width, panel.diagonal_slivers());
+        let weighted = weighted.each_mut().map(|side| at_least(side, end));
         for block in 0..panel.width {
             let (own, lane) = (depth * (block / BLOCKS), 3 * (block % BLOCKS));
-            for tile in (own..depth * range.end).step_by(depth) {
+            for tile in (own..end).step_by(depth) {
                 let mut sums = [[Sliver::default(); 3]; SIDES];
                 for (side, sums) in sums.iter_mut().enumerate() {
-                    *sums = reduced(simd, &sides[side][tile..], &head.weighted[SIDES - 1 - side][own..], block);
+                    *sums = reduced(simd, &sides[side][tile..], &weighted[SIDES - 1 - side][own..], block);
                 }
                 for (within, column) in (3 * block..3 * block + 3).enumerate() {
                     if tile == own {
                         pivots[column] = sums[0][within].0[lane + within];
-                        head.inverses[column] = pivots[column].recip();
+                        inverses[column] = pivots[column].recip();
                         sums.iter_mut().for_each(|sums| sums[within].0[..=lane + within].fill(0.0));
                     }
                     for (side, sums) in sums.iter().enumerate() {
-                        head.weighted[side][tile + column] = sums[within].times(simd, -1.0);
-                        sides[side][tile + column] = sums[within].times(simd, head.inverses[column]);
+                        weighted[side][tile + column] = sums[within].times(simd, -1.0);
+                        sides[side][tile + column] = sums[within].times(simd, inverses[column]);
                     }
                     for (side, sums) in sums.iter_mut().enumerate() {
-                        let right = head.weighted[SIDES - 1 - side][own + column].block(block % BLOCKS);
+                        let right = weighted[SIDES - 1 - side][own + column].block(block % BLOCKS);
                         for later in within + 1..3 {
                             sums[later].add(simd, &sides[side][tile + column], right[later]);
                         }
@@ -277,24 +226,24 @@ impl<const SIDES: usize> Kernel for Pivot<'_, SIDES> {
                 }
             }
         }
-        if pivots[..depth].iter().all(|pivot| pivot.is_normal()) { Ok(()) } else { Err(Error::Singular) }
     }
 }
 
 /// L₂₁ = A₂₁ U₁₁⁻ᵀ D⁻¹, and likewise for U₂₁.
-struct Divide<'a, const SIDES: usize> {
-    tiles: Tiles<'a, SIDES>,
-    head: &'a Head<SIDES>,
+struct Divide<'a, 's, const SIDES: usize> {
+    panel: &'a Panel,
+    sides: &'a mut [&'s mut [Sliver]; SIDES],
+    scratch: &'a Scratch<SIDES>,
 }
 
-impl<const SIDES: usize> Kernel for Divide<'_, SIDES> {
+impl<const SIDES: usize> Kernel for Divide<'_, '_, SIDES> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        let (width, Head { weighted, inverses }) = (self.tiles.panel.width, self.head);
-        for (side, weighted) in self.tiles.sides.into_iter().zip(weighted.iter().rev()) {
-            for tile in side.chunks_exact_mut(3 * width) {
+        let (width, Scratch { weighted, inverses, .. }) = (self.panel.width, self.scratch);
+        for (side, weighted) in self.sides.iter_mut().zip(weighted.iter().rev()) {
+            for tile in side[self.panel.diagonal_slivers()..].chunks_exact_mut(3 * width) {
                 for block in 0..width {
                     let (right, first) = (&weighted[3 * width * (block / BLOCKS)..], 3 * block);
                     let [a, mut b, mut c] = reduced(simd, tile, right, block);

@@ -51,9 +51,9 @@ impl Factor {
         pivots.resize(3 * analysis.order.len(), 0.0);
         let lower = sized(lower, analysis)?;
         match symmetry {
-            Symmetry::Symmetric => factorize(analysis, matrix, Store { first: 0, sides: [lower], pivots }),
+            Symmetry::Symmetric => factorize(analysis, matrix, Store { sides: [lower], pivots }),
             Symmetry::Unsymmetric => {
-                factorize(analysis, matrix, Store { first: 0, sides: [lower, sized(upper, analysis)?], pivots })
+                factorize(analysis, matrix, Store { sides: [lower, sized(upper, analysis)?], pivots })
             }
         }
     }
