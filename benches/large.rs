@@ -1,6 +1,9 @@
 //! One solid of over 100,000 dofs in contact, on one thread: `cargo bench --bench large [-- CELLS]` prints the time of
 //! each phase of a step and the peak memory.
 
+#[path = "shared/memory.rs"]
+mod memory;
+
 use flexcone_dynamics::{Body, ContactOptions, Material, Mesh, ModelBuilder, Shape, Simulation};
 use std::sync::Arc;
 use std::time::Instant;
@@ -20,13 +23,6 @@ fn cube(cells: usize) -> ModelBuilder {
         ],
         ..ModelBuilder::default()
     }
-}
-
-/// In gigabytes, where the system tells it.
-fn peak_memory() -> Option<f64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next())?;
-    Some(kibibytes.parse::<f64>().ok()? * 1024e-9)
 }
 
 fn main() {
@@ -49,6 +45,6 @@ fn main() {
     println!(
         "| Set-up | Assembly | Collision | Solver | Update | Step | Peak memory (GB) |\n|---|---|---|---|---|---|---|"
     );
-    let cells: Vec<String> = seconds.chain(peak_memory()).map(|value| format!("{value:.2}")).collect();
+    let cells: Vec<String> = seconds.chain([memory::peak() / 1e9]).map(|value| format!("{value:.2}")).collect();
     println!("| {} |", cells.join(" | "));
 }

@@ -2,6 +2,8 @@
 
 mod convergence;
 mod flows;
+#[path = "../shared/memory.rs"]
+mod memory;
 mod scale;
 
 use flexcone_dynamics::{Report, Simulation};

@@ -1,14 +1,6 @@
 //! Time and memory at half a million contacts and at a million.
 
-use crate::{Run, header, on_threads};
-
-/// In bytes, where the system tells it.
-fn peak_memory() -> f64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kibibytes =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
-    1024.0 * kibibytes.unwrap_or(f64::NAN)
-}
+use crate::{Run, header, memory, on_threads};
 
 const COLUMNS: [&str; 9] = [
     "Spheres",
@@ -35,7 +27,7 @@ fn measure(run: &mut Run, threads: usize, steps: u32, radius: f64) {
         run.last("penetration") / radius,
         (run.seconds - seconds) / f64::from(steps),
         (run.simulation.phases().solver - solver) / f64::from(steps),
-        peak_memory() / run.most_contacts as f64
+        memory::peak() / run.most_contacts as f64
     );
 }
 

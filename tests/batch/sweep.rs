@@ -158,3 +158,20 @@ fn names_stay_text_in_folders_tables_and_the_script_for_slurm() {
     assert!(files.keys().all(|file| file.starts_with(out) || ["deck.toml", "cases.csv"].contains(&file.as_str())));
     assert!(files.keys().all(|file| !file.ends_with("/made")));
 }
+
+#[test]
+fn the_frozen_sweep_of_format_1_is_reported_and_goes_on() {
+    let (folder, frozen) = (Folder::with_deck(DECK), crate::project_file("tests/frozen"));
+    let copy = |from: &str, to: &str, files: [&str; 2]| {
+        for file in files {
+            folder.write(&format!("{to}/{file}"), std::fs::read(frozen.join(from).join(file)).unwrap());
+        }
+    };
+    copy("sweep-format-1", "out", ["sweep.json", "sweep.csv"]);
+    copy("run-format-1", "out/rate=20", ["summary.json", "history.csv"]);
+    let before = folder.read("out/sweep.csv");
+    folder.call("report out").expect(0, &[]);
+    assert!(folder.read("out/report.html").contains("rate=30"));
+    folder.call(&format!("{SWEEP} --out out --vary rate=20,30")).expect(0, &["2 cases, 1 to run", "2 converged"]);
+    assert_eq!(column(&folder.read("out/sweep.csv"), "case"), column(&before, "case"));
+}

@@ -116,31 +116,35 @@ pub(crate) fn distinct(mut contacts: Vec<Contact>, core_depth: f64, sides: Sides
     }
     let radius = 3.0 * core_depth;
     // No lattice lines up along this direction, so few contacts share a height.
-    let height = |contact: &Contact| contact.point.dot(&Vec3::new(0.781, 0.513, 0.356));
-    contacts.sort_by(|a, b| height(a).total_cmp(&height(b)));
-    let mut kept: Vec<(f64, Contact)> = Vec::with_capacity(contacts.len());
-    for contact in contacts {
-        let recent = kept.iter_mut().rev().take_while(|(at, _)| height(&contact) - at <= radius);
-        let same = |other: &&mut Contact| {
+    let height = |(at, contact): (usize, &Contact)| (contact.point.dot(&Vec3::new(0.781, 0.513, 0.356)), at);
+    let mut rising: Vec<(f64, usize)> = contacts.iter().enumerate().map(height).collect();
+    rising.sort_by(|a, b| a.0.total_cmp(&b.0));
+    // Those that are kept gather at the front of the list.
+    let mut kept = 0;
+    for next in 0..rising.len() {
+        let (height, at) = rising[next];
+        let contact = &contacts[at];
+        let mut recent = rising[..kept].iter_mut().rev().take_while(|(other, _)| height - other <= radius);
+        let same = |other: &Contact| {
             let cosine = other.normal.dot(&contact.normal);
-            (other.point - contact.point).norm() <= radius
+            (other.point - contact.point).norm_squared() <= radius * radius
                 && (cosine > 0.995 || (sides == Sides::Alike && cosine < -0.995))
         };
-        match recent.map(|(_, other)| other).find(same) {
-            None => kept.push((height(&contact), contact)),
-            Some(other) => {
-                // Depth decides only where it is clear, so that rounding does not change a contact's identity.
-                let tie = (contact.gap - other.gap).abs() <= 0.01 * core_depth;
-                let preferred = (contact.minor, contact.parts) < (other.minor, other.parts);
-                let minor = contact.minor && other.minor;
-                if if tie { preferred } else { contact.gap < other.gap } {
-                    *other = Contact { minor, ..contact };
-                }
-            }
+        let Some((_, holder)) = recent.find(|(_, other)| same(&contacts[*other])) else {
+            rising[kept] = (height, at);
+            kept += 1;
+            continue;
+        };
+        // Depth decides only where it is clear, so that rounding does not change a contact's identity.
+        let other = &contacts[*holder];
+        let tie = (contact.gap - other.gap).abs() <= 0.01 * core_depth;
+        let preferred = (contact.minor, contact.parts) < (other.minor, other.parts);
+        if if tie { preferred } else { contact.gap < other.gap } {
+            (contacts[at].minor, *holder) = (contact.minor && other.minor, at);
         }
     }
-    let mut contacts: Vec<Contact> = kept.into_iter().map(|(_, contact)| contact).collect();
-    contacts.sort_by_key(|contact| contact.parts);
+    rising[..kept].sort_by(|a, b| contacts[a.1].parts.cmp(&contacts[b.1].parts));
+    let mut contacts: Vec<Contact> = rising[..kept].iter().map(|&(_, at)| contacts[at]).collect();
     contacts.dedup_by_key(|contact| contact.parts);
     contacts
 }

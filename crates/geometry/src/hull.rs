@@ -5,7 +5,7 @@
 
 use crate::features::{Facing, edge_edge, vertex_face};
 use crate::surface::area_vector;
-use crate::{Contact, Margins, Skin, Surface, Vec3};
+use crate::{Bounds, Contact, Margins, Skin, Surface, Vec3};
 
 /// Beyond this many triangles, a hierarchy is quicker than trying every face.
 const MOST_TRIANGLES: usize = 64;
@@ -162,15 +162,20 @@ pub(crate) fn near_hulls(skins: [&Skin; 2], margins: Margins) -> Option<Vec<Cont
         let (Placed { skin, hull, normals }, outward) = (bodies[side], normal * [-1.0, 1.0][side]);
         let level = bodies[1 - side].lowest(&outward) - margins.reach;
         let close = move |node: &usize| outward.dot(&skin.points[*node]) >= level;
+        // Features beside the other body's box touch nothing.
+        let around = bodies[1 - side].skin.bounds.grown(margins.reach + 3.0 * margins.core_depth);
+        let within = move |[a, b]: [usize; 2]| around.meets(&Bounds::around([skin.points[a], skin.points[b]]));
         let facing = |face: &usize| normals[*face].dot(&outward);
         let face = (0..normals.len()).max_by(|a, b| facing(a).total_cmp(&facing(b))).unwrap_or_default();
         let chosen = |(crease, &(edge, faces)): (usize, &(usize, [usize; 2]))| {
             let [from, to] = skin.surface.edges[edge].ends.each_ref().map(close);
             let named = matches!(axis, Axis::Creases(both) if both[side] == crease);
-            (named || (from && to) || ((from || to) && faces.contains(&face))).then_some(edge)
+            let facing = named || (from && to) || ((from || to) && faces.contains(&face));
+            (facing && within(skin.surface.edges[edge].ends)).then_some(edge)
         };
         let edges: Vec<usize> = hull.creases.iter().enumerate().filter_map(chosen).collect();
-        (skin.view(margins.core_depth), hull.vertices.iter().copied().filter(close), &hull.faces[face], edges)
+        let vertices = hull.vertices.iter().copied().filter(move |&node| close(&node) && within([node; 2]));
+        (skin.view(margins.core_depth), vertices, &hull.faces[face], edges)
     });
     let (mut contacts, clear) = (Vec::with_capacity(8), |facing: &Facing| facing.clearance > 0.0);
     for (flip, (view, vertices, ..), (under, _, face, _)) in [(false, &own, &other), (true, &other, &own)] {
