@@ -63,7 +63,7 @@ def export(deck: str, step: int) -> tuple[Path, list[Any]]:
     end = step * (0.01 if "bars" in deck else tomllib.loads(Path(deck).read_text())["time"]["step"])
     overrides = [f"time.step={end / step}", f"time.end={end}", f"export.steps=[{step}]", "export.matrix_market=true"]
     stem = run(deck, overrides)[0] / f"problems/step-{step:06}"
-    parts = [sparse.csc_matrix(io.mmread(f"{stem}-{name}.mtx")) for name in ("M", "H", "w", "mu")]
+    parts = [sparse.csc_matrix(io.mmread(f"{stem}-{name}.mtx", spmatrix=False)) for name in ("M", "H", "w", "mu")]
     return stem.with_suffix(".hdf5"), parts[:2] + [part.toarray().ravel() for part in parts[2:]]
 
 
@@ -136,7 +136,7 @@ def main() -> None:
     for name in sys.argv[1:] or TABLES:
         measured = TABLES[name]()
         print(measured, flush=True)
-        before, _, after = re.split(f"(?s)(?<=<!-- {name} -->\n)(.*?)(?=<!-- end -->)", PAGE.read_text())
+        before, _, after = re.split(f"(?s)(?<=<!-- {name} -->\n)(.*?)(?=<!-- end -->)", PAGE.read_text(), maxsplit=1)
         PAGE.write_text(f"{before}\n{measured}\n\n{after}")
 
 
