@@ -38,7 +38,7 @@ fn a_factor_has_the_same_bits_on_any_number_of_threads() {
 fn solids_that_touch_in_patches_are_solved_through_their_own_factors() {
     for (seed, symmetry) in [(3, Symmetry::Symmetric), (4, Symmetry::Unsymmetric)] {
         let rng = &mut fastrand::Rng::with_seed(seed);
-        let mut blocks = [70, 60, 80].map(|nodes| factorized(random_matrix(rng, nodes, 2, symmetry))).to_vec();
+        let mut blocks = [170, 160, 180].map(|nodes| factorized(random_matrix(rng, nodes, 12, symmetry))).to_vec();
         blocks.push(factorized(random_matrix(rng, 2, 0, symmetry)));
         let patches: [(&[usize], usize); 5] = [(&[0], 5), (&[0, 1], 6), (&[1, 2], 1), (&[2, 3], 2), (&[0, 2], 9)];
         let mut constraints = Vec::new();
@@ -54,7 +54,7 @@ fn solids_that_touch_in_patches_are_solved_through_their_own_factors() {
             let mut workspace = Workspace::default();
             let solver = Solver { tolerance: 1e-10, ..named(name) };
             assert_obeys_the_law(&problem, &solver.solve(&problem, &WarmStart::default(), &mut workspace).unwrap());
-            assert_eq!(workspace.analyses(), 1, "the whole matrix was not even ordered");
+            assert_eq!(workspace.analyses(), 1, "{name} must not even order the whole matrix");
         }
     }
 }
