@@ -35,7 +35,7 @@ pub fn pebbles() {
     let mut run = Run::start("inputs/pebble-bed.toml", &["parameters.pebbles=170000", "solver.max_iterations=6"]);
     on_threads(2, || (0..50).for_each(|_| _ = run.step()));
     header(&COLUMNS);
-    [1, 2].into_iter().for_each(|threads| measure(&mut run, threads, 2, 0.03));
+    measure(&mut run, 1, 2, 0.03);
 }
 
 pub fn crystal() {

@@ -144,6 +144,21 @@ fn sources_keep_their_rate_and_sinks_count_what_they_take() {
 }
 
 #[test]
+fn a_deep_bed_lands_with_little_overlap_and_no_factor_of_the_whole() {
+    let deck = concat!(env!("CARGO_MANIFEST_DIR"), "/inputs/hopper.toml");
+    let model = flexcone::Model::from_deck(deck, &["parameters.height=36", "time.end=0.208"]).unwrap();
+    let mut simulation = Simulation::new(&model).unwrap();
+    while !simulation.is_finished() {
+        assert!(simulation.step().unwrap().converged());
+        let [overlap, contacts, factorizations] =
+            ["penetration", "contacts", "factorizations"].map(|name| simulation.value(name).unwrap());
+        // A few belong to small islands in the air.
+        assert!(overlap < 0.01 * 0.005 && (contacts < 1e4 || factorizations < 20.0), "{overlap} {factorizations}");
+    }
+    assert!(simulation.value("contacts").unwrap() > 1e4);
+}
+
+#[test]
 fn mistakes_in_fills_and_flows_are_explained() {
     let grain = || ball("grain", 0.05, 0.1);
     let zone = column(0.5, 0.0, 0.2);

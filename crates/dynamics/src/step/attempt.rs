@@ -19,6 +19,8 @@ const MOST_PASSES: usize = 32;
 const ROUGH_TOLERANCE: f64 = 1e-3;
 /// The tolerance is tightened no further than this to keep the solver's error from showing as overlap.
 const TIGHTEST_TOLERANCE: f64 = 1e-11;
+/// Sweeps that stall short of such a tolerance start afresh this often before a factor is tried. They often have done enough.
+const STALLS: usize = 4;
 /// Rows in one task.
 const CHUNK: usize = 1024;
 
@@ -110,13 +112,15 @@ impl<'a, 's> Attempt<'a, 's> {
 
     /// Makes passes until one changes nothing.
     fn settle(&mut self) -> Result<Outcome, Stop> {
-        let mut wanted = self.stepper.model.solver.tolerance;
+        let asked = self.stepper.model.solver.tolerance;
+        let (mut wanted, mut stalls) = (asked, 0);
         // Joints alone are solved as fast to any tolerance.
         let direct = self.rows.rows.is_empty() && self.linkage.active().next().is_some();
         let (mut tolerance, mut passes) = (if direct { wanted } else { wanted.max(ROUGH_TOLERANCE) }, 0);
         loop {
             passes += 1;
-            let (neighbours, verdict, balance) = match self.pass(tolerance) {
+            let sparing = tolerance < asked && stalls < STALLS;
+            let (neighbours, verdict, balance) = match self.pass(tolerance, sparing) {
                 // Only a failure of the first pass is sure to be the model's, and not that of a diverging iteration.
                 Err(Stop::Failed(_)) if passes > 1 && self.stepper.may_split(Doubt::Short(Shortfall::Balance)) => {
                     return Err(Stop::Split);
@@ -128,8 +132,10 @@ impl<'a, 's> Attempt<'a, 's> {
                 let sunk = self.stepper.model.stabilization.bounds_overlap() && sinking > 1.0;
                 if sunk && self.error <= wanted && wanted > TIGHTEST_TOLERANCE {
                     wanted = (self.error / (2.0 * sinking).min(10.0)).max(TIGHTEST_TOLERANCE);
+                } else if sparing && self.swept && self.error > wanted && (sunk || self.error > asked) {
+                    stalls += 1;
                 } else if self.error <= wanted || tolerance == wanted {
-                    if sunk && self.error <= self.stepper.model.solver.tolerance {
+                    if sunk && self.error <= asked {
                         self.stepper.raise(Doubt::Short(Shortfall::Geometry))?;
                     }
                     return Ok(neighbours);
@@ -151,8 +157,8 @@ impl<'a, 's> Attempt<'a, 's> {
         }
     }
 
-    fn pass(&mut self, tolerance: f64) -> Result<(Outcome, Verdict, Balance), Stop> {
-        self.solve(tolerance)?;
+    fn pass(&mut self, tolerance: f64, sparing: bool) -> Result<(Outcome, Verdict, Balance), Stop> {
+        self.solve(tolerance, sparing)?;
         if self.error <= self.stepper.model.solver.tolerance && self.swings_too_fast() {
             self.stepper.raise(Doubt::Short(Shortfall::Balance))?;
         }
@@ -169,7 +175,7 @@ impl<'a, 's> Attempt<'a, 's> {
     }
 
     /// Solves every island, and moves every body.
-    fn solve(&mut self, tolerance: f64) -> Result<(), Stop> {
+    fn solve(&mut self, tolerance: f64, sparing: bool) -> Result<(), Stop> {
         let Stepper { model, workspaces, phases, report, snapshot, .. } = &mut *self.stepper;
         let (model, poses, h, count) = (*model, &self.state.poses[..], self.h, model.bodies.len());
         self.motions.rewind();
@@ -196,6 +202,7 @@ impl<'a, 's> Attempt<'a, 's> {
             Task {
                 solver: Solver { tolerance, ..model.solver },
                 law: model.law,
+                sparing,
                 duration: h,
                 block: Box::new(|body| motions.block(body)),
                 contact: Box::new(contact),

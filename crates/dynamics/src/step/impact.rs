@@ -63,6 +63,7 @@ impl Attempt<'_, '_> {
             Task {
                 solver: model.solver,
                 law: model.law,
+                sparing: false,
                 duration,
                 block: Box::new(move |body| if adds { motions.of(body).end_block() } else { motions.block(body) }),
                 contact: Box::new(contact),

@@ -107,6 +107,7 @@ impl Stepper<'_> {
             Task {
                 solver: Solver { tolerance, ..Solver::default() },
                 law: Law::Coulomb,
+                sparing: false,
                 duration: 1.0,
                 block: Box::new(block),
                 contact: Box::new(move |row| Rates {

@@ -33,6 +33,8 @@ type Tie<'t> = Box<dyn Fn(usize, &[usize]) -> Constraint + Sync + 't>;
 pub(super) struct Task<'t> {
     pub solver: Solver,
     pub law: Law,
+    /// Whether sweeps that stall are left at that, with no factorization to finish them.
+    pub sparing: bool,
     /// The time over which gaps are to close.
     pub duration: f64,
     /// Each body's H.
@@ -101,9 +103,12 @@ impl Task<'_> {
     /// Sweeps where that promises to be quicker, and factorizes where it does not, or turns out not to be.
     pub fn solve(&self, scene: &Scene, island: &Island, workspace: &mut Workspace) -> Result<Solved, Error> {
         let (swept, unfinished) = match swept::solve(self, scene, island, workspace)? {
-            Some((swept, false)) if !scene.exported => return Ok(swept),
-            Some((swept, unfinished)) => (Some(swept), unfinished),
+            Some((swept, stalled)) => (Some(swept), stalled && !self.sparing),
             None => (None, true),
+        };
+        let swept = match swept {
+            Some(swept) if !unfinished && !scene.exported => return Ok(swept),
+            swept => swept,
         };
         let mut whole = Factorized::new(self, scene, island);
         swept.iter().for_each(|swept| whole.start_from(swept));
