@@ -32,7 +32,8 @@ def notices(packages: list[Any]) -> str:
 
 
 def ownerless(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    return member.replace(uid=0, gid=0, uname="", gname="")
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return member
 
 
 def main() -> None:
