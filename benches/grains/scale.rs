@@ -15,10 +15,10 @@ const COLUMNS: [&str; 9] = [
 ];
 
 /// Takes some steps and prints their means.
-fn measure(run: &mut Run, threads: usize, steps: u32, radius: f64) {
+fn measure(run: &mut Run, steps: u32, radius: f64) {
     let (since, seconds, solver) = (run.simulation.time() + 1e-9, run.seconds, run.simulation.phases().solver);
-    on_threads(threads, || (0..steps).for_each(|_| _ = run.step()));
-    let contacts = run.simulation.touches().len();
+    (0..steps).for_each(|_| _ = run.step());
+    let (contacts, threads) = (run.simulation.touches().len(), rayon::current_num_threads());
     println!(
         "| {} | {contacts} | {} | {threads} | {:.1e} | {:.1e} | {:.2} | {:.2} | {:.0} |",
         run.simulation.model().dofs() / 6,
@@ -33,9 +33,11 @@ fn measure(run: &mut Run, threads: usize, steps: u32, radius: f64) {
 
 pub fn pebbles() {
     let mut run = Run::start("inputs/pebble-bed.toml", &["parameters.pebbles=170000", "solver.max_iterations=6"]);
-    on_threads(2, || (0..50).for_each(|_| _ = run.step()));
     header(&COLUMNS);
-    measure(&mut run, 1, 2, 0.03);
+    on_threads(2, || {
+        (0..50).for_each(|_| _ = run.step());
+        measure(&mut run, 2, 0.03);
+    });
 }
 
 pub fn crystal() {
@@ -58,7 +60,9 @@ pub fn crystal() {
     };
     header(&COLUMNS);
     for threads in [1, 2] {
-        measure(&mut Run::start("benches/decks/crystal.toml", &["parameters.cells=36"]), threads, 3, 1.0);
+        on_threads(threads, || {
+            measure(&mut Run::start("benches/decks/crystal.toml", &["parameters.cells=36"]), 3, 1.0)
+        });
     }
     println!();
     header(&["Contacts", "Threads", "Milliseconds for a sweep", "Nanoseconds for each contact"]);

@@ -8,7 +8,7 @@ use crate::body::{Form, Pose};
 use crate::model::Model;
 use crate::{Mode, Vec3};
 use flexcone_geometry::{Bounds, Collider};
-use flexcone_solver::Law;
+use flexcone_solver::{Law, transient};
 use rayon::prelude::*;
 
 /// Pairs in one task.
@@ -169,6 +169,6 @@ impl<'a> Balls<'a> {
             row.pull = if row.is_bonded() { row.interface.cohesion * duration } else { 0.0 };
             row
         };
-        placed.par_iter().with_min_len(CHUNK).map(row).collect()
+        transient(placed.par_iter().with_min_len(CHUNK).map(row))
     }
 }

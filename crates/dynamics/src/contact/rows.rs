@@ -7,7 +7,7 @@ use crate::body::{LINEAR, Pose};
 use crate::model::Model;
 use crate::{Mode, Vec3};
 use flexcone_geometry::{Collider, Contact, Identity, merge};
-use flexcone_solver::Law;
+use flexcone_solver::{Law, transient};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 
@@ -234,7 +234,7 @@ impl<'a> Rows<'a> {
 
     /// The rows as they stand at `end`. An impulse is its force times `duration`.
     pub fn touches(&self, end: &[Pose], duration: f64) -> Vec<Touch> {
-        self.rows.par_iter().with_min_len(1024).map(|row| row.touch(end, duration)).collect()
+        transient(self.rows.par_iter().with_min_len(1024).map(|row| row.touch(end, duration)))
     }
 }
 

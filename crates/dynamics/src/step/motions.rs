@@ -4,7 +4,7 @@ use crate::Vec3;
 use crate::body::{ANGULAR, Carried, Flight, Motion, Pose};
 use crate::function::Span;
 use crate::model::{Controls, Model};
-use flexcone_solver::Block;
+use flexcone_solver::{Block, transient};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -31,7 +31,7 @@ impl<'a> Motions<'a> {
         let flight = |(body, pose): (usize, &Pose)| {
             (pose.state.present && flies(body)).then(|| Flight::new(model, pose, span.h))
         };
-        let flights = poses.par_iter().with_min_len(CHUNK).enumerate().map(flight).collect();
+        let flights = transient(poses.par_iter().with_min_len(CHUNK).enumerate().map(flight));
         let others: Vec<usize> = (0..poses.len()).filter(|&body| !flies(body)).collect();
         let motion = |&body: &usize| {
             Motion::new(model, (&model.bodies[body], controls.loads(model, body)), &poses[body], span)

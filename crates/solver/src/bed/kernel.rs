@@ -2,7 +2,7 @@
 
 use super::wide::{LANES, Wide, Wide3};
 use super::{Mass, Twist};
-use crate::{Law, Mode};
+use crate::{Law, Mode, transient};
 use rayon::prelude::*;
 
 /// Contacts side by side. Vectors are in world axes, so no tangents are stored.
@@ -54,7 +54,7 @@ pub(super) struct Tiles {
 impl Tiles {
     pub fn new(lengths: Vec<usize>, rolls: bool) -> Self {
         fn blank<T: Default + Send>(count: usize) -> Vec<T> {
-            (0..count).into_par_iter().with_min_len(4096).map(|_| T::default()).collect()
+            transient((0..count).into_par_iter().with_min_len(4096).map(|_| T::default()))
         }
         let count = lengths.iter().sum();
         Self { batches: blank(count), rolling: blank(if rolls { count } else { 0 }), lengths }
