@@ -49,14 +49,13 @@ pub fn crystal() {
         )
     };
     // The difference between two budgets leaves out the preparation.
-    let sweep = |cells: u32, threads: usize| {
-        let [few, many] = [8, 104].map(|sweeps| {
+    let sweep = |(cells, threads): (u32, usize)| {
+        let [few, many] = [8, 304].map(|sweeps| {
             let mut run = start(cells, sweeps);
             let report = on_threads(threads, || run.step());
             (run.simulation.phases().solver, report.iterations, run.simulation.touches().len())
         });
-        let seconds = (many.0 - few.0) / (many.1 - few.1) as f64;
-        println!("| {} | {threads} | {:.1} | {:.1} |", many.2, 1e3 * seconds, 1e9 * seconds / many.2 as f64);
+        ((many.0 - few.0) / (many.1 - few.1) as f64, many.2)
     };
     header(&COLUMNS);
     for threads in [1, 2] {
@@ -65,6 +64,12 @@ pub fn crystal() {
         });
     }
     println!();
-    header(&["Contacts", "Threads", "Milliseconds for a sweep", "Nanoseconds for each contact"]);
-    [(17, 1), (36, 1), (36, 2)].into_iter().for_each(|(cells, threads)| sweep(cells, threads));
+    header(&["Contacts", "Threads", "Milliseconds for a sweep: median", "Least", "Most"]);
+    let cases = [(17, 1), (36, 1), (36, 2)];
+    let rounds = [(); 5].map(|()| cases.map(sweep));
+    for (at, (_, threads)) in cases.into_iter().enumerate() {
+        let mut times = rounds.map(|round| 1e3 * round[at].0);
+        times.sort_by(f64::total_cmp);
+        println!("| {} | {threads} | {:.1} | {:.1} | {:.1} |", rounds[0][at].1, times[2], times[0], times[4]);
+    }
 }
