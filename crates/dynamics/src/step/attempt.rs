@@ -19,7 +19,8 @@ const MOST_PASSES: usize = 32;
 const ROUGH_TOLERANCE: f64 = 1e-3;
 /// The tolerance is tightened no further than this to keep the solver's error from showing as overlap.
 const TIGHTEST_TOLERANCE: f64 = 1e-11;
-/// Sweeps that stall short of such a tolerance start afresh this often before a factor is tried. They often have done enough.
+/// Sweeps that stall short of a tightened tolerance, and leave too much overlap or error, start afresh this many times
+/// before a factor is tried.
 const STALLS: usize = 4;
 /// Rows in one task.
 const CHUNK: usize = 1024;

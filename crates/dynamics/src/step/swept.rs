@@ -93,7 +93,7 @@ pub(super) fn solve(
         solved.torques.get_mut(at as usize).into_iter().for_each(|own| *own = torque.into());
     }
     core.into_iter().for_each(|core| core.add_to(&mut solved, scene, &others));
-    Ok(Some((solved, pace.prefers_a_factor())))
+    Ok(Some((solved, pace.prefers_a_factor() && !task.sparing)))
 }
 
 /// The bed of the island's rows at the places `own`. Its bodies are the island's.

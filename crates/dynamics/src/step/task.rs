@@ -103,12 +103,9 @@ impl Task<'_> {
     /// Sweeps where that promises to be quicker, and factorizes where it does not, or turns out not to be.
     pub fn solve(&self, scene: &Scene, island: &Island, workspace: &mut Workspace) -> Result<Solved, Error> {
         let (swept, unfinished) = match swept::solve(self, scene, island, workspace)? {
-            Some((swept, stalled)) => (Some(swept), stalled && !self.sparing),
+            Some((swept, false)) if !scene.exported => return Ok(swept),
+            Some((swept, unfinished)) => (Some(swept), unfinished),
             None => (None, true),
-        };
-        let swept = match swept {
-            Some(swept) if !unfinished && !scene.exported => return Ok(swept),
-            swept => swept,
         };
         let mut whole = Factorized::new(self, scene, island);
         swept.iter().for_each(|swept| whole.start_from(swept));
