@@ -41,3 +41,8 @@ pub use flexcone_dynamics::{Fill, Flow, Zone};
 pub use model::{Model, ModelBuilder, read_mesh, read_surface};
 pub use problem::{ContactProblem, Solution, Solver};
 pub use simulation::{BodyState, Contact, ContactState, Node, Simulation, StepReport};
+
+/// Runs the manual's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;

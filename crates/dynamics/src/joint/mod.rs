@@ -85,6 +85,14 @@ impl Kind {
         }
     }
 
+    /// Whether it treats one direction apart from the others, which the deck must then give.
+    pub fn has_axis(self) -> bool {
+        matches!(
+            self,
+            Self::Revolute | Self::Prismatic | Self::Cylindrical | Self::Planar | Self::Torsion | Self::Universal
+        )
+    }
+
     /// Whether it joins two points apart. Its first coordinate is then the change of their distance.
     pub fn spans(self) -> bool {
         matches!(self, Self::Distance | Self::Spring)

@@ -168,11 +168,7 @@ fn check_keys(check: &mut Checker, joint: &Joint, kind: Kind) {
         .filter(|(_, given)| *given)
         .for_each(|(key, _)| require_coordinate(check, key, &joint.name, kind));
     let differs_across = joint.compliance.is_some_and(|(parts, _)| parts.iter().any(|[along, across]| along != across));
-    let has_axis = matches!(
-        kind,
-        Kind::Revolute | Kind::Prismatic | Kind::Cylindrical | Kind::Planar | Kind::Torsion | Kind::Universal
-    );
-    let needs_axis = joint.arms.is_none() && (has_axis || (!kind.spans() && differs_across));
+    let needs_axis = joint.arms.is_none() && (kind.has_axis() || (!kind.spans() && differs_across));
     // Each key, whether it is given, whether it may be, and whether it must be.
     for (key, given, allowed, needed) in [
         ("at", joint.at.is_some(), true, kind != Kind::Torsion),
