@@ -45,6 +45,12 @@ fn run(seed: u64) -> Result<[usize; 2], String> {
     Ok(counts)
 }
 
+/// Friction locks a solid against its joint in these, which must not load it ever further or throw it.
+#[test]
+fn locked_joints_gain_no_energy() {
+    [14, 175, 335, 397].into_par_iter().for_each(|seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
+}
+
 #[test]
 fn scenes_converge_gain_no_energy_and_do_not_tunnel() {
     let chosen = std::env::var("FLEXCONE_SEEDS").unwrap_or_else(|_| "0..12".into());

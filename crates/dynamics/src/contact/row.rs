@@ -6,7 +6,7 @@ use super::{Pair, Scale, Touch};
 use crate::body::{ANGULAR, Attachment, LINEAR, NODES, Pose};
 use crate::model::{Interface, Model};
 use crate::{Mat3, Mode, Vec3};
-use flexcone_geometry::{Collider, Contact, Identity, Part};
+use flexcone_geometry::{Anchor, Collider, Contact, Identity, Part};
 use flexcone_solver::{Constraint, Point, Set, Term};
 use std::sync::Arc;
 
@@ -28,9 +28,20 @@ struct Side {
 #[derive(Clone, Debug)]
 enum Place {
     /// The radius of a plane is zero.
-    Balls { radii: [f64; 2], plane: u32 },
-    /// A body that stands still has no side.
-    Features(Box<(Contact, [Option<Side>; 2])>),
+    Balls {
+        radii: [f64; 2],
+        plane: u32,
+    },
+    Features(Box<Features>),
+}
+
+#[derive(Clone, Debug)]
+struct Features {
+    contact: Contact,
+    /// A body that stands still has none.
+    sides: [Option<Side>; 2],
+    /// The sliding in the step that Dᵀy leaves out, along the tangents of the `frame`.
+    drift: Vec3,
 }
 
 #[derive(Clone, Debug)]
@@ -89,15 +100,10 @@ impl Row {
             })
         };
         let colliders = pair.map(|body| &*poses[body].collider);
-        let curved = |side: usize| {
-            matches!(
-                colliders[side].pieces()[contact.anchors[side].piece],
-                Collider::Sphere { .. } | Collider::Round(_)
-            )
-        };
+        let curved = |side: usize| is_round(colliders[side], &contact.anchors[side]);
         let (gap, interface) = (Collider::gap(colliders, &contact), model.interface(pair, &contact.anchors));
         let rigid = pair.iter().all(|&body| model.bodies[body].form.solid.is_none());
-        let place = Place::Features(Box::new((contact, [0, 1].map(side))));
+        let place = Place::Features(Box::new(Features { contact, sides: [0, 1].map(side), drift: Vec3::zeros() }));
         let row = Self::at((pair, Scale::new(model, colliders), interface), place, contact.normal, [gap, depth]);
         Self { rolls: row.rolls && rigid && (curved(0) || curved(1)), ..row }
     }
@@ -138,18 +144,18 @@ impl Row {
 
     /// Balls have none.
     pub fn contact(&self) -> Option<&Contact> {
-        if let Place::Features(features) = &self.place { Some(&features.0) } else { None }
+        if let Place::Features(features) = &self.place { Some(&features.contact) } else { None }
     }
 
     fn sides(&self) -> impl Iterator<Item = (usize, &Side)> {
-        let sides = if let Place::Features(features) = &self.place { &features.1[..] } else { &[] };
+        let sides = if let Place::Features(features) = &self.place { &features.sides[..] } else { &[] };
         sides.iter().enumerate().filter_map(|(index, side)| Some((index, side.as_ref()?)))
     }
 
     pub fn identity(&self) -> Identity {
         match &self.place {
             Place::Balls { plane, .. } => ball_identity(*plane),
-            Place::Features(features) => features.0.identity(),
+            Place::Features(features) => features.contact.identity(),
         }
     }
 
@@ -176,7 +182,7 @@ impl Row {
     pub fn is_free(&self, side: usize) -> bool {
         match &self.place {
             Place::Balls { radii, .. } => radii[side] > 0.0,
-            Place::Features(features) => features.1[side].as_ref().is_some_and(|side| !side.carried),
+            Place::Features(features) => features.sides[side].as_ref().is_some_and(|side| !side.carried),
         }
     }
 
@@ -189,7 +195,7 @@ impl Row {
     fn lever(&self, side: usize, poses: &[Pose]) -> Vec3 {
         match &self.place {
             Place::Balls { radii, .. } => self.normal * (-SIGNS[side] * radii[side]),
-            Place::Features(features) => features.1[side]
+            Place::Features(features) => features.sides[side]
                 .as_ref()
                 .map_or_else(Vec3::zeros, |own| poses[self.pair[side]].axes * own.attachment.lever),
         }
@@ -233,7 +239,7 @@ impl Row {
     /// Makes it act on the bodies' rigid motion alone.
     pub fn ignore_deformation(&mut self) {
         if let Place::Features(features) = &mut self.place {
-            features.1.iter_mut().flatten().for_each(|side| side.attachment.nodes.clear());
+            features.sides.iter_mut().flatten().for_each(|side| side.attachment.nodes.clear());
         }
     }
 
@@ -247,7 +253,7 @@ impl Row {
                     let (axes, own) = (&poses[body].axes, unknowns(body));
                     axes * own[LINEAR] * sign - (axes * own[ANGULAR]).cross(&self.normal) * radii[side]
                 }
-                Place::Features(features) => features.1[side]
+                Place::Features(features) => features.sides[side]
                     .as_ref()
                     .map_or_else(Vec3::zeros, |own| poses[body].axes * own.attachment.velocity(unknowns(body)) * sign),
             }
@@ -269,9 +275,9 @@ impl Row {
             Place::Balls { radii, .. } => {
                 poses[self.pair[usize::from(radii[0] == 0.0)]].state.centre.amax() + radii[0] + radii[1]
             }
-            Place::Features(features) => {
-                self.sides().fold(features.0.point.amax(), |extent, (_, side)| extent.max(side.attachment.lever.amax()))
-            }
+            Place::Features(features) => self
+                .sides()
+                .fold(features.contact.point.amax(), |extent, (_, side)| extent.max(side.attachment.lever.amax())),
         };
         f64::EPSILON * (extent / duration + velocity.norm())
     }
@@ -330,6 +336,32 @@ impl Row {
         Vec3::new(0.0, self.torque[0], self.torque[1])
     }
 
+    /// Finds the drift of a solved motion, which goes with the velocities `mean` to `end` in the time `h`.
+    /// A round surface has none: its point of contact is no material one.
+    pub fn find_drift<'a>(&mut self, start: &[Pose], end: &[&Pose], mean: impl Fn(usize) -> &'a [Vec3], h: f64) {
+        let Place::Features(features) = &self.place else { return };
+        let of_side = |(side, Side { attachment, .. }): (usize, &Side)| {
+            let (body, anchor) = (self.pair[side], &features.contact.anchors[side]);
+            if is_round(&start[body].collider, anchor) {
+                return Vec3::zeros();
+            }
+            let (start, end) = (&start[body], end[body]);
+            let deformation =
+                |&(node, weight): &(usize, f64)| (end.shape.points[node] - start.shape.points[node]) * weight;
+            let lever = attachment.lever + attachment.nodes.iter().map(deformation).sum::<Vec3>();
+            let moved = end.state.centre - start.state.centre + end.axes * lever - start.axes * attachment.lever;
+            (moved - start.axes * attachment.velocity(mean(body)) * h) * SIGNS[side]
+        };
+        let drift = self.frame() * self.sides().filter(|(_, own)| !own.carried).map(of_side).sum::<Vec3>();
+        if let Place::Features(features) = &mut self.place {
+            features.drift = Vec3::new(0.0, drift.y, drift.z);
+        }
+    }
+
+    pub fn drift(&self) -> Vec3 {
+        if let Place::Features(features) = &self.place { features.drift } else { Vec3::zeros() }
+    }
+
     /// How far the last solve left the surfaces from touching; negative by the solver's error, or by the compliance.
     pub fn remaining(&self) -> f64 {
         self.slack - self.closure
@@ -359,7 +391,7 @@ impl Row {
                 (end[self.pair[side]].state.centre - normal * (SIGNS[side] * radii[side]), None, plane)
             }
             Place::Features(features) => {
-                let Contact { parts, anchors, .. } = features.0;
+                let Contact { parts, anchors, .. } = features.contact;
                 // A vertex or a sphere marks the place better than the face or plane that it slides on.
                 let side = usize::from(match parts[0] {
                     Part::Whole => end[self.pair[0]].collider.pieces()[anchors[0].piece].bounds().is_none(),
@@ -373,4 +405,8 @@ impl Row {
         let (force, torque) = (frame.tr_mul(&self.impulse), frame.tr_mul(&self.torque_in_frame()));
         Touch { bodies: self.pair, features, plane, point, normal, force, torque, mode: self.mode }
     }
+}
+
+fn is_round(collider: &Collider, anchor: &Anchor) -> bool {
+    matches!(collider.pieces()[anchor.piece], Collider::Sphere { .. } | Collider::Round(_))
 }

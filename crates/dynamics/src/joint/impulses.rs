@@ -107,16 +107,17 @@ impl Linkage<'_> {
         work
     }
 
-    /// The part of that which comes from closing rigid joints that impose nothing, less what their allowance explains.
-    pub fn idle_work<'u>(&self, mean: impl Fn(usize) -> &'u [Vec3]) -> f64 {
+    /// Each tie's work in closing, if it is rigid and imposes nothing, less what its allowance explains.
+    pub fn idle_work<'u>(&self, mean: impl Fn(usize) -> &'u [Vec3]) -> Vec<f64> {
         let rates =
             |joint: usize| self.joints[joint].rates(&self.joints[joint].twists(&self.model.joints[joint], &mean));
-        let idle = self.active().filter(|&tie| self.ties[tie].link.compliance == Vec3::zeros() && !self.imposes(tie));
+        let idle =
+            |tie: usize| self.ties[tie].active && self.ties[tie].link.compliance == Vec3::zeros() && !self.imposes(tie);
         let work = |Tie { link, impulse, .. }: &Tie| {
             let allowed = link.parts.iter().map(|(joint, weights)| weights.abs() * self.joints[*joint].allowance);
             impulse.dot(&link.combine(rates)) - 10.0 * impulse.abs().dot(&allowed.sum::<Vec3>()) / self.h
         };
-        idle.map(|tie| work(&self.ties[tie])).sum::<f64>() / self.model.theta
+        self.all().map(|tie| if idle(tie) { work(&self.ties[tie]) / self.model.theta } else { 0.0 }).collect()
     }
 
     /// Whether a tie imposes a motion, and so may do any work.

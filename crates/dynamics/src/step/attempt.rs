@@ -23,7 +23,7 @@ const TIGHTEST_TOLERANCE: f64 = 1e-11;
 /// before a factor is tried.
 const STALLS: usize = 4;
 /// Rows in one task.
-const CHUNK: usize = 1024;
+pub(super) const CHUNK: usize = 1024;
 
 /// The neighbours at the end of a motion, and its deepest overlap.
 type Outcome = (Vec<Neighbours>, f64);
@@ -40,6 +40,8 @@ pub(super) struct Attempt<'a, 's> {
     closure: Closure,
     /// The work of the joints on each body, once the passes are over.
     pub joints_work: Vec<f64>,
+    /// The part of it that comes from closing them, for each tie.
+    pub idle_work: Vec<f64>,
     /// Dγ on each body that has a full motion; empty where there is no contact.
     pub loads: Vec<Vec<Vec3>>,
     /// The largest error of the latest solves.
@@ -76,6 +78,7 @@ impl<'a, 's> Attempt<'a, 's> {
             linkage,
             closure,
             joints_work: Vec::new(),
+            idle_work: Vec::new(),
             loads,
             error: 0.0,
             swept: false,
@@ -91,6 +94,7 @@ impl<'a, 's> Attempt<'a, 's> {
         let (neighbours, deepest) = self.settle()?;
         self.require_closed(self.closure == Closure::Closed)?;
         self.joints_work = self.linkage.work(|body| self.motions.mean(body));
+        self.idle_work = self.linkage.idle_work(|body| self.motions.mean(body));
         if let Some(pair) = self.rows.driven {
             let [first, second] = pair.map(|body| &self.stepper.model.bodies[body].name);
             let cause = format!("supports drive `{first}` and `{second}` into each other where neither can give way");
@@ -195,7 +199,7 @@ impl<'a, 's> Attempt<'a, 's> {
                 let pace = if row.impulse.x > stopping { closing * stopping / row.impulse.x } else { closing };
                 let opening = opening - model.stabilization.recovery(overlap / h, pace);
                 Rates {
-                    velocity: row.velocity(poses, free) + Vec3::x() * opening,
+                    velocity: row.velocity(poses, free) + Vec3::x() * opening + row.drift() / h,
                     spin: row.spin(poses, free),
                     compliance,
                 }

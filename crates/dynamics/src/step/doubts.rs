@@ -12,8 +12,8 @@ const INVERTED_GAIN: f64 = 1e-2;
 /// The same for joints; and the fraction for either at which a step that halving does not mend has fallen short.
 const JOINTS_GAIN: f64 = 1e-3;
 const GROSS_GAIN: f64 = 5e-2;
-/// In a swing, the joints' work makes up for what the step dissipates, to within this share.
-const SWING_ERROR: f64 = 0.3;
+/// In a swing, the joints' work makes up for what the step dissipates, to within these shares of itself and of m (h g)².
+const SWING_ERROR: (f64, f64) = (0.3, 1.0 / 6.0);
 /// Moving by this share of its size in a step, a body is at rest.
 const REST: f64 = 1e-6;
 
@@ -42,13 +42,15 @@ impl<'a> Attempt<'a, '_> {
     pub(super) fn rows_gave_energy(&self) -> Option<Doubt> {
         let pushing = self.rows.rows.iter().filter(|row| -row.slack > row.scale.allowance() && row.is_hard());
         let contacts: f64 = pushing.map(|row| -row.impulse.x * row.slack / self.h).sum();
-        let joints = self.linkage.idle_work(|body| self.motions.mean(body)).max(0.0);
+        let drifting: f64 = self.rows.rows.iter().map(|row| -row.impulse.dot(&row.drift()) / self.h).sum();
+        let joints = (self.idle_work.iter().sum::<f64>() + drifting / self.stepper.model.theta).max(0.0);
         if contacts + joints <= 0.0 {
             return None;
         }
         let (gain, energy) = self.gain_and_energy();
-        let [swing, noise] = self.swing_energies();
-        let both = (contacts + joints).min(gain + (1.0 - SWING_ERROR) * joints - swing) - noise;
+        let [swing, falling, resting] = self.swing_energies();
+        let inexact = (SWING_ERROR.0 * joints).min(SWING_ERROR.1 * falling);
+        let both = (contacts + joints).min(gain + joints - swing - inexact) - 0.01 * falling - resting;
         if both > GROSS_GAIN * energy {
             Some(Doubt::Short(Shortfall::Balance))
         } else {
@@ -57,14 +59,14 @@ impl<'a> Attempt<'a, '_> {
     }
 
     /// What a swing gains on its way up and loses on its way down, (½ − θ) times the loads' impulse times the change
-    /// of velocity; and a gain too small to count, for bodies almost at rest.
-    fn swing_energies(&self) -> [f64; 2] {
+    /// of velocity; m (h g)², the scale of what that leaves out; and the energy of bodies almost at rest.
+    fn swing_energies(&self) -> [f64; 3] {
         let (theta, step) = (self.stepper.model.theta, self.stepper.model.step);
-        self.motions.full.iter().flatten().fold([0.0; 2], |[swing, noise], own| {
+        self.motions.full.iter().flatten().fold([0.0; 3], |[swing, falling, resting], own| {
             let [pushed, changed] = [&own.free, &own.mean].map(|end| (end[LINEAR] - own.initial[LINEAR]) / theta);
             let impulse = pushed * own.start.shape.mass;
-            let resting = own.start.shape.inertia.trace() * (REST / step).powi(2);
-            [swing + (0.5 - theta) * impulse.dot(&changed), noise + 0.01 * impulse.dot(&pushed) + resting]
+            let slight = own.start.shape.inertia.trace() * (REST / step).powi(2);
+            [swing + (0.5 - theta) * impulse.dot(&changed), falling + impulse.dot(&pushed), resting + slight]
         })
     }
 

@@ -109,6 +109,8 @@ impl Attempt<'_, '_> {
             |&row: &usize| self.rows.rows[row].pair.iter().any(|&body| self.stepper.model.bodies[body].carried);
         let driven = island.rows.iter().any(carried) || island.ties.iter().any(|&tie| self.linkage.imposes(tie));
         let joints_work = island.bodies.iter().map(|&body| self.joints_work[body]).sum::<f64>();
+        // Closing a joint makes up for what the step dissipates, which the budget already does.
+        let idle = island.ties.iter().map(|&tie| self.idle_work[tie]).sum::<f64>().max(0.0);
         let mut take = |share: f64| -> f64 {
             let energy = |(&body, target): (&usize, &Vec<Vec3>)| {
                 let motion = self.motions.of_mut(body);
@@ -119,7 +121,7 @@ impl Attempt<'_, '_> {
             island.bodies.iter().zip(&targets).map(energy).sum::<f64>() - share * supplied
         };
         let share =
-            if driven { 1.0 } else { affordable_share([take(0.0), take(0.5), take(1.0)], budget + joints_work) };
+            if driven { 1.0 } else { affordable_share([take(0.0), take(0.5), take(1.0)], budget + joints_work - idle) };
         take(share);
         for (&tie, impulse) in island.ties.iter().zip(&solved.impulses[island.rows.len()..]) {
             self.linkage.set_impulse(tie, self.linkage.impulse(tie).lerp(impulse, share));

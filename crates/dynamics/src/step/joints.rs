@@ -1,6 +1,6 @@
 //! The joints' part in a sub-step.
 
-use super::attempt::Attempt;
+use super::attempt::{Attempt, CHUNK};
 use super::{Doubt, Stop};
 use crate::joint::Closure;
 use crate::report::timed;
@@ -49,11 +49,24 @@ impl Attempt<'_, '_> {
             let closure = self.linkage.check(|body| self.motions.mean(body), &self.motions.ends())?;
             Ok::<_, Error>((closure, self.brace()?))
         })?;
+        if closure != Closure::Closed {
+            timed(&mut seconds, || self.find_drifts());
+        }
         self.stepper.phases.update += seconds;
         if closure == Closure::Closed && (whipped || self.linkage.whips()) {
             self.stepper.raise(Doubt::Whipping)?;
         }
         Ok(if changed { closure.max(Closure::Corrected) } else { closure })
+    }
+
+    /// Joints follow their bodies' curved paths, so the contacts of those bodies must too. Where friction locks one
+    /// against the other, any difference would be forced into the bodies.
+    fn find_drifts(&mut self) {
+        let (motions, ends, mut jointed) = (&self.motions, self.motions.ends(), vec![false; self.state.poses.len()]);
+        self.linkage.active().flat_map(|tie| self.linkage.bodies(tie)).for_each(|body| jointed[body] = true);
+        let rows = self.rows.rows.par_iter_mut().with_min_len(CHUNK);
+        rows.filter(|row| row.pair.iter().any(|&body| jointed[body]))
+            .for_each(|row| row.find_drift(&self.state.poses, &ends, |body| motions.mean(body), self.h));
     }
 
     /// Stops the run at joints that no motion satisfies. `closed` tells whether the passes settled.
