@@ -9,8 +9,9 @@ use crate::{Shortfall, Vec3};
 const TOLERATED_GAIN: f64 = 1e-4;
 /// The same for inverted elements, whose energy is far from convex.
 const INVERTED_GAIN: f64 = 1e-2;
-/// The same for joints; and the fraction for either at which a step that halving does not mend has fallen short.
+/// The same for joints, over a whole step.
 const JOINTS_GAIN: f64 = 1e-3;
+/// The fraction at which a sub-step that halving does not mend has fallen short.
 const GROSS_GAIN: f64 = 5e-2;
 /// In a swing, the joints' work makes up for what the step dissipates, to within these shares of itself and of m (h g)².
 const SWING_ERROR: (f64, f64) = (0.3, 1.0 / 6.0);
@@ -53,8 +54,10 @@ impl<'a> Attempt<'a, '_> {
         let both = (contacts + joints).min(gain + joints - swing - inexact) - 0.01 * falling - resting;
         if both > GROSS_GAIN * energy {
             Some(Doubt::Short(Shortfall::Balance))
+        } else if joints > 0.0 && both > JOINTS_GAIN * energy * self.h / self.stepper.model.step {
+            Some(Doubt::Pumping)
         } else {
-            (contacts.min(gain) > TOLERATED_GAIN * energy || both > JOINTS_GAIN * energy).then_some(Doubt::Overreach)
+            (contacts.min(gain) > TOLERATED_GAIN * energy).then_some(Doubt::Overreach)
         }
     }
 

@@ -110,6 +110,8 @@ enum Doubt {
     Turning,
     /// A contact acted beyond its features, or a row did work, which are errors of the step's length.
     Overreach,
+    /// Closing the joints created energy.
+    Pumping,
     /// Joints swing a light body faster than the step resolves.
     Whipping,
     /// The joints did not close.
@@ -125,7 +127,7 @@ impl Doubt {
         match self {
             Self::Turning | Self::Whipping => 14,
             Self::Short(Shortfall::Geometry | Shortfall::Balance) => 10,
-            Self::Open => 8,
+            Self::Open | Self::Pumping => 8,
             Self::Overreach => 4,
             Self::Short(Shortfall::Solver) => 3,
             Self::Budget => 0,
@@ -137,7 +139,7 @@ impl Doubt {
             Self::Turning => Some(Shortfall::Geometry),
             Self::Whipping => Some(Shortfall::Balance),
             Self::Budget => Some(Shortfall::Solver),
-            Self::Overreach | Self::Open => None,
+            Self::Overreach | Self::Open | Self::Pumping => None,
             Self::Short(shortfall) => Some(shortfall),
         }
     }
