@@ -32,6 +32,7 @@ pub struct Simulation {
 impl Simulation {
     /// Starts at time zero. Fails if a body is so fast or so far away that its energy overflows.
     pub fn new(model: Arc<Model>) -> Result<Self, String> {
+        flexcone_solver::retain_freed_memory();
         let poses: Vec<Pose> = model.bodies.iter().map(|body| Pose::new(&body.form, body.start.clone())).collect();
         if let Some((body, _)) = model.bodies.iter().zip(&poses).find(|(body, pose)| !pose.is_finite(&body.form)) {
             return Err(format!(

@@ -1,9 +1,9 @@
 //! The layout of a factor: all that depends on the pattern alone.
 
-use super::Pattern;
 use super::ordering::best_tree;
 use super::tile::{BLOCKS, ROWS};
 use super::tree::{Tree, inverse};
+use super::{Pattern, Reach};
 use crate::Error;
 use std::ops::Range;
 use std::sync::Arc;
@@ -28,14 +28,6 @@ pub struct Analysis {
     owners: Vec<u32>,
     pub(super) whole: Reach,
     operations: f64,
-}
-
-/// Some block rows, and the part of the factor that a solve among them passes through.
-#[derive(Debug, Default)]
-pub(crate) struct Reach {
-    /// Where each of the rows is eliminated.
-    pub(super) places: Vec<u32>,
-    pub(super) panels: Vec<usize>,
 }
 
 /// Consecutive columns of the factor that share their rows, stored tile after tile.
@@ -76,7 +68,7 @@ impl Analysis {
         let sequence: Vec<u32> = stages.iter().flatten().flat_map(|&node| &tree.nodes[node].columns).copied().collect();
         let order: Vec<u32> = sequence.iter().map(|&column| tree.order[column as usize]).collect();
         let mut analysis = Self {
-            whole: Reach { places: inverse(&order), panels: Vec::new() },
+            whole: Reach { places: inverse(&order), ..Reach::default() },
             mirror: pattern.mirror(),
             pattern,
             order,
@@ -122,20 +114,6 @@ impl Analysis {
                 first += run.len();
             }
         }
-    }
-
-    /// The reach of the rows from `first` on: their panels, and the ancestors of those.
-    pub(crate) fn reach(&self, first: usize) -> Reach {
-        let (places, mut needed) = (self.whole.places[first..].to_vec(), vec![false; self.panels.len()]);
-        places.iter().for_each(|&place| needed[self.owner(place)] = true);
-        let mut panels = Vec::new();
-        for index in 0..needed.len() {
-            if needed[index] {
-                panels.push(index);
-                self.parent(index).into_iter().for_each(|parent| needed[parent] = true);
-            }
-        }
-        Reach { places, panels }
     }
 
     pub(super) fn owner(&self, place: u32) -> usize {

@@ -6,12 +6,14 @@ mod factor;
 mod halves;
 mod matrix;
 mod ordering;
+mod reach;
+mod storage;
 mod substitution;
 mod tile;
 mod tree;
 
 pub use analysis::Analysis;
-pub(crate) use analysis::Reach;
 pub(crate) use factor::Factor;
 pub(crate) use halves::{BATCH, Entry, Halves};
 pub use matrix::{BlockMatrix, Pattern, Symmetry};
+pub(crate) use reach::Reach;

@@ -5,7 +5,7 @@ use super::analysis::{Panel, WIDEST};
 use super::tile::{BLOCKS, Kernel, Lanes, Sliver};
 use pulp::Simd;
 
-/// One side of a factor, of which a solve visits only `visited`. They are in rising order and include their ancestors.
+/// One side of a factor, of which a solve visits only `visited`. They are in rising order.
 pub(super) struct Triangle<'a> {
     pub panels: &'a [Panel],
     pub visited: &'a [usize],

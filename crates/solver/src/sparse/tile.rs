@@ -15,8 +15,8 @@ const LANES: usize = 4;
 pub(super) type Lanes = [f64; LANES];
 
 /// One column of a tile.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(32))]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(32))]
 pub(crate) struct Sliver(pub [f64; ROWS]);
 
 impl Sliver {

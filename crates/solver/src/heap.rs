@@ -1,4 +1,4 @@
-//! Long lists that are made anew in each step.
+//! What the heap does with the memory that each step frees.
 
 use rayon::iter::IndexedParallelIterator;
 
@@ -13,4 +13,12 @@ pub fn transient<T: Send>(items: impl IndexedParallelIterator<Item = T>) -> Vec<
     let mut list = Vec::with_capacity(if long { items.len().max(MAPPED_APART / size_of::<T>()) } else { 0 });
     items.collect_into_vec(&mut list);
     list
+}
+
+/// glibc gives free memory back once it has twice the largest mapped block freed so far, and the next step faults it in
+/// again. Freeing one untouched block raises that to 60 MB.
+pub fn retain_freed_memory() {
+    let mut block = Vec::<u8>::new();
+    let _ = block.try_reserve_exact(30 << 20);
+    std::hint::black_box(block);
 }
