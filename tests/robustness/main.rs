@@ -48,7 +48,15 @@ fn run(seed: u64) -> Result<[usize; 2], String> {
 /// Friction locks a solid against its joint in these, which must not load it ever further or throw it.
 #[test]
 fn locked_joints_gain_no_energy() {
-    [14, 175, 335, 397].into_par_iter().for_each(|seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
+    [14, 61, 175, 335, 397]
+        .into_par_iter()
+        .for_each(|seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
+}
+
+/// Two jointed solids turn by 0.2 rad in a step, and what each step gains must not add up.
+#[test]
+fn a_fast_swing_gains_no_energy() {
+    assert_eq!(run(371).map(|counts| counts[1]), Ok(0));
 }
 
 #[test]

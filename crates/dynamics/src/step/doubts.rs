@@ -10,7 +10,7 @@ const TOLERATED_GAIN: f64 = 1e-4;
 /// The same for inverted elements, whose energy is far from convex.
 const INVERTED_GAIN: f64 = 1e-2;
 /// The same for joints, over a whole step.
-const JOINTS_GAIN: f64 = 1e-3;
+const JOINTS_GAIN: f64 = 3e-4;
 /// The fraction at which a sub-step that halving does not mend has fallen short.
 const GROSS_GAIN: f64 = 5e-2;
 /// In a swing, the joints' work makes up for what the step dissipates, to within these shares of itself and of m (h g)².
@@ -44,14 +44,16 @@ impl<'a> Attempt<'a, '_> {
         let pushing = self.rows.rows.iter().filter(|row| -row.slack > row.scale.allowance() && row.is_hard());
         let contacts: f64 = pushing.map(|row| -row.impulse.x * row.slack / self.h).sum();
         let drifting: f64 = self.rows.rows.iter().map(|row| -row.impulse.dot(&row.drift()) / self.h).sum();
-        let joints = (self.idle_work.iter().sum::<f64>() + drifting / self.stepper.model.theta).max(0.0);
+        let idle: f64 = self.idle_work.iter().sum();
+        let joints = (idle + drifting / self.stepper.model.theta).max(0.0);
         if contacts + joints <= 0.0 {
             return None;
         }
         let (gain, energy) = self.gain_and_energy();
         let [swing, falling, resting] = self.swing_energies();
         let inexact = (SWING_ERROR.0 * joints).min(SWING_ERROR.1 * falling);
-        let both = (contacts + joints).min(gain + joints - swing - inexact) - 0.01 * falling - resting;
+        // The gain holds the contacts' work already, and lacks only that of the joints.
+        let both = (contacts + joints).min(gain + idle.max(0.0) - swing - inexact) - 0.01 * falling - resting;
         if both > GROSS_GAIN * energy {
             Some(Doubt::Short(Shortfall::Balance))
         } else if joints > 0.0 && both > JOINTS_GAIN * energy * self.h / self.stepper.model.step {
