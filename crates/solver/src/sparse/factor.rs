@@ -82,7 +82,7 @@ impl Factor {
                 self.backward(&reach.panels, &mut x);
             }
         }
-        reach.places.iter().zip(b).for_each(|(&place, out)| *out = x[place as usize].into());
+        reach.gather(&x, b);
     }
 
     /// The second limb has a vector of its own, which gathers what it takes from the trunk.
@@ -112,7 +112,7 @@ impl Factor {
         let mut x: Vec<[f64; 3]> = noise.iter().map(|g| g.data.0[0]).chain([[0.0; 3]]).collect();
         x.as_flattened_mut().iter_mut().zip(&self.pivots).for_each(|(x, pivot)| *x /= pivot.abs().sqrt());
         self.backward(&self.analysis.whole.panels, &mut x);
-        self.analysis.whole.places.iter().zip(noise).for_each(|(&place, out)| *out = x[place as usize].into());
+        self.analysis.whole.gather(&x, noise);
     }
 
     /// The diagonal of D.

@@ -1,6 +1,7 @@
 //! The part of a factor that a solve passes through, and how two threads share it.
 
 use super::Analysis;
+use crate::Vec3;
 
 /// A solve that reads fewer slivers is over before a second thread wakes.
 const WORTH_SHARING: usize = 20_000;
@@ -16,6 +17,13 @@ pub(crate) struct Reach {
     pub(super) limbs: Option<[Vec<usize>; 2]>,
     /// All other panels.
     pub(super) panels: Vec<usize>,
+}
+
+impl Reach {
+    /// Reads the rows out of `x`, which is in the order of elimination.
+    pub(super) fn gather(&self, x: &[[f64; 3]], rows: &mut [Vec3]) {
+        self.places.iter().zip(rows).for_each(|(&place, row)| *row = x[place as usize].into());
+    }
 }
 
 impl Analysis {
