@@ -32,9 +32,10 @@ fn measure(run: &mut Run, steps: u32, radius: f64) {
 }
 
 pub fn pebbles() {
-    let mut run = Run::start("inputs/pebble-bed.toml", &["parameters.pebbles=170000", "solver.max_iterations=6"]);
     header(&COLUMNS);
+    // The model is built by the threads that step it, as in a run. Other threads would keep heaps of their own.
     on_threads(2, || {
+        let mut run = Run::start("inputs/pebble-bed.toml", &["parameters.pebbles=170000", "solver.max_iterations=6"]);
         (0..50).for_each(|_| _ = run.step());
         measure(&mut run, 2, 0.03);
     });

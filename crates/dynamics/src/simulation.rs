@@ -10,6 +10,9 @@ use crate::{Drive, Fault, Load};
 use crate::{Failure, Inversion, Model, Overlap, Phases, Report};
 use std::sync::Arc;
 
+/// With this many bodies, the freed lists that the heap would keep add much to the peak memory.
+const CROWD: usize = 10_000;
+
 /// Elements get this many steps to recover from inversion, or one over this of the run if that is longer.
 const RECOVERY: (u64, u64) = (20, 10);
 
@@ -32,7 +35,9 @@ pub struct Simulation {
 impl Simulation {
     /// Starts at time zero. Fails if a body is so fast or so far away that its energy overflows.
     pub fn new(model: Arc<Model>) -> Result<Self, String> {
-        flexcone_solver::retain_freed_memory();
+        if model.bodies.len() < CROWD {
+            flexcone_heap::retain_freed_memory();
+        }
         let poses: Vec<Pose> = model.bodies.iter().map(|body| Pose::new(&body.form, body.start.clone())).collect();
         if let Some((body, _)) = model.bodies.iter().zip(&poses).find(|(body, pose)| !pose.is_finite(&body.form)) {
             return Err(format!(

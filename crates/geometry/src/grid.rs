@@ -2,12 +2,17 @@
 
 use crate::bounds::Tree;
 use crate::{Bounds, Vec3};
+use flexcone_heap::room_for;
 use rayon::prelude::*;
 
 /// Boxes over this many times the median size would make the cells crowded. They go into a tree.
 const OVERSIZE: f64 = 2.5;
 /// Boxes in one task.
 const CHUNK: usize = 2048;
+/// Boxes whose pairs are found before they join the list, which bounds the memory of the pieces.
+const WAVE: usize = 16 * CHUNK;
+/// The pairs for each box in a dense bed.
+const PAIRS: usize = 8;
 
 /// Boxes no larger than a cell, each filed under the cell of its lowest corner.
 struct Grid {
@@ -23,8 +28,9 @@ impl Grid {
         let mut grid = Self {
             cells_per_length: size.map(|side| (1.001 * side).max(f64::MIN_POSITIVE).recip()),
             starts: vec![0; (2 * members.len()).next_power_of_two().max(4) + 1],
-            entries: vec![(boxes[members[0]], 0); members.len()],
+            entries: room_for(members.len()),
         };
+        grid.entries.resize(members.len(), (boxes[members[0]], 0));
         let buckets: Vec<usize> = members.iter().map(|&at| grid.bucket(grid.cell(&boxes[at].min))).collect();
         buckets.iter().for_each(|&bucket| grid.starts[bucket] += 1);
         (1..grid.starts.len()).for_each(|bucket| grid.starts[bucket] += grid.starts[bucket - 1]);
@@ -71,9 +77,9 @@ pub fn overlapping_pairs(boxes: &[Bounds]) -> Vec<[usize; 2]> {
     let limit = OVERSIZE * *sizes.select_nth_unstable_by(boxes.len() / 2, f64::total_cmp).1;
     let (large, small): (Vec<usize>, Vec<usize>) = (0..boxes.len()).partition(|&at| size(at) > limit);
     let (grid, tree) = (Grid::new(boxes, &small), Tree::new(large.iter().map(|&at| boxes[at])));
-    let of_chunk = |(chunk, own): (usize, &[Bounds])| {
+    let of_chunk = |first: usize| {
         let (mut pairs, mut earlier, mut later) = (Vec::new(), Vec::new(), Vec::new());
-        for (at, bounds) in (chunk * CHUNK..).zip(own) {
+        for (at, bounds) in (first..first + CHUNK).zip(&boxes[first..]) {
             let oversize = size(at) > limit;
             if !oversize {
                 grid.add_later(at, bounds, &mut later);
@@ -92,8 +98,14 @@ pub fn overlapping_pairs(boxes: &[Bounds]) -> Vec<[usize; 2]> {
         }
         (pairs, earlier)
     };
-    let (pairs, earlier): (Vec<_>, Vec<_>) = boxes.par_chunks(CHUNK).enumerate().map(of_chunk).unzip();
-    let (mut pairs, mut earlier) = (pairs.concat(), earlier.concat());
+    let (mut pairs, mut earlier) = (room_for(PAIRS * boxes.len()), Vec::new());
+    for first in (0..boxes.len()).step_by(WAVE) {
+        let chunks = (first..boxes.len().min(first + WAVE)).into_par_iter().step_by(CHUNK);
+        for (own, of_large) in chunks.map(of_chunk).collect::<Vec<_>>() {
+            pairs.extend(own);
+            earlier.extend(of_large);
+        }
+    }
     earlier.sort_unstable();
     merge(&mut pairs, earlier, |pair| *pair);
     pairs
@@ -132,5 +144,13 @@ mod tests {
             let all = (0..count).flat_map(|i| (i + 1..count).map(move |j| [i, j]));
             assert_eq!(overlapping_pairs(&boxes), all.filter(|&[i, j]| boxes[i].meets(&boxes[j])).collect::<Vec<_>>());
         }
+    }
+
+    #[test]
+    fn a_chain_longer_than_a_wave_keeps_every_link() {
+        let corner = |at: usize| Vec3::x() * at as f64;
+        let link = |at: usize| Bounds { min: corner(at), max: corner(at) + Vec3::repeat(1.5) };
+        let boxes: Vec<Bounds> = (0..WAVE + CHUNK + 3).map(link).collect();
+        assert!(overlapping_pairs(&boxes).into_iter().eq((1..boxes.len()).map(|at| [at - 1, at])));
     }
 }

@@ -8,7 +8,8 @@ use crate::body::{Form, Pose};
 use crate::model::Model;
 use crate::{Mode, Vec3};
 use flexcone_geometry::{Bounds, Collider};
-use flexcone_solver::{Law, transient};
+use flexcone_heap::{room_for, transient};
+use flexcone_solver::Law;
 use rayon::prelude::*;
 
 /// Pairs in one task.
@@ -82,7 +83,7 @@ impl<'a> Balls<'a> {
             Role::Ball(_) if pose.state.present => [pose.state.centre, travel(body)],
             _ => [Vec3::zeros(); 2],
         };
-        Self { model, poses, paths: poses.par_iter().with_min_len(CHUNK).enumerate().map(path).collect() }
+        Self { model, poses, paths: transient(poses.par_iter().with_min_len(CHUNK).enumerate().map(path)) }
     }
 
     /// All that a ball may touch.
@@ -152,10 +153,10 @@ impl<'a> Balls<'a> {
             chosen
         };
         let chosen = pairs.par_chunks(CHUNK).map(choose).collect::<Vec<_>>();
-        let placed = chosen.iter().zip(pairs.chunks(CHUNK)).flat_map(|(chosen, pairs)| {
+        let mut placed = room_for(chosen.iter().map(Vec::len).sum());
+        placed.extend(chosen.iter().zip(pairs.chunks(CHUNK)).flat_map(|(chosen, pairs)| {
             chosen.iter().map(|&(at, plane, known)| (pairs[at as usize].map(|body| body as u32), plane, known))
-        });
-        let placed: Vec<_> = placed.collect();
+        }));
         drop((chosen, pairs));
         let row = |&(pair, plane, known): &([u32; 2], u32, Option<u32>)| {
             let mut row = None;

@@ -7,7 +7,8 @@ use crate::body::{LINEAR, Pose};
 use crate::model::Model;
 use crate::{Mode, Vec3};
 use flexcone_geometry::{Collider, Contact, Identity, merge};
-use flexcone_solver::{Law, transient};
+use flexcone_heap::transient;
+use flexcone_solver::Law;
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 

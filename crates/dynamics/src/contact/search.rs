@@ -6,6 +6,7 @@ use crate::body::{Pose, Solid};
 use crate::model::Model;
 use flexcone_geometry::{Bounds, Collider, Contact, Margins, Proximity, Sweep};
 use flexcone_geometry::{crossings, crossings_of_itself, merge, near, near_itself, overlapping_pairs};
+use flexcone_heap::{joined, room_for, transient};
 use rayon::prelude::*;
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
@@ -111,8 +112,12 @@ pub(crate) fn candidates<'c>(
     boundary: impl Fn(usize) -> Option<&'c Collider>,
 ) -> Vec<Pair> {
     let all = 0..model.bodies.len();
-    let bounded = all.clone().into_par_iter().with_min_len(CHUNK).filter_map(|body| Some((body, bounds(body)?)));
-    let (bodies, boxes): (Vec<usize>, Vec<Bounds>) = bounded.unzip();
+    let bounds = transient(all.clone().into_par_iter().with_min_len(CHUNK).map(&bounds));
+    let (mut bodies, mut boxes) = (room_for(bounds.len()), room_for(bounds.len()));
+    for (body, bounds) in bounds.into_iter().enumerate().filter_map(|(body, bounds)| Some((body, bounds?))) {
+        bodies.push(body);
+        boxes.push(bounds);
+    }
     let mut pairs = overlapping_pairs(&boxes);
     pairs.iter_mut().for_each(|pair| *pair = pair.map(|index| bodies[index]));
     let mut others = Vec::new();
@@ -191,5 +196,5 @@ fn examine<'a, 'p>(
     let turning = nearby.flatten().any(|&body| path(body).turns_too_far());
     let others = neighbours.iter().filter(|own| !model.are_balls(own.pair)).map(|own| own.proximity.depth());
     let deepest = others.chain(depths).fold(0.0, f64::max);
-    Survey { neighbours, deepest, turning, balls, close: close.concat() }
+    Survey { neighbours, deepest, turning, balls, close: joined(close) }
 }

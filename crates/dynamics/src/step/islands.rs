@@ -4,6 +4,7 @@ use super::task::{Scene, Solved, Task};
 use crate::Report;
 use crate::contact::Row;
 use crate::joint::Linkage;
+use flexcone_heap::room_for;
 use flexcone_solver::{Error, Sets, Workspace};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -34,7 +35,8 @@ pub(super) fn islands(
         }
         Some(first)
     };
-    let row_bodies: Vec<_> = chosen.clone().map(|row| join(&mut rows[row].free_bodies())).collect();
+    let mut row_bodies = room_for(rows.len());
+    row_bodies.extend(chosen.clone().map(|row| join(&mut rows[row].free_bodies())));
     let tie_bodies: Vec<_> = linkage.active().map(|tie| join(&mut linkage.bodies(tie))).collect();
     let (mut found, mut island_of) = (Vec::<Island>::new(), vec![0; body_count]);
     for body in (0..body_count).filter(|&body| tied[body]) {
@@ -46,6 +48,9 @@ pub(super) fn islands(
         island_of[body] = island_of[root];
         found[island_of[body]].bodies.push(body);
     }
+    let mut counts = vec![0; found.len()];
+    row_bodies.iter().flatten().for_each(|&body| counts[island_of[body]] += 1);
+    found.iter_mut().zip(counts).for_each(|(island, count)| island.rows = room_for(count));
     for (row, body) in chosen.zip(row_bodies) {
         body.into_iter().for_each(|body| found[island_of[body]].rows.push(row));
     }

@@ -4,7 +4,8 @@ use crate::Vec3;
 use crate::body::{ANGULAR, Carried, Flight, Motion, Pose};
 use crate::function::Span;
 use crate::model::{Controls, Model};
-use flexcone_solver::{Block, transient};
+use flexcone_heap::transient;
+use flexcone_solver::Block;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -129,7 +130,7 @@ impl<'a> Motions<'a> {
         let land = |(body, flight): (usize, &mut Option<Flight>)| {
             Some(flight.as_mut()?.advance(model, (&model.bodies[body].form, &poses[body]), response(body), h))
         };
-        self.landings = self.flights.par_iter_mut().with_min_len(CHUNK).enumerate().map(land).collect();
+        self.landings = transient(self.flights.par_iter_mut().with_min_len(CHUNK).enumerate().map(land));
         self.full.par_iter_mut().enumerate().for_each(|(body, motion)| {
             motion.iter_mut().for_each(|own| own.advance(own.with_response(response(body))));
         });

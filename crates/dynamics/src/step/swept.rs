@@ -9,6 +9,7 @@ use super::task::{Effect, Scene, Solved, Task};
 use crate::body::NODES;
 use crate::contact::Row;
 use crate::{Mat3, Mode, Vec3};
+use flexcone_heap::{blank, transient};
 use flexcone_solver::{Bearing, Bed, Error, FIXED, Mass, Pace, Point, Solver, Workspace};
 use rayon::prelude::*;
 
@@ -71,16 +72,10 @@ pub(super) fn solve(
         (core_error, error) = (take_turn(&mut bed)?, bed.error());
     }
     let effect = |(at, &body): (usize, &usize)| Effect::Rigid(bed.response(at).map(|world| axes(body).tr_mul(&world)));
-    let effects = island.bodies.par_iter().with_min_len(CHUNK).enumerate().map(effect).collect();
-    let bearings = bed.into_bearings(|contact, Bearing { impulse, torque, mode }| {
-        let row = &scene.rows[island.rows[own[contact] as usize]];
-        (own[contact], row.frame() * impulse - Vec3::x() * row.pull, (row.frame() * torque).yz(), mode)
-    });
     let mut solved = Solved {
-        impulses: vec![Vec3::zeros(); island.rows.len() + island.ties.len()],
-        torques: vec![[0.0; 2]; if rolls { island.rows.len() } else { 0 }],
+        effects: transient(island.bodies.par_iter().with_min_len(CHUNK).enumerate().map(effect)),
+        impulses: blank(island.rows.len() + island.ties.len()),
         modes: vec![Mode::Open; island.rows.len()],
-        effects,
         error: error.max(core_error),
         converged: error.max(core_error) <= task.solver.tolerance,
         swept: true,
@@ -88,10 +83,16 @@ pub(super) fn solve(
         rho: scene.rhos.get(&island.bodies[0]).copied(),
         ..Solved::default()
     };
-    for (at, impulse, torque, mode) in bearings.into_iter().flatten() {
-        (solved.impulses[at as usize], solved.modes[at as usize]) = (impulse, mode);
-        solved.torques.get_mut(at as usize).into_iter().for_each(|own| *own = torque.into());
-    }
+    // In world axes first, so that no second list of impulses stands beside the bed.
+    let mut torques: Vec<Vec3> = blank(if rolls { island.rows.len() } else { 0 });
+    bed.drain(|contact, Bearing { impulse, torque, mode }| {
+        let at = own[contact] as usize;
+        (solved.impulses[at], solved.modes[at]) = (impulse, mode);
+        torques.get_mut(at).into_iter().for_each(|own| *own = torque);
+    });
+    let rows = || island.rows.par_iter().with_min_len(CHUNK).map(|&row| &scene.rows[row]);
+    rows().zip(&mut solved.impulses).for_each(|(row, own)| *own = row.frame() * *own - Vec3::x() * row.pull);
+    solved.torques = transient(rows().zip(&torques).map(|(row, torque)| (row.frame() * torque).yz().into()));
     core.into_iter().for_each(|core| core.add_to(&mut solved, scene, &others));
     Ok(Some((solved, pace.prefers_a_factor() && !task.sparing)))
 }
@@ -107,8 +108,7 @@ fn bed(
     let mut places = vec![FIXED; island.bodies[island.bodies.len() - 1] + 1 - first];
     (0..).zip(&island.bodies).for_each(|(at, body)| places[body - first] = at);
     let pair = |row: &Row| [0, 1].map(|side| if row.is_free(side) { places[row.pair[side] - first] } else { FIXED });
-    let pairs: Vec<_> =
-        (0..own.len()).into_par_iter().with_min_len(CHUNK).map(|at| pair(&scene.rows[row(at)])).collect();
+    let pairs = transient((0..own.len()).into_par_iter().with_min_len(CHUNK).map(|at| pair(&scene.rows[row(at)])));
     let mass = |at: usize| {
         let (shape, axes) = (&scene.poses[island.bodies[at]].shape, axes(island.bodies[at]));
         Mass::new(shape.mass.recip(), &(axes * shape.inverse_inertia * axes.transpose()))

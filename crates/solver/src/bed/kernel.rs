@@ -2,8 +2,8 @@
 
 use super::wide::{LANES, Wide, Wide3};
 use super::{Mass, Twist};
-use crate::{Law, Mode, transient};
-use rayon::prelude::*;
+use crate::{Law, Mode};
+use flexcone_heap::blank;
 
 /// Contacts side by side. Vectors are in world axes, so no tangents are stored.
 #[derive(Clone, Default)]
@@ -53,9 +53,6 @@ pub(super) struct Tiles {
 
 impl Tiles {
     pub fn new(lengths: Vec<usize>, rolls: bool) -> Self {
-        fn blank<T: Default + Send>(count: usize) -> Vec<T> {
-            transient((0..count).into_par_iter().with_min_len(4096).map(|_| T::default()))
-        }
         let count = lengths.iter().sum();
         Self { batches: blank(count), rolling: blank(if rolls { count } else { 0 }), lengths }
     }

@@ -6,6 +6,7 @@
 
 use super::FIXED;
 use super::wide::LANES;
+use flexcone_heap::blank;
 use rayon::prelude::*;
 
 /// The fewest bodies in a tile that is not the last.
@@ -38,7 +39,7 @@ impl<'a> Graph<'a> {
         let mut starts = vec![0_u32; bodies + 1];
         pairs.iter().flatten().filter(|&&body| body != FIXED).for_each(|&body| starts[body as usize] += 1);
         (1..=bodies).for_each(|body| starts[body] += starts[body - 1]);
-        let mut contacts = vec![0; starts[bodies] as usize];
+        let mut contacts = blank(starts[bodies] as usize);
         for (contact, pair) in pairs.iter().enumerate().rev() {
             for &body in pair.iter().filter(|&&body| body != FIXED) {
                 starts[body as usize] -= 1;

@@ -10,6 +10,7 @@ mod wide;
 pub use pace::Pace;
 
 use crate::{Law, Mat3, Mode, Solver, Vec3};
+use flexcone_heap::blank;
 use kernel::{Sums, Sweep, Tile, Tiles};
 use layout::{EMPTY, Layout};
 use prepare::Scheme;
@@ -148,7 +149,7 @@ impl Bed {
     ) -> Self {
         let (scheme, layout) = (Scheme::of(solver).unwrap_or(Scheme::Auto), Layout::new(bodies, pairs));
         let places = layout.starts[layout.starts.len() - 1];
-        let (mut masses, mut sharers) = (vec![Mass::default(); places], Vec::new());
+        let (mut masses, mut sharers) = (blank::<Mass>(places), Vec::new());
         layout.places.iter().enumerate().for_each(|(body, &place)| masses[place as usize] = mass(body));
         if scheme.is_simultaneous() {
             sharers.resize(bodies, 0.0);
@@ -174,7 +175,7 @@ impl Bed {
         let sums: Vec<Sums> =
             tiles.split().into_par_iter().zip(&layout.batches).zip(&layout.starts).map(fill).collect();
         let Sums { change: closing, other: noise } = sums.into_iter().sum();
-        let unless = |absent: bool| vec![Twist::default(); if absent { 0 } else { places }];
+        let unless = |absent: bool| blank(if absent { 0 } else { places });
         let mut bed = Self {
             law,
             share: if scheme == Scheme::Auto || scheme == Scheme::Apgd { 1.0 } else { solver.lambda },
@@ -265,19 +266,16 @@ impl Bed {
         }
     }
 
-    /// What `read` makes of each contact's index and result, tile by tile.
-    pub fn into_bearings<T: Send>(mut self, read: impl Fn(usize, Bearing) -> T + Sync) -> Vec<Vec<T>> {
-        let of_tile = |(Tile { batches, rolling }, contacts): (Tile, Vec<[u32; LANES]>)| {
-            let mut results = Vec::with_capacity(LANES * batches.len());
+    /// Hands each contact's index and result to `read`, and frees the bed.
+    pub fn drain(mut self, mut read: impl FnMut(usize, Bearing)) {
+        for (Tile { batches, rolling }, contacts) in self.tiles.split().into_iter().zip(self.layout.batches) {
             for (at, (batch, contacts)) in batches.iter().zip(contacts).enumerate() {
                 let (modes, torques) = (batch.modes(), rolling.get(at).map(|own| own.rows.impulse).unwrap_or_default());
                 for lane in (0..LANES).filter(|&lane| contacts[lane] != EMPTY) {
                     let (impulse, torque) = (batch.rows.impulse.lane(lane), torques.lane(lane));
-                    results.push(read(contacts[lane] as usize, Bearing { impulse, torque, mode: modes[lane] }));
+                    read(contacts[lane] as usize, Bearing { impulse, torque, mode: modes[lane] });
                 }
             }
-            results
-        };
-        self.tiles.split().into_par_iter().zip(self.layout.batches).map(of_tile).collect()
+        }
     }
 }
