@@ -31,6 +31,7 @@ struct Saved<'a> {
     deepest: f64,
     stored: f64,
     rhos: Cow<'a, Rhos>,
+    steady: bool,
     flows: Cow<'a, [Tally]>,
 }
 
@@ -58,7 +59,7 @@ impl Simulation {
             snapshot: _,
             workspaces: _,
         } = self;
-        let State { poses, neighbours, touches, wedged, strain, deepest, stored, rhos, flows } = state;
+        let State { poses, neighbours, touches, wedged, strain, deepest, stored, rhos, steady, flows } = state;
         let saved = Saved {
             layout: layout(model),
             steps_taken: *steps_taken,
@@ -74,6 +75,7 @@ impl Simulation {
             deepest: *deepest,
             stored: *stored,
             rhos: Borrowed(rhos),
+            steady: *steady,
             flows: Borrowed(flows),
         };
         postcard::to_stdvec(&saved).expect("a vector takes any bytes, and every list knows its length")
@@ -100,6 +102,7 @@ impl Simulation {
             deepest: saved.deepest,
             stored: saved.stored,
             rhos: saved.rhos.into_owned(),
+            steady: saved.steady,
             flows: saved.flows.into_owned(),
         };
         (self.steps_taken, self.steps_inverted, self.phases) = (saved.steps_taken, saved.steps_inverted, saved.phases);

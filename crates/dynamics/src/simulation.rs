@@ -39,7 +39,7 @@ impl Simulation {
             flexcone_heap::retain_freed_memory();
         }
         let poses: Vec<Pose> = model.bodies.iter().map(|body| Pose::new(&body.form, body.start.clone())).collect();
-        if let Some((body, _)) = model.bodies.iter().zip(&poses).find(|(body, pose)| !pose.is_finite(&body.form)) {
+        if let Some((body, _)) = model.bodies.iter().zip(&poses).find(|(_, pose)| !pose.is_finite()) {
             return Err(format!(
                 "the position or energy of `{}` is beyond the range of numbers; choose other units",
                 body.name

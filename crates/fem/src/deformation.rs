@@ -22,6 +22,11 @@ impl Deformation {
         Self { rotation, strain }
     }
 
+    /// A bound on the norm of F − I.
+    pub fn distortion(&self) -> f64 {
+        (2.0 * ((self.rotation - Mat3::identity()).norm_squared() + self.strain.norm_squared())).sqrt()
+    }
+
     /// The volume over the volume at rest.
     pub(crate) fn volume_ratio(&self) -> f64 {
         (Mat3::identity() + self.strain).determinant()

@@ -23,6 +23,7 @@ pub(crate) struct Facing {
 }
 
 /// The weights of the foot of `point` in a triangle with that area vector.
+#[inline(always)]
 pub(crate) fn foot(point: &Vec3, [a, b, c]: &[Vec3; 3], area: &Vec3) -> [f64; 3] {
     let across = area.cross(&(point - a)) / area.norm_squared();
     let (second, third) = (across.dot(&(c - a)), -across.dot(&(b - a)));
@@ -59,6 +60,7 @@ pub(crate) fn vertex_face(first: &View, vertex: usize, second: &View, triangle: 
 }
 
 /// How far along each of two segments their lines come closest, unless they are parallel.
+#[inline(always)]
 fn crossing([a, b]: [Vec3; 2], [c, d]: [Vec3; 2]) -> Option<[f64; 2]> {
     let (first, second) = (b - a, d - c);
     let common = first.cross(&second);

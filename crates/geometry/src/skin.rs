@@ -38,6 +38,11 @@ impl Skin {
         self.surface.triangles()
     }
 
+    /// Whether it is one convex piece at rest.
+    pub fn is_convex(&self) -> bool {
+        self.surface.convex
+    }
+
     /// The same surface elsewhere.
     pub fn moved(&self, points: Vec<Vec3>) -> Self {
         Self::new(Arc::clone(&self.surface), points)
@@ -119,27 +124,27 @@ impl<'a> View<'a> {
         Self { time, ..self }
     }
 
-    #[inline]
+    #[inline(always)]
     fn blend(&self, [start, end]: [&[Vec3]; 2], node: usize) -> Vec3 {
         if self.time == 0.0 { start[node] } else { start[node] + (end[node] - start[node]) * self.time }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn point(&self, node: usize) -> Vec3 {
         self.blend(self.points, node)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn inward(&self, node: usize) -> Vec3 {
         self.blend(self.inward, node)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn core(&self, node: usize) -> Vec3 {
         self.point(node) + self.inward(node) * self.core_depth
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
         self.surface.triangles()[triangle].map(|node| self.point(node))
     }

@@ -3,7 +3,7 @@
 use crate::measure::Gauge;
 use crate::methods::{self, Iterate};
 use crate::scaled::Scaled;
-use crate::{Error, Mode, Problem, Solver, Vec3, Workspace, shifted};
+use crate::{Error, Mode, Problem, Set, Solver, Vec3, Workspace, shifted};
 use std::time::Instant;
 
 /// A small problem is solved to this fraction of the tolerance if a few more iterations do it. The error of a heavy
@@ -120,6 +120,7 @@ impl Solver {
                 (scaled.gauge.strict(self.tolerance), (POLISH_BUDGET.0 / problem.nodes().max(1)).min(POLISH_BUDGET.1))
             }
         };
+        let same_measure = bench.is_none() && !scaled.posed.sets.contains(&Set::Bilateral);
         let deadline = bench.as_ref().and_then(|bench| bench.deadline);
         let mut record = |iteration: usize, error: f64, last: bool| {
             let Some(Bench { history, .. }) = &mut bench else { return };
@@ -155,7 +156,8 @@ impl Solver {
                 };
                 iterations += 1;
                 scaled.posed.follow(|contact| iterate.r[contact].x);
-                let error = gauge.error(&scaled.posed, &iterate.r, &iterate.u);
+                let known = method.error().filter(|_| same_measure);
+                let error = known.unwrap_or_else(|| gauge.error(&scaled.posed, &iterate.r, &iterate.u));
                 (latest, repeats) = (error, if error == latest { repeats + 1 } else { 0 });
                 if !error.is_finite() {
                     break;

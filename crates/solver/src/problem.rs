@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 /// Below this many nodes, a solve with H is quicker than handing it to another thread.
 const PARALLEL_NODES: usize = 500;
+/// The fewest constraints in a task.
+const PARALLEL_ROWS: usize = 128;
 
 /// One block of Dᵀ: how the velocity of a node enters a constraint's rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -141,6 +143,6 @@ impl Problem {
             }
             sum
         };
-        self.constraints.iter().enumerate().map(own).collect()
+        self.constraints.par_iter().enumerate().with_min_len(PARALLEL_ROWS).map(own).collect()
     }
 }

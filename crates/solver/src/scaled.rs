@@ -4,7 +4,7 @@ use crate::delassus::Delassus;
 use crate::measure::Gauge;
 use crate::{Error, Law, Mat3, Problem, Rolling, Set, Vec3, Workspace, norm, shifted};
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 const POWER_ITERATIONS: usize = 20;
 /// The power method comes from below.
@@ -50,9 +50,11 @@ pub(crate) struct Scaled<'a> {
     pub gauge: Gauge,
     pub tolerance: f64,
     explicit: Option<Delassus>,
-    norm: OnceCell<f64>,
+    norm: OnceLock<f64>,
     /// B, while the factor is too inexact to be used without refinement.
     refinement: Option<Vec<Mat3>>,
+    /// Whether the saddle-point matrix is the condensed one, once it is assembled.
+    condensed: Option<bool>,
     pub factorizations: usize,
 }
 
@@ -85,8 +87,9 @@ impl<'a> Scaled<'a> {
             diagonal,
             tolerance,
             explicit: None,
-            norm: OnceCell::new(),
+            norm: OnceLock::new(),
             refinement: None,
+            condensed: None,
             factorizations: 0,
         }
     }
@@ -166,13 +169,33 @@ impl<'a> Scaled<'a> {
 
     /// Prepares `solve` for the matrix A (N + shift) + B, with A and B block diagonal. No A means the identity.
     pub fn factorize(&mut self, left: Option<&[Mat3]>, added: &[Mat3]) -> Result<(), Error> {
+        self.factorize_without(left, added, &mut Vec::new())
+    }
+
+    /// The same with no impulse on the `omitted` constraints, which are in rising order. The list is cleared unless
+    /// their rows of N are at hand.
+    pub fn factorize_without(
+        &mut self,
+        left: Option<&[Mat3]>,
+        added: &[Mat3],
+        omitted: &mut Vec<usize>,
+    ) -> Result<(), Error> {
+        if self.condensed.is_none() {
+            self.condensed = Some(self.workspace.prepare(self.problem, &self.roots)?);
+        }
+        omitted.retain(|_| self.condensed == Some(true));
         let weight = |index: usize| left.map_or(Mat3::identity(), |left| left[index]);
         let whole: Vec<Mat3> = (0..self.len()).map(|index| added[index] + weight(index) * self.posed.shift).collect();
-        self.factorizations += usize::from(self.workspace.factorize(self.problem, &self.roots, left, &whole)?);
+        self.factorizations += usize::from(self.workspace.factorize(left, &whole, omitted)?);
         // A solve's relative error is about ε/θ for the least step θ.
         let inexact = |block: &Mat3| f64::EPSILON > 0.01 * self.tolerance * block.diagonal().min();
         self.refinement = (left.is_none() && whole.iter().any(inexact)).then(|| added.to_vec());
         Ok(())
+    }
+
+    /// The velocities of the contacts that the factor omits. Unless `whole`, open ones are given no sliding.
+    pub fn omitted_velocities(&self, r: &[Vec3], whole: bool) -> Vec<Vec3> {
+        self.workspace.omitted_velocities(r, &self.posed.free, whole)
     }
 
     /// Solves with the matrix of the last `factorize`.

@@ -55,7 +55,7 @@ impl Motion<'_> {
             self.unsettled < SLIGHT_IMBALANCE && energy < RATES[usize::from(self.stiffened)].powi(2) * last
         });
         self.imbalances.push(energy);
-        if !keep {
+        if !keep || (self.unstrained.is_some() && self.imbalances.len() > 1) {
             let change: Vec<Vec3> = self.mean.iter().zip(&self.base).map(|(y, base)| (y - base) * self.h).collect();
             let (reached, from) = (&self.end.shape.deformations, &self.base_shape.deformations);
             self.assemble(

@@ -2,6 +2,7 @@
 
 use super::Configuration;
 use super::matrix::{self, Layout};
+use super::unstrained::Kept;
 use crate::{Mat3, Vec3};
 use flexcone_fem::{Continuum, Patch, Recovery};
 use flexcone_geometry::{Bounds, Collider, Skin, Surface, TetMesh};
@@ -40,6 +41,7 @@ pub(crate) struct Solid {
     pub unit_energy: f64,
     pub steepness: f64,
     pub layout: Layout,
+    pub(super) unstrained: Kept,
 }
 
 impl Form {
@@ -64,6 +66,7 @@ impl Form {
         let boundary = Collider::from(Skin::new(Arc::new(Surface::of_mesh(&mesh)), mesh.nodes.clone()));
         let solid = Solid {
             layout: Layout::new(&mesh, &continuum),
+            unstrained: Kept::default(),
             recovery: Recovery::new(&continuum),
             boundary: Patch::new(mesh.boundary()),
             unit_energy: continuum.energy_of_unit_strain(),

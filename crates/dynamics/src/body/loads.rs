@@ -76,6 +76,11 @@ impl<'a> Loads<'a> {
         Ok(Self { dead, pressures, torques, turn, theta: model.theta, stiffness })
     }
 
+    /// Whether none follows the surface.
+    pub fn are_dead(&self) -> bool {
+        self.pressures.is_empty() && self.torques.is_empty()
+    }
+
     fn mean_points(&self, [start, end]: [&Configuration; 2]) -> Vec<Vec3> {
         start.points.iter().zip(&end.points).map(|(start, end)| start.lerp(end, self.theta)).collect()
     }
@@ -83,7 +88,7 @@ impl<'a> Loads<'a> {
     /// All the loads over a step between two shapes.
     pub fn forcing(&self, shapes @ [start, _]: [&Configuration; 2]) -> Forcing {
         let mut forcing = self.dead.clone();
-        if self.pressures.is_empty() && self.torques.is_empty() {
+        if self.are_dead() {
             return forcing;
         }
         let points = self.mean_points(shapes);

@@ -21,6 +21,7 @@ mod motion;
 mod pose;
 mod restraint;
 mod rotation;
+mod unstrained;
 
 pub(crate) use attachment::{Attachment, Site};
 pub(crate) use balance::Balance;

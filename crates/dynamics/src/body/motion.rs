@@ -9,6 +9,7 @@ use super::bracing::Bracing;
 use super::holding::Holding;
 use super::loads::Loads;
 use super::rotation::free_turn;
+use super::unstrained::Unstrained;
 use super::{ANGULAR, Assembly, BodyState, Configuration, Form, LINEAR, NODES, Pose, Restraint, Solid};
 use crate::Vec3;
 use crate::function::Span;
@@ -36,6 +37,8 @@ pub(crate) struct Motion<'a> {
     pub(super) pushed: Vec<Vec3>,
     pub(super) bracing: Bracing,
     pub block: Arc<Block>,
+    /// Where `block` comes from, if it was not assembled for this step.
+    pub(super) unstrained: Option<Arc<Unstrained>>,
     /// Whether H leaves out the softening by stress, under which the body would buckle without its contacts.
     pub(super) stiffened: bool,
     /// The shape at which H was assembled, and the y and shape about which f was linearized.
@@ -88,9 +91,10 @@ impl<'a> Motion<'a> {
             end: start.clone(),
             imbalances: Vec::new(),
             unsettled: 0.0,
+            unstrained: None,
             stiffened: false,
         };
-        motion.assemble(&start.shape.deformations, Symmetry::Symmetric).map_err(out_of_range)?;
+        motion.assemble_at_start().map_err(out_of_range)?;
         motion.predict(motion.residual());
         Ok(Some(motion))
     }
@@ -99,18 +103,35 @@ impl<'a> Motion<'a> {
         self.holding.as_ref().map(|holding| holding.restraint)
     }
 
+    fn assemble_at_start(&mut self) -> Result<(), Error> {
+        let shape = &self.start.shape;
+        let plain = self.holding.is_none() && self.loads.are_dead() && Unstrained::serves(shape, self.tolerance);
+        let Some(solid) = self.form.solid.as_ref().filter(|_| plain) else {
+            return self.assemble(&shape.deformations, Symmetry::Symmetric);
+        };
+        let own = Unstrained::of(self.form, solid, self.tangent(solid))?;
+        (self.block, self.assembled_at) = (Arc::clone(&own.block), Arc::clone(&own.shape));
+        self.unstrained = Some(own);
+        Ok(())
+    }
+
+    fn tangent(&self, solid: &Solid) -> Tangent {
+        let (mass, stiffness) = (1.0 + self.theta * self.h * solid.drag, self.theta * self.h * self.h);
+        Tangent { mass, stiffness, blend: self.blend(), tension_only: false }
+    }
+
     /// H = (1 + θhα) M + θh (θh + β) K + θ²h² (K_g + K_p), at the present end of the step.
     /// `symmetry` is that which the loads' stiffness K_p is given.
     pub(super) fn assemble(&mut self, end: &[Deformation], symmetry: Symmetry) -> Result<(), Error> {
         let Some(solid) = &self.form.solid else { return Ok(()) };
         // The old factor goes first, since factors take most of the memory.
         self.form.inertia.iter().for_each(|inertia| self.block = Arc::clone(&inertia.block));
-        let (mass, stiffness) = (1.0 + self.theta * self.h * solid.drag, self.theta * self.h * self.h);
+        self.unstrained = None;
         let block = |tension_only: bool| {
-            let factors = Tangent { mass, stiffness, blend: self.blend(), tension_only };
+            let factors = Tangent { tension_only, ..self.tangent(solid) };
             let mut matrix = Assembly::new(solid, &self.start.shape, end, factors);
             if !tension_only {
-                self.loads.add_stiffness(&mut matrix, self.shapes(), stiffness, symmetry);
+                self.loads.add_stiffness(&mut matrix, self.shapes(), factors.stiffness, symmetry);
             }
             matrix.finish(self.restraint())
         };
@@ -152,7 +173,13 @@ impl<'a> Motion<'a> {
     pub(super) fn in_mean_axes(&self, change: Vec<Vec3>) -> Vec<Vec3> {
         match self.restraint().zip(self.form.solid.as_ref()) {
             Some((restraint, solid)) => restraint.in_mean_axes(solid, change),
-            None => self.start.shape.in_mean_axes(self.form, change, &self.assembled_at),
+            None => {
+                let impulse = self.unstrained.as_ref().map(|own| own.angular_impulse(&change));
+                let mut change = self.start.shape.in_mean_axes(self.form, change, &self.assembled_at);
+                // The inertia at rest would lose angular momentum in proportion to the distortion.
+                impulse.into_iter().for_each(|impulse| change[ANGULAR] = self.start.shape.inverse_inertia * impulse);
+                change
+            }
         }
     }
 
@@ -232,8 +259,7 @@ impl<'a> Motion<'a> {
 
     /// At the start or the end.
     pub fn has_inverted_elements(&self) -> bool {
-        let inverted =
-            |solid: &Solid| self.shapes().iter().any(|shape| !solid.continuum.inverted(&shape.deformations).is_empty());
+        let inverted = |solid: &Solid| self.shapes().iter().any(|shape| !shape.inverted(solid).is_empty());
         self.form.solid.as_ref().is_some_and(inverted)
     }
 }

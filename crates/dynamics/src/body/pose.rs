@@ -1,7 +1,7 @@
 //! A body's state, and what follows from it.
 
 use super::form::inertia_tensor;
-use super::{ANGULAR, Form, LINEAR, NODES};
+use super::{ANGULAR, Form, LINEAR, NODES, Solid};
 use crate::{Mat3, Vec3};
 use flexcone_fem::Deformation;
 use flexcone_geometry::Collider;
@@ -63,6 +63,8 @@ pub(crate) struct Configuration {
     /// M r
     pub moments: Vec<Vec3>,
     pub deformations: Vec<Deformation>,
+    /// The largest of their distortions.
+    pub distortion: f64,
     pub elastic_energy: f64,
 }
 
@@ -74,7 +76,14 @@ impl Configuration {
         let (moments, deformations) =
             (solid.continuum.mass_times(&points), solid.continuum.deformations(displacements));
         let rigid = Self::rigid(rest.mass, inertia_tensor(&points, &moments));
-        Self { elastic_energy: solid.continuum.energy(&deformations), points, moments, deformations, ..rigid }
+        let distortion = deformations.iter().map(Deformation::distortion).fold(0.0, f64::max);
+        let elastic_energy = solid.continuum.energy(&deformations);
+        Self { points, moments, deformations, distortion, elastic_energy, ..rigid }
+    }
+
+    /// The elements that are inside out.
+    pub fn inverted(&self, solid: &Solid) -> Vec<usize> {
+        if self.distortion < 1.0 { Vec::new() } else { solid.continuum.inverted(&self.deformations) }
     }
 
     pub fn rigid(mass: f64, inertia: Mat3) -> Self {
@@ -158,8 +167,12 @@ impl Pose {
     }
 
     /// Whether the body's energies and place can be reported and computed with.
-    pub fn is_finite(&self, form: &Form) -> bool {
-        let sum = self.kinetic_energy(form) + self.shape.elastic_energy + self.axes.sum();
+    pub fn is_finite(&self) -> bool {
+        let BodyState { velocity, spin, elastic_velocities: w, .. } = &self.state;
+        let turning = self.angular_velocity().dot(&self.axes.tr_mul(spin));
+        // At least twice the kinetic energy.
+        let kinetic = self.shape.mass * (velocity.norm_squared() + dot(w, w)) + turning;
+        let sum = kinetic + self.shape.elastic_energy + self.axes.sum();
         sum.is_finite() && self.state.displacements.iter().chain([&self.state.centre]).all(|x| x.norm() < FARTHEST)
     }
 }

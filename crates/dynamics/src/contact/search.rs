@@ -14,6 +14,9 @@ use std::sync::OnceLock;
 
 /// The largest turn over which straight lines stand for a body's path: they miss the arcs by 1% of its radius.
 const LARGEST_TURN: f64 = 0.3;
+/// A convex body cannot meet itself while |F − I| < 1 throughout. The corners of a quadratic element may have three
+/// times the distortion of its points of integration.
+const UNFOLDED: f64 = 0.3;
 /// Bodies or pairs of balls in one task.
 const CHUNK: usize = 4096;
 
@@ -49,9 +52,12 @@ impl Path<'_> {
         let (Collider::Mesh(start), Collider::Mesh(end)) = (&*self.start.collider, &*self.end.collider) else {
             return Default::default();
         };
+        if start.is_convex() && self.start.shape.distortion.max(self.end.shape.distortion) < UNFOLDED {
+            return Default::default();
+        }
         // The faces of an inverted element point inwards, and contacts between them would keep it so.
         let inverted = LazyCell::new(|| -> BTreeSet<usize> {
-            let elements = [self.start, self.end].map(|pose| solid.continuum.inverted(&pose.shape.deformations));
+            let elements = [self.start, self.end].map(|pose| pose.shape.inverted(solid));
             elements.iter().flatten().flat_map(|&element| solid.mesh.element(element)).collect()
         });
         let ignored = |node: usize| inverted.contains(&node);

@@ -5,7 +5,7 @@ use super::motions::Motions;
 use super::task::{Effect, Rhos, Scene, Task};
 use super::{Doubt, Snapshot, State, Stepper, Stop};
 use crate::body::Balance;
-use crate::contact::{Neighbours, Path, Rates, Row, Rows, Verdict, survey};
+use crate::contact::{Neighbours, Path, Rates, Row, Rows, Scale, Verdict, survey};
 use crate::function::Span;
 use crate::joint::{Closure, Linkage};
 use crate::model::Model;
@@ -49,6 +49,8 @@ pub(super) struct Attempt<'a, 's> {
     /// Whether that was the error of sweeps, which a shorter step would not lessen.
     pub swept: bool,
     pub rhos: Rhos,
+    /// Whether no pass so far has changed the rows or the forces.
+    steady: bool,
     /// The last pass or the impact, whichever was harder, if the step may be exported.
     pub snapshot: Option<Snapshot>,
 }
@@ -83,6 +85,7 @@ impl<'a, 's> Attempt<'a, 's> {
             error: 0.0,
             swept: false,
             rhos: state.rhos.clone(),
+            steady: true,
             snapshot: None,
         };
         timed(&mut seconds, || attempt.engage_joints())?;
@@ -121,6 +124,8 @@ impl<'a, 's> Attempt<'a, 's> {
         let (mut wanted, mut stalls) = (asked, 0);
         // Joints alone are solved as fast to any tolerance.
         let direct = self.rows.rows.is_empty() && self.linkage.active().next().is_some();
+        // Where nothing is likely to change, a rough pass would only repeat the checks.
+        let direct = direct || (wanted < ROUGH_TOLERANCE && self.state.steady && self.is_calm());
         let (mut tolerance, mut passes) = (if direct { wanted } else { wanted.max(ROUGH_TOLERANCE) }, 0);
         loop {
             passes += 1;
@@ -132,6 +137,7 @@ impl<'a, 's> Attempt<'a, 's> {
                 }
                 outcome => outcome?,
             };
+            self.steady &= verdict == Verdict::Sound && balance == Balance::Met;
             if verdict == Verdict::Sound && balance == Balance::Met {
                 let sinking = self.rows.rows.iter().map(Row::sinking).fold(0.0, f64::max);
                 let sunk = self.stepper.model.stabilization.bounds_overlap() && sinking > 1.0;
@@ -160,6 +166,16 @@ impl<'a, 's> Attempt<'a, 's> {
                 tolerance = wanted;
             }
         }
+    }
+
+    /// Whether every body is too slow to meet anything that is not within its reach already.
+    fn is_calm(&self) -> bool {
+        self.state.poses.par_iter().with_min_len(CHUNK).all(|pose| {
+            let radius = pose.collider.bounds().map_or(0.0, |bounds| (bounds.max - bounds.min).norm() / 2.0);
+            let speed =
+                pose.state.velocity.norm() + radius * pose.angular_velocity().norm() + pose.fastest_deformation();
+            self.h * speed <= Scale::new(self.stepper.model, [&pose.collider; 2]).margins().reach
+        })
     }
 
     fn pass(&mut self, tolerance: f64, sparing: bool) -> Result<(Outcome, Verdict, Balance), Stop> {
@@ -252,8 +268,8 @@ impl<'a, 's> Attempt<'a, 's> {
 
     fn require_finite(&self) -> Result<(), Stop> {
         let bodies = self.stepper.model.bodies.par_iter().with_min_len(CHUNK).enumerate();
-        let lost = bodies
-            .find_first(|(index, body)| body.form.inertia.is_some() && !self.motions.end(*index).is_finite(&body.form));
+        let lost =
+            bodies.find_first(|(index, body)| body.form.inertia.is_some() && !self.motions.end(*index).is_finite());
         let failure = |name: &str| Stop::Failed(out_of_range(format!("the motion of `{name}` is not finite")));
         lost.map_or(Ok(()), |(_, body)| Err(failure(&body.name)))
     }
@@ -312,7 +328,18 @@ impl<'a, 's> Attempt<'a, 's> {
         };
         let wedged = neighbours.iter().filter(still_wedged).map(|neighbours| neighbours.pair).collect();
         let flows = self.state.flows.clone();
-        State { poses, neighbours, deepest, touches, stored, wedged, strain, rhos: self.rhos, flows }
+        State {
+            poses,
+            neighbours,
+            deepest,
+            touches,
+            stored,
+            wedged,
+            strain,
+            rhos: self.rhos,
+            steady: self.steady,
+            flows,
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! One step of the model: taken whole if it can be, and otherwise in halves.
 
 mod attempt;
+mod awake;
 mod doubts;
 mod factorized;
 mod flows;
@@ -26,6 +27,10 @@ use crate::model::{Controls, Instance, Model};
 use crate::report::{out_of_range, timed};
 use crate::{Inversion, Mode, Overlap, Phases, Report, Shortfall, Vec3};
 use attempt::Attempt;
+use awake::with_a_thread_awake;
+
+/// With this many nodes in solids, a step has work for a second thread throughout.
+const BUSY_NODES: usize = 1000;
 
 /// The world at one instant. Poses and neighbours follow from the bodies' states, bit for bit.
 #[derive(Clone, Debug)]
@@ -42,6 +47,8 @@ pub(crate) struct State {
     pub wedged: Vec<Pair>,
     pub strain: Strain,
     pub rhos: Rhos,
+    /// Whether no pass of the last sub-step changed its rows or forces.
+    pub steady: bool,
     /// What has passed each sink and source.
     pub flows: Vec<Tally>,
 }
@@ -58,13 +65,14 @@ impl State {
             wedged: Vec::new(),
             strain: Strain::at_rest(model),
             rhos: Rhos::new(),
+            steady: false,
             flows: vec![Tally::default(); model.gates.len()],
         }
     }
 
     pub fn inversions(&self, model: &Model) -> Vec<Inversion> {
         let of_body = |(body, pose): (&Instance, &Pose)| {
-            let inverted = body.form.solid.as_ref()?.continuum.inverted(&pose.shape.deformations);
+            let inverted = pose.shape.inverted(body.form.solid.as_ref()?);
             let elements: Vec<u64> = inverted.into_iter().map(|element| body.catalogue.label(element)).collect();
             (!elements.is_empty()).then(|| Inversion { body: body.name.clone(), elements })
         };
@@ -197,6 +205,11 @@ impl<'a> Stepper<'a> {
 
     /// The state one step on, or the cause of the failure.
     pub fn step(&mut self, state: &State) -> Result<State, String> {
+        let busy = state.poses.iter().map(|pose| pose.state.displacements.len()).sum::<usize>() >= BUSY_NODES;
+        if busy { with_a_thread_awake(|| self.advance(state)) } else { self.advance(state) }
+    }
+
+    fn advance(&mut self, state: &State) -> Result<State, String> {
         let separated = self.separate(state, self.steps_taken == 0)?;
         let mut next = self.cover(separated.as_ref().unwrap_or(state), self.steps_taken as f64, 0)?;
         timed(&mut self.phases.update, || next.pass_gates(self.model, self.steps_taken));

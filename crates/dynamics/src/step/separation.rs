@@ -175,5 +175,5 @@ fn displaced(body: &Instance, pose: &Pose, shift: &[Vec3]) -> Result<Pose, Error
         state.displacements.iter_mut().zip(&shift[NODES..]).for_each(|(u, change)| *u += change);
         state
     };
-    Some(Pose::new(form, state)).filter(|pose| pose.is_finite(form)).ok_or(Error::NotFinite)
+    Some(Pose::new(form, state)).filter(|pose| pose.is_finite()).ok_or(Error::NotFinite)
 }

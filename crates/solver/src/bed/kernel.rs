@@ -146,7 +146,7 @@ impl pulp::WithSimd for Measuring<'_> {
 #[inline(always)]
 fn gather(twists: &[Twist], [a, b, c, d]: [u32; LANES], part: usize) -> Wide3 {
     let [a, b, c, d] = [&twists[a as usize], &twists[b as usize], &twists[c as usize], &twists[d as usize]];
-    Wide3::gather([&a.0[part], &b.0[part], &c.0[part], &d.0[part]])
+    Wide3::gather([a.0[part], b.0[part], c.0[part], d.0[part]])
 }
 
 /// The point of the cone for a step from `impulse` against the velocity `u`.
@@ -189,10 +189,13 @@ impl Batch {
     pub fn push(&self, twists: &mut [Twist], masses: &[Mass], impulse: Wide3) {
         let back = Wide3::default() - impulse;
         let torques = [self.levers[0].cross(impulse), self.levers[1].cross(back)];
-        for lane in 0..LANES {
-            let (first, second) = (self.bodies[0][lane] as usize, self.bodies[1][lane] as usize);
-            twists[first].add(&masses[first], impulse.array(lane), torques[0].array(lane));
-            twists[second].add(&masses[second], back.array(lane), torques[1].array(lane));
+        for (lane, impulse) in impulse.scatter().into_iter().enumerate() {
+            for (side, sign) in [1.0, -1.0].into_iter().enumerate() {
+                let body = self.bodies[side][lane] as usize;
+                let (twist, mass) = (&mut twists[body], &masses[body]);
+                twist.0[0] = twist.0[0] + impulse * Wide::splat(sign * mass.inverse());
+                twist.turn(mass, torques[side].array(lane));
+            }
         }
     }
 

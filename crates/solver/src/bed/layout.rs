@@ -11,8 +11,8 @@ use rayon::prelude::*;
 
 /// The fewest bodies in a tile that is not the last.
 const TILE: usize = 768;
-/// Unfilled batches that wait for a contact that fits them.
-const WAITING: usize = 8;
+/// Unfilled batches that wait for a contact that fits them. A brick alone can open sixteen.
+const WAITING: usize = 32;
 /// A lane with no contact.
 pub(super) const EMPTY: u32 = u32::MAX;
 

@@ -15,50 +15,42 @@ use kernel::{Sums, Sweep, Tile, Tiles};
 use layout::{EMPTY, Layout};
 use prepare::Scheme;
 use rayon::prelude::*;
-use wide::LANES;
+use wide::{LANES, Wide};
 
 /// Stands for any body that impulses do not move.
 pub const FIXED: u32 = u32::MAX;
 /// Bodies in one task of a loop over them.
 const CHUNK: usize = 4096;
 
-/// M⁻¹ of a rigid body, in world axes.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Mass {
-    inverse: f64,
-    /// xx, yy, zz, xy, yz, xz
-    turning: [f64; 6],
-}
+/// M⁻¹ of a rigid body, in world axes: the columns of the inverse inertia, and under the first the inverse mass.
+#[derive(Clone, Copy, Default)]
+pub struct Mass([Wide; 3]);
 
 impl Mass {
     pub fn new(inverse: f64, inverse_inertia: &Mat3) -> Self {
-        let turning = [(0, 0), (1, 1), (2, 2), (0, 1), (1, 2), (0, 2)].map(|at| inverse_inertia[at]);
-        Self { inverse, turning }
+        let mut columns = inverse_inertia.symmetric_part().data.0.map(|[x, y, z]| Wide([x, y, z, 0.0]));
+        columns[0].0[3] = inverse;
+        Self(columns)
+    }
+
+    #[inline(always)]
+    fn inverse(&self) -> f64 {
+        self.0[0].0[3]
     }
 
     fn inverse_inertia(&self) -> Mat3 {
-        let [xx, yy, zz, xy, yz, xz] = self.turning;
-        Mat3::new(xx, xy, xz, xy, yy, yz, xz, yz, zz)
+        Mat3::from_columns(&self.0.map(Wide::vector))
     }
 }
 
-/// The change of a body's velocity and angular velocity.
+/// The change of a body's velocity and angular velocity. Each is padded to a whole vector register.
 #[derive(Clone, Copy, Default)]
-struct Twist([Vec3; 2]);
+struct Twist([Wide; 2]);
 
 impl Twist {
     #[inline(always)]
-    fn add(&mut self, mass: &Mass, [x, y, z]: [f64; 3], torque: [f64; 3]) {
-        let [[a, b, c]] = &mut self.0[0].data.0;
-        (*a, *b, *c) = (*a + mass.inverse * x, *b + mass.inverse * y, *c + mass.inverse * z);
-        self.turn(mass, torque);
-    }
-
-    #[inline(always)]
-    fn turn(&mut self, mass: &Mass, [x, y, z]: [f64; 3]) {
-        let ([xx, yy, zz, xy, yz, xz], [[a, b, c]]) = (mass.turning, &mut self.0[1].data.0);
-        (*a, *b, *c) =
-            (*a + (xx * x + xy * y + xz * z), *b + (xy * x + yy * y + yz * z), *c + (xz * x + yz * y + zz * z));
+    fn turn(&mut self, Mass([a, b, c]): &Mass, [x, y, z]: [f64; 3]) {
+        self.0[1] = self.0[1] + (*a * Wide::splat(x) + *b * Wide::splat(y) + *c * Wide::splat(z));
     }
 }
 
@@ -223,9 +215,10 @@ impl Bed {
     /// Steps every contact once.
     pub fn sweep(&mut self) {
         let momentum = self.momentum.beta();
+        let factor = Wide::splat(momentum);
         let extrapolate = |(now, previous): (&mut [Twist], &mut [Twist])| {
             for (now, previous) in now.iter_mut().zip(previous) {
-                let moved = [0, 1].map(|part| now.0[part] + (now.0[part] - previous.0[part]) * momentum);
+                let moved = [0, 1].map(|part| now.0[part] + (now.0[part] - previous.0[part]) * factor);
                 *previous = std::mem::replace(now, Twist(moved));
             }
         };
@@ -255,14 +248,14 @@ impl Bed {
 
     /// How the impulses change a body's velocity and angular velocity.
     pub fn response(&self, body: usize) -> [Vec3; 2] {
-        self.twists[self.layout.places[body] as usize].0
+        self.twists[self.layout.places[body] as usize].0.map(Wide::vector)
     }
 
     /// Adds the effect of impulses from outside the bed to a body's response.
     pub fn kick(&mut self, body: usize, change: [Vec3; 2]) {
         let place = self.layout.places[body] as usize;
         for twist in [self.twists.get_mut(place), self.previous.get_mut(place)].into_iter().flatten() {
-            twist.0 = [twist.0[0] + change[0], twist.0[1] + change[1]];
+            twist.0 = [0, 1].map(|part| twist.0[part] + Wide(change[part].push(0.0).into()));
         }
     }
 

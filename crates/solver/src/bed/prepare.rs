@@ -74,7 +74,7 @@ pub(super) fn fill(
     let turning = masses.map(Mass::inverse_inertia);
     let own = [0, 1].map(|side| {
         let arm = point.levers[side].cross_matrix();
-        Mat3::identity() * masses[side].inverse - arm * turning[side] * arm
+        Mat3::identity() * masses[side].inverse() - arm * turning[side] * arm
     });
     let soft = point.normal * point.normal.transpose() * point.compliance;
     let scale = (own[0].trace() + own[1].trace() + point.compliance) / 3.0;

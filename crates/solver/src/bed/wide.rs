@@ -68,6 +68,11 @@ impl Wide {
         Self(by_lane!(self, self, |a, _same| if a == 0.0 { 0.0 } else { a.recip() }))
     }
 
+    /// The first three lanes.
+    pub fn vector(self) -> Vec3 {
+        Vec3::new(self.0[0], self.0[1], self.0[2])
+    }
+
     pub fn sum(self) -> f64 {
         self.0.iter().sum()
     }
@@ -83,10 +88,24 @@ impl Mul<Wide> for Wide3 {
     }
 }
 
+#[inline(always)]
+fn transposed([Wide(a), Wide(b), Wide(c), Wide(d)]: [Wide; LANES]) -> [Wide; LANES] {
+    let column = |at: usize| Wide([a[at], b[at], c[at], d[at]]);
+    [column(0), column(1), column(2), column(3)]
+}
+
 impl Wide3 {
+    /// From the vector of each lane.
     #[inline(always)]
-    pub fn gather([a, b, c, d]: [&Vec3; LANES]) -> Self {
-        Self([Wide([a.x, b.x, c.x, d.x]), Wide([a.y, b.y, c.y, d.y]), Wide([a.z, b.z, c.z, d.z])])
+    pub fn gather(vectors: [Wide; LANES]) -> Self {
+        let [x, y, z, _] = transposed(vectors);
+        Self([x, y, z])
+    }
+
+    /// The vector of each lane.
+    #[inline(always)]
+    pub fn scatter(self) -> [Wide; LANES] {
+        transposed([self.0[0], self.0[1], self.0[2], Wide::default()])
     }
 
     #[inline(always)]

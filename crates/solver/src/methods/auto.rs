@@ -72,6 +72,7 @@ pub(super) struct Auto {
     errors: Vec<f64>,
     goal: f64,
     latest: Iterate,
+    latest_error: f64,
 }
 
 impl Auto {
@@ -93,6 +94,7 @@ impl Auto {
             errors: Vec::new(),
             goal: f64::INFINITY,
             latest: from.clone(),
+            latest_error: f64::INFINITY,
         }
     }
 
@@ -167,6 +169,10 @@ impl Auto {
 }
 
 impl Iteration for Auto {
+    fn error(&self) -> Option<f64> {
+        Some(self.latest_error)
+    }
+
     /// What sweeps leave is the smooth error that lets a stack sink, which a few solves with the factor remove.
     fn polish(&mut self, scaled: &Scaled, iterations: usize) {
         if matches!(self.turn, Turn::Sweeps(_)) && iterations >= WORTH_A_FACTOR {
@@ -178,17 +184,19 @@ impl Iteration for Auto {
         if self.turn_is_over(scaled.tolerance) {
             self.next_turn(scaled);
         }
-        self.latest = match &mut self.turn {
-            Turn::Sweeps(sweeps) => sweeps.advance(scaled),
+        let method: &mut dyn Iteration = match &mut self.turn {
+            Turn::Sweeps(sweeps) => sweeps,
             Turn::Weighted => {
                 self.since_newton += 1;
-                self.weighted.get_or_insert_with(|| Weighted::new(scaled, &self.best.0)).advance(scaled)
+                self.weighted.get_or_insert_with(|| Weighted::new(scaled, &self.best.0))
             }
-            Turn::Settle(settling) => settling.advance(scaled),
-            Turn::Newton(newton) => newton.advance(scaled),
-            Turn::Single(admm) => admm.advance(scaled),
-        }?;
-        let error = scaled.error(&self.latest.r, &self.latest.u);
+            Turn::Settle(settling) => settling,
+            Turn::Newton(newton) => newton,
+            Turn::Single(admm) => admm,
+        };
+        let latest = method.advance(scaled)?;
+        let error = method.error().unwrap_or_else(|| scaled.error(&latest.r, &latest.u));
+        (self.latest, self.latest_error) = (latest, error);
         if error < self.best.1 {
             self.best = (self.latest.clone(), error);
         }

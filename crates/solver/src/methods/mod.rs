@@ -59,6 +59,11 @@ pub(crate) trait Iteration {
     /// Does one solve with the saddle-point matrix, one sweep or one gradient step.
     fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error>;
 
+    /// The error without units of the last iterate, if the method has measured it.
+    fn error(&self) -> Option<f64> {
+        None
+    }
+
     /// Says that the tolerance is met, and that only so many iterations are left for further digits.
     fn polish(&mut self, _scaled: &Scaled, _iterations: usize) {}
 

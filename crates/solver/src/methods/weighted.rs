@@ -6,6 +6,9 @@
 //!
 //! With Θ the diagonal of steps, the state is t = Θ^½ z + Θ^(−½) y, and z and y come from projecting it. Exact
 //! friction projects as Alart and Curnier (1991) do, normal part first, and so needs no anti-relaxation term.
+//!
+//! An infinite step takes a contact out of the matrix. In a pile that is right for a third to two thirds of them, and
+//! the factor of the others costs a small part of the whole one.
 
 use super::anderson::Anderson;
 use super::{BILATERAL_RHO, Iterate, Iteration};
@@ -26,6 +29,13 @@ const LARGEST_FACTOR: f64 = 30.0;
 const LEAST_WAIT: usize = 10;
 /// Progress is slow if the residual falls by less than this factor in this many iterations.
 const SLOW: (f64, usize) = (0.4, 5);
+/// An open contact is omitted from the factor if its normal step is this many times the typical one of closed contacts.
+/// If it closes after all, it comes back with the second times that step.
+const OMISSION: (f64, f64) = (3.0, 0.1);
+/// A review is also due when omitted contacts that close make this share of the error, after so many iterations.
+const CLOSING: (f64, usize) = (0.9, 3);
+/// With this many constraints, one thread measures an iterate while another extrapolates from it.
+const WORTH_SHARING: usize = 300;
 
 pub(super) struct Weighted {
     t: Vec<Vec3>,
@@ -35,8 +45,13 @@ pub(super) struct Weighted {
     /// The least residual so far, after each iteration since the last review.
     residuals: Vec<f64>,
     factorized: bool,
+    /// The open contacts that the factor leaves out, in rising order.
+    omitted: Vec<usize>,
+    /// The geometric mean of Θ^½ over the normals of closed contacts, when those were chosen.
+    typical_root: f64,
     /// The least step for now.
     floor: f64,
+    error: f64,
 }
 
 /// The set that Θ^½ γ lies in.
@@ -59,18 +74,24 @@ impl Weighted {
             _ => (from.r[index] - from.u[index], Vec3::repeat(1.0)),
         };
         let (t, roots): (Vec<Vec3>, Vec<Vec3>) = rows.clone().map(start).unzip();
-        let floor = (FLOOR_OVER_ERROR * scaled.error(&from.r, &from.u)).clamp(STEP_LIMITS.0, 1.0);
+        let error = scaled.error(&from.r, &from.u);
         let mut method = Self {
             t: t.clone(),
             roots,
             anderson: Anderson::default(),
             residuals: Vec::new(),
             factorized: false,
-            floor,
+            omitted: Vec::new(),
+            typical_root: 1.0,
+            floor: (FLOOR_OVER_ERROR * error).clamp(STEP_LIMITS.0, 1.0),
+            error,
         };
         let defect = |i: usize| from.r[i].component_mul(&method.roots[i]) - method.project(scaled, i, &t[i]);
         let noise = norm(&rows.clone().map(defect).collect::<Vec<_>>()) / (t.len() as f64).sqrt();
-        rows.for_each(|index| method.review(scaled, index, &t[index], noise));
+        rows.clone().for_each(|index| method.review(scaled, index, &t[index], noise));
+        // What bore no load in a warm start seldom does in the solution, even if it is closing now.
+        let warm = from.r.iter().any(|r| r.x > 0.0);
+        method.omit(scaled, |index| warm && from.r[index] == Vec3::zeros());
         method
     }
 
@@ -122,6 +143,35 @@ impl Weighted {
             && (residual <= 1.5 * least || count >= 4 * LEAST_WAIT)
     }
 
+    /// `image` is that of t under the map, and `residual` their distance.
+    fn review_all(&mut self, scaled: &Scaled, mut image: Vec<Vec3>, r: &[Vec3], residual: f64) {
+        let omitted: Vec<(usize, Vec3)> =
+            self.omitted.iter().copied().zip(scaled.omitted_velocities(r, true)).collect();
+        omitted.iter().for_each(|&(index, u)| image[index] = -u.component_div(&self.roots[index]));
+        self.floor = (self.floor * FLOOR_DECAY).max(STEP_LIMITS.0);
+        let (before, noise) = (std::mem::replace(&mut self.t, image), residual / (r.len() as f64).sqrt());
+        (0..r.len()).for_each(|index| self.review(scaled, index, &before[index], noise));
+        for (index, u) in omitted.into_iter().filter(|(_, u)| u.x < 0.0) {
+            let normal = self.typical_root.min(self.roots[index].x) * OMISSION.1.sqrt();
+            let tangential = self.roots[index].y.min(normal * ANISOTROPY_LIMITS.1.sqrt());
+            self.roots[index] = Vec3::new(normal, tangential, tangential);
+            self.t[index] = -u.component_div(&self.roots[index]);
+        }
+        self.omit(scaled, |_| false);
+        (self.anderson, self.residuals, self.factorized) = (Anderson::default(), Vec::new(), false);
+    }
+
+    /// Omits the contacts that are clearly open, and those that are `idle`.
+    fn omit(&mut self, scaled: &Scaled, idle: impl Fn(usize) -> bool) {
+        let closed = self.t.iter().zip(&self.roots).filter(|(t, _)| t.x > 0.0).map(|(_, roots)| roots.x.ln());
+        self.typical_root = (closed.clone().sum::<f64>() / closed.count().max(1) as f64).exp();
+        let open =
+            |index: usize| self.t[index].x <= 0.0 && self.roots[index].x >= OMISSION.0.sqrt() * self.typical_root;
+        // Under the relaxed law, sliding can close a contact.
+        let watchable = |index| matches!((scaled.set(index), scaled.posed.law), (Set::Cone { .. }, Law::Coulomb));
+        self.omitted = (0..scaled.len()).filter(|&index| watchable(index) && (open(index) || idle(index))).collect();
+    }
+
     pub fn just_reviewed(&self) -> bool {
         self.residuals.is_empty()
     }
@@ -133,10 +183,14 @@ impl Weighted {
 }
 
 impl Iteration for Weighted {
+    fn error(&self) -> Option<f64> {
+        Some(self.error)
+    }
+
     fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error> {
-        let steps: Vec<Vec3> = self.roots.iter().map(|root| root.component_mul(root)).collect();
         if !std::mem::replace(&mut self.factorized, true) {
-            scaled.factorize(None, &steps.iter().map(Mat3::from_diagonal).collect::<Vec<_>>())?;
+            let steps = self.roots.iter().map(|root| Mat3::from_diagonal(&root.component_mul(root)));
+            scaled.factorize_without(None, &steps.collect::<Vec<_>>(), &mut self.omitted)?;
         }
         if !scaled.posed.rolling.is_empty() {
             let normal = |i: usize| self.project(scaled, i, &self.t[i]).x / self.roots[i].x;
@@ -147,17 +201,26 @@ impl Iteration for Weighted {
         let y: Vec<Vec3> = rows.clone().map(|i| self.t[i] - self.project(scaled, i, &self.t[i])).collect();
         let pull: Vec<Vec3> = rows.clone().map(|i| (self.t[i] - y[i] * 2.0).component_mul(&self.roots[i])).collect();
         let r = scaled.solve(&difference(&pull, &scaled.posed.free));
-        let u: Vec<Vec3> = rows.clone().map(|i| pull[i] - r[i].component_mul(&steps[i])).collect();
-        let image: Vec<Vec3> = rows.clone().map(|i| r[i].component_mul(&self.roots[i]) + y[i]).collect();
-        let residual = norm(&difference(&image, &self.t));
-        self.floor = self.floor.min(FLOOR_OVER_ERROR * scaled.error(&r, &u)).max(STEP_LIMITS.0);
-        if self.review_due(residual) {
-            self.floor = (self.floor * FLOOR_DECAY).max(STEP_LIMITS.0);
-            let before = std::mem::replace(&mut self.t, image);
-            rows.for_each(|index| self.review(scaled, index, &before[index], residual / (before.len() as f64).sqrt()));
-            (self.anderson, self.residuals, self.factorized) = (Anderson::default(), Vec::new(), false);
+        let stretched = |i: usize| r[i].component_mul(&self.roots[i]);
+        let mut u: Vec<Vec3> = rows.clone().map(|i| pull[i] - stretched(i).component_mul(&self.roots[i])).collect();
+        let mut image: Vec<Vec3> = rows.map(|i| stretched(i) + y[i]).collect();
+        self.omitted.iter().for_each(|&index| image[index] = self.t[index]);
+        let mut measure = || {
+            self.omitted.iter().zip(scaled.omitted_velocities(&r, false)).for_each(|(&index, own)| u[index] = own);
+            scaled.error(&r, &u)
+        };
+        let mut extrapolate = || (norm(&difference(&image, &self.t)), self.anderson.next(&self.t, image.clone()));
+        let (error, (residual, next)) =
+            if r.len() >= WORTH_SHARING { rayon::join(measure, extrapolate) } else { (measure(), extrapolate()) };
+        let closing = |weight: &dyn Fn(usize) -> f64| {
+            self.omitted.iter().map(|&index| (u[index].x.min(0.0) / weight(index)).powi(2)).sum::<f64>().sqrt()
+        };
+        let (residual, closing) = (residual.hypot(closing(&|index| self.roots[index].x)), closing(&|_| 1.0));
+        (self.error, self.floor) = (error, self.floor.min(FLOOR_OVER_ERROR * error).max(STEP_LIMITS.0));
+        if self.review_due(residual) || (self.residuals.len() >= CLOSING.1 && closing > CLOSING.0 * error * norm(&r)) {
+            self.review_all(scaled, image, &r, residual);
         } else {
-            self.t = self.anderson.next(&self.t, image);
+            self.t = next;
         }
         Ok(Iterate { r, u })
     }

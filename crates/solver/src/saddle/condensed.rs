@@ -92,11 +92,7 @@ impl<'a> Condensation<'a> {
             self.fill(batch, values, (&halves, roots), symmetry);
         });
         if symmetry == Symmetry::Symmetric {
-            for row in 0..pattern.size() {
-                let above =
-                    pattern.entries(row).zip(pattern.columns(row)).filter(|(_, column)| **column as usize > row);
-                above.for_each(|(entry, _)| values[entry] = values[mirror[entry] as usize].transpose());
-            }
+            reflect(pattern, mirror, &mut values);
         }
         BlockMatrix { pattern: Arc::clone(pattern), values, symmetry }
     }
@@ -130,6 +126,23 @@ impl<'a> Condensation<'a> {
             }
         }
     }
+}
+
+/// Fills the blocks above the diagonal from those below it.
+fn reflect(pattern: &Pattern, mirror: &[u32], mut values: &mut [Mat3]) {
+    let halve = |row: usize| {
+        let (columns, own) = (pattern.columns(row), values.split_off_mut(..pattern.entries(row).len()));
+        let (lower, upper) = own.unwrap_or_default().split_at_mut(columns.partition_point(|&at| at as usize <= row));
+        (&*lower, upper)
+    };
+    let (lowers, uppers): (Vec<&[Mat3]>, Vec<_>) = (0..pattern.size()).map(halve).unzip();
+    uppers.into_par_iter().enumerate().with_min_len(64).for_each(|(row, upper)| {
+        let places = pattern.entries(row).zip(pattern.columns(row)).skip(lowers[row].len());
+        for (block, (entry, &column)) in upper.iter_mut().zip(places) {
+            let column = column as usize;
+            *block = lowers[column][mirror[entry] as usize - pattern.entries(column).start].transpose();
+        }
+    });
 }
 
 fn entries(problem: &Problem, body: usize, rows: Range<usize>) -> impl Iterator<Item = Entry<'_>> {

@@ -8,18 +8,20 @@
 //! With A = I and B = ρI this is (33a) of Tasora et al. (2021), for the change of velocity.
 
 mod condensed;
+mod omitted;
 mod whole;
 
 use crate::sparse::{Factor, Reach};
 use crate::{Analysis, Block, BlockMatrix, Error, Mat3, Pattern, Problem, Symmetry, Term, Vec3};
 use condensed::Condensation;
+use omitted::Omitted;
 use std::sync::{Arc, Weak};
 
-/// A solve is taken to need this many factorizations. The whole matrix counts for more: its solves are slower too.
-const FACTORIZATIONS: [f64; 2] = [2.0, 2.5];
-/// In a heap of this many solids, the whole matrix is taken to cost as much as the bodies and N together, unless N
-/// costs this many times the bodies.
-const HEAP: (usize, f64) = (4, 10.0);
+/// What the factorizations of a solve cost, in those of N and of the whole matrix. Most factors of N omit the open
+/// contacts, and solves with the whole one are slower too.
+const FACTORIZATIONS: [f64; 2] = [2.0, 5.0];
+/// In a heap of this many solids, the whole matrix is not considered unless N costs this many times the bodies.
+const HEAP: (usize, f64) = (4, 20.0);
 
 /// What one island keeps between solves: the analyses while the patterns hold, and the factor while the values do.
 /// It only saves time, and never changes a result.
@@ -36,6 +38,9 @@ pub struct Workspace {
     factor: Option<Factor>,
     /// The A and B whose numbers `factor` holds.
     applied: Option<(Option<Vec<Mat3>>, Vec<Mat3>)>,
+    /// That of `matrix`, and what `factor` leaves out of it.
+    analysis: Option<Arc<Analysis>>,
+    omitted: Omitted,
     /// Only the constraints' rows are loaded or read, so a solve skips much of the bodies' interiors.
     reach: Reach,
 }
@@ -76,23 +81,30 @@ impl Workspace {
         self.source = None;
     }
 
-    /// Returns whether there was anything to do.
-    pub(crate) fn factorize(
-        &mut self,
-        problem: &Problem,
-        roots: &[f64],
-        left: Option<&[Mat3]>,
-        shift: &[Mat3],
-    ) -> Result<bool, Error> {
+    /// Assembles the matrix unless it is at hand, and returns whether it is the condensed one.
+    pub(crate) fn prepare(&mut self, problem: &Problem, roots: &[f64]) -> Result<bool, Error> {
         if !self.source.as_ref().is_some_and(|source| source.is(problem, roots)) {
             (self.source, self.applied) = (None, None);
             self.assemble(problem, roots)?;
             self.source = Some(Source::of(problem, roots));
         }
-        if self.applied.as_ref().is_some_and(|applied| applied.0.as_deref() == left && applied.1 == shift) {
+        Ok(self.analysis.iter().zip(&self.known[0]).any(|(used, condensed)| Arc::ptr_eq(used, condensed)))
+    }
+
+    /// Follows `prepare`. The `omitted` constraints get no impulse. Returns whether there was anything to do.
+    pub(crate) fn factorize(
+        &mut self,
+        left: Option<&[Mat3]>,
+        shift: &[Mat3],
+        omitted: &[usize],
+    ) -> Result<bool, Error> {
+        let same = |applied: &(Option<Vec<Mat3>>, Vec<Mat3>)| applied.0.as_deref() == left && applied.1 == shift;
+        if self.applied.as_ref().is_some_and(same) && self.omitted.rows == omitted {
             return Ok(false);
         }
-        self.applied = None;
+        if self.applied.take().is_none() || self.omitted.rows != omitted {
+            self.lay_out(shift.len(), omitted);
+        }
         let (matrix, factor) = self.matrix.as_mut().zip(self.factor.as_mut()).expect("both were just made");
         let mut weighed = left.map(|_| BlockMatrix { symmetry: Symmetry::Unsymmetric, ..matrix.clone() });
         let matrix = weighed.as_mut().unwrap_or(matrix);
@@ -121,10 +133,29 @@ impl Workspace {
         let own = problem.constraints.iter().zip(roots).zip(first..);
         let own =
             own.map(|((own, root), row)| matrix.diagonal(row) - Mat3::from_diagonal(&own.compliance) / *root / *root);
-        (self.diagonal, self.reach) = (own.collect(), analysis.reach(first));
-        self.factor.get_or_insert_with(|| Factor::new(Arc::clone(&analysis))).lay_out(analysis);
-        self.matrix = Some(matrix);
+        (self.diagonal, self.matrix, self.analysis) = (own.collect(), Some(matrix), Some(analysis));
         Ok(())
+    }
+
+    fn lay_out(&mut self, constraints: usize, omitted: &[usize]) {
+        let mut analysis = self.analysis.clone().expect("methods prepare before they factorize");
+        let first = analysis.pattern().size() - constraints;
+        self.omitted = Omitted::default();
+        if !omitted.is_empty() {
+            self.omitted = Omitted::new(self.matrix(), omitted);
+            analysis = Arc::new(analysis.omitting(|row| omitted.binary_search(&row).is_ok()));
+        }
+        self.reach = analysis.reach(first);
+        self.factor.get_or_insert_with(|| Factor::new(Arc::clone(&analysis))).lay_out(analysis);
+    }
+
+    fn matrix(&self) -> &BlockMatrix {
+        self.matrix.as_ref().expect("methods prepare before they factorize")
+    }
+
+    /// N r + q at each omitted contact. Unless `whole`, an open one is given no sliding, on which no error depends.
+    pub(crate) fn omitted_velocities(&self, r: &[Vec3], q: &[Vec3], whole: bool) -> Vec<Vec3> {
+        self.omitted.velocities(self.matrix(), r, q, whole)
     }
 
     fn cheaper_matrix(&mut self, problem: &Problem, roots: &[f64]) -> Result<(BlockMatrix, Arc<Analysis>), Error> {
@@ -138,7 +169,7 @@ impl Workspace {
         let solids = problem.blocks.iter().filter_map(|block| Some(block.factor()?.analysis().operations()));
         let (count, bodies) = (solids.clone().count(), solids.sum::<f64>());
         let heap = count >= HEAP.0 && analysis.operations() <= HEAP.1 * bodies;
-        if cost > bodies + if heap { analysis.operations() } else { 0.0 } {
+        if cost > bodies && !heap {
             let whole = whole::matrix(problem, roots, Vec::new());
             let other = self.analysis(1, &whole.pattern)?;
             if other.operations() < cost {

@@ -2,7 +2,7 @@
 
 use super::ordering::best_tree;
 use super::tile::{BLOCKS, ROWS};
-use super::tree::{Tree, inverse};
+use super::tree::{Tree, inverse, operations};
 use super::{Pattern, Reach};
 use crate::Error;
 use std::ops::Range;
@@ -20,10 +20,12 @@ pub struct Analysis {
     /// The block row that is eliminated in each place.
     pub(super) order: Vec<u32>,
     /// For each block of the pattern, the one across the diagonal.
-    pub(super) mirror: Vec<u32>,
+    pub(super) mirror: Arc<Vec<u32>>,
     pub(super) panels: Vec<Panel>,
     /// What a thread takes at a time: first the branches, which depend on no others, and then each panel of the trunk.
     pub(super) jobs: Vec<Range<usize>>,
+    /// The first panel and the width of each supernode, for each branch and last for the trunk.
+    stages: Vec<Vec<(usize, usize)>>,
     /// The panel of each reordered block column.
     owners: Vec<u32>,
     pub(super) whole: Reach,
@@ -67,32 +69,67 @@ impl Analysis {
         let stages = stages(&tree);
         let sequence: Vec<u32> = stages.iter().flatten().flat_map(|&node| &tree.nodes[node].columns).copied().collect();
         let order: Vec<u32> = sequence.iter().map(|&column| tree.order[column as usize]).collect();
-        let mut analysis = Self {
-            whole: Reach { places: inverse(&order), ..Reach::default() },
-            mirror: pattern.mirror(),
+        let mut analysis = Self::without_panels((Arc::new(pattern.mirror()), pattern), order);
+        let places = inverse(&sequence);
+        analysis.lay_out(&stages, |&node, rows| {
+            let node = &tree.nodes[node];
+            rows.extend(node.columns.iter().chain(&node.below).map(|&row| places[row as usize]));
+            rows[node.columns.len()..].sort_unstable();
+            node.columns.len()
+        });
+        Ok(analysis)
+    }
+
+    /// That of the matrix without some rows and their columns, in the same order. They get the place after the last.
+    pub(crate) fn omitting(&self, omitted: impl Fn(usize) -> bool) -> Self {
+        let order = self.order.iter().copied().filter(|&row| !omitted(row as usize)).collect();
+        let mut analysis = Self::without_panels((Arc::clone(&self.mirror), Arc::clone(&self.pattern)), order);
+        let places: Vec<u32> = self.order.iter().map(|&row| analysis.whole.places[row as usize]).collect();
+        let size = analysis.order.len() as u32;
+        let kept =
+            |rows: &[u32]| rows.iter().map(|&row| places[row as usize]).filter(|&row| row < size).collect::<Vec<_>>();
+        analysis.lay_out(&self.stages, |&(first, width), rows| {
+            let panel = &self.panels[first];
+            *rows = kept(&panel.rows[..panel.height]);
+            kept(&panel.rows[..width]).len()
+        });
+        analysis
+    }
+
+    fn without_panels((mirror, pattern): (Arc<Vec<u32>>, Arc<Pattern>), order: Vec<u32>) -> Self {
+        let mut places = vec![order.len() as u32; pattern.size()];
+        (0..).zip(&order).for_each(|(at, &row)| places[row as usize] = at);
+        Self {
+            whole: Reach { places, ..Reach::default() },
+            mirror,
             pattern,
             order,
             panels: Vec::new(),
             jobs: Vec::new(),
+            stages: Vec::new(),
             owners: Vec::new(),
-            operations: tree.operations(),
-        };
-        let (places, mut rows) = (inverse(&sequence), Vec::new());
-        for stage in stages {
-            let first = analysis.panels.len();
-            for node in stage.into_iter().map(|node| &tree.nodes[node]) {
-                rows.clear();
-                rows.extend(node.columns.iter().chain(&node.below).map(|&row| places[row as usize]));
-                rows[node.columns.len()..].sort_unstable();
-                let width = node.columns.len();
-                (0..width).step_by(WIDEST).for_each(|from| analysis.push(&rows[from..], WIDEST.min(width - from)));
-            }
-            analysis.jobs.push(first..analysis.panels.len());
+            operations: 0.0,
         }
-        let trunk = analysis.jobs.pop().into_iter().flatten();
-        analysis.jobs.extend(trunk.map(|panel| panel..panel + 1));
-        analysis.list_updates();
-        Ok(analysis)
+    }
+
+    /// `list` gives a supernode's rows in rising order, and returns how many of them are its columns.
+    fn lay_out<Node>(&mut self, stages: &[Vec<Node>], list: impl Fn(&Node, &mut Vec<u32>) -> usize) {
+        let mut rows = Vec::new();
+        for stage in stages {
+            let (first, mut nodes) = (self.panels.len(), Vec::new());
+            for node in stage {
+                rows.clear();
+                let width = list(node, &mut rows);
+                nodes.extend((width > 0).then_some((self.panels.len(), width)));
+                self.operations += operations(width, rows.len() - width);
+                (0..width).step_by(WIDEST).for_each(|from| self.push(&rows[from..], WIDEST.min(width - from)));
+            }
+            self.jobs.push(first..self.panels.len());
+            self.stages.push(nodes);
+        }
+        let trunk = self.jobs.pop().into_iter().flatten();
+        self.jobs.extend(trunk.map(|panel| panel..panel + 1));
+        self.list_updates();
     }
 
     fn push(&mut self, own: &[u32], width: usize) {

@@ -117,7 +117,7 @@ impl<const SIDES: usize> Gather<'_, '_, SIDES> {
         for (column, &original) in order[self.panel.start..][..self.panel.width].iter().enumerate() {
             for (entry, &other) in pattern.entries(original as usize).zip(pattern.columns(original as usize)) {
                 let row = whole.places[other as usize] as usize;
-                if row >= self.panel.start + column {
+                if (self.panel.start + column..order.len()).contains(&row) {
                     let local = self.scratch.local[row] as usize;
                     for (at, side) in self.sides.iter_mut().enumerate() {
                         let block =

@@ -82,6 +82,7 @@ impl Factor {
                 self.backward(&reach.panels, &mut x);
             }
         }
+        x[self.analysis.order.len()] = [0.0; 3];
         reach.gather(&x, b);
     }
 

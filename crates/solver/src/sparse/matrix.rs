@@ -139,12 +139,13 @@ impl BlockMatrix {
         &mut self.values[self.pattern.find(row, row)]
     }
 
+    pub(crate) fn row_times(&self, row: usize, x: &[Vec3]) -> Vec3 {
+        let blocks = self.values[self.pattern.entries(row)].iter().zip(self.pattern.columns(row));
+        blocks.map(|(block, &column)| block * x[column as usize]).sum()
+    }
+
     pub(crate) fn times(&self, x: &[Vec3]) -> Vec<Vec3> {
-        let row = |row: usize| {
-            let blocks = self.values[self.pattern.entries(row)].iter().zip(self.pattern.columns(row));
-            blocks.map(|(block, &column)| block * x[column as usize]).sum()
-        };
-        (0..self.pattern.size()).map(row).collect()
+        (0..self.pattern.size()).map(|row| self.row_times(row, x)).collect()
     }
 
     /// Some rows, in rising order, that are coupled to no others. `place` gives a row's index among them.

@@ -3,6 +3,7 @@
 mod analysis;
 mod elimination;
 mod factor;
+mod groups;
 mod halves;
 mod matrix;
 mod ordering;

@@ -1,6 +1,7 @@
 //! The order of elimination: approximate minimum degree, or nested dissection where that pays.
 
 use super::Pattern;
+use super::groups::{Groups, MOST_GROUPS};
 use super::tree::Tree;
 use crate::Error;
 use faer::dyn_stack::{MemBuffer, MemStack};
@@ -14,6 +15,8 @@ const DISSECTION_COST: f64 = 1.5e4;
 const DENSE_ROW: f64 = 150.0;
 /// The mean length from which runs of like rows are ordered whole.
 const LONG_RUN: usize = 3;
+/// With this many rows in a few such runs, the order is made for two threads. On piles that costs no more operations.
+const WORTH_HALVING: usize = 200;
 
 pub(super) fn best_tree(pattern: &Pattern) -> Result<Tree, Error> {
     if let Some(order) = by_groups(pattern)? {
@@ -37,7 +40,10 @@ fn by_groups(pattern: &Pattern) -> Result<Option<Vec<u32>>, Error> {
     let mut led = vec![None; rows.len()];
     groups.iter().enumerate().for_each(|(group, rows)| led[rows[0] as usize] = Some(group));
     let columns = |rows: &&[u32]| pattern.columns(rows[0] as usize).iter().filter_map(|&column| led[column as usize]);
-    let order = best_tree(&Pattern::from_rows(groups.iter().map(columns)))?.order;
+    let graph = Pattern::from_rows(groups.iter().map(columns));
+    let shared = groups.len() <= MOST_GROUPS && rows.len() >= WORTH_HALVING;
+    let halved = shared.then(|| Groups::new(&graph, groups.iter().map(|rows| rows.len()).collect()).halved());
+    let order = halved.flatten().map_or_else(|| best_tree(&graph).map(|tree| tree.order), Ok)?;
     Ok(Some(order.into_iter().flat_map(|group| groups[group as usize]).copied().collect()))
 }
 

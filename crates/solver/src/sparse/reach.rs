@@ -3,8 +3,8 @@
 use super::Analysis;
 use crate::Vec3;
 
-/// A solve that reads fewer slivers is over before a second thread wakes.
-const WORTH_SHARING: usize = 20_000;
+/// A solve that reads fewer slivers is over before a second thread takes its part.
+const WORTH_SHARING: usize = 4000;
 /// Nor is it shared if the longer way still has more than this of them.
 const LONGEST_WAY: f64 = 0.9;
 
@@ -30,7 +30,8 @@ impl Analysis {
     /// The reach of the rows from `first` on: their panels, and the ancestors of those.
     pub(crate) fn reach(&self, first: usize) -> Reach {
         let (places, mut needed) = (self.whole.places[first..].to_vec(), vec![false; self.panels.len()]);
-        places.iter().for_each(|&place| needed[self.owner(place)] = true);
+        let kept = places.iter().filter(|&&place| (place as usize) < self.order.len());
+        kept.for_each(|&place| needed[self.owner(place)] = true);
         let mut panels = Vec::new();
         for index in 0..needed.len() {
             if needed[index] {

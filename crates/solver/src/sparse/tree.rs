@@ -16,10 +16,14 @@ pub(super) struct Supernode {
 }
 
 impl Supernode {
-    /// Those of LDLᵀ: the sum of the squared lengths of its scalar columns.
     pub fn operations(&self) -> f64 {
-        9.0 * (((self.columns.len() + self.below.len()) as f64).powi(3) - (self.below.len() as f64).powi(3))
+        operations(self.columns.len(), self.below.len())
     }
+}
+
+/// Those of LDLᵀ on a supernode: the sum of the squared lengths of its scalar columns.
+pub(super) fn operations(columns: usize, below: usize) -> f64 {
+    9.0 * (((columns + below) as f64).powi(3) - (below as f64).powi(3))
 }
 
 pub(super) struct Tree {
