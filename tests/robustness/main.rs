@@ -68,6 +68,11 @@ fn scenes_converge_gain_no_energy_and_do_not_tunnel() {
         outcomes.iter().filter_map(|(seed, outcome)| Some(format!("{seed}: {}", outcome.as_ref().err()?))).collect();
     let [steps, unconverged] =
         [0, 1].map(|at| outcomes.iter().flat_map(|own| &own.1).map(|own| own[at]).sum::<usize>());
+    for (seed, [_, short]) in outcomes.iter().filter_map(|(seed, outcome)| Some((seed, outcome.as_ref().ok()?))) {
+        if *short > 0 {
+            println!("{seed}: {short} steps did not converge");
+        }
+    }
     println!("{} scenes, {} with faults; {unconverged} of {steps} steps did not converge", to - from, faults.len());
     assert!(faults.is_empty() && 1000 * unconverged <= steps, "{}", faults.join("\n"));
 }
