@@ -96,3 +96,25 @@ fn a_deck_places_a_urdf_robot_and_drives_its_joints_by_name() {
         assert!((call.column(column).last().unwrap() - wanted).abs() < 1e-4, "{column}");
     }
 }
+
+/// A pendulum's bob meets the floor at a slope of 0.31, so friction above that would jam any rebound.
+#[test]
+fn an_impact_that_friction_locks_is_plastic_and_the_run_says_so() {
+    let deck = "format = 1\ngravity = [0, 0, -10]\ntime = { step = 0.001, end = 0.6 }\n\
+        contact = { friction = 0, restitution = 0.5 }\n\
+        rigid = [{ name = 'floor', shape = { type = 'plane', normal = [0, 0, 1] }, fixed = true },\n\
+        { name = 'bob', shape = { type = 'sphere', radius = 0.05 }, mass = 1, position = [1, 0, 1] }]\n\
+        joint = [{ name = 'pin', type = 'revolute', bodies = ['world', 'bob'], at = [0, 0, 1], axis = [0, 1, 0] }]\n\
+        probe = [{ name = 'bob', body = 'bob' }]\n";
+    for theta in ["time.theta=1", "time.theta=0.5"] {
+        for (friction, rebound) in [("contact.friction=0.1", 0.5), ("contact.friction=0.8", 0.0)] {
+            let call = Call::new("run", deck, &["--set", theta, "--set", friction]);
+            call.expect(0, &["all converged"]);
+            let speeds = call.column("bob.vx");
+            let [before, after] = [f64::min, f64::max].map(|pick| speeds.iter().copied().fold(0.0, pick));
+            assert!((after / before + rebound).abs() < 0.01, "{theta}, {friction}: {before} and {after}");
+            assert_eq!(call.stderr.matches("taken as plastic").count(), usize::from(rebound == 0.0));
+            assert_eq!(call.summary()["locked_impacts"] == 0, rebound > 0.0);
+        }
+    }
+}

@@ -45,6 +45,17 @@ fn a_free_fork_that_claps_shut_as_it_spins_gains_no_momentum_or_energy() {
     below(record.highest("penetration"), 1e-4);
 }
 
+/// A convex body is searched for contacts with itself only once it is distorted.
+#[test]
+fn a_straight_strip_that_flops_over_meets_itself() {
+    let strip = Body::solid("part", Mesh::cuboid([0.2, 0.01, 0.005], [20, 1, 1]).order(2), "gel");
+    let model = space(0.005, 0.5).gravity([-G, 0.0, 0.5]).material("gel", Material::new(1000.0).elastic(2e4, 0.3));
+    let root = Region::within([-1.0; 3], [-0.019, 1.0, 1.0]);
+    let record = run(held(model.body(strip), "root", root, |root| root), "contacts");
+    below(0.0, record.highest("contacts"));
+    below(record.highest("penetration"), 1e-4);
+}
+
 #[test]
 fn two_pieces_of_one_mesh_with_coincident_nodes_rest_on_each_other() {
     let (mut nodes, mut tetrahedra) = carved(0.05, [2; 3], |_| false);

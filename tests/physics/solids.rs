@@ -50,6 +50,21 @@ fn a_steel_bar_that_tumbles_at_a_large_step_keeps_its_spin_and_shows_only_its_tr
     }
 }
 
+/// At the default tolerance the bar uses its block of H at rest. At 1e-12 its strain of 1e-7 is too much for that.
+#[test]
+fn the_block_at_rest_serves_a_bar_that_is_as_good_as_unstrained() {
+    let [shared, own] = [1e-6, 1e-12].map(|tolerance| {
+        let end = [0.15, 0.0, 0.0];
+        let model = space(0.01, 0.3).tolerance(tolerance).probe(Probe::body("tip", "bar").at(end));
+        let (model, steel) = (model.load(Load::force("bar", [0.0, 0.0, 0.3]).at(end)), Material::new(7850.0));
+        let spun = |bar: Body| bar.angular_velocity([1.0, 5.0, 2.0]);
+        run(with_bar(model, steel.elastic(2e11, 0.3), spun, [0.3, 0.02, 0.02], [12, 2, 2]), "")
+    });
+    for column in ["tip.x", "tip.y", "tip.z", "lx", "ly", "lz", "elastic"] {
+        near(shared.last(column) / own.last(column), 1.0, 1e-5);
+    }
+}
+
 #[test]
 fn the_midpoint_rule_keeps_the_energy_of_a_body_that_tumbles_and_wobbles() {
     for young in [1e5, 2e11] {

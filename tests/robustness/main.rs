@@ -53,6 +53,18 @@ fn locked_joints_gain_no_energy() {
         .for_each(|seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
 }
 
+/// Friction wedges a rigid body in a corner, or against its joint, where any force is a solution.
+#[test]
+fn wedged_bodies_gain_no_energy() {
+    [84, 625, 661, 997].into_par_iter().for_each(|seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
+}
+
+/// Jointed bodies land where friction allows no rebound.
+#[test]
+fn locked_impacts_converge() {
+    [420, 877, 951].into_par_iter().for_each(|seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
+}
+
 /// Two jointed solids turn by 0.2 rad in a step, and what each step gains must not add up.
 #[test]
 fn a_fast_swing_gains_no_energy() {

@@ -144,6 +144,11 @@ impl StepReport {
         self.0.inverted.iter().map(|inversion| (inversion.body.as_str(), &inversion.elements[..]))
     }
 
+    /// The impacts that were taken as plastic in spite of their restitution, since friction would jam a rebound.
+    pub fn locked_impacts(&self) -> usize {
+        self.0.locked_impacts
+    }
+
     /// The number of pieces that the step was taken in.
     pub fn substeps(&self) -> usize {
         self.0.substeps

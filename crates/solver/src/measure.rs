@@ -1,7 +1,7 @@
 //! The two errors. Each is the natural map |r − Π(r − û)| in its own variables, over its own denominator.
 
 use crate::scaled::Posed;
-use crate::{Mode, Problem, Set, Vec3};
+use crate::{Mode, Problem, Set, Vec3, difference, dot};
 
 /// Among joints, |r| counts up to this many times |Π(−q)|. Friction can lock against a joint at any force, and an
 /// iterate that ran off that way would hide any residual.
@@ -60,6 +60,12 @@ impl Gauge {
         Self { strict: Some(tolerance), ..self.clone() }
     }
 
+    /// How many times larger r is than what moves anything, √(rᵀNr), and than |Π(−q)|.
+    pub fn self_stress(&self, posed: &Posed, r: &[Vec3], u: &[Vec3]) -> f64 {
+        let size: f64 = r.iter().zip(&self.weights).map(|(r, weight)| weight * r.norm_squared()).sum();
+        size.sqrt() / dot(r, &difference(u, &posed.free)).abs().sqrt().max(self.floor)
+    }
+
     /// r − û in the error's variables, divided by their factor on r.
     fn trial(&self, posed: &Posed, index: usize, r: &Vec3, u: &Vec3) -> Vec3 {
         r - (u + posed.sets[index].lift(posed.law, u)) * self.weights[index].recip()
@@ -75,16 +81,17 @@ impl Gauge {
             residual += weight * (r - posed.sets[index].project(&self.trial(posed, index, r, u))).norm_squared();
             size += weight * r.norm_squared();
         }
+        // In r − û a huge r absorbs û, which must not pass for convergence. The comparison lets a NaN through.
+        let hidden = f64::EPSILON.powi(2) * size;
+        let residual = (if residual < hidden { hidden } else { residual }).sqrt();
         if self.relative {
-            let error = residual.sqrt() / size.sqrt().max(self.floor).min(self.ceiling);
+            let error = residual / size.sqrt().max(self.floor).min(self.ceiling);
             let Some(tolerance) = self.strict else { return error };
             let rows = u.iter().zip(&self.weights).zip(&posed.sets).filter(|(_, set)| **set == Set::Bilateral);
             let parting = rows.map(|((u, weight), _)| u.norm_squared() / weight).sum::<f64>().sqrt();
             let parting = parting / self.floor.max(100.0 * f64::EPSILON * size.sqrt() / tolerance);
             return if parting > error { parting } else { error };
         }
-        // In r − û a huge r absorbs û, which must not pass for convergence. The comparison lets a NaN through.
-        let hidden = f64::EPSILON.powi(2) * size;
-        (if residual < hidden { hidden } else { residual }).sqrt() / self.floor
+        residual / self.floor
     }
 }

@@ -48,6 +48,8 @@ pub(super) struct Attempt<'a, 's> {
     pub error: f64,
     /// Whether that was the error of sweeps, which a shorter step would not lessen.
     pub swept: bool,
+    /// The impacts in which friction allowed no rebound.
+    pub locked: usize,
     pub rhos: Rhos,
     /// Whether no pass so far has changed the rows or the forces.
     steady: bool,
@@ -84,6 +86,7 @@ impl<'a, 's> Attempt<'a, 's> {
             loads,
             error: 0.0,
             swept: false,
+            locked: 0,
             rhos: state.rhos.clone(),
             steady: true,
             snapshot: None,
@@ -112,7 +115,9 @@ impl<'a, 's> Attempt<'a, 's> {
         self.resolve_impacts()?;
         if self.error > self.stepper.model.solver.tolerance {
             let budgeted = self.swept || !self.stepper.model.stabilization.bounds_overlap();
-            self.stepper.raise(if budgeted { Doubt::Budget } else { Doubt::Short(Shortfall::Solver) })?;
+            let locking = self.linkage.active().next().is_some() && !self.rows.rows.is_empty();
+            let short = if locking { Doubt::Locking } else { Doubt::Short(Shortfall::Solver) };
+            self.stepper.raise(if budgeted { Doubt::Budget } else { short })?;
         }
         self.require_finite()?;
         Ok(self.commit(neighbours, deepest))
@@ -317,6 +322,7 @@ impl<'a, 's> Attempt<'a, 's> {
             kept.challenge(own);
         }
         self.stepper.report.substeps += 1;
+        self.stepper.report.locked_impacts += self.locked;
         self.stepper.report.error = self.stepper.report.error.max(self.error);
         neighbours.retain_mut(|neighbours| {
             neighbours.crossings.clear();

@@ -4,7 +4,7 @@ use super::islands::Island;
 use super::task::{Effect, Scene, Solved, Task};
 use crate::body::NODES;
 use crate::{Mat3, Mode, Vec3};
-use flexcone_solver::{Error, Problem, Rolling, Solver, Term, WarmStart, Workspace};
+use flexcone_solver::{Error, Law, Problem, Rolling, Solver, Term, WarmStart, Workspace};
 
 /// Its constraints are the contacts, the ties, and then the rolling of the contacts that resist it.
 pub(super) struct Factorized {
@@ -80,6 +80,12 @@ impl Factorized {
         solved.iterations += solution.iterations;
         solved.factorizations += solution.factorizations;
         Ok(())
+    }
+
+    /// Whether the default method finds no solution under the relaxed law.
+    pub fn is_infeasible(self) -> Result<bool, Error> {
+        let relaxed = Problem { law: Law::Relaxed, ..self.problem };
+        Ok(!Solver::default().solve(&relaxed, &WarmStart::default(), &mut Workspace::default())?.converged)
     }
 
     fn applied(&self) -> Vec<Vec3> {

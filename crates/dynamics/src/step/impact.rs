@@ -5,12 +5,13 @@
 //! the joints, which must not be parting at the end.
 
 use super::attempt::Attempt;
-use super::islands::{Island, islands};
+use super::islands::{Island, Shelf, islands};
 use super::task::{Effect, Scene, Solved, Task};
 use super::{Snapshot, Stepper, Stop};
 use crate::contact::{Rates, Row};
 use crate::report::timed;
 use crate::{Mode, Vec3};
+use flexcone_solver::Error;
 
 impl Attempt<'_, '_> {
     pub(super) fn resolve_impacts(&mut self) -> Result<(), Stop> {
@@ -20,8 +21,9 @@ impl Attempt<'_, '_> {
             return Ok(());
         }
         // With y = θv⁺ + (1 − θ)v, adding this to Dᵀy gives θ(u⁺ + e u⁻) along the normal and θu⁺ across it.
-        let offset = move |row: &Row, before: Vec3| {
-            Vec3::x() * (theta * row.interface.restitution * before.x.min(0.0)) - before * (1.0 - theta)
+        let offset = move |row: &Row, before: Vec3, rebounds: bool| {
+            let restitution = if rebounds { row.interface.restitution } else { 0.0 };
+            Vec3::x() * (theta * restitution * before.x.min(0.0)) - before * (1.0 - theta)
         };
         let closed = |&row: &usize| {
             let row = &rows[row];
@@ -33,7 +35,7 @@ impl Attempt<'_, '_> {
         let mut islands = islands(model.bodies.len(), rows, (0..rows.len()).filter(closed), &self.linkage);
         let matters = |row: &Row| {
             let initial = |body| self.motions.initial(body);
-            offset(row, row.velocity(poses, initial)) != Vec3::zeros()
+            offset(row, row.velocity(poses, initial), true) != Vec3::zeros()
                 || row.spin(poses, initial) * (1.0 - theta) != Vec3::zeros()
         };
         islands.retain(|island| {
@@ -48,14 +50,14 @@ impl Attempt<'_, '_> {
             self.motions.complete(body).map_err(Stop::Failed)?;
         }
         let (motions, linkage, duration) = (&self.motions, &self.linkage, self.h);
-        let task = |island: &Island| {
+        let task = |island: &Island, rebounds: bool| {
             let (adds, initial) = (adds(island), move |body| motions.initial(body));
             let base = move |body| if adds { motions.mean_at_end(body) } else { motions.free_at_end(body) };
             let contact = move |index: usize| {
                 let row = &rows[index];
                 let spin = row.spin(poses, base) - row.spin(poses, initial) * (1.0 - theta);
                 Rates {
-                    velocity: row.velocity(poses, base) + offset(row, row.velocity(poses, initial)),
+                    velocity: row.velocity(poses, base) + offset(row, row.velocity(poses, initial), rebounds),
                     spin,
                     compliance: 0.0,
                 }
@@ -72,7 +74,30 @@ impl Attempt<'_, '_> {
             }
         };
         let scene = Scene { model, poses, rows, linkage, rhos: &self.rhos, exported: self.snapshot.is_some() };
-        let mut solved = timed(&mut phases.solver, || workspaces.impact.solve((&scene, &islands), report, task))?;
+        let mut solved = timed(&mut phases.solver, || {
+            let mut solved = workspaces.impact.solve((&scene, &islands), report, |island| task(island, true))?;
+            // A body that friction locks cannot rebound, and Newton's law then has no solution.
+            for at in (0..islands.len()).rev() {
+                let island = &islands[at];
+                let elastic = island.rows.iter().any(|&row| rows[row].interface.restitution > 0.0);
+                if solved[at].converged
+                    || solved[at].swept
+                    || !elastic
+                    || !task(island, true).is_locked(&scene, island)?
+                {
+                    continue;
+                }
+                self.locked += 1;
+                if theta == 1.0 {
+                    // The velocities of the passes are those of a plastic impact.
+                    drop((islands.remove(at), solved.remove(at)));
+                } else {
+                    let alone = (&scene, std::slice::from_ref(island));
+                    solved[at] = Shelf::default().solve(alone, report, |island| task(island, false))?.remove(0);
+                }
+            }
+            Ok::<_, Error>(solved)
+        })?;
         self.snapshot.iter_mut().for_each(|snapshot| snapshot.challenge(Snapshot::of(&mut solved)));
         islands.iter().zip(solved).for_each(|(island, solved)| self.adopt(island, solved, adds(island)));
         Ok(())

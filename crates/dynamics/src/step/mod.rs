@@ -124,6 +124,8 @@ enum Doubt {
     Whipping,
     /// The joints did not close.
     Open,
+    /// The solver failed among joints and contacts. Friction can lock against the error of a straight step on an arc.
+    Locking,
     /// Sweeps used up their iterations, or any method did in a model that accepts the overlap.
     Budget,
     Short(Shortfall),
@@ -135,7 +137,7 @@ impl Doubt {
         match self {
             Self::Turning | Self::Whipping => 14,
             Self::Short(Shortfall::Geometry | Shortfall::Balance) => 10,
-            Self::Open | Self::Pumping => 8,
+            Self::Open | Self::Pumping | Self::Locking => 8,
             Self::Overreach => 4,
             Self::Short(Shortfall::Solver) => 3,
             Self::Budget => 0,
@@ -146,7 +148,7 @@ impl Doubt {
         match self {
             Self::Turning => Some(Shortfall::Geometry),
             Self::Whipping => Some(Shortfall::Balance),
-            Self::Budget => Some(Shortfall::Solver),
+            Self::Budget | Self::Locking => Some(Shortfall::Solver),
             Self::Overreach | Self::Open | Self::Pumping => None,
             Self::Short(shortfall) => Some(shortfall),
         }

@@ -100,6 +100,12 @@ impl Solved {
 }
 
 impl Task<'_> {
+    /// Whether no motion that the joints allow gets clear of the contacts' friction cones. If one did, the relaxed
+    /// problem, which is convex, would have a solution, and Coulomb's too (Acary et al., 2011).
+    pub fn is_locked(&self, scene: &Scene, island: &Island) -> Result<bool, Error> {
+        Factorized::new(self, scene, island).is_infeasible()
+    }
+
     /// Sweeps where that promises to be quicker, and factorizes where it does not, or turns out not to be.
     pub fn solve(&self, scene: &Scene, island: &Island, workspace: &mut Workspace) -> Result<Solved, Error> {
         let (swept, unfinished) = match swept::solve(self, scene, island, workspace)? {

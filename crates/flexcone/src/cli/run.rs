@@ -82,6 +82,12 @@ pub fn run(
         touched |= !simulation.touches().is_empty();
         results.summary.add(&simulation, &report);
         warnings(&simulation, &report, &results.summary).iter().for_each(|line| progress.say(line));
+        if report.locked_impacts > 0 && results.summary.locked_impacts == report.locked_impacts {
+            progress.say(&format!(
+                "note: at t = {}, friction locks a body so that it cannot rebound. Such impacts are taken as plastic",
+                brief(simulation.time())
+            ));
+        }
         results.record(&simulation).map_err(unwritten)?;
         progress.advance(simulation.steps_taken(), &brief(simulation.time()));
     };

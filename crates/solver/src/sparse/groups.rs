@@ -62,3 +62,23 @@ impl Groups {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chain_is_cut_where_the_rows_balance_and_eliminated_from_its_ends() {
+        let chain = Pattern::from_rows((0..7_usize).map(|group| group.saturating_sub(1)..(group + 2).min(7)));
+        assert_eq!(Groups::new(&chain, vec![10; 7]).halved(), Some(vec![0, 1, 2, 6, 5, 4, 3]));
+        assert_eq!(Groups::new(&chain, vec![50, 10, 10, 10, 10, 10, 10]).halved().unwrap()[6], 1);
+    }
+
+    #[test]
+    fn groups_that_all_touch_are_each_ordered_once() {
+        let clique = Pattern::from_rows((0..MOST_GROUPS).map(|_| 0..MOST_GROUPS));
+        let mut order = Groups::new(&clique, vec![3; MOST_GROUPS]).halved().unwrap();
+        order.sort_unstable();
+        assert!(order.into_iter().eq(0..MOST_GROUPS as u32));
+    }
+}

@@ -34,27 +34,49 @@ fn a_factor_has_the_same_bits_on_any_number_of_threads() {
     assert!(solved(1) == solved(2) && solved(1) == solved(5));
 }
 
+/// Three solids and a rigid body, with `size` times 23 contacts.
+fn patches(rng: &mut fastrand::Rng, symmetry: Symmetry, size: usize) -> Problem {
+    let mut blocks = [170, 160, 180].map(|nodes| factorized(random_matrix(rng, nodes, 12, symmetry))).to_vec();
+    blocks.push(factorized(random_matrix(rng, 2, 0, symmetry)));
+    let patches: [(&[usize], usize); 5] = [(&[0], 5), (&[0, 1], 6), (&[1, 2], 1), (&[2, 3], 2), (&[0, 2], 9)];
+    let mut constraints = Vec::new();
+    for bodies in patches.into_iter().flat_map(|(bodies, count)| std::iter::repeat_n(bodies, count * size)) {
+        let term =
+            |&block: &usize| Term { block, node: rng.usize(..blocks[block].size()), jacobian: random_block(rng) };
+        let terms = Term::merged(bodies.iter().chain(bodies).map(term).collect());
+        let (set, free_velocity) = (Set::Cone { friction: 0.3 }, random_vectors(rng, 1)[0] - Vec3::x() * 0.2);
+        constraints.push(Constraint { set, terms, compliance: Vec3::x() * 0.01, free_velocity, noise: 0.0 });
+    }
+    Problem::new(blocks, constraints, Law::Coulomb)
+}
+
 #[test]
 fn solids_that_touch_in_patches_are_solved_through_their_own_factors() {
     for (seed, symmetry) in [(3, Symmetry::Symmetric), (4, Symmetry::Unsymmetric)] {
-        let rng = &mut fastrand::Rng::with_seed(seed);
-        let mut blocks = [170, 160, 180].map(|nodes| factorized(random_matrix(rng, nodes, 12, symmetry))).to_vec();
-        blocks.push(factorized(random_matrix(rng, 2, 0, symmetry)));
-        let patches: [(&[usize], usize); 5] = [(&[0], 5), (&[0, 1], 6), (&[1, 2], 1), (&[2, 3], 2), (&[0, 2], 9)];
-        let mut constraints = Vec::new();
-        for bodies in patches.into_iter().flat_map(|(bodies, count)| std::iter::repeat_n(bodies, count)) {
-            let term =
-                |&block: &usize| Term { block, node: rng.usize(..blocks[block].size()), jacobian: random_block(rng) };
-            let terms = Term::merged(bodies.iter().chain(bodies).map(term).collect());
-            let (set, free_velocity) = (Set::Cone { friction: 0.3 }, random_vectors(rng, 1)[0] - Vec3::x() * 0.2);
-            constraints.push(Constraint { set, terms, compliance: Vec3::x() * 0.01, free_velocity, noise: 0.0 });
-        }
-        let problem = Problem::new(blocks, constraints, Law::Coulomb);
+        let problem = patches(&mut fastrand::Rng::with_seed(seed), symmetry, 1);
         for name in ["p-admm", "proximal-newton"] {
             let mut workspace = Workspace::default();
             let solver = Solver { tolerance: 1e-10, ..named(name) };
             assert_obeys_the_law(&problem, &solver.solve(&problem, &WarmStart::default(), &mut workspace).unwrap());
             assert_eq!(workspace.analyses(), 1, "{name} must not even order the whole matrix");
+        }
+    }
+}
+
+/// The first factor leaves out every contact that the warm start leaves unloaded.
+#[test]
+fn contacts_that_are_omitted_from_the_factor_come_back_when_they_close() {
+    for (seed, symmetry) in [(5, Symmetry::Symmetric), (6, Symmetry::Unsymmetric)] {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let (problem, solver) = (patches(rng, symmetry, 2), Solver { tolerance: 1e-10, ..Solver::default() });
+        let (truth, mut workspace) = (solve(named("proximal-newton"), &problem), Workspace::default());
+        assert_obeys_the_law(&problem, &truth);
+        for kept in [0.1, 0.5, 0.9] {
+            let impulses = truth.impulses.iter().map(|impulse| impulse * f64::from(rng.f64() < kept)).collect();
+            let found = solver.solve(&problem, &WarmStart { impulses, rho: None }, &mut workspace).unwrap();
+            for (found, truth) in [(&found.impulses, &truth.impulses), (&found.velocities, &truth.velocities)] {
+                assert!((flat(found) - flat(truth)).amax() < 1e-7 * flat(truth).amax(), "{symmetry:?}, {kept}");
+            }
         }
     }
 }
