@@ -48,7 +48,7 @@ fn run(seed: u64) -> Result<[usize; 2], String> {
 /// Friction locks a solid against its joint in these, which must not load it ever further or throw it.
 #[test]
 fn locked_joints_gain_no_energy() {
-    [14, 61, 175, 335, 397]
+    [14, 61, 175, 335, 397, 1039, 1823]
         .into_par_iter()
         .for_each(|seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
 }
@@ -57,6 +57,12 @@ fn locked_joints_gain_no_energy() {
 #[test]
 fn wedged_bodies_gain_no_energy() {
     [84, 625, 661, 997].into_par_iter().for_each(|seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
+}
+
+/// A heavy body lies on one that is 1e5 times lighter, and the solver's error must not lift it.
+#[test]
+fn heavy_bodies_on_light_ones_gain_no_energy() {
+    [993, 1295].into_par_iter().for_each(|seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
 }
 
 /// Jointed bodies land where friction allows no rebound.

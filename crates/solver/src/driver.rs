@@ -1,6 +1,6 @@
 //! The loop around every method: the warm start, stopping, the best iterate, the history and the check for NaN.
 
-use crate::measure::Gauge;
+use crate::measure::{Gauge, Hidden};
 use crate::methods::{self, Iterate};
 use crate::scaled::Scaled;
 use crate::{Error, Mode, Problem, Set, Solver, Vec3, Workspace, shifted};
@@ -13,9 +13,6 @@ const POLISH: f64 = 1e-3;
 const POLISH_BUDGET: (usize, usize) = (1000, 10);
 /// A method has come to a halt when its error keeps the same bits for this many iterations.
 const HALT: usize = 500;
-/// Where friction wedges a rigid body, any force is a solution, and a warm start would keep the largest that ever
-/// arose. It would also hide any residual. So beyond this self-stress, a start from zero is tried too.
-const WEDGED: f64 = 2e3;
 /// The history keeps every iteration up to this one, and as many in each further factor of e.
 const HISTORY_DENSITY: usize = 100;
 
@@ -41,8 +38,7 @@ pub struct Solution {
     pub iterations: usize,
     /// Numeric factorizations of the saddle-point matrix.
     pub factorizations: usize,
-    /// How many times larger the impulses are than their net effect. A stack has the root of its mass ratio.
-    self_stress: f64,
+    pub(crate) hidden: Hidden,
     /// The ρ to start the next solve from.
     pub rho: Option<f64>,
 }
@@ -104,18 +100,6 @@ impl Verified {
 }
 
 impl Solver {
-    /// Iterates until the error without units is within the tolerance, or the iterations run out.
-    pub fn solve(&self, problem: &Problem, start: &WarmStart, workspace: &mut Workspace) -> Result<Solution, Error> {
-        let warm = self.run(problem, start, workspace, None)?;
-        if warm.self_stress <= WEDGED || start.impulses.iter().all(|impulse| *impulse == Vec3::zeros()) {
-            return Ok(warm);
-        }
-        let cold = self.run(problem, &WarmStart { impulses: Vec::new(), rho: start.rho }, workspace, None)?;
-        let effort = (warm.iterations + cold.iterations, warm.factorizations + cold.factorizations);
-        let relieved = cold.self_stress < warm.self_stress / 2.0 && cold.error <= warm.error.max(self.tolerance);
-        Ok(Solution { iterations: effort.0, factorizations: effort.1, ..if relieved { cold } else { warm } })
-    }
-
     pub(crate) fn run(
         &self,
         problem: &Problem,
@@ -197,7 +181,7 @@ impl Solver {
             converged: error <= self.tolerance,
             iterations,
             factorizations: scaled.factorizations,
-            self_stress: scaled.gauge.self_stress(&scaled.posed, r, u),
+            hidden: scaled.gauge.hidden(&scaled.posed, r, u),
             rho,
         })
     }

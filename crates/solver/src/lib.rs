@@ -13,6 +13,7 @@ mod method;
 mod methods;
 mod presets;
 mod problem;
+mod review;
 mod saddle;
 mod scaled;
 mod sets;

@@ -21,6 +21,15 @@ pub(crate) struct Gauge {
     strict: Option<f64>,
 }
 
+/// What large impulses hide from the error. Both are relative to their net effect, √(rᵀNr) or at least |Π(−q)|.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Hidden {
+    /// |r| over it. A stack has the root of its mass ratio.
+    pub self_stress: f64,
+    /// r·û over its square, which is zero in a solution. It can reach the error times the self-stress squared.
+    pub false_work: f64,
+}
+
 impl Gauge {
     /// The error of a step, in variables scaled by each constraint's `own` mean diagonal, over max(|r|, |Π(−q)|).
     /// The denominator is never so small that the tolerance would ask for rounding error.
@@ -60,10 +69,12 @@ impl Gauge {
         Self { strict: Some(tolerance), ..self.clone() }
     }
 
-    /// How many times larger r is than what moves anything, √(rᵀNr), and than |Π(−q)|.
-    pub fn self_stress(&self, posed: &Posed, r: &[Vec3], u: &[Vec3]) -> f64 {
+    pub fn hidden(&self, posed: &Posed, r: &[Vec3], u: &[Vec3]) -> Hidden {
+        let effect = dot(r, &difference(u, &posed.free)).abs().max(self.floor.powi(2));
         let size: f64 = r.iter().zip(&self.weights).map(|(r, weight)| weight * r.norm_squared()).sum();
-        size.sqrt() / dot(r, &difference(u, &posed.free)).abs().sqrt().max(self.floor)
+        let rows = r.iter().zip(u).zip(&posed.sets).filter(|(_, set)| matches!(set, Set::Cone { .. } | Set::Bilateral));
+        let work: f64 = rows.map(|((r, u), set)| r.dot(&(u + set.lift(posed.law, u)))).sum();
+        Hidden { self_stress: (size / effect).sqrt(), false_work: work / effect }
     }
 
     /// r − û in the error's variables, divided by their factor on r.

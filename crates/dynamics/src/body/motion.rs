@@ -241,16 +241,26 @@ impl<'a> Motion<'a> {
         self.loads.stiffness > 1.0 && self.h * self.mean[ANGULAR].norm() > STILL[usize::from(in_contact)]
     }
 
-    /// The kinetic energy at the end if nothing were dissipated.
-    pub fn kinetic_budget(&self) -> f64 {
-        let (shape, forcing) = (&self.start.shape, self.loads.forcing(self.shapes()));
+    /// The force of gravity and the loads on each unknown.
+    fn applied(&self) -> Vec<Vec3> {
+        let forcing = self.loads.forcing(self.shapes());
         let mut spread = vec![Vec3::zeros(); self.mean.len()];
         spread[..NODES].copy_from_slice(&forcing.spread);
-        let mut spread = self.momenta(&spread);
-        spread.iter_mut().zip(&forcing.concentrated).for_each(|(sum, force)| *sum += force);
+        let mut forces = self.momenta(&spread);
+        forces.iter_mut().zip(&forcing.concentrated).for_each(|(sum, force)| *sum += force);
+        forces
+    }
+
+    /// The net impulse of gravity, the loads and the drives by force.
+    pub fn applied_impulse(&self) -> Vec3 {
+        self.applied()[LINEAR] * self.h + self.pushed.get(LINEAR).map_or(Vec3::zeros(), |pushed| pushed / self.theta)
+    }
+
+    /// The kinetic energy at the end if nothing were dissipated.
+    pub fn kinetic_budget(&self) -> f64 {
         let supports = self.holding.as_ref().map_or(0.0, |holding| holding.work() / self.theta);
-        let work = self.h * dot(&spread, &self.mean) + supports;
-        self.start.kinetic_energy(self.form) + shape.elastic_energy - self.end.shape.elastic_energy + work
+        let work = self.h * dot(&self.applied(), &self.mean) + supports;
+        self.start.kinetic_energy(self.form) + self.start.shape.elastic_energy - self.end.shape.elastic_energy + work
     }
 
     pub fn end_kinetic_energy(&self) -> f64 {

@@ -68,8 +68,8 @@ impl<'a> Attempt<'a, '_> {
     fn swing_energies(&self) -> [f64; 3] {
         let (theta, step) = (self.stepper.model.theta, self.stepper.model.step);
         self.motions.full.iter().flatten().fold([0.0; 3], |[swing, falling, resting], own| {
-            let [pushed, changed] = [&own.free, &own.mean].map(|end| (end[LINEAR] - own.initial[LINEAR]) / theta);
-            let impulse = pushed * own.start.shape.mass;
+            let (impulse, changed) = (own.applied_impulse(), (own.mean[LINEAR] - own.initial[LINEAR]) / theta);
+            let pushed = impulse / own.start.shape.mass;
             let slight = own.start.shape.inertia.trace() * (REST / step).powi(2);
             [swing + (0.5 - theta) * impulse.dot(&changed), falling + impulse.dot(&pushed), resting + slight]
         })

@@ -135,9 +135,9 @@ impl Doubt {
     /// How many times a step is halved for this reason.
     fn halvings(self) -> u32 {
         match self {
-            Self::Turning | Self::Whipping => 14,
+            Self::Turning | Self::Whipping | Self::Open => 14,
             Self::Short(Shortfall::Geometry | Shortfall::Balance) => 10,
-            Self::Open | Self::Pumping | Self::Locking => 8,
+            Self::Pumping | Self::Locking => 8,
             Self::Overreach => 4,
             Self::Short(Shortfall::Solver) => 3,
             Self::Budget => 0,
