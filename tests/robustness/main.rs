@@ -45,36 +45,38 @@ fn run(seed: u64) -> Result<[usize; 2], String> {
     Ok(counts)
 }
 
+fn assert_no_step_falls_short(seeds: &[u64]) {
+    seeds.par_iter().for_each(|&seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
+}
+
 /// Friction locks a solid against its joint in these, which must not load it ever further or throw it.
 #[test]
 fn locked_joints_gain_no_energy() {
-    [14, 61, 175, 335, 397, 1039, 1823]
-        .into_par_iter()
-        .for_each(|seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
+    assert_no_step_falls_short(&[14, 61, 175, 335, 397, 1039, 1823]);
 }
 
 /// Friction wedges a rigid body in a corner, or against its joint, where any force is a solution.
 #[test]
 fn wedged_bodies_gain_no_energy() {
-    [84, 625, 661, 997].into_par_iter().for_each(|seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
+    assert_no_step_falls_short(&[84, 625, 661, 997, 2129]);
 }
 
 /// A heavy body lies on one that is 1e5 times lighter, and the solver's error must not lift it.
 #[test]
 fn heavy_bodies_on_light_ones_gain_no_energy() {
-    [993, 1295].into_par_iter().for_each(|seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
+    assert_no_step_falls_short(&[993, 1295]);
 }
 
 /// Jointed bodies land where friction allows no rebound.
 #[test]
 fn locked_impacts_converge() {
-    [420, 877, 951].into_par_iter().for_each(|seed| assert_eq!(run(seed).map(|counts| counts[1]), Ok(0), "{seed}"));
+    assert_no_step_falls_short(&[420, 877, 951]);
 }
 
-/// Two jointed solids turn by 0.2 rad in a step, and what each step gains must not add up.
+/// Two solids on a joint or a spring turn by 0.2 rad in a step, and what each step gains must not add up.
 #[test]
 fn a_fast_swing_gains_no_energy() {
-    assert_eq!(run(371).map(|counts| counts[1]), Ok(0));
+    assert_no_step_falls_short(&[371, 2609]);
 }
 
 #[test]

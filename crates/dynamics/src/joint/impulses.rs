@@ -107,15 +107,17 @@ impl Linkage<'_> {
         work
     }
 
-    /// Each tie's work in closing, if it is rigid and imposes nothing, less what its allowance explains.
+    /// Each tie's work in closing, if it imposes nothing, less what its allowance explains. That of a compliant one is
+    /// the work that its path's curvature hides from its stretch.
     pub fn idle_work<'u>(&self, mean: impl Fn(usize) -> &'u [Vec3]) -> Vec<f64> {
         let rates =
             |joint: usize| self.joints[joint].rates(&self.joints[joint].twists(&self.model.joints[joint], &mean));
-        let idle =
-            |tie: usize| self.ties[tie].active && self.ties[tie].link.compliance == Vec3::zeros() && !self.imposes(tie);
+        let idle = |tie: usize| self.ties[tie].active && !self.imposes(tie);
         let work = |Tie { link, impulse, .. }: &Tie| {
             let allowed = link.parts.iter().map(|(joint, weights)| weights.abs() * self.joints[*joint].allowance);
-            impulse.dot(&link.combine(rates)) - 10.0 * impulse.abs().dot(&allowed.sum::<Vec3>()) / self.h
+            let rigid = link.compliance == Vec3::zeros();
+            let closing = link.combine(|joint| if rigid { rates(joint) } else { -self.joints[joint].defect / self.h });
+            impulse.dot(&closing) - 10.0 * impulse.abs().dot(&allowed.sum::<Vec3>()) / self.h
         };
         self.all().map(|tie| if idle(tie) { work(&self.ties[tie]) / self.model.theta } else { 0.0 }).collect()
     }

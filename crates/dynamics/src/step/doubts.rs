@@ -9,10 +9,13 @@ use crate::{Shortfall, Vec3};
 const TOLERATED_GAIN: f64 = 1e-4;
 /// The same for inverted elements, whose energy is far from convex.
 const INVERTED_GAIN: f64 = 1e-2;
-/// The same for joints, over a whole step.
-const JOINTS_GAIN: f64 = 3e-4;
+/// The same over a whole step, where joints have a part in it and where they have none.
+const STEP_GAIN: [f64; 2] = [3e-4, 1e-2];
 /// The fraction at which a sub-step that halving does not mend has fallen short.
 const GROSS_GAIN: f64 = 5e-2;
+/// Rows that push on a wedged rigid body cannot move it, and their forces run off until they dwarf the solver's error.
+/// Their nominal work then exceeds all the energy by this factor.
+const RUNAWAY: f64 = 1e3;
 /// In a swing, the joints' work makes up for what the step dissipates, to within these shares of itself and of m (h g)².
 const SWING_ERROR: (f64, f64) = (0.3, 1.0 / 6.0);
 /// Moving by this share of its size in a step, a body is at rest.
@@ -54,9 +57,9 @@ impl<'a> Attempt<'a, '_> {
         let inexact = (SWING_ERROR.0 * joints).min(SWING_ERROR.1 * falling);
         // The gain holds the contacts' work already, and lacks only that of the joints.
         let both = (contacts + joints).min(gain + idle.max(0.0) - swing - inexact) - 0.01 * falling - resting;
-        if both > GROSS_GAIN * energy {
+        if both > GROSS_GAIN * energy || contacts > RUNAWAY * (energy + gain.abs() + falling + resting) {
             Some(Doubt::Short(Shortfall::Balance))
-        } else if joints > 0.0 && both > JOINTS_GAIN * energy * self.h / self.stepper.model.step {
+        } else if both > STEP_GAIN[usize::from(joints == 0.0)] * energy * self.h / self.stepper.model.step {
             Some(Doubt::Pumping)
         } else {
             (contacts.min(gain) > TOLERATED_GAIN * energy).then_some(Doubt::Overreach)

@@ -118,7 +118,7 @@ enum Doubt {
     Turning,
     /// A contact acted beyond its features, or a row did work, which are errors of the step's length.
     Overreach,
-    /// Closing the joints created energy.
+    /// Closing the joints or the contacts keeps creating energy.
     Pumping,
     /// Joints swing a light body faster than the step resolves.
     Whipping,
