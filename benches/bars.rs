@@ -70,15 +70,20 @@ fn threads() {
     }
 }
 
-/// The five layers start 0.1 mm apart, once and ten times over.
+/// The five layers start 0.1 mm apart, once and ten times over. The best of three runs.
 fn pile() {
     println!(
         "| Bars | Contacts | Unconverged steps | Milliseconds for a step | Peak memory (MB) |\n|---|---|---|---|---|"
     );
     for times in [1, 10] {
-        let (simulation, summary) =
-            finish(start("benches/decks/bar-pile.toml", &[format!("parameters.times={times}")]));
-        let (contacts, step) = (simulation.touches().len(), 1e3 * summary.stepping_seconds / summary.steps as f64);
+        let once = |_| {
+            let (simulation, summary) =
+                finish(start("benches/decks/bar-pile.toml", &[format!("parameters.times={times}")]));
+            (simulation.touches().len(), summary)
+        };
+        let (contacts, summary) =
+            (0..3).map(once).min_by(|a, b| a.1.stepping_seconds.total_cmp(&b.1.stepping_seconds)).unwrap();
+        let step = 1e3 * summary.stepping_seconds / summary.steps as f64;
         println!("| {} | {contacts} | {} | {step:.0} | {:.0} |", 15 * times, summary.unconverged_steps, peak() / 1e6);
     }
 }

@@ -34,6 +34,8 @@ const SLOW: (f64, usize) = (0.4, 5);
 const OMISSION: (f64, f64) = (3.0, 0.1);
 /// A review is also due when omitted contacts that close make this share of the error, after so many iterations.
 const CLOSING: (f64, usize) = (0.9, 3);
+/// After so many such reviews in a row all come back, or an impact would climb a stack by one layer for each factor.
+const DOMINO: usize = 2;
 /// With this many constraints, one thread measures an iterate while another extrapolates from it.
 const WORTH_SHARING: usize = 300;
 
@@ -49,6 +51,8 @@ pub(super) struct Weighted {
     omitted: Vec<usize>,
     /// The geometric mean of Θ^½ over the normals of closed contacts, when those were chosen.
     typical_root: f64,
+    /// The latest reviews in a row that closing contacts have called for.
+    closings: usize,
     /// The least step for now.
     floor: f64,
     error: f64,
@@ -83,6 +87,7 @@ impl Weighted {
             factorized: false,
             omitted: Vec::new(),
             typical_root: 1.0,
+            closings: 0,
             floor: (FLOOR_OVER_ERROR * error).clamp(STEP_LIMITS.0, 1.0),
             error,
         };
@@ -151,7 +156,7 @@ impl Weighted {
         self.floor = (self.floor * FLOOR_DECAY).max(STEP_LIMITS.0);
         let (before, noise) = (std::mem::replace(&mut self.t, image), residual / (r.len() as f64).sqrt());
         (0..r.len()).for_each(|index| self.review(scaled, index, &before[index], noise));
-        for (index, u) in omitted.into_iter().filter(|(_, u)| u.x < 0.0) {
+        for (index, u) in omitted.into_iter().filter(|(_, u)| u.x < 0.0 || self.closings >= DOMINO) {
             let normal = self.typical_root.min(self.roots[index].x) * OMISSION.1.sqrt();
             let tangential = self.roots[index].y.min(normal * ANISOTROPY_LIMITS.1.sqrt());
             self.roots[index] = Vec3::new(normal, tangential, tangential);
@@ -217,7 +222,10 @@ impl Iteration for Weighted {
         };
         let (residual, closing) = (residual.hypot(closing(&|index| self.roots[index].x)), closing(&|_| 1.0));
         (self.error, self.floor) = (error, self.floor.min(FLOOR_OVER_ERROR * error).max(STEP_LIMITS.0));
-        if self.review_due(residual) || (self.residuals.len() >= CLOSING.1 && closing > CLOSING.0 * error * norm(&r)) {
+        let due = self.review_due(residual);
+        let closes = self.residuals.len() >= CLOSING.1 && closing > CLOSING.0 * error * norm(&r);
+        if due || closes {
+            self.closings = if closes { self.closings + 1 } else { 0 };
             self.review_all(scaled, image, &r, residual);
         } else {
             self.t = next;
