@@ -60,12 +60,12 @@ fn stiffness() {
     }
 }
 
-/// The best of five runs, taken in turns.
+/// The best of fifteen runs, taken in turns.
 fn threads() {
     println!("| E (Pa) | Seconds on one thread | On two | Ratio |\n|---|---|---|---|");
     for young in ["2e11", "1e6"] {
         let both = |_| [1, 2].map(|threads| on_threads(threads, || run(young, 0.01, 0.4).1.stepping_seconds));
-        let [one, two] = (0..5).map(both).fold([f64::INFINITY; 2], |best, own| [0, 1].map(|at| own[at].min(best[at])));
+        let [one, two] = (0..15).map(both).fold([f64::INFINITY; 2], |best, own| [0, 1].map(|at| own[at].min(best[at])));
         println!("| {young} | {one:.2} | {two:.2} | {:.2} |", one / two);
     }
 }

@@ -91,9 +91,8 @@ impl<'a> Condensation<'a> {
         parts.into_par_iter().zip(&self.batches).with_min_len(4).for_each(|(values, batch)| {
             self.fill(batch, values, (&halves, roots), symmetry);
         });
-        if symmetry == Symmetry::Symmetric {
-            reflect(pattern, mirror, &mut values);
-        }
+        let mirrored = || (symmetry == Symmetry::Symmetric).then(|| reflect(pattern, mirror, &mut values));
+        rayon::join(|| drop(halves), mirrored);
         BlockMatrix { pattern: Arc::clone(pattern), values, symmetry }
     }
 

@@ -10,8 +10,16 @@ const CHUNK: usize = 32;
 pub(super) struct Omitted {
     /// In rising order.
     pub rows: Vec<usize>,
-    /// The normal row of N for each of them, in the columns that are kept.
-    normals: Vec<Vec<(u32, Vec3)>>,
+    /// One for each chunk of them.
+    normals: Vec<Normals>,
+}
+
+/// Some normal rows of N, in the columns that are kept.
+#[derive(Debug)]
+struct Normals {
+    entries: Vec<(u32, Vec3)>,
+    /// Where each row starts, and the last one ends.
+    starts: [usize; CHUNK + 1],
 }
 
 impl Omitted {
@@ -19,25 +27,32 @@ impl Omitted {
     pub fn new(matrix: &BlockMatrix, rows: &[usize]) -> Self {
         let mut kept = vec![true; matrix.pattern.size()];
         rows.iter().for_each(|&row| kept[row] = false);
-        let normal = |&row: &usize| {
-            let (columns, blocks) = (matrix.pattern.columns(row), &matrix.values[matrix.pattern.entries(row)]);
-            let mut own = Vec::with_capacity(columns.len());
-            let entries = columns.iter().zip(blocks).filter(|(column, _)| kept[**column as usize]);
-            own.extend(entries.map(|(&column, block)| (column, -block.row(0).transpose())));
-            own
+        let normals = |rows: &[usize]| {
+            let mut entries = Vec::with_capacity(rows.iter().map(|&row| matrix.pattern.entries(row).len()).sum());
+            let mut starts = [0; CHUNK + 1];
+            for (&row, end) in rows.iter().zip(&mut starts[1..]) {
+                let own = matrix.pattern.columns(row).iter().zip(&matrix.values[matrix.pattern.entries(row)]);
+                let own = own.filter(|(column, _)| kept[**column as usize]);
+                entries.extend(own.map(|(&column, block)| (column, -block.row(0).transpose())));
+                *end = entries.len();
+            }
+            Normals { entries, starts }
         };
-        Self { rows: rows.into(), normals: rows.par_iter().with_min_len(CHUNK).map(normal).collect() }
+        Self { rows: rows.into(), normals: rows.par_chunks(CHUNK).map(normals).collect() }
     }
 
     /// N r + q at each of them: in full where `whole` or if it closes, and else its normal part alone.
     pub fn velocities(&self, matrix: &BlockMatrix, r: &[Vec3], q: &[Vec3], whole: bool) -> Vec<Vec3> {
         let product = |(column, row): &(u32, Vec3)| row.component_mul(&r[*column as usize]);
-        let velocity = |(&row, normal): (&usize, &Vec<(u32, Vec3)>)| {
-            let opening = (!whole).then(|| normal.iter().map(product).sum::<Vec3>().sum() + q[row].x);
-            opening
-                .filter(|&speed| speed >= 0.0)
-                .map_or_else(|| q[row] - matrix.row_times(row, r), |speed| Vec3::x() * speed)
-        };
-        self.rows.par_iter().zip(&self.normals).with_min_len(CHUNK).map(velocity).collect()
+        let mut velocities = vec![Vec3::zeros(); self.rows.len()];
+        let chunks = velocities.par_chunks_mut(CHUNK).zip(self.rows.par_chunks(CHUNK)).zip(&self.normals);
+        chunks.for_each(|((velocities, rows), Normals { entries, starts })| {
+            for ((velocity, &row), ends) in velocities.iter_mut().zip(rows).zip(starts.windows(2)) {
+                let normal = || entries[ends[0]..ends[1]].iter().map(product).sum::<Vec3>().sum() + q[row].x;
+                let opening = (!whole).then(normal).filter(|&speed| speed >= 0.0);
+                *velocity = opening.map_or_else(|| q[row] - matrix.row_times(row, r), |speed| Vec3::x() * speed);
+            }
+        });
+        velocities
     }
 }
