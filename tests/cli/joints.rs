@@ -114,7 +114,7 @@ fn an_impact_that_friction_locks_is_plastic_and_the_run_says_so() {
             let [before, after] = [f64::min, f64::max].map(|pick| speeds.iter().copied().fold(0.0, pick));
             assert!((after / before + rebound).abs() < 0.01, "{theta}, {friction}: {before} and {after}");
             assert_eq!(call.stderr.matches("taken as plastic").count(), usize::from(rebound == 0.0));
-            assert_eq!(call.summary()["locked_impacts"] == 0, rebound > 0.0);
+            assert_eq!(call.summary()["locked_substeps"] == 0, rebound > 0.0);
         }
     }
 }

@@ -61,6 +61,24 @@ fn wedged_bodies_gain_no_energy() {
     assert_no_step_falls_short(&[84, 625, 661, 997, 2129]);
 }
 
+/// A solid is wedged, and rows that push it by less than the allowance must not load it.
+#[test]
+fn wedged_solids_gain_no_energy() {
+    assert_no_step_falls_short(&[2378, 2406]);
+}
+
+/// A corner that clips a rim is seen late, and a short sub-step must not push it out at once.
+#[test]
+fn a_clipped_corner_throws_nothing() {
+    assert_no_step_falls_short(&[799]);
+}
+
+/// A joint's curved path leads a rigid body into a contact that sticks.
+#[test]
+fn locked_rigid_joints_converge() {
+    assert_no_step_falls_short(&[340, 563, 613]);
+}
+
 /// A heavy body lies on one that is 1e5 times lighter, and the solver's error must not lift it.
 #[test]
 fn heavy_bodies_on_light_ones_gain_no_energy() {

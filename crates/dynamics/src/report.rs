@@ -53,8 +53,8 @@ pub struct Report {
     pub shortfall: Option<Shortfall>,
     /// Overlaps that this step found it could not remove.
     pub wedged: Vec<Overlap>,
-    /// Impacts that were taken as plastic, since friction locked their bodies.
-    pub locked_impacts: usize,
+    /// Those in which friction locked a body, so that its impact was taken as plastic or its contacts yielded.
+    pub locked_substeps: usize,
     /// At the end of the step.
     pub inverted: Vec<Inversion>,
 }

@@ -144,9 +144,10 @@ impl StepReport {
         self.0.inverted.iter().map(|inversion| (inversion.body.as_str(), &inversion.elements[..]))
     }
 
-    /// The impacts that were taken as plastic in spite of their restitution, since friction would jam a rebound.
-    pub fn locked_impacts(&self) -> usize {
-        self.0.locked_impacts
+    /// The sub-steps in which friction locked a body, where rigid contact has no solution. Its impact was taken as
+    /// plastic, or its contacts yielded within the usual overlap.
+    pub fn locked_substeps(&self) -> usize {
+        self.0.locked_substeps
     }
 
     /// The number of pieces that the step was taken in.

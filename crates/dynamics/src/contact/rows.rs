@@ -16,6 +16,9 @@ use std::collections::BTreeSet;
 const TRANSIENT_OVERLAP: f64 = 0.3;
 /// The share of loaded contacts that may overreach, for each unit of laxity above one. In a large heap some always do.
 const OVERREACHING: f64 = 0.01;
+/// A corner that clips a rim is seen late, with overlap. Up to this share of a step, a sub-step is too short to push
+/// that out without throwing the bodies, and keeps up to this share of the core's depth for the next step to remove.
+const CLIPPED: (f64, f64) = (0.125, 0.5);
 
 /// What a check of the solved motion found, in rising order of concern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +43,8 @@ pub(crate) struct Rows<'a> {
     pruned: BTreeSet<Pair>,
     /// The checks so far.
     passes: i32,
+    /// The overlap that a row found on the way may keep, over the core's depth.
+    clipped: f64,
     /// Two bodies that supports drove into each other in the last pass.
     pub driven: Option<Pair>,
 }
@@ -93,7 +98,8 @@ impl<'a> Rows<'a> {
         let mut rows = Balls::new(model, poses, travel).rows(touches, model.theta * h);
         let others = before.par_iter().filter(|own| !model.are_balls(own.pair)).flat_map_iter(of_pair).collect();
         add(&mut rows, others);
-        Self { model, poses, before, rows, pruned: BTreeSet::new(), passes: 0, driven: None }
+        let clipped = if h <= CLIPPED.0 * model.step { CLIPPED.1 } else { 0.0 };
+        Self { model, poses, before, rows, pruned: BTreeSet::new(), passes: 0, clipped, driven: None }
     }
 
     /// Holds a solved motion against the geometry at its end and on the way there.
@@ -184,8 +190,9 @@ impl<'a> Rows<'a> {
                 shortfall > 0.02 * scale.allowance()
             }
             None => {
-                let row =
-                    Row::new(self.model, self.poses, pair, *contact, if contact.minor { depth } else { major_depth });
+                let seen = if contact.minor { depth } else { major_depth };
+                let kept = seen.max(self.clipped * scale.margins().core_depth);
+                let row = Row::new(self.model, self.poses, pair, *contact, kept);
                 let movable = !row.is_immovable(self.poses);
                 if movable {
                     added.push(row);

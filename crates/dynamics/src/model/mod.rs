@@ -180,6 +180,12 @@ impl Model {
         self.solver.tolerance
     }
 
+    /// Whether the solver is the strongest one, so that a failure says something about the problem.
+    pub(crate) fn has_default_solver(&self) -> bool {
+        let default = Solver::default();
+        self.solver.method == default.method && self.solver.max_iterations >= default.max_iterations
+    }
+
     pub fn output(&self) -> &Output {
         &self.output
     }

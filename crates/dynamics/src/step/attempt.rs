@@ -22,6 +22,9 @@ const TIGHTEST_TOLERANCE: f64 = 1e-11;
 /// Sweeps that stall short of a tightened tolerance, and leave too much overlap or error, start afresh this many times
 /// before a factor is tried.
 const STALLS: usize = 4;
+/// The compliance of contacts that friction locks against a joint, relative to that of their island's mass. Rigid ones
+/// have no solution where the joint's curved path leads into them.
+const YIELD: f64 = 1e-2;
 /// Rows in one task.
 pub(super) const CHUNK: usize = 1024;
 
@@ -48,8 +51,8 @@ pub(super) struct Attempt<'a, 's> {
     pub error: f64,
     /// Whether that was the error of sweeps, which a shorter step would not lessen.
     pub swept: bool,
-    /// The impacts in which friction allowed no rebound.
-    pub locked: usize,
+    /// Whether friction allowed no rebound in an impact.
+    pub locked: bool,
     pub rhos: Rhos,
     /// Whether no pass so far has changed the rows or the forces.
     steady: bool,
@@ -86,7 +89,7 @@ impl<'a, 's> Attempt<'a, 's> {
             loads,
             error: 0.0,
             swept: false,
-            locked: 0,
+            locked: false,
             rhos: state.rhos.clone(),
             steady: true,
             snapshot: None,
@@ -117,6 +120,9 @@ impl<'a, 's> Attempt<'a, 's> {
             let budgeted = self.swept || !self.stepper.model.stabilization.bounds_overlap();
             let locking = self.linkage.active().next().is_some() && !self.rows.rows.is_empty();
             let short = if locking { Doubt::Locking } else { Doubt::Short(Shortfall::Solver) };
+            let rough = self.rows.rows.iter().any(|row| row.interface.friction > 0.0);
+            let lasting = self.stepper.depth > 0 && self.stepper.model.has_default_solver();
+            self.stepper.yielding |= locking && rough && lasting && !budgeted;
             self.stepper.raise(if budgeted { Doubt::Budget } else { short })?;
         }
         self.require_finite()?;
@@ -202,7 +208,8 @@ impl<'a, 's> Attempt<'a, 's> {
 
     /// Solves every island, and moves every body.
     fn solve(&mut self, tolerance: f64, sparing: bool) -> Result<(), Stop> {
-        let Stepper { model, workspaces, phases, report, snapshot, .. } = &mut *self.stepper;
+        let Stepper { model, workspaces, phases, report, snapshot, yielding, .. } = &mut *self.stepper;
+        let yielding = *yielding;
         let (model, poses, h, count) = (*model, &self.state.poses[..], self.h, model.bodies.len());
         self.motions.rewind();
         let (rows, motions, linkage, wedged) = (&self.rows.rows[..], &self.motions, &self.linkage, &self.state.wedged);
@@ -211,7 +218,9 @@ impl<'a, 's> Attempt<'a, 's> {
         let task = |island: &Island| {
             let speed = |&row: &usize| -rows[row].velocity(poses, free).x - rows[row].slack / h;
             let closing = island.rows.par_iter().with_min_len(CHUNK).map(speed).reduce(|| 0.0, f64::max);
-            let stopping = closing * island.bodies.iter().map(|&body| poses[body].shape.mass).sum::<f64>();
+            let mass = island.bodies.iter().map(|&body| poses[body].shape.mass).sum::<f64>();
+            let stopping = closing * mass;
+            let give = if yielding && !island.ties.is_empty() { YIELD / mass } else { 0.0 };
             let contact = move |index: usize| {
                 let row = &rows[index];
                 let overlap = if wedged.binary_search(&row.pair).is_ok() { 0.0 } else { row.overlap };
@@ -222,7 +231,7 @@ impl<'a, 's> Attempt<'a, 's> {
                 Rates {
                     velocity: row.velocity(poses, free) + Vec3::x() * opening + row.drift() / h,
                     spin: row.spin(poses, free),
-                    compliance,
+                    compliance: compliance.max(give),
                 }
             };
             Task {
@@ -322,7 +331,7 @@ impl<'a, 's> Attempt<'a, 's> {
             kept.challenge(own);
         }
         self.stepper.report.substeps += 1;
-        self.stepper.report.locked_impacts += self.locked;
+        self.stepper.report.locked_substeps += usize::from(self.locked || self.stepper.yielding);
         self.stepper.report.error = self.stepper.report.error.max(self.error);
         neighbours.retain_mut(|neighbours| {
             neighbours.crossings.clear();

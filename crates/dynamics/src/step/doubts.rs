@@ -41,25 +41,43 @@ impl<'a> Attempt<'a, '_> {
         )
     }
 
+    /// The work of hard rows that push their bodies apart by more than the allowance, and what lesser pushes have stored
+    /// in solids. A wedged one stores much under the least push, even that which undoes old overlap.
+    fn work_of_pushing(&self) -> [f64; 2] {
+        let bodies = self.motions.full.iter().flatten();
+        let stored: f64 = bodies.map(|own| own.end.shape.elastic_energy - own.start.shape.elastic_energy).sum();
+        let undoes = self.stepper.model.stabilization.bounds_overlap();
+        let [far, slight] = self.rows.rows.iter().filter(|row| row.is_hard()).fold([0.0; 2], |[far, slight], row| {
+            let (force, push) = (row.impulse.x / self.h, (-row.slack).max(0.0));
+            let undone = if undoes { row.remaining().min(row.overlap).max(0.0) } else { 0.0 };
+            match push > row.scale.allowance() {
+                true => [far + force * push, slight],
+                false => [far, slight + force * (push + undone)],
+            }
+        });
+        [far, slight.min(stored).max(0.0)]
+    }
+
     /// Rows that make up for sliding on a turning face push the bodies apart, and joints pull them back from the
     /// tangents of their paths. Both may do work on them, and where friction locks against a joint, any amount.
     pub(super) fn rows_gave_energy(&self) -> Option<Doubt> {
-        let pushing = self.rows.rows.iter().filter(|row| -row.slack > row.scale.allowance() && row.is_hard());
-        let contacts: f64 = pushing.map(|row| -row.impulse.x * row.slack / self.h).sum();
+        let [contacts, slight] = self.work_of_pushing();
         let drifting: f64 = self.rows.rows.iter().map(|row| -row.impulse.dot(&row.drift()) / self.h).sum();
         let idle: f64 = self.idle_work.iter().sum();
         let joints = (idle + drifting / self.stepper.model.theta).max(0.0);
-        if contacts + joints <= 0.0 {
+        if contacts + joints + slight <= 0.0 {
             return None;
         }
         let (gain, energy) = self.gain_and_energy();
         let [swing, falling, resting] = self.swing_energies();
         let inexact = (SWING_ERROR.0 * joints).min(SWING_ERROR.1 * falling);
         // The gain holds the contacts' work already, and lacks only that of the joints.
-        let both = (contacts + joints).min(gain + idle.max(0.0) - swing - inexact) - 0.01 * falling - resting;
-        if both > GROSS_GAIN * energy || contacts > RUNAWAY * (energy + gain.abs() + falling + resting) {
+        let created = |work: f64| work.min(gain + idle.max(0.0) - swing - inexact) - 0.01 * falling - resting;
+        let runaway = contacts > RUNAWAY * (energy + gain.abs() + falling + resting);
+        let tolerated = STEP_GAIN[usize::from(joints == 0.0)] * energy * self.h / self.stepper.model.step;
+        if created(contacts + joints) > GROSS_GAIN * energy || runaway {
             Some(Doubt::Short(Shortfall::Balance))
-        } else if both > STEP_GAIN[usize::from(joints == 0.0)] * energy * self.h / self.stepper.model.step {
+        } else if created(contacts + joints + slight) > tolerated {
             Some(Doubt::Pumping)
         } else {
             (contacts.min(gain) > TOLERATED_GAIN * energy).then_some(Doubt::Overreach)

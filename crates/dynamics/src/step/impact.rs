@@ -87,7 +87,7 @@ impl Attempt<'_, '_> {
                 {
                     continue;
                 }
-                self.locked += 1;
+                self.locked = true;
                 if theta == 1.0 {
                     // The velocities of the passes are those of a plastic impact.
                     drop((islands.remove(at), solved.remove(at)));

@@ -5,7 +5,7 @@ use super::{Doubt, Stop};
 use crate::joint::Closure;
 use crate::report::timed;
 use crate::{Shortfall, Vec3};
-use flexcone_solver::{Error, Method};
+use flexcone_solver::Error;
 use rayon::prelude::*;
 
 fn listed(names: &[String]) -> String {
@@ -80,17 +80,13 @@ impl Attempt<'_, '_> {
         } else if violations.is_empty() {
             return Ok(());
         }
-        let solver = &self.stepper.model.solver;
         // Joints that impose nothing are satisfied by standing still, so the fault is the solver's.
         let mut carried = self.stepper.model.bodies.iter().map(|body| body.carried || body.restraint.is_some());
         let passive = !self.linkage.all().any(|tie| self.linkage.imposes(tie)) && !carried.any(|carried| carried);
         if passive {
             self.stepper.raise(Doubt::Open)?;
         }
-        if passive
-            || solver.method != Method::Auto
-            || solver.max_iterations < flexcone_solver::Solver::default().max_iterations
-        {
+        if passive || !self.stepper.model.has_default_solver() {
             return self.stepper.raise(Doubt::Short(Shortfall::Solver));
         }
         self.stepper.raise(Doubt::Open)?;

@@ -181,6 +181,8 @@ pub(crate) struct Stepper<'a> {
     depth: u32,
     /// Doubts that halving did not cure in this step, and for which it is not tried again.
     incurable: Vec<Doubt>,
+    /// Whether a halving has not undone a lock, so that the contacts among joints yield for the rest of the step.
+    yielding: bool,
 }
 
 impl<'a> Stepper<'a> {
@@ -202,6 +204,7 @@ impl<'a> Stepper<'a> {
             snapshot: None,
             depth: 0,
             incurable: Vec::new(),
+            yielding: false,
         }
     }
 

@@ -82,9 +82,10 @@ pub fn run(
         touched |= !simulation.touches().is_empty();
         results.summary.add(&simulation, &report);
         warnings(&simulation, &report, &results.summary).iter().for_each(|line| progress.say(line));
-        if report.locked_impacts > 0 && results.summary.locked_impacts == report.locked_impacts {
+        if report.locked_substeps > 0 && results.summary.locked_substeps == report.locked_substeps {
             progress.say(&format!(
-                "note: at t = {}, friction locks a body so that it cannot rebound. Such impacts are taken as plastic",
+                "note: at t = {}, friction locks a body, and rigid contact has no solution. In such a lock, impacts are \
+                 taken as plastic and contacts may yield slightly",
                 brief(simulation.time())
             ));
         }

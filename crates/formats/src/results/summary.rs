@@ -45,8 +45,8 @@ pub struct Summary {
     pub unconverged_steps: u64,
     /// Those that ended with inverted elements.
     pub inverted_steps: u64,
-    /// Impacts that were taken as plastic, since friction would jam a rebound.
-    pub locked_impacts: usize,
+    /// Those in which friction locked a body, so that its impact was taken as plastic or its contacts yielded.
+    pub locked_substeps: usize,
     substeps: usize,
     dofs: usize,
     pub iterations: usize,
@@ -93,7 +93,7 @@ impl Summary {
         self.steps += 1;
         self.unconverged_steps += u64::from(report.shortfall.is_some());
         self.inverted_steps += u64::from(!report.inverted.is_empty());
-        self.locked_impacts += report.locked_impacts;
+        self.locked_substeps += report.locked_substeps;
         self.substeps += report.substeps;
         self.iterations += report.iterations;
         self.factorizations += report.factorizations;
