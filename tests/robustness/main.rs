@@ -76,7 +76,7 @@ fn a_clipped_corner_throws_nothing() {
 /// A joint's curved path leads a rigid body into a contact that sticks.
 #[test]
 fn locked_rigid_joints_converge() {
-    assert_no_step_falls_short(&[340, 563, 613]);
+    assert_no_step_falls_short(&[340, 563, 613, 4304]);
 }
 
 /// A heavy body lies on one that is 1e5 times lighter, and the solver's error must not lift it.

@@ -120,9 +120,7 @@ impl<'a, 's> Attempt<'a, 's> {
             let budgeted = self.swept || !self.stepper.model.stabilization.bounds_overlap();
             let locking = self.linkage.active().next().is_some() && !self.rows.rows.is_empty();
             let short = if locking { Doubt::Locking } else { Doubt::Short(Shortfall::Solver) };
-            let rough = self.rows.rows.iter().any(|row| row.interface.friction > 0.0);
-            let lasting = self.stepper.depth > 0 && self.stepper.model.has_default_solver();
-            self.stepper.yielding |= locking && rough && lasting && !budgeted;
+            self.stepper.yielding |= locking && !budgeted && self.is_lasting_lock(Doubt::Locking);
             self.stepper.raise(if budgeted { Doubt::Budget } else { short })?;
         }
         self.require_finite()?;
@@ -165,6 +163,7 @@ impl<'a, 's> Attempt<'a, 's> {
                 tolerance = wanted;
             } else if verdict == Verdict::Stuck || balance == Balance::Diverging || passes >= MOST_PASSES {
                 if self.closure != Closure::Closed {
+                    self.stepper.yielding |= self.is_passive() && self.is_lasting_lock(Doubt::Open);
                     self.stepper.raise(Doubt::Open)?;
                 }
                 let shortfall = if verdict == Verdict::Sound { Shortfall::Balance } else { Shortfall::Geometry };

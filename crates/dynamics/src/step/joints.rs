@@ -2,11 +2,15 @@
 
 use super::attempt::{Attempt, CHUNK};
 use super::{Doubt, Stop};
+use crate::contact::Row;
 use crate::joint::Closure;
 use crate::report::timed;
-use crate::{Shortfall, Vec3};
+use crate::{Mode, Shortfall, Vec3};
 use flexcone_solver::Error;
 use rayon::prelude::*;
+
+/// The halvings after which a lock is taken for the cause: of a solve that fails, and of joints that do not close.
+const LASTING: (u32, u32) = (1, 8);
 
 fn listed(names: &[String]) -> String {
     const SHOWN: usize = 12;
@@ -69,6 +73,20 @@ impl Attempt<'_, '_> {
             .for_each(|row| row.find_drift(&self.state.poses, &ends, |body| motions.mean(body), self.h));
     }
 
+    /// Whether nothing imposes a motion.
+    pub(super) fn is_passive(&self) -> bool {
+        !self.linkage.all().any(|tie| self.linkage.imposes(tie))
+            && !self.stepper.model.bodies.iter().any(|body| body.carried || body.restraint.is_some())
+    }
+
+    /// Whether a `doubt` that halving has not cured points to friction that locks a contact against a joint.
+    pub(super) fn is_lasting_lock(&self, doubt: Doubt) -> bool {
+        let rough = |row: &Row| row.interface.friction > 0.0 && row.mode != Mode::Open;
+        self.stepper.depth >= if doubt == Doubt::Open { LASTING.1 } else { LASTING.0 }
+            && self.stepper.model.has_default_solver()
+            && self.rows.rows.iter().any(rough)
+    }
+
     /// Stops the run at joints that no motion satisfies. `closed` tells whether the passes settled.
     pub(super) fn require_closed(&mut self, closed: bool) -> Result<(), Stop> {
         let (contradictions, violations) = (self.linkage.contradictions(), self.linkage.violations());
@@ -81,8 +99,7 @@ impl Attempt<'_, '_> {
             return Ok(());
         }
         // Joints that impose nothing are satisfied by standing still, so the fault is the solver's.
-        let mut carried = self.stepper.model.bodies.iter().map(|body| body.carried || body.restraint.is_some());
-        let passive = !self.linkage.all().any(|tie| self.linkage.imposes(tie)) && !carried.any(|carried| carried);
+        let passive = self.is_passive();
         if passive {
             self.stepper.raise(Doubt::Open)?;
         }
