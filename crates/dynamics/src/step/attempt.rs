@@ -25,6 +25,9 @@ const STALLS: usize = 4;
 /// The compliance of contacts that friction locks against a joint, relative to that of their island's mass. Rigid ones
 /// have no solution where the joint's curved path leads into them.
 const YIELD: f64 = 1e-2;
+/// Contacts yield if the solver still fails after this many halvings, or if joints stay open after that many.
+const UNSOLVED_HALVINGS: u32 = 1;
+const OPEN_HALVINGS: u32 = 8;
 /// Rows in one task.
 pub(super) const CHUNK: usize = 1024;
 
@@ -120,8 +123,11 @@ impl<'a, 's> Attempt<'a, 's> {
             let budgeted = self.swept || !self.stepper.model.stabilization.bounds_overlap();
             let locking = self.linkage.active().next().is_some() && !self.rows.rows.is_empty();
             let short = if locking { Doubt::Locking } else { Doubt::Short(Shortfall::Solver) };
-            self.stepper.yielding |= locking && !budgeted && self.is_lasting_lock(Doubt::Locking);
-            self.stepper.raise(if budgeted { Doubt::Budget } else { short })?;
+            let doubt = if budgeted { Doubt::Budget } else { short };
+            if doubt == Doubt::Locking {
+                self.yield_after(UNSOLVED_HALVINGS);
+            }
+            self.stepper.raise(doubt)?;
         }
         self.require_finite()?;
         Ok(self.commit(neighbours, deepest))
@@ -163,7 +169,9 @@ impl<'a, 's> Attempt<'a, 's> {
                 tolerance = wanted;
             } else if verdict == Verdict::Stuck || balance == Balance::Diverging || passes >= MOST_PASSES {
                 if self.closure != Closure::Closed {
-                    self.stepper.yielding |= self.is_passive() && self.is_lasting_lock(Doubt::Open);
+                    if self.is_passive() {
+                        self.yield_after(OPEN_HALVINGS);
+                    }
                     self.stepper.raise(Doubt::Open)?;
                 }
                 let shortfall = if verdict == Verdict::Sound { Shortfall::Balance } else { Shortfall::Geometry };
@@ -208,7 +216,6 @@ impl<'a, 's> Attempt<'a, 's> {
     /// Solves every island, and moves every body.
     fn solve(&mut self, tolerance: f64, sparing: bool) -> Result<(), Stop> {
         let Stepper { model, workspaces, phases, report, snapshot, yielding, .. } = &mut *self.stepper;
-        let yielding = *yielding;
         let (model, poses, h, count) = (*model, &self.state.poses[..], self.h, model.bodies.len());
         self.motions.rewind();
         let (rows, motions, linkage, wedged) = (&self.rows.rows[..], &self.motions, &self.linkage, &self.state.wedged);
@@ -219,7 +226,7 @@ impl<'a, 's> Attempt<'a, 's> {
             let closing = island.rows.par_iter().with_min_len(CHUNK).map(speed).reduce(|| 0.0, f64::max);
             let mass = island.bodies.iter().map(|&body| poses[body].shape.mass).sum::<f64>();
             let stopping = closing * mass;
-            let give = if yielding && !island.ties.is_empty() { YIELD / mass } else { 0.0 };
+            let give = if *yielding && !island.ties.is_empty() { YIELD / mass } else { 0.0 };
             let contact = move |index: usize| {
                 let row = &rows[index];
                 let overlap = if wedged.binary_search(&row.pair).is_ok() { 0.0 } else { row.overlap };

@@ -83,7 +83,7 @@ impl Factorized {
     }
 
     /// Whether the default method finds no solution under the relaxed law.
-    pub fn proves_infeasible(self) -> Result<bool, Error> {
+    pub fn fails_when_relaxed(self) -> Result<bool, Error> {
         let relaxed = Problem { law: Law::Relaxed, ..self.problem };
         Ok(!Solver::default().solve(&relaxed, &WarmStart::default(), &mut Workspace::default())?.converged)
     }

@@ -9,9 +9,6 @@ use crate::{Mode, Shortfall, Vec3};
 use flexcone_solver::Error;
 use rayon::prelude::*;
 
-/// The halvings after which a lock is taken for the cause: of a solve that fails, and of joints that do not close.
-const LASTING: (u32, u32) = (1, 8);
-
 fn listed(names: &[String]) -> String {
     const SHOWN: usize = 12;
     let shown = names.iter().take(SHOWN).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
@@ -79,12 +76,12 @@ impl Attempt<'_, '_> {
             && !self.stepper.model.bodies.iter().any(|body| body.carried || body.restraint.is_some())
     }
 
-    /// Whether a `doubt` that halving has not cured points to friction that locks a contact against a joint.
-    pub(super) fn is_lasting_lock(&self, doubt: Doubt) -> bool {
+    /// Takes a failure that so many `halvings` have not cured for friction that locks a contact against a joint.
+    pub(super) fn yield_after(&mut self, halvings: u32) {
         let rough = |row: &Row| row.interface.friction > 0.0 && row.mode != Mode::Open;
-        self.stepper.depth >= if doubt == Doubt::Open { LASTING.1 } else { LASTING.0 }
+        self.stepper.yielding |= self.stepper.depth >= halvings
             && self.stepper.model.has_default_solver()
-            && self.rows.rows.iter().any(rough)
+            && self.rows.rows.iter().any(rough);
     }
 
     /// Stops the run at joints that no motion satisfies. `closed` tells whether the passes settled.

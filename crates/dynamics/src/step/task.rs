@@ -103,7 +103,7 @@ impl Task<'_> {
     /// Whether no motion that the joints allow gets clear of the contacts' friction cones. If one did, the relaxed
     /// problem, which is convex, would have a solution, and Coulomb's too (Acary et al., 2011).
     pub fn is_locked(&self, scene: &Scene, island: &Island) -> Result<bool, Error> {
-        Factorized::new(self, scene, island).proves_infeasible()
+        Factorized::new(self, scene, island).fails_when_relaxed()
     }
 
     /// Sweeps where that promises to be quicker, and factorizes where it does not, or turns out not to be.

@@ -92,6 +92,7 @@ impl<'a> Condensation<'a> {
             self.fill(batch, values, (&halves, roots), symmetry);
         });
         let mirrored = || (symmetry == Symmetry::Symmetric).then(|| reflect(pattern, mirror, &mut values));
+        // Freeing the halves takes time too, so another thread may do it.
         rayon::join(|| drop(halves), mirrored);
         BlockMatrix { pattern: Arc::clone(pattern), values, symmetry }
     }
