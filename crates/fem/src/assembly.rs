@@ -141,10 +141,30 @@ impl Continuum {
         (0..self.elements.count()).filter(inverted).collect()
     }
 
-    /// The mean internal force on each node over a step.
-    pub fn step_forces(&self, [start, end]: [&[Deformation]; 2], blend: Blend) -> Vec<Vec3> {
+    /// The change of strain at each point over a step.
+    pub fn strain_changes(&self, [start, end]: [&[Deformation]; 2]) -> Vec<Mat3> {
+        self.by_point(|point| end[point].strain - start[point].strain)
+    }
+
+    /// The integral of a : C : b, with the stiffness C at rest. An empty list is zero.
+    pub fn strain_product(&self, a: &[Mat3], b: &[Mat3]) -> f64 {
+        let product = |point: usize| self.substance(point).elastic.product(&a[point], &b[point]);
+        if a.is_empty() || b.is_empty() { 0.0 } else { self.integral(product) }
+    }
+
+    /// The integral of β Δε : C : Δε, which is the step times the work of Rayleigh's viscous stress.
+    pub fn viscous_product(&self, changes: &[Mat3]) -> f64 {
+        self.integral(|point| {
+            let Substance { elastic, damping, .. } = self.substance(point);
+            damping * elastic.product(&changes[point], &changes[point])
+        })
+    }
+
+    /// The mean internal force on each node over a step. `expected` is the p of [`Blend`], or empty for zero.
+    pub fn step_forces(&self, [start, end]: [&[Deformation]; 2], blend: Blend, expected: &[Mat3]) -> Vec<Vec3> {
         let stresses = self.by_point(|point| {
-            start[point].step_stress(&end[point], self.substance(point), blend) * self.elements.volumes[point]
+            let expected = expected.get(point).copied().unwrap_or_default();
+            start[point].step_stress(&end[point], self.substance(point), blend, expected) * self.elements.volumes[point]
         });
         let force = |&(element, place): &(usize, usize)| -> Vec3 {
             self.elements.points_of(element).map(|point| -stresses[point] * self.elements.gradients(point)[place]).sum()

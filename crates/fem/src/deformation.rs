@@ -42,9 +42,10 @@ impl Deformation {
     /// The first Piola stress over a step from `self` to `end`: R̄⁻ᵀσ, with R̄ = θR⁺ + (1 − θ)R.
     ///
     /// At θ = ½ its work equals the change of energy, however far the point turns. At θ = 1 it is the stress at the end.
-    pub(crate) fn step_stress(&self, end: &Self, substance: &Substance, blend: Blend) -> Mat3 {
-        let frame = self.stress_frame(end, blend.theta);
-        frame * substance.elastic.step_stress(self.increment(end, &frame, substance, blend))
+    /// `expected` is the change of strain that the scheme does not damp.
+    pub(crate) fn step_stress(&self, end: &Self, substance: &Substance, blend: Blend, expected: Mat3) -> Mat3 {
+        let (frame, expected) = (self.stress_frame(end, blend.theta), expected * blend.damping);
+        frame * substance.elastic.step_stress(Increment { expected, ..self.increment(end, &frame, substance, blend) })
     }
 
     /// `frame` is R̄⁻ᵀ.
@@ -61,7 +62,8 @@ impl Deformation {
             strains: [&self.strain, &end.strain],
             swirl: if blend.theta < 1.0 { swirl() } else { Mat3::zeros() },
             theta: blend.theta,
-            viscosity: substance.damping * blend.rate,
+            viscosity: substance.damping * blend.rate + blend.damping,
+            expected: Mat3::zeros(),
         }
     }
 

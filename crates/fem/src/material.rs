@@ -33,7 +33,7 @@ pub struct Substance {
 }
 
 /// A step from one strain to another. Its stress is that at the fraction θ of the way, plus the stiffness times
-/// `viscosity` times the change.
+/// `viscosity` times the change, less the stiffness times `expected`.
 #[derive(Clone, Copy)]
 pub(crate) struct Increment<'a> {
     pub strains: [&'a Mat3; 2],
@@ -41,6 +41,7 @@ pub(crate) struct Increment<'a> {
     pub swirl: Mat3,
     pub theta: f64,
     pub viscosity: f64,
+    pub expected: Mat3,
 }
 
 /// How a step's stress changes with its end strain: 2 shear · dε + 2c · W dε W + bulk · A (B : dε).
@@ -64,6 +65,11 @@ impl Elastic {
     /// The modulus of a pressure wave, λ + 2μ.
     pub(crate) fn constrained_modulus(&self) -> f64 {
         self.lambda + 2.0 * self.mu
+    }
+
+    /// a : C : b, with the stiffness C at rest.
+    pub(crate) fn product(&self, a: &Mat3, b: &Mat3) -> f64 {
+        2.0 * self.mu * a.dot(b) + self.lambda * a.trace() * b.trace()
     }
 
     /// The energy of a unit volume at rest.
@@ -93,10 +99,11 @@ impl Elastic {
     }
 
     /// At θ = ½ and with no viscosity, its work on the change of strain is the change of energy.
-    pub(crate) fn step_stress(&self, Increment { strains: [start, end], swirl, theta, viscosity }: Increment) -> Mat3 {
+    pub(crate) fn step_stress(&self, increment: Increment) -> Mat3 {
+        let Increment { strains: [start, end], swirl, theta, viscosity, expected } = increment;
         let change = end - start;
         if self.law == Law::Corotational {
-            return self.stress(&(start + change * (theta + viscosity)));
+            return self.stress(&(start + change * (theta + viscosity) - expected));
         }
         let [before, after] = [start, end].map(Logarithm::new);
         let (mean, growth) = (start + change * theta, after.value - before.value);
@@ -108,8 +115,9 @@ impl Elastic {
             let correction = path * (2.0 * (1.0 - theta) * missed / (path.norm_squared() + SLIGHT));
             excess = Logarithm::new(&mean).excess + correction;
         }
-        (mean - excess + change * (2.0 * viscosity)) * self.mu
-            + (excess + Mat3::identity()) * (self.lambda * (before.value + (theta + viscosity) * growth))
+        let slope = excess + Mat3::identity();
+        (mean - excess + (change * viscosity - expected) * 2.0) * self.mu
+            + slope * (self.lambda * (before.value + (theta + viscosity) * growth - slope.dot(&expected)))
     }
 
     pub(crate) fn moduli(&self, increment: Increment) -> Moduli {

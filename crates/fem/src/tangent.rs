@@ -12,6 +12,8 @@ pub struct Blend {
     pub theta: f64,
     /// One over the step, which turns a change of strain into a rate. Zero leaves out viscosity.
     pub rate: f64,
+    /// ν: the stress is that of the strain ε + θΔε + ν(Δε − p), where p is the change that earlier steps lead to expect.
+    pub damping: f64,
 }
 
 /// The matrix `mass` · M + `stiffness` · K, where K is the derivative of a step's forces by its end position, negated.

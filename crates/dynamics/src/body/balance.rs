@@ -1,9 +1,9 @@
 //! Newton's method on a solid's nonlinear forces, one correction for each pass of the step.
 
 use super::form::inertia_tensor;
-use super::holding::Holding;
 use super::{Motion, NODES, Solid};
 use crate::Vec3;
+use crate::constants::NEWTON_SHARE;
 use flexcone_solver::{Error, Symmetry, dot};
 
 /// The imbalance that a floating solid may keep at θ = 1, relative to its elastic response. It is far below the
@@ -34,7 +34,7 @@ pub(crate) enum Balance {
 }
 
 impl Motion<'_> {
-    /// Checks the nonlinear equation under the contacts' impulse Dγ (empty if there is none). If it is not met, takes
+    /// Checks the nonlinear equation under the rows' impulse DP (empty if there is none). If it is not met, takes
     /// a Newton step in `free`.
     pub fn rebalance(&mut self, contact: &[Vec3]) -> Result<Balance, Error> {
         let Some(solid) = &self.form.solid else { return Ok(Balance::Met) };
@@ -73,8 +73,8 @@ impl Motion<'_> {
 
     /// The unbalanced impulses on the free unknowns, and twice the energy of the correction that they call for.
     /// Also finds the supports' reactions.
-    fn imbalance(&mut self, mut unbalanced: Vec<Vec3>, contact: &[Vec3]) -> (Vec<Vec3>, f64) {
-        unbalanced.iter_mut().zip(contact).for_each(|(sum, impulse)| *sum += impulse);
+    pub(super) fn imbalance(&mut self, mut unbalanced: Vec<Vec3>, contact: &[Vec3]) -> (Vec<Vec3>, f64) {
+        unbalanced.iter_mut().zip(contact).for_each(|(sum, impulse)| *sum += impulse * self.weights.theta);
         let mut correction = unbalanced.clone();
         self.restraint().iter().for_each(|restraint| restraint.confine(&mut correction));
         self.block.solve(&mut correction);
@@ -88,14 +88,15 @@ impl Motion<'_> {
 
     /// The body's elastic response, and the imbalance that the step may keep. Both are twice an energy.
     fn response_and_allowance(&self, solid: &Solid) -> (f64, f64) {
-        let (w, damping) = (&self.mean[NODES..], 2.0 * self.theta - 1.0);
+        let (w, damping) = (&self.mean[NODES..], 2.0 * self.weights.theta - 1.0);
         let kinetic = dot(w, &solid.continuum.mass_times(w));
         let elastic = self.start.shape.elastic_energy + self.end.shape.elastic_energy;
         // On supports, w also holds rigid motion, which says nothing of the stresses.
         let damped = if self.holding.is_some() { 0.0 } else { DAMPED_IMBALANCE };
         let length = self.form.crossing_time_squared().map_or(0.0, |time| (self.h / STATIC_STEP).powi(2) / time);
         let least = (self.tolerance * STATIC_IMBALANCE[usize::from(self.holding.is_none())]).min(DAMPED_IMBALANCE);
-        let squared = |share: f64| self.tolerance.max(share * damping).powi(2);
+        let least_share = if self.weights.filters() { self.tolerance.max(NEWTON_SHARE * self.accuracy) } else { self.tolerance };
+        let squared = |share: f64| least_share.max(share * damping).powi(2);
         let allowed = squared(damped) * kinetic + squared(least.max(damped / (1.0 + length))) * elastic;
         // Rounding shows in the strains, the more as displacements outgrow the elements, and in the rigid velocities.
         let farthest = self.end.state.displacements.iter().map(Vec3::amax).fold(0.0, f64::max);
@@ -113,29 +114,12 @@ impl Motion<'_> {
             .points
             .iter()
             .zip(&self.assembled_at.points)
-            .map(|(start, end)| start.lerp(end, self.theta))
+            .map(|(start, end)| start.lerp(end, self.weights.theta))
             .collect();
         let shifts = own.iter().zip(&start.points).map(|(own, start)| own - start);
         let torque: Vec3 = shifts.zip(&unbalanced[NODES..]).map(|(shift, force)| shift.cross(force)).sum();
         let angular = inertia_tensor(&start.moments, &own).try_inverse().unwrap_or_default() * torque;
         residual[NODES..].iter_mut().zip(&start.moments).for_each(|(force, moment)| *force -= angular.cross(moment));
         residual
-    }
-
-    /// How much more work the supports do if the contacts' Dγ becomes `contact`.
-    pub fn added_support_work(&mut self, contact: &[Vec3]) -> f64 {
-        let Some(before) = self.holding.as_ref().map(Holding::work) else { return 0.0 };
-        self.imbalance(self.residual(), contact);
-        self.holding.as_ref().map_or(0.0, |holding| (holding.work() - before) / self.theta)
-    }
-
-    /// Adds the impulse of each of the body's supports, over `duration`, to `totals`. `contact` is the final Dγ.
-    pub fn add_reactions(&mut self, contact: &[Vec3], duration: f64, totals: &mut [Vec3]) {
-        if self.holding.is_some() {
-            self.imbalance(self.residual(), contact);
-        }
-        self.holding
-            .iter()
-            .for_each(|holding| holding.add_reactions(&self.start.axes, (self.theta * duration).recip(), totals));
     }
 }

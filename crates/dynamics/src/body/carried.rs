@@ -11,11 +11,8 @@ use std::sync::Arc;
 /// The lists are (V, ω), in the body's axes at the start.
 pub(crate) struct Carried {
     pub end: Pose,
-    pub initial: Vec<Vec3>,
     /// What takes it from its start to its end.
     pub mean: Vec<Vec3>,
-    /// θv⁺ + (1 − θ)v
-    pub blend: Vec<Vec3>,
 }
 
 impl Carried {
@@ -25,18 +22,21 @@ impl Carried {
         Pose::with_shape(form, state, Arc::new(shape))
     }
 
+    /// Where the joint `pin` has it at a time. It has no velocities.
+    pub fn at(model: &Model, (pin, trajectory): (&Pin, &Trajectory), body: usize, time: f64) -> Result<Pose, String> {
+        let (Frame { point, axes }, body) = (place(model, (pin, trajectory), time)?, &model.bodies[body]);
+        Ok(Self::pose(&body.form, BodyState { centre: point, rotation: turn(axes), ..body.start.clone() }))
+    }
+
     pub fn new(
         model: &Model,
-        (pin, trajectory): (&Pin, &Trajectory),
+        carrier: (&Pin, &Trajectory),
         body: usize,
         start: &Pose,
-        span: Span,
+        (theta, span): (f64, Span),
     ) -> Result<Self, String> {
-        let ([base, mount], theta) = (pin.mounts.each_ref().map(|mount| mount.rest), model.theta);
-        let from_mount = Frame { point: -mount.axes.tr_mul(&mount.point), axes: mount.axes.transpose() };
-        let at = |share| Ok::<_, String>(base.carry(&trajectory.at(span.at(share), model.step)?).carry(&from_mount));
+        let at = |share| place(model, carrier, span.at(share));
         let (first, middle, last) = (Frame::of(start), at(0.5)?, at(1.0)?);
-        let turn = |axes: Mat3| UnitQuaternion::from_rotation_matrix(&Rotation3::from_matrix_unchecked(axes));
         let change =
             |from: &Frame, to: &Frame| [to.point - from.point, turn(to.axes * from.axes.transpose()).scaled_axis()];
         let (early, late) = (change(&first, &middle), change(&middle, &last));
@@ -45,16 +45,17 @@ impl Carried {
         let [velocity, spin] =
             [0, 1].map(|part| mean[part] + (late[part] - early[part]) * (4.0 * (1.0 - theta) / span.h));
         let state = BodyState { centre: last.point, rotation: turn(last.axes), velocity, spin, ..start.state.clone() };
-        let (initial, local) = (start.velocities(), |world: &Vec3| start.axes.tr_mul(world));
-        Ok(Self {
-            end: Self::pose(&model.bodies[body].form, state),
-            mean: mean.iter().map(local).collect(),
-            blend: initial
-                .iter()
-                .zip([velocity, spin])
-                .map(|(before, after)| before.lerp(&local(&after), theta))
-                .collect(),
-            initial,
-        })
+        let mean = mean.iter().map(|world| start.axes.tr_mul(world)).collect();
+        Ok(Self { end: Self::pose(&model.bodies[body].form, state), mean })
     }
+}
+
+fn place(model: &Model, (pin, trajectory): (&Pin, &Trajectory), time: f64) -> Result<Frame, String> {
+    let [base, mount] = pin.mounts.each_ref().map(|mount| mount.rest);
+    let from_mount = Frame { point: -mount.axes.tr_mul(&mount.point), axes: mount.axes.transpose() };
+    Ok(base.carry(&trajectory.at(time, model.step)?).carry(&from_mount))
+}
+
+fn turn(axes: Mat3) -> UnitQuaternion<f64> {
+    UnitQuaternion::from_rotation_matrix(&Rotation3::from_matrix_unchecked(axes))
 }

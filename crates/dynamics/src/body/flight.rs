@@ -5,9 +5,10 @@ use super::rotation::free_turn;
 use super::{ANGULAR, BodyState, Form, LINEAR, Pose};
 use crate::Vec3;
 use crate::model::Model;
+use crate::scheme::{Method, Weights};
 use std::sync::Arc;
 
-/// The lists are (V, ω), in the body's axes at the start.
+/// The lists are (V, ω), in the axes in which its impulses act.
 pub(crate) struct Flight {
     /// v, y without contact, and y.
     pub initial: [Vec3; 2],
@@ -16,33 +17,38 @@ pub(crate) struct Flight {
 }
 
 impl Flight {
-    pub fn new(model: &Model, start: &Pose, h: f64) -> Self {
-        let initial = [start.axes.tr_mul(&start.state.velocity), start.angular_velocity()];
-        let free = [initial[LINEAR] + start.axes.tr_mul(&model.gravity) * (model.theta * h), initial[ANGULAR]];
+    /// `kick` is its pose when the impulses act.
+    pub fn new(model: &Model, kick: &Pose, weights: Weights, h: f64) -> Self {
+        let initial = [kick.axes.tr_mul(&kick.state.velocity), kick.angular_velocity()];
+        let free = [initial[LINEAR] + kick.axes.tr_mul(&model.gravity) * (weights.theta * h), initial[ANGULAR]];
         Self { initial, free, mean: initial }
     }
 
-    /// Moves the body with the contacts' share H⁻¹Dγ, which is empty if there is none.
-    pub fn advance(&mut self, model: &Model, (form, start): (&Form, &Pose), response: &[Vec3], h: f64) -> Pose {
+    /// Moves the body with the contacts' share θH⁻¹DP, which is empty if there is none.
+    pub fn advance(
+        &mut self,
+        model: &Model,
+        (form, [start, kick]): (&Form, [&Pose; 2]),
+        response: &[Vec3],
+        (weights, h): (Weights, f64),
+    ) -> Pose {
         self.mean = self.free;
         self.mean.iter_mut().zip(response).for_each(|(mean, response)| *mean += response);
         let (inertia, [linear, angular]) =
-            (&start.shape.inertia, [LINEAR, ANGULAR].map(|at| self.mean[at] - self.initial[at]));
-        let mut rotation = start.state.rotation * free_turn(inertia, inertia * self.mean[ANGULAR], h);
+            (&start.shape.inertia, [LINEAR, ANGULAR].map(|at| (self.mean[at] - self.initial[at]) / weights.theta));
+        let spin = self.initial[ANGULAR] + angular * (weights.theta / (1.0 - weights.lead));
+        let turn = free_turn(inertia, inertia * spin, (1.0 - weights.lead) * h, model.accuracy());
+        let mut rotation = kick.state.rotation * turn;
         rotation.renormalize();
+        // Clear of the heap, a grain follows its parabola.
+        let theta = if weights.method == Method::Heap && response.is_empty() { 0.5 } else { weights.theta };
         let state = BodyState {
-            centre: start.state.centre + (start.state.velocity + start.axes * linear) * h,
+            centre: start.state.centre + (start.state.velocity + kick.axes * linear * theta) * h,
             rotation,
-            velocity: start.state.velocity + start.axes * linear / model.theta,
-            spin: start.state.spin + start.axes * (inertia * angular) / model.theta,
+            velocity: start.state.velocity + kick.axes * linear,
+            spin: start.state.spin + kick.axes * (inertia * angular),
             ..start.state.clone()
         };
         Pose::with_shape(form, state, Arc::clone(&start.shape))
-    }
-
-    /// The kinetic energy at the end of a flight, and what that would be if nothing were dissipated.
-    pub fn energies(model: &Model, form: &Form, [start, end]: [&Pose; 2]) -> [f64; 2] {
-        let work = form.mass() * model.gravity.dot(&(end.state.centre - start.state.centre));
-        [end.kinetic_energy(form), start.kinetic_energy(form) + work]
     }
 }

@@ -19,18 +19,17 @@ impl Motion<'_> {
 
     /// θh f(y) − θM(v⁺ − v)
     pub(super) fn residual(&self) -> Vec<Vec3> {
-        let (reach, forcing) = (self.theta * self.h, self.loads.forcing(self.shapes()));
+        let (reach, forcing) = (self.weights.theta * self.h, self.loads.forcing(self.shapes()));
         let drag = reach * self.form.solid.as_ref().map_or(0.0, |solid| solid.drag);
         let mut lag: Vec<Vec3> = self.initial.iter().zip(&self.mean).map(|(v, y)| v - y - y * drag).collect();
         lag.iter_mut().zip(&forcing.spread).for_each(|(lag, acceleration)| *lag += acceleration * reach);
         self.holding.iter().flat_map(Holding::slips).for_each(|(unknown, slip)| lag[unknown] += slip);
         let mut residual = self.momenta(&lag);
         residual.iter_mut().zip(&forcing.concentrated).for_each(|(sum, force)| *sum += force * reach);
-        residual.iter_mut().zip(&self.pushed).for_each(|(sum, impulse)| *sum += impulse);
-        residual[ANGULAR] -= self.bracing.damping * self.mean[ANGULAR];
+        residual.iter_mut().zip(&self.pushed).for_each(|(sum, impulse)| *sum += impulse * self.weights.theta);
+        residual[ANGULAR] += self.bracing_impulse();
         if let Some(solid) = &self.form.solid {
-            let mut forces =
-                solid.continuum.step_forces(self.shapes().map(|shape| &shape.deformations[..]), self.blend());
+            let mut forces = solid.continuum.step_forces(self.deformations(), self.blend(), &self.expected);
             if self.holding.is_none() {
                 self.add_frame_forces(solid, &mut forces);
             }
@@ -41,15 +40,15 @@ impl Motion<'_> {
 
     /// Adds centrifugal and Coriolis forces to the nodes' internal ones, and removes any net force or torque.
     fn add_frame_forces(&self, solid: &Solid, forces: &mut [Vec3]) {
-        let ([start, end], theta) = (self.shapes(), self.theta);
+        let ([start, end], theta) = (self.shapes(), self.weights.theta);
         let inverse_inertia = start.inverse_inertia * (1.0 - theta) + end.inverse_inertia * theta;
-        let spin = self.start.axes * (start.inertia * self.mean[ANGULAR]);
-        let [before, after] = [self.start, &self.end].map(|pose| inverse_inertia * pose.axes.tr_mul(&spin));
+        // The angular momentum, in the axes that the body has after the share θ of the step.
+        let momentum = start.inertia * self.mean[ANGULAR];
+        let spin = inverse_inertia * momentum.lerp(&self.end.axes.tr_mul(&(self.kick.axes * momentum)), 2.0 * theta - 1.0);
         let flow = solid.continuum.mass_times(&self.mean[NODES..]);
         for (node, force) in forces.iter_mut().enumerate() {
             let moment = start.moments[node].lerp(&end.moments[node], theta);
-            let centripetal = before.cross(&before.cross(&moment)).lerp(&after.cross(&after.cross(&moment)), theta);
-            *force -= centripetal + before.lerp(&after, theta).cross(&flow[node]) * 2.0;
+            *force -= spin.cross(&(spin.cross(&moment) + flow[node] * 2.0));
         }
         let linear = forces.iter().sum::<Vec3>() / start.mass;
         let angular = start.inverse_inertia

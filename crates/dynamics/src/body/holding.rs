@@ -16,7 +16,7 @@ pub(super) struct Holding<'a> {
     /// ever after a kink in the motion.
     slips: Vec<Vec3>,
     pub rows: Vec<BlockRow>,
-    /// θ times the supports' impulse.
+    /// The supports' impulse in the last solve, which in a pass is θ times the true one.
     reactions: Vec<Vec3>,
 }
 
@@ -27,7 +27,7 @@ impl<'a> Holding<'a> {
         restraint: &'a Restraint,
         axes: &crate::Mat3,
         initial: &[Vec3],
-        span: Span,
+        (theta, span): (f64, Span),
     ) -> Result<Self, String> {
         let (mut prescribed, mut slips, mut known) = (Vec::new(), Vec::new(), BTreeMap::new());
         for held in &restraint.held {
@@ -36,14 +36,14 @@ impl<'a> Holding<'a> {
                 let Some(support) = *support else { continue };
                 let [own_mean, own_last] = match known.entry(support) {
                     Entry::Occupied(entry) => *entry.get(),
-                    Entry::Vacant(entry) => *entry.insert(velocities(model, support, span)?),
+                    Entry::Vacant(entry) => *entry.insert(velocities(model, support, theta, span)?),
                 };
                 (mean[axis], last[axis]) = (own_mean[axis], own_last[axis]);
             }
             let (mean, last, first) = (axes.tr_mul(&mean), axes.tr_mul(&last), initial[NODES + held.node]);
             let first = first - restraint.freedoms[NODES + held.node] * first;
             prescribed.push(mean);
-            slips.push(mean - first - (last - first) * model.theta);
+            slips.push(mean - first - (last - first) * theta);
         }
         Ok(Self { restraint, prescribed, slips, rows: Vec::new(), reactions: Vec::new() })
     }
@@ -79,17 +79,12 @@ impl<'a> Holding<'a> {
         self.reactions = self.rows.iter().zip(self.slips().map(|(unknown, _)| unknown)).map(reaction).collect();
     }
 
-    /// θ times the work of the supports.
-    pub fn work(&self) -> f64 {
-        flexcone_solver::dot(&self.reactions, &self.prescribed)
-    }
-
     /// Adds `factor` times each support's reaction to `totals`, in world axes.
-    pub fn add_reactions(&self, axes: &crate::Mat3, factor: f64, totals: &mut [Vec3]) {
+    pub fn add_reactions(&self, axes: &crate::Mat3, factor: f64, totals: &mut BTreeMap<usize, Vec3>) {
         for (held, reaction) in self.restraint.held.iter().zip(&self.reactions) {
             let world = axes * reaction * factor;
             for (axis, support) in held.supports.iter().enumerate() {
-                support.iter().for_each(|&support| totals[support][axis] += world[axis]);
+                support.iter().for_each(|&support| totals.entry(support).or_default()[axis] += world[axis]);
             }
         }
     }
@@ -97,9 +92,9 @@ impl<'a> Holding<'a> {
 
 /// A support's mean velocity over the step, and that at its end. The latter is of second order at θ = ½, and the mean
 /// at θ = 1.
-fn velocities(model: &Model, support: usize, span: Span) -> Result<[Vec3; 2], String> {
+fn velocities(model: &Model, support: usize, theta: f64, span: Span) -> Result<[Vec3; 2], String> {
     let [start, middle, end] = [0.0, 0.5, 1.0].map(|at| model.supports[support].displacement(span.at(at), model.step));
     let (start, middle, end) = (start?, middle?, end?);
     let (mean, bend) = ((end - start) / span.h, ((end - middle) - (middle - start)) / span.h);
-    Ok([mean, mean + bend * (4.0 * (1.0 - model.theta))])
+    Ok([mean, mean + bend * (4.0 * (1.0 - theta))])
 }

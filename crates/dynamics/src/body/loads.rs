@@ -1,8 +1,9 @@
-//! Gravity and the loads on one body during one step, in its axes at the start.
+//! Gravity and the loads on one body during one step, in the axes in which its impulses act.
 
 use super::{ANGULAR, Assembly, Configuration, LINEAR, NODES, Pose, Site};
 use crate::function::{Signal, Span};
 use crate::model::{Instance, Model};
+use crate::scheme::Weights;
 use crate::{Mat3, Vec3};
 use flexcone_fem::Patch;
 use flexcone_solver::Symmetry;
@@ -25,14 +26,14 @@ pub(super) struct Forcing {
     pub concentrated: Vec<Vec3>,
 }
 
-/// Their values are those at the fraction θ of the step.
 pub(super) struct Loads<'a> {
     /// What does not depend on the shape.
     dead: Forcing,
     pressures: Vec<(&'a Patch, f64)>,
     torques: Vec<(&'a Patch, Vec3)>,
-    /// The turn of the frame that a load should see; at θ = ½ this makes it second order. A supported solid has none.
-    turn: Option<Vec3>,
+    /// Not on supports, where the frame does not turn.
+    floats: bool,
+    none: bool,
     theta: f64,
     /// h² times the stiffness that forces at points give to turning, over the inertia.
     pub stiffness: f64,
@@ -42,20 +43,21 @@ impl<'a> Loads<'a> {
     pub fn new(
         model: &Model,
         (body, loads): (&Instance, &'a [Applied]),
-        start: &Pose,
-        span: Span,
+        (start, axes): (&Pose, &Mat3),
+        (weights, span): (Weights, Span),
     ) -> Result<Self, String> {
-        let (time, shape) = (span.at(model.theta), &start.shape);
-        let local = |signals| Signal::vector(signals, time).map(|world| start.axes.tr_mul(&world));
-        let turn = body.restraint.is_none().then(|| start.angular_velocity() * ((1.0 - model.theta) * span.h));
+        let (shape, floats) = (&start.shape, body.restraint.is_none());
+        let local = |signals| Signal::vector_over(signals, span, weights.sampling).map(|world| axes.tr_mul(&world));
+        // A point load acts where its point is after the share 1 − θ of the step.
+        let turn = start.angular_velocity() * (weights.deferred() * span.h);
         let mut dead = Forcing {
-            spread: [start.axes.tr_mul(&model.gravity), Vec3::zeros()],
+            spread: [axes.tr_mul(&model.gravity), Vec3::zeros()],
             concentrated: vec![Vec3::zeros(); NODES + shape.points.len()],
         };
         let (mut pressures, mut torques, mut stiffness) = (Vec::new(), Vec::new(), Mat3::zeros());
         for load in loads {
             match load {
-                Applied::Pressure(signal, patch) => pressures.push((patch, signal.at(time)?)),
+                Applied::Pressure(signal, patch) => pressures.push((patch, signal.over(span, weights.sampling)?)),
                 Applied::Torque(signals, Some(patch)) => torques.push((patch, local(signals)?)),
                 Applied::Torque(signals, None) => dead.spread[ANGULAR] += shape.inverse_inertia * local(signals)?,
                 Applied::Force(signals, None) => dead.spread[LINEAR] += local(signals)? / shape.mass,
@@ -64,7 +66,7 @@ impl<'a> Loads<'a> {
                     for (unknown, jacobian) in attachment.jacobian() {
                         dead.concentrated[unknown] += jacobian.tr_mul(&force);
                     }
-                    if let Some(turn) = turn {
+                    if floats {
                         dead.spread[ANGULAR] += shape.inverse_inertia * turn.cross(&attachment.lever).cross(&force);
                         stiffness += force.cross_matrix() * attachment.lever.cross_matrix();
                     }
@@ -73,7 +75,17 @@ impl<'a> Loads<'a> {
         }
         // The trace of the square sums the squared eigenvalues.
         let stiffness = span.h * span.h * (shape.inverse_inertia * stiffness).pow(2).trace().abs().sqrt();
-        Ok(Self { dead, pressures, torques, turn, theta: model.theta, stiffness })
+        Ok(Self { dead, pressures, torques, floats, none: loads.is_empty(), theta: weights.theta, stiffness })
+    }
+
+    /// The forces that do not depend on the shape, on each node.
+    pub fn on_nodes(&self) -> &[Vec3] {
+        &self.dead.concentrated[NODES..]
+    }
+
+    /// Whether there is only gravity.
+    pub fn are_none(&self) -> bool {
+        self.none
     }
 
     /// Whether none follows the surface.
@@ -97,13 +109,11 @@ impl<'a> Loads<'a> {
         };
         let mut forces = vec![Vec3::zeros(); points.len()];
         self.pressures.iter().for_each(|(patch, pressure)| patch.add_pressure(&points, *pressure, &mut forces));
-        let following = wrench(&forces, &points);
         self.torques.iter().for_each(|(patch, torque)| patch.add_torque(&points, torque, &mut forces));
         let generalized = wrench(&forces, &start.points);
-        if let Some(turn) = self.turn {
+        if self.floats {
             // The unknowns take torques about the shape at the start. A pressure all round must still turn nothing.
-            let torque = wrench(&forces, &points)[ANGULAR] - generalized[ANGULAR] + turn.cross(&following[ANGULAR]);
-            forcing.spread[LINEAR] += turn.cross(&following[LINEAR]) / start.mass;
+            let torque = wrench(&forces, &points)[ANGULAR] - generalized[ANGULAR];
             forcing.spread[ANGULAR] += start.inverse_inertia * torque;
         }
         forcing.concentrated.iter_mut().zip(generalized.iter().chain(&forces)).for_each(|(sum, force)| *sum += force);

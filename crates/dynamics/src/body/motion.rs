@@ -1,8 +1,8 @@
-//! One free body during one step of the θ-method.
+//! One free body during one step.
 //!
-//! The unknown y is the mean velocity θv⁺ + (1 − θ)v. It satisfies M(y − v) = θh f(y) + Dγ, so a solved impulse γ is θ
-//! times the true one. The frame then turns with the body's angular momentum, so a rigid turn of any size strains
-//! nothing. H linearizes f, and further passes remove what that leaves out.
+//! The unknown y is the mean velocity θv⁺ + (1 − θ)v. It satisfies M(y − v) = θ(h f(y) + DP). The frame turns freely
+//! with the body's angular momentum before and after the impulses act, so a rigid turn of any size strains nothing.
+//! H linearizes f, and further passes remove what that leaves out.
 
 use super::Applied;
 use super::bracing::Bracing;
@@ -10,25 +10,42 @@ use super::holding::Holding;
 use super::loads::Loads;
 use super::rotation::free_turn;
 use super::unstrained::Unstrained;
-use super::{ANGULAR, Assembly, BodyState, Configuration, Form, LINEAR, NODES, Pose, Restraint, Solid};
-use crate::Vec3;
+use super::{ANGULAR, Assembly, BodyState, Configuration, Form, LINEAR, NODES, Past, Pose, Restraint, Solid};
+use crate::scheme::{Method, Weights};
+use crate::{Mat3, Vec3};
 use crate::function::Span;
 use crate::model::{Instance, Model};
 use crate::report::out_of_range;
 use flexcone_fem::{Blend, Deformation, Tangent};
-use flexcone_solver::{Block, Error, Symmetry, dot};
+use flexcone_solver::{Block, Error, Symmetry};
 use std::sync::Arc;
 
 /// A body that turns by less than this in a step (in radians) does not swing: in the open, and where contacts hold it.
 const STILL: [f64; 2] = [1e-5, 2e-3];
 
+/// What a body's step starts from.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub start: &'a Pose,
+    /// Its pose when the impulses act.
+    pub kick: &'a Pose,
+    pub past: Option<&'a Past>,
+    pub weights: Weights,
+    pub span: Span,
+}
+
 pub(crate) struct Motion<'a> {
     pub(super) form: &'a Form,
     pub start: &'a Pose,
     pub(super) h: f64,
-    pub(super) theta: f64,
+    pub(super) kick: &'a Pose,
+    pub(super) past: Option<&'a Past>,
+    pub(super) weights: Weights,
+    /// The change of strain that the scheme does not damp; empty for none.
+    pub(super) expected: Vec<Mat3>,
     /// The model's.
     pub(super) tolerance: f64,
+    pub(super) accuracy: f64,
     /// v
     pub initial: Vec<Vec3>,
     pub(super) loads: Loads<'a>,
@@ -61,13 +78,13 @@ impl<'a> Motion<'a> {
     pub fn new(
         model: &Model,
         (body, loads): (&'a Instance, &'a [Applied]),
-        start: &'a Pose,
-        span: Span,
+        Setting { start, kick, past, weights, span }: Setting<'a>,
     ) -> Result<Option<Self>, String> {
         let Some(inertia) = body.form.inertia.as_ref().filter(|_| start.state.present) else { return Ok(None) };
         let restraint = body.restraint.as_ref();
-        let initial = restraint.map_or_else(|| start.velocities(), |restraint| restraint.velocities(start));
-        let holding = restraint.map(|restraint| Holding::new(model, restraint, &start.axes, &initial, span));
+        let initial = restraint.map_or_else(|| kick.velocities(), |restraint| restraint.velocities(start));
+        let holding = restraint.map(|own| Holding::new(model, own, &start.axes, &initial, (weights.theta, span)));
+        let remembered = past.filter(|_| weights.method == Method::Midpoint);
         // The first guess keeps the shape, which is safe however stiff the body is.
         let mut mean = initial.clone();
         mean[NODES..].fill(Vec3::zeros());
@@ -75,10 +92,14 @@ impl<'a> Motion<'a> {
             form: &body.form,
             start,
             h: span.h,
-            theta: model.theta,
+            kick,
+            past,
+            weights,
+            expected: remembered.map_or_else(Vec::new, |past| past.expected_strains(span.h)),
             tolerance: model.solver.tolerance,
+            accuracy: model.accuracy(),
             initial,
-            loads: Loads::new(model, (body, loads), start, span)?,
+            loads: Loads::new(model, (body, loads), (start, &kick.axes), (weights, span))?,
             pushed: Vec::new(),
             bracing: Bracing::default(),
             holding: holding.transpose()?,
@@ -116,11 +137,11 @@ impl<'a> Motion<'a> {
     }
 
     fn tangent(&self, solid: &Solid) -> Tangent {
-        let (mass, stiffness) = (1.0 + self.theta * self.h * solid.drag, self.theta * self.h * self.h);
+        let (mass, stiffness) = (1.0 + self.weights.theta * self.h * solid.drag, self.weights.theta * self.h * self.h);
         Tangent { mass, stiffness, blend: self.blend(), tension_only: false }
     }
 
-    /// H = (1 + θhα) M + θh (θh + β) K + θ²h² (K_g + K_p), at the present end of the step.
+    /// H = (1 + θhα) M + θh ((θ + ν)h + β) K + θ²h² (K_g + K_p), at the present end of the step.
     /// `symmetry` is that which the loads' stiffness K_p is given.
     pub(super) fn assemble(&mut self, end: &[Deformation], symmetry: Symmetry) -> Result<(), Error> {
         let Some(solid) = &self.form.solid else { return Ok(()) };
@@ -146,11 +167,15 @@ impl<'a> Motion<'a> {
     }
 
     pub(super) fn blend(&self) -> Blend {
-        Blend { theta: self.theta, rate: self.h.recip() }
+        Blend { theta: self.weights.theta, rate: self.h.recip(), damping: self.weights.damping }
     }
 
     pub(super) fn shapes(&self) -> [&Configuration; 2] {
         [&self.start.shape, &self.end.shape]
+    }
+
+    pub(super) fn deformations(&self) -> [&[Deformation]; 2] {
+        self.shapes().map(|shape| &shape.deformations[..])
     }
 
     /// Takes a Newton step without contact from the present y.
@@ -163,7 +188,7 @@ impl<'a> Motion<'a> {
         self.free = self.mean.iter().zip(&residual).map(|(y, change)| y + change).collect();
     }
 
-    /// y with the contacts' share H⁻¹Dγ (empty if there is none), in mean axes.
+    /// y with the contacts' share θH⁻¹DP (empty if there is none), in mean axes.
     pub fn with_response(&self, response: &[Vec3]) -> Vec<Vec3> {
         let mut change: Vec<Vec3> = self.free.iter().zip(&self.base).map(|(free, base)| free - base).collect();
         change.iter_mut().zip(response).for_each(|(change, response)| *change += response);
@@ -189,8 +214,8 @@ impl<'a> Motion<'a> {
             Some(solid) => Pose::new(self.form, Restraint::moved(solid, self.start, &mean, self.h)),
             None => self.floated(&mean),
         };
-        self.set_end_velocities(&mean);
         self.mean = mean;
+        self.extrapolate_velocities();
     }
 
     fn floated(&self, mean: &[Vec3]) -> Pose {
@@ -200,10 +225,13 @@ impl<'a> Motion<'a> {
             Some(_) => Arc::new(Configuration::new(self.form, &displacements)),
             None => Arc::clone(&self.start.shape),
         };
-        let inertia = (self.start.shape.inertia + shape.inertia) / 2.0;
-        let mut rotation = start.rotation * free_turn(&inertia, self.start.shape.inertia * mean[ANGULAR], h);
+        // Over the whole step it turns with the mean of its two inertias.
+        let (first, left) = (self.start.shape.inertia, 1.0 - self.weights.lead);
+        let inertia = first + (shape.inertia - first) / (2.0 * left);
+        let turn = free_turn(&inertia, first * self.drifting_spin(mean), left * h, self.accuracy);
+        let mut rotation = self.kick.state.rotation * turn;
         rotation.renormalize();
-        let velocity = start.velocity + self.start.axes * (mean[LINEAR] - self.initial[LINEAR]);
+        let velocity = start.velocity + self.kick.axes * (mean[LINEAR] - self.initial[LINEAR]);
         let state = BodyState {
             centre: start.centre + velocity * h,
             rotation,
@@ -214,62 +242,15 @@ impl<'a> Motion<'a> {
         Pose::with_shape(self.form, state, shape)
     }
 
-    /// v⁺ = v + (y − v)/θ, leaving the position alone.
-    pub fn set_end_velocities(&mut self, mean: &[Vec3]) {
-        let change = |unknown: usize| (mean[unknown] - self.initial[unknown]) / self.theta;
-        let (start, end) = (self.start, &mut self.end);
-        let mut w: Vec<Vec3> = (NODES..mean.len()).map(|unknown| self.initial[unknown] + change(unknown)).collect();
-        for (unknown, slip) in self.holding.iter().flat_map(Holding::slips) {
-            w[unknown - NODES] -= slip / self.theta;
-        }
-        let [linear, angular] = end.shape.extract_rigid(self.form, &mut w, &end.shape);
-        (end.state.velocity, end.state.spin) = match self.holding {
-            Some(_) => (
-                start.axes * (self.initial[LINEAR] + change(LINEAR) + linear),
-                start.axes * (end.shape.inertia * angular),
-            ),
-            None => (
-                start.state.velocity + start.axes * change(LINEAR),
-                start.state.spin + start.axes * (start.shape.inertia * change(ANGULAR)),
-            ),
-        };
-        end.state.elastic_velocities = w;
-    }
-
     /// The torque of a force at a point is explicit, so the step must resolve any swing that it causes.
     pub fn swings_too_fast(&self, in_contact: bool) -> bool {
         self.loads.stiffness > 1.0 && self.h * self.mean[ANGULAR].norm() > STILL[usize::from(in_contact)]
     }
 
-    /// The force of gravity and the loads on each unknown.
-    fn applied(&self) -> Vec<Vec3> {
-        let forcing = self.loads.forcing(self.shapes());
-        let mut spread = vec![Vec3::zeros(); self.mean.len()];
-        spread[..NODES].copy_from_slice(&forcing.spread);
-        let mut forces = self.momenta(&spread);
-        forces.iter_mut().zip(&forcing.concentrated).for_each(|(sum, force)| *sum += force);
-        forces
-    }
-
-    /// The net impulse of gravity, the loads and the drives by force.
-    pub fn applied_impulse(&self) -> Vec3 {
-        self.applied()[LINEAR] * self.h + self.pushed.get(LINEAR).map_or(Vec3::zeros(), |pushed| pushed / self.theta)
-    }
-
-    /// The kinetic energy at the end if nothing were dissipated.
-    pub fn kinetic_budget(&self) -> f64 {
-        let supports = self.holding.as_ref().map_or(0.0, |holding| holding.work() / self.theta);
-        let work = self.h * dot(&self.applied(), &self.mean) + supports;
-        self.start.kinetic_energy(self.form) + self.start.shape.elastic_energy - self.end.shape.elastic_energy + work
-    }
-
-    pub fn end_kinetic_energy(&self) -> f64 {
-        self.end.kinetic_energy(self.form)
-    }
-
-    /// At the start or the end.
-    pub fn has_inverted_elements(&self) -> bool {
-        let inverted = |solid: &Solid| self.shapes().iter().any(|shape| !shape.inverted(solid).is_empty());
-        self.form.solid.as_ref().is_some_and(inverted)
+    /// The angle that it turns through. On supports that is in w, and is taken from the best fit of a rigid motion.
+    pub fn turn(&self) -> f64 {
+        let (shape, held) = (&self.start.shape, self.holding.is_some());
+        let spin = if held { shape.extract_rigid(self.form, &mut self.mean[NODES..].to_vec(), shape)[ANGULAR] } else { self.mean[ANGULAR] };
+        self.h * spin.norm()
     }
 }

@@ -1,6 +1,7 @@
 //! A body's state, and what follows from it.
 
 use super::form::inertia_tensor;
+use super::rotation::free_turn;
 use super::{ANGULAR, Form, LINEAR, NODES, Solid};
 use crate::{Mat3, Vec3};
 use flexcone_fem::Deformation;
@@ -142,6 +143,29 @@ impl Pose {
         Self { state, axes, shape, collider: Arc::new(collider) }
     }
 
+    /// Where its present velocities take it in a time, to first order. Its `shape` stays, and so does the `state` of
+    /// its motion. A `supported` solid's axes do not turn.
+    pub fn drifted(&self, form: &Form, duration: f64, supported: bool, turn: UnitQuaternion<f64>) -> Self {
+        let (mut state, spin) = (self.state.clone(), if supported { self.angular_velocity() } else { Vec3::zeros() });
+        state.centre += state.velocity * duration;
+        state.rotation *= if supported { UnitQuaternion::identity() } else { turn };
+        for ((u, w), point) in state.displacements.iter_mut().zip(&state.elastic_velocities).zip(&self.shape.points) {
+            *u += (w + spin.cross(point)) * duration;
+        }
+        let (Some(solid), Collider::Mesh(skin)) = (&form.solid, &form.boundary) else {
+            return Self::with_shape(form, state, Arc::clone(&self.shape));
+        };
+        let axes = state.rotation.to_rotation_matrix().into_inner();
+        let points = solid.mesh.nodes.iter().zip(&state.displacements).map(|(rest, u)| state.centre + axes * (rest + u));
+        let collider = Arc::new(Collider::from(skin.moved(points.collect())));
+        Self { state, axes, shape: Arc::clone(&self.shape), collider }
+    }
+
+    /// The turn of its axes in a time without torque, to this accuracy.
+    pub fn free_turn(&self, duration: f64, accuracy: f64) -> UnitQuaternion<f64> {
+        free_turn(&self.shape.inertia, self.axes.tr_mul(&self.state.spin), duration, accuracy)
+    }
+
     /// ω, in the body's axes.
     pub fn angular_velocity(&self) -> Vec3 {
         self.shape.inverse_inertia * self.axes.tr_mul(&self.state.spin)
@@ -151,6 +175,12 @@ impl Pose {
     pub fn velocities(&self) -> Vec<Vec3> {
         let rigid = [self.axes.tr_mul(&self.state.velocity), self.angular_velocity()];
         rigid.iter().chain(&self.state.elastic_velocities).copied().collect()
+    }
+
+    /// The velocity of the material at a point in the world, where these nodes carry it.
+    pub fn velocity_at(&self, point: &Vec3, nodes: &[(usize, f64)]) -> Vec3 {
+        let elastic: Vec3 = nodes.iter().map(|&(node, weight)| self.state.elastic_velocities[node] * weight).sum();
+        self.state.velocity + (self.axes * self.angular_velocity()).cross(&(point - self.state.centre)) + self.axes * elastic
     }
 
     /// The largest |w|.

@@ -10,8 +10,9 @@ const MOST_SUBSTEPS: f64 = 4096.0;
 /// The turn, in its own axes, of a body that starts with the angular momentum `momentum` in those axes.
 ///
 /// Each sub-step turns by h ω̄, where I ω̄ is the mean of the momenta before and after. This keeps the angular
-/// momentum and the energy, and is exact for a steady spin.
-pub(super) fn free_turn(inertia: &Mat3, mut momentum: Vec3, duration: f64) -> UnitQuaternion<f64> {
+/// momentum and the energy, and is exact for a steady spin. The relative error of a nutation's rate is (hω)²/12, which
+/// is kept within `accuracy`.
+pub(super) fn free_turn(inertia: &Mat3, mut momentum: Vec3, duration: f64, accuracy: f64) -> UnitQuaternion<f64> {
     if (inertia - Mat3::identity() * inertia.m11).amax() <= 1e-14 * inertia.m11 {
         return UnitQuaternion::from_scaled_axis(momentum * (duration / inertia.m11));
     }
@@ -19,7 +20,7 @@ pub(super) fn free_turn(inertia: &Mat3, mut momentum: Vec3, duration: f64) -> Un
     let (mut turn, mut left) = (UnitQuaternion::identity(), duration);
     while left > 0.0 {
         let mut rate = inverse * momentum;
-        let h = (LARGEST_ANGLE / rate.norm()).max(duration / MOST_SUBSTEPS).min(left);
+        let h = (LARGEST_ANGLE.min((12.0 * accuracy).sqrt()) / rate.norm()).max(duration / MOST_SUBSTEPS).min(left);
         for _ in 0..30 {
             let after = UnitQuaternion::from_scaled_axis(-rate * h) * momentum;
             let defect = inertia * rate - (momentum + after) / 2.0;

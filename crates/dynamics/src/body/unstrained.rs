@@ -15,8 +15,8 @@ const MOST_NODES: usize = 5000;
 
 #[derive(Debug)]
 pub(crate) struct Unstrained {
-    /// One over the step, and θ.
-    key: [f64; 2],
+    /// One over the step, θ and ν.
+    key: [f64; 3],
     pub shape: Arc<Configuration>,
     pub block: Arc<Block>,
 }
@@ -31,7 +31,7 @@ impl Unstrained {
     }
 
     pub fn of(form: &Form, solid: &Solid, factors: Tangent) -> Result<Arc<Self>, Error> {
-        let key = [factors.blend.rate, factors.blend.theta];
+        let key = [factors.blend.rate, factors.blend.theta, factors.blend.damping];
         // The lock is not held over the assembly, in which this thread may take up another copy of the body.
         let kept = || solid.unstrained.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = kept().clone().filter(|known| known.key == key) {

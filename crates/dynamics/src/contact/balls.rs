@@ -55,17 +55,19 @@ pub(super) struct Meeting {
 
 impl Meeting {
     pub fn scale(&self, model: &Model) -> Scale {
-        Scale::of(model, self.radii.into_iter().filter(|&radius| radius > 0.0).fold(f64::INFINITY, f64::min))
+        Scale::of(model, self.pair, self.radii.into_iter().filter(|&radius| radius > 0.0).fold(f64::INFINITY, f64::min))
     }
 
     fn gap(&self, normal: &Vec3) -> f64 {
         normal.dot(&self.apart) - self.radii[0] - self.radii[1]
     }
 
-    /// Bodies that are `touching` keep the normal that they have.
-    pub fn row(&self, model: &Model, touching: bool) -> Row {
-        let normal = self.normals[usize::from(!touching)];
-        Row::of_balls(model, self, normal, self.gap(&normal))
+    /// Bodies that touch have a `lead`: the share of the step after which they take their normal.
+    pub fn row(&self, model: &Model, lead: Option<f64>) -> Row {
+        let normal = self.normals[usize::from(lead.is_none())];
+        let turned = lead.filter(|&lead| lead > 0.0 && !self.radii.contains(&0.0) && !model.are_grains(self.pair));
+        let turned = turned.and_then(|lead| (self.apart + self.travel * lead).try_normalize(0.0));
+        Row::of_balls(model, self, turned.unwrap_or(normal), self.gap(&normal), lead.is_some())
     }
 }
 
@@ -89,7 +91,7 @@ impl<'a> Balls<'a> {
     /// All that a ball may touch.
     pub(super) fn bounds(&self, body: usize) -> Option<Bounds> {
         let (Role::Ball(radius), true) = (self.model.roles[body], self.poses[body].state.present) else { return None };
-        let ([start, travel], reach) = (self.paths[body], Scale::of(self.model, radius).margins().reach);
+        let ([start, travel], reach) = (self.paths[body], Scale::reach(radius));
         Some(Bounds::around([start, start + travel]).grown(radius + reach))
     }
 
@@ -125,8 +127,8 @@ impl<'a> Balls<'a> {
     }
 
     /// The rows of the contacts that carried load, touch, or may close along these paths, in the order of their pairs.
-    /// `duration` is θh.
-    pub fn rows(&self, touches: &[Touch], duration: f64) -> Vec<Row> {
+    /// `timing` gives a pair's lead, and the time that turns its remembered forces into a warm start.
+    pub fn rows(&self, touches: &[Touch], h: f64, timing: impl Fn(Pair) -> [f64; 2] + Sync) -> Vec<Row> {
         let model = self.model;
         if !model.roles.iter().any(|role| matches!(role, Role::Ball(_))) {
             return Vec::new();
@@ -159,15 +161,16 @@ impl<'a> Balls<'a> {
         }));
         drop((chosen, pairs));
         let row = |&(pair, plane, known): &([u32; 2], u32, Option<u32>)| {
-            let mut row = None;
-            self.meet(pair.map(|body| body as usize), |meeting| {
+            let (mut row, pair) = (None, pair.map(|body| body as usize));
+            let [lead, duration] = timing(pair);
+            self.meet(pair, |meeting| {
                 if meeting.plane == plane {
-                    row = Some(meeting.row(model, known.is_some()));
+                    row = Some(meeting.row(model, known.map(|_| lead)));
                 }
             });
             let mut row = row.expect("the meeting was found before");
             known.into_iter().for_each(|at| row.inherit(&touches[at as usize], duration));
-            row.pull = if row.is_bonded() { row.interface.cohesion * duration } else { 0.0 };
+            row.pull = if row.is_bonded() { row.interface.cohesion * h } else { 0.0 };
             row
         };
         transient(placed.par_iter().with_min_len(CHUNK).map(row))

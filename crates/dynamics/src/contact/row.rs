@@ -3,8 +3,10 @@
 use super::balls::Meeting;
 use super::touch::ball_identity;
 use super::{Pair, Scale, Touch};
-use crate::body::{ANGULAR, Attachment, LINEAR, NODES, Pose};
+use crate::body::{ANGULAR, Attachment, Instants, LINEAR, NODES, Pose};
+use crate::constants::ALIGNED;
 use crate::model::{Interface, Model};
+use crate::scheme::Weights;
 use crate::{Mat3, Mode, Vec3};
 use flexcone_geometry::{Anchor, Collider, Contact, Identity, Part};
 use flexcone_solver::{Constraint, Point, Set, Term};
@@ -18,7 +20,10 @@ const SIGNS: [f64; 2] = [1.0, -1.0];
 /// The point of a moving body in a contact.
 #[derive(Clone, Debug)]
 struct Side {
+    /// In the axes of the body's unknowns.
     attachment: Attachment,
+    /// The same lever in the body's own axes.
+    material: Vec3,
     /// The projectors on the body's free unknowns, if it has supports.
     freedoms: Option<Arc<[Mat3]>>,
     /// Whether the body is a fixed one on a trajectory, which has velocities but no unknowns.
@@ -31,6 +36,8 @@ enum Place {
     Balls {
         radii: [f64; 2],
         plane: u32,
+        /// Whether they bore load at the start. If not, the normal is that of their first touch.
+        touching: bool,
     },
     Features(Box<Features>),
 }
@@ -42,6 +49,11 @@ struct Features {
     sides: [Option<Side>; 2],
     /// The sliding in the step that Dᵀy leaves out, along the tangents of the `frame`.
     drift: Vec3,
+    /// The gap at the start, and its rate.
+    gap: f64,
+    rate: f64,
+    /// Whether the features passed through each other without it.
+    crossed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -78,38 +90,44 @@ pub(crate) struct Rates {
 }
 
 impl Row {
-    /// Lever arms and the gap are those at the start of the step, whenever the contact was found.
-    /// `depth` is the pair's deepest overlap at the start.
-    pub fn new(model: &Model, poses: &[Pose], pair: Pair, contact: Contact, depth: f64) -> Self {
+    /// The gap is that at the start of the step, whenever the contact was found. The normal and the levers are those of
+    /// `later`, the same contact after the pair's lead. `depth` is the pair's deepest overlap at the start.
+    pub fn new(model: &Model, instants: Instants, pair: Pair, [contact, later]: [&Contact; 2], depth: f64) -> Self {
+        let (start, kick) = (instants.start, instants.kick);
+        let poses = if instants.lead(pair) > 0.0 { instants.middle } else { start };
         let side = |side: usize| {
-            let (body, pose) = (&model.bodies[pair[side]], &poses[pair[side]]);
-            (body.form.inertia.is_some() || body.carried).then(|| Side {
-                attachment: match body.carried {
-                    true => {
-                        Attachment { lever: pose.axes.tr_mul(&(contact.point - pose.state.centre)), nodes: Vec::new() }
-                    }
-                    false => Attachment::on_boundary(
-                        &body.form,
-                        pose,
-                        &contact.anchors[side],
-                        &(contact.normal * -SIGNS[side]),
-                    ),
-                },
-                freedoms: body.restraint.as_ref().map(|restraint| Arc::clone(&restraint.freedoms)),
-                carried: body.carried,
+            let (body, pose, axes) = (&model.bodies[pair[side]], &poses[pair[side]], &kick[pair[side]].axes);
+            (body.form.inertia.is_some() || body.carried).then(|| {
+                let mut attachment = match body.carried {
+                    true => Attachment { lever: pose.axes.tr_mul(&(later.point - pose.state.centre)), nodes: Vec::new() },
+                    false => Attachment::on_boundary(&body.form, pose, &later.anchors[side], &(later.normal * -SIGNS[side])),
+                };
+                let material = attachment.lever;
+                if body.form.solid.is_none() && pose.axes != *axes {
+                    attachment.lever = axes.tr_mul(&(pose.axes * material));
+                }
+                let freedoms = body.restraint.as_ref().map(|restraint| Arc::clone(&restraint.freedoms));
+                Side { attachment, material, freedoms, carried: body.carried }
             })
         };
-        let colliders = pair.map(|body| &*poses[body].collider);
+        let (colliders, sides) = (pair.map(|body| &*start[body].collider), [0, 1].map(side));
         let curved = |side: usize| is_round(colliders[side], &contact.anchors[side]);
-        let (gap, interface) = (Collider::gap(colliders, &contact), model.interface(pair, &contact.anchors));
+        let (gap, interface) = (Collider::gap(colliders, contact), model.interface(pair, &contact.anchors));
+        let speed = |side: usize| {
+            let Some(own) = &sides[side] else { return 0.0 };
+            let outward = contact.normal * -SIGNS[side];
+            let point = if own.carried { contact.point } else { colliders[side].point(&contact.anchors[side], &outward) };
+            -outward.dot(&start[pair[side]].velocity_at(&point, &own.attachment.nodes))
+        };
         let rigid = pair.iter().all(|&body| model.bodies[body].form.solid.is_none());
-        let place = Place::Features(Box::new(Features { contact, sides: [0, 1].map(side), drift: Vec3::zeros() }));
-        let row = Self::at((pair, Scale::new(model, colliders), interface), place, contact.normal, [gap, depth]);
+        let (rate, drift) = (speed(0) + speed(1), Vec3::zeros());
+        let place = Place::Features(Box::new(Features { contact: *later, sides, drift, gap, rate, crossed: false }));
+        let row = Self::at((pair, Scale::new(model, pair, colliders), interface), place, later.normal, [gap, depth]);
         Self { rolls: row.rolls && rigid && (curved(0) || curved(1)), ..row }
     }
 
-    pub(super) fn of_balls(model: &Model, meeting: &Meeting, normal: Vec3, gap: f64) -> Self {
-        let (place, pair) = (Place::Balls { radii: meeting.radii, plane: meeting.plane }, meeting.pair);
+    pub(super) fn of_balls(model: &Model, meeting: &Meeting, normal: Vec3, gap: f64, touching: bool) -> Self {
+        let (place, pair) = (Place::Balls { radii: meeting.radii, plane: meeting.plane, touching }, meeting.pair);
         Self::at(
             (pair, meeting.scale(model), model.interface(pair, &Default::default())),
             place,
@@ -227,7 +245,7 @@ impl Row {
             && self.sides().all(|(side, own)| own.carried || (own.freedoms.is_some() && held(side)))
     }
 
-    /// Adds Dγ for this `impulse`, held unknowns included, to the `loads` of the bodies that have supports.
+    /// Adds DP for this `impulse`, held unknowns included, to the `loads` of the bodies that have supports.
     pub fn load_supported(&self, impulse: &Vec3, poses: &[Pose], loads: &mut [Vec<Vec3>]) {
         for (side, own) in self.sides().filter(|(_, own)| own.freedoms.is_some()) {
             let (body, impulse) = (self.pair[side], self.map(side, poses).tr_mul(impulse));
@@ -338,24 +356,129 @@ impl Row {
 
     /// Finds the drift of a solved motion, which goes with the velocities `mean` to `end` in the time `h`.
     /// A round surface has none: its point of contact is no material one.
-    pub fn find_drift<'a>(&mut self, start: &[Pose], end: &[&Pose], mean: impl Fn(usize) -> &'a [Vec3], h: f64) {
-        let Place::Features(features) = &self.place else { return };
-        let of_side = |(side, Side { attachment, .. }): (usize, &Side)| {
-            let (body, anchor) = (self.pair[side], &features.contact.anchors[side]);
-            if is_round(&start[body].collider, anchor) {
-                return Vec3::zeros();
-            }
-            let (start, end) = (&start[body], end[body]);
+    ///
+    /// Returns how far a contact that should stick has crept, over how far its points have gone.
+    pub(super) fn find_drift<'a>(&mut self, from: Instants, end: &[&Pose], mean: impl Fn(usize) -> &'a [Vec3], h: f64) -> f64 {
+        let Place::Features(features) = &self.place else { return 0.0 };
+        let round = [0, 1].map(|side| is_round(&from.start[self.pair[side]].collider, &features.contact.anchors[side]));
+        let (mut drift, mut travel) = (Vec3::zeros(), self.scale.allowance());
+        for (side, own) in self.sides().filter(|&(side, own)| !(round[side] || (own.carried && round[1 - side]))) {
+            let body = self.pair[side];
+            let (start, end) = (&from.start[body], end[body]);
             let deformation =
                 |&(node, weight): &(usize, f64)| (end.shape.points[node] - start.shape.points[node]) * weight;
-            let lever = attachment.lever + attachment.nodes.iter().map(deformation).sum::<Vec3>();
-            let moved = end.state.centre - start.state.centre + end.axes * lever - start.axes * attachment.lever;
-            (moved - start.axes * attachment.velocity(mean(body)) * h) * SIGNS[side]
-        };
-        let drift = self.frame() * self.sides().filter(|(_, own)| !own.carried).map(of_side).sum::<Vec3>();
-        if let Place::Features(features) = &mut self.place {
-            features.drift = Vec3::new(0.0, drift.y, drift.z);
+            let lever = own.material + own.attachment.nodes.iter().map(deformation).sum::<Vec3>();
+            let moved = end.state.centre - start.state.centre + end.axes * lever - start.axes * own.material;
+            drift += (moved - from.kick[body].axes * own.attachment.velocity(mean(body)) * h) * SIGNS[side];
+            travel = travel.max(moved.norm());
         }
+        let drift = (self.frame() * drift).component_mul(&Vec3::new(0.0, 1.0, 1.0));
+        let crept = if self.mode == Mode::Stick && round == [false; 2] { (drift - self.drift()).norm() } else { 0.0 };
+        if let Place::Features(features) = &mut self.place {
+            features.drift = drift;
+        }
+        crept / travel
+    }
+
+    /// The gap at the start, which leaves out old overlap, and its rate.
+    pub fn approach(&self, start: &[Pose]) -> [f64; 2] {
+        match &self.place {
+            Place::Features(features) => [features.gap + self.overlap, features.rate],
+            Place::Balls { radii, .. } => {
+                let velocity = |side: usize| start[self.pair[side]].state.velocity * f64::from(radii[side] > 0.0);
+                [self.slack, self.normal.dot(&(velocity(0) - velocity(1)))]
+            }
+        }
+    }
+
+    /// Whether it stands for a collision on the way, and not for the features that face each other at the end.
+    pub(super) fn is_collision(&self) -> bool {
+        match &self.place {
+            Place::Features(features) => features.crossed,
+            Place::Balls { touching, .. } => !touching,
+        }
+    }
+
+    pub(super) fn mark_crossed(&mut self) {
+        if let Place::Features(features) = &mut self.place {
+            features.crossed = true;
+        }
+    }
+
+    /// Whether it is a contact of a ball with a plane, whose row is exact.
+    pub(super) fn is_flat(&self) -> bool {
+        matches!(&self.place, Place::Balls { radii, .. } if radii.contains(&0.0))
+    }
+
+    pub fn is_carried(&self) -> bool {
+        self.sides().any(|(_, side)| side.carried)
+    }
+
+    /// Among the contacts of its pair at the `end`, that with its features, or else the nearest that faces its way.
+    pub(super) fn successor<'c>(&self, contacts: &'c [Contact], end: [&Collider; 2]) -> Option<&'c Contact> {
+        let own = self.contact()?;
+        let facing = |contact: &&Contact| {
+            let cosine = contact.normal.dot(&self.normal);
+            cosine > ALIGNED || (self.pair[0] == self.pair[1] && cosine < -ALIGNED)
+        };
+        if let Ok(at) = contacts.binary_search_by_key(&own.identity(), Contact::identity) {
+            return Some(&contacts[at]);
+        }
+        let point = self.mark(own, end);
+        let distance = |contact: &Contact| (contact.point - point).norm_squared();
+        contacts.iter().filter(facing).min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    }
+
+    /// The same contact between the poses `end`, whose pair has these `contacts`. Its impulses turn with its normal.
+    pub(super) fn at_end(&self, model: &Model, end: &[Pose], contacts: &[Contact]) -> Self {
+        let colliders = self.pair.map(|body| &*end[body].collider);
+        let mut row = match &self.place {
+            Place::Balls { touching, .. } => {
+                let apart = (end[self.pair[0]].state.centre - end[self.pair[1]].state.centre).try_normalize(0.0);
+                Self { normal: apart.filter(|_| *touching && !self.is_flat()).unwrap_or(self.normal), ..self.clone() }
+            }
+            Place::Features(features) => {
+                let own = Contact { point: self.mark(&features.contact, colliders), ..features.contact };
+                let fits = |next: &&Contact| {
+                    next.normal.dot(&self.normal) > ALIGNED
+                        && (next.identity() == own.identity() || (next.point - own.point).norm() < self.scale.thickness())
+                };
+                let next = self.successor(contacts, colliders).filter(fits).filter(|_| !features.crossed);
+                let row = Self::new(model, Instants::at_rest(end), self.pair, [next.unwrap_or(&own); 2], 0.0);
+                Self { normal: row.normal, place: row.place, ..self.clone() }
+            }
+        };
+        let turn = self.turn_to(&row);
+        (row.impulse, row.torque) = (turn * self.impulse, (turn * self.torque_in_frame()).yz().into());
+        row
+    }
+
+    /// From its `frame` to that of `other`, by the least rotation between their normals.
+    pub fn turn_to(&self, other: &Self) -> Mat3 {
+        if self.normal == other.normal {
+            return Mat3::identity();
+        }
+        let (sum, [from, to]) = (self.normal + other.normal, [self.normal, other.normal]);
+        let turn = Mat3::identity() + to * from.transpose() * 2.0 - sum * sum.transpose() / (1.0 + from.dot(&to));
+        other.frame() * turn * self.frame().transpose()
+    }
+
+    /// b and C of its normal row, u + b + CP ≥ 0. A compliant one has the force −(gap + τu)/c at the gap that the
+    /// `weights` take (Tasora et al., 2021, section 3).
+    pub fn gap_law(&self, start: &[Pose], weights: impl FnOnce() -> Weights, h: f64) -> (f64, f64) {
+        let Interface { compliance, damping, .. } = *self.interface;
+        if compliance == 0.0 {
+            return (self.slack / h, 0.0);
+        }
+        let (weights, gap) = (weights(), self.slack);
+        if gap > 0.0 {
+            // The damper does not reach across a gap. Where the scheme damps, so would the overshoot of a mean gap.
+            let reach = if weights.filters() { h } else { weights.theta * h };
+            return (gap / reach, compliance / (h * (reach + damping)));
+        }
+        let rate = self.approach(start)[1].clamp(2.0 * gap / h, -2.0 * gap / h);
+        let damped = (weights.theta + weights.damping) * h + damping;
+        ((gap - weights.expected(rate, h)) / damped, compliance / (h * damped))
     }
 
     pub fn drift(&self) -> Vec3 {
@@ -382,22 +505,27 @@ impl Row {
         }
     }
 
+    /// Where its contact is between these colliders. A vertex or a sphere marks that better than the face or plane that
+    /// it slides on.
+    fn mark(&self, Contact { parts, anchors, .. }: &Contact, colliders: [&Collider; 2]) -> Vec3 {
+        let side = usize::from(match parts[0] {
+            Part::Whole => colliders[0].pieces()[anchors[0].piece].bounds().is_none(),
+            part => matches!(part, Part::Face(_)),
+        });
+        colliders[side].point(&anchors[side], &(self.normal * -SIGNS[side]))
+    }
+
     /// The contact as it stands at `end`.
     pub(super) fn touch(&self, end: &[Pose], duration: f64) -> Touch {
         let normal = self.normal;
         let (point, features, plane) = match &self.place {
-            &Place::Balls { radii, plane } => {
+            &Place::Balls { radii, plane, .. } => {
                 let side = usize::from(radii[0] == 0.0);
                 (end[self.pair[side]].state.centre - normal * (SIGNS[side] * radii[side]), None, plane)
             }
             Place::Features(features) => {
                 let Contact { parts, anchors, .. } = features.contact;
-                // A vertex or a sphere marks the place better than the face or plane that it slides on.
-                let side = usize::from(match parts[0] {
-                    Part::Whole => end[self.pair[0]].collider.pieces()[anchors[0].piece].bounds().is_none(),
-                    part => matches!(part, Part::Face(_)),
-                });
-                let point = end[self.pair[side]].collider.point(&anchors[side], &(normal * -SIGNS[side]));
+                let point = self.mark(&features.contact, self.pair.map(|body| &*end[body].collider));
                 (point, Some(Box::new((parts, anchors))), 0)
             }
         };

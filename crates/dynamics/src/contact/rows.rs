@@ -3,19 +3,19 @@
 use super::balls::Meeting;
 use super::touch::ball_identity;
 use super::{Balls, Neighbours, Pair, Row, Survey, Touch, span};
-use crate::body::{LINEAR, Pose};
+use crate::body::{Instants, LINEAR, Pose};
+use crate::constants::{ALIGNED, CREEP, RELAXING_PASSES};
 use crate::model::Model;
 use crate::{Mode, Vec3};
-use flexcone_geometry::{Collider, Contact, Identity, merge};
+use flexcone_geometry::{Collider, Contact, Identity, merge, near};
 use flexcone_heap::transient;
 use flexcone_solver::Law;
 use rayon::prelude::*;
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 /// The overlap of minor contacts that counts as passing, as a fraction of the deformation in one step.
 const TRANSIENT_OVERLAP: f64 = 0.3;
-/// The share of loaded contacts that may overreach, for each unit of laxity above one. In a large heap some always do.
-const OVERREACHING: f64 = 0.01;
 /// A corner that clips a rim is seen late, with overlap. Up to this share of a step, a sub-step is too short to push
 /// that out without throwing the bodies, and keeps up to this share of the core's depth for the next step to remove.
 const CLIPPED: (f64, f64) = (0.125, 0.5);
@@ -34,7 +34,7 @@ pub(crate) enum Verdict {
 
 pub(crate) struct Rows<'a> {
     model: &'a Model,
-    poses: &'a [Pose],
+    instants: Instants<'a>,
     /// The neighbours at the start.
     before: &'a [Neighbours],
     /// In the order of their pairs and identities.
@@ -51,15 +51,16 @@ pub(crate) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     /// Takes the contacts that touch, carried load, or would close under the velocities `free`.
-    /// The remembered forces are their warm start.
+    /// The remembered forces, times a pair's `duration`, are their warm start.
     pub fn at_start<'v>(
         model: &'a Model,
-        poses: &'a [Pose],
+        instants: Instants<'a>,
         before: &'a [Neighbours],
-        touches: &[Touch],
+        (touches, duration): (&[Touch], impl Fn(Pair) -> f64 + Sync),
         free: impl Fn(usize) -> &'v [Vec3] + Sync,
         h: f64,
     ) -> Self {
+        let (poses, kicks) = (instants.start, instants.kick);
         let of_pair = |neighbours: &Neighbours| {
             let Neighbours { pair, scale, proximity, .. } = neighbours;
             let (touches, depth) = (&touches[span(touches, *pair, |touch| touch.bodies)], proximity.depth());
@@ -71,6 +72,11 @@ impl<'a> Rows<'a> {
             let speed = pair.map(|body| poses[body].state.velocity.norm());
             let loose = pair.iter().all(|&body| model.is_loose(body));
             let surprise = if loose { 0.5 * h * speed[0].max(speed[1]) } else { 0.0 };
+            let predicted = LazyCell::new(|| {
+                let found = near(pair.map(|body| &*instants.middle[body].collider), scale.margins());
+                if found.tangled { Vec::new() } else { found.contacts }
+            });
+            let leads = pair[0] != pair[1] && instants.lead(*pair) > 0.0;
             let row = |contact: &Contact| {
                 let known =
                     touches.binary_search_by_key(&contact.identity(), Touch::identity).ok().map(|at| touches[at].mode);
@@ -78,28 +84,31 @@ impl<'a> Rows<'a> {
                 if contact.minor && !(loaded && minor_depth < 2.0 * least) && contact.gap > -minor_depth {
                     return None;
                 }
-                let row = Row::new(model, poses, *pair, *contact, depth);
-                let u = row.velocity(poses, &free);
+                let lasting = leads && (loaded || contact.gap <= scale.margins().core_depth);
+                let later = lasting.then(|| predicted.binary_search_by_key(&contact.identity(), Contact::identity).ok());
+                let later = later.flatten().map(|at| &predicted[at]).filter(|own| own.normal.dot(&contact.normal) > ALIGNED);
+                let row = Row::new(model, instants, *pair, [contact, later.unwrap_or(contact)], depth);
+                let u = row.velocity(kicks, &free);
                 let lift = if model.law == Law::Relaxed { row.interface.friction * u.yz().norm() } else { 0.0 };
                 let needed =
                     loaded || contact.gap <= scale.margins().core_depth + surprise + 2.0 * h * (lift - u.x).max(0.0);
-                (needed && !row.is_immovable(poses)).then_some(row)
+                (needed && !row.is_immovable(kicks)).then_some(row)
             };
             let mut rows: Vec<Row> = proximity.contacts.iter().filter_map(row).collect();
-            inherit(&mut rows, touches, model.theta * h);
+            inherit(&mut rows, touches, duration(*pair));
             // A pair's cohesion does not depend on how many points its mesh touches at.
             let bonds = rows.iter().filter(|row| row.is_bonded()).count() as f64;
             for row in rows.iter_mut().filter(|row| row.is_bonded()) {
-                row.pull = row.interface.cohesion * model.theta * h / bonds;
+                row.pull = row.interface.cohesion * h / bonds;
             }
             rows
         };
-        let travel = |body: usize| poses[body].axes * free(body)[LINEAR] * h;
-        let mut rows = Balls::new(model, poses, travel).rows(touches, model.theta * h);
+        let travel = |body: usize| kicks[body].axes * free(body)[LINEAR] * h;
+        let mut rows = Balls::new(model, poses, travel).rows(touches, h, |pair| [instants.lead(pair), duration(pair)]);
         let others = before.par_iter().filter(|own| !model.are_balls(own.pair)).flat_map_iter(of_pair).collect();
         add(&mut rows, others);
         let clipped = if h <= CLIPPED.0 * model.step { CLIPPED.1 } else { 0.0 };
-        Self { model, poses, before, rows, pruned: BTreeSet::new(), passes: 0, clipped, driven: None }
+        Self { model, instants, before, rows, pruned: BTreeSet::new(), passes: 0, clipped, driven: None }
     }
 
     /// Holds a solved motion against the geometry at its end and on the way there.
@@ -107,26 +116,76 @@ impl<'a> Rows<'a> {
         self.prune(&after.neighbours);
         self.driven = None;
         let (model, mut added) = (self.model, Vec::new());
+        let relaxed = self.passes < RELAXING_PASSES && model.law == Law::Coulomb && self.relax(after, end);
         let others = after.neighbours.iter().filter(|own| !model.are_balls(own.pair));
         let verdict = others.map(|neighbours| self.amend_pair(neighbours, end, &mut added)).max();
         let missed = self.missed(after);
         // In a large bed every solve closes some new gap, so later passes let more go by.
-        let leniency = (3.0 * model.laxity).powi(self.passes);
+        let passes = self.passes;
         self.passes += 1;
         let too_deep = |meeting: &Meeting| {
             let scale = meeting.scale(model);
             let most =
                 if model.stabilization.bounds_overlap() { scale.excessive_for_balls() } else { scale.margins().reach };
-            -meeting.least > most.min(leniency * scale.allowance())
+            -meeting.least > most.min((3.0 * scale.laxity()).powi(passes) * scale.allowance())
         };
-        let of_balls = if missed.iter().any(too_deep) { Verdict::Overlapped } else { Verdict::Sound };
+        let of_balls = if relaxed || missed.iter().any(too_deep) { Verdict::Overlapped } else { Verdict::Sound };
         let verdict = verdict.unwrap_or(Verdict::Sound).max(of_balls);
         if verdict != Verdict::Sound {
-            added.extend(missed.iter().map(|meeting| meeting.row(model, false)));
+            added.extend(missed.iter().map(|meeting| meeting.row(model, None)));
         }
         added.sort_by_key(|row| (row.pair, row.identity()));
         add(&mut self.rows, added);
         verdict
+    }
+
+    /// Gives each loaded row the gap that its surfaces truly have at the end, and drops it if they no longer face each
+    /// other. Returns whether any had acted where nothing touches.
+    fn relax(&mut self, after: &Survey, end: &[&Pose]) -> bool {
+        let model = self.model;
+        let relax = |row: &mut Row| {
+            if row.mode == Mode::Open || row.pull > 0.0 || row.is_flat() || model.are_grains(row.pair) {
+                return false;
+            }
+            let (colliders, mut gap) = (row.pair.map(|body| &*end[body].collider), f64::INFINITY);
+            match row.contact() {
+                None => after.balls.meet(row.pair, |own| gap = if row.is_collision() { own.least } else { own.last }),
+                Some(_) if row.is_collision() => return false,
+                Some(contact) if contact.minor || row.pair[0] == row.pair[1] => gap = Collider::gap(colliders, contact),
+                Some(_) => {
+                    let next = row.successor(contacts_of(&after.neighbours, row.pair), colliders);
+                    gap = next.map_or(gap, |next| next.gap);
+                }
+            }
+            // No search mends the overlap of balls that have a row.
+            let (excess, allowance) = (gap + row.overlap - row.remaining(), row.scale.allowance());
+            let wrong = excess.min(gap) > allowance || (row.contact().is_none() && !row.is_collision() && excess < -allowance);
+            row.slack += if wrong { excess } else { 0.0 };
+            wrong
+        };
+        let relaxed = self.rows.par_iter_mut().with_min_len(1024).map(relax).reduce(|| false, |a, b| a || b);
+        if relaxed {
+            self.rows.retain(|row| row.slack.is_finite());
+        }
+        relaxed
+    }
+
+    /// Joints and trajectories follow curved paths, so the contacts of their bodies must too. Returns whether one that
+    /// sticks has crept.
+    pub fn find_drifts<'v>(&mut self, end: &[&Pose], mean: impl Fn(usize) -> &'v [Vec3] + Sync, h: f64) -> bool {
+        let (model, instants) = (self.model, self.instants);
+        let guided = |row: &&mut Row| row.pair.iter().any(|&body| model.is_jointed(body));
+        let crept = |row: &mut Row| {
+            row.find_drift(instants, end, &mean, h) > CREEP * model.accuracy() && !row.pair.iter().any(|&body| model.is_grain(body))
+        };
+        let rows = self.rows.par_iter_mut().with_min_len(1024);
+        rows.filter(guided).map(crept).reduce(|| false, |a, b| a || b) && self.passes <= RELAXING_PASSES
+    }
+
+    /// A row as it is between the poses `end`, which have these `neighbours`.
+    pub fn at_end(&self, row: usize, end: &[Pose], neighbours: &[Neighbours]) -> Row {
+        let row = &self.rows[row];
+        row.at_end(self.model, end, if row.contact().is_some() { contacts_of(neighbours, row.pair) } else { &[] })
     }
 
     /// The balls that come close with no row between them.
@@ -183,17 +242,23 @@ impl<'a> Rows<'a> {
             -allowed.max(old + 0.05 * scale.allowance()) - solver_error
         };
         // Returns whether this changed anything that matters.
-        let mut enforce = |contact: &Contact, end_gap: f64| match find(rows, contact.identity()) {
+        let mut enforce = |contact: &Contact, end_gap: f64, crossed: bool| match find(rows, contact.identity()) {
             Some(row) => {
                 let shortfall = row.remaining() - (end_gap + row.overlap);
                 row.slack -= shortfall.max(0.0);
+                if crossed {
+                    row.mark_crossed();
+                }
                 shortfall > 0.02 * scale.allowance()
             }
             None => {
                 let seen = if contact.minor { depth } else { major_depth };
                 let kept = seen.max(self.clipped * scale.margins().core_depth);
-                let row = Row::new(self.model, self.poses, pair, *contact, kept);
-                let movable = !row.is_immovable(self.poses);
+                let mut row = Row::new(self.model, self.instants, pair, [contact; 2], kept);
+                let movable = !row.is_immovable(self.instants.kick);
+                if crossed {
+                    row.mark_crossed();
+                }
                 if movable {
                     added.push(row);
                 } else if end_gap < limit(contact) {
@@ -205,7 +270,7 @@ impl<'a> Rows<'a> {
         let mut changed = false;
         for contact in after.crossings.iter().filter(|_| !was_tangled) {
             let end_gap = Collider::gap(pair.map(|body| &*end[body].collider), contact);
-            changed |= end_gap < limit(contact) && enforce(contact, end_gap);
+            changed |= end_gap < limit(contact) && enforce(contact, end_gap, true);
         }
         let contacts = &after.proximity.contacts;
         if changed {
@@ -218,7 +283,7 @@ impl<'a> Rows<'a> {
         // Another solve is due, so take along what is about to overlap.
         for contact in contacts {
             if contact.gap < if contact.minor { 0.8 * limit(contact) } else { scale.margins().core_depth } {
-                changed |= enforce(contact, contact.gap);
+                changed |= enforce(contact, contact.gap, false);
             }
         }
         match (changed, after.proximity.depth() > depth + scale.margins().core_depth) {
@@ -228,22 +293,14 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// Whether a contact carried load between bodies that end far apart. Its rows then acted beyond its features,
-    /// as when a body is deflected away from it or slides off it within the step.
-    pub fn overreach(&self, after: &[Neighbours]) -> bool {
-        let apart =
-            |pair| after[span(after, pair, |other| other.pair)].iter().all(|other| other.proximity.contacts.is_empty());
-        let bounded = |pair: Pair| pair.iter().all(|&body| self.poses[body].collider.planes().next().is_none());
-        let loaded = self.rows.iter().filter(|row| row.mode != Mode::Open);
-        let beyond = loaded.clone().filter(|row| row.contact().is_some() && bounded(row.pair) && apart(row.pair));
-        let tolerated = OVERREACHING * (self.model.laxity - 1.0) * loaded.count() as f64;
-        self.model.law == Law::Coulomb && beyond.count() as f64 > tolerated
-    }
-
     /// The rows as they stand at `end`. An impulse is its force times `duration`.
     pub fn touches(&self, end: &[Pose], duration: f64) -> Vec<Touch> {
         transient(self.rows.par_iter().with_min_len(1024).map(|row| row.touch(end, duration)))
     }
+}
+
+fn contacts_of(neighbours: &[Neighbours], pair: Pair) -> &[Contact] {
+    neighbours[span(neighbours, pair, |other| other.pair)].first().map_or(&[], |own| &own.proximity.contacts)
 }
 
 /// Both lists are in the order of their pairs and identities.
@@ -266,7 +323,7 @@ fn inherit(rows: &mut [Row], touches: &[Touch], duration: f64) {
         let distance = |(at, row): (usize, &Row)| {
             let (contact, itself) = (row.contact()?, touch.bodies[0] == touch.bodies[1]);
             let cosine = contact.normal.dot(&touch.normal);
-            (cosine > 0.9 || (itself && cosine < -0.9)).then(|| (at, (contact.point - touch.point).norm_squared()))
+            (cosine > ALIGNED || (itself && cosine < -ALIGNED)).then(|| (at, (contact.point - touch.point).norm_squared()))
         };
         let heir = match rows.binary_search_by_key(&touch.identity(), Row::identity) {
             Ok(at) => Some(at),

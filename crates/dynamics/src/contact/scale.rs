@@ -1,43 +1,58 @@
 //! The lengths that govern contact between two bodies. All are fractions of the thinner one, so none is a setting.
 
+use super::Pair;
+use crate::constants::{ALLOWED_OVERLAP, CORE_DEPTH, EXCESSIVE_OVERLAP, MINOR_OVERLAP, NOTICEABLE_OVERLAP, REACH};
 use crate::model::Model;
 use flexcone_geometry::{Collider, Margins};
 
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Scale {
     thickness: f64,
-    /// The model's.
+    /// The factor by which a loose tolerance lets the pair overlap further.
     laxity: f64,
 }
 
 impl Scale {
-    pub fn new(model: &Model, [first, second]: [&Collider; 2]) -> Self {
-        Self::of(model, first.thickness().min(second.thickness()))
+    pub fn new(model: &Model, pair: Pair, [first, second]: [&Collider; 2]) -> Self {
+        Self::of(model, pair, first.thickness().min(second.thickness()))
     }
 
-    pub fn of(model: &Model, thickness: f64) -> Self {
-        Self { thickness, laxity: model.laxity }
+    pub fn of(model: &Model, pair: Pair, thickness: f64) -> Self {
+        Self { thickness, laxity: model.laxity(pair) }
+    }
+
+    /// The largest gap at which a body of this thickness has contacts.
+    pub fn reach(thickness: f64) -> f64 {
+        REACH * thickness
+    }
+
+    pub fn thickness(self) -> f64 {
+        self.thickness
+    }
+
+    pub fn laxity(self) -> f64 {
+        self.laxity
     }
 
     /// An overlap in the deck that is worth reporting and removing.
     pub fn noticeable(self) -> f64 {
-        1e-6 * self.thickness
+        NOTICEABLE_OVERLAP * self.thickness
     }
 
     /// The overlap that a step may leave before it is solved again.
     pub fn allowance(self) -> f64 {
-        1e-4 * self.laxity * self.laxity * self.thickness
+        ALLOWED_OVERLAP * self.laxity * self.laxity * self.thickness
     }
 
     /// The overlap at which two edges that are flat at rest get rows: at rest, and in fast deformation.
     /// Such overlap comes of bending between nodes, so it is within the error of the mesh.
     pub fn minor_allowances(self) -> [f64; 2] {
-        [3e-4 * self.thickness, 7e-3 * self.thickness]
+        MINOR_OVERLAP.map(|share| share * self.thickness)
     }
 
     /// The overlap, built up over many steps or left by a loose tolerance, at which bodies are moved apart.
     pub fn excessive(self) -> f64 {
-        1e-3 * self.laxity * self.thickness
+        EXCESSIVE_OVERLAP * self.laxity * self.thickness
     }
 
     /// Balls have no core to stay out of, so a loose solve may leave them deeper until the next step.
@@ -46,6 +61,6 @@ impl Scale {
     }
 
     pub fn margins(self) -> Margins {
-        Margins { core_depth: 9e-3 * self.thickness, reach: 0.05 * self.thickness }
+        Margins { core_depth: CORE_DEPTH * self.thickness, reach: Self::reach(self.thickness) }
     }
 }

@@ -69,7 +69,7 @@ impl Path<'_> {
     }
 
     /// All that the body may touch. A plane has no bounds.
-    fn bounds(&self, model: &Model) -> Option<Bounds> {
+    fn bounds(&self) -> Option<Bounds> {
         let (start, end) = (self.start.collider.bounds()?, self.end.collider.bounds()?);
         let mut bounds = start.merged(&end);
         if self.turns_too_far() {
@@ -77,7 +77,7 @@ impl Path<'_> {
             let radius = |bounds: Bounds, centre: Vec3| (bounds.max - centre).sup(&(centre - bounds.min)).norm();
             bounds = Bounds::around(centres).grown(radius(start, centres[0]).max(radius(end, centres[1])));
         }
-        Some(bounds.grown(Scale::new(model, [&self.end.collider; 2]).margins().reach))
+        Some(bounds.grown(Scale::reach(self.end.collider.thickness())))
     }
 }
 
@@ -87,8 +87,8 @@ pub(crate) struct Survey<'a> {
     pub neighbours: Vec<Neighbours>,
     /// The deepest overlap at its end.
     pub deepest: f64,
-    /// Whether a body near others turned too far to be sure.
-    pub turning: bool,
+    /// A body near others that turned too far to be sure.
+    pub turning: Option<usize>,
     pub(super) balls: Balls<'a>,
     /// The pairs of balls and walls that come close on the way, each with its plane.
     pub(super) close: Vec<([u32; 2], u32)>,
@@ -151,7 +151,7 @@ fn examine<'a, 'p>(
     moving: bool,
 ) -> Survey<'a> {
     let balls = Balls::new(model, poses, |body| path(body).end.state.centre - poses[body].state.centre);
-    let bounds = |body: usize| balls.bounds(body).or_else(|| path(body).bounds(model));
+    let bounds = |body: usize| balls.bounds(body).or_else(|| path(body).bounds());
     let pairs = candidates(model, bounds, |body| Some(&path(body).end.collider));
     let of_balls = |pairs: &[Pair]| {
         let (mut close, mut others, mut deepest) = (Vec::new(), Vec::new(), 0.0_f64);
@@ -181,7 +181,7 @@ fn examine<'a, 'p>(
     };
     let neighbours = |&pair: &Pair| {
         let ends = pair.map(|body| &*path(body).end.collider);
-        let scale = Scale::new(model, ends);
+        let scale = Scale::new(model, pair, ends);
         let (proximity, crossings) =
             if let Some(solid) = model.bodies[pair[0]].form.solid.as_ref().filter(|_| pair[0] == pair[1]) {
                 path(pair[0]).folds(solid, scale.margins(), moving)
@@ -199,7 +199,7 @@ fn examine<'a, 'p>(
     };
     let neighbours: Vec<Neighbours> = pairs.par_iter().filter_map(neighbours).collect();
     let nearby = pairs.iter().filter(|[a, b]| a != b).chain(neighbours.iter().map(|neighbours| &neighbours.pair));
-    let turning = nearby.flatten().any(|&body| path(body).turns_too_far());
+    let turning = nearby.flatten().copied().find(|&body| path(body).turns_too_far());
     let others = neighbours.iter().filter(|own| !model.are_balls(own.pair)).map(|own| own.proximity.depth());
     let deepest = others.chain(depths).fold(0.0, f64::max);
     Survey { neighbours, deepest, turning, balls, close: joined(close) }

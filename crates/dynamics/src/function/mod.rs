@@ -2,6 +2,7 @@
 
 mod expression;
 mod parameters;
+mod quadrature;
 mod table;
 
 pub use parameters::Parameters;
@@ -121,6 +122,33 @@ impl Signal {
     pub fn vector([x, y, z]: &[Self; 3], time: f64) -> Result<Vec3, String> {
         Ok(Vec3::new(x.at(time)?, y.at(time)?, z.at(time)?))
     }
+
+    /// The value that stands for a whole sub-step.
+    pub fn over(&self, span: Span, sampling: Sampling) -> Result<f64, String> {
+        match (sampling, &self.shape) {
+            (Sampling::At(fraction), _) => self.at(span.at(fraction)),
+            (Sampling::Mean, Shape::Formula(Expression::Number(_))) => self.at(span.end),
+            (Sampling::Mean, _) => quadrature::mean(&|time| self.at(time), [span.start, span.end]),
+        }
+    }
+
+    pub fn vector_over([x, y, z]: &[Self; 3], span: Span, sampling: Sampling) -> Result<Vec3, String> {
+        Ok(Vec3::new(x.over(span, sampling)?, y.over(span, sampling)?, z.over(span, sampling)?))
+    }
+
+    /// The first time after `time` at which a table has a break point.
+    pub fn next_break(&self, time: f64) -> Option<f64> {
+        if let Shape::Table(table) = &self.shape { table.next_break(time) } else { None }
+    }
+}
+
+/// Which value of a function stands for a sub-step.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Sampling {
+    /// That at this fraction of it.
+    At(f64),
+    /// The mean, which gives a load its whole impulse.
+    Mean,
 }
 
 /// One sub-step. Its end is the next one's start, bit for bit, so that no jump of a function is lost between them.

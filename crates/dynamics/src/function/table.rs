@@ -44,12 +44,20 @@ impl Table {
             }
             pieces.push(Piece { time: start, derivatives });
         }
+        pieces.dedup_by(|later, earlier| later.derivatives[..2] == earlier.derivatives[..2] && later.derivatives[0] == 0.0);
         Ok(Self { pieces, integrals })
     }
 
     pub fn at(&self, time: f64) -> f64 {
         let after = self.pieces.partition_point(|piece| piece.time <= time);
         self.pieces[after.saturating_sub(1)].at(1 + self.integrals, time)
+    }
+
+    /// Points within a straight stretch are no breaks.
+    pub fn next_break(&self, time: f64) -> Option<f64> {
+        let after = self.pieces.partition_point(|piece| piece.time <= time);
+        let mut pairs = self.pieces[after.saturating_sub(1)..].windows(2);
+        pairs.find(|pair| pair[0].derivatives[0] != pair[1].derivatives[0]).map(|pair| pair[1].time)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What drives and trajectories ask for at each time.
 
 use super::Frame;
-use crate::function::{Signal, Span};
+use crate::function::{Sampling, Signal, Span};
 use crate::model::Command;
 use nalgebra::Rotation3;
 use std::sync::Arc;
@@ -34,9 +34,7 @@ impl Control {
         if self.command == Command::Position {
             return Ok(self.position(span.end, step)? - start);
         }
-        // Gauss's two points, which stay clear of jumps at the ends.
-        let [early, late] = [-1.0, 1.0].map(|side| self.signal.at(span.at(0.5 + side / 12_f64.sqrt())));
-        Ok(span.h * (early? + late?) / 2.0)
+        Ok(span.h * self.signal.over(span, Sampling::Mean)?)
     }
 
     /// The rate that it asks for at the end of a sub-step.

@@ -1,16 +1,17 @@
 //! All joints during one sub-step: their rows, and the passes that close them.
 //!
 //! A pass solves with Δg ≈ h Dᵀy + defect, and the next takes the defect of the motion that came of it. So the joints
-//! close at the end of every step, and do not drift. D is that of the bodies' places after the fraction 1 − θ of the
-//! step, which keeps angular momentum at any θ, and energy at θ = ½.
+//! close at the end of every step, and do not drift. D is that of the poses in which the impulses act, and stays the
+//! same through the passes.
 
 use super::coordinates::{halves, joined};
-use super::links::{self, Link, Role};
+use super::links::{self, Elasticity, Link, Role};
 use super::moving::Moving;
 use super::{ABOUT, Control, Pin, Six, Strain};
-use crate::body::Pose;
+use crate::body::{Instants, Pose};
 use crate::function::Span;
 use crate::model::{Command, Model};
+use crate::scheme::{Method, Weights};
 use crate::{Mat3, Vec3};
 use flexcone_solver::{Constraint, Dependencies, Error, Set, Term};
 use rayon::prelude::*;
@@ -31,6 +32,7 @@ pub(super) const NEARNESS: (f64, f64) = (3e-5, 3e-3);
 const LIMIT_REACH: f64 = 1e-3;
 
 /// A link in the solve.
+#[derive(Clone)]
 pub(super) struct Tie {
     pub link: Link,
     pub impulse: Vec3,
@@ -57,8 +59,6 @@ pub(crate) enum Closure {
 pub(crate) struct Linkage<'a> {
     pub(super) model: &'a Model,
     pub(super) h: f64,
-    /// 1 − θ
-    lead: f64,
     pub(super) joints: Vec<Moving>,
     pub(super) ties: Vec<Tie>,
     /// The rigid ties of each closed loop, and their null space.
@@ -69,10 +69,12 @@ pub(crate) struct Linkage<'a> {
     /// The same among the ties of loops.
     loop_change: f64,
     pub(super) nearness: f64,
+    /// The tie with that largest change.
+    pub worst: usize,
 }
 
 impl<'a> Linkage<'a> {
-    fn of(model: &'a Model, h: f64, lead: f64, joints: Vec<Moving>, mut links: Vec<Link>) -> Self {
+    fn of(model: &'a Model, h: f64, joints: Vec<Moving>, mut links: Vec<Link>) -> Self {
         links.extend(
             (0..model.couplings.len()).map(|index| links::coupling(model, index, |joint| joints[joint].before)),
         );
@@ -89,7 +91,6 @@ impl<'a> Linkage<'a> {
         Self {
             model,
             h,
-            lead,
             joints,
             ties,
             loops,
@@ -97,38 +98,43 @@ impl<'a> Linkage<'a> {
             change: f64::INFINITY,
             loop_change: f64::INFINITY,
             nearness: NEARNESS.0,
+            worst: 0,
         }
     }
 
-    fn joints(model: &Model, poses: &[Pose], strain: &Strain, times: [f64; 2]) -> Result<Vec<Moving>, String> {
+    pub(super) fn joints(model: &Model, instants: Instants, strain: &Strain, span: Span) -> Result<Vec<Moving>, String> {
         let joints = model.joints.par_iter().zip(&strain.coordinates);
-        let joints: Vec<_> = joints.map(|(pin, g)| Moving::new(model, pin, poses, g[ABOUT], times)).collect();
+        let joints: Vec<_> = joints.map(|(pin, g)| Moving::new(model, pin, instants, g[ABOUT], span)).collect();
         joints.into_iter().collect()
     }
 
-    /// The rows of a sub-step. `drives` has one entry for each joint.
+    /// The rows of a sub-step. `drives` has one entry for each joint. The remembered forces, times a body's
+    /// `duration`, are their warm start.
     pub fn new(
         model: &'a Model,
         drives: &[Option<Control>],
-        poses: &[Pose],
-        strain: &Strain,
+        instants: Instants,
+        (strain, duration): (&Strain, impl Fn(usize) -> f64),
         span: Span,
     ) -> Result<Self, String> {
-        let (mut joints, mut links) = (Self::joints(model, poses, strain, [span.start, span.end])?, Vec::new());
-        let reach = model.theta * span.h;
+        let (mut joints, mut links) = (Self::joints(model, instants, strain, span)?, Vec::new());
         for (index, ((pin, joint), drive)) in model.joints.iter().zip(&mut joints).zip(drives).enumerate() {
-            links.extend(links::holding(index, pin, &joint.before, span.h, Some(reach)));
+            let weights = joint.weights.unwrap_or(Weights::new(Method::Fixed, 1.0, true));
+            let expected = strain.rates[index].map(|rate| weights.expected(rate, span.h));
+            let elasticity = Elasticity { reach: (weights.theta + weights.damping) * span.h, expected };
+            links.extend(links::holding(index, pin, &joint.before, span.h, Some(elasticity)));
             let Some(at) = pin.design.kind.coordinate() else { continue };
-            links.extend(links::acting(model, (index, at), drive.as_ref(), joint.before[at], span)?);
+            links.extend(links::acting(model, (index, at), drive.as_ref(), joint.before[at], (elasticity, span))?);
             links.extend(links::limits(index, pin, at, joint.before[at]));
             if let Some(drive) = drive.as_ref().filter(|drive| drive.command == Command::Force) {
                 let cap = drive.max_force.unwrap_or(f64::INFINITY);
-                joint.pushing[at] = reach * drive.signal.at(span.at(model.theta))?.clamp(-cap, cap);
+                joint.pushing[at] = span.h * drive.signal.over(span, weights.sampling)?.clamp(-cap, cap);
             }
         }
-        let mut linkage = Self::of(model, span.h, 1.0 - model.theta, joints, links);
+        let mut linkage = Self::of(model, span.h, joints, links);
         for tie in &mut linkage.ties {
-            tie.impulse = strain.forces[tie.link.slot(model)] * reach;
+            let body = model.joints[tie.link.parts[0].0].mounts.iter().find_map(|mount| model.moving(mount.body));
+            tie.impulse = strain.forces[tie.link.slot(model)] * body.map_or(0.0, &duration);
             tie.active = !tie.link.is_limit() || tie.impulse.x > 0.0;
         }
         Ok(linkage)
@@ -142,7 +148,8 @@ impl<'a> Linkage<'a> {
         strain: &Strain,
         time: f64,
     ) -> Result<Self, String> {
-        let (joints, mut links) = (Self::joints(model, poses, strain, [time; 2])?, Vec::new());
+        let span = Span { start: time, end: time, h: 0.0 };
+        let (joints, mut links) = (Self::joints(model, Instants::at_rest(poses), strain, span)?, Vec::new());
         for (index, ((pin, joint), drive)) in model.joints.iter().zip(&joints).zip(drives).enumerate() {
             links.extend(
                 links::holding(index, pin, &joint.before, 1.0, None)
@@ -154,7 +161,7 @@ impl<'a> Linkage<'a> {
             links.extend(imposed.then(|| links::single(index, at, Role::Drive, Set::Bilateral, back)));
             links.extend(links::limits(index, pin, at, joint.before[at]));
         }
-        let mut linkage = Self::of(model, 1.0, 0.0, joints, links);
+        let mut linkage = Self::of(model, 1.0, joints, links);
         linkage.reconcile(true).map_err(|error| error.to_string())?;
         Ok(linkage)
     }
@@ -176,8 +183,8 @@ impl<'a> Linkage<'a> {
         self.reconcile(true)
     }
 
-    fn settings(&self) -> [f64; 3] {
-        [self.h, self.lead, self.model.solver.tolerance.min(LOOSEST)]
+    fn settings(&self) -> [f64; 2] {
+        [self.h, self.model.solver.tolerance.min(LOOSEST)]
     }
 
     /// Returns whether a limit that had no row has been passed.
@@ -216,7 +223,7 @@ impl<'a> Linkage<'a> {
         Ok(())
     }
 
-    /// u − Dᵀy − Cγ
+    /// u − Dᵀy − CP
     fn offset(&self, tie: &Tie) -> Vec3 {
         (tie.link.combine(|joint| self.joints[joint].defect) - tie.link.wanted) / self.h
     }
@@ -227,15 +234,17 @@ impl<'a> Linkage<'a> {
         let follow = |(joint, pin): (&mut Moving, &Pin)| joint.arrive(pin, ends, &joint.twists(pin, &mean), settings);
         let changes: Vec<Six> = self.joints.par_iter_mut().zip(&model.joints).map(follow).collect();
         let excess = |tie: &Tie| self.over(tie, tie.link.combine(|joint| changes[joint]), 1.0, 0.0);
-        let change = self.ties.iter().filter(|tie| tie.active).map(excess).fold(0.0, f64::max);
+        let each = self.active().map(|tie| (tie, excess(&self.ties[tie])));
+        let (worst, change) = each.fold((0, 0.0), |most, own| if own.1 > most.1 { own } else { most });
         let loop_change = self.loops.iter().flatten().map(|&tie| excess(&self.ties[tie])).fold(0.0, f64::max);
+        self.worst = worst;
         let singular =
             loop_change > (SLOWEST_LOOP_RATE * std::mem::replace(&mut self.loop_change, loop_change)).max(BROKEN.0);
         let (passed, earlier) = (self.activate_limits(), std::mem::replace(&mut self.change, change));
         if change <= 1.0 && !passed {
             return Ok(Closure::Closed);
         }
-        self.reconcile(self.lead > 0.0)?;
+        self.reconcile(false)?;
         // A contact that comes or goes also makes the change jump, so one slow pass is let go.
         let slow = change > SLOWEST_RATE * earlier.abs() && !passed;
         self.change = if slow { -change } else { change };
@@ -256,25 +265,25 @@ impl<'a> Linkage<'a> {
             .max()
     }
 
-    /// The joints and couplings whose rows contradict each other.
-    pub fn contradictions(&self) -> Vec<String> {
+    /// The ties whose rows contradict each other.
+    pub fn contradictions(&self) -> Vec<usize> {
         let excess = |tie: &Tie| self.over(tie, tie.conflict * self.h, BROKEN.0, 1e-2 * BROKEN.1);
         let worst = self.ties.iter().map(excess).fold(0.0, f64::max);
-        self.names(self.all().filter(|&tie| worst > 1.0 && excess(&self.ties[tie]) > 1e-3 * worst))
+        self.all().filter(|&tie| worst > 1.0 && excess(&self.ties[tie]) > 1e-3 * worst).collect()
     }
 
-    /// The joints and couplings that the last pass left open, or beyond a limit.
-    pub fn violations(&self) -> Vec<String> {
+    /// The ties that the last pass left open, or beyond a limit.
+    pub fn violations(&self) -> Vec<usize> {
         let is_open = |tie: &Tie| {
             let miss = tie.link.combine(|joint| self.joints[joint].after - self.joints[joint].before) - tie.link.wanted;
             let miss =
                 if tie.link.is_limit() { miss.inf(&Vec3::zeros()) } else { miss.component_mul(&tie.link.rigid_rows()) };
             self.over(tie, miss, BROKEN.0, BROKEN.1) > 1.0
         };
-        self.names(self.all().filter(|&tie| is_open(&self.ties[tie])))
+        self.all().filter(|&tie| is_open(&self.ties[tie])).collect()
     }
 
-    pub(super) fn names(&self, ties: impl Iterator<Item = usize>) -> Vec<String> {
+    pub fn names(&self, ties: impl Iterator<Item = usize>) -> Vec<String> {
         let mut names: Vec<String> = ties.map(|tie| self.ties[tie].link.name(self.model).into()).collect();
         names.dedup();
         names
@@ -327,13 +336,20 @@ impl<'a> Linkage<'a> {
         Constraint { set, terms: Term::merged(terms), compliance, free_velocity, noise: noise * 1e-3 }
     }
 
-    /// The state after the last pass. An impulse is its force times `duration`.
-    pub fn strain(&self, duration: f64) -> Strain {
+    /// The same ties on other `joints`.
+    pub(super) fn with(&self, joints: Vec<Moving>) -> Self {
+        let (ties, loops) = (self.ties.clone(), self.loops.clone());
+        Self { joints, ties, loops, dependencies: Vec::new(), ..*self }
+    }
+
+    /// The state after the last pass.
+    pub fn strain(&self) -> Strain {
         let mut strain = Strain {
             coordinates: self.joints.iter().map(|joint| joint.after).collect(),
+            rates: self.joints.iter().map(|joint| (joint.after - joint.before) / self.h).collect(),
             ..Strain::at_rest(self.model)
         };
-        self.ties.iter().for_each(|tie| strain.forces[tie.link.slot(self.model)] = tie.impulse / duration);
+        self.ties.iter().for_each(|tie| strain.forces[tie.link.slot(self.model)] = tie.impulse / self.h);
         strain
     }
 }

@@ -1,8 +1,8 @@
 //! The rows that a joint or a coupling has in one sub-step.
 //!
-//! With g its coordinates and Δg their change over the sub-step, a link's velocity is u = (Δg − wanted)/h + Cγ.
-//! A spring's force −k (g + θΔg − rest) − d Δg/h is that of a row with C = 1/(θh (θhk + d)). Eliminating the row would
-//! add θh (θhk + d) D Dᵀ to H, so springs are as implicit as the solids are.
+//! With g its coordinates and Δg their change over the sub-step, a link's velocity is u = (Δg − wanted)/h + CP.
+//! A spring's force −k (g + (θ + ν)Δg − νp − rest) − d Δg/h is that of a row with C = 1/(h ((θ + ν)hk + d)). Eliminating
+//! the row would add its stiffness to H, so springs are as implicit as the solids are.
 
 use super::{Control, Gear, Pin, Six};
 use crate::Vec3;
@@ -71,16 +71,24 @@ fn picking(coordinate: usize, sign: f64) -> Matrix3x6<f64> {
     Vec3::x() * Six::ith(coordinate, sign).transpose()
 }
 
-/// The links that keep a joint whole, with `start` for its coordinates. `reach` is θh, or none to take all as rigid.
-pub(super) fn holding(index: usize, pin: &Pin, start: &Six, h: f64, reach: Option<f64>) -> impl Iterator<Item = Link> {
+/// Where a sub-step takes the force of a joint's springs: at its coordinates, less `expected`, plus `reach`/h times Δg.
+#[derive(Clone, Copy)]
+pub(super) struct Elasticity {
+    pub reach: f64,
+    pub expected: Six,
+}
+
+/// The links that keep a joint whole, with `start` for its coordinates. With no `elasticity`, all are taken as rigid.
+pub(super) fn holding(index: usize, pin: &Pin, start: &Six, h: f64, elasticity: Option<Elasticity>) -> impl Iterator<Item = Link> {
     let (design, held) = (&pin.design, pin.design.kind.held());
     let link = move |(role, first): (Role, usize)| {
         let weights = Matrix3x6::from_fn(|row, column| if column == first + row { held[column] } else { 0.0 });
         let (own, gap) = (weights * design.compliance, weights * start);
-        let (compliance, wanted) = match reach {
-            Some(reach) => {
+        let (compliance, wanted) = match elasticity {
+            Some(Elasticity { reach, expected }) => {
                 let delay = reach + design.relaxation;
-                (own / (reach * delay), gap.zip_map(&own, |gap, own| -gap * if own > 0.0 { h / delay } else { 1.0 }))
+                let wanted = |gap: f64, own: f64, expected: f64| if own > 0.0 { (expected - gap) * h / delay } else { -gap };
+                (own / (h * delay), gap.zip_zip_map(&own, &(weights * expected), wanted))
             }
             None => (Vec3::zeros(), gap.zip_map(&own, |gap, own| if own > 0.0 { 0.0 } else { -gap })),
         };
@@ -108,10 +116,10 @@ pub(super) fn acting(
     (index, coordinate): (usize, usize),
     drive: Option<&Control>,
     start: f64,
-    span: Span,
+    (Elasticity { reach, expected }, span): (Elasticity, Span),
 ) -> Result<Vec<Link>, String> {
-    let (design, reach, mut links) = (&model.joints[index].design, model.theta * span.h, Vec::new());
-    let bounded = |force: f64| Set::Cylinder { low: -force * reach, high: force * reach, radius: 0.0 };
+    let (design, mut links) = (&model.joints[index].design, Vec::new());
+    let bounded = |force: f64| Set::Cylinder { low: -force * span.h, high: force * span.h, radius: 0.0 };
     if let Some(drive) = drive.filter(|drive| drive.command != Command::Force) {
         let set = drive.max_force.map_or(Set::Bilateral, bounded);
         links.push(single(index, coordinate, Role::Drive, set, drive.advance(start, span, model.step)?));
@@ -121,9 +129,9 @@ pub(super) fn acting(
     }
     let [stiffness, damping, rest] = design.spring;
     if let impedance @ f64::MIN_POSITIVE.. = stiffness * reach + damping {
-        let link =
-            single(index, coordinate, Role::Spring, Set::Bilateral, (rest - start) * stiffness * span.h / impedance);
-        links.push(Link { compliance: Vec3::x() / (reach * impedance), ..link });
+        let wanted = (rest - start + expected[coordinate]) * stiffness * span.h / impedance;
+        let link = single(index, coordinate, Role::Spring, Set::Bilateral, wanted);
+        links.push(Link { compliance: Vec3::x() / (span.h * impedance), ..link });
     }
     Ok(links)
 }

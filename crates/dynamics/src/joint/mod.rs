@@ -5,6 +5,8 @@
 
 mod control;
 mod coordinates;
+mod ending;
+mod energy;
 mod impulses;
 mod linkage;
 mod links;
@@ -15,12 +17,14 @@ mod strain;
 
 pub(crate) use control::{Control, Trajectory};
 pub(crate) use coordinates::Six;
+pub(crate) use energy::JointExchange;
 pub(crate) use linkage::{Closure, Linkage};
 pub(crate) use mobility::Loops;
 pub use mobility::Mobility;
 pub(crate) use mount::{Frame, Mount, Patch};
 pub(crate) use strain::Strain;
 
+use crate::model::Model;
 use std::sync::Arc;
 
 /// The places among the coordinates of the motions along and about the axis.
@@ -133,6 +137,13 @@ pub(crate) struct Pin {
     pub drive: Option<Control>,
     /// Whether it is a trajectory that carries a fixed body, and so needs no rows.
     pub carries: bool,
+}
+
+impl Pin {
+    /// Whether a trajectory moves one of its frames.
+    fn is_moved(&self, model: &Model) -> bool {
+        self.design.trajectory.is_some() || self.mounts.iter().filter_map(|mount| mount.body).any(|body| model.bodies[body].carried)
+    }
 }
 
 /// A coupling of the model: the second joint's coordinate is `ratio` times the first's.

@@ -5,7 +5,8 @@ use super::coordinates::{halves, joined};
 use super::mount::{Basis, Placed};
 use super::{ABOUT, Frame, Pin, Six};
 use crate::Vec3;
-use crate::body::Pose;
+use crate::body::{ANGULAR, Instants, NODES, Pose};
+use crate::scheme::Weights;
 use crate::function::Span;
 use crate::model::Model;
 use nalgebra::{Matrix6, Rotation3};
@@ -14,17 +15,19 @@ use nalgebra::{Matrix6, Rotation3};
 const ROUNDING: (f64, f64) = (1e-12, 1e-15);
 
 pub(super) struct Moving {
-    pub start: [Placed; 2],
-    pub end: [Placed; 2],
-    /// Its trajectory's offset of the first frame, at the end.
-    offset: Option<Frame>,
+    /// None where no time passes.
+    pub weights: Option<Weights>,
+    /// Its frames when its impulses act, and at the end.
+    pub kick: [Placed; 2],
+    end: [Placed; 2],
+    /// Its trajectory's offset of the first frame, at the start and at the end.
+    offsets: [Option<Frame>; 2],
     /// The coordinates at the start and at the end.
     pub before: Six,
     pub after: Six,
-    /// The mounts' bases at the start. A side that no unknown moves has none.
+    /// The mounts' bases when its impulses act. A side that no unknown moves has none.
     pub bases: [Basis; 2],
-    /// The derivatives of the coordinates by the motions of those bases: at the start, and as the rows have them.
-    first_jacobians: [Matrix6<f64>; 2],
+    /// The derivatives of the coordinates by the motions of those bases.
     pub jacobians: [Matrix6<f64>; 2],
     /// Δg − h Dᵀy
     pub defect: Six,
@@ -34,40 +37,35 @@ pub(super) struct Moving {
     pub allowance: Six,
     /// The impulse of a drive by force.
     pub pushing: Six,
-    /// What the passes' wrenches exceed those of the same impulses by, once the rows are those of the end.
-    pub earlier: [Six; 2],
 }
 
 impl Moving {
-    pub fn new(model: &Model, pin: &Pin, poses: &[Pose], twist: f64, [start, end]: [f64; 2]) -> Result<Self, String> {
-        let offset = |time| offset(model, pin, time);
-        let start = placed(pin, |body| &poses[body], offset(start)?);
-        let frames = start.each_ref().map(|placed| &placed.frame);
-        let (before, jacobians) = (pin.design.coordinates(frames, twist), pin.design.jacobians(frames));
+    pub fn new(model: &Model, pin: &Pin, instants: Instants, twist: f64, span: Span) -> Result<Self, String> {
+        let moving = pin.mounts.iter().filter_map(|mount| model.moving(mount.body));
+        let weights = instants.scheme.map(|scheme| scheme.between(moving));
+        let (lead, offset) = (weights.map_or(0.0, |weights| weights.lead), |time| offset(model, pin, time));
+        let offsets = [offset(span.start)?, offset(span.end)?];
+        let start = placed(pin, |body| &instants.start[body], offsets[0]);
+        let poses = if lead > 0.0 { instants.middle } else { instants.start };
+        let kick = if lead > 0.0 { placed(pin, |body| &poses[body], offset(span.at(lead))?) } else { start.clone() };
+        let before = pin.design.coordinates(start.each_ref().map(|placed| &placed.frame), twist);
+        let jacobians = pin.design.jacobians(kick.each_ref().map(|placed| &placed.frame));
         let basis = |side: usize| {
             let Some(body) = model.moving(pin.mounts[side].body) else { return Basis::new() };
             // A trajectory has moved the first point away from its mount.
-            let shift = start[side].frame.point - pin.mounts[side].place(|body| &poses[body]).frame.point;
+            let shift = kick[side].frame.point - pin.mounts[side].place(|body| &poses[body]).frame.point;
             let basis = pin.mounts[side].basis(&poses[body]).into_iter();
-            basis.map(|(unknown, motion)| (unknown, shifting(&shift) * motion)).collect()
+            let mut basis: Basis = basis.map(|(unknown, motion)| (unknown, shifting(&shift) * motion)).collect();
+            if lead > 0.0 && basis.len() > NODES {
+                // ω turns the shape at the start, whatever the nodes have done since.
+                let turning = |(unknown, motion): &(usize, _)| motion * -poses[body].shape.points[unknown - NODES].cross_matrix();
+                basis[ANGULAR].1 = basis[NODES..].iter().map(turning).sum();
+            }
+            basis
         };
         let (bases, [defect, allowance, pushing]) = ([0, 1].map(basis), [Six::zeros(); 3]);
-        let (offset, end, first_jacobians) = (offset(end)?, start.clone(), jacobians);
-        Ok(Self {
-            start,
-            end,
-            offset,
-            before,
-            after: before,
-            bases,
-            first_jacobians,
-            jacobians,
-            defect,
-            allowance,
-            pushing,
-            earlier: [Six::zeros(); 2],
-            coasting: [Six::zeros(); 2],
-        })
+        let (end, after, coasting) = (start.clone(), before, [Six::zeros(); 2]);
+        Ok(Self { weights, kick, end, offsets, before, after, bases, jacobians, defect, allowance, pushing, coasting })
     }
 
     /// The velocity and angular velocity of each mount.
@@ -84,12 +82,6 @@ impl Moving {
         self.jacobians[0] * first + self.jacobians[1] * second
     }
 
-    /// The derivatives of the coordinates at the end, by the motions of the bases at the start.
-    fn last_jacobians(&self, pin: &Pin) -> [Matrix6<f64>; 2] {
-        let last = pin.design.jacobians(self.end.each_ref().map(|placed| &placed.frame));
-        [0, 1].map(|side| last[side] * shifting(&(self.end[side].lever - self.start[side].lever)))
-    }
-
     /// Takes the guess that free bodies go on from their `poses` by `twists`. Those of fixed bodies are at the end.
     pub fn extrapolate(
         &mut self,
@@ -97,14 +89,14 @@ impl Moving {
         pin: &Pin,
         poses: &[&Pose],
         twists: &[Six; 2],
-        settings @ [h, ..]: [f64; 3],
+        settings @ [h, _]: [f64; 2],
     ) {
         let ends = [0, 1].map(|side| {
             let (now, [velocity, spin]) = (pin.mounts[side].place(|body| poses[body]), halves(&twists[side]));
             if model.moving(pin.mounts[side].body).is_none() {
                 return now;
             }
-            let (turn, drift) = (Rotation3::new(spin * h), (velocity - spin.cross(&self.start[side].lever)) * h);
+            let (turn, drift) = (Rotation3::new(spin * h), (velocity - spin.cross(&self.kick[side].lever)) * h);
             let lever = turn * now.lever;
             Placed {
                 frame: Frame { point: now.frame.point + drift + (lever - now.lever), axes: turn * now.frame.axes },
@@ -112,43 +104,41 @@ impl Moving {
             }
         });
         self.coasting = *twists;
-        self.follow(pin, with_offset(ends, self.offset), twists, settings);
+        self.follow(pin, with_offset(ends, self.offsets[1]), twists, settings);
     }
 
     /// Takes a solved motion by `twists` to `ends`. Returns the change of the defect.
-    pub fn arrive(&mut self, pin: &Pin, ends: &[&Pose], twists: &[Six; 2], settings: [f64; 3]) -> Six {
-        self.follow(pin, placed(pin, |body| ends[body], self.offset), twists, settings)
+    pub fn arrive(&mut self, pin: &Pin, ends: &[&Pose], twists: &[Six; 2], settings: [f64; 2]) -> Six {
+        self.follow(pin, placed(pin, |body| ends[body], self.offsets[1]), twists, settings)
     }
 
-    /// Makes its rows act on changes of velocity at the `ends`, in each body's axes there.
-    pub fn turn_to_end(&mut self, pin: &Pin, ends: &[&Pose], impulse: &Six) {
-        let last = self.last_jacobians(pin);
-        self.earlier = [0, 1].map(|side| (self.jacobians[side] - last[side]).tr_mul(impulse));
-        self.jacobians = last;
-        for (side, mount) in pin.mounts.iter().enumerate() {
-            let Some(pose) = mount.body.filter(|_| !self.bases[side].is_empty()).map(|body| ends[body]) else {
-                continue;
-            };
-            let back = shifting(&(self.start[side].lever - mount.place(|_| pose).lever));
-            self.bases[side] =
-                mount.basis(pose).into_iter().map(|(unknown, motion)| (unknown, back * motion)).collect();
+    /// The part of Δg that comes of trajectories, as the mean of that with the free bodies at each end of the step.
+    pub fn imposed(&self, model: &Model, pin: &Pin, poses: [&[Pose]; 2]) -> Six {
+        if !pin.is_moved(model) {
+            return Six::zeros();
         }
+        let mixed = |free: usize| {
+            let pose = |body: usize| &poses[if model.bodies[body].carried { 1 - free } else { free }][body];
+            let frames = placed(pin, pose, self.offsets[1 - free]);
+            pin.design.coordinates(frames.each_ref().map(|placed| &placed.frame), self.before[ABOUT])
+        };
+        (self.after - mixed(1) + mixed(0) - self.before) / 2.0
     }
 
     /// The rates of the coordinates under the velocities that the bodies have at their `ends`.
-    pub fn final_rates(&self, model: &Model, pin: &Pin, ends: &[&Pose], span: Span) -> Result<Six, String> {
+    pub fn final_rates(&self, model: &Model, pin: &Pin, ends: &[Pose], span: Span) -> Result<Six, String> {
         let jacobians = pin.design.jacobians(self.end.each_ref().map(|placed| &placed.frame));
         let mut rates = Six::zeros();
         for (side, mount) in pin.mounts.iter().enumerate() {
-            let Some(pose) = mount.body.map(|body| ends[body]) else { continue };
+            let Some(pose) = mount.body.map(|body| &ends[body]) else { continue };
             let (velocities, shift) =
                 (pose.velocities(), self.end[side].frame.point - mount.place(|_| pose).frame.point);
             let twist: Six = mount.basis(pose).iter().map(|(unknown, motion)| motion * velocities[*unknown]).sum();
             rates += jacobians[side] * (shifting(&shift) * twist);
         }
-        if self.offset.is_some() {
+        if self.offsets[1].is_some() {
             let at = |share: f64| {
-                let frames = placed(pin, |body| ends[body], offset(model, pin, span.at(share))?);
+                let frames = placed(pin, |body| &ends[body], offset(model, pin, span.at(share))?);
                 Ok::<_, String>(pin.design.coordinates(frames.each_ref().map(|placed| &placed.frame), 0.0))
             };
             rates += at(0.9)?.zip_zip_map(&at(0.95)?, &at(1.0)?, |a, b, c| final_slope([a, b, c])) / (0.1 * span.h);
@@ -157,14 +147,10 @@ impl Moving {
     }
 
     /// Takes the motion by `twists` to `end`. Returns the change of the defect.
-    fn follow(&mut self, pin: &Pin, end: [Placed; 2], twists: &[Six; 2], [h, lead, tolerance]: [f64; 3]) -> Six {
+    fn follow(&mut self, pin: &Pin, end: [Placed; 2], twists: &[Six; 2], [h, tolerance]: [f64; 2]) -> Six {
         let expected = self.before + self.rates(twists) * h + self.defect;
         self.after = pin.design.coordinates(end.each_ref().map(|placed| &placed.frame), expected[ABOUT]);
         self.end = end;
-        if lead > 0.0 {
-            let last = self.last_jacobians(pin);
-            self.jacobians = [0, 1].map(|side| self.first_jacobians[side] * (1.0 - lead) + last[side] * lead);
-        }
         self.defect = self.after - self.before - self.rates(twists) * h;
         let length = pin.design.length;
         let speed = |twist: &Six| halves(twist)[0].norm() + halves(twist)[1].norm() * length;

@@ -1,7 +1,7 @@
 //! The state of the joints.
 
 use super::links::ROLES;
-use super::{Pin, Six};
+use super::{Design, Six};
 use crate::Vec3;
 use crate::model::Model;
 
@@ -10,6 +10,8 @@ use crate::model::Model;
 pub(crate) struct Strain {
     /// Each joint's coordinates. Only the whole turns of its twist do not follow from the poses.
     pub coordinates: Vec<Six>,
+    /// Their mean rates in the last step.
+    pub rates: Vec<Six>,
     /// The force in each slot, for a warm start.
     pub forces: Vec<Vec3>,
 }
@@ -17,7 +19,8 @@ pub(crate) struct Strain {
 impl Strain {
     pub fn at_rest(model: &Model) -> Self {
         let slots = ROLES * model.joints.len() + model.couplings.len();
-        Self { coordinates: vec![Six::zeros(); model.joints.len()], forces: vec![Vec3::zeros(); slots] }
+        let zeros = vec![Six::zeros(); model.joints.len()];
+        Self { coordinates: zeros.clone(), rates: zeros, forces: vec![Vec3::zeros(); slots] }
     }
 
     /// A joint's own coordinate, or zero if it has no single one.
@@ -27,14 +30,19 @@ impl Strain {
 
     /// The energy in springs and compliant joints.
     pub fn energy(&self, model: &Model) -> f64 {
-        let of_joint = |(pin, g): (&Pin, &Six)| {
-            let ([stiffness, _, rest], compliance) = (pin.design.spring, pin.design.compliance);
-            let own = pin.design.kind.coordinate().map_or(0.0, |at| stiffness * (g[at] - rest).powi(2));
-            (own + g
-                .zip_map(&compliance, |g, compliance| if compliance > 0.0 { g * g / compliance } else { 0.0 })
-                .sum())
-                / 2.0
-        };
-        model.joints.iter().zip(&self.coordinates).map(of_joint).sum()
+        model.joints.iter().zip(&self.coordinates).map(|(pin, g)| pin.design.energy(g)).sum()
+    }
+}
+
+impl Design {
+    /// Of its spring and its compliance, along each coordinate.
+    pub(super) fn stiffness(&self) -> Six {
+        let own = self.kind.coordinate().map_or(Six::zeros(), |at| Six::ith(at, self.spring[0]));
+        own + self.compliance.map(|compliance| if compliance > 0.0 { compliance.recip() } else { 0.0 })
+    }
+
+    pub(super) fn energy(&self, coordinates: &Six) -> f64 {
+        let stretch = coordinates - self.kind.coordinate().map_or(Six::zeros(), |at| Six::ith(at, self.spring[2]));
+        stretch.dot(&self.stiffness().component_mul(&stretch)) / 2.0
     }
 }

@@ -12,6 +12,7 @@ pub struct ModelBuilder {
     pub step: f64,
     pub end: f64,
     pub theta: Option<f64>,
+    pub accuracy: Option<f64>,
     pub solver: SolverOptions,
     pub contact: ContactOptions,
     pub stabilization: Option<String>,

@@ -122,17 +122,6 @@ pub(crate) struct Interface {
 }
 
 impl Interface {
-    /// b and C of a contact's normal row, u + b + Cγ ≥ 0. A compliant one has the force −(gap + τu)/c at the
-    /// fraction θ of the step (Tasora et al., 2021, section 3).
-    pub fn gap_law(&self, gap: f64, h: f64, theta: f64) -> (f64, f64) {
-        if self.compliance == 0.0 {
-            return (gap / h, 0.0);
-        }
-        // The damper does not reach across a gap.
-        let (reach, damped) = (theta * h, theta * h + self.damping);
-        (gap / if gap > 0.0 { reach } else { damped }, self.compliance / (reach * damped))
-    }
-
     pub fn energy(&self, gap: f64) -> f64 {
         if self.compliance > 0.0 && gap < 0.0 { gap * gap / (2.0 * self.compliance) } else { 0.0 }
     }

@@ -6,12 +6,14 @@ use super::{Drive, Fault, Load, Model, attach};
 use crate::body::Applied;
 use crate::joint::{Control, Pin, Strain};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Controls {
     /// One for each joint.
     pub drives: Vec<Option<Control>>,
     /// Those on each body, once they are no longer the model's.
     loads: Option<Vec<Vec<Applied>>>,
+    /// The bodies that have any.
+    loaded: Vec<usize>,
 }
 
 /// The joint of this name or, for a name without the number of an assembly's copy, that of every copy.
@@ -33,11 +35,29 @@ fn checked<T>(work: impl FnOnce(&mut Checker) -> T) -> Result<T, Vec<Fault>> {
 
 impl Controls {
     pub fn new(model: &Model) -> Self {
-        Self { drives: model.joints.iter().map(|pin| pin.drive.clone()).collect(), loads: None }
+        Self { drives: model.joints.iter().map(|pin| pin.drive.clone()).collect(), loads: None, loaded: Vec::new() }.with_loads(model)
     }
 
     pub fn loads<'a>(&'a self, model: &'a Model, body: usize) -> &'a [Applied] {
         self.loads.as_ref().map_or(&model.bodies[body].loads, |loads| &loads[body])
+    }
+
+    /// The first break point after `time` of any table that drives the model.
+    pub fn next_break(&self, model: &Model, time: f64) -> Option<f64> {
+        let loads = self.loaded.iter().flat_map(|&body| self.loads(model, body)).flat_map(|load| match load {
+            Applied::Force(signals, _) | Applied::Torque(signals, _) => &signals[..],
+            Applied::Pressure(signal, _) => std::slice::from_ref(signal),
+        });
+        let drives = self.drives.iter().flatten().map(|drive| &*drive.signal);
+        let trajectories = model.joints.iter().filter_map(|pin| pin.design.trajectory.as_ref());
+        let paths = trajectories.flat_map(|own| own.displacement.iter().chain(&own.rotation));
+        let supports = model.supports.iter().flat_map(|mount| &mount.displacement);
+        loads.chain(drives).chain(paths).chain(supports).filter_map(|signal| signal.next_break(time)).reduce(f64::min)
+    }
+
+    fn with_loads(mut self, model: &Model) -> Self {
+        self.loaded = (0..model.bodies.len()).filter(|&body| !self.loads(model, body).is_empty()).collect();
+        self
     }
 
     /// Nothing changes if there is a fault.
@@ -50,7 +70,7 @@ impl Controls {
     ) -> Result<(), Vec<Fault>> {
         let (joints, control) = checked(|check| {
             let control = drive.and_then(|drive| {
-                control(&mut check.under("drive"), drive, time + model.theta * model.step, (time, 0.0))
+                control(&mut check.under("drive"), drive, time + model.first_sample(), (time, 0.0))
             });
             (find_drivable(check, &model.joints, joint), control)
         })?;
@@ -67,11 +87,12 @@ impl Controls {
             let mut on_bodies: Vec<Vec<Applied>> = model.bodies.iter().map(|_| Vec::new()).collect();
             for (index, load) in loads.iter().enumerate() {
                 let found =
-                    attach::load(&mut check.under("load").under(index), model, load, time + model.theta * model.step);
+                    attach::load(&mut check.under("load").under(index), model, load, time + model.first_sample());
                 found.into_iter().for_each(|(body, applied)| on_bodies[body].push(applied));
             }
             on_bodies
         })?);
+        *self = std::mem::take(self).with_loads(model);
         Ok(())
     }
 }

@@ -10,6 +10,7 @@ mod controls;
 mod faults;
 mod fill;
 mod gates;
+mod groups;
 mod joints;
 mod mechanism;
 mod mesh;
@@ -51,6 +52,7 @@ use crate::function::Signal;
 use crate::joint::{Gear, Loops, Pin};
 use contacts::Override;
 use flexcone_solver::{Law, Solver};
+use groups::Groups;
 use solids::Catalogue;
 use std::sync::Arc;
 
@@ -59,7 +61,11 @@ use std::sync::Arc;
 pub struct Model {
     pub(crate) step: f64,
     pub(crate) steps: u64,
-    pub(crate) theta: f64,
+    /// That of the fixed-step method, if the deck asks for it.
+    pub(crate) theta: Option<f64>,
+    accuracy: f64,
+    /// Whether each island gets the tolerance that it needs, and not the solver's.
+    pub(crate) chooses_tolerance: bool,
     pub(crate) gravity: Vec3,
     pub(crate) solver: Solver,
     pub(crate) law: Law,
@@ -73,11 +79,12 @@ pub struct Model {
     pub(crate) probes: Vec<Gauge>,
     pub(crate) gates: Vec<Gate>,
     pub(crate) stabilization: Stabilization,
-    /// The factor, from 1 to 3, by which a loose tolerance lets bodies overlap further.
-    pub(crate) laxity: f64,
+    /// The factor by which a loose tolerance in the deck lets bodies overlap further.
+    laxity: f64,
     /// These repeat what the bodies say, in lists that stay in the cache.
     pub(crate) roles: Vec<Role>,
     loose: Vec<bool>,
+    pub(crate) groups: Groups,
     has_groups: bool,
     /// The bodies in the order of their names.
     by_name: Vec<usize>,
@@ -180,6 +187,16 @@ impl Model {
         self.solver.tolerance
     }
 
+    /// The relative bound on the error in time. The fixed-step method has the default, for its guards.
+    pub(crate) fn accuracy(&self) -> f64 {
+        self.accuracy
+    }
+
+    /// How far into a step loads are first asked for.
+    pub(crate) fn first_sample(&self) -> f64 {
+        self.theta.unwrap_or(1.0) * self.step
+    }
+
     /// Whether the solver is the strongest one, so that a failure says something about the problem.
     pub(crate) fn has_default_solver(&self) -> bool {
         let default = Solver::default();
@@ -230,15 +247,6 @@ impl Model {
                 tetrahedra: mesh.map_or(0, |mesh| mesh.tets.len()),
             }
         })
-    }
-
-    /// The stiffest solid, and the tolerance at which its deformation shows in the error. Above that, the solver cannot
-    /// tell how redundant contacts share their load. A solid that supports hold in place has no motion but its deformation.
-    pub fn stress_tolerance(&self) -> Option<(&str, f64)> {
-        let loose = self.bodies.iter().filter(|body| body.restraint.as_ref().is_none_or(Restraint::can_drift));
-        let solids = loose.filter_map(|body| Some((body.name.as_str(), body.form.crossing_time_squared()?)));
-        let (name, crossing) = solids.min_by(|a, b| a.1.total_cmp(&b.1))?;
-        Some((name, 0.01 * crossing / (self.step * self.step)))
     }
 
     pub fn joint_names(&self) -> impl ExactSizeIterator<Item = &str> {

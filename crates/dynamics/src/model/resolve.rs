@@ -2,16 +2,16 @@
 
 use super::controls::find_drivable;
 use super::faults::Checker;
+use super::groups::Groups;
 use super::joints::{Mechanism, control};
 use super::solver::LAWS;
 use super::{Fault, Model, ModelBuilder, attach, bodies, gates};
+use crate::constants::{DEFAULT_ACCURACY, EXACT_TOLERANCE, GRAIN_LAXITY};
 use crate::contact::Role;
 use crate::joint::{Loops, Pin};
 use flexcone_solver::Solver;
 
 const MOST_STEPS: f64 = 1e10;
-/// Up to this tolerance, the bounds on overlap are at their tightest.
-const EXACT_TOLERANCE: f64 = 1e-4;
 
 impl ModelBuilder {
     /// Checks everything, and returns every fault that it can find.
@@ -22,18 +22,21 @@ impl ModelBuilder {
             gravity: check.vector("gravity", self.gravity),
             step: self.step,
             steps: self.count_steps(&mut check.under("time")),
-            theta: check.under("time").between("theta", self.theta.unwrap_or(1.0), 0.5, 1.0),
+            theta: self.theta.map(|theta| check.under("time").between("theta", theta, 0.5, 1.0)),
+            accuracy: self.accuracy.unwrap_or(DEFAULT_ACCURACY),
+            chooses_tolerance: self.solver.tolerance.is_none(),
             solver: self.solver.resolve(&mut check.under("solver"), Solver::default()),
             export: self.export.clone(),
             law: check.under("contact").choice("law", self.law.as_deref(), &LAWS),
             interface: self.interface(&mut check.under("contact")),
             stabilization: self.stabilization(&mut check.under("contact")),
-            laxity: self.solver.tolerance.map_or(1.0, |tolerance| (tolerance / EXACT_TOLERANCE).sqrt().clamp(1.0, 3.0)),
+            laxity: self.solver.tolerance.map_or(1.0, |tolerance| (tolerance / EXACT_TOLERANCE).sqrt().clamp(1.0, GRAIN_LAXITY)),
             output: self.output.checked(&mut check.under("output")),
             bodies: Vec::new(),
             by_name: Vec::new(),
             roles: Vec::new(),
             loose: Vec::new(),
+            groups: Groups::default(),
             has_groups: false,
             gates: Vec::new(),
             joints: Vec::new(),
@@ -82,7 +85,7 @@ impl ModelBuilder {
     /// Gives the model its bodies and joints: its own, and those of its instances.
     fn assemble(&self, check: &mut Checker, model: &mut Model) {
         let (first, bodies) =
-            (model.theta * model.step, bodies::instances(check, &self.bodies, &self.materials, &mut model.warnings));
+            (model.first_sample(), bodies::instances(check, &self.bodies, &self.materials, &mut model.warnings));
         let mut whole = Mechanism { bodies, ..Default::default() };
         if check.clean() {
             self.place_instances(check, &mut whole, first, &mut model.warnings);
@@ -115,7 +118,7 @@ impl ModelBuilder {
 
     fn attach(&self, check: &mut Checker, model: &mut Model) {
         for (index, load) in self.loads.iter().enumerate() {
-            let found = attach::load(&mut check.under("load").under(index), model, load, model.theta * model.step);
+            let found = attach::load(&mut check.under("load").under(index), model, load, model.first_sample());
             found.into_iter().for_each(|(body, applied)| model.bodies[body].loads.push(applied));
         }
         attach::add_supports(&mut check.under("support"), model, &self.supports);
@@ -139,6 +142,7 @@ impl Model {
             .flat_map(|pin| &pin.mounts)
             .filter_map(|mount| mount.body)
             .for_each(|body| self.loose[body] = false);
-        self.has_groups = bodies.iter().any(|body| body.group.is_some());
+        self.groups = Groups::new(self);
+        self.has_groups = self.bodies.iter().any(|body| body.group.is_some());
     }
 }

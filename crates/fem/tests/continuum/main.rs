@@ -10,7 +10,7 @@ use nalgebra::Rotation3;
 
 const YOUNG: f64 = 1e3;
 const POISSON: f64 = 0.3;
-const EULER: Blend = Blend { theta: 1.0, rate: 0.0 };
+const EULER: Blend = Blend { theta: 1.0, rate: 0.0, damping: 0.0 };
 const STIFFNESS: Tangent = Tangent { mass: 0.0, stiffness: 1.0, blend: EULER, tension_only: false };
 const LAWS: [Law; 2] = [Law::Corotational, Law::NeoHookean];
 const KINDS: [Kind; 3] = [Kind::Linear, Kind::Quadratic, Kind::Curved];
@@ -71,7 +71,7 @@ impl Sample {
     }
 
     fn forces(&self, [from, to]: [&[Vec3]; 2], blend: Blend) -> Vec<Vec3> {
-        self.continuum.step_forces([&self.continuum.deformations(from), &self.continuum.deformations(to)], blend)
+        self.continuum.step_forces([&self.continuum.deformations(from), &self.continuum.deformations(to)], blend, &[])
     }
 
     fn stresses(&self, u: &[Vec3]) -> Vec<Mat3> {
