@@ -7,6 +7,7 @@ mod ownership;
 mod parameters;
 mod provenance;
 mod resume;
+mod shortfall;
 mod state;
 mod sweep;
 

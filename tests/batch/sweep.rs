@@ -73,6 +73,17 @@ fn cases_that_fail_or_are_invalid_do_not_stop_the_others() {
 }
 
 #[test]
+fn the_tolerance_may_be_auto_in_a_table_and_that_is_the_default() {
+    let folder = Folder::with_deck(DECK);
+    folder.write("cases.csv", "case,solver.tolerance\nown,auto\nloose,1e-2\nformula,rate / 2000\n");
+    folder.call(&format!("{SWEEP} --out out --table cases.csv")).expect(0, &["3 converged"]);
+    folder.call("run deck.toml --out default --set time.end=0.1").expect(0, &[]);
+    folder.expect_same_results("out/own", "default");
+    folder.expect_same_results("out/loose", "out/formula");
+    assert_ne!(folder.read("out/own/history.csv"), folder.read("out/loose/history.csv"));
+}
+
+#[test]
 fn a_parameter_that_changes_nothing_is_warned_of() {
     let folder = Folder::with_deck(DECK.replace("young = \"young\"", "young = 1e6"));
     folder.call(&format!("{SWEEP} --vary young=1,2")).expect(0, &["`young=1` and `young=2` are the same model"]);

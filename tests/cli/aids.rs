@@ -32,6 +32,7 @@ fn the_schema_offers_the_choices_that_a_deck_may_make() {
     let schema: serde_json::Value = serde_json::from_str(&call(&["schema"]).stdout).unwrap();
     assert_eq!(schema["required"], serde_json::json!(["format", "time"]));
     let cases = [
+        ("/properties/solver/properties/unconverged/enum", "solver.unconverged"),
         ("/properties/contact/properties/law/enum", "contact.law"),
         ("/properties/contact/properties/stabilization/enum", "contact.stabilization"),
         ("/properties/materials/additionalProperties/properties/model/enum", "materials.steel.model"),

@@ -57,6 +57,37 @@ fn a_bad_override_is_named() {
 }
 
 #[test]
+fn accuracy_has_a_range_and_excludes_theta() {
+    Call::new("check", DECK, &["--set", "time.accuracy=0.1"]).expect(0, &[]);
+    for value in ["0", "-1e-3", "0.11"] {
+        refused(DECK, &["--set", &format!("time.accuracy={value}")], &["accuracy: must be above 0 and at most 0.1"]);
+    }
+    let both = DECK.replace("end = 0.2", "end = 0.2\ntheta = 1\naccuracy = 1e-4");
+    refused(both, &[], &["deck.toml:8:12: time.accuracy:", "remove `theta`, or remove `accuracy`"]);
+    let built = flexcone::Model::builder(0.1, 1.0).theta(0.5).accuracy(1e-4).unconverged("warn").build();
+    let message = built.unwrap_err().to_string();
+    assert!(message.contains("time.accuracy: `theta`") && message.contains("solver.unconverged: "), "{message}");
+}
+
+#[test]
+fn a_tolerance_is_auto_or_a_number() {
+    for value in ["atuo", "true", "[1e-6]"] {
+        let phrase = "solver.tolerance: must be \"auto\", a number or a formula, not";
+        refused(DECK, &["--set", &format!("solver.tolerance={value}")], &[phrase]);
+    }
+    refused(DECK, &["--set", "solver.tolerance=1 + 1"], &["must be above 0 and below 1, not 2"]);
+}
+
+#[test]
+fn a_merged_contact_law_is_refused_at_its_key() {
+    let deck =
+        |all: &str, own: &str| format!("{DECK}[contact]\n{all}\n[[contact.pair]]\nbodies = ['cube', 'ground']\n{own}");
+    refused(deck("compliance = 1e-9", "restitution = 0.9"), &[], &["deck.toml:31:15: contact.pair.0.restitution: "]);
+    refused(deck("damping = 0.1", "friction = 0.1"), &[], &["deck.toml:28:11: contact.damping: goes with"]);
+    Call::new("check", deck("damping = 0.1", "compliance = 1e-9"), &[]).expect(0, &[]);
+}
+
+#[test]
 fn a_missing_deck_is_named() {
     Call::within(tempfile::tempdir().unwrap(), "run", &[]).expect(2, &["deck.toml: cannot read the deck"]);
 }

@@ -70,6 +70,58 @@ fn each_verdict_turns_with_its_cause() {
     assert_eq!(levels(&page(&report(lifted))), ["good", "good", "unjudged"]);
 }
 
+/// The report on a driven or an undriven run with this history. A row is kinetic energy, work and dissipation.
+fn report_on(rows: &[[f64; 3]], driven: bool, balanced: bool) -> Call {
+    let run = Call::new("run", DECK, &["--set", "time.end=0.02"]);
+    let mut history = "time,kinetic,potential,elastic,energy,penetration,error".to_string();
+    history += if balanced { ",work,dissipated,energy_error\n" } else { "\n" };
+    for (time, [kinetic, work, dissipated]) in rows.iter().enumerate() {
+        let error = kinetic - rows[0][0] - work + dissipated;
+        history += &format!("{time},{kinetic},0,0,{kinetic},0,0");
+        history += &if balanced { format!(",{work},{dissipated},{error}\n") } else { "\n".into() };
+    }
+    let mut summary = run.summary();
+    summary["driven"] = driven.into();
+    std::fs::write(run.path("summary.json"), summary.to_string()).unwrap();
+    std::fs::write(run.path("history.csv"), history).unwrap();
+    report(run)
+}
+
+#[test]
+fn the_energy_balance_is_plotted_and_judged_against_the_largest_energy_exchanged() {
+    let cases = [
+        // A drive works against friction, and the energy itself hardly varies.
+        ([[1.0, 0.0, 0.0], [1.5, 50.0, 50.0], [1.0, 100.0, 100.0]], "good", "its error is 0.5% of"),
+        (
+            [[10.0, 0.0, 0.0], [5.5, 0.0, 4.0], [0.0, 0.0, 10.0]],
+            "doubtful",
+            "loss of 0.5 with no cause at t = 1, which is 5%",
+        ),
+        ([[0.0, 0.0, 0.0], [5.0, 5.0, 0.0], [10.0, 7.0, 0.0]], "bad", "gain of 3 with no cause at t = 2, which is 30%"),
+        ([[0.0; 3]; 3], "good", "The work done is 0, and 0 is dissipated"),
+    ];
+    for (rows, level, phrase) in cases {
+        let call = report_on(&rows, true, true);
+        let page = page(call.expect(0, &[phrase]));
+        assert_eq!(levels(&page)[2], level);
+        let curves = &page["runs"][0]["curves"];
+        assert!(curves["names"][7] == "work" && curves["columns"][7] == json!(rows.map(|row| row[1])));
+        assert!(call.read("report.html").contains(r#""elastic", "work", "dissipated", "energy_error"]"#));
+    }
+}
+
+#[test]
+fn a_history_with_no_energy_balance_is_judged_by_its_gain() {
+    let [rising, falling] = [[0.0, 1.0, 10.0], [10.0, 1.0, 0.0]].map(|rows| rows.map(|kinetic| [kinetic, 0.0, 0.0]));
+    for (rows, driven, level, phrase) in [
+        (falling, false, "good", "No energy appears from nowhere"),
+        (rising, false, "bad", "nothing drives"),
+        (rising, true, "unjudged", "their work is not recorded"),
+    ] {
+        assert_eq!(levels(&page(report_on(&rows, driven, false).expect(0, &[phrase])))[2], level);
+    }
+}
+
 #[test]
 fn names_stay_text_in_the_history_and_the_page() {
     let name = "=1+1, \"</script><!--\" & é";

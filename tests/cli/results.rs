@@ -100,7 +100,8 @@ fn threads_change_no_byte() {
 
 #[test]
 fn an_unconverged_step_is_warned_of_and_counted() {
-    let call = Call::new("run", DECK, &["--set", "solver.max_iterations=1", "--set", "solver.method=admm"]);
+    let deck = format!("{DECK}[solver]\nmethod = 'admm'\nmax_iterations = 1\nunconverged = 'accept'\n");
+    let call = Call::new("run", deck, &[]);
     call.expect(0, &["warning: step 10 (t = 0.1) did not converge", "steps did not converge"]);
     let above = call.column("error").iter().filter(|&&error| error > 1e-6).count();
     assert!(above > 0 && call.summary()["unconverged_steps"] == above && call.summary()["status"] == "unconverged");

@@ -45,7 +45,8 @@ fn a_chosen_step_is_written_in_both_formats_and_solves_to_the_same_forces() {
 #[test]
 fn unconverged_steps_are_exported_and_a_rerun_removes_only_its_own_files() {
     let folder = with_deck("inputs/sphere-stack.toml");
-    let run = "run deck.toml --out out --set time.end=0.02 --set export.unconverged=true";
+    let run =
+        "run deck.toml --out out --set time.end=0.02 --set export.unconverged=true --set solver.unconverged=accept";
     folder.call(&format!("{run} --set solver.method=jacobi --set solver.max_iterations=5"), 0, &["did not converge"]);
     assert_eq!(exported(&folder), ["step-000001.hdf5", "step-000002.hdf5"]);
     folder.call("solve out/problems/step-000001.hdf5 --out out/problems/step-000001-solved.hdf5", 0, &[]);

@@ -8,6 +8,7 @@ mod grains;
 mod impacts;
 mod joints;
 mod loads;
+mod merged_laws;
 mod meshes;
 mod overlap;
 mod random;

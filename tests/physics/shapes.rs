@@ -170,6 +170,30 @@ fn a_compound_turns_as_the_inertia_of_its_pieces_says() {
 }
 
 #[test]
+fn overlapping_shapes_weigh_as_their_union_in_bodies_assemblies_and_fills() {
+    use flexcone_dynamics::{Assembly, AssemblyInstance, Fill, Material, ModelBuilder};
+    let bars = [[0.2, 0.02, 0.1], [0.02, 0.2, 0.1]].map(Shape::cuboid);
+    let cross = |name: &str| Body::compound(name, bars.clone()).material("water");
+    for (sums_pieces, litres, tolerance) in [(false, 0.76, 1e-4), (true, 0.8, 1e-12)] {
+        let builder = ModelBuilder {
+            step: 1.0,
+            end: 1.0,
+            materials: vec![("water".into(), Material::new(1000.0))],
+            bodies: vec![cross("one"), cross("grain").fill(Fill::spares(20).scale(0.5, 2.0))],
+            assemblies: vec![("kit".into(), Assembly::new().body(cross("part")))],
+            instances: vec![AssemblyInstance::new("copy", "kit").position(X)],
+            sums_pieces,
+            ..Default::default()
+        };
+        let model = builder.build().unwrap();
+        assert_eq!(model.bodies().len(), 22);
+        model
+            .bodies()
+            .for_each(|body| near(body.mass.unwrap() * (0.2 / body.size.unwrap().x).powi(3), litres, tolerance));
+    }
+}
+
+#[test]
 fn a_table_shares_its_load_by_the_lever_rule_in_a_corner_of_planes() {
     let leg = |x: f64| Shape::capsule(0.02, 0.4).rotation(X, 90.0).position([x, 0.0, 0.02]);
     let table =

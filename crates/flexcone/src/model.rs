@@ -42,6 +42,11 @@ impl Model {
         self.0.warnings().iter().map(String::as_str)
     }
 
+    /// Whether a run counts as done though a step falls short: [`unconverged`](ModelBuilder::unconverged) is `"accept"`.
+    pub fn accepts_unconverged(&self) -> bool {
+        self.0.accepts_unconverged()
+    }
+
     /// The names of the bodies, each copy of a repeated body apart.
     pub fn body_names(&self) -> impl Iterator<Item = &str> {
         self.0.bodies().map(|body| body.name)
@@ -64,7 +69,14 @@ impl ModelBuilder {
         self.edit(|model| model.gravity = gravity)
     }
 
-    /// From 0.5, which keeps energy, to 1, the default, which is implicit Euler.
+    /// The relative bound on the time error, above 0 and at most 0.1. The default is 1e-3. It excludes
+    /// [`theta`](Self::theta).
+    pub fn accuracy(self, accuracy: f64) -> Self {
+        self.edit(|model| model.accuracy = Some(accuracy))
+    }
+
+    /// Selects the θ-method with fixed steps, in place of the second-order scheme with error control. From 0.5, which
+    /// keeps energy, to 1, which is implicit Euler.
     pub fn theta(self, theta: f64) -> Self {
         self.edit(|model| model.theta = Some(theta))
     }
@@ -100,7 +112,7 @@ impl ModelBuilder {
         self.edit(|model| model.solver.shuffle = Some(when.into()))
     }
 
-    /// The bound on each step's error, which has no unit. The default is 1e-6.
+    /// The bound on the error of each solve, which has no unit. By default each island gets what its results need.
     pub fn tolerance(self, tolerance: f64) -> Self {
         self.edit(|model| model.solver.tolerance = Some(tolerance))
     }
@@ -108,6 +120,12 @@ impl ModelBuilder {
     /// The most iterations of one solve. The default is 2,000.
     pub fn max_iterations(self, count: usize) -> Self {
         self.edit(|model| model.solver.max_iterations = Some(count))
+    }
+
+    /// What a step that falls short means for the run: `"fail"`, the default, or `"accept"`. Stepping goes on either
+    /// way, and [`Model::accepts_unconverged`] gives the choice to the loop that steps.
+    pub fn unconverged(self, name: &str) -> Self {
+        self.edit(|model| model.unconverged = Some(name.into()))
     }
 
     /// The coefficient of friction between all bodies. The default is zero.

@@ -8,11 +8,11 @@ pub struct Bulk {
     pub volume: f64,
     pub centre: Vec3,
     /// The mean of r rᵀ about the centre.
-    spread: Mat3,
+    pub(crate) spread: Mat3,
 }
 
 impl Bulk {
-    /// Planes count for nothing, and what two pieces share counts twice.
+    /// Planes count for nothing, and what two pieces share counts twice: see [`of_overlapping`](Self::of_overlapping).
     pub fn of(collider: &Collider) -> Self {
         match collider {
             Collider::Plane { .. } => Self::default(),
@@ -20,6 +20,15 @@ impl Bulk {
             Collider::Round(round) => Self::of_round(round),
             Collider::Mesh(skin) => Self::of_mesh(skin),
             Collider::Compound(pieces) => Self::sum(&pieces.iter().map(Self::of).collect::<Vec<_>>()),
+        }
+    }
+
+    /// Of the same shape with all coordinates multiplied by `factor`.
+    pub fn scaled(&self, factor: f64) -> Self {
+        Self {
+            volume: self.volume * factor.powi(3),
+            centre: self.centre * factor,
+            spread: self.spread * factor.powi(2),
         }
     }
 
@@ -62,7 +71,7 @@ impl Bulk {
         bulk
     }
 
-    fn sum(parts: &[Self]) -> Self {
+    pub(crate) fn sum(parts: &[Self]) -> Self {
         let volume: f64 = parts.iter().map(|part| part.volume).sum();
         let centre: Vec3 = parts.iter().map(|part| part.centre * (part.volume / volume)).sum();
         let about_centre = |part: &Self| {

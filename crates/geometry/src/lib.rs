@@ -6,6 +6,7 @@ mod basis;
 mod bounds;
 mod bulk;
 mod buried;
+mod chords;
 mod collider;
 mod contact;
 mod cubic;
@@ -23,6 +24,7 @@ mod skin;
 mod sphere;
 mod surface;
 mod sweep;
+mod union;
 
 pub use basis::{Basis, EDGES};
 pub use bounds::Bounds;

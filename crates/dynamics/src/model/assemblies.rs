@@ -27,10 +27,8 @@ impl ModelBuilder {
             check.require("rigid", !assembly.bodies.is_empty(), "the assembly has no bodies; add one");
             let fills = assembly.bodies.iter().any(|body| body.fill.is_some());
             check.require("rigid", !fills, "an assembly cannot have a `fill`; move that body out of it");
-            let mut own = Mechanism {
-                bodies: bodies::instances(check, &assembly.bodies, &self.materials, warnings),
-                ..Default::default()
-            };
+            let mut own =
+                Mechanism { bodies: bodies::instances(check, &assembly.bodies, self, warnings), ..Default::default() };
             if check.clean() {
                 own.connect(check, &assembly.joints, &assembly.couplings, first);
             }

@@ -7,7 +7,9 @@ use super::solids::{self, Catalogue, Materials, Prepared};
 use super::{Body, Fill, Instance, ModelBuilder, rigid};
 use crate::Vec3;
 use crate::body::{BodyState, Form};
+use flexcone_geometry::{Bulk, Collider};
 use nalgebra::{Unit, UnitQuaternion};
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -35,9 +37,10 @@ pub(super) fn check_materials(check: &mut Checker, materials: Materials) {
 pub(super) fn instances(
     check: &mut Checker,
     bodies: &[Body],
-    materials: Materials,
+    builder: &ModelBuilder,
     warnings: &mut Vec<String>,
 ) -> Vec<Instance> {
+    let (materials, union) = (&builder.materials, |shapes: &Collider| union(builder, shapes));
     let mut counts = [0, 0];
     let mut place = |body: &Body| {
         let solid = usize::from(matches!(body.geometry, Geometry::Solid(_)));
@@ -58,11 +61,16 @@ pub(super) fn instances(
     let mut instances = Vec::new();
     for (body, (table, index)) in bodies.iter().zip(&places) {
         if check.clean() && body.fill.is_none() {
-            instances
-                .extend(copies(&mut check.under(table).under(index), body, materials, warnings).into_iter().flatten());
+            instances.extend(
+                copies(&mut check.under(table).under(index), body, materials, &union, warnings).into_iter().flatten(),
+            );
         }
     }
     instances
+}
+
+fn union(builder: &ModelBuilder, shapes: &Collider) -> Option<Bulk> {
+    if builder.sums_pieces { None } else { Bulk::of_overlapping(shapes) }
 }
 
 /// Adds the copies that fill zones, clear of all bodies so far.
@@ -77,11 +85,18 @@ pub(super) fn add_fills(
     for (index, body, fill) in rigid.enumerate().filter_map(|(index, body)| Some((index, body, body.fill.as_ref()?))) {
         let (mut table, mut classes, mut notes) = (check.under("rigid"), Vec::new(), Vec::new());
         let check = &mut table.under(index);
+        let first = OnceCell::new();
         for (factor, _) in fill.classes() {
+            // The sizes are similar, so one integration serves them all.
+            let union = |shapes: &Collider| {
+                let (size, bulk) = first.get_or_init(|| (factor, union(builder, shapes)));
+                bulk.map(|bulk| bulk.scaled(factor / size))
+            };
             notes.clear();
             if check.clean() {
-                classes
-                    .extend(copies(check, &body.scaled(factor), &builder.materials, &mut notes).into_iter().flatten());
+                classes.extend(
+                    copies(check, &body.scaled(factor), &builder.materials, &union, &mut notes).into_iter().flatten(),
+                );
             }
         }
         warnings.append(&mut notes);
@@ -165,14 +180,20 @@ pub(super) fn placed(check: &mut Checker, placement: &Placement) -> (Vec3, UnitQ
     (position, rotation)
 }
 
-fn copies(check: &mut Checker, body: &Body, materials: Materials, warnings: &mut Vec<String>) -> Option<Vec<Instance>> {
+fn copies(
+    check: &mut Checker,
+    body: &Body,
+    materials: Materials,
+    union: rigid::Union,
+    warnings: &mut Vec<String>,
+) -> Option<Vec<Instance>> {
     let (origin, rotation) = placed(check, &body.placement);
     let mut catalogue = Catalogue::default();
     let formed = match &body.geometry {
         Geometry::Rigid(shapes) => {
             let material = body.material.as_ref().and_then(|name| solids::find(materials, name));
             catalogue.materials.extend(body.material.clone());
-            rigid::form(check, (body, shapes), material.map(|material| material.density), warnings)?
+            rigid::form(check, (body, shapes), (material.map(|material| material.density), union), warnings)?
         }
         Geometry::Solid(mesh) => {
             let Prepared { mesh, continuum, drag, catalogue: names, notes } =

@@ -14,6 +14,7 @@ pub struct ModelBuilder {
     pub theta: Option<f64>,
     pub accuracy: Option<f64>,
     pub solver: SolverOptions,
+    pub unconverged: Option<String>,
     pub contact: ContactOptions,
     pub stabilization: Option<String>,
     pub recovery_speed: Option<f64>,
@@ -36,4 +37,6 @@ pub struct ModelBuilder {
     pub flows: Vec<Flow>,
     pub export: Export,
     pub output: Output,
+    /// No deck key. Counts what the shapes of a compound share once for each, as runs stored by version 0.1.0 did.
+    pub sums_pieces: bool,
 }

@@ -69,6 +69,12 @@ impl ContactPair {
         (self.options.compliance, self.options.damping) = (Some(compliance), Some(damping));
         self
     }
+
+    /// Their damping, which is a time, where their compliance is that of the model or of another pair.
+    pub fn damping(mut self, damping: f64) -> Self {
+        self.options.damping = Some(damping);
+        self
+    }
 }
 
 impl ContactOptions {
@@ -91,11 +97,6 @@ impl ContactOptions {
         let positive = |value: Option<f64>| value.is_some_and(|value| value > 0.0);
         let bounces = "is the law of hard contacts, and a compliant one bounces by itself; use `damping` in its place";
         check.require("restitution", !(positive(self.restitution) && positive(self.compliance)), bounces);
-        check.require(
-            "damping",
-            !positive(self.damping) || self.compliance.is_some(),
-            "goes with `compliance`; give that too",
-        );
     }
 
     fn over(&self, base: Interface) -> Interface {
@@ -166,12 +167,14 @@ impl Stabilization {
 
 #[derive(Debug)]
 pub(super) struct Override {
-    sides: Sides,
-    options: ContactOptions,
+    /// Its place among the deck's pairs.
+    pub index: usize,
+    pub sides: Sides,
+    pub options: ContactOptions,
 }
 
 #[derive(Debug)]
-enum Sides {
+pub(super) enum Sides {
     /// For each side, the bodies that it covers, in rising order.
     Bodies([Vec<usize>; 2]),
     Materials([String; 2]),
@@ -201,12 +204,13 @@ impl ModelBuilder {
     pub(super) fn overrides(&self, check: &mut Checker, model: &Model) -> Vec<Override> {
         let mut pairs: Vec<_> = self.pairs.iter().enumerate().collect();
         pairs.sort_by_key(|(_, pair)| !pair.of_materials);
-        pairs.into_iter().map(|(index, pair)| self.rule(&mut check.under(index), model, pair)).collect()
+        pairs.into_iter().map(|(index, pair)| self.rule(&mut check.under(index), model, (index, pair))).collect()
     }
 
-    fn rule(&self, check: &mut Checker, model: &Model, pair: &ContactPair) -> Override {
+    fn rule(&self, check: &mut Checker, model: &Model, (index, pair): (usize, &ContactPair)) -> Override {
         pair.options.check(check);
-        let wanted = "a pair needs `friction`, `restitution`, `rolling_resistance`, `cohesion` or `compliance`";
+        let wanted =
+            "a pair needs `friction`, `restitution`, `rolling_resistance`, `cohesion`, `compliance` or `damping`";
         check.require("friction", pair.options != ContactOptions::default(), wanted);
         let sides = if pair.of_materials {
             let materials = self.materials.iter().map(|(name, _)| name.as_str());
@@ -217,7 +221,7 @@ impl ModelBuilder {
         } else {
             Sides::Bodies(pair.names.each_ref().map(|name| model.family(check, "bodies", name)))
         };
-        Override { sides, options: pair.options }
+        Override { index, sides, options: pair.options }
     }
 }
 

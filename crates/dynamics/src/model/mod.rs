@@ -13,6 +13,7 @@ mod gates;
 mod groups;
 mod joints;
 mod mechanism;
+mod merged_laws;
 mod mesh;
 mod outlook;
 mod output;
@@ -93,6 +94,7 @@ pub struct Model {
     overrides: Vec<Override>,
     output: Output,
     export: Export,
+    accepts_unconverged: bool,
     materials: Vec<String>,
     warnings: Vec<String>,
 }
@@ -201,6 +203,11 @@ impl Model {
     pub(crate) fn has_default_solver(&self) -> bool {
         let default = Solver::default();
         self.solver.method == default.method && self.solver.max_iterations >= default.max_iterations
+    }
+
+    /// Whether a run with a step that fell short counts as done.
+    pub fn accepts_unconverged(&self) -> bool {
+        self.accepts_unconverged
     }
 
     pub fn output(&self) -> &Output {

@@ -4,8 +4,8 @@ use super::controls::find_drivable;
 use super::faults::Checker;
 use super::groups::Groups;
 use super::joints::{Mechanism, control};
-use super::solver::LAWS;
-use super::{Fault, Model, ModelBuilder, attach, bodies, gates};
+use super::solver::{LAWS, UNCONVERGED};
+use super::{Fault, Model, ModelBuilder, attach, bodies, gates, merged_laws};
 use crate::constants::{DEFAULT_ACCURACY, EXACT_TOLERANCE, GRAIN_LAXITY};
 use crate::contact::Role;
 use crate::joint::{Loops, Pin};
@@ -26,6 +26,7 @@ impl ModelBuilder {
             accuracy: self.accuracy.unwrap_or(DEFAULT_ACCURACY),
             chooses_tolerance: self.solver.tolerance.is_none(),
             solver: self.solver.resolve(&mut check.under("solver"), Solver::default()),
+            accepts_unconverged: check.under("solver").choice("unconverged", self.unconverged.as_deref(), &UNCONVERGED),
             export: self.export.clone(),
             law: check.under("contact").choice("law", self.law.as_deref(), &LAWS),
             interface: self.interface(&mut check.under("contact")),
@@ -49,6 +50,7 @@ impl ModelBuilder {
             probes: Vec::new(),
             overrides: Vec::new(),
         };
+        self.check_accuracy(&mut check.under("time"));
         if check.clean() {
             self.export.check(&mut check.under("export"), model.steps);
             self.check_method(&mut check.under("solver"), &model);
@@ -75,6 +77,13 @@ impl ModelBuilder {
         (ratio * (1.0 - 1e-12)).ceil() as u64
     }
 
+    fn check_accuracy(&self, check: &mut Checker) {
+        let Some(accuracy) = self.accuracy else { return };
+        check.number("accuracy", accuracy, accuracy > 0.0 && accuracy <= 0.1, "above 0 and at most 0.1");
+        let both = "`theta` selects fixed steps, with no control of the error; remove `theta`, or remove `accuracy`";
+        check.require("accuracy", self.theta.is_none(), both);
+    }
+
     fn check_method(&self, check: &mut Checker, model: &Model) {
         let frictions = self.pairs.iter().filter_map(|pair| pair.options.friction).chain(self.contact.friction);
         if let Some(refusal) = model.solver.method.refusal_of_friction().filter(|_| frictions.sum::<f64>() > 0.0) {
@@ -85,7 +94,7 @@ impl ModelBuilder {
     /// Gives the model its bodies and joints: its own, and those of its instances.
     fn assemble(&self, check: &mut Checker, model: &mut Model) {
         let (first, bodies) =
-            (model.first_sample(), bodies::instances(check, &self.bodies, &self.materials, &mut model.warnings));
+            (model.first_sample(), bodies::instances(check, &self.bodies, self, &mut model.warnings));
         let mut whole = Mechanism { bodies, ..Default::default() };
         if check.clean() {
             self.place_instances(check, &mut whole, first, &mut model.warnings);
@@ -125,7 +134,11 @@ impl ModelBuilder {
         for (index, probe) in self.probes.iter().enumerate() {
             attach::add_probe(&mut check.under("probe").under(index), model, &self.supports, probe);
         }
-        model.overrides = self.overrides(&mut check.under("contact").under("pair"), model);
+        let contact = &mut check.under("contact");
+        model.overrides = self.overrides(&mut contact.under("pair"), model);
+        if contact.clean() {
+            merged_laws::check(contact, model, &self.contact);
+        }
         model.gates = gates::gates(check, model, &self.flows);
     }
 }

@@ -12,6 +12,9 @@ use flexcone_solver::Error;
 /// The fraction by which rounded figures may break the triangle inequality of principal moments.
 const ROUNDING: f64 = 1e-3;
 
+/// Gives the bulk of a body's shapes, where that is not their sum.
+pub(super) type Union<'a> = &'a dyn Fn(&Collider) -> Option<Bulk>;
+
 /// The shapes of a rigid body.
 #[derive(Clone, Debug)]
 pub(super) enum Shapes {
@@ -101,7 +104,7 @@ fn check_shape(check: &mut Checker, shape: &Shape, fixed: bool) {
 pub(super) fn form(
     check: &mut Checker,
     (body, shapes): (&Body, &Shapes),
-    density: Option<f64>,
+    (density, union): (Option<f64>, Union),
     warnings: &mut Vec<String>,
 ) -> Option<Result<(Form, Vec3), Error>> {
     let pieces = shapes.map(check, |check, shape| {
@@ -120,7 +123,7 @@ pub(super) fn form(
             (body.centre_of_mass.unwrap_or_default().into(), Some((mass, tensor(inertia))))
         }
         (mass, _) => {
-            let bulk = Bulk::of(&boundary);
+            let bulk = union(&boundary).unwrap_or_else(|| Bulk::of(&boundary));
             let mass = mass.or(density.map(|density| density * bulk.volume))?;
             (bulk.centre, Some((mass, bulk.unit_inertia() * mass)))
         }

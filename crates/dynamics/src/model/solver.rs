@@ -6,7 +6,10 @@ use flexcone_solver::{Law, PRESETS, Preset, RhoPolicy, Shuffle, Solver};
 
 pub(super) const LAWS: [(&str, Law); 2] = [("coulomb", Law::Coulomb), ("relaxed", Law::Relaxed)];
 
-/// The keys of a deck's `[solver]`, which are also the flags of `solve`. `None` takes the default.
+/// Whether a run with a step that fell short counts as done.
+pub(super) const UNCONVERGED: [(&str, bool); 2] = [("fail", false), ("accept", true)];
+
+/// The keys of a deck's `[solver]` that are also the flags of `solve`. `None` takes the default.
 #[derive(Clone, Debug, Default)]
 pub struct SolverOptions {
     pub method: Option<String>,

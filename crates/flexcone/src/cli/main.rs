@@ -24,7 +24,7 @@ use std::sync::Arc;
 #[command(
     name = "flexcone",
     version,
-    after_help = "Exit status: 0 done, 2 bad input, 3 the numerics failed, 1 anything else."
+    after_help = "Exit status: 0 done, 2 bad input, 3 the numerics failed or did not converge, 1 anything else."
 )]
 struct Cli {
     #[command(subcommand)]

@@ -14,6 +14,8 @@ use std::time::Instant;
 const MOST_WARNINGS: u64 = 50;
 /// The same for steps with inverted elements.
 const MOST_INVERSIONS: u64 = 5;
+/// The last resort for a run that falls short.
+pub const ACCEPT: &str = "set solver.unconverged = \"accept\" if approximate results will do";
 
 #[derive(Args)]
 pub struct Run {
@@ -105,8 +107,10 @@ fn conclude(
     folder: &Path,
 ) -> Result<(), Exit> {
     let Summary { steps, unconverged_steps, stepping_seconds, largest_penetration, .. } = summary;
-    if unconverged_steps > 0 {
-        say(&format!("warning: {unconverged_steps} of {steps} steps did not converge, so the results are approximate"));
+    let shortfall = format!("{unconverged_steps} of {steps} steps did not converge, so the results are approximate");
+    let fails = unconverged_steps > 0 && matches!(ending, Ending::Done) && !simulation.model().accepts_unconverged();
+    if unconverged_steps > 0 && !fails {
+        say(&format!("warning: {shortfall}"));
     }
     if summary.inverted_steps > 0 {
         say(&format!(
@@ -129,6 +133,13 @@ fn conclude(
     match ending {
         Ending::Failed(cause) => return Err(Exit::numerics(format!("{cause}. {so_far}"))),
         Ending::Interrupted(cause) => return Err(Exit::other(format!("{cause}; go on with --resume. {so_far}"))),
+        Ending::Done if fails => {
+            return Err(Exit::numerics(format!(
+                "{shortfall}. Do as their warnings say (more solver.max_iterations, or a shorter time.step), or \
+                 {ACCEPT}. The whole run is in {}",
+                collection.display()
+            )));
+        }
         Ending::Done => {}
     }
     let verdict = if unconverged_steps == 0 { ", all converged" } else { "" };

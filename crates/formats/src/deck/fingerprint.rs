@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt::Write;
 
 /// A run may go on under other values of these. Parameters count where they are used.
-const FREE: [&str; 3] = ["parameters", "time.end", "output.checkpoint"];
+const FREE: [&str; 4] = ["parameters", "time.end", "output.checkpoint", "solver.unconverged"];
 /// Longer lists are hashed whole.
 const MOST_NAMED: usize = 100;
 

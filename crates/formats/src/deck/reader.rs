@@ -135,6 +135,22 @@ impl<'a> Table<'a> {
         T::read(node).or_else(|| self.computed(key, node))
     }
 
+    /// `None` for the word `auto`. Any other text is a formula.
+    pub fn number_or_auto(&self, key: &str) -> Option<f64> {
+        let node = self.node?.child(key)?;
+        let cause = match &node.value {
+            Value::Number(number) => return Some(*number),
+            Value::Text(word) if word == "auto" => return None,
+            Value::Text(formula) => match self.parameters.evaluate(formula) {
+                Ok(number) => return Some(number),
+                Err(cause) => format!(": {cause}"),
+            },
+            _ => String::new(),
+        };
+        self.complain(key, &format!("must be \"auto\", a number or a formula, not {}{cause}", node.describe()));
+        None
+    }
+
     /// Reads a value that may have formulas in the place of its numbers.
     fn computed<T: Readable>(&self, key: &str, node: &Node) -> Option<T> {
         let mut mistakes = Vec::new();

@@ -35,14 +35,17 @@ pub(super) fn read(root: &Node, files: &Files) -> (ModelBuilder, Vec<Complaint>)
 fn model(top: &Table) -> ModelBuilder {
     top.expect("format", "`format = 1` on the first line");
     top.expect("time", "a [time] table with `step` and `end`");
-    let time = top.table("time").only(&["step", "end", "theta"]);
+    let time = top.table("time").only(&["step", "end", "theta", "accuracy"]);
     let (materials, assemblies) = (top.table("materials"), top.table("assembly"));
+    let solving = top.table("solver");
     let mut model = ModelBuilder {
         gravity: top.optional("gravity").unwrap_or_default(),
         step: time.required("step"),
         end: time.required("end"),
         theta: time.optional("theta"),
-        solver: solver(top.table("solver")),
+        accuracy: time.optional("accuracy"),
+        unconverged: solving.optional("unconverged"),
+        solver: solver(solving),
         export: export(top.table("export")),
         materials: materials.keys().into_iter().map(|name| (name.into(), material(materials.table(name)))).collect(),
         bodies: bodies(top),
@@ -64,10 +67,10 @@ fn model(top: &Table) -> ModelBuilder {
 
 fn solver(table: Table) -> SolverOptions {
     let known = ["method", "tolerance", "max_iterations", "rho", "rho_policy", "omega", "lambda", "shuffle"];
-    let table = table.only(&known);
+    let table = table.only(&[&known[..], &["unconverged"]].concat());
     SolverOptions {
         method: table.optional("method"),
-        tolerance: table.optional("tolerance"),
+        tolerance: table.number_or_auto("tolerance"),
         max_iterations: table.optional("max_iterations"),
         rho: table.optional("rho"),
         rho_policy: table.optional("rho_policy"),

@@ -70,14 +70,20 @@ const PARTS: Keys = &[
 ];
 
 const TIME: Keys = &[
-    ("step!", Number, "The step of the history"),
+    ("step!", Number, "The time between rows of the history, and the longest step"),
     ("end!", Number, "The run takes the fewest whole steps that reach it"),
-    ("theta", Number, "From 0.5, which keeps energy, to 1, implicit Euler, the default"),
+    ("accuracy", Number, "The relative bound on the time error, up to 0.1; 1e-3 by default. Not with `theta`"),
+    ("theta", Number, "Selects fixed steps with no error control: from 0.5, which keeps energy, to 1, implicit Euler"),
 ];
 
 const SOLVER: Keys = &[
     ("method", Choice(|| PRESETS.iter().map(|preset| preset.name).collect()), "`auto` by default"),
-    ("tolerance", Number, "The bound on each step's error; 1e-6 by default"),
+    (
+        "tolerance",
+        Either(&Choice(|| vec!["auto"]), &Number),
+        "The bound on the error of each solve; by default `auto`, which gives each island what its results need",
+    ),
+    ("unconverged", Choice(|| vec!["fail", "accept"]), "Whether a run that falls short exits 3, the default, or 0"),
     ("max_iterations", Whole, "For one solve of one island"),
     ("rho", Number, "The first penalty of ADMM"),
     ("rho_policy", Choice(|| names(&RhoPolicy::NAMED)), "How ADMM changes its penalty"),

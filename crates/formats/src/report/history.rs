@@ -38,8 +38,21 @@ pub struct Totals {
     pub energy_gain: Peak,
     /// The energy at the end, less that at the start.
     pub energy_change: f64,
-    /// The most that the energy or any kind of it varies, or else what rounding and the tolerance leave.
+    /// The most that the energy, any kind of it, the work or the dissipation varies, or else what rounding and the tolerance leave.
     pub energy_in_play: f64,
+    /// Results of version 0.1.0 have none.
+    pub balance: Option<Balance>,
+}
+
+/// The energy balance: energy − its first value = work − dissipated + error.
+#[derive(Clone, Copy, Default)]
+pub struct Balance {
+    /// These two are at the end.
+    pub work: f64,
+    pub dissipated: f64,
+    /// The largest error in size, and whether it is a gain.
+    pub error: Peak,
+    pub gains: bool,
 }
 
 #[derive(Serialize)]
@@ -86,30 +99,45 @@ impl History {
 
 struct Tally {
     places: [usize; 7],
+    balance_places: Option<[usize; 3]>,
     rows: u64,
     totals: Totals,
     first_energy: f64,
     least_energy: f64,
-    /// The least and the greatest of the energy, and of each kind.
-    ranges: [[f64; 2]; 4],
+    /// The least and the greatest of the energy, of each kind, and of the work and the dissipation.
+    ranges: [[f64; 2]; 6],
 }
 
 impl Tally {
     const COLUMNS: [&str; 7] = ["time", "error", "penetration", "energy", "kinetic", "potential", "elastic"];
+    const BALANCE: [&str; 3] = ["work", "dissipated", "energy_error"];
 
     fn new(names: &[String]) -> Result<Self, String> {
-        let mut places = [0; 7];
-        for (place, wanted) in places.iter_mut().zip(Self::COLUMNS) {
-            *place = names.iter().position(|name| name == wanted).ok_or(format!("there is no column `{wanted}`"))?;
-        }
-        let ranges = [[f64::INFINITY, f64::NEG_INFINITY]; 4];
-        Ok(Self { places, rows: 0, totals: Totals::default(), first_energy: 0.0, least_energy: f64::INFINITY, ranges })
+        let (places, balance_places) = (find(names, Self::COLUMNS)?, find(names, Self::BALANCE).ok());
+        let ranges = [[f64::INFINITY, f64::NEG_INFINITY]; 6];
+        Ok(Self {
+            places,
+            balance_places,
+            rows: 0,
+            totals: Totals::default(),
+            first_energy: 0.0,
+            least_energy: f64::INFINITY,
+            ranges,
+        })
     }
 
     fn add(&mut self, row: &[f64]) {
         let [time, error, penetration, energies @ ..] = self.places.map(|place| row[place]);
         let energy = energies[0];
-        for ([least, most], value) in self.ranges.iter_mut().zip(energies) {
+        let [work, dissipated, imbalance] = self.balance_places.map_or([0.0; 3], |places| places.map(|at| row[at]));
+        if self.balance_places.is_some() {
+            let balance = self.totals.balance.get_or_insert_default();
+            (balance.work, balance.dissipated) = (work, dissipated);
+            if imbalance.abs() > balance.error.value {
+                (balance.error, balance.gains) = (Peak { value: imbalance.abs(), time }, imbalance > 0.0);
+            }
+        }
+        for ([least, most], value) in self.ranges.iter_mut().zip(energies.into_iter().chain([work, dissipated])) {
             (*least, *most) = (least.min(value), most.max(value));
         }
         if self.rows == 0 {
@@ -131,6 +159,14 @@ impl Tally {
         let in_play = self.ranges.iter().filter(|_| self.rows > 0).map(varies).fold(0.0, f64::max);
         Totals { energy_in_play: in_play, ..self.totals }
     }
+}
+
+fn find<const N: usize>(names: &[String], columns: [&str; N]) -> Result<[usize; N], String> {
+    let mut places = [0; N];
+    for (place, wanted) in places.iter_mut().zip(columns) {
+        *place = names.iter().position(|name| name == wanted).ok_or(format!("there is no column `{wanted}`"))?;
+    }
+    Ok(places)
 }
 
 /// Rows in spans of equal length, which doubles whenever there are too many.

@@ -1,6 +1,6 @@
 //! Whether a run can be trusted, in a sentence for each topic.
 
-use super::history::Totals;
+use super::history::{Balance, Totals};
 use super::run::{Run, Summary};
 use serde::Serialize;
 
@@ -9,6 +9,8 @@ const TOPICS: [&str; 3] = ["Convergence", "Overlap", "Energy"];
 const OVERLAP: [f64; 2] = [0.01, 0.1];
 /// The same for energy that nothing supplied, as fractions of the energy in play.
 const GAIN: [f64; 2] = [0.05, 0.5];
+/// The same for the error of the energy balance, of either sign. The first is ten times the default `time.accuracy`.
+const IMBALANCE: [f64; 2] = [0.01, 0.1];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -48,7 +50,8 @@ impl std::fmt::Display for Verdict {
 }
 
 pub fn of_run(summary: &Summary, totals: &Totals) -> Vec<Verdict> {
-    let found = [convergence(summary, totals), overlap(summary, totals), energy(summary, totals)];
+    let energy = totals.balance.map_or_else(|| energy_gain(summary, totals), |own| energy_balance(own, totals));
+    let found = [convergence(summary, totals), overlap(summary, totals), energy];
     TOPICS.into_iter().zip(found).map(|(topic, (level, text))| Verdict { topic, level, text }).collect()
 }
 
@@ -119,7 +122,30 @@ fn overlap(summary: &Summary, totals: &Totals) -> (Level, String) {
     (level, text)
 }
 
-fn energy(summary: &Summary, totals: &Totals) -> (Level, String) {
+fn energy_balance(Balance { work, dissipated, error, gains }: Balance, totals: &Totals) -> (Level, String) {
+    let share = if error.value == 0.0 { 0.0 } else { error.value / totals.energy_in_play.max(error.value) };
+    let flows = format!("The work done is {}, and {} is dissipated.", short(work), short(dissipated));
+    match Level::of(share, IMBALANCE) {
+        Level::Good => {
+            let error = percent(share);
+            (Level::Good, format!("The energy balance holds: its error is {error} of the energy in play. {flows}"))
+        }
+        level => (
+            level,
+            format!(
+                "The energy balance shows a {} of {} with no cause at t = {}, which is {} of the energy in play; lower \
+                 time.accuracy or, with time.theta, shorten time.step. {flows}",
+                if gains { "gain" } else { "loss" },
+                short(error.value),
+                short(error.time),
+                percent(share)
+            ),
+        ),
+    }
+}
+
+/// With no record of work and dissipation, only a gain in an undriven model can be judged.
+fn energy_gain(summary: &Summary, totals: &Totals) -> (Level, String) {
     let share = |energy: f64| if energy == 0.0 { 0.0 } else { energy / totals.energy_in_play };
     let (gain, change) = (totals.energy_gain, totals.energy_change);
     let net = format!(

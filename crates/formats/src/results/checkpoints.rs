@@ -84,8 +84,8 @@ fn require_same_run(
     let (folder, model) = (results.display(), simulation.model());
     Err(FolderError::Refused(match fingerprint.change_from(&bookmark.fingerprint) {
         Some(change) => format!(
-            "the run in {folder} cannot be resumed, since {change} has changed. Only time.end and output.checkpoint \
-             may; put it back as in {}, or start again with --force",
+            "the run in {folder} cannot be resumed, since {change} has changed. Only time.end, output.checkpoint \
+             and solver.unconverged may; put it back as in {}, or start again with --force",
             results.join(RESOLVED).display()
         ),
         None if bookmark.step > model.steps() => format!(

@@ -45,6 +45,9 @@ pub struct Case {
     values: Vec<String>,
     steps: u64,
     model_sha256: String,
+    /// Whether it counts as done though a step falls short. That is no part of the model, and may change on a rerun.
+    #[serde(default)]
+    pub accepts_unconverged: bool,
     /// Why the deck is not valid with these values.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
@@ -124,6 +127,7 @@ impl Sweep {
         cases.par_iter_mut().for_each(|case| match sweep.build(case) {
             Ok((simulation, provenance)) => {
                 (case.steps, case.model_sha256) = (simulation.model().steps(), provenance.model_sha256);
+                case.accepts_unconverged = simulation.model().accepts_unconverged();
             }
             Err(refusal) => case.refusal = Some(refusal),
         });

@@ -62,7 +62,7 @@ impl Round {
     }
 
     /// How far it extends from its centre along a unit direction.
-    fn extent(&self, direction: &Vec3) -> f64 {
+    pub(crate) fn extent(&self, direction: &Vec3) -> f64 {
         let local = self.axes.tr_mul(direction);
         self.half_length * local.z.abs() + self.radius * local.xy().norm() + self.rounding
     }

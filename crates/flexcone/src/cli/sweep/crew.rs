@@ -78,7 +78,7 @@ impl Crew<'_> {
         let cause = match (outcome, summary.and_then(|summary| summary.failure)) {
             (Err(error), _) => return format!("cannot be run: {error}; check the space and the permissions"),
             _ if standing == Standing::Converged => return standing.name().into(),
-            (Ok(status), _) if status.success() => String::new(),
+            (Ok(status), _) if status.success() || standing == Standing::Unconverged => String::new(),
             (Ok(status), failure) => format!(": {}", failure.unwrap_or_else(|| format!("it ended with {status}"))),
         };
         format!("{}{cause}; see {}", standing.name(), self.log(case).display())

@@ -123,10 +123,19 @@ fn run_case(folder: &Path, name: &str) -> Result<(), Exit> {
 fn conclude<'a>(sweep: &Sweep, folder: &Path, cases: impl Iterator<Item = &'a Case>) -> Result<(), Exit> {
     let table = sweep.write_table(folder).map_err(Exit::other)?;
     let mut counts = BTreeMap::<Standing, usize>::new();
-    cases.for_each(|case| *counts.entry(case.standing(folder).0).or_default() += 1);
+    let mut falls_short = false;
+    for case in cases {
+        let standing = case.standing(folder).0;
+        *counts.entry(standing).or_default() += 1;
+        falls_short |= standing == Standing::Unconverged && !case.accepts_unconverged;
+    }
     let tally: Vec<String> = counts.iter().map(|(standing, count)| format!("{count} {}", standing.name())).collect();
     let line = format!("{}; the table is {}", tally.join(", "), table.display());
     match counts.keys().next_back() {
+        Some(Standing::Unconverged) if falls_short => Err(Exit::numerics(format!(
+            "{line}. The log.txt of each unconverged case names the steps that did not converge, and the remedy; or {}",
+            run::ACCEPT
+        ))),
         None | Some(Standing::Converged | Standing::Unconverged) => {
             say(&format!("done: {line}"));
             Ok(())

@@ -1,7 +1,7 @@
 // Lays out the page of a run or a sweep.
 
 const TOTAL_PLOTS = [
-  ["Energy", ["energy", "kinetic", "potential", "elastic"]],
+  ["Energy", ["energy", "kinetic", "potential", "elastic", "work", "dissipated", "energy_error"]],
   ["Deepest overlap", ["penetration"]],
   ["Error", ["error"], { logY: true }],
   ["Solver's work in each step", ["iterations", "factorizations"]],
