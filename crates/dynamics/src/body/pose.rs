@@ -196,6 +196,11 @@ impl Pose {
             + elastic)
     }
 
+    /// Its kinetic, potential and elastic energy.
+    pub fn energies(&self, form: &Form, gravity: &Vec3) -> [f64; 3] {
+        [self.kinetic_energy(form), -form.mass() * gravity.dot(&self.state.centre), self.shape.elastic_energy]
+    }
+
     /// Whether the body's energies and place can be reported and computed with.
     pub fn is_finite(&self) -> bool {
         let BodyState { velocity, spin, elastic_velocities: w, .. } = &self.state;

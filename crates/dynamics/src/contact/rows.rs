@@ -47,6 +47,8 @@ pub(crate) struct Rows<'a> {
     clipped: f64,
     /// Two bodies that supports drove into each other in the last pass.
     pub driven: Option<Pair>,
+    /// A body of the pair with the worst verdict.
+    pub worst: Option<usize>,
 }
 
 impl<'a> Rows<'a> {
@@ -108,7 +110,7 @@ impl<'a> Rows<'a> {
         let others = before.par_iter().filter(|own| !model.are_balls(own.pair)).flat_map_iter(of_pair).collect();
         add(&mut rows, others);
         let clipped = if h <= CLIPPED.0 * model.step { CLIPPED.1 } else { 0.0 };
-        Self { model, instants, before, rows, pruned: BTreeSet::new(), passes: 0, clipped, driven: None }
+        Self { model, instants, before, rows, pruned: BTreeSet::new(), passes: 0, clipped, driven: None, worst: None }
     }
 
     /// Holds a solved motion against the geometry at its end and on the way there.
@@ -118,7 +120,8 @@ impl<'a> Rows<'a> {
         let (model, mut added) = (self.model, Vec::new());
         let relaxed = self.passes < RELAXING_PASSES && model.law == Law::Coulomb && self.relax(after, end);
         let others = after.neighbours.iter().filter(|own| !model.are_balls(own.pair));
-        let verdict = others.map(|neighbours| self.amend_pair(neighbours, end, &mut added)).max();
+        let verdict = others.map(|neighbours| (self.amend_pair(neighbours, end, &mut added), neighbours.pair)).max();
+        self.worst = verdict.and_then(|(_, pair)| pair.into_iter().find_map(|body| model.moving(Some(body))));
         let missed = self.missed(after);
         // In a large bed every solve closes some new gap, so later passes let more go by.
         let passes = self.passes;
@@ -130,7 +133,7 @@ impl<'a> Rows<'a> {
             -meeting.least > most.min((3.0 * scale.laxity()).powi(passes) * scale.allowance())
         };
         let of_balls = if relaxed || missed.iter().any(too_deep) { Verdict::Overlapped } else { Verdict::Sound };
-        let verdict = verdict.unwrap_or(Verdict::Sound).max(of_balls);
+        let verdict = verdict.map_or(Verdict::Sound, |(verdict, _)| verdict).max(of_balls);
         if verdict != Verdict::Sound {
             added.extend(missed.iter().map(|meeting| meeting.row(model, None)));
         }

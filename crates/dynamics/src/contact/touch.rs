@@ -24,6 +24,26 @@ impl Touch {
         self.features.as_deref().map_or(ball_identity(self.plane), of_features)
     }
 
+    /// Adds `share` times the forces of `later` contacts to a `sum`. Each stands where it last bore load. Both lists are
+    /// in the order of their pairs and identities.
+    pub(crate) fn averaged(sum: Vec<Self>, later: &[Self], share: f64) -> Vec<Self> {
+        let key = |touch: &Self| (touch.bodies, touch.identity());
+        let mut earlier = sum.into_iter().filter(|touch| touch.mode != Mode::Open).peekable();
+        let mut all = Vec::with_capacity(later.len());
+        for touch in later {
+            all.extend(std::iter::from_fn(|| earlier.next_if(|own| key(own) < key(touch))));
+            let mut own = Self { force: touch.force * share, torque: touch.torque * share, ..touch.clone() };
+            match earlier.next_if(|own| key(own) == key(touch)) {
+                Some(before) if own.mode == Mode::Open => own = Self { force: before.force + own.force, ..before },
+                Some(before) => (own.force, own.torque) = (own.force + before.force, own.torque + before.torque),
+                None => {}
+            }
+            all.push(own);
+        }
+        all.extend(earlier);
+        all
+    }
+
     /// The nodes of a solid on one side that bear it, and their shares.
     pub(crate) fn nodes(&self, side: usize) -> impl Iterator<Item = (usize, f64)> {
         self.features.iter().flat_map(move |features| features.1[side].terms())

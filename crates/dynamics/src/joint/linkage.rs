@@ -304,6 +304,11 @@ impl<'a> Linkage<'a> {
         mounts.filter_map(|mount| self.model.moving(mount.body))
     }
 
+    /// One of them.
+    pub fn body(&self, tie: usize) -> Option<usize> {
+        self.ties.get(tie).and_then(|_| self.bodies(tie).next())
+    }
+
     pub fn impulse(&self, tie: usize) -> Vec3 {
         self.ties[tie].impulse
     }

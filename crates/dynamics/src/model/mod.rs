@@ -50,7 +50,7 @@ use crate::Vec3;
 use crate::body::{Applied, BodyState, Form, Restraint, Site};
 use crate::contact::Role;
 use crate::function::Signal;
-use crate::joint::{Gear, Loops, Pin};
+use crate::joint::{Gear, Loops, Pin, Trajectory};
 use contacts::Override;
 use flexcone_solver::{Law, Solver};
 use groups::Groups;
@@ -263,6 +263,12 @@ impl Model {
     /// The body, if there is one and it has unknowns.
     pub(crate) fn moving(&self, body: Option<usize>) -> Option<usize> {
         body.filter(|&body| self.bodies[body].form.inertia.is_some())
+    }
+
+    /// The fixed bodies that trajectories move, each with its joint.
+    pub(crate) fn carriers(&self) -> impl Iterator<Item = (usize, (&Pin, &Trajectory))> {
+        let carrying = self.joints.iter().filter(|pin| pin.carries);
+        carrying.filter_map(|pin| Some((pin.mounts[1].body?, (pin, pin.design.trajectory.as_ref()?))))
     }
 
     /// Whether a body is rigid and free, and has no joints.

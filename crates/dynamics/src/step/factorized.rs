@@ -3,12 +3,14 @@
 use super::islands::Island;
 use super::task::{Effect, Scene, Solved, Task};
 use crate::body::NODES;
-use crate::{Mat3, Mode, Vec3};
-use flexcone_solver::{Error, Law, Problem, Rolling, Solver, Term, WarmStart, Workspace};
+use crate::{Mode, Vec3};
+use flexcone_solver::{Error, Law, Problem, Rolling, Solver, WarmStart, Workspace};
 
 /// Its constraints are the contacts, the ties, and then the rolling of the contacts that resist it.
 pub(super) struct Factorized {
     problem: Problem,
+    /// √θ of each block. It is taken into D, so that DᵀH⁻¹D gives the change of the mean velocities.
+    roots: Vec<f64>,
     /// A contact's unknown is its impulse with its pull added, which lies in the cone.
     start: WarmStart,
     pulls: Vec<f64>,
@@ -30,24 +32,23 @@ impl Factorized {
                 rolling.push(Rolling { torque, contact: at, arm: row.interface.rolling_resistance });
                 spins.push(row.rolling_constraint(poses, bodies, &rates));
             }
-            if let Some(turn) = task.turn.as_ref().filter(|_| row.pair[0] != row.pair[1]) {
-                turn_terms(&mut constraints[at].terms, |block| turn(bodies[block]));
-                let terms = spins.last_mut().filter(|_| row.rolls).into_iter().flat_map(|own| &mut own.terms);
-                terms.for_each(|term| term.jacobian *= turn(bodies[term.block]));
-            }
         }
         constraints.extend(island.ties.iter().map(|&tie| (task.tie)(tie, bodies)).chain(spins));
+        let roots: Vec<f64> = bodies.iter().map(|&body| (task.share)(body).sqrt()).collect();
+        let terms = constraints.iter_mut().flat_map(|constraint| &mut constraint.terms);
+        terms.for_each(|term| term.jacobian *= roots[term.block]);
         let blocks = bodies.iter().map(|&body| (task.block)(body)).collect();
         let mut whole = Self {
             baseline: vec![Vec3::zeros(); constraints.len()],
             problem: Problem { rolling, ..Problem::new(blocks, constraints, task.law) },
+            roots,
             start: WarmStart::default(),
             pulls: island.rows.iter().map(|&row| scene.rows[row].pull).collect(),
             solved: Solved::default(),
         };
         whole.start_from(&Solved::as_they_are(scene, island));
         whole.baseline.iter_mut().zip(&whole.pulls).for_each(|(baseline, pull)| baseline.x = *pull);
-        if task.turn.is_some() {
+        if task.counted {
             whole.baseline.clone_from(&whole.start.impulses);
         }
         if whole.baseline.iter().any(|own| *own != Vec3::zeros()) {
@@ -67,7 +68,7 @@ impl Factorized {
     /// Adds the effect of a change of some blocks' velocities to q.
     pub fn shift(&mut self, change: impl Fn(usize) -> Option<[Vec3; NODES]>) {
         for constraint in &mut self.problem.constraints {
-            let terms = constraint.terms.iter().filter_map(|term| Some(term.jacobian * change(term.block)?[term.node]));
+            let terms = constraint.terms.iter().filter_map(|term| Some(term.jacobian * change(term.block)?[term.node] / self.roots[term.block]));
             constraint.free_velocity += terms.sum::<Vec3>();
         }
     }
@@ -92,13 +93,20 @@ impl Factorized {
         self.start.impulses.iter().zip(&self.baseline).map(|(impulse, baseline)| impulse - baseline).collect()
     }
 
-    /// H⁻¹Dγ of each block.
+    /// θH⁻¹DP of each block.
     pub fn responses(&self) -> Vec<Vec<Vec3>> {
-        self.problem.response(&self.applied())
+        self.scaled(self.problem.response(&self.applied()), |root| root)
+    }
+
+    fn scaled(&self, mut lists: Vec<Vec<Vec3>>, factor: impl Fn(f64) -> f64) -> Vec<Vec<Vec3>> {
+        for (list, &root) in lists.iter_mut().zip(&self.roots) {
+            list.iter_mut().for_each(|value| *value *= factor(root));
+        }
+        lists
     }
 
     pub fn into_solved(mut self, scene: &Scene) -> Solved {
-        let loads = self.problem.spread(&self.applied()).into_iter();
+        let loads = self.scaled(self.problem.spread(&self.applied()), f64::recip).into_iter();
         let effects = loads.zip(self.responses()).map(|(load, response)| Effect::Whole(load, response)).collect();
         let (mut impulses, rolling) = (self.start.impulses.clone(), &self.problem.rolling);
         let mut torques = vec![[0.0; 2]; if rolling.is_empty() { 0 } else { self.pulls.len() }];
@@ -108,18 +116,5 @@ impl Factorized {
         impulses.iter_mut().zip(&self.pulls).for_each(|(impulse, pull)| impulse.x -= pull);
         self.solved.modes.resize(self.pulls.len(), Mode::Open);
         Solved { impulses, torques, effects, rho: self.start.rho, export, ..self.solved }
-    }
-}
-
-/// Makes a contact's terms those of unknowns in the bodies' turned axes. On a rigid body the contact stays where it is
-/// in the world, and on a solid with its nodes.
-fn turn_terms(terms: &mut [Term], turn: impl Fn(usize) -> Mat3) {
-    for own in terms.chunk_by_mut(|a, b| a.block == b.block) {
-        let (turn, linear, rigid) = (turn(own[0].block), own[0].jacobian, own.len() == NODES);
-        if (turn - Mat3::identity()).amax() > 1e-12 {
-            let rotation = linear * turn * linear.transpose();
-            own.iter_mut()
-                .for_each(|term| term.jacobian = if rigid { term.jacobian * turn } else { rotation * term.jacobian });
-        }
     }
 }

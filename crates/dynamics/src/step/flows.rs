@@ -20,7 +20,7 @@ pub(crate) struct Tally {
 
 impl State {
     /// `step` counts from zero.
-    pub(super) fn pass_gates(&mut self, model: &Model, step: u64) {
+    pub fn pass_gates(&mut self, model: &Model, step: u64) {
         for (index, gate) in model.gates.iter().enumerate() {
             let [start, end] =
                 [step, step + 1].map(|steps| (steps as f64 * model.step).clamp(gate.open[0], gate.open[1]));
@@ -33,6 +33,8 @@ impl State {
                     self.feed(model, (index, feed), (after - before) as usize, rng)
                 }
             };
+            let energy = |&body: &usize| self.poses[body].energies(&model.bodies[body].form, &model.gravity).iter().sum::<f64>();
+            self.ledger.work += passed.iter().map(energy).sum::<f64>() * if gate.feed.is_some() { 1.0 } else { -1.0 };
             self.flows[index].count += passed.len() as u64;
             self.flows[index].mass += passed.iter().map(|&body| model.bodies[body].form.mass()).sum::<f64>();
         }
@@ -64,7 +66,7 @@ impl State {
         }
         rng.shuffle(&mut waiting);
         waiting.truncate(due);
-        let reach = |pose: &Pose| Scale::new(model, [&pose.collider; 2]).margins().reach;
+        let reach = |pose: &Pose| Scale::reach(pose.collider.thickness());
         let bounds = |pose: &Pose| {
             pose.collider.bounds().filter(|_| pose.collider.planes().next().is_none()).map(|own| own.grown(reach(pose)))
         };
@@ -84,7 +86,7 @@ impl State {
                 let own = pose.collider.bounds().unwrap_or(gate.zone.bounds());
                 around.iter().filter(|(_, other)| meets(other, &own)).all(|&(other, _)| {
                     let pair = [&*pose.collider, &self.poses[other].collider];
-                    near(pair, Scale::new(model, pair).margins()).contacts.is_empty()
+                    near(pair, Scale::new(model, [body, other], pair).margins()).contacts.is_empty()
                 })
             };
             let Some(pose) = (0..TRIES).map(place).find(is_clear) else {

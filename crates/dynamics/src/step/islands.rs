@@ -84,7 +84,10 @@ impl Shelf {
     ) -> Result<Vec<Solved>, Error> {
         let mut workspaces: Vec<Workspace> =
             islands.iter().map(|island| self.0.remove(&island.bodies[0]).unwrap_or_default()).collect();
-        let solve = |(island, workspace)| task(island).solve(scene, island, workspace);
+        let solve = |(island, workspace)| {
+            let task = task(island);
+            Ok(Solved { tolerances: [task.asked, task.solver.tolerance], ..task.solve(scene, island, workspace)? })
+        };
         let results: Vec<Result<Solved, Error>> = islands.par_iter().zip(&mut workspaces).map(solve).collect();
         self.0 = islands.iter().map(|island| island.bodies[0]).zip(workspaces).collect();
         for solved in results.iter().flatten() {

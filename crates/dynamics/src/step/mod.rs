@@ -1,163 +1,90 @@
-//! One step of the model: taken whole if it can be, and otherwise in halves.
+//! One trial of a sub-step. It changes nothing but caches, and leaves it to the controller what to make of the result.
+//!
+//! Passes of one Newton loop find the mean velocities, and with them the positions. A projection then finds the
+//! velocities at the end, and each island's account tells how well the step kept its energy.
 
+mod account;
 mod attempt;
 mod awake;
-mod doubts;
+mod ending;
 mod factorized;
 mod flows;
-mod impact;
 mod islands;
 mod joints;
 mod motions;
+mod passes;
+mod prediction;
+mod projection;
 mod separation;
 mod snapshot;
+mod state;
 mod swept;
 mod task;
+mod tolerance;
 
+pub(crate) use account::Account;
+pub(crate) use awake::with_a_thread_awake;
 pub(crate) use flows::Tally;
 pub(crate) use islands::Workspaces;
 pub use snapshot::Snapshot;
+pub(crate) use state::{Forces, Impulses, Ledger, Memory, State};
 pub(crate) use task::Rhos;
 
-use crate::body::Pose;
-use crate::contact::{Neighbours, Pair, Survey, Touch, survey_at_rest};
 use crate::function::Span;
-use crate::joint::{Six, Strain};
-use crate::model::{Controls, Instance, Model};
+use crate::model::{Controls, Model};
 use crate::report::{out_of_range, timed};
-use crate::{Inversion, Mode, Overlap, Phases, Report, Shortfall, Vec3};
+use crate::scheme::Scheme;
+use crate::{Cause, Phases, Report};
 use attempt::Attempt;
-use awake::with_a_thread_awake;
+use prediction::Prediction;
+use std::collections::BTreeSet;
 
-/// With this many nodes in solids, a step has work for a second thread throughout.
-const BUSY_NODES: usize = 1000;
+/// Rows or bodies in one task.
+const CHUNK: usize = 1024;
 
-/// The world at one instant. Poses and neighbours follow from the bodies' states, bit for bit.
-#[derive(Clone, Debug)]
-pub(crate) struct State {
-    pub poses: Vec<Pose>,
-    pub neighbours: Vec<Neighbours>,
-    /// The deepest overlap.
-    pub deepest: f64,
-    /// The last step's contacts, in the order of their pairs and parts.
-    pub touches: Vec<Touch>,
-    /// The elastic energy of compliant contacts.
-    pub stored: f64,
-    /// The pairs whose overlap cannot be removed, in rising order.
-    pub wedged: Vec<Pair>,
-    pub strain: Strain,
-    pub rhos: Rhos,
-    /// Whether no pass of the last sub-step changed its rows or forces.
-    pub steady: bool,
-    /// What has passed each sink and source.
-    pub flows: Vec<Tally>,
+/// What all trials share: the model, the caches, and the count of their effort.
+pub(crate) struct System<'a> {
+    pub model: &'a Model,
+    pub controls: &'a Controls,
+    pub workspaces: &'a mut Workspaces,
+    pub phases: &'a mut Phases,
+    pub report: Report,
 }
 
-impl State {
-    pub fn new(model: &Model, poses: Vec<Pose>) -> Self {
-        let Survey { neighbours, deepest, .. } = survey_at_rest(model, &poses, |scale| scale.noticeable());
-        Self {
-            poses,
-            neighbours,
-            deepest,
-            touches: Vec::new(),
-            stored: 0.0,
-            wedged: Vec::new(),
-            strain: Strain::at_rest(model),
-            rhos: Rhos::new(),
-            steady: false,
-            flows: vec![Tally::default(); model.gates.len()],
-        }
-    }
-
-    pub fn inversions(&self, model: &Model) -> Vec<Inversion> {
-        let of_body = |(body, pose): (&Instance, &Pose)| {
-            let inverted = pose.shape.inverted(body.form.solid.as_ref()?);
-            let elements: Vec<u64> = inverted.into_iter().map(|element| body.catalogue.label(element)).collect();
-            (!elements.is_empty()).then(|| Inversion { body: body.name.clone(), elements })
-        };
-        model.bodies.iter().zip(&self.poses).filter_map(of_body).collect()
-    }
-
-    pub fn loaded_contacts(&self) -> usize {
-        self.touches.iter().filter(|touch| touch.mode != Mode::Open).count()
-    }
+pub(crate) struct Request<'a> {
+    pub span: Span,
+    pub scheme: &'a Scheme,
+    /// Whether a shorter step may be tried for a cause. If not, the trial goes on in spite of it.
+    pub may_shorten: &'a (dyn Fn(Cause) -> bool + Sync),
+    /// The bodies whose contacts yield, since friction has locked them against their joints.
+    pub yielding: &'a BTreeSet<usize>,
+    /// Whether its problems are kept, to be exported.
+    pub exported: bool,
 }
 
-impl Neighbours {
-    pub fn overlap(&self, model: &Model) -> Overlap {
-        Overlap { bodies: self.pair.map(|body| model.bodies[body].name.clone()), depth: self.proximity.depth() }
-    }
+pub(crate) struct Trial {
+    pub state: State,
+    pub accounts: Vec<Account>,
+    pub impulses: Impulses,
+    /// The largest error of its last solves.
+    pub error: f64,
+    /// What it went on in spite of.
+    pub troubles: Vec<Cause>,
+    /// Whether friction locked a body, so that an impact was taken as plastic or contacts yielded.
+    pub locked: bool,
+    /// The last pass or the projection, whichever was harder.
+    pub snapshot: Option<Snapshot>,
 }
 
-/// Means over one step of the model, in world axes.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Forces {
-    /// The net force of the contacts on each body.
-    pub contacts: Vec<Vec3>,
-    /// The force of each support on its body.
-    pub supports: Vec<Vec3>,
-    /// The force of each joint on its second body, and the torque about its point.
-    pub joints: Vec<Six>,
-}
-
-impl Forces {
-    pub fn zero(model: &Model) -> Self {
-        Self {
-            contacts: vec![Vec3::zeros(); model.bodies.len()],
-            supports: vec![Vec3::zeros(); model.supports.len()],
-            joints: vec![Six::zeros(); model.joints.len()],
-        }
-    }
-}
-
-/// A reason to take a step in halves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Doubt {
-    /// A body near others turns too far for straight paths.
-    Turning,
-    /// A contact acted beyond its features, or a row did work, which are errors of the step's length.
-    Overreach,
-    /// Closing the joints or the contacts keeps creating energy.
-    Pumping,
-    /// Joints swing a light body faster than the step resolves.
-    Whipping,
-    /// The joints did not close.
-    Open,
-    /// The solver failed among joints and contacts. Friction can lock against the error of a straight step on an arc.
-    Locking,
-    /// Sweeps used up their iterations, or any method did in a model that accepts the overlap.
-    Budget,
-    Short(Shortfall),
-}
-
-impl Doubt {
-    /// How many times a step is halved for this reason.
-    fn halvings(self) -> u32 {
-        match self {
-            Self::Turning | Self::Whipping | Self::Open => 14,
-            Self::Short(Shortfall::Geometry | Shortfall::Balance) => 10,
-            Self::Pumping | Self::Locking => 8,
-            Self::Overreach => 4,
-            Self::Short(Shortfall::Solver) => 3,
-            Self::Budget => 0,
-        }
-    }
-
-    fn shortfall(self) -> Option<Shortfall> {
-        match self {
-            Self::Turning => Some(Shortfall::Geometry),
-            Self::Whipping => Some(Shortfall::Balance),
-            Self::Budget | Self::Locking => Some(Shortfall::Solver),
-            Self::Overreach | Self::Open | Self::Pumping => None,
-            Self::Short(shortfall) => Some(shortfall),
-        }
-    }
-}
-
-/// Why an attempt was dropped.
-enum Stop {
-    Split,
+/// Why there is no trial.
+pub(crate) enum Stop {
+    Diverged {
+        cause: Cause,
+        body: Option<usize>,
+        /// The bodies of its island, if friction may have locked them against their joints.
+        jammed: Vec<usize>,
+    },
+    /// No shorter step would help.
     Failed(String),
 }
 
@@ -167,91 +94,12 @@ impl From<flexcone_solver::Error> for Stop {
     }
 }
 
-pub(crate) struct Stepper<'a> {
-    model: &'a Model,
-    controls: &'a Controls,
-    steps_taken: u64,
-    workspaces: &'a mut Workspaces,
-    phases: &'a mut Phases,
-    pub report: Report,
-    pub forces: Forces,
-    /// The hardest solve of the sub-steps that were kept, if the step may be exported.
-    pub snapshot: Option<Snapshot>,
-    /// How often the present sub-step has been halved.
-    depth: u32,
-    /// Doubts that halving did not cure in this step, and for which it is not tried again.
-    incurable: Vec<Doubt>,
-    /// Whether a halving has not undone a lock, so that the contacts among joints yield for the rest of the step.
-    yielding: bool,
-}
-
-impl<'a> Stepper<'a> {
-    pub fn new(
-        model: &'a Model,
-        controls: &'a Controls,
-        steps_taken: u64,
-        workspaces: &'a mut Workspaces,
-        phases: &'a mut Phases,
-    ) -> Self {
-        Self {
-            model,
-            controls,
-            steps_taken,
-            workspaces,
-            phases,
-            report: Report::default(),
-            forces: Forces::zero(model),
-            snapshot: None,
-            depth: 0,
-            incurable: Vec::new(),
-            yielding: false,
-        }
-    }
-
-    /// The state one step on, or the cause of the failure.
-    pub fn step(&mut self, state: &State) -> Result<State, String> {
-        let busy = state.poses.iter().map(|pose| pose.state.displacements.len()).sum::<usize>() >= BUSY_NODES;
-        if busy { with_a_thread_awake(|| self.advance(state)) } else { self.advance(state) }
-    }
-
-    fn advance(&mut self, state: &State) -> Result<State, String> {
-        let separated = self.separate(state, self.steps_taken == 0)?;
-        let mut next = self.cover(separated.as_ref().unwrap_or(state), self.steps_taken as f64, 0)?;
-        timed(&mut self.phases.update, || next.pass_gates(self.model, self.steps_taken));
-        Ok(next)
-    }
-
-    /// Takes the sub-step that starts after `from` steps of the model, and has been halved `depth` times.
-    fn cover(&mut self, state: &State, from: f64, depth: u32) -> Result<State, String> {
-        self.depth = depth;
-        let (step, share) = (self.model.step, f64::from(1 << depth).recip());
-        let span = Span { start: from * step, end: (from + share) * step, h: share * step };
-        match Attempt::start(self, state, span).and_then(Attempt::finish) {
-            Ok(next) => Ok(next),
-            Err(Stop::Failed(cause)) => {
-                let inverted = state.inversions(self.model);
-                Err(inverted.iter().take(3).map(|inversion| format!("{inversion}, and ")).chain([cause]).collect())
-            }
-            Err(Stop::Split) => {
-                let middle = self.cover(state, from, depth + 1)?;
-                self.cover(&middle, from + share / 2.0, depth + 1)
-            }
-        }
-    }
-
-    fn may_split(&self, doubt: Doubt) -> bool {
-        self.depth < doubt.halvings() && !self.incurable.contains(&doubt)
-    }
-
-    /// Asks for a split. Where none is left to try, the attempt goes on and the step is marked as falling short.
-    fn raise(&mut self, doubt: Doubt) -> Result<(), Stop> {
-        if self.may_split(doubt) {
-            return Err(Stop::Split);
-        }
-        if let Some(shortfall) = doubt.shortfall() {
-            self.report.shortfall.get_or_insert(shortfall);
-            self.incurable.push(doubt);
-        }
-        Ok(())
+impl System<'_> {
+    pub fn try_step(&mut self, state: &State, request: &Request) -> Result<Trial, Stop> {
+        let prediction = timed(&mut self.phases.update, || Prediction::new(self.model, &state.poses, request));
+        let prediction = prediction.map_err(Stop::Failed)?;
+        let mut attempt = Attempt::start(self, state, request, prediction.instants())?;
+        let outcome = attempt.settle()?;
+        attempt.finish(outcome)
     }
 }

@@ -5,9 +5,10 @@
 
 use super::islands::{Island, Shelf, islands};
 use super::task::{Scene, Task};
-use super::{State, Stepper};
+use super::tolerance::tolerance;
+use super::{State, System};
 use crate::Vec3;
-use crate::body::{ANGULAR, Assembly, BodyState, LINEAR, NODES, Pose, Restraint, rigid_block};
+use crate::body::{ANGULAR, Assembly, BodyState, Instants, LINEAR, NODES, Pose, Restraint, rigid_block};
 use crate::contact::{Balls, Neighbours, Rates, Row, Scale, survey_at_rest};
 use crate::joint::Linkage;
 use crate::model::{Instance, Interface};
@@ -24,40 +25,38 @@ const SOFTNESS: f64 = 1e-4;
 /// Passes end once they move the contacts by less than this fraction of the overlap.
 const STALLED: f64 = 0.01;
 
-impl Stepper<'_> {
-    /// `None` if nothing overlaps enough to matter. The `first` step removes all the overlap that the deck has.
-    pub(super) fn separate(&mut self, state: &State, first: bool) -> Result<Option<State>, String> {
-        let model = self.model;
+impl System<'_> {
+    /// `None` if nothing overlaps enough to matter. The first step removes all the overlap that the deck has.
+    pub fn separate(&mut self, state: &State, time: f64) -> Result<Option<State>, String> {
+        let (model, first) = (self.model, time == 0.0);
         let limit = |scale: Scale| if first { scale.noticeable() } else { model.stabilization.tolerated(scale) };
-        let exceeds = |neighbours: &Neighbours, fraction: f64| {
+        let exceeds = |neighbours: &Neighbours, limit: &dyn Fn(Scale) -> f64| {
             let Neighbours { pair, scale, proximity, .. } = neighbours;
             let depth = if first { proximity.depth() } else { proximity.major_depth() };
-            depth > fraction * limit(*scale)
+            depth > limit(*scale)
                 && state.wedged.binary_search(pair).is_err()
                 && (first || model.interface(*pair, &proximity.contacts[0].anchors).compliance == 0.0)
         };
-        if !state.neighbours.iter().any(|neighbours| exceeds(neighbours, 1.0)) {
+        if !state.neighbours.iter().any(|neighbours| exceeds(neighbours, &limit)) {
             return Ok(None);
         }
         let mut moved = state.clone();
         // At a loose tolerance, overlap comes back too soon for its last traces to be worth the work.
-        let aim = if first || model.laxity == 1.0 { 0.01 } else { 0.5 };
+        let aim = |scale: Scale| limit(scale) * if first || scale.laxity() == 1.0 { 0.01 } else { 0.5 };
         for squeeze in [false, true] {
             for _ in 0..MOST_PASSES {
-                let fraction = if squeeze { 1.0 } else { aim };
-                if !moved.neighbours.iter().any(|neighbours| exceeds(neighbours, fraction)) {
+                if !moved.neighbours.iter().any(|neighbours| exceeds(neighbours, if squeeze { &limit } else { &aim })) {
                     break;
                 }
-                let progress = self.push_apart(&mut moved, [first, squeeze])?;
-                let listed = |scale| aim * limit(scale);
-                let survey = timed(&mut self.phases.collision, || survey_at_rest(model, &moved.poses, listed));
+                let progress = self.push_apart(&mut moved, time, squeeze)?;
+                let survey = timed(&mut self.phases.collision, || survey_at_rest(model, &moved.poses, aim));
                 (moved.neighbours, moved.deepest) = (survey.neighbours, survey.deepest);
                 if !progress {
                     break;
                 }
             }
         }
-        for neighbours in moved.neighbours.iter().filter(|neighbours| exceeds(neighbours, 1.0)) {
+        for neighbours in moved.neighbours.iter().filter(|neighbours| exceeds(neighbours, &limit)) {
             self.report.wedged.push(neighbours.overlap(self.model));
             moved.wedged.push(neighbours.pair);
         }
@@ -66,16 +65,16 @@ impl Stepper<'_> {
     }
 
     /// One pass. Returns whether it moved anything.
-    fn push_apart(&mut self, state: &mut State, [first, squeeze]: [bool; 2]) -> Result<bool, String> {
-        let (model, poses) = (self.model, &state.poses[..]);
-        let mut rows = Balls::new(model, poses, |_| Vec3::zeros()).rows(&[], 0.0);
+    fn push_apart(&mut self, state: &mut State, time: f64, squeeze: bool) -> Result<bool, String> {
+        let (model, poses, first) = (self.model, &state.poses[..], time == 0.0);
+        let mut rows = Balls::new(model, poses, |_| Vec3::zeros()).rows(&[], 0.0, |_| [0.0; 2]);
         for row in rows.iter_mut().filter(|row| state.wedged.binary_search(&row.pair).is_err()) {
             row.slack -= row.overlap;
         }
         for Neighbours { pair, proximity, .. } in state.neighbours.iter().filter(|own| !model.are_balls(own.pair)) {
             let kept = if state.wedged.binary_search(pair).is_ok() { proximity.depth() } else { 0.0 };
             let needed = proximity.contacts.iter().filter(|contact| !contact.minor || contact.gap < 0.0);
-            rows.extend(needed.map(|contact| Row::new(model, poses, *pair, *contact, kept)));
+            rows.extend(needed.map(|contact| Row::new(model, Instants::at_rest(poses), *pair, [contact; 2], kept)));
         }
         let frictionless = Arc::new(Interface::default());
         for row in &mut rows {
@@ -89,7 +88,6 @@ impl Stepper<'_> {
         }
         rows.retain(|row| !row.is_immovable(poses) && (squeeze || row.pair[0] != row.pair[1]));
         let rows = &rows[..];
-        let time = self.steps_taken as f64 * model.step;
         let linkage = Linkage::frozen(model, &self.controls.drives, &state.poses, &state.strain, time)?;
         let mut islands = islands(model.bodies.len(), rows, 0..rows.len(), &linkage);
         islands.retain(|island| island.rows.iter().any(|&row| -rows[row].slack > 0.01 * rows[row].scale.noticeable()));
@@ -99,13 +97,15 @@ impl Stepper<'_> {
         let still = vec![Vec3::zeros(); metrics.iter().flatten().map(|block| block.size()).max().unwrap_or(NODES)];
         let (still, linkage) = (&still[..], &linkage);
         let block = |body: usize| metrics[body].clone().expect("islands list free bodies only");
-        // The square keeps the default tolerance at 1e-8, and lets a loose one be looser still.
-        let tolerance = if first { 1e-8 } else { (1e4 * model.tolerance().powi(2)).clamp(1e-8, 1e-2) };
         let task = |island: &Island| {
+            // The square keeps the usual tolerance at 1e-8, and lets a loose one be looser still.
+            let asked = tolerance(model, &state.memory, (island, rows), 0.0);
+            let tolerance = if first { 1e-8 } else { (1e4 * asked * asked).clamp(1e-8, 1e-2) };
             let heaviest = island.bodies.iter().map(|&body| model.bodies[body].form.mass()).fold(0.0, f64::max);
             let compliance = SOFTNESS / heaviest;
             Task {
                 solver: Solver { tolerance, ..Solver::default() },
+                asked,
                 law: Law::Coulomb,
                 sparing: false,
                 duration: 1.0,
@@ -116,7 +116,8 @@ impl Stepper<'_> {
                     ..Rates::default()
                 }),
                 tie: Box::new(move |tie, bodies| linkage.constraint(tie, bodies, |body| &still[..block(body).size()])),
-                turn: None,
+                share: Box::new(|_| 1.0),
+                counted: false,
             }
         };
         let scene = Scene { model, poses, rows, linkage, rhos: &Default::default(), exported: false };
@@ -152,7 +153,7 @@ fn metric(body: &Instance, pose: &Pose, squeeze: bool) -> Result<Option<Arc<Bloc
         _ if form.inertia.is_none() => Ok(None),
         (Some(solid), Some(crossing)) if squeeze => {
             // Stiffness weighs ten times the mass across the body, so the squeeze spreads as it would at rest.
-            let blend = Blend { theta: 1.0, rate: 0.0 };
+            let blend = Blend { theta: 1.0, rate: 0.0, damping: 0.0 };
             let factors = Tangent { mass: 1.0, stiffness: 10.0 * crossing, blend, tension_only: true };
             Ok(Some(Assembly::new(solid, shape, &shape.deformations, factors).finish(body.restraint.as_ref())?.0))
         }

@@ -32,7 +32,7 @@ pub(super) fn solve(
     workspace: &mut Workspace,
 ) -> Result<Option<(Solved, bool)>, Error> {
     let (model, rolls) = (scene.model, island.rows.par_iter().with_min_len(CHUNK).any(|&row| scene.rows[row].rolls));
-    let fewest = FEWEST[usize::from(rolls || model.tolerance() >= LOOSE)];
+    let fewest = FEWEST[usize::from(rolls || task.asked >= LOOSE)];
     if island.rows.len() < fewest || !Bed::suits(&task.solver) {
         return Ok(None);
     }
@@ -44,8 +44,7 @@ pub(super) fn solve(
     if has_core && own.len() < FEWEST[0].max(others.len()) {
         return Ok(None);
     }
-    let axes =
-        |body: usize| task.turn.as_ref().map_or(scene.poses[body].axes, |turn| scene.poses[body].axes * turn(body));
+    let axes = |body: usize| scene.poses[body].axes;
     let mut bed = bed(task, scene, (island, &own, rolls), &axes);
     let mut pace = Pace::new(&bed, &task.solver);
     if has_core && pace.has_a_factor_within(TURNS_COST) {
@@ -111,11 +110,13 @@ fn bed(
     let pairs = transient((0..own.len()).into_par_iter().with_min_len(CHUNK).map(|at| pair(&scene.rows[row(at)])));
     let mass = |at: usize| {
         let (shape, axes) = (&scene.poses[island.bodies[at]].shape, axes(island.bodies[at]));
-        Mass::new(shape.mass.recip(), &(axes * shape.inverse_inertia * axes.transpose()))
+        let share = (task.share)(island.bodies[at]);
+        Mass::new(share / shape.mass, &(axes * shape.inverse_inertia * axes.transpose() * share))
     };
-    let point = |contact: usize| Point {
-        counted: task.turn.is_some(),
-        ..scene.rows[row(contact)].point(scene.poses, &(task.contact)(row(contact)), task.duration)
+    let point = |contact: usize| {
+        let (own, mut rates) = (&scene.rows[row(contact)], (task.contact)(row(contact)));
+        rates.velocity.x -= if task.counted { rates.compliance * own.impulse.x } else { 0.0 };
+        Point { counted: task.counted, ..own.point(scene.poses, &rates, task.duration) }
     };
     Bed::new((&task.solver, task.law), (island.bodies.len(), mass), (&pairs, rolls), point)
 }

@@ -1,5 +1,6 @@
 //! One solve of one island, and the choice between factorizing and sweeping.
 
+use super::attempt::Residual;
 use super::factorized::Factorized;
 use super::islands::Island;
 use super::swept;
@@ -7,7 +8,7 @@ use crate::body::{NODES, Pose};
 use crate::contact::{Rates, Row};
 use crate::joint::Linkage;
 use crate::model::Model;
-use crate::{Mat3, Mode, Vec3};
+use crate::{Mode, Vec3};
 use flexcone_solver::{Block, Constraint, Error, Law, Problem, Solver, Workspace};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -32,26 +33,28 @@ type Tie<'t> = Box<dyn Fn(usize, &[usize]) -> Constraint + Sync + 't>;
 
 pub(super) struct Task<'t> {
     pub solver: Solver,
+    /// The island's tolerance. That of the solver may be looser or tighter in one pass.
+    pub asked: f64,
     pub law: Law,
     /// Whether sweeps that stall are left at that, with no factorization to finish them.
     pub sparing: bool,
     /// The time over which gaps are to close.
     pub duration: f64,
-    /// Each body's H.
+    /// Each body's H, and the share θ of the response H⁻¹DP that its unknowns take.
     pub block: Of<'t, Arc<Block>>,
+    pub share: Of<'t, f64>,
     pub contact: Of<'t, Rates>,
     pub tie: Tie<'t>,
-    /// With this, the rates hold the effect of the present impulses, and the solve is for a change of velocity. It
-    /// gives the turn from the axes of that change to each body's axes at the start.
-    pub turn: Option<Of<'t, Mat3>>,
+    /// Whether the rates hold the effect of the present impulses, so that the solve is for a change of velocity.
+    pub counted: bool,
 }
 
 /// A body's share of a solution.
 #[derive(Clone)]
 pub(super) enum Effect {
-    /// H⁻¹Dγ, from sweeps.
+    /// θH⁻¹DP, from sweeps.
     Rigid([Vec3; NODES]),
-    /// Dγ and H⁻¹Dγ.
+    /// DP and θH⁻¹DP.
     Whole(Vec<Vec3>, Vec<Vec3>),
 }
 
@@ -74,6 +77,8 @@ pub(super) struct Solved {
     pub modes: Vec<Mode>,
     pub effects: Vec<Effect>,
     pub error: f64,
+    /// The island's tolerance, and that of this solve.
+    pub tolerances: [f64; 2],
     pub converged: bool,
     /// Whether sweeps had the last word.
     pub swept: bool,
@@ -85,6 +90,31 @@ pub(super) struct Solved {
 }
 
 impl Solved {
+    pub fn residual(&self, island: &Island) -> Residual {
+        let [asked, aimed] = self.tolerances;
+        Residual { body: island.bodies[0], error: self.error, asked, aimed, swept: self.swept }
+    }
+
+    /// The impulses and effects this `share` of the way to those of another solution of the same island.
+    pub fn towards(&self, other: &Self, share: f64) -> Self {
+        let blend = |own: &[Vec3], others: &[Vec3]| own.iter().zip(others).map(|(a, b)| a.lerp(b, share)).collect();
+        let effect = |pair: (&Effect, &Effect)| match pair {
+            (Effect::Whole(load, own), Effect::Whole(other, others)) => Effect::Whole(blend(load, other), blend(own, others)),
+            (own, other) => Effect::Whole(Vec::new(), blend(own.response(), other.response())),
+        };
+        let torque = |(own, other): (&[f64; 2], &[f64; 2])| [0, 1].map(|part| own[part] + share * (other[part] - own[part]));
+        let mode = |(&own, &other): (&Mode, &Mode)| if own == Mode::Open { other } else { own };
+        Self {
+            impulses: blend(&self.impulses, &other.impulses),
+            torques: self.torques.iter().zip(&other.torques).map(torque).collect(),
+            modes: self.modes.iter().zip(&other.modes).map(mode).collect(),
+            effects: self.effects.iter().zip(&other.effects).map(effect).collect(),
+            error: self.error.max(other.error),
+            export: None,
+            ..*self
+        }
+    }
+
     /// The impulses that the island's rows and ties have now.
     pub fn as_they_are(scene: &Scene, island: &Island) -> Self {
         let rows = island.rows.iter().map(|&row| &scene.rows[row]);
