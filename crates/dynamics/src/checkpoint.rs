@@ -3,11 +3,12 @@
 //! The encoding has no names in it. After any change to `Saved` or to a type within it, raise the format in
 //! `flexcone_formats::checkpoint` if the old one was released, and renew the frozen sample as `docs/batch.md` tells.
 
+use crate::analysis::Pace;
 use crate::body::{BodyState, Carried, Pose};
 use crate::contact::{Neighbours, Pair};
-use crate::joint::Strain;
+use crate::joint::{Six, Strain};
 use crate::model::Instance;
-use crate::step::{Forces, Rhos, State, Tally};
+use crate::step::{Forces, Ledger, Memory, Rhos, State, Tally};
 use crate::{Model, Phases, Report, Simulation, Touch};
 use flexcone_geometry::Collider;
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,16 @@ struct Saved<'a> {
     flows: Cow<'a, [Tally]>,
 }
 
+/// What follows `Saved` from format 2 on.
+#[derive(Serialize, Deserialize)]
+struct Sequel<'a> {
+    ledger: Ledger,
+    memory: Cow<'a, Memory>,
+    pace: Cow<'a, Pace>,
+    rates: Cow<'a, [Six]>,
+    touches: Cow<'a, Option<Vec<Touch>>>,
+}
+
 /// Why bytes are no state of a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Misfit {
@@ -55,11 +66,12 @@ impl Simulation {
             report,
             forces,
             phases,
+            pace,
             controls: _,
             snapshot: _,
             workspaces: _,
         } = self;
-        let State { poses, neighbours, touches, wedged, strain, deepest, stored, rhos, steady, flows } = state;
+        let State { poses, neighbours, touches, wedged, strain, deepest, stored, rhos, steady, flows, ledger, memory } = state;
         let saved = Saved {
             layout: layout(model),
             steps_taken: *steps_taken,
@@ -78,15 +90,22 @@ impl Simulation {
             steady: *steady,
             flows: Borrowed(flows),
         };
-        postcard::to_stdvec(&saved).expect("a vector takes any bytes, and every list knows its length")
+        let (rates, touches) = (Borrowed(&strain.rates[..]), Borrowed(&forces.touches));
+        let sequel = Sequel { ledger: *ledger, memory: Borrowed(memory), pace: Borrowed(pace), rates, touches };
+        postcard::to_stdvec(&(saved, sequel)).expect("a vector takes any bytes, and every list knows its length")
     }
 
     /// Puts a simulation that has not stepped yet into a saved state. On an error it is as it was.
     pub fn restore(&mut self, bytes: &[u8]) -> Result<(), Misfit> {
-        let Ok((saved, [])) = postcard::take_from_bytes::<Saved>(bytes) else { return Err(Misfit::Garbled) };
+        let (saved, rest) = postcard::take_from_bytes::<Saved>(bytes).map_err(|_| Misfit::Garbled)?;
+        let sequel = match postcard::take_from_bytes::<Sequel>(rest) {
+            Ok((sequel, [])) => Some(sequel),
+            _ if rest.is_empty() => None,
+            _ => return Err(Misfit::Garbled),
+        };
         if saved.layout != layout(&self.model) {
             return Err(Misfit::OtherModel);
-        } else if !saved.fits(self) {
+        } else if !saved.fits(self) || sequel.as_ref().is_some_and(|sequel| !sequel.fits(&self.model)) {
             return Err(Misfit::Garbled);
         }
         let pose = |(body, state): (&Instance, Cow<BodyState>)| match state.into_owned() {
@@ -104,10 +123,29 @@ impl Simulation {
             rhos: saved.rhos.into_owned(),
             steady: saved.steady,
             flows: saved.flows.into_owned(),
+            ledger: Ledger::default(),
+            memory: Memory::default(),
         };
         (self.steps_taken, self.steps_inverted, self.phases) = (saved.steps_taken, saved.steps_inverted, saved.phases);
         (self.report, self.forces) = (saved.report.into_owned(), saved.forces.into_owned());
+        if let Some(Sequel { ledger, memory, pace, rates, touches }) = sequel {
+            (self.state.ledger, self.state.memory, self.pace) = (ledger, memory.into_owned(), pace.into_owned());
+            (self.state.strain.rates, self.forces.touches) = (rates.into_owned(), touches.into_owned());
+        } else {
+            // Format 1 has no ledger, so one opens here.
+            self.state.ledger.initial = self.state.energies(&self.model).iter().sum();
+            self.state.strain.rates = vec![Six::zeros(); self.model.joints.len()];
+        }
         Ok(())
+    }
+}
+
+impl Sequel<'_> {
+    fn fits(&self, model: &Model) -> bool {
+        let known = |body: &usize| *body < model.bodies.len();
+        self.pace.fits(model)
+            && self.rates.len() == model.joints.len()
+            && self.touches.iter().flatten().flat_map(|touch| &touch.bodies).all(known)
     }
 }
 

@@ -2,9 +2,10 @@
 
 use crate::joint::Frame;
 use crate::model::{Gate, Gauge, Reading};
+use crate::step::Ledger;
 use crate::{Simulation, Vec3};
 
-const TOTALS: [&str; 16] = [
+const TOTALS: [&str; 19] = [
     "time",
     "kinetic",
     "potential",
@@ -21,6 +22,9 @@ const TOTALS: [&str; 16] = [
     "iterations",
     "factorizations",
     "error",
+    "work",
+    "dissipated",
+    "energy_error",
 ];
 const PROBE_COLUMNS: [&str; 12] = ["x", "y", "z", "vx", "vy", "vz", "wx", "wy", "wz", "fx", "fy", "fz"];
 const REACTION_COLUMNS: [&str; 3] = ["fx", "fy", "fz"];
@@ -80,16 +84,12 @@ impl Simulation {
     }
 
     pub fn history_row(&self) -> Vec<f64> {
-        let (mut kinetic, mut potential, mut elastic) =
-            (0.0, 0.0, self.state.strain.energy(&self.model) + self.state.stored);
+        let ([kinetic, potential, elastic], Ledger { initial, work, dissipated }) = (self.state.energies(&self.model), self.state.ledger);
         let (mut momentum, mut angular) = (Vec3::zeros(), Vec3::zeros());
         for (body, pose) in
             self.model.bodies.iter().zip(&self.state.poses).filter(|(body, pose)| pose.state.present && !body.carried)
         {
             let (state, mass) = (&pose.state, body.form.mass());
-            kinetic += pose.kinetic_energy(&body.form);
-            potential -= mass * self.model.gravity.dot(&state.centre);
-            elastic += pose.shape.elastic_energy;
             momentum += state.velocity * mass;
             angular += state.spin + state.centre.cross(&state.velocity) * mass;
         }
@@ -97,6 +97,7 @@ impl Simulation {
         row.extend(momentum.iter().chain(&angular));
         row.extend([self.state.loaded_contacts() as f64, self.penetration()]);
         row.extend([self.report.iterations as f64, self.report.factorizations as f64, self.report.error]);
+        row.extend([work, dissipated, kinetic + potential + elastic - initial - work + dissipated]);
         for probe in &self.model.probes {
             match &probe.reading {
                 Reading::Point(body, site) => self.body(*body).probe(site, &mut row),

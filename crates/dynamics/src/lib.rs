@@ -2,8 +2,10 @@
 //!
 //! This crate is internal to `flexcone`, and its interface may change in any release.
 
+mod analysis;
 mod body;
 mod checkpoint;
+mod constants;
 mod contact;
 mod function;
 mod history;
@@ -11,6 +13,7 @@ mod joint;
 mod model;
 mod observe;
 mod report;
+mod scheme;
 mod simulation;
 mod step;
 
@@ -30,6 +33,6 @@ pub use model::{
 pub use model::{ContactOptions, Fill, Flow, Zone};
 pub use model::{Field, Spheres};
 pub use observe::{BodyView, Cell, SolidFields, joint_types};
-pub use report::{Failure, Inversion, Overlap, Phases, Report, Shortfall};
+pub use report::{Cause, Event, Watch, Failure, Inversion, Overlap, Phases, Report, Shortfall};
 pub use simulation::Simulation;
 pub use step::Snapshot;

@@ -130,7 +130,7 @@ impl<'a> BodyView<'a> {
         self.pose.axes * stress * self.pose.axes.transpose()
     }
 
-    /// The normal force of the last sub-step's contacts over the present area, at each node.
+    /// The normal force of the last step's contacts over the present area, at each node.
     fn contact_pressures(&self, solid: &Solid) -> Vec<f64> {
         let mut forces = vec![Vec3::zeros(); solid.mesh.nodes.len()];
         for touch in self.touches {
@@ -168,9 +168,9 @@ impl Simulation {
         (0..self.model.bodies.len()).map(|index| self.body(index))
     }
 
-    /// The contacts of the last sub-step, open ones included.
+    /// The contacts of the last step with their mean forces, open ones included.
     pub fn touches(&self) -> &[Touch] {
-        &self.state.touches
+        self.forces.touches.as_ref().unwrap_or(&self.state.touches)
     }
 
     /// The deepest overlap, measured on the surfaces.

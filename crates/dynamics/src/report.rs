@@ -1,5 +1,7 @@
 //! What a step tells its caller.
 
+use crate::constants::HALVINGS;
+use std::ops::ControlFlow;
 use std::time::Instant;
 
 /// Why a step does not count as converged.
@@ -11,7 +13,85 @@ pub enum Shortfall {
     Balance,
     /// The motion could not be shown to keep the bodies apart.
     Geometry,
+    /// Some bodies gained energy that nothing gave them.
+    Energy,
 }
+
+/// Why a trial of a sub-step was dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Truncation,
+    Drift,
+    Gain,
+    Impact,
+    Inertia,
+    Turning,
+    Swinging,
+    Open,
+    Singular,
+    Geometry,
+    Balance,
+    Locking,
+    Solver,
+    Budget,
+}
+
+impl Cause {
+    /// How many times a sub-step is halved for it.
+    pub(crate) fn halvings(self) -> u32 {
+        match self {
+            Self::Turning | Self::Swinging | Self::Open | Self::Singular => HALVINGS[0],
+            Self::Geometry | Self::Balance | Self::Gain => HALVINGS[1],
+            Self::Locking => HALVINGS[2],
+            Self::Solver => HALVINGS[3],
+            Self::Budget | Self::Truncation | Self::Drift | Self::Impact | Self::Inertia => 0,
+        }
+    }
+
+    /// What it amounts to if the shortest sub-step has it too.
+    pub(crate) fn shortfall(self) -> Option<Shortfall> {
+        match self {
+            Self::Turning | Self::Geometry => Some(Shortfall::Geometry),
+            Self::Swinging | Self::Balance => Some(Shortfall::Balance),
+            Self::Budget | Self::Locking | Self::Solver => Some(Shortfall::Solver),
+            Self::Gain => Some(Shortfall::Energy),
+            Self::Open | Self::Singular | Self::Truncation | Self::Drift | Self::Impact | Self::Inertia => None,
+        }
+    }
+}
+
+impl std::fmt::Display for Cause {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Truncation => "the error in time is above the accuracy",
+            Self::Drift => "the energy drifts by more than the accuracy",
+            Self::Gain => "energy comes from nowhere",
+            Self::Impact => "an impact is to be located",
+            Self::Inertia => "inertia plays a part",
+            Self::Turning => "a body near others turns too far",
+            Self::Swinging => "joints swing a light body too fast",
+            Self::Open => "the joints do not close",
+            Self::Singular => "the joints are near a singular position",
+            Self::Geometry => "surfaces may pass through each other",
+            Self::Balance => "the forces do not come into balance",
+            Self::Locking => "the solver fails among joints and contacts",
+            Self::Solver => "the solver misses its tolerance",
+            Self::Budget => "the solver has used up its iterations",
+        })
+    }
+}
+
+/// What happens within a step.
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    /// A sub-step was accepted, and ends at this time.
+    Advanced { time: f64 },
+    /// A trial from this time is taken again, shorter or by another method. `body` is one of the island at fault.
+    Retried { time: f64, length: f64, cause: Cause, body: Option<&'a str> },
+}
+
+/// Hears of each event, and may cancel the step.
+pub type Watch<'a> = &'a mut (dyn FnMut(Event) -> ControlFlow<()> + Send);
 
 /// Two bodies that overlap.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]

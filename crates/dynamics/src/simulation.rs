@@ -1,17 +1,22 @@
 //! A model in motion.
 
-use crate::body::Pose;
+use crate::analysis::{Controller, Covered, Pace};
+use crate::body::{Instants, Pose};
 use crate::function::Span;
 use crate::joint::{Linkage, Mobility};
 use crate::model::Controls;
 use crate::report::out_of_range;
-use crate::step::{Forces, Snapshot, State, Stepper, Workspaces};
+use crate::step::{Forces, Snapshot, State, System, Workspaces, with_a_thread_awake};
 use crate::{Drive, Fault, Load};
-use crate::{Failure, Inversion, Model, Overlap, Phases, Report};
+use crate::{Failure, Inversion, Model, Overlap, Phases, Report, Watch};
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 /// With this many bodies, the freed lists that the heap would keep add much to the peak memory.
 const CROWD: usize = 10_000;
+
+/// With this many nodes in solids, a step has work for a second thread throughout.
+const BUSY_NODES: usize = 1000;
 
 /// Elements get this many steps to recover from inversion, or one over this of the run if that is longer.
 const RECOVERY: (u64, u64) = (20, 10);
@@ -20,6 +25,7 @@ const RECOVERY: (u64, u64) = (20, 10);
 pub struct Simulation {
     pub(crate) model: Arc<Model>,
     pub(crate) state: State,
+    pub(crate) pace: Pace,
     pub(crate) controls: Controls,
     pub(crate) steps_taken: u64,
     /// The latest steps in a row that ended with inverted elements.
@@ -48,6 +54,7 @@ impl Simulation {
         let simulation = Self {
             state: State::new(&model, poses),
             controls: Controls::new(&model),
+            pace: Pace::default(),
             steps_taken: 0,
             report: Report::default(),
             steps_inverted: 0,
@@ -65,13 +72,21 @@ impl Simulation {
 
     /// Takes one step of the model. On failure the state is as it was.
     pub fn step(&mut self) -> Result<Report, Failure> {
-        let time = self.time();
-        let mut stepper =
-            Stepper::new(&self.model, &self.controls, self.steps_taken, &mut self.workspaces, &mut self.phases);
-        let wanted = |converged| self.model.export().wants(self.steps_taken + 1, converged);
-        stepper.snapshot = wanted(false).then(Snapshot::default);
-        let state = stepper.step(&self.state).map_err(|cause| Failure { time, cause })?;
-        let Stepper { mut report, forces, snapshot, .. } = stepper;
+        self.step_watched(&mut |_| ControlFlow::Continue(())).map(Option::unwrap_or_default)
+    }
+
+    /// The same with a `watch`. If that cancels the step, there is no report and the state is as it was.
+    pub fn step_watched(&mut self, watch: Watch) -> Result<Option<Report>, Failure> {
+        let (time, model, controls) = (self.time(), &*self.model, &self.controls);
+        let (workspaces, phases) = (&mut self.workspaces, &mut self.phases);
+        let mut system = System { model, controls, workspaces, phases, report: Report::default() };
+        let wanted = |converged| model.export().wants(self.steps_taken + 1, converged);
+        let controller = Controller::new(&mut system, &self.pace, self.steps_taken, watch);
+        let cover = || controller.cover(&self.state, wanted(false));
+        let busy = self.state.poses.iter().map(|pose| pose.state.displacements.len()).sum::<usize>() >= BUSY_NODES;
+        let covered = if busy { with_a_thread_awake(cover) } else { cover() }.map_err(|cause| Failure { time, cause })?;
+        let Some(Covered { state, pace, forces, snapshot }) = covered else { return Ok(None) };
+        let mut report = system.report;
         let snapshot = snapshot.filter(|_| wanted(report.shortfall.is_none()));
         report.inverted = state.inversions(&self.model);
         let steps_inverted = self.allow_inversion(&report.inverted).map_err(|cause| Failure { time, cause })?;
@@ -81,7 +96,8 @@ impl Simulation {
             return Err(Failure { time, cause: out_of_range(format!("`{column}` is not finite")) });
         }
         (self.steps_taken, self.steps_inverted, self.snapshot) = (self.steps_taken + 1, steps_inverted, snapshot);
-        Ok(self.report.clone())
+        self.pace = pace;
+        Ok(Some(self.report.clone()))
     }
 
     /// The steps in a row with inverted elements, this one included; or why they have had their time to recover.
@@ -124,7 +140,7 @@ impl Simulation {
     /// How the joints let the model move from where it is.
     pub fn mobility(&self) -> Result<Mobility, String> {
         let span = Span { start: self.time(), end: self.time() + self.model.step, h: self.model.step };
-        let linkage = Linkage::new(&self.model, &self.controls.drives, &self.state.poses, &self.state.strain, span)?;
+        let linkage = Linkage::new(&self.model, &self.controls.drives, Instants::at_rest(&self.state.poses), (&self.state.strain, |_| 0.0), span)?;
         linkage.mobility().map_err(out_of_range)
     }
 

@@ -39,7 +39,8 @@ impl Motion<'_> {
     pub fn rebalance(&mut self, contact: &[Vec3]) -> Result<Balance, Error> {
         let Some(solid) = &self.form.solid else { return Ok(Balance::Met) };
         let residual = self.residual();
-        let (unbalanced, energy) = self.imbalance(residual.clone(), contact);
+        let [unbalanced, correction] = self.imbalance(residual.clone(), contact);
+        let energy = dot(&unbalanced, &correction).abs();
         let (response, allowed) = self.response_and_allowance(solid);
         if energy <= allowed {
             self.unsettled = 0.0;
@@ -71,19 +72,14 @@ impl Motion<'_> {
         self.unsettled < DAMPED_IMBALANCE
     }
 
-    /// The unbalanced impulses on the free unknowns, and twice the energy of the correction that they call for.
-    /// Also finds the supports' reactions.
-    pub(super) fn imbalance(&mut self, mut unbalanced: Vec<Vec3>, contact: &[Vec3]) -> (Vec<Vec3>, f64) {
+    /// θ times the unbalanced impulses, and the correction of the free unknowns that they call for.
+    pub(super) fn imbalance(&self, mut unbalanced: Vec<Vec3>, contact: &[Vec3]) -> [Vec<Vec3>; 2] {
         unbalanced.iter_mut().zip(contact).for_each(|(sum, impulse)| *sum += impulse * self.weights.theta);
         let mut correction = unbalanced.clone();
         self.restraint().iter().for_each(|restraint| restraint.confine(&mut correction));
         self.block.solve(&mut correction);
-        if let Some(holding) = &mut self.holding {
-            holding.react(&unbalanced, &correction);
-            holding.restraint.confine(&mut unbalanced);
-        }
-        let energy = dot(&unbalanced, &correction).abs();
-        (unbalanced, energy)
+        self.restraint().iter().for_each(|restraint| restraint.confine(&mut correction));
+        [unbalanced, correction]
     }
 
     /// The body's elastic response, and the imbalance that the step may keep. Both are twice an energy.

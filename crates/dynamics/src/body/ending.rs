@@ -36,9 +36,9 @@ impl Motion<'_> {
 
     /// Closes the passes, under the rows' final DP. Adds the supports' impulses to `reactions`.
     pub fn conclude(&mut self, rows: &[Vec3], reactions: &mut BTreeMap<usize, Vec3>) {
-        if self.holding.is_some() {
-            self.imbalance(self.residual(), rows);
-            self.holding.iter().for_each(|own| own.add_reactions(&self.start.axes, self.weights.theta.recip(), reactions));
+        if let Some(holding) = &self.holding {
+            let [unbalanced, correction] = self.imbalance(self.residual(), rows);
+            holding.react([&unbalanced, &correction], &(self.start.axes / self.weights.theta), reactions);
         } else if self.weights.extrapolates() {
             // The unknowns take torques about the shape at the start, and the nodes have moved since.
             let on = |node: usize, list: &[Vec3]| list.get(NODES + node).copied().unwrap_or_default();
@@ -50,11 +50,14 @@ impl Motion<'_> {
         }
     }
 
+    pub fn filters(&self) -> bool {
+        self.weights.filters() && self.past.is_some_and(|past| !past.mean.is_empty())
+    }
+
     /// Takes out of `end` the velocity of vibration that the step does not resolve: v⁺ becomes ṽ + H⁻¹M(v⁺ − ṽ), where
     /// ṽ follows from the mean velocities of this step and the last.
-    pub fn filter(&mut self, end: &mut Pose, reactions: &mut BTreeMap<usize, Vec3>) {
-        let known = |past: &&Past| self.weights.filters() && !past.mean.is_empty();
-        let Some(past) = self.past.filter(known) else { return };
+    pub fn filter(&self, end: &mut Pose, reactions: &mut BTreeMap<usize, Vec3>) {
+        let Some(past) = self.past.filter(|_| self.filters()) else { return };
         let reach = self.h / (self.h + past.length);
         let mut excess = self.extrapolated();
         excess[..NODES].fill(Vec3::zeros());
@@ -95,16 +98,13 @@ impl Motion<'_> {
     }
 
     /// Adds to `end` the `response` H⁻¹DP to `impulses` in its axes.
-    pub fn strike(&mut self, end: &mut Pose, [impulses, response]: [&[Vec3]; 2], reactions: &mut BTreeMap<usize, Vec3>) {
+    pub fn strike(&self, end: &mut Pose, [impulses, response]: [&[Vec3]; 2], reactions: &mut BTreeMap<usize, Vec3>) {
         self.react(impulses, response, reactions);
         self.add_velocities(end, self.in_mean_axes(response.into()));
     }
 
-    fn react(&mut self, impulses: &[Vec3], response: &[Vec3], reactions: &mut BTreeMap<usize, Vec3>) {
-        if let Some(holding) = self.holding.as_mut().filter(|_| !impulses.is_empty()) {
-            holding.react(impulses, response);
-            holding.add_reactions(&self.start.axes, 1.0, reactions);
-        }
+    fn react(&self, impulses: &[Vec3], response: &[Vec3], reactions: &mut BTreeMap<usize, Vec3>) {
+        self.holding.iter().for_each(|holding| holding.react([impulses, response], &self.start.axes, reactions));
     }
 
     fn add_velocities(&self, end: &mut Pose, mut change: Vec<Vec3>) {

@@ -16,8 +16,6 @@ pub(super) struct Holding<'a> {
     /// ever after a kink in the motion.
     slips: Vec<Vec3>,
     pub rows: Vec<BlockRow>,
-    /// The supports' impulse in the last solve, which in a pass is θ times the true one.
-    reactions: Vec<Vec3>,
 }
 
 impl<'a> Holding<'a> {
@@ -45,7 +43,7 @@ impl<'a> Holding<'a> {
             prescribed.push(mean);
             slips.push(mean - first - (last - first) * theta);
         }
-        Ok(Self { restraint, prescribed, slips, rows: Vec::new(), reactions: Vec::new() })
+        Ok(Self { restraint, prescribed, slips, rows: Vec::new() })
     }
 
     /// Each held unknown with its slip.
@@ -68,21 +66,14 @@ impl<'a> Holding<'a> {
         steps.for_each(|(unknown, step)| residual[unknown] += step);
     }
 
-    /// Takes the reactions that balance the impulses `unbalanced` once the free unknowns have changed by `correction`.
-    /// They then obey Newton's law for the whole body exactly, whatever imbalance the passes leave.
-    pub fn react(&mut self, unbalanced: &[Vec3], correction: &[Vec3]) {
-        let reaction = |(row, unknown): (&BlockRow, usize)| {
-            let whole =
-                row.iter().map(|(column, block)| block * correction[*column]).sum::<Vec3>() - unbalanced[unknown];
-            whole - self.restraint.freedoms[unknown] * whole
-        };
-        self.reactions = self.rows.iter().zip(self.slips().map(|(unknown, _)| unknown)).map(reaction).collect();
-    }
-
-    /// Adds `factor` times each support's reaction to `totals`, in world axes.
-    pub fn add_reactions(&self, axes: &crate::Mat3, factor: f64, totals: &mut BTreeMap<usize, Vec3>) {
-        for (held, reaction) in self.restraint.held.iter().zip(&self.reactions) {
-            let world = axes * reaction * factor;
+    /// Adds to `totals`, through `to_world`, the reactions that balance the impulses `unbalanced` once the free unknowns
+    /// have changed by `correction`. They then obey Newton's law for the whole body, whatever imbalance the passes leave.
+    pub fn react(&self, [unbalanced, correction]: [&[Vec3]; 2], to_world: &crate::Mat3, totals: &mut BTreeMap<usize, Vec3>) {
+        for (held, row) in self.restraint.held.iter().zip(&self.rows) {
+            let unknown = NODES + held.node;
+            let whole = row.iter().map(|(column, block)| block * correction[*column]).sum::<Vec3>()
+                - unbalanced.get(unknown).copied().unwrap_or_default();
+            let world = to_world * (whole - self.restraint.freedoms[unknown] * whole);
             for (axis, support) in held.supports.iter().enumerate() {
                 support.iter().for_each(|&support| totals.entry(support).or_default()[axis] += world[axis]);
             }

@@ -279,6 +279,18 @@ impl Row {
         self.frame() * (of_side(0) + of_side(1))
     }
 
+    /// The part of Dᵀy that comes of a carried body.
+    pub fn carried_velocity<'a>(&self, poses: &[Pose], unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
+        let carried = self.sides().filter(|(_, own)| own.carried);
+        carried.map(|(side, own)| self.map(side, poses) * own.attachment.velocity(unknowns(self.pair[side]))).sum()
+    }
+
+    /// Whether the torque against its rolling is at its bound.
+    pub fn is_rolling(&self) -> bool {
+        let bound = self.interface.rolling_resistance * (self.impulse.x + self.pull);
+        self.rolls && self.torque_in_frame().norm() > (1.0 - 1e-3) * bound
+    }
+
     /// The rate of rolling about the tangents, if it resists that.
     pub fn spin<'a>(&self, poses: &[Pose], unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
         let moves = |&side: &usize| self.rolls && (self.is_free(side) || self.sides().any(|(own, _)| own == side));
@@ -513,6 +525,16 @@ impl Row {
             part => matches!(part, Part::Face(_)),
         });
         colliders[side].point(&anchors[side], &(self.normal * -SIGNS[side]))
+    }
+
+    /// Gives the `touch` of the passes what the projection has made of this row.
+    pub fn amend_touch(&self, touch: &mut Touch, (impulse, [y, z], mode): (Vec3, [f64; 2], Mode), duration: f64) {
+        let frame = self.frame() / duration;
+        touch.force += frame.tr_mul(&(impulse - self.impulse));
+        touch.torque += frame.tr_mul(&(Vec3::new(0.0, y, z) - self.torque_in_frame()));
+        if mode != Mode::Open {
+            (touch.mode, touch.normal) = (mode, self.normal);
+        }
     }
 
     /// The contact as it stands at `end`.

@@ -10,9 +10,14 @@ use crate::{Mat3, Vec3};
 impl Linkage<'_> {
     /// The impulse on each joint's coordinates.
     pub(super) fn impulses(&self) -> Vec<Six> {
+        self.gathered(self.ties.iter().map(|tie| tie.impulse).enumerate())
+    }
+
+    /// The same for given impulses on some ties.
+    fn gathered(&self, ties: impl Iterator<Item = (usize, Vec3)>) -> Vec<Six> {
         let mut impulses = vec![Six::zeros(); self.joints.len()];
-        for tie in &self.ties {
-            tie.link.parts.iter().for_each(|(joint, weights)| impulses[*joint] += weights.tr_mul(&tie.impulse));
+        for (tie, impulse) in ties {
+            self.ties[tie].link.parts.iter().for_each(|(joint, weights)| impulses[*joint] += weights.tr_mul(&impulse));
         }
         impulses
     }
@@ -54,10 +59,13 @@ impl Linkage<'_> {
 
     /// Adds the rows' DP, held unknowns included, to the `loads` of the bodies that have supports.
     pub fn load_supported(&self, poses: &[Pose], loads: &mut [Vec<Vec3>]) {
-        if !self.model.supports.is_empty() {
-            let (impulses, supported) = (self.impulses(), |body: usize| self.model.bodies[body].restraint.is_some());
-            self.spread(poses, supported, |joint, side| self.wrench(joint, side, &impulses[joint]), loads);
-        }
+        self.load_supported_by(self.ties.iter().map(|tie| tie.impulse).enumerate(), poses, loads);
+    }
+
+    /// The same for given impulses on some ties.
+    pub fn load_supported_by(&self, ties: impl Iterator<Item = (usize, Vec3)>, poses: &[Pose], loads: &mut [Vec<Vec3>]) {
+        let (impulses, supported) = (self.gathered(ties), |body: usize| self.model.bodies[body].restraint.is_some());
+        self.spread(poses, supported, |joint, side| self.wrench(joint, side, &impulses[joint]), loads);
     }
 
     /// h² times the stiffness that the joints' forces give to the turning of each body, in its axes.

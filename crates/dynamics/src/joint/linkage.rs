@@ -228,6 +228,11 @@ impl<'a> Linkage<'a> {
         (tie.link.combine(|joint| self.joints[joint].defect) - tie.link.wanted) / self.h
     }
 
+    /// The rates that a tie's rigid rows ask of its free bodies.
+    pub fn imposed_rates(&self, tie: usize) -> Vec3 {
+        -self.offset(&self.ties[tie])
+    }
+
     /// Holds a solved motion against the joints, and prepares the next pass.
     pub fn check<'u>(&mut self, mean: impl Fn(usize) -> &'u [Vec3] + Sync, ends: &[&Pose]) -> Result<Closure, Error> {
         let (model, settings) = (self.model, self.settings());

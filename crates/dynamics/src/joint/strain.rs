@@ -10,7 +10,8 @@ use crate::model::Model;
 pub(crate) struct Strain {
     /// Each joint's coordinates. Only the whole turns of its twist do not follow from the poses.
     pub coordinates: Vec<Six>,
-    /// Their mean rates in the last step.
+    /// Their mean rates in the last step. A checkpoint keeps them apart.
+    #[serde(skip)]
     pub rates: Vec<Six>,
     /// The force in each slot, for a warm start.
     pub forces: Vec<Vec3>,
@@ -36,7 +37,7 @@ impl Strain {
 
 impl Design {
     /// Of its spring and its compliance, along each coordinate.
-    pub(super) fn stiffness(&self) -> Six {
+    pub fn stiffness(&self) -> Six {
         let own = self.kind.coordinate().map_or(Six::zeros(), |at| Six::ith(at, self.spring[0]));
         own + self.compliance.map(|compliance| if compliance > 0.0 { compliance.recip() } else { 0.0 })
     }

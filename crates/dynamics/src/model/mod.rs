@@ -265,6 +265,14 @@ impl Model {
         body.filter(|&body| self.bodies[body].form.inertia.is_some())
     }
 
+    /// Whether anything in it can store elastic energy.
+    pub(crate) fn is_elastic(&self) -> bool {
+        self.bodies.iter().any(|body| body.form.solid.is_some())
+            || self.joints.iter().any(|pin| pin.design.stiffness().max() > 0.0)
+            || self.interface.compliance > 0.0
+            || self.overrides.iter().any(|own| own.options.compliance.is_some_and(|compliance| compliance > 0.0))
+    }
+
     /// The fixed bodies that trajectories move, each with its joint.
     pub(crate) fn carriers(&self) -> impl Iterator<Item = (usize, (&Pin, &Trajectory))> {
         let carrying = self.joints.iter().filter(|pin| pin.carries);

@@ -67,7 +67,6 @@ pub fn run(
     }
     let unwritten = |error: WriteError| Exit::other(format!("{error}. Then go on with --resume"));
     let mut progress = Progress::new(simulation.steps_taken(), steps, &brief(simulation.time()));
-    let mut touched = !simulation.touches().is_empty();
     let ending = loop {
         if simulation.steps_taken() >= steps {
             break Ending::Done;
@@ -81,7 +80,6 @@ pub fn run(
             Ok(report) => report,
             Err(failure) => break Ending::Failed(failure.to_string()),
         };
-        touched |= !simulation.touches().is_empty();
         results.summary.add(&simulation, &report);
         warnings(&simulation, &report, &results.summary).iter().for_each(|line| progress.say(line));
         if report.locked_substeps > 0 && results.summary.locked_substeps == report.locked_substeps {
@@ -96,14 +94,13 @@ pub fn run(
     };
     drop(progress);
     let summary = results.finish(&simulation, ending.clone()).map_err(unwritten)?;
-    conclude(&simulation, summary, ending, touched, folder)
+    conclude(&simulation, summary, ending, folder)
 }
 
 fn conclude(
     simulation: &Simulation,
     summary: Summary,
     ending: Ending,
-    touched: bool,
     folder: &Path,
 ) -> Result<(), Exit> {
     let Summary { steps, unconverged_steps, stepping_seconds, largest_penetration, .. } = summary;
@@ -116,16 +113,6 @@ fn conclude(
         say(&format!(
             "warning: {} of {steps} steps had inverted elements, whose stresses mean nothing",
             summary.inverted_steps
-        ));
-    }
-    if let Some((solid, needed)) = simulation.model().stress_tolerance()
-        && touched
-        && needed < simulation.model().tolerance()
-    {
-        say(&format!(
-            "note: `{solid}` is too stiff for this tolerance to fix how its contacts share their load. The motion and \
-             net forces hold; for its stresses, use solver.tolerance = 1e{} or a shorter step",
-            needed.log10().floor()
         ));
     }
     let collection = folder.join("results.pvd");
@@ -174,6 +161,7 @@ fn warnings(simulation: &Simulation, report: &Report, summary: &Summary) -> Vec<
                 simulation.model().tolerance()
             ),
             Shortfall::Balance => "the forces in solids or joints are out of balance; shorten time.step".into(),
+            Shortfall::Energy => "bodies gained energy that nothing gave them; shorten time.step".into(),
             Shortfall::Geometry => format!(
                 "bodies may have passed through each other (overlap {:.1e}); shorten time.step",
                 simulation.penetration()

@@ -1,0 +1,87 @@
+//! An island's errors in one sub-step, each over what `time.accuracy` allows.
+
+use super::tracks::{Acceleration, Pace, mass_norm};
+use crate::Vec3;
+use crate::constants::{ENERGY_SHARE, PHASE_ERROR, SHORTEST_SHARE, VISIBLE_ROWS};
+use crate::model::Model;
+use crate::scheme::{Method, Scheme};
+use crate::step::{Account, State};
+use std::f64::consts::TAU;
+
+/// Each ratio grows as the square of the sub-step's length.
+#[derive(Default)]
+pub(super) struct Errors {
+    pub truncation: f64,
+    /// Of energy that came from nowhere, and that went nowhere.
+    pub gain: f64,
+    pub loss: f64,
+    /// Whether inertia played no part.
+    pub is_static: bool,
+    /// Those of its bodies, if the sub-step was smooth and long enough to tell them.
+    pub accelerations: Vec<Acceleration>,
+}
+
+/// One over the angular frequency of the fastest motion that the history can show.
+fn visible_time(model: &Model) -> f64 {
+    VISIBLE_ROWS * model.step / TAU
+}
+
+/// The sub-step that takes even that motion within the accuracy. Faster ones are not followed.
+pub(super) fn resolving_length(model: &Model, is_elastic: bool) -> f64 {
+    visible_time(model) * (model.accuracy() / PHASE_ERROR[usize::from(is_elastic)]).sqrt()
+}
+
+impl Errors {
+    pub fn new(model: &Model, (pace, scheme): (&Pace, &Scheme), account: &Account, states: [&State; 2], h: f64) -> Self {
+        if account.has_grains {
+            return Self::default();
+        }
+        let (accuracy, rows) = (model.accuracy(), h / model.step);
+        let theta = scheme.between(account.bodies.iter().copied()).theta;
+        // A first-order step errs by a share of h² fᵀM⁻¹f in any swing, and the push on old overlap by a small one.
+        let falling = (0.01 + (2.0 * theta - 1.0) / 6.0) * h * h * account.loading;
+        let share = ENERGY_SHARE * accuracy * rows.max(SHORTEST_SHARE) + 10.0 * account.tolerance;
+        let allowed = share * (account.kinetic + account.stored) + falling + account.noise;
+        let created = account.change - account.work + account.damped;
+        let mut errors = Self {
+            gain: if model.stabilization.bounds_overlap() { (created - account.swing.max(0.0)) / allowed } else { 0.0 },
+            ..Self::default()
+        };
+        if model.theta.is_some() || pace.is_heap(account) {
+            return errors;
+        }
+        // yᵀM y h²/ΔxᵀK Δx is 1/ω², and inertia changes the answer by 1/(ω step)².
+        let still = accuracy.powi(3) * 2.0 * account.stored + (1e-2 * accuracy * h).powi(2) * account.loading;
+        errors.is_static = account.moving <= accuracy * account.straining / (rows * rows) + still;
+        let first_order = pace.of(account).any(|(_, track)| matches!(track.method, Method::Static | Method::Heap));
+        let floor = resolving_length(model, account.is_elastic);
+        if account.impact.is_none() && h >= floor / 2.0 {
+            let of_body = |&body: &usize| Acceleration::new(model, body, states.map(|state| &state.poses[body]), h);
+            errors.accelerations = account.bodies.iter().map(of_body).collect();
+        }
+        if account.is_forced && !(errors.is_static && (first_order || !account.is_elastic)) {
+            let jerk = errors.relative_jerk(model, pace, account, (states[1], h));
+            // The rate of a motion errs by C (ωh)², and ω is the jerk over the amplitude of the acceleration.
+            errors.truncation = (h / floor).powi(2) * jerk.map_or(1.0, |jerk| (jerk * visible_time(model)).min(1.0));
+            errors.loss = if first_order { 0.0 } else { -(created + account.dissipated) / allowed };
+        }
+        errors
+    }
+
+    fn relative_jerk(&self, model: &Model, pace: &Pace, account: &Account, (end, h): (&State, f64)) -> Option<f64> {
+        let (mut jerk, mut peak, mut speed) = (0.0, 0.0, 0.0);
+        for (at, (body, track)) in pace.of(account).enumerate() {
+            let own = self.accelerations.get(at).filter(|_| !track.acceleration.is_empty())?;
+            let change: Vec<Vec3> = own.values.iter().zip(&*track.acceleration).map(|(now, before)| now - before).collect();
+            jerk += mass_norm(model, body, &end.poses[body], &change) / (track.age + h / 2.0).powi(2);
+            peak += track.peak.max(own.square);
+            speed += end.poses[body].shape.mass * end.poses[body].state.velocity.norm_squared();
+        }
+        // Accelerations are known no better than the solver balances the loads and keeps the velocities.
+        let (accuracy, time) = (model.accuracy(), visible_time(model));
+        let blur = account.tolerance / accuracy;
+        let unknown = accuracy.max(blur).powi(2) * account.loading
+            + (blur * blur * 2.0 * account.kinetic + 1e-20 * (speed + account.kinetic) + account.noise) / (time * time);
+        Some((jerk / (peak + unknown)).sqrt())
+    }
+}

@@ -1,0 +1,103 @@
+//! The numbers that govern a step, each with its derivation or source. None has a unit.
+
+// The default scheme and its controller.
+
+/// The relative error in time that plots and design margins do not show.
+pub const DEFAULT_ACCURACY: f64 = 1e-3;
+/// A history shows a motion that has this many rows in a period.
+pub const VISIBLE_ROWS: f64 = 10.0;
+/// ν. With it, the three roots of the scheme's characteristic polynomial all go to zero as ωh grows.
+pub const STRAIN_DAMPING: f64 = 1.0 / 6.0;
+/// C, where a frequency errs by C (ωh)²: that of the midpoint rule, and that with the damping ν.
+pub const PHASE_ERROR: [f64; 2] = [1.0 / 12.0, 0.25];
+/// The usual margin and the largest growth of a step controller (Hairer, Nørsett and Wanner, 1993, II.4).
+pub const SAFETY: f64 = 0.9;
+pub const GROWTH: f64 = 4.0;
+/// The steps over which the amplitude of an acceleration is remembered: ten visible periods.
+pub const PEAK_MEMORY: f64 = 10.0 * VISIBLE_ROWS;
+/// The share of the accuracy by which one step may change an island's energy. A visible swing takes a few steps from
+/// rest to full speed, and the error of a symmetric scheme turns back after that.
+pub const ENERGY_SHARE: f64 = 0.25;
+/// A sub-step gets its part of that, but no less than this: a corner in the motion errs however short the step is.
+pub const SHORTEST_SHARE: f64 = 1.0 / 64.0;
+/// A body that moves by less than this share of its size in a step is at rest, as it is within `NOTICEABLE_OVERLAP`.
+pub const STILLNESS: f64 = NOTICEABLE_OVERLAP;
+/// An impact matters if, taken a whole step late, it would misplace a body by this share of the accuracy.
+pub const NOTICEABLE_IMPACT: f64 = 0.1;
+/// Impacts are counted over about one visible period.
+pub const IMPACT_MEMORY: f64 = VISIBLE_ROWS;
+/// With more than one or two in each row, the history no longer shows them apart. The second count ends a heap.
+pub const HEAP_IMPACTS: [f64; 2] = [16.0, 2.0];
+/// Fewer bodies than this are followed to second order however they rattle.
+pub const HEAP_BODIES: usize = 4;
+/// How often a sub-step is halved for a cause that a short enough one is sure to cure; for one that it should cure; for
+/// a lock; and for a solver that stalls, which it seldom helps. These bound the work spent on a step that falls short.
+pub const HALVINGS: [u32; 4] = [14, 10, 8, 3];
+
+// Loads within a sub-step.
+
+/// Adaptive quadrature starts from this many panels, so that it sees a pulse a hundredth of the step wide.
+pub const QUADRATURE_PANELS: usize = 16;
+/// Its bisections, which place a jump to a millionth of a panel, and its relative tolerance to match.
+pub const QUADRATURE_DEPTH: u32 = 20;
+pub const QUADRATURE_TOLERANCE: f64 = 1e-6;
+
+// The passes.
+
+/// Newton's method has failed if this many passes do not settle.
+pub const MOST_PASSES: usize = 32;
+/// The share of the accuracy that it may leave in the forces (Hairer and Wanner, 1996, IV.8).
+pub const NEWTON_SHARE: f64 = 0.1;
+/// The passes in which a row may be loosened. Later ones only tighten, so that the passes cannot circle.
+pub const RELAXING_PASSES: i32 = 6;
+/// The share of the accuracy by which a contact that sticks may slip, relative to its travel. Slips add up over a run.
+pub const CREEP: f64 = 1e-2;
+/// h²K over the inertia up to which an explicit stiffness is taken as it is. It is stable up to 4.
+pub const RESOLVED_SWING: f64 = 1.0;
+/// The factor by which that ratio may grow before H allows for it anew, which keeps it below 4.
+pub const OUTGROWN: f64 = 1.5;
+/// The compliance of contacts that friction locks against a joint, relative to that of their island's mass. Rigid ones
+/// have no solution where the joint's curved path leads into them. It changes other motions by as much.
+pub const YIELD: f64 = 1e-2;
+/// Contacts yield if the solver still fails after this many halvings, or if joints stay open after that many.
+pub const UNSOLVED_HALVINGS: u32 = 1;
+pub const OPEN_HALVINGS: u32 = 8;
+
+// The solver's tolerance.
+
+/// That of a pass whose rows or forces may still change. It tells open contacts from closed ones.
+pub const ROUGH_TOLERANCE: f64 = 1e-3;
+/// That of grains, whose forces scatter from one packing to the next by far more.
+pub const GRAIN_TOLERANCE: f64 = 1e-3;
+/// The relative error that it may leave in the forces that stiff solids share.
+pub const LOAD_SHARING: f64 = 1e-2;
+/// What rounding lets the solver reach.
+pub const FINEST_TOLERANCE: f64 = 1e-14;
+/// It is tightened no further than this to keep its error from showing as overlap.
+pub const TIGHTEST_TOLERANCE: f64 = 1e-11;
+/// Sweeps that stall short of a tightened one start afresh this many times before a factor is tried.
+pub const STALLS: usize = 4;
+/// Up to this one, its error stays within `ALLOWED_OVERLAP` while bodies move by less than their size in a step.
+pub const EXACT_TOLERANCE: f64 = ALLOWED_OVERLAP;
+/// Bodies are grains if this many have masses within this factor of theirs, which is a factor of three in size.
+pub const FEWEST_GRAINS: usize = 100;
+pub const GRAIN_MASS_RATIO: f64 = 30.0;
+/// About √(`GRAIN_TOLERANCE`/`EXACT_TOLERANCE`): the most by which a loose tolerance widens the overlaps below.
+pub const GRAIN_LAXITY: f64 = 3.0;
+
+// Lengths in contact, as shares of the thinner body.
+
+/// What the digits of a deck or a mesh file leave in doubt.
+pub const NOTICEABLE_OVERLAP: f64 = 1e-6;
+/// What a step may leave: a tenth of the default accuracy.
+pub const ALLOWED_OVERLAP: f64 = DEFAULT_ACCURACY / 10.0;
+/// What may build up over many steps: that accuracy.
+pub const EXCESSIVE_OVERLAP: f64 = DEFAULT_ACCURACY;
+/// Between edges that are flat at rest: a few times what a step may leave, and in fast deformation just short of the core.
+pub const MINOR_OVERLAP: [f64; 2] = [3e-4, 7e-3];
+/// Surfaces have crossed beyond this depth, which is that of `EXCESSIVE_OVERLAP` at the square of `GRAIN_LAXITY`.
+pub const CORE_DEPTH: f64 = 9e-3;
+/// Features within this gap are contacts. It is several cores, and too little to reach past a thin body.
+pub const REACH: f64 = 0.05;
+/// The cosine within which two normals are those of one contact. It is a little more than a sub-step's largest turn.
+pub const ALIGNED: f64 = 0.9;
