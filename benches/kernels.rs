@@ -73,7 +73,12 @@ fn element(limit: f64) {
     let steel = Substance { density: 7850.0, elastic: Elastic::new(Law::Corotational, 2e11, 0.3), damping: 0.0 };
     let bar = Continuum::new(&mesh, vec![steel], vec![0; mesh.tets.len()]);
     let bent = bar.deformations(&mesh.nodes.iter().map(|node| Vec3::z() * 0.01 * node.x * node.x).collect::<Vec<_>>());
-    let factors = Tangent { mass: 1.0, stiffness: 1e-4, blend: Blend { theta: 1.0, rate: 100.0, damping: 0.0 }, tension_only: false };
+    let factors = Tangent {
+        mass: 1.0,
+        stiffness: 1e-4,
+        blend: Blend { theta: 1.0, rate: 100.0, damping: 0.0 },
+        tension_only: false,
+    };
     let mut rows: Vec<_> = (0..mesh.nodes.len()).map(|node| vec![Mat3::zeros(); bar.neighbours(node).len()]).collect();
     let mut rows: Vec<&mut [Mat3]> = rows.iter_mut().map(Vec::as_mut_slice).collect();
     let seconds = least_seconds(500, || bar.add_tangent([&bent; 2], factors, &mut rows)) / mesh.tets.len() as f64;

@@ -71,7 +71,8 @@ impl Simulation {
             snapshot: _,
             workspaces: _,
         } = self;
-        let State { poses, neighbours, touches, wedged, strain, deepest, stored, rhos, steady, flows, ledger, memory } = state;
+        let State { poses, neighbours, touches, wedged, strain, deepest, stored, rhos, steady, flows, ledger, memory } =
+            state;
         let saved = Saved {
             layout: layout(model),
             steps_taken: *steps_taken,

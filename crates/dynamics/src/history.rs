@@ -84,7 +84,8 @@ impl Simulation {
     }
 
     pub fn history_row(&self) -> Vec<f64> {
-        let ([kinetic, potential, elastic], Ledger { initial, work, dissipated }) = (self.state.energies(&self.model), self.state.ledger);
+        let ([kinetic, potential, elastic], Ledger { initial, work, dissipated }) =
+            (self.state.energies(&self.model), self.state.ledger);
         let (mut momentum, mut angular) = (Vec3::zeros(), Vec3::zeros());
         for (body, pose) in
             self.model.bodies.iter().zip(&self.state.poses).filter(|(body, pose)| pose.state.present && !body.carried)

@@ -33,6 +33,6 @@ pub use model::{
 pub use model::{ContactOptions, Fill, Flow, Zone};
 pub use model::{Field, Spheres};
 pub use observe::{BodyView, Cell, SolidFields, joint_types};
-pub use report::{Cause, Event, Watch, Failure, Inversion, Overlap, Phases, Report, Shortfall};
+pub use report::{Cause, Event, Failure, Inversion, Overlap, Phases, Report, Shortfall, Watch};
 pub use simulation::Simulation;
 pub use step::Snapshot;

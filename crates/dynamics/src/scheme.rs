@@ -91,7 +91,10 @@ impl Scheme {
     pub fn between(&self, bodies: impl IntoIterator<Item = usize>) -> Weights {
         let key = |weights: &Weights| (weights.theta, weights.damping, -weights.lead);
         let each = bodies.into_iter().map(|body| self.of(body));
-        each.reduce(|most, own| if key(&own) > key(&most) { own } else { most })
-            .unwrap_or(Weights::new(Method::Fixed, self.theta, true))
+        each.reduce(|most, own| if key(&own) > key(&most) { own } else { most }).unwrap_or(Weights::new(
+            Method::Fixed,
+            self.theta,
+            true,
+        ))
     }
 }

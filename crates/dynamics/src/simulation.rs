@@ -84,7 +84,8 @@ impl Simulation {
         let controller = Controller::new(&mut system, &self.pace, self.steps_taken, watch);
         let cover = || controller.cover(&self.state, wanted(false));
         let busy = self.state.poses.iter().map(|pose| pose.state.displacements.len()).sum::<usize>() >= BUSY_NODES;
-        let covered = if busy { with_a_thread_awake(cover) } else { cover() }.map_err(|cause| Failure { time, cause })?;
+        let covered =
+            if busy { with_a_thread_awake(cover) } else { cover() }.map_err(|cause| Failure { time, cause })?;
         let Some(Covered { state, pace, forces, snapshot }) = covered else { return Ok(None) };
         let mut report = system.report;
         let snapshot = snapshot.filter(|_| wanted(report.shortfall.is_none()));
@@ -140,7 +141,13 @@ impl Simulation {
     /// How the joints let the model move from where it is.
     pub fn mobility(&self) -> Result<Mobility, String> {
         let span = Span { start: self.time(), end: self.time() + self.model.step, h: self.model.step };
-        let linkage = Linkage::new(&self.model, &self.controls.drives, Instants::at_rest(&self.state.poses), (&self.state.strain, |_| 0.0), span)?;
+        let linkage = Linkage::new(
+            &self.model,
+            &self.controls.drives,
+            Instants::at_rest(&self.state.poses),
+            (&self.state.strain, |_| 0.0),
+            span,
+        )?;
         linkage.mobility().map_err(out_of_range)
     }
 

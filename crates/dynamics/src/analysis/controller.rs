@@ -74,7 +74,8 @@ impl<'a, 's> Controller<'a, 's> {
     /// `None` if the watch asked to stop. An error is the cause of the failure.
     pub fn cover(mut self, first: &State, exported: bool) -> Result<Option<Covered>, String> {
         let (model, mut forces) = (self.model, Forces::zero(self.model));
-        let (mut latest, mut snapshot) = (self.system.separate(first, self.time(0.0))?, exported.then(Snapshot::default));
+        let (mut latest, mut snapshot) =
+            (self.system.separate(first, self.time(0.0))?, exported.then(Snapshot::default));
         if model.theta.is_none() {
             self.pace.take_in(model, first);
         }
@@ -82,7 +83,8 @@ impl<'a, 's> Controller<'a, 's> {
             let (state, scheme, end) = (latest.as_ref().unwrap_or(first), self.pace.scheme(model), self.next_end());
             let span = Span { start: self.time(self.now), end: self.time(end), h: self.share * model.step };
             let may_shorten = |cause: Cause| halvings < cause.halvings() && !self.incurable.contains(&cause);
-            let request = Request { span, scheme: &scheme, may_shorten: &may_shorten, yielding: &self.yielding, exported };
+            let request =
+                Request { span, scheme: &scheme, may_shorten: &may_shorten, yielding: &self.yielding, exported };
             let mut trial = match self.system.try_step(state, &request) {
                 Ok(trial) => trial,
                 Err(Stop::Failed(cause)) => {
@@ -118,7 +120,10 @@ impl<'a, 's> Controller<'a, 's> {
         let (model, mut stop) = (self.model, self.marks.last().map_or(1.0, |mark| mark.at));
         let mut count = 1.0;
         if model.theta.is_none() {
-            let corner = self.system.controls.next_break(model, self.time(self.now + SAME_TIME.max(1e-14 * self.steps_taken as f64)));
+            let corner = self
+                .system
+                .controls
+                .next_break(model, self.time(self.now + SAME_TIME.max(1e-14 * self.steps_taken as f64)));
             let corner = corner.map(|time| time / model.step - self.steps_taken as f64);
             stop = corner.filter(|&corner| corner < stop - SAME_TIME && corner > self.now).unwrap_or(stop);
             let wanted = self.pace.wanted.unwrap_or(model.step);
@@ -158,7 +163,9 @@ impl<'a, 's> Controller<'a, 's> {
         let of_account = |account| Errors::new(model, (&self.pace, scheme), account, [state, &trial.state], h);
         let errors: Vec<Errors> = timed(&mut self.system.phases.update, || accounts.iter().map(of_account).collect());
         let each = accounts.iter().zip(&errors);
-        if model.theta.is_none() && (self.switch_methods(each.clone()) || self.locate(accounts, end) || self.shorten(each.clone())) {
+        if model.theta.is_none()
+            && (self.switch_methods(each.clone()) || self.locate(accounts, end) || self.shorten(each.clone()))
+        {
             return Verdict::Retry;
         }
         let Some((gaining, _)) = each.clone().find(|(_, own)| own.gain > 1.0) else { return Verdict::Accept(errors) };
@@ -186,9 +193,16 @@ impl<'a, 's> Controller<'a, 's> {
     /// Puts a short sub-step around the first impact of a rigid island that has few. Returns whether there was one.
     fn locate(&mut self, accounts: &[Account], end: f64) -> bool {
         let width = self.model.accuracy();
-        let located = |account: &&Account| !account.has_solids && !self.pace.is_heap(account) && self.pace.impacts(account) < HEAP_IMPACTS[0];
-        let each = accounts.iter().filter(located).filter_map(|account| Some((account.impact? / self.model.step, account.bodies[0])));
-        let Some((time, body)) = each.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| self.share > 1.5 * width) else { return false };
+        let located = |account: &&Account| {
+            !account.has_solids && !self.pace.is_heap(account) && self.pace.impacts(account) < HEAP_IMPACTS[0]
+        };
+        let each = accounts
+            .iter()
+            .filter(located)
+            .filter_map(|account| Some((account.impact? / self.model.step, account.bodies[0])));
+        let Some((time, body)) = each.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| self.share > 1.5 * width) else {
+            return false;
+        };
         self.reject(Cause::Impact, Some(body));
         // An estimate beyond the sub-step has missed an acceleration, and the next will be nearer.
         let before = if time < self.share { time - width / 2.0 } else { 0.75 * self.share };
@@ -208,7 +222,8 @@ impl<'a, 's> Controller<'a, 's> {
         let resolving = resolving_length(model, account.is_elastic);
         let shortest = if account.is_elastic { resolving } else { model.accuracy() * model.step };
         let length = |ratio: f64, least: f64| (h / ratio.max(0.0).sqrt()).max(least);
-        let (truncation, energy) = (length(errors.truncation, resolving), length(errors.loss.max(errors.gain), shortest));
+        let (truncation, energy) =
+            (length(errors.truncation, resolving), length(errors.loss.max(errors.gain), shortest));
         if truncation <= energy { (truncation, Cause::Truncation) } else { (energy, Cause::Drift) }
     }
 

@@ -32,7 +32,13 @@ pub(super) fn resolving_length(model: &Model, is_elastic: bool) -> f64 {
 }
 
 impl Errors {
-    pub fn new(model: &Model, (pace, scheme): (&Pace, &Scheme), account: &Account, states: [&State; 2], h: f64) -> Self {
+    pub fn new(
+        model: &Model,
+        (pace, scheme): (&Pace, &Scheme),
+        account: &Account,
+        states: [&State; 2],
+        h: f64,
+    ) -> Self {
         if account.has_grains {
             return Self::default();
         }
@@ -72,7 +78,8 @@ impl Errors {
         let (mut jerk, mut peak, mut speed) = (0.0, 0.0, 0.0);
         for (at, (body, track)) in pace.of(account).enumerate() {
             let own = self.accelerations.get(at).filter(|_| !track.acceleration.is_empty())?;
-            let change: Vec<Vec3> = own.values.iter().zip(&*track.acceleration).map(|(now, before)| now - before).collect();
+            let change: Vec<Vec3> =
+                own.values.iter().zip(&*track.acceleration).map(|(now, before)| now - before).collect();
             jerk += mass_norm(model, body, &end.poses[body], &change) / (track.age + h / 2.0).powi(2);
             peak += track.peak.max(own.square);
             speed += end.poses[body].shape.mass * end.poses[body].state.velocity.norm_squared();

@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub(super) struct Track {
     pub method: Method,
     /// Its mean acceleration in an earlier sub-step, and the time since the middle of that. Empty after an impact.
-    pub acceleration: Arc<[Vec3]>,
+    pub acceleration: Vec<Vec3>,
     pub age: f64,
     /// The largest aᵀM a of late.
     pub peak: f64,
@@ -34,21 +34,26 @@ pub(crate) struct Pace {
 impl Pace {
     pub fn fits(&self, model: &Model) -> bool {
         let unknowns = |body: usize| NODES + model.bodies[body].start.displacements.len();
-        self.tracks.iter().all(|(&body, own)| body < model.bodies.len() && [0, unknowns(body)].contains(&own.acceleration.len()))
+        self.tracks
+            .iter()
+            .all(|(&body, own)| body < model.bodies.len() && [0, unknowns(body)].contains(&own.acceleration.len()))
     }
 
     /// Tracks the bodies that are new. Where anything is elastic, one at rest may be under a static load.
     pub(super) fn take_in(&mut self, model: &Model, state: &State) {
-        let tracked = |body: usize| model.moving(Some(body)).is_some() && !model.is_grain(body) && state.poses[body].state.present;
+        let tracked = |body: usize| {
+            model.moving(Some(body)).is_some() && !model.is_grain(body) && state.poses[body].state.present
+        };
         self.tracks.retain(|&body, _| tracked(body));
-        let new: Vec<usize> = (0..model.bodies.len()).filter(|&body| tracked(body) && !self.tracks.contains_key(&body)).collect();
+        let new: Vec<usize> =
+            (0..model.bodies.len()).filter(|&body| tracked(body) && !self.tracks.contains_key(&body)).collect();
         let moving = new.iter().filter(|&&body| state.poses[body].kinetic_energy(&model.bodies[body].form) > 0.0);
         let moving: Vec<usize> = moving.map(|&body| model.groups.mechanisms[body]).collect();
         let elastic = !new.is_empty() && model.is_elastic();
         for body in new {
             let rests = elastic && !moving.contains(&model.groups.mechanisms[body]);
             let method = if rests { Method::Static } else { Method::Restart };
-            self.tracks.insert(body, Track { method, acceleration: [].into(), age: 0.0, peak: 0.0, impacts: 0.0 });
+            self.tracks.insert(body, Track { method, acceleration: Vec::new(), age: 0.0, peak: 0.0, impacts: 0.0 });
         }
     }
 
@@ -75,7 +80,9 @@ impl Pace {
     pub(super) fn is_heap(&self, account: &Account) -> bool {
         let was = self.of(account).any(|(_, track)| track.method == Method::Heap);
         account.has_grains
-            || (account.bodies.len() >= HEAP_BODIES && !account.has_joints && self.impacts(account) >= HEAP_IMPACTS[usize::from(was)])
+            || (account.bodies.len() >= HEAP_BODIES
+                && !account.has_joints
+                && self.impacts(account) >= HEAP_IMPACTS[usize::from(was)])
     }
 
     pub(super) fn set_method(&mut self, bodies: &[usize], method: Method) {
@@ -84,7 +91,13 @@ impl Pace {
 
     /// Takes an accepted sub-step of the length `h`. `accelerations` are those of the account's bodies, if it has
     /// measured them.
-    pub(super) fn advance(&mut self, model: &Model, account: &Account, (accelerations, is_static): (Vec<Acceleration>, bool), h: f64) {
+    pub(super) fn advance(
+        &mut self,
+        model: &Model,
+        account: &Account,
+        (accelerations, is_static): (Vec<Acceleration>, bool),
+        h: f64,
+    ) {
         let fading = |memory: f64| (-h / (memory * model.step)).exp();
         let impacts = self.impacts(account) * fading(IMPACT_MEMORY) + f64::from(account.impact.is_some());
         let (heap, mut accelerations) = (self.is_heap(account), accelerations.into_iter());
@@ -100,8 +113,10 @@ impl Pace {
             (track.method, track.impacts, track.age) = (method, impacts, track.age + h);
             track.peak *= fading(PEAK_MEMORY / 2.0);
             match accelerations.next() {
-                Some(own) => (track.acceleration, track.age, track.peak) = (own.values, h / 2.0, track.peak.max(own.square)),
-                None if account.impact.is_some() || heap => track.acceleration = [].into(),
+                Some(own) => {
+                    (track.acceleration, track.age, track.peak) = (own.values, h / 2.0, track.peak.max(own.square))
+                }
+                None if account.impact.is_some() || heap => track.acceleration = Vec::new(),
                 None => {}
             }
         }
@@ -110,7 +125,7 @@ impl Pace {
 
 /// A body's mean acceleration over a sub-step: that of its centre and its angular one in world axes, and that of w.
 pub(super) struct Acceleration {
-    pub values: Arc<[Vec3]>,
+    pub values: Vec<Vec3>,
     /// aᵀM a
     pub square: f64,
 }
@@ -120,7 +135,7 @@ impl Acceleration {
         let velocities = |pose: &Pose| [pose.state.velocity, pose.axes * pose.angular_velocity()];
         let rigid = velocities(end).into_iter().zip(velocities(start));
         let elastic = end.state.elastic_velocities.iter().copied().zip(start.state.elastic_velocities.iter().copied());
-        let values: Arc<[Vec3]> = rigid.chain(elastic).map(|(last, first)| (last - first) / h).collect();
+        let values: Vec<Vec3> = rigid.chain(elastic).map(|(last, first)| (last - first) / h).collect();
         Self { square: mass_norm(model, body, end, &values), values }
     }
 }
@@ -128,6 +143,7 @@ impl Acceleration {
 /// xᵀM x, for a list like that of an `Acceleration`.
 pub(super) fn mass_norm(model: &Model, body: usize, pose: &Pose, values: &[Vec3]) -> f64 {
     let (angular, nodes) = (pose.axes.tr_mul(&values[ANGULAR]), &values[NODES..]);
-    let elastic = model.bodies[body].form.solid.as_ref().map_or(0.0, |solid| dot(nodes, &solid.continuum.mass_times(nodes)));
+    let elastic =
+        model.bodies[body].form.solid.as_ref().map_or(0.0, |solid| dot(nodes, &solid.continuum.mass_times(nodes)));
     pose.shape.mass * values[LINEAR].norm_squared() + angular.dot(&(pose.shape.inertia * angular)) + elastic
 }

@@ -91,7 +91,8 @@ impl Motion<'_> {
         let damped = if self.holding.is_some() { 0.0 } else { DAMPED_IMBALANCE };
         let length = self.form.crossing_time_squared().map_or(0.0, |time| (self.h / STATIC_STEP).powi(2) / time);
         let least = (self.tolerance * STATIC_IMBALANCE[usize::from(self.holding.is_none())]).min(DAMPED_IMBALANCE);
-        let least_share = if self.weights.filters() { self.tolerance.max(NEWTON_SHARE * self.accuracy) } else { self.tolerance };
+        let least_share =
+            if self.weights.filters() { self.tolerance.max(NEWTON_SHARE * self.accuracy) } else { self.tolerance };
         let squared = |share: f64| least_share.max(share * damping).powi(2);
         let allowed = squared(damped) * kinetic + squared(least.max(damped / (1.0 + length))) * elastic;
         // Rounding shows in the strains, the more as displacements outgrow the elements, and in the rigid velocities.

@@ -25,7 +25,9 @@ impl Motion<'_> {
         // The bracing acts once, and has no share at the end.
         let unbraced = self.bracing_impulse() * (self.weights.deferred() / theta);
         (self.end.state.velocity, self.end.state.spin) = match self.holding {
-            Some(_) => (axes * (self.initial[LINEAR] + change(LINEAR) + linear), axes * (self.end.shape.inertia * angular)),
+            Some(_) => {
+                (axes * (self.initial[LINEAR] + change(LINEAR) + linear), axes * (self.end.shape.inertia * angular))
+            }
             None => (
                 start.state.velocity + axes * change(LINEAR),
                 start.state.spin + axes * (start.shape.inertia * change(ANGULAR) - unbraced),

@@ -23,7 +23,8 @@ pub(crate) struct Exchange {
 impl Motion<'_> {
     /// `gravity` is in world axes.
     pub fn exchange(&self, gravity: &Vec3) -> Exchange {
-        let (forcing, shape, h, theta) = (self.loads.forcing(self.shapes()), &self.start.shape, self.h, self.weights.theta);
+        let (forcing, shape, h, theta) =
+            (self.loads.forcing(self.shapes()), &self.start.shape, self.h, self.weights.theta);
         let mut spread = vec![Vec3::zeros(); self.mean.len()];
         spread[..NODES].copy_from_slice(&forcing.spread);
         let mut forces = self.momenta(&spread);
@@ -35,7 +36,11 @@ impl Motion<'_> {
             rigid + self.form.solid.as_ref().map_or(0.0, |solid| dot(w, &solid.continuum.mass_times(w)))
         };
         let mut exchange = Exchange {
-            work: if self.loads.are_none() { 0.0 } else { h * (dot(&forces, &self.mean) - dot(&self.momenta(&weight), &self.mean)) },
+            work: if self.loads.are_none() {
+                0.0
+            } else {
+                h * (dot(&forces, &self.mean) - dot(&self.momenta(&weight), &self.mean))
+            },
             loading: forces[0].norm_squared() / shape.mass + forces[1].dot(&(shape.inverse_inertia * forces[1])),
             impulse: self.kick.axes * (forces[LINEAR] * h + self.pushed.get(LINEAR).copied().unwrap_or_default()),
             ..Exchange::default()

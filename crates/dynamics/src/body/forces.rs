@@ -44,7 +44,8 @@ impl Motion<'_> {
         let inverse_inertia = start.inverse_inertia * (1.0 - theta) + end.inverse_inertia * theta;
         // The angular momentum, in the axes that the body has after the share θ of the step.
         let momentum = start.inertia * self.mean[ANGULAR];
-        let spin = inverse_inertia * momentum.lerp(&self.end.axes.tr_mul(&(self.kick.axes * momentum)), 2.0 * theta - 1.0);
+        let spin =
+            inverse_inertia * momentum.lerp(&self.end.axes.tr_mul(&(self.kick.axes * momentum)), 2.0 * theta - 1.0);
         let flow = solid.continuum.mass_times(&self.mean[NODES..]);
         for (node, force) in forces.iter_mut().enumerate() {
             let moment = start.moments[node].lerp(&end.moments[node], theta);

@@ -68,7 +68,12 @@ impl<'a> Holding<'a> {
 
     /// Adds to `totals`, through `to_world`, the reactions that balance the impulses `unbalanced` once the free unknowns
     /// have changed by `correction`. They then obey Newton's law for the whole body, whatever imbalance the passes leave.
-    pub fn react(&self, [unbalanced, correction]: [&[Vec3]; 2], to_world: &crate::Mat3, totals: &mut BTreeMap<usize, Vec3>) {
+    pub fn react(
+        &self,
+        [unbalanced, correction]: [&[Vec3]; 2],
+        to_world: &crate::Mat3,
+        totals: &mut BTreeMap<usize, Vec3>,
+    ) {
         for (held, row) in self.restraint.held.iter().zip(&self.rows) {
             let unknown = NODES + held.node;
             let whole = row.iter().map(|(column, block)| block * correction[*column]).sum::<Vec3>()

@@ -11,11 +11,11 @@ use super::loads::Loads;
 use super::rotation::free_turn;
 use super::unstrained::Unstrained;
 use super::{ANGULAR, Assembly, BodyState, Configuration, Form, LINEAR, NODES, Past, Pose, Restraint, Solid};
-use crate::scheme::{Method, Weights};
-use crate::{Mat3, Vec3};
 use crate::function::Span;
 use crate::model::{Instance, Model};
 use crate::report::out_of_range;
+use crate::scheme::{Method, Weights};
+use crate::{Mat3, Vec3};
 use flexcone_fem::{Blend, Deformation, Tangent};
 use flexcone_solver::{Block, Error, Symmetry};
 use std::sync::Arc;
@@ -250,7 +250,11 @@ impl<'a> Motion<'a> {
     /// The angle that it turns through. On supports that is in w, and is taken from the best fit of a rigid motion.
     pub fn turn(&self) -> f64 {
         let (shape, held) = (&self.start.shape, self.holding.is_some());
-        let spin = if held { shape.extract_rigid(self.form, &mut self.mean[NODES..].to_vec(), shape)[ANGULAR] } else { self.mean[ANGULAR] };
+        let spin = if held {
+            shape.extract_rigid(self.form, &mut self.mean[NODES..].to_vec(), shape)[ANGULAR]
+        } else {
+            self.mean[ANGULAR]
+        };
         self.h * spin.norm()
     }
 }

@@ -156,7 +156,8 @@ impl Pose {
             return Self::with_shape(form, state, Arc::clone(&self.shape));
         };
         let axes = state.rotation.to_rotation_matrix().into_inner();
-        let points = solid.mesh.nodes.iter().zip(&state.displacements).map(|(rest, u)| state.centre + axes * (rest + u));
+        let points =
+            solid.mesh.nodes.iter().zip(&state.displacements).map(|(rest, u)| state.centre + axes * (rest + u));
         let collider = Arc::new(Collider::from(skin.moved(points.collect())));
         Self { state, axes, shape: Arc::clone(&self.shape), collider }
     }
@@ -180,7 +181,9 @@ impl Pose {
     /// The velocity of the material at a point in the world, where these nodes carry it.
     pub fn velocity_at(&self, point: &Vec3, nodes: &[(usize, f64)]) -> Vec3 {
         let elastic: Vec3 = nodes.iter().map(|&(node, weight)| self.state.elastic_velocities[node] * weight).sum();
-        self.state.velocity + (self.axes * self.angular_velocity()).cross(&(point - self.state.centre)) + self.axes * elastic
+        self.state.velocity
+            + (self.axes * self.angular_velocity()).cross(&(point - self.state.centre))
+            + self.axes * elastic
     }
 
     /// The largest |w|.

@@ -39,11 +39,6 @@ impl Restraint {
         Self { freedoms: freedoms.into(), held }
     }
 
-    /// Whether the whole body can move along some axis.
-    pub fn can_drift(&self) -> bool {
-        self.freedoms[LINEAR] != Mat3::zeros()
-    }
-
     /// Drops the held parts.
     pub(super) fn confine(&self, unknowns: &mut [Vec3]) {
         for unknown in (0..NODES).chain(self.held.iter().map(|held| NODES + held.node)) {

@@ -99,8 +99,12 @@ impl Row {
             let (body, pose, axes) = (&model.bodies[pair[side]], &poses[pair[side]], &kick[pair[side]].axes);
             (body.form.inertia.is_some() || body.carried).then(|| {
                 let mut attachment = match body.carried {
-                    true => Attachment { lever: pose.axes.tr_mul(&(later.point - pose.state.centre)), nodes: Vec::new() },
-                    false => Attachment::on_boundary(&body.form, pose, &later.anchors[side], &(later.normal * -SIGNS[side])),
+                    true => {
+                        Attachment { lever: pose.axes.tr_mul(&(later.point - pose.state.centre)), nodes: Vec::new() }
+                    }
+                    false => {
+                        Attachment::on_boundary(&body.form, pose, &later.anchors[side], &(later.normal * -SIGNS[side]))
+                    }
                 };
                 let material = attachment.lever;
                 if body.form.solid.is_none() && pose.axes != *axes {
@@ -116,7 +120,8 @@ impl Row {
         let speed = |side: usize| {
             let Some(own) = &sides[side] else { return 0.0 };
             let outward = contact.normal * -SIGNS[side];
-            let point = if own.carried { contact.point } else { colliders[side].point(&contact.anchors[side], &outward) };
+            let point =
+                if own.carried { contact.point } else { colliders[side].point(&contact.anchors[side], &outward) };
             -outward.dot(&start[pair[side]].velocity_at(&point, &own.attachment.nodes))
         };
         let rigid = pair.iter().all(|&body| model.bodies[body].form.solid.is_none());
@@ -370,7 +375,13 @@ impl Row {
     /// A round surface has none: its point of contact is no material one.
     ///
     /// Returns how far a contact that should stick has crept, over how far its points have gone.
-    pub(super) fn find_drift<'a>(&mut self, from: Instants, end: &[&Pose], mean: impl Fn(usize) -> &'a [Vec3], h: f64) -> f64 {
+    pub(super) fn find_drift<'a>(
+        &mut self,
+        from: Instants,
+        end: &[&Pose],
+        mean: impl Fn(usize) -> &'a [Vec3],
+        h: f64,
+    ) -> f64 {
         let Place::Features(features) = &self.place else { return 0.0 };
         let round = [0, 1].map(|side| is_round(&from.start[self.pair[side]].collider, &features.contact.anchors[side]));
         let (mut drift, mut travel) = (Vec3::zeros(), self.scale.allowance());
@@ -453,7 +464,8 @@ impl Row {
                 let own = Contact { point: self.mark(&features.contact, colliders), ..features.contact };
                 let fits = |next: &&Contact| {
                     next.normal.dot(&self.normal) > ALIGNED
-                        && (next.identity() == own.identity() || (next.point - own.point).norm() < self.scale.thickness())
+                        && (next.identity() == own.identity()
+                            || (next.point - own.point).norm() < self.scale.thickness())
                 };
                 let next = self.successor(contacts, colliders).filter(fits).filter(|_| !features.crossed);
                 let row = Self::new(model, Instants::at_rest(end), self.pair, [next.unwrap_or(&own); 2], 0.0);

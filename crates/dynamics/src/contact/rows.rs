@@ -87,8 +87,10 @@ impl<'a> Rows<'a> {
                     return None;
                 }
                 let lasting = leads && (loaded || contact.gap <= scale.margins().core_depth);
-                let later = lasting.then(|| predicted.binary_search_by_key(&contact.identity(), Contact::identity).ok());
-                let later = later.flatten().map(|at| &predicted[at]).filter(|own| own.normal.dot(&contact.normal) > ALIGNED);
+                let later =
+                    lasting.then(|| predicted.binary_search_by_key(&contact.identity(), Contact::identity).ok());
+                let later =
+                    later.flatten().map(|at| &predicted[at]).filter(|own| own.normal.dot(&contact.normal) > ALIGNED);
                 let row = Row::new(model, instants, *pair, [contact, later.unwrap_or(contact)], depth);
                 let u = row.velocity(kicks, &free);
                 let lift = if model.law == Law::Relaxed { row.interface.friction * u.yz().norm() } else { 0.0 };
@@ -162,7 +164,8 @@ impl<'a> Rows<'a> {
             }
             // No search mends the overlap of balls that have a row.
             let (excess, allowance) = (gap + row.overlap - row.remaining(), row.scale.allowance());
-            let wrong = excess.min(gap) > allowance || (row.contact().is_none() && !row.is_collision() && excess < -allowance);
+            let wrong =
+                excess.min(gap) > allowance || (row.contact().is_none() && !row.is_collision() && excess < -allowance);
             row.slack += if wrong { excess } else { 0.0 };
             wrong
         };
@@ -179,7 +182,8 @@ impl<'a> Rows<'a> {
         let (model, instants) = (self.model, self.instants);
         let guided = |row: &&mut Row| row.pair.iter().any(|&body| model.is_jointed(body));
         let crept = |row: &mut Row| {
-            row.find_drift(instants, end, &mean, h) > CREEP * model.accuracy() && !row.pair.iter().any(|&body| model.is_grain(body))
+            row.find_drift(instants, end, &mean, h) > CREEP * model.accuracy()
+                && !row.pair.iter().any(|&body| model.is_grain(body))
         };
         let rows = self.rows.par_iter_mut().with_min_len(1024);
         rows.filter(guided).map(crept).reduce(|| false, |a, b| a || b) && self.passes <= RELAXING_PASSES
@@ -326,7 +330,8 @@ fn inherit(rows: &mut [Row], touches: &[Touch], duration: f64) {
         let distance = |(at, row): (usize, &Row)| {
             let (contact, itself) = (row.contact()?, touch.bodies[0] == touch.bodies[1]);
             let cosine = contact.normal.dot(&touch.normal);
-            (cosine > ALIGNED || (itself && cosine < -ALIGNED)).then(|| (at, (contact.point - touch.point).norm_squared()))
+            (cosine > ALIGNED || (itself && cosine < -ALIGNED))
+                .then(|| (at, (contact.point - touch.point).norm_squared()))
         };
         let heir = match rows.binary_search_by_key(&touch.identity(), Row::identity) {
             Ok(at) => Some(at),

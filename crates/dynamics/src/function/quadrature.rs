@@ -18,7 +18,13 @@ pub(super) fn mean(function: Integrand, [start, end]: [f64; 2]) -> Result<f64, S
 }
 
 /// The mean over one panel, given the values at its ends and its middle.
-fn refined(function: Integrand, [from, to]: [f64; 2], [a, c, e]: [f64; 3], allowed: f64, depth: u32) -> Result<f64, String> {
+fn refined(
+    function: Integrand,
+    [from, to]: [f64; 2],
+    [a, c, e]: [f64; 3],
+    allowed: f64,
+    depth: u32,
+) -> Result<f64, String> {
     let middle = (from + to) / 2.0;
     let (b, d) = (function((from + middle) / 2.0)?, function((middle + to) / 2.0)?);
     let (coarse, fine) = (c + (a + e - 2.0 * c) / 6.0, c + (a + e + 4.0 * (b + d) - 10.0 * c) / 12.0);

@@ -44,7 +44,9 @@ impl Table {
             }
             pieces.push(Piece { time: start, derivatives });
         }
-        pieces.dedup_by(|later, earlier| later.derivatives[..2] == earlier.derivatives[..2] && later.derivatives[0] == 0.0);
+        pieces.dedup_by(|later, earlier| {
+            later.derivatives[..2] == earlier.derivatives[..2] && later.derivatives[0] == 0.0
+        });
         Ok(Self { pieces, integrals })
     }
 

@@ -14,7 +14,13 @@ impl Linkage<'_> {
     ///
     /// The share of the impulses that is deferred moves from the rows of the start to these, in the velocities of
     /// `ends` and in the `reactions`.
-    pub fn at_end(&self, ends: &mut [Pose], strain: &Strain, span: Span, reactions: &mut [Six]) -> Result<Self, String> {
+    pub fn at_end(
+        &self,
+        ends: &mut [Pose],
+        strain: &Strain,
+        span: Span,
+        reactions: &mut [Six],
+    ) -> Result<Self, String> {
         let (model, span) = (self.model, Span { start: span.end, ..span });
         let last = self.with(Self::joints(model, Instants::at_rest(ends), strain, span)?);
         for (index, (impulse, pin)) in self.impulses().into_iter().zip(&model.joints).enumerate() {
@@ -25,7 +31,9 @@ impl Linkage<'_> {
                 let [before, after] = [self, &last].map(|linkage| linkage.wrench(index, side, &impulse));
                 reactions[index] += (after - before) * side as f64;
                 let Some(body) = model.moving(mount.body) else { continue };
-                for (sign, wrench, lever) in [(-1.0, before, joint.kick[side].lever), (1.0, after, last.joints[index].kick[side].lever)] {
+                for (sign, wrench, lever) in
+                    [(-1.0, before, joint.kick[side].lever), (1.0, after, last.joints[index].kick[side].lever)]
+                {
                     let ([force, torque], end) = (halves(&(wrench * sign)), &mut ends[body]);
                     end.state.velocity += force / end.shape.mass;
                     end.state.spin += torque + lever.cross(&force);
@@ -58,7 +66,8 @@ impl Linkage<'_> {
             let (link, impulse) = (&mut tie.link, tie.impulse.x);
             let weights = passes.joints[link.parts[0].0].weights.filter(|weights| weights.filters());
             let soft = link.compliance.map(|compliance| f64::from(compliance > 0.0));
-            link.wanted = link.combine(|joint| passes.joints[joint].after - passes.joints[joint].before).component_mul(&soft);
+            link.wanted =
+                link.combine(|joint| passes.joints[joint].after - passes.joints[joint].before).component_mul(&soft);
             match weights {
                 Some(weights) => link.compliance /= weights.theta,
                 None => {
@@ -81,7 +90,8 @@ impl Linkage<'_> {
 
     /// The rates of a tie's rows that its free bodies make.
     pub fn rates<'u>(&self, tie: usize, unknowns: impl Fn(usize) -> &'u [Vec3]) -> Vec3 {
-        let rates = |joint: usize| self.joints[joint].rates(&self.joints[joint].twists(&self.model.joints[joint], &unknowns));
+        let rates =
+            |joint: usize| self.joints[joint].rates(&self.joints[joint].twists(&self.model.joints[joint], &unknowns));
         self.ties[tie].link.combine(rates)
     }
 

@@ -40,7 +40,8 @@ impl Linkage<'_> {
             // What the θ-method takes from a spring is an error of its own.
             let fixed = joint.weights.filter(|weights| weights.method == Method::Fixed);
             JointExchange {
-                work: (joint.pushing.dot(&change) - (impulse + joint.pushing).dot(&joint.imposed(model, pin, poses))) / h,
+                work: (joint.pushing.dot(&change) - (impulse + joint.pushing).dot(&joint.imposed(model, pin, poses)))
+                    / h,
                 damped: stored[0] - stored[1] - fixed.map_or(0.0, |weights| (weights.theta - 0.5) * straining),
                 stored,
                 straining,

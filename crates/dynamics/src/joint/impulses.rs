@@ -63,7 +63,12 @@ impl Linkage<'_> {
     }
 
     /// The same for given impulses on some ties.
-    pub fn load_supported_by(&self, ties: impl Iterator<Item = (usize, Vec3)>, poses: &[Pose], loads: &mut [Vec<Vec3>]) {
+    pub fn load_supported_by(
+        &self,
+        ties: impl Iterator<Item = (usize, Vec3)>,
+        poses: &[Pose],
+        loads: &mut [Vec<Vec3>],
+    ) {
         let (impulses, supported) = (self.gathered(ties), |body: usize| self.model.bodies[body].restraint.is_some());
         self.spread(poses, supported, |joint, side| self.wrench(joint, side, &impulses[joint]), loads);
     }
@@ -97,7 +102,9 @@ impl Linkage<'_> {
             } else {
                 f64::INFINITY
             };
-            bodies.next().filter(|_| pin.design.kind.spans() && -impulse.x * self.h * mobility > RESOLVED_SWING * lasting)
+            bodies
+                .next()
+                .filter(|_| pin.design.kind.spans() && -impulse.x * self.h * mobility > RESOLVED_SWING * lasting)
         })
     }
 

@@ -102,7 +102,12 @@ impl<'a> Linkage<'a> {
         }
     }
 
-    pub(super) fn joints(model: &Model, instants: Instants, strain: &Strain, span: Span) -> Result<Vec<Moving>, String> {
+    pub(super) fn joints(
+        model: &Model,
+        instants: Instants,
+        strain: &Strain,
+        span: Span,
+    ) -> Result<Vec<Moving>, String> {
         let joints = model.joints.par_iter().zip(&strain.coordinates);
         let joints: Vec<_> = joints.map(|(pin, g)| Moving::new(model, pin, instants, g[ABOUT], span)).collect();
         joints.into_iter().collect()

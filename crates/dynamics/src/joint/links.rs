@@ -79,7 +79,13 @@ pub(super) struct Elasticity {
 }
 
 /// The links that keep a joint whole, with `start` for its coordinates. With no `elasticity`, all are taken as rigid.
-pub(super) fn holding(index: usize, pin: &Pin, start: &Six, h: f64, elasticity: Option<Elasticity>) -> impl Iterator<Item = Link> {
+pub(super) fn holding(
+    index: usize,
+    pin: &Pin,
+    start: &Six,
+    h: f64,
+    elasticity: Option<Elasticity>,
+) -> impl Iterator<Item = Link> {
     let (design, held) = (&pin.design, pin.design.kind.held());
     let link = move |(role, first): (Role, usize)| {
         let weights = Matrix3x6::from_fn(|row, column| if column == first + row { held[column] } else { 0.0 });
@@ -87,7 +93,8 @@ pub(super) fn holding(index: usize, pin: &Pin, start: &Six, h: f64, elasticity: 
         let (compliance, wanted) = match elasticity {
             Some(Elasticity { reach, expected }) => {
                 let delay = reach + design.relaxation;
-                let wanted = |gap: f64, own: f64, expected: f64| if own > 0.0 { (expected - gap) * h / delay } else { -gap };
+                let wanted =
+                    |gap: f64, own: f64, expected: f64| if own > 0.0 { (expected - gap) * h / delay } else { -gap };
                 (own / (h * delay), gap.zip_zip_map(&own, &(weights * expected), wanted))
             }
             None => (Vec3::zeros(), gap.zip_map(&own, |gap, own| if own > 0.0 { 0.0 } else { -gap })),

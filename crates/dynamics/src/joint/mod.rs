@@ -17,7 +17,6 @@ mod strain;
 
 pub(crate) use control::{Control, Trajectory};
 pub(crate) use coordinates::Six;
-pub(crate) use energy::JointExchange;
 pub(crate) use linkage::{Closure, Linkage};
 pub(crate) use mobility::Loops;
 pub use mobility::Mobility;
@@ -142,7 +141,8 @@ pub(crate) struct Pin {
 impl Pin {
     /// Whether a trajectory moves one of its frames.
     fn is_moved(&self, model: &Model) -> bool {
-        self.design.trajectory.is_some() || self.mounts.iter().filter_map(|mount| mount.body).any(|body| model.bodies[body].carried)
+        self.design.trajectory.is_some()
+            || self.mounts.iter().filter_map(|mount| mount.body).any(|body| model.bodies[body].carried)
     }
 }
 

@@ -6,9 +6,9 @@ use super::mount::{Basis, Placed};
 use super::{ABOUT, Frame, Pin, Six};
 use crate::Vec3;
 use crate::body::{ANGULAR, Instants, NODES, Pose};
-use crate::scheme::Weights;
 use crate::function::Span;
 use crate::model::Model;
+use crate::scheme::Weights;
 use nalgebra::{Matrix6, Rotation3};
 
 /// Joints are closed no finer than these fractions of their size and of their distance from the origin.
@@ -58,7 +58,8 @@ impl Moving {
             let mut basis: Basis = basis.map(|(unknown, motion)| (unknown, shifting(&shift) * motion)).collect();
             if lead > 0.0 && basis.len() > NODES {
                 // ω turns the shape at the start, whatever the nodes have done since.
-                let turning = |(unknown, motion): &(usize, _)| motion * -poses[body].shape.points[unknown - NODES].cross_matrix();
+                let turning =
+                    |(unknown, motion): &(usize, _)| motion * -poses[body].shape.points[unknown - NODES].cross_matrix();
                 basis[ANGULAR].1 = basis[NODES..].iter().map(turning).sum();
             }
             basis

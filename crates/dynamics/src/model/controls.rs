@@ -35,7 +35,8 @@ fn checked<T>(work: impl FnOnce(&mut Checker) -> T) -> Result<T, Vec<Fault>> {
 
 impl Controls {
     pub fn new(model: &Model) -> Self {
-        Self { drives: model.joints.iter().map(|pin| pin.drive.clone()).collect(), loads: None, loaded: Vec::new() }.with_loads(model)
+        Self { drives: model.joints.iter().map(|pin| pin.drive.clone()).collect(), loads: None, loaded: Vec::new() }
+            .with_loads(model)
     }
 
     pub fn loads<'a>(&'a self, model: &'a Model, body: usize) -> &'a [Applied] {
@@ -69,9 +70,8 @@ impl Controls {
         drive: Option<&Drive>,
     ) -> Result<(), Vec<Fault>> {
         let (joints, control) = checked(|check| {
-            let control = drive.and_then(|drive| {
-                control(&mut check.under("drive"), drive, time + model.first_sample(), (time, 0.0))
-            });
+            let control = drive
+                .and_then(|drive| control(&mut check.under("drive"), drive, time + model.first_sample(), (time, 0.0)));
             (find_drivable(check, &model.joints, joint), control)
         })?;
         for joint in joints {

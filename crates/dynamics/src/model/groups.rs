@@ -24,13 +24,17 @@ impl Groups {
         model.joints.iter().flat_map(|pin| &pin.mounts).filter_map(|mount| mount.body).for_each(|body| {
             jointed[body] = model.moving(Some(body)).is_some() || model.bodies[body].carried;
         });
-        let joined = (0..model.joints.len()).map(|joint| [joint; 2]).chain(model.couplings.iter().map(|gear| gear.joints));
+        let joined =
+            (0..model.joints.len()).map(|joint| [joint; 2]).chain(model.couplings.iter().map(|gear| gear.joints));
         for joints in joined {
             let bodies: Vec<usize> = joints.into_iter().flat_map(free).collect();
             bodies.windows(2).for_each(|pair| sets.join(pair[0], pair[1]));
         }
-        let (mechanisms, mut flexible) = (all.clone().map(|body| sets.root(body)).collect::<Vec<_>>(), vec![false; all.len()]);
-        all.clone().filter(|&body| model.bodies[body].form.solid.is_some()).for_each(|body| flexible[mechanisms[body]] = true);
+        let (mechanisms, mut flexible) =
+            (all.clone().map(|body| sets.root(body)).collect::<Vec<_>>(), vec![false; all.len()]);
+        all.clone()
+            .filter(|&body| model.bodies[body].form.solid.is_some())
+            .for_each(|body| flexible[mechanisms[body]] = true);
         let mut masses: Vec<f64> = all.clone().filter(|&body| model.is_loose(body)).map(mass).collect();
         masses.sort_by(f64::total_cmp);
         let alike = |own: f64| {

@@ -31,7 +31,10 @@ impl ModelBuilder {
             law: check.under("contact").choice("law", self.law.as_deref(), &LAWS),
             interface: self.interface(&mut check.under("contact")),
             stabilization: self.stabilization(&mut check.under("contact")),
-            laxity: self.solver.tolerance.map_or(1.0, |tolerance| (tolerance / EXACT_TOLERANCE).sqrt().clamp(1.0, GRAIN_LAXITY)),
+            laxity: self
+                .solver
+                .tolerance
+                .map_or(1.0, |tolerance| (tolerance / EXACT_TOLERANCE).sqrt().clamp(1.0, GRAIN_LAXITY)),
             output: self.output.checked(&mut check.under("output")),
             bodies: Vec::new(),
             by_name: Vec::new(),
@@ -93,8 +96,7 @@ impl ModelBuilder {
 
     /// Gives the model its bodies and joints: its own, and those of its instances.
     fn assemble(&self, check: &mut Checker, model: &mut Model) {
-        let (first, bodies) =
-            (model.first_sample(), bodies::instances(check, &self.bodies, self, &mut model.warnings));
+        let (first, bodies) = (model.first_sample(), bodies::instances(check, &self.bodies, self, &mut model.warnings));
         let mut whole = Mechanism { bodies, ..Default::default() };
         if check.clean() {
             self.place_instances(check, &mut whole, first, &mut model.warnings);

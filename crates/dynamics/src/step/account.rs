@@ -1,8 +1,8 @@
 //! Each island's account of a sub-step: its energy, what gave and took it, and its first impact.
 
+use super::CHUNK;
 use super::attempt::Attempt;
 use super::ending::Ending;
-use super::CHUNK;
 use crate::body::{Exchange, Pose};
 use crate::constants::{NOTICEABLE_IMPACT, STILLNESS};
 use crate::contact::Row;
@@ -82,7 +82,9 @@ impl Attempt<'_, '_> {
             island.bodies.iter().for_each(|&body| listed[body] = true);
             island.bodies.windows(2).for_each(|pair| sets.join(pair[0], pair[1]));
         }
-        (0..count).filter(|&body| model.is_jointed(body)).for_each(|body| sets.join(model.groups.mechanisms[body], body));
+        (0..count)
+            .filter(|&body| model.is_jointed(body))
+            .for_each(|body| sets.join(model.groups.mechanisms[body], body));
         let mut books = Books { accounts: Vec::new(), places: vec![u32::MAX; count], works: Vec::new() };
         for body in 0..count {
             let flies = self.motions.flies(body);
@@ -126,7 +128,8 @@ impl Attempt<'_, '_> {
             }
         };
         books.accounts.par_iter_mut().for_each(|account| {
-            let counted = account.bodies.iter().copied().filter(|&body| !(account.has_grains && self.motions.flies(body)));
+            let counted =
+                account.bodies.iter().copied().filter(|&body| !(account.has_grains && self.motions.flies(body)));
             let each: Vec<_> = counted.collect::<Vec<_>>().into_par_iter().map(|body| (body, exchange(body))).collect();
             for (body, own) in each {
                 let change = ends[body].state.velocity - self.state.poses[body].state.velocity;
@@ -153,7 +156,10 @@ impl Attempt<'_, '_> {
             account.is_anchored |= bodies.contains(&None);
         }
         for tie in self.linkage.active() {
-            let Some((body, [gap, rate, size])) = self.linkage.body(tie).zip(self.linkage.approach(tie, initial)) else { continue };
+            let Some((body, [gap, rate, size])) = self.linkage.body(tie).zip(self.linkage.approach(tie, initial))
+            else {
+                continue;
+            };
             if -rate * model.step > NOTICEABLE_IMPACT * model.accuracy() * size {
                 books.of(body).note_impact(gap.max(0.0) / -rate);
             }
@@ -163,7 +169,8 @@ impl Attempt<'_, '_> {
     fn enter_rows(&self, books: &mut Books) {
         let (kick, scheme, rows, h) = (self.instants.kick, self.request.scheme, &self.rows.rows, self.h);
         // Impulses work on the mean of v and v⁺. A static step counts the difference from y as its own damping.
-        let lag = |body: usize| if scheme.methods[body] == Method::Static { 0.0 } else { 1.0 - 0.5 / scheme.of(body).theta };
+        let lag =
+            |body: usize| if scheme.methods[body] == Method::Static { 0.0 } else { 1.0 - 0.5 / scheme.of(body).theta };
         let work = |row: &Row| {
             if row.mode == Mode::Open && row.pull == 0.0 {
                 return 0.0;
@@ -174,10 +181,14 @@ impl Attempt<'_, '_> {
                 row.impulse.dot(&row.velocity(kick, of)) + row.torque_in_frame().dot(&row.spin(kick, of))
             };
             let ([first, second], whole) = (row.pair.map(lag), work(&|_| false));
-            let lagging = |share: f64, unknowns: &dyn Fn(usize) -> bool| if share > 0.0 { share * (work(unknowns) - whole) } else { 0.0 };
+            let lagging = |share: f64, unknowns: &dyn Fn(usize) -> bool| {
+                if share > 0.0 { share * (work(unknowns) - whole) } else { 0.0 }
+            };
             match first == second || row.free_bodies().count() == 1 {
                 true => whole + lagging(if row.is_free(0) { first } else { second }, &|_| true),
-                false => whole + lagging(first, &|body| body == row.pair[0]) + lagging(second, &|body| body == row.pair[1]),
+                false => {
+                    whole + lagging(first, &|body| body == row.pair[0]) + lagging(second, &|body| body == row.pair[1])
+                }
             }
         };
         books.works = rows.par_iter().with_min_len(CHUNK).map(work).collect();
@@ -192,7 +203,8 @@ impl Attempt<'_, '_> {
                 if account.has_grains || row.mode == Mode::Open {
                     continue;
                 }
-                (account.is_forced, account.is_anchored) = (true, account.is_anchored || row.free_bodies().count() == 1);
+                (account.is_forced, account.is_anchored) =
+                    (true, account.is_anchored || row.free_bodies().count() == 1);
                 if row.is_hard() {
                     account.noise += row.impulse.x / h * (-row.closure).clamp(0.0, row.scale.allowance());
                     self.enter_impact(account, row);
@@ -222,7 +234,9 @@ impl Attempt<'_, '_> {
         let (model, [gap, rate]) = (self.model, row.approach(&self.state.poses));
         let closing = if gap > 2.0 * row.scale.allowance() { gap / self.h } else { 0.0 };
         let speed = self.incoming(row).max(closing);
-        if speed * model.step <= NOTICEABLE_IMPACT * model.accuracy() * row.scale.thickness() || (rate >= 0.0 && closing == 0.0) {
+        if speed * model.step <= NOTICEABLE_IMPACT * model.accuracy() * row.scale.thickness()
+            || (rate >= 0.0 && closing == 0.0)
+        {
             return;
         }
         // The nodes of a solid land one by one, and each has little of its energy.
@@ -253,14 +267,18 @@ impl Attempt<'_, '_> {
                 account.change += (0..3).map(|part| last[part] - first[part]).sum::<f64>();
                 account.stored += first[2].max(last[2]);
                 account.noise += poses[0].shape.inertia.trace() * (STILLNESS / model.step).powi(2)
-                    + 64.0 * f64::EPSILON * (first[0] + form.mass() * model.gravity.norm() * poses[0].state.centre.norm());
+                    + 64.0
+                        * f64::EPSILON
+                        * (first[0] + form.mass() * model.gravity.norm() * poses[0].state.centre.norm());
                 (mass, kinetic) = (mass + form.mass(), [kinetic[0] + first[0], kinetic[1] + last[0]]);
                 momenta = [0, 1].map(|at| momenta[at] + poses[at].state.velocity * form.mass());
             }
             let whole = momenta.map(|own| if account.is_anchored { 0.0 } else { own.norm_squared() / (2.0 * mass) });
             account.kinetic = (kinetic[0] - whole[0]).max(kinetic[1] - whole[1]).max(0.0);
             // Loads that change slowly do the work of their mean, where the step took their last value.
-            if account.work != 0.0 && account.bodies.iter().all(|&body| self.request.scheme.methods[body] == Method::Static) {
+            if account.work != 0.0
+                && account.bodies.iter().all(|&body| self.request.scheme.methods[body] == Method::Static)
+            {
                 let excess = (account.straining / 2.0).min(account.damped).max(0.0);
                 (account.work, account.damped) = (account.work - excess, account.damped - excess);
             }

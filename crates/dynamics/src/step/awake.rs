@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 /// It gives up after this long without work. So steps that share a pool can never wait for each other for ever.
 const PATIENCE: Duration = Duration::from_millis(20);
 
-pub(super) fn with_a_thread_awake<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+pub(crate) fn with_a_thread_awake<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     if rayon::current_num_threads() == 1 {
         return work();
     }

@@ -13,7 +13,6 @@ use crate::report::timed;
 use crate::{Cause, Vec3};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 /// The end of a sub-step. Its positions are final, and the projection still changes its velocities.
 pub(super) struct Ending {
@@ -81,7 +80,8 @@ impl<'a> Attempt<'a, '_> {
             motion.as_mut()?.conclude(load, &mut reactions);
             Some((body, reactions))
         };
-        let reactions: Vec<_> = self.motions.full.par_iter_mut().zip(&self.loads).enumerate().filter_map(reactions).collect();
+        let reactions: Vec<_> =
+            self.motions.full.par_iter_mut().zip(&self.loads).enumerate().filter_map(reactions).collect();
         let poses = self.motions.take_ends();
         let mut end = Ending {
             books: self.open_books(&poses),
@@ -109,7 +109,7 @@ impl<'a> Attempt<'a, '_> {
                 && neighbours.proximity.depth() > neighbours.scale.noticeable()
         };
         let accounts = books.accounts;
-        let past = |(body, motion): (usize, &Option<Box<Motion>>)| Some((body, Arc::new(motion.as_ref()?.past()?)));
+        let past = |(body, motion): (usize, &Option<Box<Motion>>)| Some((body, motion.as_ref()?.past()?));
         let struck = accounts.iter().filter(|account| account.impact.is_some());
         let state = State {
             wedged: neighbours.iter().filter(still_wedged).map(|neighbours| neighbours.pair).collect(),
@@ -133,6 +133,14 @@ impl<'a> Attempt<'a, '_> {
             touches,
             strain,
         };
-        Trial { state, accounts, impulses, error, troubles: self.troubles, locked: self.locked, snapshot: self.snapshot }
+        Trial {
+            state,
+            accounts,
+            impulses,
+            error,
+            troubles: self.troubles,
+            locked: self.locked,
+            snapshot: self.snapshot,
+        }
     }
 }

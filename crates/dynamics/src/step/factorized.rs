@@ -68,7 +68,10 @@ impl Factorized {
     /// Adds the effect of a change of some blocks' velocities to q.
     pub fn shift(&mut self, change: impl Fn(usize) -> Option<[Vec3; NODES]>) {
         for constraint in &mut self.problem.constraints {
-            let terms = constraint.terms.iter().filter_map(|term| Some(term.jacobian * change(term.block)?[term.node] / self.roots[term.block]));
+            let terms = constraint
+                .terms
+                .iter()
+                .filter_map(|term| Some(term.jacobian * change(term.block)?[term.node] / self.roots[term.block]));
             constraint.free_velocity += terms.sum::<Vec3>();
         }
     }

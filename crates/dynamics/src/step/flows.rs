@@ -33,7 +33,8 @@ impl State {
                     self.feed(model, (index, feed), (after - before) as usize, rng)
                 }
             };
-            let energy = |&body: &usize| self.poses[body].energies(&model.bodies[body].form, &model.gravity).iter().sum::<f64>();
+            let energy =
+                |&body: &usize| self.poses[body].energies(&model.bodies[body].form, &model.gravity).iter().sum::<f64>();
             self.ledger.work += passed.iter().map(energy).sum::<f64>() * if gate.feed.is_some() { 1.0 } else { -1.0 };
             self.flows[index].count += passed.len() as u64;
             self.flows[index].mass += passed.iter().map(|&body| model.bodies[body].form.mass()).sum::<f64>();

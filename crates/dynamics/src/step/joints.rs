@@ -34,8 +34,9 @@ impl Attempt<'_, '_> {
         let stiffnesses = self.linkage.stiffnesses(self.instants.kick);
         let bodies = self.motions.full.par_iter_mut().zip(&stiffnesses).enumerate();
         let bodies = bodies.filter_map(|(body, (motion, stiffness))| Some((body, motion.as_mut()?, stiffness)));
-        let each: Vec<Result<_, Error>> =
-            bodies.map(|(body, motion, own)| Ok((motion.brace(own)?, motion.is_whipped(own).then_some(body)))).collect();
+        let each: Vec<Result<_, Error>> = bodies
+            .map(|(body, motion, own)| Ok((motion.brace(own)?, motion.is_whipped(own).then_some(body))))
+            .collect();
         each.into_iter()
             .try_fold((false, None), |(changed, whipped), own| own.map(|own| (changed || own.0, whipped.or(own.1))))
     }
@@ -68,7 +69,8 @@ impl Attempt<'_, '_> {
 
     /// The bodies of an island whose trouble may be friction that locks a contact against a joint.
     pub(super) fn jammed(&self, cause: Cause, body: Option<usize>) -> Vec<usize> {
-        let rough = |&row: &usize| self.rows.rows[row].interface.friction > 0.0 && self.rows.rows[row].mode != Mode::Open;
+        let rough =
+            |&row: &usize| self.rows.rows[row].interface.friction > 0.0 && self.rows.rows[row].mode != Mode::Open;
         let island = body.and_then(|body| self.island_of(body)).filter(|island| {
             (cause == Cause::Locking || cause == Cause::Open && self.is_passive(island))
                 && self.model.has_default_solver()
@@ -100,7 +102,10 @@ impl Attempt<'_, '_> {
             return self.diverge(Cause::Solver, body);
         }
         self.diverge(Cause::Open, self.linkage.body(driven[0]))?;
-        let cause = format!("no motion satisfies these joints and couplings: {}", listed(&self.linkage.names(driven.into_iter())));
+        let cause = format!(
+            "no motion satisfies these joints and couplings: {}",
+            listed(&self.linkage.names(driven.into_iter()))
+        );
         let remedy = "a drive may be pushing against a limit, a fixed body or the end of the mechanism's reach";
         Err(Stop::Failed(format!("{cause}; {remedy}, so change it or give it a `max_force`")))
     }

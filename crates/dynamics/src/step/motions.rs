@@ -40,7 +40,7 @@ impl<'a> Motions<'a> {
         let flights = transient(kick.par_iter().with_min_len(CHUNK).enumerate().map(flight));
         let others: Vec<usize> = (0..poses.len()).filter(|&body| !flies(body)).collect();
         let motion = |&body: &usize| {
-            let past = memory.pasts.get(&body).map(Arc::as_ref);
+            let past = memory.pasts.get(&body);
             let setting = Setting { start: &poses[body], kick: &kick[body], past, weights: scheme.of(body), span };
             Motion::new(model, (&model.bodies[body], controls.loads(model, body)), setting).map(|own| own.map(Box::new))
         };
@@ -139,6 +139,10 @@ impl<'a> Motions<'a> {
     /// After this, only the full motions know their ends.
     pub fn take_ends(&mut self) -> Vec<Pose> {
         let landings = std::mem::take(&mut self.landings);
-        landings.into_iter().enumerate().map(|(body, landing)| landing.unwrap_or_else(|| self.end(body).clone())).collect()
+        landings
+            .into_iter()
+            .enumerate()
+            .map(|(body, landing)| landing.unwrap_or_else(|| self.end(body).clone()))
+            .collect()
     }
 }

@@ -40,7 +40,8 @@ impl Attempt<'_, '_> {
         // Joints alone are solved as fast to any tolerance, and where nothing is likely to change a rough pass would
         // only repeat the checks.
         let direct = self.rows.rows.is_empty() && self.linkage.active().next().is_some();
-        let mut precision = Precision { rough: !(direct || self.state.steady && self.is_calm()), ..Precision::default() };
+        let mut precision =
+            Precision { rough: !(direct || self.state.steady && self.is_calm()), ..Precision::default() };
         for passes in 1.. {
             let (outcome, verdict, (balance, body)) = match self.pass(&precision) {
                 // Only a failure of the first pass is sure to be the model's, and not that of a diverging iteration.
@@ -64,7 +65,9 @@ impl Attempt<'_, '_> {
                     _ => self.diverge(Cause::Geometry, self.rows.worst)?,
                 }
                 return Ok(outcome);
-            } else if verdict == Verdict::Sound && self.motions.full.iter().flatten().all(|own| own.is_nearly_balanced()) {
+            } else if verdict == Verdict::Sound
+                && self.motions.full.iter().flatten().all(|own| own.is_nearly_balanced())
+            {
                 // From here on the error of rough contacts would stall Newton's method.
                 precision.rough = false;
             }
@@ -77,7 +80,8 @@ impl Attempt<'_, '_> {
         let (mut again, mut stalled, mut sunken) = (false, false, None);
         for (island, &Residual { body, error, asked, aimed, swept }) in self.islands.iter().zip(&self.residuals) {
             let sinking = island.rows.iter().map(|&row| self.rows.rows[row].sinking()).fold(0.0, f64::max);
-            let (sunk, wanted) = (self.model.stabilization.bounds_overlap() && sinking > 1.0, precision.wanted(body, asked));
+            let (sunk, wanted) =
+                (self.model.stabilization.bounds_overlap() && sinking > 1.0, precision.wanted(body, asked));
             if sunk && error <= wanted && wanted > TIGHTEST_TOLERANCE {
                 precision.tightened.insert(body, (error / (2.0 * sinking).min(10.0)).max(TIGHTEST_TOLERANCE));
                 again = true;
@@ -130,7 +134,9 @@ impl Attempt<'_, '_> {
             all.all(|(island, own)| own.error <= own.asked || island.bodies.binary_search(&body).is_err())
         };
         let mut motions = self.motions.full.iter().enumerate();
-        motions.position(|(body, own)| own.as_ref().is_some_and(|own| own.swings_too_fast(in_contact(body))) && solved(body))
+        motions.position(|(body, own)| {
+            own.as_ref().is_some_and(|own| own.swings_too_fast(in_contact(body))) && solved(body)
+        })
     }
 
     /// Solves every island, and moves every body.
@@ -141,7 +147,9 @@ impl Attempt<'_, '_> {
         let (rows, motions, linkage) = (&self.rows.rows[..], &self.motions, &self.linkage);
         self.islands = timed(&mut phases.assembly, || islands(kick.len(), rows, 0..rows.len(), linkage));
         let free = move |body| motions.free(body);
-        let yields = |island: &Island| !island.ties.is_empty() && island.bodies.iter().any(|body| request.yielding.contains(body));
+        let yields = |island: &Island| {
+            !island.ties.is_empty() && island.bodies.iter().any(|body| request.yielding.contains(body))
+        };
         let task = |island: &Island| {
             let speed = |&row: &usize| -rows[row].velocity(kick, free).x - rows[row].slack / h;
             let closing = island.rows.par_iter().with_min_len(CHUNK).map(speed).reduce(|| 0.0, f64::max);
@@ -207,7 +215,9 @@ impl Attempt<'_, '_> {
                 self.loads[body] = match effect {
                     _ if self.motions.full[body].is_none() => continue,
                     Effect::Whole(load, _) => load.clone(),
-                    Effect::Rigid([linear, angular]) => vec![linear * (shape.mass / theta), shape.inertia * angular / theta],
+                    Effect::Rigid([linear, angular]) => {
+                        vec![linear * (shape.mass / theta), shape.inertia * angular / theta]
+                    }
                 };
             }
         }

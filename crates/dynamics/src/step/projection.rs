@@ -63,7 +63,8 @@ impl<'a> Attempt<'a, '_> {
 
     /// The speed at which a hard contact closes. Loose bodies fall on until they meet.
     pub(super) fn incoming(&self, row: &Row) -> f64 {
-        let ([gap, rate], weights, h) = (row.approach(&self.state.poses), self.request.scheme.between(row.pair), self.h);
+        let ([gap, rate], weights, h) =
+            (row.approach(&self.state.poses), self.request.scheme.between(row.pair), self.h);
         let falls = weights.extrapolates() && row.free_bodies().all(|body| self.model.is_loose(body));
         let pull = if falls { self.closing_acceleration(row) } else { 0.0 };
         // A lasting contact may have been left with a slight gap.
@@ -81,7 +82,11 @@ impl<'a> Attempt<'a, '_> {
     }
 
     fn rebound(&self, row: &Row) -> f64 {
-        if row.is_hard() && row.interface.restitution > 0.0 { row.interface.restitution * self.incoming(row) } else { 0.0 }
+        if row.is_hard() && row.interface.restitution > 0.0 {
+            row.interface.restitution * self.incoming(row)
+        } else {
+            0.0
+        }
     }
 
     /// Takes the velocities to where the projection starts from. `None` if no island needs one.
@@ -105,8 +110,11 @@ impl<'a> Attempt<'a, '_> {
         let unknowns: Vec<Vec<Vec3>> = end.poses.iter().enumerate().map(own).collect();
         let drives = (&self.system.controls.drives[..], span);
         linkage.ask_for_rates(&self.linkage, drives, &end.poses, |body| &unknowns[body]).map_err(Stop::Failed)?;
-        let mut islands = islands(model.bodies.len(), rows, (0..rows.len()).filter(|&row| closed(&rows[row])), &linkage);
-        islands.retain(|own| own.bodies.iter().any(|&body| extrapolates(body)) || own.rows.iter().any(|&row| rebounds(&rows[row])));
+        let mut islands =
+            islands(model.bodies.len(), rows, (0..rows.len()).filter(|&row| closed(&rows[row])), &linkage);
+        islands.retain(|own| {
+            own.bodies.iter().any(|&body| extrapolates(body)) || own.rows.iter().any(|&row| rebounds(&rows[row]))
+        });
         let mut origins = Vec::new();
         for row in islands.iter_mut().flat_map(|island| &mut island.rows) {
             origins.push(std::mem::replace(row, origins.len()));
@@ -128,7 +136,8 @@ impl<'a> Attempt<'a, '_> {
             motion.filter(pose, &mut reactions);
             Some((body, before - pose.kinetic_energy(form), reactions))
         };
-        let filtered: Vec<_> = self.motions.full.par_iter().zip(&mut end.poses).enumerate().filter_map(filter).collect();
+        let filtered: Vec<_> =
+            self.motions.full.par_iter().zip(&mut end.poses).enumerate().filter_map(filter).collect();
         for (body, lost, reactions) in filtered {
             let work = end.add_reactions(self.model, self.request.span, reactions);
             let account = end.books.of(body);
@@ -159,10 +168,18 @@ impl<'a> Attempt<'a, '_> {
                 keep(&mut spin, turn * first.spin(kick, mean));
             }
             // A compliant row holds its rate to the mean of the step, as firmly as its stiffness would.
-            velocity.x -= if !row.is_hard() { middle.x } else if rebounds { self.rebound(first) } else { 0.0 };
+            velocity.x -= if !row.is_hard() {
+                middle.x
+            } else if rebounds {
+                self.rebound(first)
+            } else {
+                0.0
+            };
             Rates { velocity, spin, compliance: first.gap_law(&self.state.poses, || weights, h).1 / weights.theta }
         };
-        let block = |body: usize| self.motions.full[body].as_ref().map_or_else(|| self.motions.block(body), |own| own.end_block());
+        let block = |body: usize| {
+            self.motions.full[body].as_ref().map_or_else(|| self.motions.block(body), |own| own.end_block())
+        };
         let asked = tolerance(model, &self.state.memory, (island, &closed.rows), h);
         Task {
             solver: Solver { tolerance: asked, ..model.solver },
@@ -195,7 +212,11 @@ impl<'a> Attempt<'a, '_> {
                 continue;
             }
             let alone = (&scene, std::slice::from_ref(island));
-            let mut plastic = || Ok::<_, Error>(Shelf::default().solve(alone, effort, |own| self.task(closed, end, own, false))?.remove(0));
+            let mut plastic = || {
+                Ok::<_, Error>(
+                    Shelf::default().solve(alone, effort, |own| self.task(closed, end, own, false))?.remove(0),
+                )
+            };
             // A body that friction locks cannot rebound, and Newton's law then has no solution.
             if !solved.converged && !solved.swept && self.task(closed, end, island, true).is_locked(&scene, island)? {
                 (*solved, locked) = (plastic()?, true);
@@ -219,7 +240,11 @@ impl<'a> Attempt<'a, '_> {
 
     fn strike(&self, closed: &Closed, end: &Ending, (island, solved): (&Island, &Solved)) -> Struck {
         let (model, mut loads) = (self.model, Vec::new());
-        let changes = island.rows.iter().zip(&solved.impulses).map(|(&row, own)| (&closed.rows[row], own - closed.rows[row].impulse));
+        let changes = island
+            .rows
+            .iter()
+            .zip(&solved.impulses)
+            .map(|(&row, own)| (&closed.rows[row], own - closed.rows[row].impulse));
         let ties = island.ties.iter().zip(&solved.impulses[island.rows.len()..]);
         let ties = ties.map(|(&tie, own)| (tie, own - closed.linkage.impulse(tie)));
         if island.bodies.iter().any(|&body| model.bodies[body].restraint.is_some()) {
@@ -231,7 +256,9 @@ impl<'a> Attempt<'a, '_> {
         for (&body, effect) in island.bodies.iter().zip(&solved.effects) {
             let (mut pose, mut reactions, form) = (end.poses[body].clone(), Reactions::new(), &model.bodies[body].form);
             match (&self.motions.full[body], Effect::response(effect)) {
-                (Some(motion), response) => motion.strike(&mut pose, [loads.get(body).map_or(&[], |own| &own[..]), response], &mut reactions),
+                (Some(motion), response) => {
+                    motion.strike(&mut pose, [loads.get(body).map_or(&[], |own| &own[..]), response], &mut reactions)
+                }
                 (None, response) => {
                     pose.state.velocity += pose.axes * response[LINEAR];
                     pose.state.spin += pose.axes * (pose.shape.inertia * response[ANGULAR]);
@@ -243,7 +270,8 @@ impl<'a> Attempt<'a, '_> {
             struck.reactions.push(reactions);
         }
         let unknowns = |body: usize| &closed.unknowns[body][..];
-        struck.work -= changes.map(|(row, change)| change.dot(&row.carried_velocity(&end.poses, unknowns))).sum::<f64>();
+        struck.work -=
+            changes.map(|(row, change)| change.dot(&row.carried_velocity(&end.poses, unknowns))).sum::<f64>();
         let imposing = ties.filter(|(tie, _)| closed.linkage.imposes(*tie));
         struck.work += imposing.map(|(tie, change)| change.dot(&closed.linkage.imposed_rates(tie))).sum::<f64>();
         struck
@@ -257,7 +285,11 @@ impl<'a> Attempt<'a, '_> {
         }
         for (at, &row) in island.rows.iter().enumerate() {
             let torque = solved.torques.get(at).copied().unwrap_or_default();
-            closed.rows[row].amend_touch(&mut end.touches[closed.origins[row]], (solved.impulses[at], torque, solved.modes[at]), self.h);
+            closed.rows[row].amend_touch(
+                &mut end.touches[closed.origins[row]],
+                (solved.impulses[at], torque, solved.modes[at]),
+                self.h,
+            );
         }
         for (&tie, own) in island.ties.iter().zip(&solved.impulses[island.rows.len()..]) {
             closed.linkage.add_reaction(tie, &(own - closed.linkage.impulse(tie)), &mut end.impulses.joints);

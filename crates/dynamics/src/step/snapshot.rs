@@ -21,7 +21,7 @@ impl Snapshot {
     }
 
     /// Keeps the harder of the two, or else the later.
-    pub(super) fn challenge(&mut self, other: Self) {
+    pub(crate) fn challenge(&mut self, other: Self) {
         if !other.islands.is_empty() && other.hardness >= self.hardness {
             *self = other;
         }

@@ -7,7 +7,6 @@ use crate::joint::{Six, Strain};
 use crate::model::{Instance, Model};
 use crate::{Inversion, Mode, Overlap, Vec3};
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 /// The world at one instant. Poses and neighbours follow from the bodies' states, bit for bit.
 #[derive(Clone, Debug)]
@@ -121,7 +120,6 @@ impl Forces {
     }
 }
 
-
 /// Those of supports and joints in one sub-step, as `Forces` has their means.
 #[derive(Debug, Default)]
 pub(crate) struct Impulses {
@@ -142,7 +140,7 @@ pub(crate) struct Ledger {
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Memory {
     pub length: f64,
-    pub pasts: BTreeMap<usize, Arc<Past>>,
+    pub pasts: BTreeMap<usize, Past>,
     /// The bodies of the islands that had an impact, but for grains.
     pub struck: BTreeSet<usize>,
 }

@@ -99,10 +99,13 @@ impl Solved {
     pub fn towards(&self, other: &Self, share: f64) -> Self {
         let blend = |own: &[Vec3], others: &[Vec3]| own.iter().zip(others).map(|(a, b)| a.lerp(b, share)).collect();
         let effect = |pair: (&Effect, &Effect)| match pair {
-            (Effect::Whole(load, own), Effect::Whole(other, others)) => Effect::Whole(blend(load, other), blend(own, others)),
+            (Effect::Whole(load, own), Effect::Whole(other, others)) => {
+                Effect::Whole(blend(load, other), blend(own, others))
+            }
             (own, other) => Effect::Whole(Vec::new(), blend(own.response(), other.response())),
         };
-        let torque = |(own, other): (&[f64; 2], &[f64; 2])| [0, 1].map(|part| own[part] + share * (other[part] - own[part]));
+        let torque =
+            |(own, other): (&[f64; 2], &[f64; 2])| [0, 1].map(|part| own[part] + share * (other[part] - own[part]));
         let mode = |(&own, &other): (&Mode, &Mode)| if own == Mode::Open { other } else { own };
         Self {
             impulses: blend(&self.impulses, &other.impulses),

@@ -21,7 +21,8 @@ pub(super) fn tolerance(model: &Model, memory: &Memory, (island, _rows): (&Islan
         return given;
     }
     let forms = bodies.map(|body| &model.bodies[body].form);
-    let stiffest = forms.clone().filter_map(|form| Some(form.mass() / form.crossing_time_squared()?)).fold(0.0, f64::max);
+    let stiffest =
+        forms.clone().filter_map(|form| Some(form.mass() / form.crossing_time_squared()?)).fold(0.0, f64::max);
     let lightest = forms.map(|form| form.mass()).fold(f64::INFINITY, f64::min);
     (LOAD_SHARING * lightest / (stiffest * h * h)).clamp(FINEST_TOLERANCE, given)
 }

@@ -67,7 +67,8 @@ fn the_tangent_of_a_turning_step_errs_at_most_by_its_strain() {
 fn the_midpoint_forces_do_the_work_of_a_large_step_and_viscosity_only_dissipates() {
     for sample in samples() {
         let (from, to) = (sample.mapped(turn(0.3), 0.1, 5), sample.mapped(turn(1.4), 0.1, 6));
-        let work = |rate| dot(&sample.forces([&from, &to], Blend { theta: 0.5, rate, ..EULER }), &along(&to, &from, -1.0));
+        let work =
+            |rate| dot(&sample.forces([&from, &to], Blend { theta: 0.5, rate, ..EULER }), &along(&to, &from, -1.0));
         let error = (work(0.0) + sample.energy(&to) - sample.energy(&from)).abs() / sample.energy(&to);
         assert!(error < 1e-9, "{:?}: {error:e}", sample.name);
         assert!(work(0.1) < work(0.0));

@@ -97,12 +97,7 @@ pub fn run(
     conclude(&simulation, summary, ending, folder)
 }
 
-fn conclude(
-    simulation: &Simulation,
-    summary: Summary,
-    ending: Ending,
-    folder: &Path,
-) -> Result<(), Exit> {
+fn conclude(simulation: &Simulation, summary: Summary, ending: Ending, folder: &Path) -> Result<(), Exit> {
     let Summary { steps, unconverged_steps, stepping_seconds, largest_penetration, .. } = summary;
     let shortfall = format!("{unconverged_steps} of {steps} steps did not converge, so the results are approximate");
     let fails = unconverged_steps > 0 && matches!(ending, Ending::Done) && !simulation.model().accepts_unconverged();
