@@ -169,30 +169,51 @@ fn a_full_disk_gives_a_clear_error_and_a_resumable_run() {
     }
 }
 
+/// Resumes a frozen run, and holds it against one that starts afresh with these overrides.
+fn the_frozen_run_resumes(name: &str, overrides: &str) -> [String; 2] {
+    let (folder, frozen) = (Folder::with_deck(DECK), project_file(&format!("tests/frozen/{name}")));
+    FROZEN.iter().for_each(|file| folder.write(&format!("out/{file}"), std::fs::read(frozen.join(file)).unwrap()));
+    folder.call("run deck.toml --out out --resume --set time.end=0.15").expect(0, &["resuming after step 10"]);
+    folder.call("run deck.toml --out out --resume").expect(0, &["resuming after step 15", "all converged"]);
+    folder.call(&format!("run deck.toml --out unbroken{overrides}")).expect(0, &[]);
+    // Another machine or version may round otherwise, but the cube and the ball must end in the same places.
+    let histories = ["out", "unbroken"].map(|out| folder.read(&format!("{out}/history.csv")));
+    let last = |history: &str, column: &str| -> f64 {
+        let at = history.split([',', '\n']).position(|name| name == column).unwrap();
+        history.lines().next_back().unwrap().split(',').nth(at).unwrap().parse().unwrap()
+    };
+    for column in ["cube.x", "cube.z", "ball.x", "ball.z"] {
+        assert!((last(&histories[0], column) - last(&histories[1], column)).abs() < 1e-6, "{column}");
+    }
+    let widths: Vec<usize> = histories[0].lines().map(|line| line.split(',').count()).collect();
+    assert!(widths.iter().all(|&width| width == widths[0]));
+    let model = flexcone::Model::from_deck(folder.path("deck.toml"), &[]).unwrap();
+    let mut library = flexcone::Simulation::resume(&model, &std::fs::read(frozen.join(FROZEN[2])).unwrap()).unwrap();
+    assert_eq!(library.time(), 0.1);
+    while !library.is_finished() {
+        assert!(library.step().unwrap().converged());
+    }
+    assert_eq!(library.value("cube.z").unwrap(), last(&histories[0], "cube.z"));
+    histories.map(|history| history.lines().next().unwrap().into())
+}
+
+const FROZEN: [&str; 3] = ["summary.json", "history.csv", "checkpoints/step-000010.checkpoint"];
+
+#[test]
+fn the_frozen_run_of_format_1_resumes_under_its_own_defaults() {
+    let [resumed, unbroken] = the_frozen_run_resumes("run-format-1", " --set time.theta=1 --set solver.tolerance=1e-6");
+    assert_eq!(resumed, unbroken.replace(",work,dissipated,energy_error", ""));
+}
+
 /// `FLEXCONE_REFREEZE=1 cargo test --test batch frozen` renews the sample, as long as its format is not released.
 #[test]
-fn the_frozen_run_of_format_1_resumes() {
-    let (folder, frozen) = (Folder::with_deck(DECK), project_file("tests/frozen/run-format-1"));
-    let files = ["summary.json", "history.csv", "checkpoints/step-000010.checkpoint"];
+fn the_frozen_run_of_format_2_resumes() {
     if std::env::var_os("FLEXCONE_REFREEZE").is_some() {
+        let (folder, frozen) = (Folder::with_deck(DECK), project_file("tests/frozen/run-format-2"));
         folder.call("run deck.toml --out fresh --set time.end=0.1").expect(0, &[]);
         std::fs::create_dir_all(frozen.join("checkpoints")).unwrap();
-        files.iter().for_each(|file| _ = std::fs::copy(folder.path("fresh").join(file), frozen.join(file)).unwrap());
+        FROZEN.iter().for_each(|file| _ = std::fs::copy(folder.path("fresh").join(file), frozen.join(file)).unwrap());
     }
-    files.iter().for_each(|file| folder.write(&format!("out/{file}"), std::fs::read(frozen.join(file)).unwrap()));
-    folder.call("run deck.toml --out out --resume").expect(0, &["resuming after step 10", "all converged"]);
-    folder.call("run deck.toml --out unbroken").expect(0, &[]);
-    // Another machine or version may round otherwise, but the cube and the ball must end in the same places.
-    let [resumed, unbroken] = ["out", "unbroken"].map(|out| folder.read(&format!("{out}/history.csv")));
-    assert_eq!(resumed.lines().next(), unbroken.lines().next());
-    let last =
-        |history: &str| history.lines().next_back().unwrap().split(',').map(|cell| cell.parse().unwrap()).collect();
-    let [ours, theirs]: [Vec<f64>; 2] = [last(&resumed), last(&unbroken)];
-    for column in ["cube.x", "cube.z", "ball.x", "ball.z"] {
-        let at = resumed.split([',', '\n']).position(|name| name == column).unwrap();
-        assert!((ours[at] - theirs[at]).abs() < 1e-6, "{column}");
-    }
-    let model = flexcone::Model::from_deck(folder.path("deck.toml"), &[]).unwrap();
-    let from_library = flexcone::Simulation::resume(&model, &std::fs::read(frozen.join(files[2])).unwrap()).unwrap();
-    assert_eq!(from_library.time(), 0.1);
+    let [resumed, unbroken] = the_frozen_run_resumes("run-format-2", "");
+    assert_eq!(resumed, unbroken);
 }

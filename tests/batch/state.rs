@@ -91,8 +91,8 @@ fn another_model_or_format_is_refused() {
     for change in ["time.step=0.001", "solid.0.mesh.cells[0]=5"] {
         assert!(refusal(&model(deck, &[change]), &bytes).contains("a model with other bodies"), "{change}");
     }
-    bytes[SIGNATURE] = 2;
-    assert!(refusal(&model(deck, &[]), &resealed(bytes)).contains("has format 2"));
+    bytes[SIGNATURE] = 3;
+    assert!(refusal(&model(deck, &[]), &resealed(bytes)).contains("has format 3"));
 }
 
 /// Its length.

@@ -174,7 +174,7 @@ fn overlapping_shapes_weigh_as_their_union_in_bodies_assemblies_and_fills() {
     use flexcone_dynamics::{Assembly, AssemblyInstance, Fill, Material, ModelBuilder};
     let bars = [[0.2, 0.02, 0.1], [0.02, 0.2, 0.1]].map(Shape::cuboid);
     let cross = |name: &str| Body::compound(name, bars.clone()).material("water");
-    for (sums_pieces, litres, tolerance) in [(false, 0.76, 1e-4), (true, 0.8, 1e-12)] {
+    for (first_format, litres, tolerance) in [(false, 0.76, 1e-4), (true, 0.8, 1e-12)] {
         let builder = ModelBuilder {
             step: 1.0,
             end: 1.0,
@@ -182,7 +182,7 @@ fn overlapping_shapes_weigh_as_their_union_in_bodies_assemblies_and_fills() {
             bodies: vec![cross("one"), cross("grain").fill(Fill::spares(20).scale(0.5, 2.0))],
             assemblies: vec![("kit".into(), Assembly::new().body(cross("part")))],
             instances: vec![AssemblyInstance::new("copy", "kit").position(X)],
-            sums_pieces,
+            first_format,
             ..Default::default()
         };
         let model = builder.build().unwrap();

@@ -13,6 +13,7 @@ use crate::{Model, Phases, Report, Simulation, Touch};
 use flexcone_geometry::Collider;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow::{self, Borrowed};
+use std::sync::Arc;
 
 /// Saving borrows, so that a large state is not copied first.
 #[derive(Serialize, Deserialize)]
@@ -39,6 +40,8 @@ struct Saved<'a> {
 /// What follows `Saved` from format 2 on.
 #[derive(Serialize, Deserialize)]
 struct Sequel<'a> {
+    /// Whether the run began in format 1, and keeps the defaults of that.
+    first_format: bool,
     ledger: Ledger,
     memory: Cow<'a, Memory>,
     pace: Cow<'a, Pace>,
@@ -92,7 +95,14 @@ impl Simulation {
             flows: Borrowed(flows),
         };
         let (rates, touches) = (Borrowed(&strain.rates[..]), Borrowed(&forces.touches));
-        let sequel = Sequel { ledger: *ledger, memory: Borrowed(memory), pace: Borrowed(pace), rates, touches };
+        let sequel = Sequel {
+            first_format: model.has_first_format(),
+            ledger: *ledger,
+            memory: Borrowed(memory),
+            pace: Borrowed(pace),
+            rates,
+            touches,
+        };
         postcard::to_stdvec(&(saved, sequel)).expect("a vector takes any bytes, and every list knows its length")
     }
 
@@ -108,6 +118,9 @@ impl Simulation {
             return Err(Misfit::OtherModel);
         } else if !saved.fits(self) || sequel.as_ref().is_some_and(|sequel| !sequel.fits(&self.model)) {
             return Err(Misfit::Garbled);
+        }
+        if sequel.as_ref().is_none_or(|sequel| sequel.first_format) {
+            self.model = Arc::new(self.model.source.in_first_format().build().map_err(|_| Misfit::OtherModel)?);
         }
         let pose = |(body, state): (&Instance, Cow<BodyState>)| match state.into_owned() {
             state if body.carried && saved.steps_taken > 0 => Carried::pose(&body.form, state),
@@ -129,7 +142,7 @@ impl Simulation {
         };
         (self.steps_taken, self.steps_inverted, self.phases) = (saved.steps_taken, saved.steps_inverted, saved.phases);
         (self.report, self.forces) = (saved.report.into_owned(), saved.forces.into_owned());
-        if let Some(Sequel { ledger, memory, pace, rates, touches }) = sequel {
+        if let Some(Sequel { first_format: _, ledger, memory, pace, rates, touches }) = sequel {
             (self.state.ledger, self.state.memory, self.pace) = (ledger, memory.into_owned(), pace.into_owned());
             (self.state.strain.rates, self.forces.touches) = (rates.into_owned(), touches.into_owned());
         } else {

@@ -73,8 +73,6 @@ pub const GRAIN_TOLERANCE: f64 = 1e-3;
 pub const LOAD_SHARING: f64 = 1e-2;
 /// What rounding lets the solver reach.
 pub const FINEST_TOLERANCE: f64 = 1e-14;
-/// It is tightened no further than this to keep its error from showing as overlap.
-pub const TIGHTEST_TOLERANCE: f64 = 1e-11;
 /// Sweeps that stall short of a tightened one start afresh this many times before a factor is tried.
 pub const STALLS: usize = 4;
 /// Up to this one, its error stays within `ALLOWED_OVERLAP` while bodies move by less than their size in a step.

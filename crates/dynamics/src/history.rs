@@ -5,7 +5,7 @@ use crate::model::{Gate, Gauge, Reading};
 use crate::step::Ledger;
 use crate::{Simulation, Vec3};
 
-const TOTALS: [&str; 19] = [
+const TOTALS: [&str; 16] = [
     "time",
     "kinetic",
     "potential",
@@ -22,10 +22,8 @@ const TOTALS: [&str; 19] = [
     "iterations",
     "factorizations",
     "error",
-    "work",
-    "dissipated",
-    "energy_error",
 ];
+const LEDGER: [&str; 3] = ["work", "dissipated", "energy_error"];
 const PROBE_COLUMNS: [&str; 12] = ["x", "y", "z", "vx", "vy", "vz", "wx", "wy", "wz", "fx", "fy", "fz"];
 const REACTION_COLUMNS: [&str; 3] = ["fx", "fy", "fz"];
 const JOINT_COLUMNS: [&str; 7] = ["q", "fx", "fy", "fz", "mx", "my", "mz"];
@@ -64,6 +62,11 @@ impl Simulation {
         })
     }
 
+    /// A history that began without these columns goes on without them.
+    fn with_ledger<T>(&self, columns: [T; 3]) -> impl Iterator<Item = T> {
+        (!self.model.has_first_format()).then_some(columns).into_iter().flatten()
+    }
+
     /// The names of the values in `history_row`.
     pub fn history_columns(&self) -> Vec<String> {
         let of_probe = |probe: &Gauge| {
@@ -80,7 +83,7 @@ impl Simulation {
             columns.iter().map(|column| format!("{}.{column}", gate.name)).collect::<Vec<_>>()
         };
         let (probes, gates) = (self.model.probes.iter().flat_map(of_probe), self.model.gates.iter().flat_map(of_gate));
-        TOTALS.into_iter().map(String::from).chain(probes).chain(gates).collect()
+        TOTALS.into_iter().chain(self.with_ledger(LEDGER)).map(String::from).chain(probes).chain(gates).collect()
     }
 
     pub fn history_row(&self) -> Vec<f64> {
@@ -98,7 +101,7 @@ impl Simulation {
         row.extend(momentum.iter().chain(&angular));
         row.extend([self.state.loaded_contacts() as f64, self.penetration()]);
         row.extend([self.report.iterations as f64, self.report.factorizations as f64, self.report.error]);
-        row.extend([work, dissipated, kinetic + potential + elastic - initial - work + dissipated]);
+        row.extend(self.with_ledger([work, dissipated, kinetic + potential + elastic - initial - work + dissipated]));
         for probe in &self.model.probes {
             match &probe.reading {
                 Reading::Point(body, site) => self.body(*body).probe(site, &mut row),

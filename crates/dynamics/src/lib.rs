@@ -16,6 +16,7 @@ mod report;
 mod scheme;
 mod simulation;
 mod step;
+mod warnings;
 
 pub use checkpoint::Misfit;
 pub use contact::Touch;

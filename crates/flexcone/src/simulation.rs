@@ -42,7 +42,12 @@ impl Simulation {
 
     /// Takes one step, past the end time too. On an error the state is as it was.
     pub fn step(&mut self) -> Result<StepReport, Error> {
-        self.0.step().map(StepReport).map_err(|failure| Error::Numerics(failure.to_string()))
+        let mut warnings = if self.0.steps_taken() == 0 { self.0.first_warnings() } else { Vec::new() };
+        let report = self.0.step().map_err(|failure| Error::Numerics(failure.to_string()))?;
+        warnings.extend(report.overlap_warnings().into_iter().chain(report.inversion_warnings()));
+        warnings.extend(report.lock_warning().map(String::from));
+        warnings.extend(self.0.shortfall().map(|cause| format!("the step did not converge: {cause}")));
+        Ok(StepReport(report, warnings))
     }
 
     /// Replaces a joint's drive from now on, or removes it. A controller calls this between steps:
@@ -101,7 +106,7 @@ impl Simulation {
         self.0.model().body_index(name).map(|index| BodyState(self.0.body(index))).ok_or_else(unknown)
     }
 
-    /// The contacts at the end of the last step, those that stayed open included.
+    /// The contacts of the last step with their mean forces, those that stayed open included.
     pub fn contacts(&self) -> impl Iterator<Item = Contact<'_>> {
         self.0.touches().iter().map(|touch| Contact {
             bodies: touch.bodies.map(|body| self.0.body(body).name()),
@@ -120,12 +125,22 @@ impl Simulation {
 /// How a step went.
 #[derive(Clone, Debug)]
 #[must_use = "a step may not have converged"]
-pub struct StepReport(Report);
+pub struct StepReport(Report, Vec<String>);
 
 impl StepReport {
-    /// Whether contacts, forces and geometry all met their tolerances.
+    /// Whether contacts, forces, geometry and energy all met their tolerances, under the model's own contact law.
     pub fn converged(&self) -> bool {
-        self.0.shortfall.is_none()
+        self.0.shortfall.is_none() && self.0.locked_substeps == 0
+    }
+
+    /// Whether they did so, but only with the law changed in the [`locked_substeps`](Self::locked_substeps).
+    pub fn relaxed(&self) -> bool {
+        self.0.shortfall.is_none() && self.0.locked_substeps > 0
+    }
+
+    /// What the command would warn of in this step: overlaps, inverted elements, a lock, or why it fell short.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.1.iter().map(String::as_str)
     }
 
     /// The contact solver's final error.

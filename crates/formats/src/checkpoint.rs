@@ -3,7 +3,7 @@
 use flexcone_dynamics::{Misfit, Simulation};
 
 const SIGNATURE: &[u8] = b"flexcone checkpoint\n";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// LZ4 shrinks nothing by more than this.
 const BEST_RATIO: u64 = 255;
 
@@ -39,10 +39,11 @@ impl Checkpoint {
         }
         let (format, mut rest) = rest.split_first_chunk().ok_or(cut_short)?;
         match u32::from_le_bytes(*format) {
-            FORMAT => {}
+            // The state tells the two apart by where it ends.
+            1..=FORMAT => {}
             other => {
                 return Err(format!(
-                    "has format {other}, and this version reads {FORMAT}; use the flexcone that wrote it"
+                    "has format {other}, and this version reads 1 to {FORMAT}; use the flexcone that wrote it"
                 ));
             }
         }

@@ -36,7 +36,7 @@ pub use grid::{merge, overlapping_pairs};
 pub use mesh::{Face, TetMesh};
 pub use near::{Margins, Proximity, near};
 pub use polyhedron::Polyhedron;
-pub use round::Round;
+pub use round::{Round, bearing};
 pub use skin::Skin;
 pub use surface::Surface;
 pub use sweep::{Sweep, crossings};

@@ -28,12 +28,18 @@ impl Solver {
             let better = relieved && cold.error <= best.error.max(self.tolerance);
             best = best.or(cold, better);
         }
-        if best.converged && best.hidden.false_work > FALSE_WORK.0.max(FALSE_WORK.1 * best.error) {
+        let allowed = FALSE_WORK.0.max(FALSE_WORK.1 * best.error);
+        if best.converged && best.hidden.false_work > allowed {
             let tighter = Self { tolerance: 0.1 * best.error * FALSE_WORK.0 / best.hidden.false_work, ..*self };
             let start = WarmStart { impulses: best.impulses.clone(), rho: best.rho };
             let further = tighter.run(problem, &start, workspace, None)?;
-            let better = further.converged;
+            let better = further.error <= self.tolerance && further.hidden.false_work < best.hidden.false_work;
             best = best.or(further, better);
+            // False work that stays counts as so much error.
+            best.converged = best.hidden.false_work <= allowed;
+            if !best.converged {
+                best.error = self.tolerance * best.hidden.false_work / allowed;
+            }
         }
         Ok(best)
     }

@@ -7,7 +7,7 @@ use crate::body::{Instants, LINEAR, Pose};
 use crate::constants::{ALIGNED, CREEP, RELAXING_PASSES};
 use crate::model::Model;
 use crate::{Mode, Vec3};
-use flexcone_geometry::{Collider, Contact, Identity, merge, near};
+use flexcone_geometry::{Collider, Contact, Identity, bearing, merge, near};
 use flexcone_heap::transient;
 use flexcone_solver::Law;
 use rayon::prelude::*;
@@ -121,6 +121,7 @@ impl<'a> Rows<'a> {
         self.driven = None;
         let (model, mut added) = (self.model, Vec::new());
         let relaxed = self.passes < RELAXING_PASSES && model.law == Law::Coulomb && self.relax(after, end);
+        let relaxed = relaxed | (self.passes < RELAXING_PASSES && self.move_bearings());
         let others = after.neighbours.iter().filter(|own| !model.are_balls(own.pair));
         let verdict = others.map(|neighbours| (self.amend_pair(neighbours, end, &mut added), neighbours.pair)).max();
         self.worst = verdict.and_then(|(_, pair)| pair.into_iter().find_map(|body| model.moving(Some(body))));
@@ -174,6 +175,34 @@ impl<'a> Rows<'a> {
             self.rows.retain(|row| row.slack.is_finite());
         }
         relaxed
+    }
+
+    /// Gives each standing cylinder that tips between its feet the point of its rim that it needs. Returns whether any did.
+    fn move_bearings(&mut self) -> bool {
+        let (model, start) = (self.model, self.instants.start);
+        let of_pair = |rows: &[Row]| {
+            let (pair, tips) =
+                (rows[0].pair, |row: &Row| row.mode == Mode::Open && row.closure < -1e-3 * row.scale.noticeable());
+            let loaded = rows.iter().filter(|row| row.mode != Mode::Open);
+            if rows[0].contact().is_none()
+                || model.are_grains(pair)
+                || loaded.clone().count() < 2
+                || !rows.iter().any(tips)
+            {
+                return None;
+            }
+            let loaded: Vec<_> = loaded.filter_map(|row| Some((*row.contact()?, row.impulse.x))).collect();
+            let contact = bearing(pair.map(|body| &*start[body].collider), &loaded)?;
+            Some(Row::new(model, self.instants, pair, [&contact; 2], f64::INFINITY))
+        };
+        let bearings: Vec<Row> = self.rows.chunk_by(|a, b| a.pair == b.pair).filter_map(of_pair).collect();
+        if bearings.is_empty() {
+            return false;
+        }
+        let key = |row: &Row| (row.pair, row.identity());
+        self.rows.retain(|row| bearings.binary_search_by_key(&key(row), key).is_err());
+        add(&mut self.rows, bearings);
+        true
     }
 
     /// Joints and trajectories follow curved paths, so the contacts of their bodies must too. Returns whether one that

@@ -70,7 +70,7 @@ pub(super) fn instances(
 }
 
 fn union(builder: &ModelBuilder, shapes: &Collider) -> Option<Bulk> {
-    if builder.sums_pieces { None } else { Bulk::of_overlapping(shapes) }
+    if builder.first_format { None } else { Bulk::of_overlapping(shapes) }
 }
 
 /// Adds the copies that fill zones, clear of all bodies so far.

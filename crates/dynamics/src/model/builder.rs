@@ -4,6 +4,7 @@ use super::{
     Assembly, AssemblyInstance, Body, ContactOptions, ContactPair, Coupling, Drive, Export, Flow, Joint, Load,
     Material, Output, Probe, SolverOptions, Support,
 };
+use flexcone_solver::Solver;
 
 /// Each field is the deck key of the same name; `None` takes the default.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +38,22 @@ pub struct ModelBuilder {
     pub flows: Vec<Flow>,
     pub export: Export,
     pub output: Output,
-    /// No deck key. Counts what the shapes of a compound share once for each, as runs stored by version 0.1.0 did.
-    pub sums_pieces: bool,
+    /// No deck key. Whether it is the model of a run that began with checkpoints of format 1.
+    pub first_format: bool,
+}
+
+impl ModelBuilder {
+    /// With the defaults that such a run began under. Its compounds also count what their shapes share once for each,
+    /// and its history has no ledger.
+    pub(crate) fn in_first_format(&self) -> Self {
+        let tolerance = self.solver.tolerance.or(Some(Solver::default().tolerance));
+        Self {
+            theta: self.theta.or(Some(1.0)),
+            accuracy: None,
+            solver: SolverOptions { tolerance, ..self.solver.clone() },
+            unconverged: self.unconverged.clone().or(Some("accept".into())),
+            first_format: true,
+            ..self.clone()
+        }
+    }
 }

@@ -97,6 +97,8 @@ pub struct Model {
     accepts_unconverged: bool,
     materials: Vec<String>,
     warnings: Vec<String>,
+    /// What it was built from.
+    pub(crate) source: ModelBuilder,
 }
 
 /// One body of the model. The copies of a repeated body share their form.
@@ -203,6 +205,11 @@ impl Model {
     pub(crate) fn has_default_solver(&self) -> bool {
         let default = Solver::default();
         self.solver.method == default.method && self.solver.max_iterations >= default.max_iterations
+    }
+
+    /// Whether it has the defaults of a run that began with checkpoints of format 1.
+    pub fn has_first_format(&self) -> bool {
+        self.source.first_format
     }
 
     /// Whether a run with a step that fell short counts as done.

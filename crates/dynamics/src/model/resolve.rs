@@ -52,6 +52,7 @@ impl ModelBuilder {
             warnings: self.notes.clone(),
             probes: Vec::new(),
             overrides: Vec::new(),
+            source: self.clone(),
         };
         self.check_accuracy(&mut check.under("time"));
         if check.clean() {

@@ -106,9 +106,9 @@ impl Attempt<'_, '_> {
             account.is_forced |= !flies;
             account.is_anchored |= own.restraint.is_some();
         }
-        for (island, residual) in self.islands.iter().zip(&self.residuals) {
-            let account = books.of(island.bodies[0]);
-            account.tolerance = account.tolerance.max(residual.asked);
+        for residual in &self.residuals {
+            let account = books.accounts.get_mut(books.places[residual.body] as usize);
+            account.into_iter().for_each(|account| account.tolerance = account.tolerance.max(residual.asked));
         }
         books
     }

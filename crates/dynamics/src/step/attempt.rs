@@ -1,6 +1,6 @@
 //! A sub-step while it is being tried.
 
-use super::islands::Island;
+use super::islands::{Island, islands};
 use super::motions::Motions;
 use super::{Request, Rhos, Snapshot, State, Stop, System};
 use crate::body::Instants;
@@ -20,6 +20,8 @@ pub(super) struct Residual {
     pub aimed: f64,
     /// Whether the error is that of sweeps, which a shorter step would not lessen.
     pub swept: bool,
+    /// The gap or overlap that it leaves, over the most that a step may keep.
+    pub misfit: f64,
 }
 
 pub(super) struct Attempt<'a, 's> {
@@ -32,8 +34,9 @@ pub(super) struct Attempt<'a, 's> {
     pub motions: Motions<'a>,
     pub rows: Rows<'a>,
     pub linkage: Linkage<'a>,
-    /// Those of the last pass.
+    /// Those of the last pass, and whether rows have come or gone since.
     pub islands: Vec<Island>,
+    pub outdated: bool,
     pub residuals: Vec<Residual>,
     pub closure: Closure,
     /// DP on each body that has a full motion; empty where there is no contact.
@@ -79,6 +82,7 @@ impl<'a, 's> Attempt<'a, 's> {
             rows,
             linkage,
             islands: Vec::new(),
+            outdated: false,
             residuals: Vec::new(),
             closure: Closure::Closed,
             loads: Vec::new(),
@@ -97,13 +101,19 @@ impl<'a, 's> Attempt<'a, 's> {
     /// Gives up the trial, or where no shorter step is left goes on and notes the `cause`.
     pub fn diverge(&mut self, cause: Cause, body: Option<usize>) -> Result<(), Stop> {
         if (self.request.may_shorten)(cause) {
+            self.update_islands();
             return Err(Stop::Diverged { cause, body, jammed: self.jammed(cause, body) });
         }
         self.troubles.push(cause);
         Ok(())
     }
 
-    /// That of the last pass.
+    pub fn update_islands(&mut self) {
+        if std::mem::take(&mut self.outdated) {
+            self.islands = islands(self.model.bodies.len(), &self.rows.rows, 0..self.rows.rows.len(), &self.linkage);
+        }
+    }
+
     pub fn island_of(&self, body: usize) -> Option<&Island> {
         self.islands.iter().find(|island| island.bodies.binary_search(&body).is_ok())
     }

@@ -45,6 +45,7 @@ pub(super) fn support_work(model: &Model, span: Span, reactions: &Reactions) -> 
 
 impl<'a> Attempt<'a, '_> {
     pub(super) fn finish(mut self, (neighbours, deepest): Outcome) -> Result<Trial, Stop> {
+        self.update_islands();
         self.require_closed()?;
         if let Some(pair) = self.rows.driven {
             let [first, second] = pair.map(|body| &self.model.bodies[body].name);

@@ -3,10 +3,10 @@
 use super::attempt::{Attempt, Residual};
 use super::islands::{Island, islands};
 use super::task::{Effect, Scene, Solved, Task};
-use super::tolerance::tolerance;
+use super::tolerance::{is_struck, tolerance};
 use super::{CHUNK, Snapshot, Stop, System};
 use crate::body::Balance;
-use crate::constants::{MOST_PASSES, ROUGH_TOLERANCE, STALLS, TIGHTEST_TOLERANCE, YIELD};
+use crate::constants::{FINEST_TOLERANCE, MOST_PASSES, ROUGH_TOLERANCE, STALLS, YIELD};
 use crate::contact::{Neighbours, Path, Rates, Row, Scale, Verdict, survey};
 use crate::joint::Closure;
 use crate::report::{out_of_range, timed};
@@ -78,12 +78,11 @@ impl Attempt<'_, '_> {
     /// After a pass that changed nothing: whether some island needs a closer solve.
     fn refine(&mut self, precision: &mut Precision) -> Result<bool, Stop> {
         let (mut again, mut stalled, mut sunken) = (false, false, None);
-        for (island, &Residual { body, error, asked, aimed, swept }) in self.islands.iter().zip(&self.residuals) {
-            let sinking = island.rows.iter().map(|&row| self.rows.rows[row].sinking()).fold(0.0, f64::max);
+        for &Residual { body, error, asked, aimed, swept, misfit } in &self.residuals {
             let (sunk, wanted) =
-                (self.model.stabilization.bounds_overlap() && sinking > 1.0, precision.wanted(body, asked));
-            if sunk && error <= wanted && wanted > TIGHTEST_TOLERANCE {
-                precision.tightened.insert(body, (error / (2.0 * sinking).min(10.0)).max(TIGHTEST_TOLERANCE));
+                (self.model.stabilization.bounds_overlap() && misfit > 1.0, precision.wanted(body, asked));
+            if sunk && error <= wanted && wanted > FINEST_TOLERANCE {
+                precision.tightened.insert(body, (error / (2.0 * misfit).min(10.0)).max(FINEST_TOLERANCE));
                 again = true;
             } else if aimed < asked && precision.stalls < STALLS && swept && error > wanted && (sunk || error > asked) {
                 stalled = true;
@@ -169,7 +168,7 @@ impl Attempt<'_, '_> {
                     compliance: compliance.max(give),
                 }
             };
-            let asked = tolerance(model, &state.memory, (island, rows), h);
+            let asked = tolerance(model, island, |body| is_struck(state, request, body), h);
             let wanted = precision.wanted(island.bodies[0], asked);
             let tolerance = if precision.rough { wanted.max(ROUGH_TOLERANCE) } else { wanted };
             Task {
@@ -197,7 +196,6 @@ impl Attempt<'_, '_> {
 
     fn adopt(&mut self, solved: &[Solved]) {
         let (kick, each) = (self.instants.kick, self.islands.iter().zip(solved));
-        self.residuals = each.clone().map(|(island, solved)| solved.residual(island)).collect();
         self.rhos = each.clone().filter_map(|(island, own)| Some((island.bodies[0], own.rho?))).collect();
         let mut responses: Vec<&[Vec3]> = vec![&[]; kick.len()];
         self.loads = vec![Vec::new(); kick.len()];
@@ -225,6 +223,11 @@ impl Attempt<'_, '_> {
         self.motions.advance(|body| responses[body]);
         let close = |row: &mut Row| row.closure = -self.h * row.velocity(kick, |body| self.motions.mean(body)).x;
         self.rows.rows.par_iter_mut().with_min_len(CHUNK).for_each(close);
+        let residual = |(island, solved): (&Island, &Solved)| {
+            let each = island.rows.par_iter().with_min_len(CHUNK).map(|&row| self.rows.rows[row].misfit(self.model));
+            Residual { misfit: each.reduce(|| 0.0, f64::max), ..solved.residual(island) }
+        };
+        (self.residuals, self.outdated) = (self.islands.iter().zip(solved).map(residual).collect(), false);
     }
 
     fn require_finite(&self) -> Result<(), Stop> {
@@ -242,7 +245,9 @@ impl Attempt<'_, '_> {
         if survey.turning.is_some() {
             self.diverge(Cause::Turning, survey.turning)?;
         }
+        let count = self.rows.rows.len();
         let verdict = timed(&mut self.system.phases.collision, || self.rows.amend(&survey, &self.motions.ends()));
+        self.outdated = verdict != Verdict::Sound || self.rows.rows.len() != count;
         Ok(((survey.neighbours, survey.deepest), verdict))
     }
 

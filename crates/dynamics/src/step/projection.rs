@@ -8,7 +8,7 @@ use super::attempt::Attempt;
 use super::ending::{Ending, Reactions, support_work};
 use super::islands::{Island, Shelf, islands};
 use super::task::{Effect, Scene, Solved, Task};
-use super::tolerance::tolerance;
+use super::tolerance::{is_struck, tolerance};
 use super::{CHUNK, Snapshot, Stop};
 use crate::body::{ANGULAR, LINEAR, Motion, Pose};
 use crate::contact::{Rates, Row};
@@ -180,7 +180,7 @@ impl<'a> Attempt<'a, '_> {
         let block = |body: usize| {
             self.motions.full[body].as_ref().map_or_else(|| self.motions.block(body), |own| own.end_block())
         };
-        let asked = tolerance(model, &self.state.memory, (island, &closed.rows), h);
+        let asked = tolerance(model, island, |body| is_struck(self.state, self.request, body), h);
         Task {
             solver: Solver { tolerance: asked, ..model.solver },
             asked,

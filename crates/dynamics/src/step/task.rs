@@ -92,7 +92,7 @@ pub(super) struct Solved {
 impl Solved {
     pub fn residual(&self, island: &Island) -> Residual {
         let [asked, aimed] = self.tolerances;
-        Residual { body: island.bodies[0], error: self.error, asked, aimed, swept: self.swept }
+        Residual { body: island.bodies[0], error: self.error, asked, aimed, swept: self.swept, misfit: 0.0 }
     }
 
     /// The impulses and effects this `share` of the way to those of another solution of the same island.

@@ -12,7 +12,7 @@ mod stop;
 mod sweep;
 
 use clap::{Args, Parser, Subcommand};
-use flexcone_dynamics::{Overlap, Simulation};
+use flexcone_dynamics::Simulation;
 use flexcone_formats::{FolderError, Provenance, load_deck, resolve_deck};
 use std::io::Write;
 use std::path::PathBuf;
@@ -146,18 +146,7 @@ impl Input {
 }
 
 fn warn_of_first_overlaps(simulation: &Simulation) {
-    let tail = "at the start; the first step moves them apart, and adds no velocity";
-    overlap_warnings(&simulation.overlaps(), tail).iter().for_each(|line| say(line));
-}
-
-/// One line for each of the first few overlaps, each ending in `tail`.
-fn overlap_warnings(overlaps: &[Overlap], tail: &str) -> Vec<String> {
-    const SHOWN: usize = 5;
-    let line =
-        |Overlap { bodies: [a, b], depth }: &Overlap| format!("warning: `{a}` and `{b}` overlap by {depth:.3e} {tail}");
-    let more =
-        (overlaps.len() > SHOWN).then(|| format!("warning: {} more pairs overlap likewise", overlaps.len() - SHOWN));
-    overlaps.iter().take(SHOWN).map(line).chain(more).collect()
+    simulation.first_warnings().iter().for_each(|line| say(&format!("warning: {line}")));
 }
 
 fn main() -> ExitCode {

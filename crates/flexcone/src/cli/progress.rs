@@ -11,6 +11,7 @@ pub struct Progress {
     bar: ProgressBar,
     /// The steps that had been taken when it began.
     first: u64,
+    done: u64,
     steps: u64,
     started: Instant,
     last_line: Instant,
@@ -25,17 +26,28 @@ impl Progress {
             .with_message(time.to_string());
         bar.reset_eta();
         bar.tick();
-        Self { bar, first, steps, started: Instant::now(), last_line: Instant::now() }
+        Self { bar, first, done: first, steps, started: Instant::now(), last_line: Instant::now() }
     }
 
     pub fn advance(&mut self, done: u64, time: &str) {
+        self.done = done;
+        self.bar.set_position(done);
+        self.tell(time, 10 * done / self.steps > 10 * (done - 1) / self.steps);
+    }
+
+    /// Within a step.
+    pub fn show(&mut self, time: &str) {
+        self.tell(time, false);
+    }
+
+    fn tell(&mut self, time: &str, due: bool) {
         if !self.bar.is_hidden() {
             self.bar.set_message(time.to_string());
-            self.bar.set_position(done);
-        } else if 10 * done / self.steps > 10 * (done - 1) / self.steps || self.last_line.elapsed() > LONGEST_SILENCE {
-            let left = self.started.elapsed().as_secs_f64() * (self.steps - done) as f64 / (done - self.first) as f64;
+        } else if due || self.last_line.elapsed() > LONGEST_SILENCE {
+            let (done, steps) = (self.done, self.steps);
+            let left = self.started.elapsed().as_secs_f64() * (steps - done) as f64 / (done - self.first).max(1) as f64;
             let left = FormattedDuration(Duration::from_secs(left.round() as u64));
-            crate::say(&format!("step {done}/{}, t = {time}, {left} left", self.steps));
+            crate::say(&format!("step {done}/{steps}, t = {time}, {left} left"));
             self.last_line = Instant::now();
         }
     }

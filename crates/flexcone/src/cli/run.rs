@@ -3,10 +3,11 @@
 use crate::check::{brief, warn_of};
 use crate::progress::Progress;
 use crate::stop::Stop;
-use crate::{Exit, Input, overlap_warnings, say};
+use crate::{Exit, Input, say};
 use clap::Args;
-use flexcone_dynamics::{Report, Shortfall, Simulation};
+use flexcone_dynamics::{Event, Report, Simulation};
 use flexcone_formats::{Earlier, Ending, Provenance, Results, Summary, WriteError};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -30,6 +31,9 @@ pub struct Run {
     /// Replace earlier results in the folder
     #[arg(long)]
     force: bool,
+    /// Tell why each sub-step was shortened
+    #[arg(short, long)]
+    verbose: bool,
 }
 
 impl Run {
@@ -42,7 +46,7 @@ impl Run {
             _ => Earlier::Keep,
         };
         self.input.with_simulation(|simulation, provenance| {
-            run(simulation, provenance, &folder, earlier, &Stop::on_signals()?)
+            run(simulation, provenance, &folder, earlier, &Stop::on_signals()?, self.verbose)
         })
     }
 }
@@ -53,6 +57,7 @@ pub fn run(
     folder: &Path,
     earlier: Earlier,
     stop: &Stop,
+    verbose: bool,
 ) -> Result<(), Exit> {
     let model = simulation.model();
     let steps = model.steps();
@@ -74,21 +79,25 @@ pub fn run(
             break Ending::Interrupted(format!("stopped on request at t = {}", brief(simulation.time())));
         }
         let started = Instant::now();
-        let outcome = simulation.step();
+        let outcome = simulation.step_watched(&mut |event| {
+            match event {
+                Event::Advanced { time } => progress.show(&brief(time)),
+                Event::Retried { time, length, cause, body } if verbose => {
+                    let place = body.map(|body| format!(" at `{body}`")).unwrap_or_default();
+                    progress.say(&format!("t = {time:.9}: a sub-step of {length:.3e} is taken again: {cause}{place}"));
+                }
+                Event::Retried { .. } => {}
+            }
+            if stop.is_asked() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
         results.summary.stepping_seconds += started.elapsed().as_secs_f64();
         let report = match outcome {
-            Ok(report) => report,
+            Ok(Some(report)) => report,
+            Ok(None) => continue,
             Err(failure) => break Ending::Failed(failure.to_string()),
         };
         results.summary.add(&simulation, &report);
         warnings(&simulation, &report, &results.summary).iter().for_each(|line| progress.say(line));
-        if report.locked_substeps > 0 && results.summary.locked_substeps == report.locked_substeps {
-            progress.say(&format!(
-                "note: at t = {}, friction locks a body, and rigid contact has no solution. In such a lock, impacts are \
-                 taken as plastic and contacts may yield slightly",
-                brief(simulation.time())
-            ));
-        }
         results.record(&simulation).map_err(unwritten)?;
         progress.advance(simulation.steps_taken(), &brief(simulation.time()));
     };
@@ -124,7 +133,11 @@ fn conclude(simulation: &Simulation, summary: Summary, ending: Ending, folder: &
         }
         Ending::Done => {}
     }
-    let verdict = if unconverged_steps == 0 { ", all converged" } else { "" };
+    let verdict = match summary.locked_substeps {
+        _ if unconverged_steps > 0 => String::new(),
+        0 => ", all converged".into(),
+        locked => format!(", with the contact law relaxed in {locked} sub-steps"),
+    };
     say(&format!("done: {steps} steps in {stepping_seconds:.2} s{verdict}; deepest overlap {largest_penetration:.1e}"));
     say(&format!("open {} in ParaView", collection.display()));
     Ok(())
@@ -132,41 +145,19 @@ fn conclude(simulation: &Simulation, summary: Summary, ending: Ending, folder: &
 
 fn warnings(simulation: &Simulation, report: &Report, summary: &Summary) -> Vec<String> {
     let unconverged = summary.unconverged_steps;
-    let mut lines = overlap_warnings(
-        &report.wedged,
-        "and cannot be moved apart, so they stay that way; check their sizes and positions",
-    );
+    let time = brief(simulation.time());
+    let mut lines: Vec<String> = report.overlap_warnings().iter().map(|line| format!("warning: {line}")).collect();
     if simulation.snapshot().is_some_and(|snapshot| snapshot.islands.is_empty())
         && simulation.model().export().steps.contains(&(simulation.steps_taken() as usize))
     {
         lines
             .push(format!("note: step {} has no contacts, so there is no problem to export", simulation.steps_taken()));
     }
-    for inversion in report.inverted.iter().filter(|_| summary.inverted_steps <= MOST_INVERSIONS) {
-        lines.push(format!(
-            "warning: at t = {}, {inversion}; the run stops unless they recover",
-            brief(simulation.time())
-        ));
-    }
-    if let Some(shortfall) = report.shortfall.filter(|_| unconverged <= MOST_WARNINGS) {
-        let cause = match shortfall {
-            Shortfall::Solver => format!(
-                "its error is {:.1e}, above the tolerance {:e}; use method \"auto\", more solver.max_iterations or a larger solver.tolerance",
-                report.error,
-                simulation.model().tolerance()
-            ),
-            Shortfall::Balance => "the forces in solids or joints are out of balance; shorten time.step".into(),
-            Shortfall::Energy => "bodies gained energy that nothing gave them; shorten time.step".into(),
-            Shortfall::Geometry => format!(
-                "bodies may have passed through each other (overlap {:.1e}); shorten time.step",
-                simulation.penetration()
-            ),
-        };
-        lines.push(format!(
-            "warning: step {} (t = {}) did not converge: {cause}",
-            simulation.steps_taken(),
-            brief(simulation.time())
-        ));
+    let inversions = report.inversion_warnings().filter(|_| summary.inverted_steps <= MOST_INVERSIONS);
+    let lock = report.lock_warning().filter(|_| summary.locked_substeps == report.locked_substeps);
+    lines.extend(inversions.chain(lock.map(String::from)).map(|line| format!("warning: at t = {time}, {line}")));
+    if let Some(cause) = simulation.shortfall().filter(|_| unconverged <= MOST_WARNINGS) {
+        lines.push(format!("warning: step {} (t = {time}) did not converge: {cause}", simulation.steps_taken()));
         lines.extend(
             (unconverged == MOST_WARNINGS).then(|| "warning: further unconverged steps are only counted".into()),
         );

@@ -1,4 +1,4 @@
-//! Requests to stop, which are heeded between steps.
+//! Requests to stop, which are heeded between sub-steps.
 
 use crate::Exit;
 use signal_hook::consts::{SIGINT, SIGTERM};

@@ -85,6 +85,12 @@ fn convergence(summary: &Summary, totals: &Totals) -> (Level, String) {
                 summary.unconverged_steps
             ),
         ),
+        ("relaxed", _) => (
+            Level::Doubtful,
+            format!(
+                "All {steps} steps were solved, but friction locked a body, where rigid contact has no solution. Its impacts were taken as plastic, or its contacts yielded."
+            ),
+        ),
         ("converged", _) if summary.inverted_steps > 0 => (
             Level::Doubtful,
             format!(

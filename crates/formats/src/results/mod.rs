@@ -28,6 +28,8 @@ use std::path::{Path, PathBuf};
 use writer::{Files, Job, Writer};
 
 const RESOLVED: &str = "resolved.toml";
+const FIRST_DEFAULTS: &str = "this run keeps the defaults that it began with: time.theta = 1, solver.tolerance = 1e-6 \
+                              and solver.unconverged = \"accept\"";
 
 /// What to do with results that are in the folder already.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,9 +61,9 @@ impl Results {
         earlier: Earlier,
     ) -> Result<Self, FolderError> {
         let (lock, found) = folder::claim(folder)?;
-        let (blocks, mut summary) = (Blocks::new(simulation), Summary::new(simulation));
+        let mut summary = Summary::new(simulation);
         let mut warnings = Vec::from_iter(lock.unenforced.clone());
-        let (fingerprint, resolved) =
+        let (fingerprint, mut resolved) =
             (std::mem::take(&mut provenance.fingerprint), std::mem::take(&mut provenance.resolved));
         let resumed = match (found, earlier) {
             (None, _) | (_, Earlier::Replace) => None,
@@ -88,6 +90,10 @@ impl Results {
             }
             None => (None, Interval::between_frames(simulation.model()), Vec::new(), Default::default()),
         };
+        if simulation.model().has_first_format() {
+            warnings.push(FIRST_DEFAULTS.into());
+            resolved += &format!("\n# Note: {FIRST_DEFAULTS}.\n");
+        }
         summary.provenance = provenance;
         summary::write(folder, &summary.to_json())?;
         folder::remove_after(folder, step)?;
@@ -102,7 +108,7 @@ impl Results {
             folder: folder.into(),
             summary,
             warnings,
-            blocks,
+            blocks: Blocks::new(simulation),
             frame_interval,
             _lock: lock,
         };

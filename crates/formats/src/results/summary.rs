@@ -17,6 +17,8 @@ pub(crate) enum Status {
     #[default]
     Running,
     Converged,
+    /// Every step converged, but some under a changed contact law.
+    Relaxed,
     Unconverged,
     Failed,
     Interrupted,
@@ -125,8 +127,9 @@ impl Summary {
 
     pub(super) fn close(&mut self, ending: Ending) {
         (self.status, self.failure) = match ending {
-            Ending::Done if self.unconverged_steps == 0 => (Status::Converged, None),
-            Ending::Done => (Status::Unconverged, None),
+            Ending::Done if self.unconverged_steps > 0 => (Status::Unconverged, None),
+            Ending::Done if self.locked_substeps > 0 => (Status::Relaxed, None),
+            Ending::Done => (Status::Converged, None),
             Ending::Failed(cause) => (Status::Failed, Some(cause)),
             Ending::Interrupted(cause) => (Status::Interrupted, Some(cause)),
         };

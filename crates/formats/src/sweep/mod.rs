@@ -56,6 +56,7 @@ pub struct Case {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
     Converged,
+    Relaxed,
     Unconverged,
     Failed,
     Invalid,
@@ -68,6 +69,7 @@ impl Standing {
     pub fn name(self) -> &'static str {
         match self {
             Self::Converged => "converged",
+            Self::Relaxed => "relaxed",
             Self::Unconverged => "unconverged",
             Self::Failed => "failed",
             Self::Invalid => "invalid",
@@ -93,6 +95,7 @@ impl Case {
         let standing = match summary.as_ref().map(|summary| (summary.status, summary.steps == self.steps)) {
             _ if self.refusal.is_some() => return (Standing::Invalid, None),
             Some((Status::Converged, true)) => Standing::Converged,
+            Some((Status::Relaxed, true)) => Standing::Relaxed,
             Some((Status::Unconverged, true)) => Standing::Unconverged,
             _ if held => Standing::Running,
             Some((Status::Failed, _)) => Standing::Failed,

@@ -1,5 +1,6 @@
 //! Cylinders and capsules, as exact surfaces.
 
+mod bearing;
 mod mesh;
 mod pair;
 mod parting;
@@ -8,6 +9,8 @@ mod rim;
 pub(crate) use mesh::{cross_mesh, near_mesh};
 pub(crate) use pair::{cross_round, near_round};
 pub(crate) use parting::Convex;
+
+pub use bearing::bearing;
 
 use crate::{Anchor, Bounds, Mat3, Part, Vec3};
 use nalgebra::Rotation3;

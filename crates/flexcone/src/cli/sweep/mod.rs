@@ -116,7 +116,14 @@ fn run_case(folder: &Path, name: &str) -> Result<(), Exit> {
     let (simulation, provenance) = sweep.start(case).map_err(Exit::bad_input)?;
     drop(sweep);
     warn_of_first_overlaps(&simulation);
-    run::run(simulation, provenance, &folder.join(name), Earlier::Resume, &Stop::on_signals()?.and_on_end_of_input())
+    run::run(
+        simulation,
+        provenance,
+        &folder.join(name),
+        Earlier::Resume,
+        &Stop::on_signals()?.and_on_end_of_input(),
+        false,
+    )
 }
 
 /// Writes the table, and tells how `cases` stand.
@@ -136,7 +143,7 @@ fn conclude<'a>(sweep: &Sweep, folder: &Path, cases: impl Iterator<Item = &'a Ca
             "{line}. The log.txt of each unconverged case names the steps that did not converge, and the remedy; or {}",
             run::ACCEPT
         ))),
-        None | Some(Standing::Converged | Standing::Unconverged) => {
+        None | Some(Standing::Converged | Standing::Relaxed | Standing::Unconverged) => {
             say(&format!("done: {line}"));
             Ok(())
         }
