@@ -26,7 +26,7 @@ fn finish(mut simulation: Simulation) -> (Simulation, Summary) {
 
 fn run(young: &str, step: f64, end: f64) -> (Simulation, Summary) {
     let overrides = [format!("materials.bar.young={young}"), format!("time.step={step}"), format!("time.end={end}")];
-    finish(start("inputs/bars-stiff.toml", &overrides))
+    finish(start("benches/decks/bars-stiff.toml", &overrides))
 }
 
 fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {

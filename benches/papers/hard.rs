@@ -13,7 +13,7 @@ const DECKS: [(&str, &[&str]); 6] = [
     ("benches/decks/tower.toml", &[]),
     ("benches/decks/groove.toml", &[]),
     ("benches/decks/steel-stack.toml", &[]),
-    ("inputs/bars-stiff.toml", BARS),
+    ("benches/decks/bars-stiff.toml", BARS),
 ];
 
 pub fn run() {

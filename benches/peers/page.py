@@ -20,8 +20,8 @@ TOLERANCE, SICONOS_SECONDS = 1e-8, 5
 BARS = ["time.step=0.01", "time.end=0.4"]
 BARS_TUNING = chrono.Tuning("ADMM", 60, envelope=0.011, margin=0.006)
 RACES = [
-    ("inputs/bars-stiff.toml", BARS, BARS_TUNING),
-    ("inputs/bars-soft.toml", BARS, BARS_TUNING),
+    ("benches/decks/bars-stiff.toml", BARS, BARS_TUNING),
+    ("benches/decks/bars-soft.toml", BARS, BARS_TUNING),
     ("inputs/wrecking-ball.toml", [], chrono.Tuning("BB", 400, envelope=0.25)),
     ("benches/decks/fill.toml", [], chrono.Tuning("PSOR", 100, envelope=0.05)),
 ]
@@ -109,7 +109,7 @@ def siconos() -> str:
 
 
 def kernels() -> str:
-    (mass, jacobian, *_), path = export("inputs/bars-soft.toml", 28)[1], TOOLS / "bars.mtx"
+    (mass, jacobian, *_), path = export("benches/decks/bars-soft.toml", 28)[1], TOOLS / "bars.mtx"
     matrix = mass + jacobian @ jacobian.T
     io.mmwrite(path, (matrix + matrix.T) / 2, symmetry="general")
     limits, ours = bench("kernels", path).split("\n\n")

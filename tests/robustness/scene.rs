@@ -1,4 +1,4 @@
-//! A seeded passive scene as a deck: solids, shapes and joints that fall into a bin.
+//! A seeded scene as a deck: solids, shapes and joints that fall into a bin, or meet in empty space.
 
 use std::fmt::Write;
 
@@ -9,6 +9,16 @@ pub struct Scene {
     pub deck: String,
     /// The length of the largest body that it may have.
     pub size: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// Only gravity acts.
+    Passive,
+    /// So do loads, drives, and the moving support of a pad on the floor.
+    Driven,
+    /// With no gravity and no bin. All bodies have this velocity besides their own, in sizes for each time of fall.
+    Adrift([f64; 3]),
 }
 
 struct Dice(fastrand::Rng);
@@ -54,17 +64,19 @@ impl Dice {
 }
 
 impl Scene {
-    pub fn new(seed: u64) -> Self {
-        let mut dice = Dice(fastrand::Rng::with_seed(seed));
+    pub fn new(seed: u64, kind: Kind) -> Self {
+        let [mut dice, mut extra] = [seed, !seed].map(|seed| Dice(fastrand::Rng::with_seed(seed)));
+        let (adrift, boost) = if let Kind::Adrift(boost) = kind { (true, boost) } else { (false, [0.0; 3]) };
         let size = dice.decades(1e-3, 100.0);
         let fall = (size / G).sqrt();
         let step = (fall * dice.decades(0.03, 2.0)).min(0.05);
         let end = step * (8.0 * fall / step).clamp(25.0, 100.0).round();
         let (friction, restitution) = (dice.between(-0.1, 1.5).max(0.0), dice.between(-1.5, 0.7).max(0.0));
+        let (gravity, bin) = (if adrift { 0.0 } else { -G }, bin(size, dice.0.bool()));
         let mut deck = format!(
-            "format = 1\ngravity = [0, 0, -{G}]\ntime = {{ step = {step:e}, end = {end:e} }}\n\
+            "format = 1\ngravity = [0, 0, {gravity}]\ntime = {{ step = {step:e}, end = {end:e} }}\n\
              contact = {{ friction = {friction}, restitution = {restitution} }}\n{}",
-            bin(size, dice.0.bool())
+            if adrift { "" } else { &bin }
         );
         let (count, ratio) = (dice.0.usize(3..7), dice.pick(&[10.0, 1e3, 1e6]));
         let densities: Vec<f64> = (0..count).map(|_| 1e4 / dice.decades(1.0, ratio)).collect();
@@ -86,27 +98,60 @@ impl Scene {
             let (table, axis, degrees) =
                 (if solid { "solid" } else { "rigid" }, dice.vector(1.0), dice.between(0.0, 180.0));
             let (speed, spin) = (-dice.between(0.0, 2.0) * size / fall, dice.vector(0.5 / fall));
+            // Adrift, the upper ones catch up with the lower.
+            let speed = speed - if adrift { index as f64 * size / fall } else { 0.0 };
+            let velocity = [0, 1, 2].map(|at| boost[at] * size / fall + [0.0, 0.0, speed][at]);
             writeln!(
                 deck,
                 "[materials.m{index}]\ndensity = {density:e}\nyoung = {young:e}\npoisson = {poisson}\nmodel = '{law}'\n\
                  [[{table}]]\nname = 'b{index}'\nmaterial = 'm{index}'\n{body}\nposition = {position:?}\n\
                  rotation = {{ axis = {axis:?}, degrees = {degrees} }}\n\
-                 velocity = [0, 0, {speed:e}]\nangular_velocity = {spin:?}\n"
+                 velocity = {velocity:?}\nangular_velocity = {spin:?}\n"
             )
             .unwrap();
+            let weight = density * G * sides.iter().product::<f64>() / 2.0;
             let own = End { name: format!("b{index}"), position, solid };
             if dice.0.f64() < 0.35 {
                 let world = End { name: "world".into(), position: [size, 0.0, position[2]], solid: false };
-                deck += &joint(
-                    &mut dice,
-                    [&last.filter(|_| index % 3 > 0).unwrap_or(world), &own],
-                    density * G * size * size,
-                );
+                let first = last.filter(|_| index % 3 > 0).unwrap_or(world);
+                let joint = joint(&mut dice, [&first, &own], density * G * size * size);
+                if !adrift || first.name != "world" {
+                    deck += &joint;
+                }
+                if kind == Kind::Driven && (joint.contains("revolute") || joint.contains("prismatic")) {
+                    let reach = if joint.contains("revolute") { 1.0 } else { size };
+                    let (rate, most) = (extra.between(-0.5, 0.5) * reach / fall, weight * size / reach);
+                    writeln!(deck, "drive = {{ velocity = '{rate:e} * sin(t / {fall:e})', max_force = {most:e} }}").unwrap();
+                }
+            }
+            if kind == Kind::Driven && extra.0.bool() {
+                let [x, y, z] = extra.vector(weight / 2.0);
+                let pulse = format!("{{ table = [[0, 0], [{:e}, {z:e}], [{:e}, 0]] }}", 1.7 * fall, 3.1 * fall);
+                writeln!(deck, "[[load]]\nbody = 'b{index}'\nforce = ['{x:e} * sin(t / {fall:e})', {y:e}, {pulse}]").unwrap();
             }
             last = Some(own);
         }
+        if kind == Kind::Driven {
+            deck += &pad(&mut extra, [size, fall], densities.iter().sum::<f64>() * (count + 1) as f64);
+        }
         Self { deck, size }
     }
+}
+
+/// A solid just above the floor, whose base a support shakes. `burden` is the sum of the densities times the height.
+fn pad(dice: &mut Dice, [size, fall]: [f64; 2], burden: f64) -> String {
+    let softest = (100.0 * burden * G * size).min(STIFFEST);
+    let (young, [x, y, z]) = (dice.decades(softest, STIFFEST), dice.vector(0.02 * size));
+    let shake = [x, y, z].map(|reach| format!("'{reach:e} * sin(t / {:e})'", fall / 2.0)).join(", ");
+    format!(
+        "[materials.pad]\ndensity = 1e4\nyoung = {young:e}\npoisson = 0.3\n\
+         [[solid]]\nname = 'pad'\nmaterial = 'pad'\nmesh = {{ box = {:?}, cells = [2, 2, 1] }}\nposition = [0, 0, {:e}]\n\
+         [[support]]\nname = 'base'\nbody = 'pad'\nregion = {{ min = [-1e4, -1e4, -1e4], max = [1e4, 1e4, {:e}] }}\n\
+         displacement = [{shake}]\n",
+        [0.8, 0.8, 0.1].map(|side| side * size),
+        0.08 * size,
+        0.04 * size
+    )
 }
 
 /// Four walls, and a floor that is a plane or a `thin` plate.

@@ -184,6 +184,10 @@ impl<'a, 's> Controller<'a, 's> {
             if self.pace.of(account).any(|(_, track)| track.method == Method::Static) {
                 let method = if self.pace.is_heap(account) { Method::Heap } else { Method::Restart };
                 self.pace.set_method(&account.bodies, method);
+                if account.is_forced && method == Method::Restart {
+                    let resolving = resolving_length(self.model, account.is_elastic);
+                    self.pace.wanted = Some(self.pace.wanted.map_or(resolving, |wanted| wanted.min(resolving)));
+                }
                 first = first.or(Some(account.bodies[0]));
             }
         }

@@ -195,6 +195,12 @@ impl Row {
         self.interface.compliance == 0.0
     }
 
+    /// Whether the last solve left it loaded or touching. A compliant one may also have been pressed at the start.
+    pub fn is_closed(&self) -> bool {
+        let touches = if self.is_hard() { self.remaining() <= self.scale.noticeable() } else { self.slack < 0.0 };
+        self.mode != Mode::Open || self.pull > 0.0 || touches
+    }
+
     /// Whether its surfaces are close enough for cohesion.
     pub(super) fn is_bonded(&self) -> bool {
         self.slack <= self.scale.excessive()

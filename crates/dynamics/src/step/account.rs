@@ -11,7 +11,7 @@ use crate::{Mode, Vec3};
 use flexcone_solver::Sets;
 use rayon::prelude::*;
 
-/// Of the bodies that rows and joints tie together, or of a single one. A grain in flight has none.
+/// Of the bodies that joints and closed contacts tie together, or of a single one. A grain in flight has none.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Account {
     pub bodies: Vec<usize>,
@@ -78,9 +78,11 @@ impl Attempt<'_, '_> {
     fn group(&self) -> Books {
         let (model, count) = (self.model, self.model.bodies.len());
         let (mut sets, mut listed) = (Sets::new(count), vec![false; count]);
-        for island in &self.islands {
-            island.bodies.iter().for_each(|&body| listed[body] = true);
-            island.bodies.windows(2).for_each(|pair| sets.join(pair[0], pair[1]));
+        for row in self.rows.rows.iter().filter(|row| row.is_closed()) {
+            row.free_bodies().for_each(|body| listed[body] = true);
+            if row.is_free(0) && row.is_free(1) {
+                sets.join(row.pair[0], row.pair[1]);
+            }
         }
         (0..count)
             .filter(|&body| model.is_jointed(body))
@@ -106,9 +108,10 @@ impl Attempt<'_, '_> {
             account.is_forced |= !flies;
             account.is_anchored |= own.restraint.is_some();
         }
-        for residual in &self.residuals {
-            let account = books.accounts.get_mut(books.places[residual.body] as usize);
-            account.into_iter().for_each(|account| account.tolerance = account.tolerance.max(residual.asked));
+        for island in &self.islands {
+            let asked = self.tolerance(island);
+            let places = island.bodies.iter().map(|&body| books.places[body] as usize).filter(|&at| at != u32::MAX as usize);
+            places.for_each(|at| books.accounts[at].tolerance = asked);
         }
         books
     }
@@ -192,9 +195,9 @@ impl Attempt<'_, '_> {
             }
         };
         books.works = rows.par_iter().with_min_len(CHUNK).map(work).collect();
-        for island in &self.islands {
-            let account = &mut books.accounts[books.places[island.bodies[0]] as usize];
-            for (row, work) in island.rows.iter().map(|&row| (&rows[row], books.works[row])) {
+        for (row, &work) in rows.iter().zip(&books.works).filter(|(row, _)| row.is_closed()) {
+            let Some(body) = row.free_bodies().next() else { continue };
+                let account = &mut books.accounts[books.places[body] as usize];
                 account.dissipated -= work;
                 account.work -= row.impulse.dot(&row.carried_velocity(kick, |body| self.motions.mean(body)));
                 if !row.is_hard() {
@@ -209,7 +212,6 @@ impl Attempt<'_, '_> {
                     account.noise += row.impulse.x / h * (-row.closure).clamp(0.0, row.scale.allowance());
                     self.enter_impact(account, row);
                 }
-            }
         }
     }
 

@@ -8,9 +8,9 @@ use super::attempt::Attempt;
 use super::ending::{Ending, Reactions, support_work};
 use super::islands::{Island, Shelf, islands};
 use super::task::{Effect, Scene, Solved, Task};
-use super::tolerance::{is_struck, tolerance};
 use super::{CHUNK, Snapshot, Stop};
 use crate::body::{ANGULAR, LINEAR, Motion, Pose};
+use crate::constants::NEWTON_SHARE;
 use crate::contact::{Rates, Row};
 use crate::joint::Linkage;
 use crate::report::timed;
@@ -93,10 +93,7 @@ impl<'a> Attempt<'a, '_> {
     fn find_closed(&self, end: &mut Ending) -> Result<Option<Closed<'a>>, Stop> {
         let (model, scheme, span, rows) = (self.model, self.request.scheme, self.request.span, &self.rows.rows[..]);
         let extrapolates = |body: usize| scheme.of(body).extrapolates() && model.moving(Some(body)).is_some();
-        let closed = |row: &Row| match row.is_hard() {
-            true => row.mode != Mode::Open || row.pull > 0.0 || row.remaining() <= row.scale.noticeable(),
-            false => row.mode != Mode::Open && scheme.between(row.pair).filters(),
-        };
+        let closed = |row: &Row| row.is_closed() && (row.is_hard() || row.mode != Mode::Open && scheme.between(row.pair).filters());
         let rebounds = |row: &Row| closed(row) && self.rebound(row) > 0.0;
         if !(0..model.bodies.len()).any(extrapolates) && !rows.iter().any(rebounds) {
             return Ok(None);
@@ -180,7 +177,9 @@ impl<'a> Attempt<'a, '_> {
         let block = |body: usize| {
             self.motions.full[body].as_ref().map_or_else(|| self.motions.block(body), |own| own.end_block())
         };
-        let asked = tolerance(model, island, |body| is_struck(self.state, self.request, body), h);
+        // Stresses and gaps are those of the passes, so the velocities of solids in contact need only the accuracy.
+        let relaxed = model.chooses_tolerance && account.has_solids && !island.rows.is_empty();
+        let asked = self.tolerance(island).max(if relaxed { NEWTON_SHARE * model.accuracy() } else { 0.0 });
         Task {
             solver: Solver { tolerance: asked, ..model.solver },
             asked,
@@ -297,7 +296,7 @@ impl<'a> Attempt<'a, '_> {
         // Joints that impose nothing take no energy, but from velocities in the deck that they do not allow.
         let ideal = island.rows.is_empty() && island.ties.iter().all(|&tie| self.linkage.is_ideal(tie));
         let account = end.books.of(island.bodies[0]);
-        account.work += work;
+        (account.work, account.tolerance) = (account.work + work, account.tolerance.max(solved.error));
         match account.is_elastic && account.impact.is_none() {
             _ if ideal && !account.has_solids && self.request.span.start > 0.0 => {}
             true if self.request.scheme.of(island.bodies[0]).filters() => account.damped += work - change,

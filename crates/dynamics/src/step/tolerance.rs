@@ -1,10 +1,17 @@
 //! The tolerance that each island's results need.
 
+use super::attempt::Attempt;
 use super::islands::Island;
 use super::{Request, State};
 use crate::constants::{FINEST_TOLERANCE, GRAIN_TOLERANCE, LOAD_SHARING};
 use crate::model::Model;
 use crate::scheme::Method;
+
+impl Attempt<'_, '_> {
+    pub(super) fn tolerance(&self, island: &Island) -> f64 {
+        tolerance(self.model, island, |body| is_struck(self.state, self.request, body), self.h)
+    }
+}
 
 /// Whether a body is in the midst of impacts.
 pub(super) fn is_struck(state: &State, request: &Request, body: usize) -> bool {
