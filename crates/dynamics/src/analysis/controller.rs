@@ -50,6 +50,8 @@ pub(crate) struct Controller<'a, 's> {
     share: f64,
     /// Causes that the shortest sub-step did not cure, and for which none is tried again in this step.
     incurable: Vec<Cause>,
+    /// The same for a gain of energy, as a multiple of what is allowed.
+    tolerated_gain: f64,
     yielding: BTreeSet<usize>,
     cancelled: bool,
 }
@@ -66,6 +68,7 @@ impl<'a, 's> Controller<'a, 's> {
             marks: vec![Mark { at: 1.0, halvings: 0 }],
             share: 0.0,
             incurable: Vec::new(),
+            tolerated_gain: 1.0,
             yielding: BTreeSet::new(),
             cancelled: false,
         }
@@ -162,18 +165,22 @@ impl<'a, 's> Controller<'a, 's> {
         let (model, h, accounts) = (self.model, self.share * self.model.step, &trial.accounts);
         let of_account = |account| Errors::new(model, (&self.pace, scheme), account, [state, &trial.state], h);
         let errors: Vec<Errors> = timed(&mut self.system.phases.update, || accounts.iter().map(of_account).collect());
+        if std::env::var_os("DBG").is_some() { for (a, e) in accounts.iter().zip(&errors).filter(|(a, _)| a.is_forced) { eprintln!("  @{:.7} h/s {:.1e} {:?} {:?} dE {:.2e} W {:.2e} D {:.2e} dmp {:.2e} r {:.2e} K {:.1e} U {:.1e} nz {:.0e} imp {:.1e} | tr {:.1} gain {:.1} loss {:.1} {:?} {} tol {:.0e}", self.time(self.now), self.share, a.bodies, scheme.methods[a.bodies[0]], a.change, a.work, a.dissipated, a.damped, a.change - a.work + a.dissipated + a.damped, a.kinetic, a.stored, a.noise, a.impact.unwrap_or(-1.0), e.truncation, e.gain, e.loss, trial.troubles, trial.locked, a.tolerance); } } // TEMP
         let each = accounts.iter().zip(&errors);
         if model.theta.is_none()
             && (self.switch_methods(each.clone()) || self.locate(accounts, end) || self.shorten(each.clone()))
         {
             return Verdict::Retry;
         }
-        let Some((gaining, _)) = each.clone().find(|(_, own)| own.gain > 1.0) else { return Verdict::Accept(errors) };
-        if self.share > 0.5_f64.powi(Cause::Gain.halvings() as i32) && !self.incurable.contains(&Cause::Gain) {
-            self.halve(end, Cause::Gain, Some(gaining.bodies[0]));
-            return Verdict::Retry;
+        let gaining = each.filter(|(_, own)| own.gain > self.tolerated_gain).max_by(|a, b| a.1.gain.total_cmp(&b.1.gain));
+        if let Some((account, own)) = gaining {
+            if self.share > 0.5_f64.powi(Cause::Gain.halvings() as i32) {
+                self.halve(end, Cause::Gain, Some(account.bodies[0]));
+                return Verdict::Retry;
+            }
+            self.tolerated_gain = 2.0 * own.gain;
+            trial.troubles.push(Cause::Gain);
         }
-        trial.troubles.push(Cause::Gain);
         Verdict::Accept(errors)
     }
 

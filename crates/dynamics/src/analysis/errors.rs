@@ -48,7 +48,7 @@ impl Errors {
         let falling = (0.01 + (2.0 * theta - 1.0) / 6.0) * h * h * account.loading;
         let share = ENERGY_SHARE * accuracy * rows.max(SHORTEST_SHARE) + 10.0 * account.tolerance;
         let allowed = share * (account.kinetic + account.stored) + falling + account.noise;
-        let created = account.change - account.work + account.damped;
+        let created = account.change - account.work + account.damped.min(0.0);
         let mut errors = Self {
             gain: if model.stabilization.bounds_overlap() { (created - account.swing.max(0.0)) / allowed } else { 0.0 },
             ..Self::default()
@@ -69,7 +69,7 @@ impl Errors {
             let jerk = errors.relative_jerk(model, pace, account, (states[1], h));
             // The rate of a motion errs by C (ωh)², and ω is the jerk over the amplitude of the acceleration.
             errors.truncation = (h / floor).powi(2) * jerk.map_or(1.0, |jerk| (jerk * visible_time(model)).min(1.0));
-            errors.loss = if first_order { 0.0 } else { -(created + account.dissipated) / allowed };
+            errors.loss = if first_order { 0.0 } else { (account.work - account.change - account.damped - account.dissipated) / allowed };
         }
         errors
     }

@@ -32,6 +32,8 @@ pub(crate) struct Account {
     /// By friction and impacts; and by dampers and the default scheme, which may hand some back in the next step.
     pub dissipated: f64,
     pub damped: f64,
+    /// The part of that which the filter took.
+    pub(super) filtered: f64,
     /// The larger of their values at the two ends. The first leaves out a motion as a whole that nothing holds.
     pub kinetic: f64,
     pub stored: f64,
@@ -251,7 +253,7 @@ impl Attempt<'_, '_> {
                 return;
             }
         }
-        account.note_impact(2.0 * gap.max(0.0) / (speed - rate).max(f64::MIN_POSITIVE));
+        account.note_impact(2.0 * gap.max(0.0) / (speed - rate).max(gap / self.h).max(f64::MIN_POSITIVE));
     }
 
     /// Enters the energies of the bodies, once their velocities are final.
@@ -277,6 +279,11 @@ impl Attempt<'_, '_> {
             }
             let whole = momenta.map(|own| if account.is_anchored { 0.0 } else { own.norm_squared() / (2.0 * mass) });
             account.kinetic = (kinetic[0] - whole[0]).max(kinetic[1] - whole[1]).max(0.0);
+            // An impact takes all that is lost in its sub-step. So do joints that do not allow the deck's velocities.
+            if account.impact.is_some() || (account.has_joints && self.request.span.start == 0.0) {
+                let lost = account.work - account.change - account.damped.min(0.0);
+                (account.dissipated, account.damped) = (lost.max(0.0), account.damped.min(0.0));
+            }
             // Loads that change slowly do the work of their mean, where the step took their last value.
             if account.work != 0.0
                 && account.bodies.iter().all(|&body| self.request.scheme.methods[body] == Method::Static)

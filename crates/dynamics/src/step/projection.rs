@@ -139,14 +139,16 @@ impl<'a> Attempt<'a, '_> {
             let work = end.add_reactions(self.model, self.request.span, reactions);
             let account = end.books.of(body);
             (account.work, account.damped) = (account.work + work, account.damped + lost + work);
+            account.filtered += (lost + work).max(0.0);
         }
     }
 
+    /// Without `rebounds` it is the problem of a plastic impact, which always has a solution.
     fn task<'t>(&'t self, closed: &'t Closed, end: &'t Ending, island: &Island, rebounds: bool) -> Task<'t> {
         let (model, kick, h) = (self.model, self.instants.kick, self.h);
         let (unknowns, mean) = (|body: usize| &closed.unknowns[body][..], |body| self.motions.mean(body));
         let account = end.books.account(island.bodies[0]);
-        let smooth = account.impact.is_none() && !account.has_grains;
+        let smooth = rebounds && account.impact.is_none() && !account.has_grains;
         let contact = move |index: usize| {
             let (row, first) = (&closed.rows[index], &self.rows.rows[closed.origins[index]]);
             let (mut velocity, mut spin) = (row.velocity(&end.poses, unknowns), row.spin(&end.poses, unknowns));
@@ -207,31 +209,31 @@ impl<'a> Attempt<'a, '_> {
         let mut locked = false;
         for (island, solved) in islands.iter().zip(&mut all) {
             let firsts = island.rows.iter().map(|&row| closed.origins[row]);
-            if !firsts.clone().any(|row| self.rebound(&self.rows.rows[row]) > 0.0) {
-                continue;
-            }
+            let (account, rebounds) = (end.books.account(island.bodies[0]), firsts.clone().any(|row| self.rebound(&self.rows.rows[row]) > 0.0));
             let alone = (&scene, std::slice::from_ref(island));
-            let mut plastic = || {
-                Ok::<_, Error>(
-                    Shelf::default().solve(alone, effort, |own| self.task(closed, end, own, false))?.remove(0),
-                )
-            };
-            // A body that friction locks cannot rebound, and Newton's law then has no solution.
+            let mut plastic = || Ok::<_, Error>(Shelf::default().solve(alone, effort, |own| self.task(closed, end, own, false))?.remove(0));
+            // A body that friction locks can neither rebound nor slide on, and only a plastic impact has a solution.
             if !solved.converged && !solved.swept && self.task(closed, end, island, true).is_locked(&scene, island)? {
-                (*solved, locked) = (plastic()?, true);
+                (*solved, locked) = (plastic()?, locked || rebounds);
+            }
+            if !(rebounds || account.has_solids) {
                 continue;
             }
-            // Among several contacts or with friction, Newton's law can create energy (Kane and Levinson, 1985).
-            let earlier: f64 = firsts.map(|row| end.books.works[row]).sum();
+            // Among several contacts or with friction, Newton's law can create energy (Kane and Levinson, 1985). So can
+            // the projection of a solid that rings, since it is not orthogonal in the mass.
+            let spare = account.filtered - firsts.map(|row| end.books.works[row]).sum::<f64>();
             let created = |solved: &Solved| {
                 let Struck { change, work, .. } = self.strike(closed, end, (island, solved));
-                earlier + change - work
+                change - work - spare - solved.tolerances[0] * spare.abs()
             };
             let whole = created(solved);
-            if whole > solved.tolerances[0] * earlier.abs() {
-                let plastic = plastic()?;
-                let values = [created(&plastic), created(&plastic.towards(solved, 0.5)), whole];
-                *solved = Solved { export: solved.export.take(), ..plastic.towards(solved, affordable_share(values)) };
+            if whole > 0.0 {
+                let mut least = if rebounds { plastic()? } else { solved.clone() };
+                if account.has_solids && created(&least) > 0.0 {
+                    least = least.undone(&scene, island);
+                }
+                let values = [created(&least), created(&least.towards(solved, 0.5)), whole];
+                *solved = Solved { export: solved.export.take(), ..least.towards(solved, affordable_share(values)) };
             }
         }
         Ok((all, locked))
@@ -293,14 +295,14 @@ impl<'a> Attempt<'a, '_> {
         for (&tie, own) in island.ties.iter().zip(&solved.impulses[island.rows.len()..]) {
             closed.linkage.add_reaction(tie, &(own - closed.linkage.impulse(tie)), &mut end.impulses.joints);
         }
-        // Joints that impose nothing take no energy, but from velocities in the deck that they do not allow.
+        // Joints that impose nothing take no energy.
         let ideal = island.rows.is_empty() && island.ties.iter().all(|&tie| self.linkage.is_ideal(tie));
         let account = end.books.of(island.bodies[0]);
         (account.work, account.tolerance) = (account.work + work, account.tolerance.max(solved.error));
-        match account.is_elastic && account.impact.is_none() {
-            _ if ideal && !account.has_solids && self.request.span.start > 0.0 => {}
-            true if self.request.scheme.of(island.bodies[0]).filters() => account.damped += work - change,
-            _ => account.dissipated += work - change,
+        if !ideal || account.has_solids {
+            // It may give back what the filter took.
+            let restored = (change - work).clamp(0.0, account.filtered);
+            (account.damped, account.dissipated) = (account.damped - restored, account.dissipated + work - change + restored);
         }
     }
 }

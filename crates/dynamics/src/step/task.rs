@@ -95,6 +95,13 @@ impl Solved {
         Residual { body: island.bodies[0], error: self.error, asked, aimed, swept: self.swept, misfit: 0.0 }
     }
 
+    /// With no change to the present impulses.
+    pub fn undone(self, scene: &Scene, island: &Island) -> Self {
+        let Self { impulses, torques, .. } = Self::as_they_are(scene, island);
+        let none = |effect: &Effect| Effect::Whole(Vec::new(), vec![Vec3::zeros(); effect.response().len()]);
+        Self { impulses, torques, effects: self.effects.iter().map(none).collect(), ..self }
+    }
+
     /// The impulses and effects this `share` of the way to those of another solution of the same island.
     pub fn towards(&self, other: &Self, share: f64) -> Self {
         let blend = |own: &[Vec3], others: &[Vec3]| own.iter().zip(others).map(|(a, b)| a.lerp(b, share)).collect();
