@@ -83,8 +83,8 @@ impl Scene {
         let mut last = None;
         for (index, density) in densities.iter().enumerate() {
             let sides = [0; 3].map(|_| size * dice.between(0.25, 1.0));
-            let position =
-                [dice.between(-0.2, 0.2), dice.between(-0.2, 0.2), 0.9 + 1.75 * index as f64].map(|x| x * size);
+            let height = if kind == Kind::Driven { 1.35 } else { 0.9 } + 1.75 * index as f64;
+            let position = [dice.between(-0.2, 0.2), dice.between(-0.2, 0.2), height].map(|x| x * size);
             // A solid is stiff enough to take all the energy of the fall at a strain of 0.3.
             let energy = densities.iter().sum::<f64>() * size.powi(3) / 4.0 * G * size * (count + 1) as f64;
             let softest = (22.0 * energy / sides.iter().product::<f64>()).max(1e4);
@@ -138,18 +138,19 @@ impl Scene {
     }
 }
 
-/// A solid just above the floor, whose base a support shakes. `burden` is the sum of the densities times the height.
+/// A solid just above the floor, whose base a support shakes. `burden` is the sum of the densities times the
+/// height. It is soft enough not to crush bodies that friction wedges between the walls.
 fn pad(dice: &mut Dice, [size, fall]: [f64; 2], burden: f64) -> String {
-    let softest = (100.0 * burden * G * size).min(STIFFEST);
-    let (young, [x, y, z]) = (dice.decades(softest, STIFFEST), dice.vector(0.02 * size));
+    let softest = 100.0 * (burden + 4e3) * G * size;
+    let (young, [x, y, z]) = (dice.decades(softest, 10.0 * softest), dice.vector(0.01 * size));
     let shake = [x, y, z].map(|reach| format!("'{reach:e} * sin(t / {:e})'", fall / 2.0)).join(", ");
     format!(
         "[materials.pad]\ndensity = 1e4\nyoung = {young:e}\npoisson = 0.3\n\
          [[solid]]\nname = 'pad'\nmaterial = 'pad'\nmesh = {{ box = {:?}, cells = [2, 2, 1] }}\nposition = [0, 0, {:e}]\n\
          [[support]]\nname = 'base'\nbody = 'pad'\nregion = {{ min = [-1e4, -1e4, -1e4], max = [1e4, 1e4, {:e}] }}\n\
          displacement = [{shake}]\n",
-        [0.8, 0.8, 0.1].map(|side| side * size),
-        0.08 * size,
+        [2.3, 2.3, 0.4].map(|side| side * size),
+        0.23 * size,
         0.04 * size
     )
 }

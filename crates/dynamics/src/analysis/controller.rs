@@ -10,7 +10,7 @@ use crate::report::timed;
 use crate::scheme::{Method, Scheme};
 use crate::step::{Account, Forces, Request, Snapshot, State, Stop, System, Trial};
 use crate::{Cause, Event, Watch};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Times that differ by less than this share of a step are the same.
 const SAME_TIME: f64 = 1e-9;
@@ -52,6 +52,8 @@ pub(crate) struct Controller<'a, 's> {
     incurable: Vec<Cause>,
     /// The same for a gain of energy, as a multiple of what is allowed.
     tolerated_gain: f64,
+    /// What each island has gained that way since its least, over what a step may gain. It is under its first body.
+    surpluses: BTreeMap<usize, f64>,
     yielding: BTreeSet<usize>,
     cancelled: bool,
 }
@@ -69,6 +71,7 @@ impl<'a, 's> Controller<'a, 's> {
             share: 0.0,
             incurable: Vec::new(),
             tolerated_gain: 1.0,
+            surpluses: BTreeMap::new(),
             yielding: BTreeSet::new(),
             cancelled: false,
         }
@@ -165,7 +168,7 @@ impl<'a, 's> Controller<'a, 's> {
         let (model, h, accounts) = (self.model, self.share * self.model.step, &trial.accounts);
         let of_account = |account| Errors::new(model, (&self.pace, scheme), account, [state, &trial.state], h);
         let errors: Vec<Errors> = timed(&mut self.system.phases.update, || accounts.iter().map(of_account).collect());
-        if std::env::var_os("DBG").is_some() { for (a, e) in accounts.iter().zip(&errors).filter(|(a, _)| a.is_forced) { eprintln!("  @{:.7} h/s {:.1e} {:?} {:?} dE {:.2e} W {:.2e} D {:.2e} dmp {:.2e} r {:.2e} K {:.1e} U {:.1e} nz {:.0e} imp {:.1e} | tr {:.1} gain {:.1} loss {:.1} {:?} {} tol {:.0e}", self.time(self.now), self.share, a.bodies, scheme.methods[a.bodies[0]], a.change, a.work, a.dissipated, a.damped, a.change - a.work + a.dissipated + a.damped, a.kinetic, a.stored, a.noise, a.impact.unwrap_or(-1.0), e.truncation, e.gain, e.loss, trial.troubles, trial.locked, a.tolerance); } } // TEMP
+        if std::env::var_os("DBG").is_some() { for (a, e) in accounts.iter().zip(&errors).filter(|(a, _)| a.is_forced) { eprintln!("  @{:.7} h/s {:.1e} {:?} {:?} dE {:.2e} W {:.2e} D {:.2e} dmp {:.2e} r {:.2e} K {:.1e} U {:.1e} nz {:.0e} imp {:.1e} | tr {:.1} gain {:.1} loss {:.1} {:?} {} tol {:.0e}", self.time(self.now), self.share, a.bodies, scheme.methods[a.bodies[0]], a.change, a.work, a.dissipated, a.damped, a.change - a.work + a.dissipated + a.damped, a.kinetic, a.stored, a.noise, a.impact.unwrap_or(-1.0), e.truncation, e.gain, e.drift, trial.troubles, trial.locked, a.tolerance); } } // TEMP
         let each = accounts.iter().zip(&errors);
         if model.theta.is_none()
             && (self.switch_methods(each.clone()) || self.locate(accounts, end) || self.shorten(each.clone()))
@@ -179,7 +182,11 @@ impl<'a, 's> Controller<'a, 's> {
                 return Verdict::Retry;
             }
             self.tolerated_gain = 2.0 * own.gain;
-            trial.troubles.push(Cause::Gain);
+        }
+        for (account, own) in accounts.iter().zip(&errors).filter(|(_, own)| own.gain > 1.0 || own.gain < 0.0) {
+            let sum = self.surpluses.entry(account.bodies[0]).or_default();
+            *sum = (*sum + own.surplus).max(0.0);
+            trial.troubles.extend((*sum > 1.0).then_some(Cause::Gain));
         }
         Verdict::Accept(errors)
     }
@@ -231,10 +238,10 @@ impl<'a, 's> Controller<'a, 's> {
     fn allowed(&self, account: &Account, errors: &Errors) -> (f64, Cause) {
         let (model, h) = (self.model, self.share * self.model.step);
         let resolving = resolving_length(model, account.is_elastic);
-        let shortest = if account.is_elastic { resolving } else { model.accuracy() * model.step };
+        let shortest = model.accuracy() * model.step;
         let length = |ratio: f64, least: f64| (h / ratio.max(0.0).sqrt()).max(least);
         let (truncation, energy) =
-            (length(errors.truncation, resolving), length(errors.loss.max(errors.gain), shortest));
+            (length(errors.truncation, resolving), length(errors.drift.max(errors.gain), shortest));
         if truncation <= energy { (truncation, Cause::Truncation) } else { (energy, Cause::Drift) }
     }
 
@@ -272,7 +279,7 @@ impl<'a, 's> Controller<'a, 's> {
             for (account, mut errors) in trial.accounts.iter().zip(errors) {
                 // A sub-step that a mark cut short says little about a longer one.
                 if h < last / GROWTH {
-                    (errors.gain, errors.loss) = (0.0, 0.0);
+                    (errors.gain, errors.drift) = (0.0, 0.0);
                 }
                 wanted = wanted.min(self.with_margin(self.allowed(account, &errors).0, account));
                 self.pace.advance(model, account, (errors.accelerations, errors.is_static && account.is_elastic), h);

@@ -12,9 +12,11 @@ use std::f64::consts::TAU;
 #[derive(Default)]
 pub(super) struct Errors {
     pub truncation: f64,
-    /// Of energy that came from nowhere, and that went nowhere.
+    /// Of energy that came from nowhere, and of the ledger either way.
     pub gain: f64,
-    pub loss: f64,
+    pub drift: f64,
+    /// The first again, over what a whole step may gain before it has fallen short.
+    pub surplus: f64,
     /// Whether inertia played no part.
     pub is_static: bool,
     /// Those of its bodies, if the sub-step was smooth and long enough to tell them.
@@ -47,12 +49,17 @@ impl Errors {
         // A first-order step errs by a share of h² fᵀM⁻¹f in any swing, and the push on old overlap by a small one.
         let falling = (0.01 + (2.0 * theta - 1.0) / 6.0) * h * h * account.loading;
         let share = ENERGY_SHARE * accuracy * rows.max(SHORTEST_SHARE) + 10.0 * account.tolerance;
-        let allowed = share * (account.kinetic + account.stored) + falling + account.noise;
-        let created = account.change - account.work + account.damped.min(0.0);
-        let mut errors = Self {
-            gain: if model.stabilization.bounds_overlap() { (created - account.swing.max(0.0)) / allowed } else { 0.0 },
-            ..Self::default()
-        };
+        // Rigid bodies may be lifted out of an overlap. A wedged solid would store any amount under the same push.
+        let lifting = if account.has_solids { 0.0 } else { account.pushing };
+        let scale = account.kinetic + account.stored + model.step.powi(2) * account.loading;
+        let allowed = share * (account.kinetic + account.stored) + falling + lifting.min(scale) + account.noise;
+        // A deck may ask for a push on overlap, which does work.
+        let created = account.change - account.work + account.damped.min(0.0) - account.swing.max(0.0);
+        // Rows that push on a wedged rigid body move nothing, but their forces run off.
+        let created = created.max(if lifting > scale { lifting - scale } else { f64::MIN });
+        let created = if model.stabilization.bounds_overlap() { created } else { 0.0 };
+        let most = accuracy * scale + allowed;
+        let mut errors = Self { gain: created / allowed, surplus: created / most, ..Self::default() };
         if model.theta.is_some() || pace.is_heap(account) {
             return errors;
         }
@@ -69,7 +76,7 @@ impl Errors {
             let jerk = errors.relative_jerk(model, pace, account, (states[1], h));
             // The rate of a motion errs by C (ωh)², and ω is the jerk over the amplitude of the acceleration.
             errors.truncation = (h / floor).powi(2) * jerk.map_or(1.0, |jerk| (jerk * visible_time(model)).min(1.0));
-            errors.loss = if first_order { 0.0 } else { (account.work - account.change - account.damped - account.dissipated) / allowed };
+            errors.drift = if first_order { 0.0 } else { (account.work - account.change - account.damped - account.dissipated).abs() / allowed };
         }
         errors
     }

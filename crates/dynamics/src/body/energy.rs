@@ -1,5 +1,6 @@
 //! The energy that loads give to one body in a step, and that its own damping takes.
 
+use super::holding::Holding;
 use super::{LINEAR, Motion, NODES};
 use crate::Vec3;
 use crate::scheme::Method;
@@ -16,6 +17,8 @@ pub(crate) struct Exchange {
     pub moving: f64,
     /// fᵀM⁻¹f of gravity and the loads, as far as they move the body as a whole.
     pub loading: f64,
+    /// A bound on the energy of the jump that its supports' velocities make.
+    pub slipping: f64,
     /// The net impulse of those and of the drives by force.
     pub impulse: Vec3,
 }
@@ -60,9 +63,13 @@ impl Motion<'_> {
                     - self.weights.damping * continuum.strain_product(&changes, &self.expected);
             }
         }
+        let change = || norm(&self.mean.iter().zip(&self.initial).map(|(y, v)| (y - v) / theta).collect::<Vec<_>>());
         if self.weights.method == Method::Static {
-            let change: Vec<Vec3> = self.mean.iter().zip(&self.initial).map(|(y, v)| y - v).collect();
-            exchange.damped += norm(&change) / 2.0;
+            exchange.damped += change() / 2.0;
+        }
+        let slip = self.holding.iter().flat_map(Holding::slips).map(|own| own.1.norm_squared()).fold(0.0, f64::max);
+        if slip > 0.0 {
+            exchange.slipping = shape.mass * slip + (shape.mass * slip * change()).sqrt();
         }
         exchange
     }

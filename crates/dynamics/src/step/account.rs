@@ -24,6 +24,8 @@ pub(crate) struct Account {
     pub is_forced: bool,
     /// Whether something that is no free body holds it.
     is_anchored: bool,
+    /// Whether it has joints or supports.
+    is_held: bool,
     /// The tolerance of its solves.
     pub tolerance: f64,
     /// The change of its energy, and the work of loads, drives, supports and trajectories.
@@ -34,6 +36,8 @@ pub(crate) struct Account {
     pub damped: f64,
     /// The part of that which the filter took.
     pub(super) filtered: f64,
+    /// What the projection took. Among joints, some of it is only what their impulses had left over.
+    pub(super) projected: f64,
     /// The larger of their values at the two ends. The first leaves out a motion as a whole that nothing holds.
     pub kinetic: f64,
     pub stored: f64,
@@ -43,7 +47,9 @@ pub(crate) struct Account {
     pub loading: f64,
     /// What the θ-method gains on the way up of a swing, and loses on the way down.
     pub swing: f64,
-    /// The energy that rounding and the allowed overlap leave in doubt.
+    /// The work of hard rows that push their bodies apart, by no more than the allowed overlap.
+    pub pushing: f64,
+    /// The energy that rounding leaves in doubt.
     pub noise: f64,
     /// When the first impact that matters happens, from the start of the sub-step.
     pub impact: Option<f64>,
@@ -109,6 +115,7 @@ impl Attempt<'_, '_> {
             account.is_elastic |= account.has_solids;
             account.is_forced |= !flies;
             account.is_anchored |= own.restraint.is_some();
+            account.is_held |= account.is_anchored || account.has_joints;
         }
         for island in &self.islands {
             let asked = self.tolerance(island);
@@ -141,7 +148,7 @@ impl Attempt<'_, '_> {
                 account.swing += (0.5 - self.request.scheme.of(body).theta) * own.impulse.dot(&change);
                 (account.work, account.damped) = (account.work + own.work, account.damped + own.damped);
                 (account.straining, account.moving) = (account.straining + own.straining, account.moving + own.moving);
-                account.loading += own.loading;
+                (account.loading, account.noise) = (account.loading + own.loading, account.noise + own.slipping);
             }
         });
     }
@@ -183,7 +190,7 @@ impl Attempt<'_, '_> {
             let (mean, initial) = (|body| self.motions.mean(body), |body| self.motions.initial(body));
             let work = |unknowns: &dyn Fn(usize) -> bool| {
                 let of = |body: usize| if unknowns(body) { initial(body) } else { mean(body) };
-                row.impulse.dot(&row.velocity(kick, of)) + row.torque_in_frame().dot(&row.spin(kick, of))
+                row.impulse.dot(&(row.velocity(kick, of) + row.drift() / h)) + row.torque_in_frame().dot(&row.spin(kick, of))
             };
             let ([first, second], whole) = (row.pair.map(lag), work(&|_| false));
             let lagging = |share: f64, unknowns: &dyn Fn(usize) -> bool| {
@@ -200,7 +207,10 @@ impl Attempt<'_, '_> {
         for (row, &work) in rows.iter().zip(&books.works).filter(|(row, _)| row.is_closed()) {
             let Some(body) = row.free_bodies().next() else { continue };
                 let account = &mut books.accounts[books.places[body] as usize];
-                account.dissipated -= work;
+                if std::env::var_os("DBG2").is_some() { eprintln!("      row {:?} P {:.2e} {:.1e} {:?} work {:.2e} slack {:.1e} clos {:.1e} ovl {:.1e} drift {:.1e} allow {:.1e}", row.pair, row.impulse.x, row.impulse.yz().norm(), row.mode, work, row.slack, row.closure, row.overlap, row.drift().norm(), row.scale.allowance()); } // TEMP
+            // A hard row that opens only makes up for the curve of its path.
+            let opening = if row.is_hard() && !account.has_grains { row.impulse.x * (-row.closure).max(0.0) / h } else { 0.0 };
+            account.dissipated -= work - opening;
                 account.work -= row.impulse.dot(&row.carried_velocity(kick, |body| self.motions.mean(body)));
                 if !row.is_hard() {
                     self.enter_compliant(account, row);
@@ -211,7 +221,7 @@ impl Attempt<'_, '_> {
                 (account.is_forced, account.is_anchored) =
                     (true, account.is_anchored || row.free_bodies().count() == 1);
                 if row.is_hard() {
-                    account.noise += row.impulse.x / h * (-row.closure).clamp(0.0, row.scale.allowance());
+                    account.pushing += row.impulse.x / h * (-row.closure).clamp(0.0, row.scale.allowance());
                     self.enter_impact(account, row);
                 }
         }
@@ -260,8 +270,8 @@ impl Attempt<'_, '_> {
     pub(super) fn close_books(&self, end: &mut Ending) {
         let (model, ends) = (self.model, &end.poses);
         end.books.accounts.par_iter_mut().for_each(|account| {
-            account.dissipated = account.dissipated.max(0.0);
             if account.has_grains {
+                account.dissipated = (account.dissipated + account.projected).max(0.0);
                 return;
             }
             let (mut mass, mut kinetic, mut momenta) = (0.0, [0.0; 2], [Vec3::zeros(); 2]);
@@ -279,11 +289,13 @@ impl Attempt<'_, '_> {
             }
             let whole = momenta.map(|own| if account.is_anchored { 0.0 } else { own.norm_squared() / (2.0 * mass) });
             account.kinetic = (kinetic[0] - whole[0]).max(kinetic[1] - whole[1]).max(0.0);
-            // An impact takes all that is lost in its sub-step. So do joints that do not allow the deck's velocities.
-            if account.impact.is_some() || (account.has_joints && self.request.span.start == 0.0) {
-                let lost = account.work - account.change - account.damped.min(0.0);
-                (account.dissipated, account.damped) = (lost.max(0.0), account.damped.min(0.0));
+            // Impacts take all that is lost in their sub-step. So does a start that joints or supports do not allow.
+            let heap = self.request.scheme.methods[account.bodies[0]] == Method::Heap;
+            if account.impact.is_some() || heap || (self.request.span.start == 0.0 && account.is_held) {
+                (account.dissipated, account.damped, account.projected) = (0.0, account.damped.min(0.0), f64::INFINITY);
             }
+            let lost = account.work - account.change - account.damped;
+            account.dissipated = (account.dissipated + account.projected).min(lost.max(account.dissipated)).max(0.0);
             // Loads that change slowly do the work of their mean, where the step took their last value.
             if account.work != 0.0
                 && account.bodies.iter().all(|&body| self.request.scheme.methods[body] == Method::Static)

@@ -5,7 +5,7 @@ use super::islands::{Island, islands};
 use super::task::{Effect, Scene, Solved, Task};
 use super::tolerance::{is_struck, tolerance};
 use super::{CHUNK, Snapshot, Stop, System};
-use crate::body::Balance;
+use crate::body::{Balance, LINEAR};
 use crate::constants::{FINEST_TOLERANCE, MOST_PASSES, ROUGH_TOLERANCE, STALLS, YIELD};
 use crate::contact::{Neighbours, Path, Rates, Row, Scale, Verdict, survey};
 use crate::joint::Closure;
@@ -152,6 +152,10 @@ impl Attempt<'_, '_> {
         let task = |island: &Island| {
             let speed = |&row: &usize| -rows[row].velocity(kick, free).x - rows[row].slack / h;
             let closing = island.rows.par_iter().with_min_len(CHUNK).map(speed).reduce(|| 0.0, f64::max);
+            // Solids also close their contacts by springing back, and a push at that pace would load a wedged one.
+            let solids = island.bodies.iter().any(|&body| model.bodies[body].form.solid.is_some());
+            let falling = |&body: &usize| (free(body)[LINEAR] - motions.initial(body)[LINEAR]).norm();
+            let closing = if solids { island.bodies.iter().map(falling).fold(0.0, f64::max).min(closing) } else { closing };
             let mass = island.bodies.iter().map(|&body| kick[body].shape.mass).sum::<f64>();
             let stopping = closing * mass;
             let give = if yields(island) { YIELD / mass } else { 0.0 };

@@ -299,10 +299,11 @@ impl<'a> Attempt<'a, '_> {
         let ideal = island.rows.is_empty() && island.ties.iter().all(|&tie| self.linkage.is_ideal(tie));
         let account = end.books.of(island.bodies[0]);
         (account.work, account.tolerance) = (account.work + work, account.tolerance.max(solved.error));
+        if std::env::var_os("DBG").is_some() { eprintln!("    proj {:?} D1 {:.2e} W1 {:.2e} filt {:.2e} change {:.2e} work {:.2e} it {}", island.bodies, account.dissipated, account.work - work, account.filtered, change, work, solved.iterations); } // TEMP
         if !ideal || account.has_solids {
             // It may give back what the filter took.
             let restored = (change - work).clamp(0.0, account.filtered);
-            (account.damped, account.dissipated) = (account.damped - restored, account.dissipated + work - change + restored);
+            (account.damped, account.projected) = (account.damped - restored, account.projected + work - change + restored);
         }
     }
 }
