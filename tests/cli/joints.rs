@@ -109,7 +109,8 @@ fn an_impact_that_friction_locks_is_plastic_and_the_run_says_so() {
     for theta in ["time.theta=1", "time.theta=0.5"] {
         for (friction, rebound) in [("contact.friction=0.1", 0.5), ("contact.friction=0.8", 0.0)] {
             let call = Call::new("run", deck, &["--set", theta, "--set", friction]);
-            call.expect(0, &["all converged"]);
+            call.expect(0, &[if rebound > 0.0 { "all converged" } else { "with the contact law relaxed" }]);
+            assert_eq!(call.summary()["status"], if rebound > 0.0 { "converged" } else { "relaxed" });
             let speeds = call.column("bob.vx");
             let [before, after] = [f64::min, f64::max].map(|pick| speeds.iter().copied().fold(0.0, pick));
             assert!((after / before + rebound).abs() < 0.01, "{theta}, {friction}: {before} and {after}");

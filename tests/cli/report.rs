@@ -39,7 +39,7 @@ fn falsify(run: &Call, column: &str, value: f64) {
 #[test]
 fn a_sound_run_is_judged_good_and_its_curves_and_motion_are_its_results() {
     let call = report(Call::new("run", DECK, &[]));
-    let page = page(call.expect(0, &["All 20 steps converged", "No energy appears from nowhere"]));
+    let page = page(call.expect(0, &["All 20 steps converged", "The energy balance holds"]));
     assert_eq!(levels(&page), ["good"; 3]);
     let (curves, frames) = (&page["runs"][0]["curves"], page["runs"][0]["motion"]["frames"].as_array().unwrap());
     let column = curves["names"].as_array().unwrap().iter().position(|name| name == "cube.z").unwrap();
@@ -60,10 +60,10 @@ fn each_verdict_turns_with_its_cause() {
     assert_eq!(levels(&page(report(starved).expect(0, &["steps did not converge"])))[0], "doubtful");
     let run = Call::new("run", DECK, &[]);
     falsify(&run, "penetration", 0.02);
-    falsify(&run, "energy", 100.0);
+    falsify(&run, "energy_error", 100.0);
     let falsified = report(run);
     assert_eq!(
-        levels(&page(falsified.expect(0, &["0.02, at t = 0.2: 30%", "nothing drives"]))),
+        levels(&page(falsified.expect(0, &["0.02, at t = 0.2: 30%", "a gain of 100"]))),
         ["good", "bad", "bad"]
     );
     let lifted = Call::new("run", format!("{DECK}[[load]]\nbody = \"cube\"\nforce = [0, 0, 200]\n"), &[]);
@@ -128,7 +128,7 @@ fn names_stay_text_in_the_history_and_the_page() {
     let run = Call::new("run", DECK.replace("[[probe]]\nname = \"cube\"", &format!("[[probe]]\nname = '{name}'")), &[]);
     assert!(run.read("history.csv").contains(",\"'=1+1, \"\"</script><!--\"\" & é.x\","));
     let call = report(run);
-    assert_eq!(page(&call)["runs"][0]["curves"]["names"][16], format!("{name}.x"));
+    assert_eq!(page(&call)["runs"][0]["curves"]["names"][19], format!("{name}.x"));
     assert_eq!(call.read("report.html").matches("</script>").count(), 2);
 }
 

@@ -101,7 +101,7 @@ fn threads_change_no_byte() {
 #[test]
 fn an_unconverged_step_is_warned_of_and_counted() {
     let deck = format!("{DECK}[solver]\nmethod = 'admm'\nmax_iterations = 1\nunconverged = 'accept'\n");
-    let call = Call::new("run", deck, &[]);
+    let call = Call::new("run", deck, &["--set", "time.theta=1", "--set", "solver.tolerance=1e-6"]);
     call.expect(0, &["warning: step 10 (t = 0.1) did not converge", "steps did not converge"]);
     let above = call.column("error").iter().filter(|&&error| error > 1e-6).count();
     assert!(above > 0 && call.summary()["unconverged_steps"] == above && call.summary()["status"] == "unconverged");
@@ -120,9 +120,10 @@ fn a_state_that_is_not_finite_stops_the_run_and_leaves_whole_results() {
 }
 
 #[test]
-fn a_tolerance_too_loose_for_the_stresses_in_steel_is_noted() {
-    Call::new("run", DECK, &[]).expect(0, &["note: `cube` is too stiff", "solver.tolerance = 1e-8"]);
-    assert!(!Call::new("run", DECK, &["--set", "solver.tolerance=1e-8"]).expect(0, &[]).stderr.contains("note"));
+fn the_reasons_for_shorter_steps_are_told_on_request() {
+    let reason = "is taken again: the error in time is above the accuracy at `cube`";
+    Call::new("run", DECK, &["-v"]).expect(0, &[reason]);
+    assert!(!Call::new("run", DECK, &[]).expect(0, &[]).stderr.contains(reason));
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn a_box_sinks_into_a_compliant_box_by_its_weight_over_four_corners() {
 #[test]
 fn each_stabilization_treats_overlap_in_its_own_way() {
     // A ball settles 2 mm into soft ground, which then turns hard.
-    let model = || earth(0.01, 1.0).body(ball("ball", 0.1, 1.0).position([0.0, 0.0, 0.1]));
+    let model = || earth(0.01, 1.0).theta(1.0).body(ball("ball", 0.1, 1.0).position([0.0, 0.0, 0.1]));
     let mut soft = Simulation::new(&model().compliance(2e-3 / G, 0.01).build().unwrap()).unwrap();
     (0..200).for_each(|_| assert!(soft.step().unwrap().converged()));
     let hardened = |model: ModelBuilder| {

@@ -62,7 +62,7 @@ fn a_rack_adds_its_mass_to_the_inertia_of_its_pinion() {
 fn a_trajectory_moves_a_body_within_one_that_turns() {
     for theta in [0.5, 1.0] {
         let model = probed(
-            wheel(space(0.01, 1.0).theta(theta), |joint| joint.drive(Drive::position("t^2"))),
+            wheel(space(0.01, 1.0).theta(theta).tolerance(1e-8), |joint| joint.drive(Drive::position("t^2"))),
             "c",
             rod("c", 0.1, 1.0).position([2.0, 0.0, 0.0]),
         );

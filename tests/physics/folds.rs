@@ -17,8 +17,9 @@ fn pinch(force: f64) -> Load {
 
 #[test]
 fn a_prong_stops_on_the_other_at_any_step_unless_self_contact_is_off() {
-    for (step, order) in [(1.0, 1), (1.0, 2), (0.002, 1)] {
-        let record = run(fork(space(step, (3.0 * step).max(0.1)).friction(0.3), order, true).load(pinch(3.0)), "tip.z");
+    for (step, order, fixed) in [(1.0, 1, false), (1.0, 2, false), (1.0, 2, true), (0.002, 1, true)] {
+        let model = space(step, (3.0 * step).max(0.1)).friction(0.3);
+        let record = run(fork(if fixed { model.theta(1.0) } else { model }, order, true).load(pinch(3.0)), "tip.z");
         below(0.009, record.lowest("tip.z"));
         // The lower prong yields by about F / Ea under the tip.
         below(record.last("tip.z"), 0.01);

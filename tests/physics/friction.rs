@@ -25,7 +25,7 @@ fn a_sphere_slides_then_rolls_at_five_sevenths_of_its_speed() {
 #[test]
 fn under_the_relaxed_law_the_sphere_takes_off() {
     let impulse = (0.01 * G + 0.2 * 2.0) / (1.0 + 3.5 * 0.2 * 0.2);
-    near(run(sliding_sphere().law("relaxed"), "ball.vz").at("ball.vz", 0.01), impulse - 0.01 * G, 1e-6);
+    near(run(sliding_sphere().theta(1.0).law("relaxed"), "ball.vz").at("ball.vz", 0.01), impulse - 0.01 * G, 1e-6);
 }
 
 /// A flat block on a slope that falls 30 degrees off the x axis.

@@ -43,7 +43,7 @@ fn sweeps_and_factors_agree_on_bricks_that_slide_and_tip() {
             block("brick", Kind::Rigid, [0.1, 0.2, 0.1], [1; 3]).position([0.0, 0.0, 0.05]).velocity([0.5, 0.2, 0.0]);
         let bricks = bricks.repeat(10, [0.1, 0.0, 0.0]).repeat(4, [0.03, 0.0, 0.1]).repeat(2, [0.0, 0.2, 0.0]);
         let model =
-            earth(0.01, 0.02).friction(0.3).law("relaxed").method(method).max_iterations(20_000).tolerance(1e-7);
+            earth(0.01, 0.02).theta(1.0).friction(0.3).law("relaxed").method(method).max_iterations(20_000).tolerance(1e-7);
         run(model.body(bricks).probe(Probe::body("top", "brick[39]")), "factorizations")
     };
     let (swept, factorized) = (pushed("apgd"), pushed("proximal-newton"));
@@ -56,7 +56,7 @@ fn sweeps_and_factors_agree_on_bricks_that_slide_and_tip() {
 #[test]
 fn auto_factorizes_where_a_heavy_body_stalls_the_sweeps() {
     let lid = Body::rigid("lid", Shape::cuboid([0.78, 0.78, 0.1])).mass(1e7).position([0.0, 0.0, 0.45]);
-    let record = run(probed(lattice(0.01, 8, 4), "lid", lid), "");
+    let record = run(probed(lattice(0.01, 8, 4).tolerance(1e-6), "lid", lid), "");
     assert!(record.last("factorizations") > 0.0);
     near(record.last("lid.fz") / (1e7 * G), 1.0, 1e-3);
     below(record.last("penetration"), 5e-5);

@@ -19,7 +19,7 @@ fn a_formula_that_stops_being_finite_stops_the_run_and_is_named() {
     let mut simulation = Simulation::new(&model.build().unwrap()).unwrap();
     assert!(simulation.step().is_ok());
     let message = simulation.step().unwrap_err().to_string();
-    assert!(message.contains("`load.0.force.1` is NaN at t = 1"), "{message}");
+    assert!(message.contains("`load.0.force.1` is NaN at t = 0.7"), "{message}");
 }
 
 #[test]

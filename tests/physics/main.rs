@@ -1,5 +1,6 @@
 //! The engine against closed forms and conservation laws, through the public library.
 
+mod accuracy;
 mod contact_laws;
 mod drives;
 mod folds;

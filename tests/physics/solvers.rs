@@ -72,7 +72,7 @@ fn the_papers_methods_agree_with_the_default_on_a_sliding_soft_block() {
 fn a_warm_start_makes_a_resting_scene_nearly_free() {
     let record = run(
         probed(
-            earth(0.01, 0.5).friction(0.5),
+            earth(0.01, 0.5).theta(1.0).friction(0.5),
             "box",
             block("box", Kind::Rigid, [0.1; 3], [1; 3]).position([0.0, 0.0, 0.05]),
         ),

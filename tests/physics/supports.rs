@@ -81,7 +81,7 @@ fn a_steel_bar_swings_on_a_hinge_line_with_its_energy_and_no_false_stress() {
 
 #[test]
 fn a_ball_loads_a_support_through_contact() {
-    let model = space(0.02, 1.0).gravity([0.0, 0.0, -G]).friction(0.5).body(cube("rubber", 0.1));
+    let model = space(0.02, 2.0).gravity([0.0, 0.0, -G]).friction(0.5).body(cube("rubber", 0.1));
     let model = probed(model, "ball", ball("ball", 0.05, 2.0).position([0.0, 0.0, 0.16]));
     let record = run(held(model, "base", plane(2, 0.0), |base| base), "");
     near(record.last("base.fz"), 3.0 * G, 1e-3);

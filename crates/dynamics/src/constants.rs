@@ -59,6 +59,9 @@ pub const OUTGROWN: f64 = 1.5;
 /// The compliance of contacts that friction locks against a joint, relative to that of their island's mass. Rigid ones
 /// have no solution where the joint's curved path leads into them. It changes other motions by as much.
 pub const YIELD: f64 = 1e-2;
+/// Rigid bodies are wedged if a contact bears this many times the net force on all of them. A lever or a wedge with
+/// less than a twentieth of a degree would be needed to explain it.
+pub const WEDGED: f64 = 2e3;
 /// Contacts yield if the solver still fails after this many halvings, or if joints stay open after that many.
 pub const UNSOLVED_HALVINGS: u32 = 1;
 pub const OPEN_HALVINGS: u32 = 8;

@@ -5,7 +5,7 @@
 
 use crate::chords::{Chord, Frame, Framed, Lines};
 use crate::{Bounds, Bulk, Collider, Mat3, Vec3, overlapping_pairs};
-use nalgebra::{Matrix4, Rotation3, Vector4};
+use nalgebra::{Matrix4, Rotation3};
 use rayon::prelude::*;
 
 /// Lines along each side of the first and of the finest grid.
@@ -119,13 +119,15 @@ fn integrate(piece: &Framed, others: &[Framed], count: usize) -> [Moments; 2] {
 
 /// For a unit area around each line. A chord of length l has l p pᵀ at its middle, and l³/12 along itself.
 fn moments(lines: &Lines, row: usize, chords: &[Chord]) -> Moments {
-    let (y, mut sum) = (lines.place(1, row), Moments::zeros());
+    let (y, [mut volume, mut x, mut z, mut xx, mut xz, mut zz]) = (lines.place(1, row), [0.0; 6]);
+    let (first, pitch) = (lines.place(0, 0), lines.pitch(0));
     for &Chord { column, from, to } in chords {
-        let (middle, length) = (Vector4::new(lines.place(0, column), y, (from + to) / 2.0, 1.0), to - from);
-        sum += middle * length * middle.transpose();
-        sum.m33 += length.powi(3) / 12.0;
+        let (across, middle, length) = (first + pitch * column as f64, (from + to) / 2.0, to - from);
+        (volume, x, z) = (volume + length, x + length * across, z + length * middle);
+        (xx, xz) = (xx + length * across * across, xz + length * across * middle);
+        zz += length * (middle * middle + length * length / 12.0);
     }
-    sum
+    [[xx, x * y, xz, x], [x * y, volume * y * y, z * y, volume * y], [xz, z * y, zz, z], [x, volume * y, z, volume]].into()
 }
 
 /// Replaces `rest` with the parts of `chords` that are outside `cover`.

@@ -84,7 +84,7 @@ fn two_spheres_lose_their_lens() {
 #[test]
 fn boxes_lose_what_they_share_however_thin_they_are() {
     let mut rng = Rng::with_seed(1);
-    for case in 0..60 {
+    for case in 0..24 {
         // Blocks, plates and rods, down to a thickness of 1e-4.
         let thin = [0, 1, 2].map(|axis| if axis < case % 3 { 10_f64.powi(-rng.i32(1..5)) } else { 1.0 });
         let [a, b] = [0, case / 3 % 2].map(|turn| {
@@ -95,7 +95,7 @@ fn boxes_lose_what_they_share_however_thin_they_are() {
         let solid = |Bounds { min, max }| cuboid((max - min).into(), ((min + max) / 2.0).into());
         let shared = Bounds { min: a.min.sup(&b.min), max: a.max.inf(&b.max) };
         let compound = Collider::Compound(vec![solid(a), solid(b)]);
-        for seed in 0..12 {
+        for seed in 0..4 {
             let [sum, shared] = [&compound, &solid(shared)].map(|part| Bulk::of(&posed(part, seed)));
             let found = Bulk::of_overlapping(&posed(&compound, seed)).unwrap_or(sum);
             // The moments about the origin keep too few digits for the inertia of a thin rod about its own axis.

@@ -110,7 +110,8 @@ impl<'a, 's> Controller<'a, 's> {
             let update = &mut self.system.phases.update;
             timed(update, || forces.add(&trial.impulses, &trial.state.touches, self.share, model.step));
             snapshot.iter_mut().zip(trial.snapshot).for_each(|(kept, own)| kept.challenge(own));
-            latest = Some(trial.state);
+            let separated = if self.marks.is_empty() { None } else { self.system.separate(&trial.state, self.time(end))? };
+            latest = separated.or(Some(trial.state));
         }
         let Some(mut state) = latest.filter(|_| self.marks.is_empty()) else { return Ok(None) };
         timed(&mut self.system.phases.update, || state.pass_gates(model, self.steps_taken));
@@ -282,7 +283,7 @@ impl<'a, 's> Controller<'a, 's> {
                     (errors.gain, errors.drift) = (0.0, 0.0);
                 }
                 wanted = wanted.min(self.with_margin(self.allowed(account, &errors).0, account));
-                self.pace.advance(model, account, (errors.accelerations, errors.is_static && account.is_elastic), h);
+                self.pace.advance(model, account, errors, h);
             }
             self.pace.wanted = Some(wanted);
         }

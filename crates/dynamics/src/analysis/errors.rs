@@ -17,6 +17,8 @@ pub(super) struct Errors {
     pub drift: f64,
     /// The first again, over what a whole step may gain before it has fallen short.
     pub surplus: f64,
+    /// That of its motion, as a share of the highest that is visible.
+    pub frequency: f64,
     /// Whether inertia played no part.
     pub is_static: bool,
     /// Those of its bodies, if the sub-step was smooth and long enough to tell them.
@@ -73,9 +75,13 @@ impl Errors {
             errors.accelerations = account.bodies.iter().map(of_body).collect();
         }
         if account.is_forced && !(errors.is_static && (first_order || !account.is_elastic)) {
+            // The rate of a motion errs by C (ωh)², and ω is the jerk over the amplitude of the acceleration. The jerk
+            // of a swing passes through zero, and its error does not.
             let jerk = errors.relative_jerk(model, pace, account, (states[1], h));
-            // The rate of a motion errs by C (ωh)², and ω is the jerk over the amplitude of the acceleration.
-            errors.truncation = (h / floor).powi(2) * jerk.map_or(1.0, |jerk| (jerk * visible_time(model)).min(1.0));
+            let earlier = pace.of(account).map(|(_, track)| track.frequency).fold(0.0, f64::max);
+            errors.frequency = jerk.map_or(0.0, |jerk| (jerk * visible_time(model)).min(1.0));
+            errors.frequency = errors.frequency.max(earlier * (-h / visible_time(model)).exp());
+            errors.truncation = (h / floor).powi(2) * if jerk.is_some() { errors.frequency } else { 1.0 };
             errors.drift = if first_order { 0.0 } else { (account.work - account.change - account.damped - account.dissipated).abs() / allowed };
         }
         errors

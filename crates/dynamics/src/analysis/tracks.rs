@@ -1,5 +1,6 @@
 //! What the controller remembers of each body, and the method that it chooses for it.
 
+use super::errors::Errors;
 use crate::Vec3;
 use crate::body::{ANGULAR, LINEAR, NODES, Pose};
 use crate::constants::{HEAP_BODIES, HEAP_IMPACTS, IMPACT_MEMORY, PEAK_MEMORY};
@@ -18,6 +19,8 @@ pub(super) struct Track {
     pub age: f64,
     /// The largest aᵀM a of late.
     pub peak: f64,
+    /// That of the last `Errors` of its island.
+    pub frequency: f64,
     /// The recent impacts of its islands, each fading with time.
     pub impacts: f64,
 }
@@ -53,7 +56,7 @@ impl Pace {
         for body in new {
             let rests = elastic && !moving.contains(&model.groups.mechanisms[body]);
             let method = if rests { Method::Static } else { Method::Restart };
-            self.tracks.insert(body, Track { method, acceleration: Vec::new(), age: 0.0, peak: 0.0, impacts: 0.0 });
+            self.tracks.insert(body, Track { method, acceleration: Vec::new(), age: 0.0, peak: 0.0, frequency: 0.0, impacts: 0.0 });
         }
     }
 
@@ -89,28 +92,28 @@ impl Pace {
         bodies.iter().for_each(|body| self.tracks.get_mut(body).into_iter().for_each(|track| track.method = method));
     }
 
-    /// Takes an accepted sub-step of the length `h`. `accelerations` are those of the account's bodies, if it has
-    /// measured them.
+    /// Takes an accepted sub-step of the length `h`.
     pub(super) fn advance(
         &mut self,
         model: &Model,
         account: &Account,
-        (accelerations, is_static): (Vec<Acceleration>, bool),
+        errors: Errors,
         h: f64,
     ) {
         let fading = |memory: f64| (-h / (memory * model.step)).exp();
         let impacts = self.impacts(account) * fading(IMPACT_MEMORY) + f64::from(account.impact.is_some());
-        let (heap, mut accelerations) = (self.is_heap(account), accelerations.into_iter());
+        let (heap, mut accelerations) = (self.is_heap(account), errors.accelerations.into_iter());
         let first_order = self.of(account).any(|(_, track)| matches!(track.method, Method::Static | Method::Heap));
         let method = match account.impact {
             _ if heap => Method::Heap,
-            _ if is_static => Method::Static,
+            _ if errors.is_static && account.is_elastic => Method::Static,
             None if !first_order => Method::Midpoint,
             _ => Method::Restart,
         };
         for body in &account.bodies {
             let Some(track) = self.tracks.get_mut(body) else { continue };
             (track.method, track.impacts, track.age) = (method, impacts, track.age + h);
+            track.frequency = errors.frequency;
             track.peak *= fading(PEAK_MEMORY / 2.0);
             match accelerations.next() {
                 Some(own) => {

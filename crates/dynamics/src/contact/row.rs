@@ -522,7 +522,11 @@ impl Row {
 
     /// The overlap that the solver's error leaves, or the gap across which it pushes, over the most that a step may keep.
     pub fn misfit(&self, model: &Model) -> f64 {
-        let most = if self.contact().is_some() { self.scale.excessive() } else { self.scale.excessive_for_balls() };
+        let most = match self.contact() {
+            None => self.scale.excessive_for_balls(),
+            Some(_) if self.pair.iter().any(|&body| model.is_grain(body)) => self.scale.excessive(),
+            Some(_) => (self.scale.excessive() - self.overlap).max(self.scale.allowance()),
+        };
         let pushes =
             self.mode != Mode::Open && self.pull == 0.0 && self.scale.laxity() == 1.0 && model.law == Law::Coulomb;
         let floating = if pushes && model.chooses_tolerance { self.remaining() / self.scale.allowance() } else { 0.0 };

@@ -22,6 +22,7 @@ pub(super) struct Residual {
     pub swept: bool,
     /// The gap or overlap that it leaves, over the most that a step may keep.
     pub misfit: f64,
+    pub is_wedged: bool,
 }
 
 pub(super) struct Attempt<'a, 's> {

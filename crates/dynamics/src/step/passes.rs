@@ -6,14 +6,14 @@ use super::task::{Effect, Scene, Solved, Task};
 use super::tolerance::{is_struck, tolerance};
 use super::{CHUNK, Snapshot, Stop, System};
 use crate::body::{Balance, LINEAR};
-use crate::constants::{FINEST_TOLERANCE, MOST_PASSES, ROUGH_TOLERANCE, STALLS, YIELD};
+use crate::constants::{FINEST_TOLERANCE, MOST_PASSES, ROUGH_TOLERANCE, STALLS, WEDGED, YIELD};
 use crate::contact::{Neighbours, Path, Rates, Row, Scale, Verdict, survey};
 use crate::joint::Closure;
 use crate::report::{out_of_range, timed};
 use crate::{Cause, Vec3};
 use flexcone_solver::Solver;
 use rayon::prelude::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The neighbours at the end of a motion, and its deepest overlap.
 pub(super) type Outcome = (Vec<Neighbours>, f64);
@@ -26,6 +26,8 @@ struct Precision {
     /// The tolerances that were tightened to keep the solver's error from showing as overlap, by first bodies.
     tightened: BTreeMap<usize, f64>,
     stalls: usize,
+    /// The first bodies of the islands that friction has wedged, where no overlap can be pushed out.
+    wedged: BTreeSet<usize>,
 }
 
 impl Precision {
@@ -77,11 +79,14 @@ impl Attempt<'_, '_> {
 
     /// After a pass that changed nothing: whether some island needs a closer solve.
     fn refine(&mut self, precision: &mut Precision) -> Result<bool, Stop> {
-        let (mut again, mut stalled, mut sunken) = (false, false, None);
-        for &Residual { body, error, asked, aimed, swept, misfit } in &self.residuals {
+        let (mut again, mut stalled, mut sunken, mut wedged) = (false, false, None, Vec::new());
+        for &Residual { body, error, asked, aimed, swept, misfit, is_wedged } in &self.residuals {
             let (sunk, wanted) =
                 (self.model.stabilization.bounds_overlap() && misfit > 1.0, precision.wanted(body, asked));
-            if sunk && error <= wanted && wanted > FINEST_TOLERANCE {
+            if is_wedged && precision.wedged.insert(body) {
+                wedged.push(body);
+                again = true;
+            } else if sunk && error <= wanted && wanted > FINEST_TOLERANCE {
                 precision.tightened.insert(body, (error / (2.0 * misfit).min(10.0)).max(FINEST_TOLERANCE));
                 again = true;
             } else if aimed < asked && precision.stalls < STALLS && swept && error > wanted && (sunk || error > asked) {
@@ -91,6 +96,10 @@ impl Attempt<'_, '_> {
             } else if sunk && error <= asked {
                 sunken = Some(body);
             }
+        }
+        self.update_islands();
+        for island in self.islands.iter().filter(|island| wedged.contains(&island.bodies[0])) {
+            island.rows.iter().for_each(|&row| self.rows.rows[row].impulse = Vec3::zeros());
         }
         (precision.rough, precision.stalls) = (false, precision.stalls + usize::from(stalled));
         if !(again || stalled) && sunken.is_some() {
@@ -156,6 +165,7 @@ impl Attempt<'_, '_> {
             let solids = island.bodies.iter().any(|&body| model.bodies[body].form.solid.is_some());
             let falling = |&body: &usize| (free(body)[LINEAR] - motions.initial(body)[LINEAR]).norm();
             let closing = if solids { island.bodies.iter().map(falling).fold(0.0, f64::max).min(closing) } else { closing };
+            let closing = if precision.wedged.contains(&island.bodies[0]) { 0.0 } else { closing };
             let mass = island.bodies.iter().map(|&body| kick[body].shape.mass).sum::<f64>();
             let stopping = closing * mass;
             let give = if yields(island) { YIELD / mass } else { 0.0 };
@@ -229,9 +239,17 @@ impl Attempt<'_, '_> {
         self.rows.rows.par_iter_mut().with_min_len(CHUNK).for_each(close);
         let residual = |(island, solved): (&Island, &Solved)| {
             let each = island.rows.par_iter().with_min_len(CHUNK).map(|&row| self.rows.rows[row].misfit(self.model));
-            Residual { misfit: each.reduce(|| 0.0, f64::max), ..solved.residual(island) }
+            Residual { misfit: each.reduce(|| 0.0, f64::max), is_wedged: self.is_wedged(island, solved), ..solved.residual(island) }
         };
         (self.residuals, self.outdated) = (self.islands.iter().zip(solved).map(residual).collect(), false);
+    }
+
+    /// A push on a wedged rigid body has no solution, and its forces run off until they dwarf the solver's error.
+    fn is_wedged(&self, island: &Island, solved: &Solved) -> bool {
+        let rigid = |&body: &usize| self.model.bodies[body].form.solid.is_none();
+        let net = |(&body, effect): (&usize, &Effect)| self.instants.kick[body].shape.mass * effect.response()[LINEAR].norm();
+        let most = solved.impulses[..island.rows.len()].iter().map(|impulse| impulse.x).fold(0.0, f64::max);
+        !solved.swept && island.bodies.iter().all(rigid) && most > WEDGED * island.bodies.iter().zip(&solved.effects).map(net).sum::<f64>()
     }
 
     fn require_finite(&self) -> Result<(), Stop> {

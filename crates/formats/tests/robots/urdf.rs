@@ -64,7 +64,7 @@ fn welded_links_swing_as_one_body_with_their_summed_inertia() {
     assert_eq!((simulation.bodies().map(|body| body.name()).collect::<Vec<_>>(), &*notes), (vec!["r.arm"], ""));
     assert!((simulation.body(0).centre() - Vec3::new(0.0, 2.0 / 3.0, 1.0)).norm() < 1e-15);
     advance(&mut simulation, 1);
-    near(value(&simulation, "hinge.q") / (STEP * STEP), 2.0 * G / (0.32 + 0.5 + 1.0), 1e-3);
+    near(value(&simulation, "hinge.q") / (STEP * STEP / 2.0), 2.0 * G / (0.32 + 0.5 + 1.0), 1e-3);
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn a_point_mass_swings_on_a_massless_gimbal_from_an_undeclared_world() {
     let (mut simulation, notes) = robot(&parts, &["pitch"]).unwrap();
     assert!(notes.contains("`gimbal` moves but has no mass") && notes.contains("`bob` has no inertia"), "{notes}");
     advance(&mut simulation, 1);
-    near(value(&simulation, "pitch.q") / (STEP * STEP), G / 0.5, 1e-3);
+    near(value(&simulation, "pitch.q") / (STEP * STEP / 2.0), G / 0.5, 1e-3);
     advance(&mut simulation, 200);
 }
 

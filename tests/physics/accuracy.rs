@@ -1,0 +1,151 @@
+//! The default scheme: its order, its control of the error, and its ledger.
+
+use crate::joints::{ORIGIN, rod};
+use crate::scene::*;
+use flexcone::{Body, Drive, Function, Joint, Load, Material, Mesh, ModelBuilder, Probe, Shape, Simulation};
+use std::f64::consts::TAU;
+
+fn double_pendulum(step: f64) -> ModelBuilder {
+    let link = |name, x| Body::rigid(name, Shape::cuboid([0.5, 0.02, 0.02])).mass(1.0).position([x, 0.0, 0.0]);
+    probed(space(step, 0.8).gravity([0.0, 0.0, -G]).body(link("upper", 0.25)), "b", link("b", 0.75))
+        .joint(Joint::new("shoulder", "revolute", "world", "upper").at(ORIGIN).axis(Y))
+        .joint(Joint::new("elbow", "revolute", "upper", "b").at([0.5, 0.0, 0.0]).axis(Y))
+}
+
+/// A crank swings a bar that bends by a tenth of its length.
+fn flexible_arm(step: f64) -> ModelBuilder {
+    let bar = Body::solid("b", Mesh::cuboid([0.5, 0.05, 0.05], [3, 1, 1]).order(2), "soft").position([0.25, 0.0, 0.0]);
+    let hinge = Joint::new("hinge", "revolute", "world", "b").at(ORIGIN).axis(Z).region(plane(0, 0.0));
+    let model = space(step, 0.8).material("soft", Material::new(1000.0).elastic(2e6, 0.3)).body(bar);
+    model.joint(hinge.drive(Drive::position("sin(2 * t)^4"))).probe(Probe::body("b", "b").at([0.5, 0.0, 0.0]))
+}
+
+/// A cylinder whose centre of mass is off its axis rolls on the ground.
+fn eccentric_wheel(step: f64) -> ModelBuilder {
+    let wheel = Body::rigid("b", Shape::cylinder(0.1, 0.05)).mass(1.0).centre_of_mass([0.04, 0.0, 0.0]);
+    let wheel = wheel.inertia([0.003, 0.003, 0.005, 0.0, 0.0, 0.0]).rotation(X, 90.0).position([0.0, 0.0, 0.1]);
+    probed(earth(step, 0.8).friction(1.0), "b", wheel)
+}
+
+fn place(model: ModelBuilder) -> [f64; 3] {
+    let record = run(model, "");
+    ["b.x", "b.y", "b.z"].map(|column| record.last(column))
+}
+
+fn distance(a: [f64; 3], b: [f64; 3]) -> f64 {
+    (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum::<f64>().sqrt()
+}
+
+/// The loosest accuracy shortens no step, so that the steps are fixed.
+#[test]
+fn it_is_of_second_order_with_joints_solids_and_rolling() {
+    for (name, model) in [("joints", double_pendulum as fn(_) -> _), ("solid", flexible_arm), ("rolling", eccentric_wheel)] {
+        let places = [4e-3, 2e-3, 1e-3].map(|step| place(model(step).accuracy(0.1).tolerance(1e-10)));
+        let order = (distance(places[0], places[1]) / distance(places[1], places[2])).log2();
+        assert!((1.8..2.3).contains(&order), "{name}: {order}");
+    }
+}
+
+#[test]
+fn the_error_falls_with_the_accuracy() {
+    for model in [double_pendulum, eccentric_wheel] {
+        let exact = place(model(2e-4).tolerance(1e-10));
+        let errors = [1e-2, 1e-3, 1e-4].map(|accuracy| distance(place(model(0.04).accuracy(accuracy)), exact));
+        assert!(errors[1] < errors[0] / 4.0 && errors[2] < errors[1] / 4.0 && errors[1] < 3e-3, "{errors:?}");
+    }
+}
+
+fn oscillator(step: f64, end: f64, rate: f64) -> ModelBuilder {
+    let slide = Joint::new("j", "prismatic", "world", "b").at(ORIGIN).axis(X).spring(rate * rate, 0.0, 1.0);
+    probed(space(step, end), "b", ball("b", 0.1, 1.0)).joint(slide)
+}
+
+#[test]
+fn a_motion_of_ten_rows_keeps_its_phase_and_a_far_faster_one_is_damped() {
+    let slow = run(oscillator(0.1, 3.0, TAU), "b.x");
+    for (time, x) in slow.all("time").iter().zip(slow.all("b.x")) {
+        near(*x, 1.0 - (TAU * time).cos(), 1e-3 * (1.0 + TAU * time));
+    }
+    for rate in [300.0, 1e3, 1e5] {
+        let fast = run(oscillator(0.1, 1.0, rate), "b.x");
+        below(fast.highest("energy"), fast.first("energy") * (1.0 + 1e-12));
+        fast.all("b.x")[3..].iter().for_each(|&x| near(x, 1.0, 1e-3));
+    }
+}
+
+#[test]
+fn a_pulse_between_two_rows_is_not_lost() {
+    let table = Function::table(&[[0.0, 0.0], [0.031, 0.0], [0.032, 1e3], [0.033, 0.0]]);
+    // A formula has no break points, so its impulse acts in the middle of a sub-step, which is a sixth of the step.
+    for (pulse, delay) in [(table, 1e-5), ("564.1895835 * exp(-((t - 0.032) / 0.001)^2)".into(), 0.1 / 12.0)] {
+        let load = Load::force("b", [pulse, 0.0.into(), 0.0.into()]);
+        let record = run(probed(space(0.1, 0.3), "b", ball("b", 0.1, 1.0)).load(load), "work");
+        near(record.last("b.vx"), 1.0, 1e-5);
+        near(record.last("b.x"), 0.3 - 0.032, delay);
+        near(record.last("work"), 0.5, 1e-5);
+    }
+}
+
+#[test]
+fn an_impact_is_located_within_its_step() {
+    let model = probed(earth(0.1, 0.7).restitution(0.8), "b", ball("b", 0.1, 1.0).position([0.0, 0.0, 1.1]));
+    let (landing, record) = ((2.0 / G).sqrt(), run(model, "dissipated"));
+    let flight = 0.7 - landing;
+    near(record.last("b.z"), 0.1 + 0.8 * G * landing * flight - G * flight * flight / 2.0, 5e-4);
+    near(record.last("dissipated"), 0.36 * G, 1e-6);
+}
+
+#[test]
+fn the_ledger_has_the_work_of_a_load_and_the_heat_of_friction() {
+    let block = block("b", Kind::Rigid, [0.2; 3], [1; 3]).position([0.0, 0.0, 0.1]);
+    let (weight, model) = (7850.0 * 0.008 * G, probed(earth(0.05, 1.0).friction(0.2), "b", block));
+    let record = run(model.load(Load::force("b", [0.3 * weight, 0.0, 0.0])), "energy_error");
+    near(record.last("b.x"), 0.05 * G, 1e-6);
+    near(record.last("work"), 0.3 * weight * 0.05 * G, 1e-3);
+    near(record.last("dissipated"), 0.2 * weight * 0.05 * G, 1e-3);
+    below(record.spread("energy_error"), 1e-3);
+}
+
+#[test]
+fn a_pendulum_keeps_its_energy_over_many_swings() {
+    let model = probed(space(0.05, 30.0).gravity([0.0, 0.0, -G]), "b", rod("b", 1.0, 2.0).position([0.5, 0.0, 0.0]));
+    let record = run(model.joint(Joint::new("j", "revolute", "world", "b").at(ORIGIN).axis(Y)), "kinetic dissipated");
+    below(record.spread("energy"), 2e-3 * record.highest("kinetic"));
+    near(record.last("dissipated"), 0.0, 1e-4 * record.highest("kinetic"));
+}
+
+#[test]
+fn contacts_and_bodies_give_the_forces_of_the_same_interval() {
+    let model = earth(0.1, 1.0).restitution(0.5).body(ball("b", 0.1, 1.0).position([0.0, 0.0, 0.3]));
+    let (mut simulation, mut divided) = (Simulation::new(&model.build().unwrap()).unwrap(), 0);
+    while !simulation.is_finished() {
+        divided += usize::from(simulation.step().unwrap().substeps() > 1);
+        let sum: f64 = simulation.contacts().map(|contact| contact.force[2]).sum();
+        near(sum, simulation.body("b").unwrap().contact_force()[2], 1e-9);
+    }
+    assert!(divided >= 3);
+}
+
+#[test]
+fn a_standing_cylinder_rests_up_to_its_toppling_load() {
+    for degrees in [4.0, 15.0, 41.0_f64] {
+        let pushed = |share: f64| {
+            let (sine, cosine) = degrees.to_radians().sin_cos();
+            let cylinder = Body::rigid("b", Shape::cylinder(0.1, 0.4)).mass(1.0).position([0.0, 0.0, 0.2]);
+            let load = Load::force("b", [cosine, sine, 0.0].map(|part| part * share * G / 2.0));
+            run(probed(earth(0.01, 1.0).friction(1.0), "b", cylinder).load(load), "kinetic")
+        };
+        let (standing, toppling) = (pushed(0.997), pushed(1.003));
+        below(standing.last("b.x").hypot(standing.last("b.y")), 1e-6);
+        below(standing.highest("kinetic"), 1e-10);
+        below(1e-2, toppling.last("b.x").hypot(toppling.last("b.y")));
+    }
+}
+
+#[test]
+fn the_library_hears_the_warnings() {
+    let model = earth(0.01, 1.0).body(ball("b", 0.1, 1.0).position([0.0, 0.0, 0.09]));
+    let mut simulation = Simulation::new(&model.build().unwrap()).unwrap();
+    assert!(simulation.step().unwrap().warnings().any(|line| line.contains("`ground` and `b` overlap by 1.000e-2")));
+    assert_eq!(simulation.step().unwrap().warnings().count(), 0);
+}
