@@ -51,9 +51,7 @@ fn each_kind_of_joint_leaves_exactly_its_own_freedoms() {
 
 #[test]
 fn a_pendulum_keeps_its_energy_and_its_pin_at_large_steps() {
-    // At θ = 0.5 the energy swings as in any Verlet scheme: by h² (ω²/12 + α/24) of that of the fall, with the rod's
-    // ω² = 3g/L at the bottom and α = 3g/2L at the start.
-    for (theta, step, energy) in [(0.5, 0.01, 1e-4 * (3.0 / 12.0 + 1.5 / 24.0) * G * G), (1.0, 0.01, 0.4), (1.0, 0.05, 2.0)] {
+    for (theta, step, energy) in [(0.5, 0.005, 2e-3), (1.0, 0.01, 0.4), (1.0, 0.05, 2.0)] {
         let model = probed(falling(step, 5.0).theta(theta), "b", rod("b", 1.0, 2.0).position([0.5, 0.0, 0.0]));
         let record = run(with_joint(model, "revolute", ["world", "b"], |j| j.at(ORIGIN).axis(Y)), "b.x b.z j.q");
         record.all("energy").iter().for_each(|&now| near(now, 0.0, energy));

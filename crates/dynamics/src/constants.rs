@@ -8,7 +8,8 @@ pub const DEFAULT_ACCURACY: f64 = 1e-3;
 pub const VISIBLE_ROWS: f64 = 10.0;
 /// ν. With it, the three roots of the scheme's characteristic polynomial all go to zero as ωh grows.
 pub const STRAIN_DAMPING: f64 = 1.0 / 6.0;
-/// C, where a frequency errs by C (ωh)²: that of the midpoint rule, and that with the damping ν.
+/// C, where a frequency errs by C (ωh)²: that of the midpoint rule, and a bound on that with the damping ν,
+/// which is 1/12 + ν/(2 (1 − 2ν)).
 pub const PHASE_ERROR: [f64; 2] = [1.0 / 12.0, 0.25];
 /// The usual margin and the largest growth of a step controller (Hairer, Nørsett and Wanner, 1993, II.4).
 pub const SAFETY: f64 = 0.9;

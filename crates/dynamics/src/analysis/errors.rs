@@ -76,11 +76,11 @@ impl Errors {
         }
         if account.is_forced && !(errors.is_static && (first_order || !account.is_elastic)) {
             // The rate of a motion errs by C (ωh)², and ω is the jerk over the amplitude of the acceleration. The jerk
-            // of a swing passes through zero, and its error does not.
+            // of a swing passes through zero, and its error does not, so ω is remembered for half a visible period.
             let jerk = errors.relative_jerk(model, pace, account, (states[1], h));
             let earlier = pace.of(account).map(|(_, track)| track.frequency).fold(0.0, f64::max);
             errors.frequency = jerk.map_or(0.0, |jerk| (jerk * visible_time(model)).min(1.0));
-            errors.frequency = errors.frequency.max(earlier * (-h / visible_time(model)).exp());
+            errors.frequency = errors.frequency.max(earlier * (-2.0 * h / (VISIBLE_ROWS * model.step)).exp());
             errors.truncation = (h / floor).powi(2) * if jerk.is_some() { errors.frequency } else { 1.0 };
             errors.drift = if first_order { 0.0 } else { (account.work - account.change - account.damped - account.dissipated).abs() / allowed };
         }

@@ -8,6 +8,7 @@
 
 use super::{ANGULAR, BodyState, LINEAR, NODES, Pose, Solid};
 use crate::{Mat3, Vec3};
+use nalgebra::{Matrix3x6, Matrix6};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -16,6 +17,8 @@ pub(crate) struct Restraint {
     /// For each unknown, the projector on the directions in which it is free, in the body's axes.
     pub freedoms: Arc<[Mat3]>,
     pub(super) held: Vec<Held>,
+    /// Whether it leaves no rigid motion.
+    pub is_complete: bool,
 }
 
 #[derive(Debug)]
@@ -36,7 +39,7 @@ impl Restraint {
             freedoms[NODES + node] = projector(supports.map(|support| support.is_none()));
         }
         let held = held.into_iter().map(|(node, supports)| Held { node, supports }).collect();
-        Self { freedoms: freedoms.into(), held }
+        Self { is_complete: holds_all_rigid_motion(solid, &freedoms), freedoms: freedoms.into(), held }
     }
 
     /// Drops the held parts.
@@ -71,4 +74,15 @@ impl Restraint {
         state.displacements.iter_mut().zip(&unknowns[NODES..]).for_each(|(u, w)| *u += (w - mean) * h);
         state
     }
+}
+
+/// Whether the held parts of the six rigid modes are independent.
+fn holds_all_rigid_motion(solid: &Solid, freedoms: &[Mat3]) -> bool {
+    let size = solid.mesh.nodes.iter().map(Vec3::norm).fold(0.0, f64::max);
+    let gram = |(node, freedom): (&Vec3, &Mat3)| {
+        let modes = Matrix3x6::from_fn(|row, mode| if mode < 3 { f64::from(row == mode) } else { (node / size).cross_matrix()[(row, mode - 3)] });
+        modes.tr_mul(&((Mat3::identity() - freedom) * modes))
+    };
+    let gram: Matrix6<f64> = solid.mesh.nodes.iter().zip(&freedoms[NODES..]).map(gram).sum();
+    (gram - Matrix6::identity() * (1e-12 * gram.trace())).cholesky().is_some()
 }

@@ -9,7 +9,7 @@ use crate::model::{Interface, Model};
 use crate::scheme::Weights;
 use crate::{Mat3, Mode, Vec3};
 use flexcone_geometry::{Anchor, Collider, Contact, Identity, Part};
-use flexcone_solver::{Constraint, Law, Point, Set, Term};
+use flexcone_solver::{Constraint, Point, Set, Term};
 use std::sync::Arc;
 
 /// Supports hold a contact shut or open if its normal has less than this length among the free unknowns.
@@ -520,17 +520,14 @@ impl Row {
         self.slack - self.closure
     }
 
-    /// The overlap that the solver's error leaves, or the gap across which it pushes, over the most that a step may keep.
-    pub fn misfit(&self, model: &Model) -> f64 {
+    /// The overlap that the solver's error leaves, over the most that a step may keep.
+    pub fn sinking(&self, model: &Model) -> f64 {
         let most = match self.contact() {
             None => self.scale.excessive_for_balls(),
             Some(_) if self.pair.iter().any(|&body| model.is_grain(body)) => self.scale.excessive(),
             Some(_) => (self.scale.excessive() - self.overlap).max(self.scale.allowance()),
         };
-        let pushes =
-            self.mode != Mode::Open && self.pull == 0.0 && self.scale.laxity() == 1.0 && model.law == Law::Coulomb;
-        let floating = if pushes && model.chooses_tolerance { self.remaining() / self.scale.allowance() } else { 0.0 };
-        if self.is_hard() { (-self.remaining() / most).max(floating) } else { 0.0 }
+        if self.is_hard() { -self.remaining() / most } else { 0.0 }
     }
 
     /// Adds a remembered force to its warm start. An impulse is its force times `duration`.

@@ -3,9 +3,11 @@
 use super::CHUNK;
 use super::attempt::Attempt;
 use super::ending::Ending;
+use super::tolerance::{is_struck, tolerance};
 use crate::body::{Exchange, Pose};
 use crate::constants::{NOTICEABLE_IMPACT, STILLNESS};
 use crate::contact::Row;
+use crate::model::Model;
 use crate::scheme::Method;
 use crate::{Mode, Vec3};
 use flexcone_solver::Sets;
@@ -118,9 +120,10 @@ impl Attempt<'_, '_> {
             account.is_held |= account.is_anchored || account.has_joints;
         }
         for island in &self.islands {
-            let asked = self.tolerance(island);
-            let places = island.bodies.iter().map(|&body| books.places[body] as usize).filter(|&at| at != u32::MAX as usize);
-            places.for_each(|at| books.accounts[at].tolerance = asked);
+            let struck = || is_struck(model, (self.state, self.request), island, &self.rows.rows);
+            let asked = tolerance(model, island, struck, self.h);
+            let places = island.bodies.iter().map(|&body| books.places[body]).filter(|&at| at != u32::MAX);
+            places.for_each(|at| books.accounts[at as usize].tolerance = asked);
         }
         books
     }
@@ -172,7 +175,7 @@ impl Attempt<'_, '_> {
             else {
                 continue;
             };
-            if -rate * model.step > NOTICEABLE_IMPACT * model.accuracy() * size {
+            if is_impact(model, -rate, size) {
                 books.of(body).note_impact(gap.max(0.0) / -rate);
             }
         }
@@ -248,7 +251,7 @@ impl Attempt<'_, '_> {
         let (model, [gap, rate]) = (self.model, row.approach(&self.state.poses));
         let closing = if gap > 2.0 * row.scale.allowance() { gap / self.h } else { 0.0 };
         let speed = self.incoming(row).max(closing);
-        if speed * model.step <= NOTICEABLE_IMPACT * model.accuracy() * row.scale.thickness()
+        if !is_impact(model, speed, row.scale.thickness())
             || (rate >= 0.0 && closing == 0.0)
         {
             return;
@@ -289,6 +292,13 @@ impl Attempt<'_, '_> {
             }
             let whole = momenta.map(|own| if account.is_anchored { 0.0 } else { own.norm_squared() / (2.0 * mass) });
             account.kinetic = (kinetic[0] - whole[0]).max(kinetic[1] - whole[1]).max(0.0);
+            // Loads that change slowly do the work of their mean, where the step took their last value. In a linear body
+            // the two differ by half of `straining`.
+            if account.work != 0.0 && account.bodies.iter().all(|&body| self.request.scheme.methods[body] == Method::Static) {
+                account.damped -= account.straining / 2.0;
+                let excess = account.work - account.change - account.damped - account.dissipated.max(0.0);
+                account.work -= excess.clamp(0.0, account.straining);
+            }
             // Impacts take all that is lost in their sub-step. So does a start that joints or supports do not allow.
             let heap = self.request.scheme.methods[account.bodies[0]] == Method::Heap;
             if account.impact.is_some() || heap || (self.request.span.start == 0.0 && account.is_held) {
@@ -296,15 +306,13 @@ impl Attempt<'_, '_> {
             }
             let lost = account.work - account.change - account.damped;
             account.dissipated = (account.dissipated + account.projected).min(lost.max(account.dissipated)).max(0.0);
-            // Loads that change slowly do the work of their mean, where the step took their last value.
-            if account.work != 0.0
-                && account.bodies.iter().all(|&body| self.request.scheme.methods[body] == Method::Static)
-            {
-                let excess = (account.straining / 2.0).min(account.damped).max(0.0);
-                (account.work, account.damped) = (account.work - excess, account.damped - excess);
-            }
         });
     }
+}
+
+/// Whether a speed of approach matters, between bodies of this size.
+pub(super) fn is_impact(model: &Model, speed: f64, size: f64) -> bool {
+    speed * model.step > NOTICEABLE_IMPACT * model.accuracy() * size
 }
 
 impl Account {

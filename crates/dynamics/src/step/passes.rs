@@ -10,9 +10,10 @@ use crate::constants::{FINEST_TOLERANCE, MOST_PASSES, ROUGH_TOLERANCE, STALLS, W
 use crate::contact::{Neighbours, Path, Rates, Row, Scale, Verdict, survey};
 use crate::joint::Closure;
 use crate::report::{out_of_range, timed};
-use crate::{Cause, Vec3};
-use flexcone_solver::Solver;
+use crate::{Cause, Mode, Vec3};
+use flexcone_solver::{Law, Solver};
 use rayon::prelude::*;
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The neighbours at the end of a motion, and its deepest overlap.
@@ -182,7 +183,7 @@ impl Attempt<'_, '_> {
                     compliance: compliance.max(give),
                 }
             };
-            let asked = tolerance(model, island, |body| is_struck(state, request, body), h);
+            let asked = tolerance(model, island, || is_struck(model, (state, request), island, rows), h);
             let wanted = precision.wanted(island.bodies[0], asked);
             let tolerance = if precision.rough { wanted.max(ROUGH_TOLERANCE) } else { wanted };
             Task {
@@ -238,10 +239,24 @@ impl Attempt<'_, '_> {
         let close = |row: &mut Row| row.closure = -self.h * row.velocity(kick, |body| self.motions.mean(body)).x;
         self.rows.rows.par_iter_mut().with_min_len(CHUNK).for_each(close);
         let residual = |(island, solved): (&Island, &Solved)| {
-            let each = island.rows.par_iter().with_min_len(CHUNK).map(|&row| self.rows.rows[row].misfit(self.model));
-            Residual { misfit: each.reduce(|| 0.0, f64::max), is_wedged: self.is_wedged(island, solved), ..solved.residual(island) }
+            let each = island.rows.par_iter().with_min_len(CHUNK).map(|&row| self.rows.rows[row].sinking(self.model));
+            Residual { misfit: each.reduce(|| 0.0, f64::max).max(self.floating(island, solved)), is_wedged: self.is_wedged(island, solved), ..solved.residual(island) }
         };
         (self.residuals, self.outdated) = (self.islands.iter().zip(solved).map(residual).collect(), false);
+    }
+
+    /// The gap across which the solver's error lets a hard row push, over the allowance. It is no more than that error
+    /// makes of the free motion, which is vast for stiff solids under load at a long step.
+    fn floating(&self, island: &Island, solved: &Solved) -> f64 {
+        if !self.model.chooses_tolerance || self.model.law != Law::Coulomb || solved.swept {
+            return 0.0;
+        }
+        let rows = island.rows.iter().map(|&row| &self.rows.rows[row]).filter(|row| row.scale.laxity() == 1.0);
+        let rows = rows.filter(|row| row.is_hard() && row.mode != Mode::Open && row.pull == 0.0);
+        let floating = rows.clone().filter(|row| row.remaining() > row.scale.allowance());
+        let free = |row: &Row| row.velocity(self.instants.kick, |body| self.motions.free(body)).norm();
+        let explained = LazyCell::new(|| solved.error * self.h * rows.map(free).sum::<f64>());
+        floating.map(|row| row.remaining().min(*explained) / row.scale.allowance()).fold(0.0, f64::max)
     }
 
     /// A push on a wedged rigid body has no solution, and its forces run off until they dwarf the solver's error.

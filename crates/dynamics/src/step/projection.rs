@@ -181,7 +181,7 @@ impl<'a> Attempt<'a, '_> {
         };
         // Stresses and gaps are those of the passes, so the velocities of solids in contact need only the accuracy.
         let relaxed = model.chooses_tolerance && account.has_solids && !island.rows.is_empty();
-        let asked = self.tolerance(island).max(if relaxed { NEWTON_SHARE * model.accuracy() } else { 0.0 });
+        let asked = account.tolerance.max(if relaxed { NEWTON_SHARE * model.accuracy() } else { 0.0 });
         Task {
             solver: Solver { tolerance: asked, ..model.solver },
             asked,
