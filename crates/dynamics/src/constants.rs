@@ -75,6 +75,8 @@ pub const ROUGH_TOLERANCE: f64 = 1e-3;
 pub const GRAIN_TOLERANCE: f64 = 1e-3;
 /// The relative error that it may leave in the forces that stiff solids share.
 pub const LOAD_SHARING: f64 = 1e-2;
+/// The stress of an impact has passed once a step keeps this share of the elastic energy, and so the stress to 1%.
+pub const SETTLED: f64 = 1.0 - 2.0 * LOAD_SHARING;
 /// What rounding lets the solver reach.
 pub const FINEST_TOLERANCE: f64 = 1e-14;
 /// Sweeps that stall short of a tightened one start afresh this many times before a factor is tried.

@@ -5,7 +5,7 @@ use super::attempt::Attempt;
 use super::ending::Ending;
 use super::tolerance::{is_struck, tolerance};
 use crate::body::{Exchange, Pose};
-use crate::constants::{NOTICEABLE_IMPACT, STILLNESS};
+use crate::constants::{NOTICEABLE_IMPACT, SETTLED, STILLNESS};
 use crate::contact::Row;
 use crate::model::Model;
 use crate::scheme::Method;
@@ -55,6 +55,8 @@ pub(crate) struct Account {
     pub noise: f64,
     /// When the first impact that matters happens, from the start of the sub-step.
     pub impact: Option<f64>,
+    /// Whether it had one, or its solids are still shedding the strain of an earlier one.
+    pub(super) is_struck: bool,
 }
 
 pub(super) struct Books {
@@ -277,6 +279,9 @@ impl Attempt<'_, '_> {
                 account.dissipated = (account.dissipated + account.projected).max(0.0);
                 return;
             }
+            let strains = [&self.state.poses, ends].map(|poses| account.bodies.iter().map(|&body| poses[body].shape.elastic_energy).sum::<f64>());
+            let was_struck = account.bodies.iter().any(|body| self.state.memory.struck.contains(body));
+            account.is_struck = account.impact.is_some() || (was_struck && strains[1] < SETTLED * strains[0]);
             let (mut mass, mut kinetic, mut momenta) = (0.0, [0.0; 2], [Vec3::zeros(); 2]);
             for &body in &account.bodies {
                 let (form, poses) = (&model.bodies[body].form, [&self.state.poses[body], &ends[body]]);

@@ -112,7 +112,7 @@ impl<'a> Attempt<'a, '_> {
         };
         let accounts = books.accounts;
         let past = |(body, motion): (usize, &Option<Box<Motion>>)| Some((body, motion.as_ref()?.past()?));
-        let struck = accounts.iter().filter(|account| account.impact.is_some());
+        let struck = accounts.iter().filter(|account| account.is_struck);
         let state = State {
             wedged: neighbours.iter().filter(still_wedged).map(|neighbours| neighbours.pair).collect(),
             stored: self.rows.rows.iter().map(|row| row.interface.energy(row.remaining())).sum(),

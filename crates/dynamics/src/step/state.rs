@@ -141,6 +141,6 @@ pub(crate) struct Ledger {
 pub(crate) struct Memory {
     pub length: f64,
     pub pasts: BTreeMap<usize, Past>,
-    /// The bodies of the islands that had an impact, but for grains.
+    /// The bodies of the islands that are in an impact, but for grains.
     pub struck: BTreeSet<usize>,
 }

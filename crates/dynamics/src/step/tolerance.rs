@@ -21,6 +21,7 @@ pub(super) fn is_struck(model: &Model, (state, request): (&State, &Request), isl
 
 /// The solver's error is a velocity, relative to that which the impulses would give to a free body. Over a step, the
 /// error ε of a force F on a mass m is a gap ε h²F/m, which a solid of stiffness k turns into a force ε (k h²/m) F.
+/// At a single node that strains one element, and not the whole solid, so the stress errs by the ratio of their sizes more.
 pub(super) fn tolerance(model: &Model, island: &Island, is_struck: impl FnOnce() -> bool, h: f64) -> f64 {
     let (given, bodies) = (model.solver.tolerance, island.bodies.iter().copied());
     if !model.chooses_tolerance {
@@ -34,7 +35,9 @@ pub(super) fn tolerance(model: &Model, island: &Island, is_struck: impl FnOnce()
         return given;
     }
     let bodies = bodies.map(|body| &model.bodies[body]);
-    let stiffness = |body: &Instance| Some(body.form.mass() / body.form.crossing_time_squared()?);
+    let stiffness = |Instance { form, .. }: &Instance| {
+        Some(form.mass() / form.crossing_time_squared()? * form.size()?.norm() * form.solid.as_ref()?.steepness)
+    };
     let stiffest = bodies.clone().filter_map(stiffness).fold(0.0, f64::max);
     let floating = bodies.filter(|body| body.restraint.as_ref().is_none_or(|own| !own.is_complete));
     let lightest = floating.map(|body| body.form.mass()).fold(f64::INFINITY, f64::min);
