@@ -52,13 +52,3 @@ fn a_uniform_velocity_changes_nothing() {
         compare(&format!("adrift-{seed}"), [&deck, &boosted.deck], (size, velocity), Scheme::ALL[(seed % 3) as usize]);
     });
 }
-
-/// Writes the decks of seeds, to be frozen.
-#[test]
-#[ignore = "temporary"]
-fn dump() {
-    for seed in [14, 61, 175, 335, 397, 1039, 1823, 84, 625, 661, 997, 2129, 2378, 2406, 799, 340, 563, 613, 4304, 993, 1295, 420, 877, 951, 371, 2609] {
-        let Scene { deck, size } = Scene::new(seed, Kind::Passive);
-        written(&format!("old-{seed}"), &format!("# size: {size}\n{deck}"));
-    }
-}
