@@ -74,7 +74,7 @@ impl std::fmt::Display for Cause {
             Self::Singular => "the joints are near a singular position",
             Self::Geometry => "surfaces may pass through each other",
             Self::Balance => "the forces do not come into balance",
-            Self::Locking => "the solver fails among joints and contacts",
+            Self::Locking => "the solver fails where friction may lock a body",
             Self::Solver => "the solver misses its tolerance",
             Self::Budget => "the solver has used up its iterations",
         })

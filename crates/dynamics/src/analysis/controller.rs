@@ -209,24 +209,19 @@ impl<'a, 's> Controller<'a, 's> {
         first.inspect(|&body| self.reject(Cause::Inertia, Some(body))).is_some()
     }
 
-    /// Puts a short sub-step around the first impact of a rigid island that has few. Returns whether there was one.
+    /// Ends a sub-step just before the first impact of an island that has few. Rigid bodies then take it in a short one,
+    /// and solids in one that damps what it cannot resolve. Returns whether there was such an impact.
     fn locate(&mut self, accounts: &[Account], end: f64) -> bool {
         let width = self.model.accuracy();
-        let located = |account: &&Account| {
-            !account.has_solids && !self.pace.is_heap(account) && self.pace.impacts(account) < HEAP_IMPACTS[0]
-        };
-        let each = accounts
-            .iter()
-            .filter(located)
-            .filter_map(|account| Some((account.impact? / self.model.step, account.bodies[0])));
-        let Some((time, body)) = each.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| self.share > 1.5 * width) else {
-            return false;
-        };
-        self.reject(Cause::Impact, Some(body));
+        let few = |account: &&Account| !self.pace.is_heap(account) && self.pace.impacts(account) < HEAP_IMPACTS[0];
+        let each = accounts.iter().filter(few).filter_map(|account| Some((account.impact? / self.model.step, account)));
+        let each = each.filter(|(time, account)| self.share > 1.5 * width && !(account.has_solids && *time < 1.5 * width));
+        let Some((time, account)) = each.min_by(|a, b| a.0.total_cmp(&b.0)) else { return false };
+        self.reject(Cause::Impact, Some(account.bodies[0]));
         // An estimate beyond the sub-step has missed an acceleration, and the next will be nearer.
         let before = if time < self.share { time - width / 2.0 } else { 0.75 * self.share };
         let before = if before < width / 4.0 { 0.0 } else { before };
-        if time < self.share && self.now + before + 1.25 * width < end {
+        if !account.has_solids && time < self.share && self.now + before + 1.25 * width < end {
             self.mark(self.now + before + width, 0);
         }
         if before > 0.0 {

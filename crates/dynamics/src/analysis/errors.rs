@@ -67,9 +67,10 @@ impl Errors {
         }
         // yᵀM y h²/ΔxᵀK Δx is 1/ω², and inertia changes the answer by 1/(ω step)².
         let still = accuracy.powi(3) * 2.0 * account.stored + (1e-2 * accuracy * h).powi(2) * account.loading;
-        errors.is_static = account.moving <= accuracy * account.straining / (rows * rows) + still;
-        let first_order = pace.of(account).any(|(_, track)| matches!(track.method, Method::Static | Method::Heap));
         let floor = resolving_length(model, account.is_elastic);
+        // In a shorter sub-step, the strain of an impact would pass for that of the whole motion.
+        errors.is_static = account.moving <= accuracy * account.straining * (model.step / h.max(floor)).powi(2) + still;
+        let first_order = pace.of(account).any(|(_, track)| matches!(track.method, Method::Static | Method::Heap));
         if account.impact.is_none() && h >= floor / 2.0 {
             let of_body = |&body: &usize| Acceleration::new(model, body, states.map(|state| &state.poses[body]), h);
             errors.accelerations = account.bodies.iter().map(of_body).collect();

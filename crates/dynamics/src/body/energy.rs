@@ -24,6 +24,12 @@ pub(crate) struct Exchange {
 }
 
 impl Motion<'_> {
+    /// The acceleration that gravity and the loads give to the body as a whole.
+    pub fn falling(&self) -> f64 {
+        let forcing = self.loads.forcing(self.shapes());
+        (forcing.spread[LINEAR] + forcing.concentrated[LINEAR] / self.start.shape.mass).norm()
+    }
+
     /// `gravity` is in world axes.
     pub fn exchange(&self, gravity: &Vec3) -> Exchange {
         let (forcing, shape, h, theta) =

@@ -258,17 +258,25 @@ impl Attempt<'_, '_> {
         {
             return;
         }
+        let time = 2.0 * gap.max(0.0) / (speed - rate).max(gap / self.h).max(f64::MIN_POSITIVE);
+        if account.impact.is_some_and(|first| first <= time) {
+            return;
+        }
         // The nodes of a solid land one by one, and each has little of its energy.
         if account.has_solids {
-            let energies = |body: usize| self.state.poses[body].energies(&model.bodies[body].form, &Vec3::zeros());
-            let [kinetic, stored] = [0, 2].map(|part| row.free_bodies().map(|body| energies(body)[part]).sum::<f64>());
-            let driven = row.is_carried() || kinetic == 0.0;
-            let taken = (row.impulse.x * speed / 2.0).min(if driven { f64::INFINITY } else { kinetic });
-            if account.impact.is_some() || taken <= model.accuracy() * (kinetic + stored) {
+            let poses = row.pair.map(|body| &self.state.poses[body]);
+            let mobility: f64 = row.free_bodies().map(|body| model.bodies[body].form.mass().recip()).sum();
+            let own = |body: usize| {
+                let (form, pose) = (&model.bodies[body].form, &self.state.poses[body]);
+                pose.kinetic_energy(form) - form.mass() * pose.state.velocity.norm_squared() / 2.0 + pose.shape.elastic_energy
+            };
+            let relative = (poses[0].state.velocity - poses[1].state.velocity).norm_squared() / (2.0 * mobility);
+            let taken = (row.impulse.x * speed / 2.0).min(speed * speed / (2.0 * mobility));
+            if taken <= model.accuracy() * (relative + row.free_bodies().map(own).sum::<f64>()) {
                 return;
             }
         }
-        account.note_impact(2.0 * gap.max(0.0) / (speed - rate).max(gap / self.h).max(f64::MIN_POSITIVE));
+        account.note_impact(time);
     }
 
     /// Enters the energies of the bodies, once their velocities are final.

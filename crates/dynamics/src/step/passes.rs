@@ -80,12 +80,11 @@ impl Attempt<'_, '_> {
 
     /// After a pass that changed nothing: whether some island needs a closer solve.
     fn refine(&mut self, precision: &mut Precision) -> Result<bool, Stop> {
-        let (mut again, mut stalled, mut sunken, mut wedged) = (false, false, None, Vec::new());
+        let (mut again, mut stalled, mut sunken) = (false, false, None);
         for &Residual { body, error, asked, aimed, swept, misfit, is_wedged } in &self.residuals {
             let (sunk, wanted) =
                 (self.model.stabilization.bounds_overlap() && misfit > 1.0, precision.wanted(body, asked));
             if is_wedged && precision.wedged.insert(body) {
-                wedged.push(body);
                 again = true;
             } else if sunk && error <= wanted && wanted > FINEST_TOLERANCE {
                 precision.tightened.insert(body, (error / (2.0 * misfit).min(10.0)).max(FINEST_TOLERANCE));
@@ -97,10 +96,6 @@ impl Attempt<'_, '_> {
             } else if sunk && error <= asked {
                 sunken = Some(body);
             }
-        }
-        self.update_islands();
-        for island in self.islands.iter().filter(|island| wedged.contains(&island.bodies[0])) {
-            island.rows.iter().for_each(|&row| self.rows.rows[row].impulse = Vec3::zeros());
         }
         (precision.rough, precision.stalls) = (false, precision.stalls + usize::from(stalled));
         if !(again || stalled) && sunken.is_some() {
@@ -156,15 +151,13 @@ impl Attempt<'_, '_> {
         let (rows, motions, linkage) = (&self.rows.rows[..], &self.motions, &self.linkage);
         self.islands = timed(&mut phases.assembly, || islands(kick.len(), rows, 0..rows.len(), linkage));
         let free = move |body| motions.free(body);
-        let yields = |island: &Island| {
-            !island.ties.is_empty() && island.bodies.iter().any(|body| request.yielding.contains(body))
-        };
+        let yields = |island: &Island| island.bodies.iter().any(|body| request.yielding.contains(body));
         let task = |island: &Island| {
             let speed = |&row: &usize| -rows[row].velocity(kick, free).x - rows[row].slack / h;
             let closing = island.rows.par_iter().with_min_len(CHUNK).map(speed).reduce(|| 0.0, f64::max);
             // Solids also close their contacts by springing back, and a push at that pace would load a wedged one.
             let solids = island.bodies.iter().any(|&body| model.bodies[body].form.solid.is_some());
-            let falling = |&body: &usize| (free(body)[LINEAR] - motions.initial(body)[LINEAR]).norm();
+            let falling = |&body: &usize| motions.full[body].as_ref().map_or(model.gravity.norm(), |own| own.falling()) * h;
             let closing = if solids { island.bodies.iter().map(falling).fold(0.0, f64::max).min(closing) } else { closing };
             let closing = if precision.wedged.contains(&island.bodies[0]) { 0.0 } else { closing };
             let mass = island.bodies.iter().map(|&body| kick[body].shape.mass).sum::<f64>();

@@ -216,12 +216,14 @@ impl<'a> Attempt<'a, '_> {
             if !solved.converged && !solved.swept && self.task(closed, end, island, true).is_locked(&scene, island)? {
                 (*solved, locked) = (plastic()?, locked || rebounds);
             }
-            if !(rebounds || account.has_solids) {
+            if !(rebounds || account.has_solids || !(account.has_grains || island.rows.is_empty())) {
                 continue;
             }
             // Among several contacts or with friction, Newton's law can create energy (Kane and Levinson, 1985). So can
-            // the projection of a solid that rings, since it is not orthogonal in the mass.
+            // the projection of a solid that rings, since it is not orthogonal in the mass, and that of a wedged body.
             let spare = account.filtered - firsts.map(|row| end.books.works[row]).sum::<f64>();
+            let leeway = if rebounds || account.has_solids { 0.0 } else { self.model.accuracy() * account.moving };
+            let spare = spare + leeway;
             let created = |solved: &Solved| {
                 let Struck { change, work, .. } = self.strike(closed, end, (island, solved));
                 change - work - spare - solved.tolerances[0] * spare.abs()
@@ -229,7 +231,7 @@ impl<'a> Attempt<'a, '_> {
             let whole = created(solved);
             if whole > 0.0 {
                 let mut least = if rebounds { plastic()? } else { solved.clone() };
-                if account.has_solids && created(&least) > 0.0 {
+                if created(&least) > if account.has_solids { 0.0 } else { self.model.accuracy() * account.moving } {
                     least = least.undone(&scene, island);
                 }
                 let values = [created(&least), created(&least.towards(solved, 0.5)), whole];
