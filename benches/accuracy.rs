@@ -51,7 +51,9 @@ fn compare(name: &str) {
         let setting = [format!("time.theta={theta}")];
         let affordable = (1..).map(|parts| (parts, run(name, parts, &setting)));
         let mut affordable = affordable.take_while(|(_, run)| run.seconds < HOPELESS * default.seconds);
-        affordable.find(|(_, run)| error(run) <= error(&default)).map(|(parts, _)| (theta, fastest(name, parts, &setting)))
+        affordable
+            .find(|(_, run)| error(run) <= error(&default))
+            .map(|(parts, _)| (theta, fastest(name, parts, &setting)))
     };
     let fixed = [0.5, 1.0].into_iter().filter_map(cheapest).min_by(|a, b| a.1.seconds.total_cmp(&b.1.seconds));
     let fixed = fixed.map_or(format!("| | below {:.2}", HOPELESS.recip()), |(theta, run)| {
@@ -61,6 +63,8 @@ fn compare(name: &str) {
 }
 
 fn main() {
-    println!("| Deck | Error | Sub-steps | Milliseconds | Cheapest fixed steps | Milliseconds | Ratio |\n|---|---|---|---|---|---|---|");
+    println!(
+        "| Deck | Error | Sub-steps | Milliseconds | Cheapest fixed steps | Milliseconds | Ratio |\n|---|---|---|---|---|---|---|"
+    );
     rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| DECKS.into_iter().for_each(compare));
 }

@@ -11,6 +11,11 @@ fn deck(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("inputs").join(name)
 }
 
+/// The paper's scheme, and one more override.
+fn fixed(further: String) -> [String; 3] {
+    ["time.theta=1".into(), "solver.tolerance=1e-6".into(), further]
+}
+
 fn start(model: Model) -> Simulation {
     Simulation::new(Arc::new(model)).unwrap()
 }
@@ -28,7 +33,7 @@ fn arm() {
     let (mut gap, mut cold) = (0.0_f64, methods.map(|_| Vec::new()));
     println!("| Count | Median | Largest |\n|---|---|---|");
     for (label, text) in [("Without the boxes", without_boxes.join("\n\n")), ("With the boxes", text.clone())] {
-        let mut simulation = start(parse_deck(Path::new("arm"), &text, &["export.every=1".into()]).unwrap());
+        let mut simulation = start(parse_deck(Path::new("arm"), &text, &fixed("export.every=1".into())).unwrap());
         let (mut iterations, mut factorizations) = (Vec::new(), Vec::new());
         for _ in 0..simulation.model().steps() {
             let report = simulation.step().unwrap();
@@ -63,7 +68,7 @@ fn fleet() {
         let rows = format!(
             "instance.truck.repeat=[{{ count = {side}, offset = [0, 6, 0] }}, {{ count = {side}, offset = [10, 0, 0] }}]"
         );
-        let mut simulation = start(read_deck(&deck("forklift.toml"), &[rows]).unwrap());
+        let mut simulation = start(read_deck(&deck("forklift.toml"), &fixed(rows)).unwrap());
         let started = Instant::now();
         (0..steps).for_each(|_| assert!(simulation.step().unwrap().shortfall.is_none()));
         let (trucks, each) = (side * side, 1e3 * started.elapsed().as_secs_f64() / f64::from(steps));

@@ -23,7 +23,8 @@ struct Run {
 
 impl Run {
     fn start(deck: &str, overrides: &[&str]) -> Self {
-        let overrides: Vec<String> = overrides.iter().map(|&assignment| assignment.into()).collect();
+        let overrides: Vec<String> =
+            ["time.theta=1"].iter().chain(overrides).map(|&assignment| assignment.into()).collect();
         let model = read_deck(&Path::new(env!("CARGO_MANIFEST_DIR")).join(deck), &overrides).unwrap();
         Self {
             simulation: Simulation::new(Arc::new(model)).unwrap(),

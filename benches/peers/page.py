@@ -22,7 +22,7 @@ BARS_TUNING = chrono.Tuning("ADMM", 60, envelope=0.011, margin=0.006)
 RACES = [
     ("benches/decks/bars-stiff.toml", BARS, BARS_TUNING),
     ("benches/decks/bars-soft.toml", BARS, BARS_TUNING),
-    ("inputs/wrecking-ball.toml", [], chrono.Tuning("BB", 400, envelope=0.25)),
+    ("inputs/wrecking-ball.toml", ["time.theta=1"], chrono.Tuning("BB", 400, envelope=0.25)),
     ("benches/decks/fill.toml", [], chrono.Tuning("PSOR", 100, envelope=0.05)),
 ]
 

@@ -150,8 +150,7 @@ fn the_frozen_deck_of_format_1_gives_its_results() {
     let probe = |name: &str| {
         "x y z vx vy vz wx wy wz fx fy fz".split(' ').map(|column| format!(",{name}.{column}")).collect::<String>()
     };
-    let totals =
-        "time,kinetic,potential,elastic,energy,px,py,pz,lx,ly,lz,contacts,penetration,iterations,factorizations,error,\
+    let totals = "time,kinetic,potential,elastic,energy,px,py,pz,lx,ly,lz,contacts,penetration,iterations,factorizations,error,\
          work,dissipated,energy_error";
     let header =
         [totals, &probe("crate"), &probe("ball"), &probe("pad"), ",pad.sxx,pad.syy,pad.szz,pad.sxy,pad.syz,pad.sxz\n"]

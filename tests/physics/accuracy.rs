@@ -39,7 +39,9 @@ fn distance(a: [f64; 3], b: [f64; 3]) -> f64 {
 /// The loosest accuracy shortens no step, so that the steps are fixed.
 #[test]
 fn it_is_of_second_order_with_joints_solids_and_rolling() {
-    for (name, model) in [("joints", double_pendulum as fn(_) -> _), ("solid", flexible_arm), ("rolling", eccentric_wheel)] {
+    for (name, model) in
+        [("joints", double_pendulum as fn(_) -> _), ("solid", flexible_arm), ("rolling", eccentric_wheel)]
+    {
         let places = [4e-3, 2e-3, 1e-3].map(|step| place(model(step).accuracy(0.1).tolerance(1e-10)));
         let order = (distance(places[0], places[1]) / distance(places[1], places[2])).log2();
         assert!((1.8..2.3).contains(&order), "{name}: {order}");

@@ -42,8 +42,13 @@ fn sweeps_and_factors_agree_on_bricks_that_slide_and_tip() {
         let bricks =
             block("brick", Kind::Rigid, [0.1, 0.2, 0.1], [1; 3]).position([0.0, 0.0, 0.05]).velocity([0.5, 0.2, 0.0]);
         let bricks = bricks.repeat(10, [0.1, 0.0, 0.0]).repeat(4, [0.03, 0.0, 0.1]).repeat(2, [0.0, 0.2, 0.0]);
-        let model =
-            earth(0.01, 0.02).theta(1.0).friction(0.3).law("relaxed").method(method).max_iterations(20_000).tolerance(1e-7);
+        let model = earth(0.01, 0.02)
+            .theta(1.0)
+            .friction(0.3)
+            .law("relaxed")
+            .method(method)
+            .max_iterations(20_000)
+            .tolerance(1e-7);
         run(model.body(bricks).probe(Probe::body("top", "brick[39]")), "factorizations")
     };
     let (swept, factorized) = (pushed("apgd"), pushed("proximal-newton"));

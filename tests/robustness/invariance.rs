@@ -13,7 +13,8 @@ const DIFFERENCE: f64 = 1e-2;
 
 /// Runs two decks side by side. The bodies of the second are ahead by `velocity` times the time.
 fn compare(name: &str, [first, second]: [&str; 2], (size, velocity): (f64, [f64; 3]), scheme: Scheme) {
-    let models = [("a", first), ("b", second)].map(|(tag, deck)| scheme.model(&written(&format!("{name}{tag}"), deck)).unwrap());
+    let models =
+        [("a", first), ("b", second)].map(|(tag, deck)| scheme.model(&written(&format!("{name}{tag}"), deck)).unwrap());
     let (mut runs, mut in_contact) = (models.each_ref().map(|model| Simulation::new(model).unwrap()), 0);
     while !runs[0].is_finished() && in_contact < STEPS_IN_CONTACT {
         let verdicts = runs.each_mut().map(|run| run.step().unwrap().converged());
@@ -21,8 +22,14 @@ fn compare(name: &str, [first, second]: [&str; 2], (size, velocity): (f64, [f64;
         in_contact += usize::from(runs[0].contacts().any(|contact| contact.force != [0.0; 3]));
         for body in models[0].body_names().filter(|name| name.starts_with('b')) {
             let [a, b] = runs.each_ref().map(|run| run.body(body).unwrap().position());
-            let apart = (0..3).map(|axis| (b[axis] - velocity[axis] * runs[0].time() - a[axis]).abs()).fold(0.0, f64::max);
-            assert!(apart < DIFFERENCE * size, "{name}: `{body}` differs by {:.1e} at t = {}", apart / size, runs[0].time());
+            let apart =
+                (0..3).map(|axis| (b[axis] - velocity[axis] * runs[0].time() - a[axis]).abs()).fold(0.0, f64::max);
+            assert!(
+                apart < DIFFERENCE * size,
+                "{name}: `{body}` differs by {:.1e} at t = {}",
+                apart / size,
+                runs[0].time()
+            );
         }
     }
 }

@@ -23,9 +23,7 @@ fn scenes_converge_keep_their_energy_and_do_not_tunnel() {
     let outcome = |seed: u64| {
         let scheme = [Scheme::Default, Scheme::Euler, Scheme::Default, Scheme::Midpoint][(seed / 2 % 4) as usize];
         let Scene { deck, size } = Scene::new(seed, [Kind::Passive, Kind::Driven][(seed % 2) as usize]);
-        let t0 = std::time::Instant::now(); // TEMP
         let outcome = run(&written(&seed.to_string(), &deck), size, scheme);
-        if t0.elapsed().as_secs() > 3 { println!("{seed} slow {:?}", t0.elapsed()); } // TEMP
         match &outcome {
             Ok(Tally { short: 0, .. }) => {}
             Ok(Tally { short, .. }) => println!("{seed} ({scheme:?}): {short} steps did not converge"),
@@ -37,7 +35,10 @@ fn scenes_converge_keep_their_energy_and_do_not_tunnel() {
     let total = |of: fn(&Tally) -> usize| outcomes.iter().flatten().map(of).sum::<usize>();
     let [steps, short, relaxed] = [total(|own| own.steps), total(|own| own.short), total(|own| own.relaxed)];
     let faults = outcomes.iter().filter(|outcome| outcome.is_err()).count();
-    println!("{} scenes, {faults} with faults; of {steps} steps, {short} did not converge and {relaxed} were relaxed", outcomes.len());
+    println!(
+        "{} scenes, {faults} with faults; of {steps} steps, {short} did not converge and {relaxed} were relaxed",
+        outcomes.len()
+    );
     assert!(faults == 0 && 1000 * short <= steps);
 }
 
@@ -53,7 +54,8 @@ fn frozen_scenes_converge() {
         let (size, schemes) = (stated("# size: ").parse().unwrap(), stated("# schemes: "));
         let violent = text.contains("# violent lock");
         let chosen = Scheme::ALL.into_iter().filter(move |scheme| schemes.contains(&format!("{scheme:?}")));
-        let outcomes = chosen.map(move |scheme| (scheme, run(path, size, scheme).map(|tally| if violent { 0 } else { tally.short })));
+        let outcomes = chosen
+            .map(move |scheme| (scheme, run(path, size, scheme).map(|tally| if violent { 0 } else { tally.short })));
         outcomes.filter(|(_, outcome)| *outcome != Ok(0)).map(move |outcome| format!("{}: {outcome:?}", path.display()))
     });
     assert_eq!(faults.collect::<Vec<_>>(), Vec::<String>::new());

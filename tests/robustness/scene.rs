@@ -121,13 +121,15 @@ impl Scene {
                 if kind == Kind::Driven && (joint.contains("revolute") || joint.contains("prismatic")) {
                     let reach = if joint.contains("revolute") { 1.0 } else { size };
                     let (rate, most) = (extra.between(-0.5, 0.5) * reach / fall, weight * size / reach);
-                    writeln!(deck, "drive = {{ velocity = '{rate:e} * sin(t / {fall:e})', max_force = {most:e} }}").unwrap();
+                    writeln!(deck, "drive = {{ velocity = '{rate:e} * sin(t / {fall:e})', max_force = {most:e} }}")
+                        .unwrap();
                 }
             }
             if kind == Kind::Driven && extra.0.bool() {
                 let [x, y, z] = extra.vector(weight / 2.0);
                 let pulse = format!("{{ table = [[0, 0], [{:e}, {z:e}], [{:e}, 0]] }}", 1.7 * fall, 3.1 * fall);
-                writeln!(deck, "[[load]]\nbody = 'b{index}'\nforce = ['{x:e} * sin(t / {fall:e})', {y:e}, {pulse}]").unwrap();
+                writeln!(deck, "[[load]]\nbody = 'b{index}'\nforce = ['{x:e} * sin(t / {fall:e})', {y:e}, {pulse}]")
+                    .unwrap();
             }
             last = Some(own);
         }

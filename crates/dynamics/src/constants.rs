@@ -105,3 +105,74 @@ pub const CORE_DEPTH: f64 = 9e-3;
 pub const REACH: f64 = 0.05;
 /// The cosine within which two normals are those of one contact. It is a little more than a sub-step's largest turn.
 pub const ALIGNED: f64 = 0.9;
+
+// Newton passes on a solid.
+
+/// The imbalance that a floating solid may keep at θ = 1, relative to its elastic response. It is far below the
+/// scheme's own error, and the next step makes up for it.
+pub const DAMPED_IMBALANCE: f64 = 0.05;
+/// Steps that last many times this number of crossings by a wave are static, and have no error to hide one under.
+pub const STATIC_STEP: f64 = 10.0;
+/// What they may keep, as a multiple of the tolerance: on supports, and floating, where the error of the contacts is
+/// the larger one. All shrink towards θ = ½.
+pub const STATIC_IMBALANCE: [f64; 2] = [100.0, 1000.0];
+/// A first correction keeps H if the imbalance is below this.
+pub const SMALL_IMBALANCE: f64 = 0.3;
+/// Later ones keep it below this, while the imbalance falls by the first of `RATES` in a pass; by the second where H
+/// leaves out the softening by stress, so that a new one would converge no faster.
+pub const SLIGHT_IMBALANCE: f64 = 0.01;
+pub const RATES: [f64; 2] = [0.05, 0.8];
+/// Strains this small are rounding error.
+pub const STRAIN_NOISE: f64 = 2e-15;
+/// Newton's method is given up if this many passes do not halve the imbalance.
+pub const PATIENCE: usize = 6;
+/// The distortion under which it serves, or the tolerance if that is less. H errs by as much.
+pub const UNSTRAINED: f64 = 1e-6;
+/// A body that turns by less than this in a step (in radians) does not swing: in the open, and where contacts hold it.
+pub const STILL: [f64; 2] = [1e-5, 2e-3];
+
+// Closing the joints.
+
+/// Joints are closed to this fraction of their motion in a sub-step, or to the solver's tolerance if that is less.
+pub const LOOSEST: f64 = 1e-6;
+/// A joint that misses its allowance by this factor, and this fraction of its size, cannot be closed.
+pub const BROKEN: (f64, f64) = (1e3, 1e-7);
+/// Passes are given up once one leaves more than this of the last one's change.
+pub const SLOWEST_RATE: f64 = 0.7;
+/// In a closed loop, a pass that leaves more than this is a sign of a singular position nearby, where the passes could
+/// settle on another branch of the motion.
+pub const SLOWEST_LOOP_RATE: f64 = 0.25;
+/// The range of the angle within which a loop's rows count as dependent. In a step that had to be halved it is three
+/// times the turn, so that the loop coasts through a singular position.
+pub const NEARNESS: (f64, f64) = (3e-5, 3e-3);
+/// A limit gets a row when it is within this fraction of the joint's size, beyond twice the motion of a step.
+pub const LIMIT_REACH: f64 = 1e-3;
+/// Joints are closed no finer than these fractions of their size and of their distance from the origin.
+pub const ROUNDING: (f64, f64) = (1e-12, 1e-15);
+
+// Holding a motion against the geometry.
+
+/// The largest turn over which straight lines stand for a body's path: they miss the arcs by 1% of its radius.
+pub const LARGEST_TURN: f64 = 0.3;
+/// A convex body cannot meet itself while |F − I| < 1 throughout. The corners of a quadratic element may have three
+/// times the distortion of its points of integration.
+pub const UNFOLDED: f64 = 0.3;
+/// Supports hold a contact shut or open if its normal has less than this length among the free unknowns.
+pub const IMMOVABLE: f64 = 1e-6;
+/// The overlap of minor contacts that counts as passing, as a fraction of the deformation in one step.
+pub const TRANSIENT_OVERLAP: f64 = 0.3;
+/// A corner that clips a rim is seen late, with overlap. Up to this share of a step, a sub-step is too short to push
+/// that out without throwing the bodies, and keeps up to this share of the core's depth for the next step to remove.
+pub const CLIPPED: (f64, f64) = (0.125, 0.5);
+
+// Removing overlap.
+
+/// Old overlap is pushed out at this fraction of the island's closing speed: enough to undo the solver's error, and
+/// too little to launch anything.
+pub const RECOVERY: f64 = 1e-2;
+/// Each pass of separation removes most of what is left, so bodies that overlap after this many are wedged.
+pub const SEPARATING_PASSES: usize = 40;
+/// The rows' compliance, relative to the heavier body's. It gives wedged bodies a solution too.
+pub const SOFTNESS: f64 = 1e-4;
+/// Passes end once they move the contacts by less than this fraction of the overlap.
+pub const STALLED: f64 = 0.01;

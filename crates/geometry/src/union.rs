@@ -127,7 +127,8 @@ fn moments(lines: &Lines, row: usize, chords: &[Chord]) -> Moments {
         (xx, xz) = (xx + length * across * across, xz + length * across * middle);
         zz += length * (middle * middle + length * length / 12.0);
     }
-    [[xx, x * y, xz, x], [x * y, volume * y * y, z * y, volume * y], [xz, z * y, zz, z], [x, volume * y, z, volume]].into()
+    [[xx, x * y, xz, x], [x * y, volume * y * y, z * y, volume * y], [xz, z * y, zz, z], [x, volume * y, z, volume]]
+        .into()
 }
 
 /// Replaces `rest` with the parts of `chords` that are outside `cover`.

@@ -110,7 +110,8 @@ impl<'a, 's> Controller<'a, 's> {
             let update = &mut self.system.phases.update;
             timed(update, || forces.add(&trial.impulses, &trial.state.touches, self.share, model.step));
             snapshot.iter_mut().zip(trial.snapshot).for_each(|(kept, own)| kept.challenge(own));
-            let separated = if self.marks.is_empty() { None } else { self.system.separate(&trial.state, self.time(end))? };
+            let separated =
+                if self.marks.is_empty() { None } else { self.system.separate(&trial.state, self.time(end))? };
             latest = separated.or(Some(trial.state));
         }
         let Some(mut state) = latest.filter(|_| self.marks.is_empty()) else { return Ok(None) };
@@ -169,14 +170,14 @@ impl<'a, 's> Controller<'a, 's> {
         let (model, h, accounts) = (self.model, self.share * self.model.step, &trial.accounts);
         let of_account = |account| Errors::new(model, (&self.pace, scheme), account, [state, &trial.state], h);
         let errors: Vec<Errors> = timed(&mut self.system.phases.update, || accounts.iter().map(of_account).collect());
-        if std::env::var_os("DBG").is_some() { for (a, e) in accounts.iter().zip(&errors).filter(|(a, _)| a.is_forced) { eprintln!("  @{:.7} h/s {:.1e} {:?} {:?} dE {:.2e} W {:.2e} D {:.2e} dmp {:.2e} r {:.2e} K {:.1e} U {:.1e} nz {:.0e} imp {:.1e} | tr {:.1} gain {:.1} loss {:.1} {:?} {} tol {:.0e}", self.time(self.now), self.share, a.bodies, scheme.methods[a.bodies[0]], a.change, a.work, a.dissipated, a.damped, a.change - a.work + a.dissipated + a.damped, a.kinetic, a.stored, a.noise, a.impact.unwrap_or(-1.0), e.truncation, e.gain, e.drift, trial.troubles, trial.locked, a.tolerance); } } // TEMP
         let each = accounts.iter().zip(&errors);
         if model.theta.is_none()
             && (self.switch_methods(each.clone()) || self.locate(accounts, end) || self.shorten(each.clone()))
         {
             return Verdict::Retry;
         }
-        let gaining = each.filter(|(_, own)| own.gain > self.tolerated_gain).max_by(|a, b| a.1.gain.total_cmp(&b.1.gain));
+        let gaining =
+            each.filter(|(_, own)| own.gain > self.tolerated_gain).max_by(|a, b| a.1.gain.total_cmp(&b.1.gain));
         if let Some((account, own)) = gaining {
             if self.share > 0.5_f64.powi(Cause::Gain.halvings() as i32) {
                 self.halve(end, Cause::Gain, Some(account.bodies[0]));
@@ -215,7 +216,8 @@ impl<'a, 's> Controller<'a, 's> {
         let width = self.model.accuracy();
         let few = |account: &&Account| !self.pace.is_heap(account) && self.pace.impacts(account) < HEAP_IMPACTS[0];
         let each = accounts.iter().filter(few).filter_map(|account| Some((account.impact? / self.model.step, account)));
-        let each = each.filter(|(time, account)| self.share > 1.5 * width && !(account.has_solids && *time < 1.5 * width));
+        let each =
+            each.filter(|(time, account)| self.share > 1.5 * width && !(account.has_solids && *time < 1.5 * width));
         let Some((time, account)) = each.min_by(|a, b| a.0.total_cmp(&b.0)) else { return false };
         self.reject(Cause::Impact, Some(account.bodies[0]));
         // An estimate beyond the sub-step has missed an acceleration, and the next will be nearer.

@@ -83,7 +83,11 @@ impl Errors {
             errors.frequency = jerk.map_or(0.0, |jerk| (jerk * visible_time(model)).min(1.0));
             errors.frequency = errors.frequency.max(earlier * (-2.0 * h / (VISIBLE_ROWS * model.step)).exp());
             errors.truncation = (h / floor).powi(2) * if jerk.is_some() { errors.frequency } else { 1.0 };
-            errors.drift = if first_order { 0.0 } else { (account.work - account.change - account.damped - account.dissipated).abs() / allowed };
+            errors.drift = if first_order {
+                0.0
+            } else {
+                (account.work - account.change - account.damped - account.dissipated).abs() / allowed
+            };
         }
         errors
     }

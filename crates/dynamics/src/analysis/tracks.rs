@@ -56,7 +56,10 @@ impl Pace {
         for body in new {
             let rests = elastic && !moving.contains(&model.groups.mechanisms[body]);
             let method = if rests { Method::Static } else { Method::Restart };
-            self.tracks.insert(body, Track { method, acceleration: Vec::new(), age: 0.0, peak: 0.0, frequency: 0.0, impacts: 0.0 });
+            self.tracks.insert(
+                body,
+                Track { method, acceleration: Vec::new(), age: 0.0, peak: 0.0, frequency: 0.0, impacts: 0.0 },
+            );
         }
     }
 
@@ -93,13 +96,7 @@ impl Pace {
     }
 
     /// Takes an accepted sub-step of the length `h`.
-    pub(super) fn advance(
-        &mut self,
-        model: &Model,
-        account: &Account,
-        errors: Errors,
-        h: f64,
-    ) {
+    pub(super) fn advance(&mut self, model: &Model, account: &Account, errors: Errors, h: f64) {
         let fading = |memory: f64| (-h / (memory * model.step)).exp();
         let impacts = self.impacts(account) * fading(IMPACT_MEMORY) + f64::from(account.impact.is_some());
         let (heap, mut accelerations) = (self.is_heap(account), errors.accelerations.into_iter());

@@ -3,27 +3,11 @@
 use super::form::inertia_tensor;
 use super::{Motion, NODES, Solid};
 use crate::Vec3;
-use crate::constants::NEWTON_SHARE;
+use crate::constants::{
+    DAMPED_IMBALANCE, NEWTON_SHARE, PATIENCE, RATES, SLIGHT_IMBALANCE, SMALL_IMBALANCE, STATIC_IMBALANCE, STATIC_STEP,
+    STRAIN_NOISE,
+};
 use flexcone_solver::{Error, Symmetry, dot};
-
-/// The imbalance that a floating solid may keep at θ = 1, relative to its elastic response. It is far below the
-/// scheme's own error, and the next step makes up for it.
-const DAMPED_IMBALANCE: f64 = 0.05;
-/// Steps that last many times this number of crossings by a wave are static, and have no error to hide one under.
-const STATIC_STEP: f64 = 10.0;
-/// What they may keep, as a multiple of the tolerance: on supports, and floating, where the error of the contacts is
-/// the larger one. All shrink towards θ = ½.
-const STATIC_IMBALANCE: [f64; 2] = [100.0, 1000.0];
-/// A first correction keeps H if the imbalance is below this.
-const SMALL_IMBALANCE: f64 = 0.3;
-/// Later ones keep it below this, while the imbalance falls by the first of `RATES` in a pass; by the second where H
-/// leaves out the softening by stress, so that a new one would converge no faster.
-const SLIGHT_IMBALANCE: f64 = 0.01;
-const RATES: [f64; 2] = [0.05, 0.8];
-/// Strains this small are rounding error.
-const STRAIN_NOISE: f64 = 2e-15;
-/// Newton's method is given up if this many passes do not halve the imbalance.
-const PATIENCE: usize = 6;
 
 /// How a body's forces stand after a pass, in rising order of concern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

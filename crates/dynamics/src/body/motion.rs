@@ -11,6 +11,7 @@ use super::loads::Loads;
 use super::rotation::free_turn;
 use super::unstrained::Unstrained;
 use super::{ANGULAR, Assembly, BodyState, Configuration, Form, LINEAR, NODES, Past, Pose, Restraint, Solid};
+use crate::constants::STILL;
 use crate::function::Span;
 use crate::model::{Instance, Model};
 use crate::report::out_of_range;
@@ -19,9 +20,6 @@ use crate::{Mat3, Vec3};
 use flexcone_fem::{Blend, Deformation, Tangent};
 use flexcone_solver::{Block, Error, Symmetry};
 use std::sync::Arc;
-
-/// A body that turns by less than this in a step (in radians) does not swing: in the open, and where contacts hold it.
-const STILL: [f64; 2] = [1e-5, 2e-3];
 
 /// What a body's step starts from.
 #[derive(Clone, Copy)]

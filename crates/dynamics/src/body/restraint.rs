@@ -80,7 +80,9 @@ impl Restraint {
 fn holds_all_rigid_motion(solid: &Solid, freedoms: &[Mat3]) -> bool {
     let size = solid.mesh.nodes.iter().map(Vec3::norm).fold(0.0, f64::max);
     let gram = |(node, freedom): (&Vec3, &Mat3)| {
-        let modes = Matrix3x6::from_fn(|row, mode| if mode < 3 { f64::from(row == mode) } else { (node / size).cross_matrix()[(row, mode - 3)] });
+        let modes = Matrix3x6::from_fn(|row, mode| {
+            if mode < 3 { f64::from(row == mode) } else { (node / size).cross_matrix()[(row, mode - 3)] }
+        });
         modes.tr_mul(&((Mat3::identity() - freedom) * modes))
     };
     let gram: Matrix6<f64> = solid.mesh.nodes.iter().zip(&freedoms[NODES..]).map(gram).sum();

@@ -4,12 +4,11 @@
 
 use super::{ANGULAR, Assembly, Configuration, Form, NODES, Solid};
 use crate::Vec3;
+use crate::constants::UNSTRAINED;
 use flexcone_fem::Tangent;
 use flexcone_solver::{Block, Error};
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// The distortion under which it serves, or the tolerance if that is less. H errs by as much.
-const UNSTRAINED: f64 = 1e-6;
 /// A larger solid has no memory to spare for a second factor.
 const MOST_NODES: usize = 5000;
 

@@ -4,7 +4,7 @@ use super::balls::Meeting;
 use super::touch::ball_identity;
 use super::{Pair, Scale, Touch};
 use crate::body::{ANGULAR, Attachment, Instants, LINEAR, NODES, Pose};
-use crate::constants::ALIGNED;
+use crate::constants::{ALIGNED, IMMOVABLE};
 use crate::model::{Interface, Model};
 use crate::scheme::Weights;
 use crate::{Mat3, Mode, Vec3};
@@ -12,8 +12,6 @@ use flexcone_geometry::{Anchor, Collider, Contact, Identity, Part};
 use flexcone_solver::{Constraint, Point, Set, Term};
 use std::sync::Arc;
 
-/// Supports hold a contact shut or open if its normal has less than this length among the free unknowns.
-const IMMOVABLE: f64 = 1e-6;
 /// The sign with which each side enters the relative velocity.
 const SIGNS: [f64; 2] = [1.0, -1.0];
 

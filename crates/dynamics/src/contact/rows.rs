@@ -4,7 +4,7 @@ use super::balls::Meeting;
 use super::touch::ball_identity;
 use super::{Balls, Neighbours, Pair, Row, Survey, Touch, span};
 use crate::body::{Instants, LINEAR, Pose};
-use crate::constants::{ALIGNED, CREEP, RELAXING_PASSES};
+use crate::constants::{ALIGNED, CLIPPED, CREEP, RELAXING_PASSES, TRANSIENT_OVERLAP};
 use crate::model::Model;
 use crate::{Mode, Vec3};
 use flexcone_geometry::{Collider, Contact, Identity, bearing, merge, near};
@@ -13,12 +13,6 @@ use flexcone_solver::Law;
 use rayon::prelude::*;
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
-
-/// The overlap of minor contacts that counts as passing, as a fraction of the deformation in one step.
-const TRANSIENT_OVERLAP: f64 = 0.3;
-/// A corner that clips a rim is seen late, with overlap. Up to this share of a step, a sub-step is too short to push
-/// that out without throwing the bodies, and keeps up to this share of the core's depth for the next step to remove.
-const CLIPPED: (f64, f64) = (0.125, 0.5);
 
 /// What a check of the solved motion found, in rising order of concern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

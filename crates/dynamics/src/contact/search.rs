@@ -3,6 +3,7 @@
 use super::{Balls, Pair, Scale};
 use crate::Vec3;
 use crate::body::{Pose, Solid};
+use crate::constants::{LARGEST_TURN, UNFOLDED};
 use crate::model::Model;
 use flexcone_geometry::{Bounds, Collider, Contact, Margins, Proximity, Sweep};
 use flexcone_geometry::{crossings, crossings_of_itself, merge, near, near_itself, overlapping_pairs};
@@ -12,11 +13,6 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-/// The largest turn over which straight lines stand for a body's path: they miss the arcs by 1% of its radius.
-const LARGEST_TURN: f64 = 0.3;
-/// A convex body cannot meet itself while |F − I| < 1 throughout. The corners of a quadratic element may have three
-/// times the distortion of its points of integration.
-const UNFOLDED: f64 = 0.3;
 /// Bodies or pairs of balls in one task.
 const CHUNK: usize = 4096;
 

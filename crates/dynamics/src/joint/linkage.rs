@@ -9,27 +9,13 @@ use super::links::{self, Elasticity, Link, Role};
 use super::moving::Moving;
 use super::{ABOUT, Control, Pin, Six, Strain};
 use crate::body::{Instants, Pose};
+use crate::constants::{BROKEN, LIMIT_REACH, LOOSEST, NEARNESS, SLOWEST_LOOP_RATE, SLOWEST_RATE};
 use crate::function::Span;
 use crate::model::{Command, Model};
 use crate::scheme::{Method, Weights};
 use crate::{Mat3, Vec3};
 use flexcone_solver::{Constraint, Dependencies, Error, Set, Term};
 use rayon::prelude::*;
-
-/// Joints are closed to this fraction of their motion in a sub-step, or to the solver's tolerance if that is less.
-const LOOSEST: f64 = 1e-6;
-/// A joint that misses its allowance by this factor, and this fraction of its size, cannot be closed.
-const BROKEN: (f64, f64) = (1e3, 1e-7);
-/// Passes are given up once one leaves more than this of the last one's change.
-const SLOWEST_RATE: f64 = 0.7;
-/// In a closed loop, a pass that leaves more than this is a sign of a singular position nearby, where the passes could
-/// settle on another branch of the motion.
-const SLOWEST_LOOP_RATE: f64 = 0.25;
-/// The range of the angle within which a loop's rows count as dependent. In a step that had to be halved it is three
-/// times the turn, so that the loop coasts through a singular position.
-pub(super) const NEARNESS: (f64, f64) = (3e-5, 3e-3);
-/// A limit gets a row when it is within this fraction of the joint's size, beyond twice the motion of a step.
-const LIMIT_REACH: f64 = 1e-3;
 
 /// A link in the solve.
 #[derive(Clone)]

@@ -6,13 +6,11 @@ use super::mount::{Basis, Placed};
 use super::{ABOUT, Frame, Pin, Six};
 use crate::Vec3;
 use crate::body::{ANGULAR, Instants, NODES, Pose};
+use crate::constants::ROUNDING;
 use crate::function::Span;
 use crate::model::Model;
 use crate::scheme::Weights;
 use nalgebra::{Matrix6, Rotation3};
-
-/// Joints are closed no finer than these fractions of their size and of their distance from the origin.
-const ROUNDING: (f64, f64) = (1e-12, 1e-15);
 
 pub(super) struct Moving {
     /// None where no time passes.

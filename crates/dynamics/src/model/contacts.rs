@@ -2,13 +2,10 @@
 
 use super::faults::Checker;
 use super::{Instance, Model, ModelBuilder};
+use crate::constants::RECOVERY;
 use crate::contact::Scale;
 use flexcone_geometry::Anchor;
 use std::sync::Arc;
-
-/// Old overlap is pushed out at this fraction of the island's closing speed: enough to undo the solver's error, and
-/// too little to launch anything.
-const RECOVERY: f64 = 1e-2;
 
 /// Each field is the deck key of the same name; `None` leaves the value as it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -195,7 +195,8 @@ impl Attempt<'_, '_> {
             let (mean, initial) = (|body| self.motions.mean(body), |body| self.motions.initial(body));
             let work = |unknowns: &dyn Fn(usize) -> bool| {
                 let of = |body: usize| if unknowns(body) { initial(body) } else { mean(body) };
-                row.impulse.dot(&(row.velocity(kick, of) + row.drift() / h)) + row.torque_in_frame().dot(&row.spin(kick, of))
+                row.impulse.dot(&(row.velocity(kick, of) + row.drift() / h))
+                    + row.torque_in_frame().dot(&row.spin(kick, of))
             };
             let ([first, second], whole) = (row.pair.map(lag), work(&|_| false));
             let lagging = |share: f64, unknowns: &dyn Fn(usize) -> bool| {
@@ -211,24 +212,23 @@ impl Attempt<'_, '_> {
         books.works = rows.par_iter().with_min_len(CHUNK).map(work).collect();
         for (row, &work) in rows.iter().zip(&books.works).filter(|(row, _)| row.is_closed()) {
             let Some(body) = row.free_bodies().next() else { continue };
-                let account = &mut books.accounts[books.places[body] as usize];
-                if std::env::var_os("DBG2").is_some() { eprintln!("      row {:?} P {:.2e} {:.1e} {:?} work {:.2e} slack {:.1e} clos {:.1e} ovl {:.1e} drift {:.1e} allow {:.1e}", row.pair, row.impulse.x, row.impulse.yz().norm(), row.mode, work, row.slack, row.closure, row.overlap, row.drift().norm(), row.scale.allowance()); } // TEMP
+            let account = &mut books.accounts[books.places[body] as usize];
             // A hard row that opens only makes up for the curve of its path.
-            let opening = if row.is_hard() && !account.has_grains { row.impulse.x * (-row.closure).max(0.0) / h } else { 0.0 };
+            let opening =
+                if row.is_hard() && !account.has_grains { row.impulse.x * (-row.closure).max(0.0) / h } else { 0.0 };
             account.dissipated -= work - opening;
-                account.work -= row.impulse.dot(&row.carried_velocity(kick, |body| self.motions.mean(body)));
-                if !row.is_hard() {
-                    self.enter_compliant(account, row);
-                }
-                if account.has_grains || row.mode == Mode::Open {
-                    continue;
-                }
-                (account.is_forced, account.is_anchored) =
-                    (true, account.is_anchored || row.free_bodies().count() == 1);
-                if row.is_hard() {
-                    account.pushing += row.impulse.x / h * (-row.closure).clamp(0.0, row.scale.allowance());
-                    self.enter_impact(account, row);
-                }
+            account.work -= row.impulse.dot(&row.carried_velocity(kick, |body| self.motions.mean(body)));
+            if !row.is_hard() {
+                self.enter_compliant(account, row);
+            }
+            if account.has_grains || row.mode == Mode::Open {
+                continue;
+            }
+            (account.is_forced, account.is_anchored) = (true, account.is_anchored || row.free_bodies().count() == 1);
+            if row.is_hard() {
+                account.pushing += row.impulse.x / h * (-row.closure).clamp(0.0, row.scale.allowance());
+                self.enter_impact(account, row);
+            }
         }
     }
 
@@ -253,9 +253,7 @@ impl Attempt<'_, '_> {
         let (model, [gap, rate]) = (self.model, row.approach(&self.state.poses));
         let closing = if gap > 2.0 * row.scale.allowance() { gap / self.h } else { 0.0 };
         let speed = self.incoming(row).max(closing);
-        if !is_impact(model, speed, row.scale.thickness())
-            || (rate >= 0.0 && closing == 0.0)
-        {
+        if !is_impact(model, speed, row.scale.thickness()) || (rate >= 0.0 && closing == 0.0) {
             return;
         }
         let time = 2.0 * gap.max(0.0) / (speed - rate).max(gap / self.h).max(f64::MIN_POSITIVE);
@@ -268,7 +266,8 @@ impl Attempt<'_, '_> {
             let mobility: f64 = row.free_bodies().map(|body| model.bodies[body].form.mass().recip()).sum();
             let own = |body: usize| {
                 let (form, pose) = (&model.bodies[body].form, &self.state.poses[body]);
-                pose.kinetic_energy(form) - form.mass() * pose.state.velocity.norm_squared() / 2.0 + pose.shape.elastic_energy
+                pose.kinetic_energy(form) - form.mass() * pose.state.velocity.norm_squared() / 2.0
+                    + pose.shape.elastic_energy
             };
             let relative = (poses[0].state.velocity - poses[1].state.velocity).norm_squared() / (2.0 * mobility);
             let taken = (row.impulse.x * speed / 2.0).min(speed * speed / (2.0 * mobility));
@@ -287,7 +286,8 @@ impl Attempt<'_, '_> {
                 account.dissipated = (account.dissipated + account.projected).max(0.0);
                 return;
             }
-            let strains = [&self.state.poses, ends].map(|poses| account.bodies.iter().map(|&body| poses[body].shape.elastic_energy).sum::<f64>());
+            let strains = [&self.state.poses, ends]
+                .map(|poses| account.bodies.iter().map(|&body| poses[body].shape.elastic_energy).sum::<f64>());
             let was_struck = account.bodies.iter().any(|body| self.state.memory.struck.contains(body));
             account.is_struck = account.impact.is_some() || (was_struck && strains[1] < SETTLED * strains[0]);
             let (mut mass, mut kinetic, mut momenta) = (0.0, [0.0; 2], [Vec3::zeros(); 2]);
@@ -307,7 +307,9 @@ impl Attempt<'_, '_> {
             account.kinetic = (kinetic[0] - whole[0]).max(kinetic[1] - whole[1]).max(0.0);
             // Loads that change slowly do the work of their mean, where the step took their last value. In a linear body
             // the two differ by half of `straining`.
-            if account.work != 0.0 && account.bodies.iter().all(|&body| self.request.scheme.methods[body] == Method::Static) {
+            if account.work != 0.0
+                && account.bodies.iter().all(|&body| self.request.scheme.methods[body] == Method::Static)
+            {
                 account.damped -= account.straining / 2.0;
                 let excess = account.work - account.change - account.damped - account.dissipated.max(0.0);
                 account.work -= excess.clamp(0.0, account.straining);

@@ -65,7 +65,6 @@ impl<'a> Attempt<'a, '_> {
     fn require_solved(&mut self) -> Result<f64, Stop> {
         let residuals = self.residuals.clone();
         for own in residuals.iter().filter(|own| own.error > own.asked) {
-            if std::env::var_os("DBG").is_some() { eprintln!("  unsolved stage {} body {} err {:.1e} asked {:.1e} h {:.1e}", if self.motions.is_taken() {2} else {1}, own.body, own.error, own.asked, self.h/self.model.step); } // TEMP
             let cause = match self.island_of(own.body) {
                 _ if own.swept || !self.model.stabilization.bounds_overlap() => Cause::Budget,
                 _ if own.is_wedged => Cause::Locking,

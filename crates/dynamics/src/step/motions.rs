@@ -136,7 +136,6 @@ impl<'a> Motions<'a> {
         (0..self.poses.len()).map(|body| self.end(body)).collect()
     }
 
-    pub fn is_taken(&self) -> bool { self.landings.is_empty() } // TEMP
     /// After this, only the full motions know their ends.
     pub fn take_ends(&mut self) -> Vec<Pose> {
         let landings = std::mem::take(&mut self.landings);

@@ -157,8 +157,10 @@ impl Attempt<'_, '_> {
             let closing = island.rows.par_iter().with_min_len(CHUNK).map(speed).reduce(|| 0.0, f64::max);
             // Solids also close their contacts by springing back, and a push at that pace would load a wedged one.
             let solids = island.bodies.iter().any(|&body| model.bodies[body].form.solid.is_some());
-            let falling = |&body: &usize| motions.full[body].as_ref().map_or(model.gravity.norm(), |own| own.falling()) * h;
-            let closing = if solids { island.bodies.iter().map(falling).fold(0.0, f64::max).min(closing) } else { closing };
+            let falling =
+                |&body: &usize| motions.full[body].as_ref().map_or(model.gravity.norm(), |own| own.falling()) * h;
+            let closing =
+                if solids { island.bodies.iter().map(falling).fold(0.0, f64::max).min(closing) } else { closing };
             let closing = if precision.wedged.contains(&island.bodies[0]) { 0.0 } else { closing };
             let mass = island.bodies.iter().map(|&body| kick[body].shape.mass).sum::<f64>();
             let stopping = closing * mass;
@@ -233,7 +235,11 @@ impl Attempt<'_, '_> {
         self.rows.rows.par_iter_mut().with_min_len(CHUNK).for_each(close);
         let residual = |(island, solved): (&Island, &Solved)| {
             let each = island.rows.par_iter().with_min_len(CHUNK).map(|&row| self.rows.rows[row].sinking(self.model));
-            Residual { misfit: each.reduce(|| 0.0, f64::max).max(self.floating(island, solved)), is_wedged: self.is_wedged(island, solved), ..solved.residual(island) }
+            Residual {
+                misfit: each.reduce(|| 0.0, f64::max).max(self.floating(island, solved)),
+                is_wedged: self.is_wedged(island, solved),
+                ..solved.residual(island)
+            }
         };
         (self.residuals, self.outdated) = (self.islands.iter().zip(solved).map(residual).collect(), false);
     }
@@ -255,9 +261,12 @@ impl Attempt<'_, '_> {
     /// A push on a wedged rigid body has no solution, and its forces run off until they dwarf the solver's error.
     fn is_wedged(&self, island: &Island, solved: &Solved) -> bool {
         let rigid = |&body: &usize| self.model.bodies[body].form.solid.is_none();
-        let net = |(&body, effect): (&usize, &Effect)| self.instants.kick[body].shape.mass * effect.response()[LINEAR].norm();
+        let net =
+            |(&body, effect): (&usize, &Effect)| self.instants.kick[body].shape.mass * effect.response()[LINEAR].norm();
         let most = solved.impulses[..island.rows.len()].iter().map(|impulse| impulse.x).fold(0.0, f64::max);
-        !solved.swept && island.bodies.iter().all(rigid) && most > WEDGED * island.bodies.iter().zip(&solved.effects).map(net).sum::<f64>()
+        !solved.swept
+            && island.bodies.iter().all(rigid)
+            && most > WEDGED * island.bodies.iter().zip(&solved.effects).map(net).sum::<f64>()
     }
 
     fn require_finite(&self) -> Result<(), Stop> {

@@ -10,7 +10,7 @@ use super::islands::{Island, Shelf, islands};
 use super::task::{Effect, Scene, Solved, Task};
 use super::{CHUNK, Snapshot, Stop};
 use crate::body::{ANGULAR, LINEAR, Motion, Pose};
-use crate::constants::NEWTON_SHARE;
+use crate::constants::{NEWTON_SHARE, YIELD};
 use crate::contact::{Rates, Row};
 use crate::joint::Linkage;
 use crate::report::timed;
@@ -27,6 +27,14 @@ struct Closed<'a> {
     linkage: Linkage<'a>,
     /// Empty for a body that has no part in it.
     unknowns: Vec<Vec<Vec3>>,
+}
+
+/// The law of the closed contacts, and what stands in for it where friction leaves it no solution.
+#[derive(Clone, Copy, PartialEq)]
+enum Impact {
+    Elastic,
+    Plastic,
+    Yielding,
 }
 
 /// What a solution does to its island.
@@ -93,7 +101,9 @@ impl<'a> Attempt<'a, '_> {
     fn find_closed(&self, end: &mut Ending) -> Result<Option<Closed<'a>>, Stop> {
         let (model, scheme, span, rows) = (self.model, self.request.scheme, self.request.span, &self.rows.rows[..]);
         let extrapolates = |body: usize| scheme.of(body).extrapolates() && model.moving(Some(body)).is_some();
-        let closed = |row: &Row| row.is_closed() && (row.is_hard() || row.mode != Mode::Open && scheme.between(row.pair).filters());
+        let closed = |row: &Row| {
+            row.is_closed() && (row.is_hard() || row.mode != Mode::Open && scheme.between(row.pair).filters())
+        };
         let rebounds = |row: &Row| closed(row) && self.rebound(row) > 0.0;
         if !(0..model.bodies.len()).any(extrapolates) && !rows.iter().any(rebounds) {
             return Ok(None);
@@ -143,11 +153,13 @@ impl<'a> Attempt<'a, '_> {
         }
     }
 
-    /// Without `rebounds` it is the problem of a plastic impact, which always has a solution.
-    fn task<'t>(&'t self, closed: &'t Closed, end: &'t Ending, island: &Island, rebounds: bool) -> Task<'t> {
+    fn task<'t>(&'t self, closed: &'t Closed, end: &'t Ending, island: &Island, law: Impact) -> Task<'t> {
         let (model, kick, h) = (self.model, self.instants.kick, self.h);
         let (unknowns, mean) = (|body: usize| &closed.unknowns[body][..], |body| self.motions.mean(body));
         let account = end.books.account(island.bodies[0]);
+        let rebounds = law == Impact::Elastic;
+        let mass = island.bodies.iter().map(|&body| kick[body].shape.mass).sum::<f64>();
+        let give = if law == Impact::Yielding { YIELD / mass } else { 0.0 };
         let smooth = rebounds && account.impact.is_none() && !account.has_grains;
         let contact = move |index: usize| {
             let (row, first) = (&closed.rows[index], &self.rows.rows[closed.origins[index]]);
@@ -174,7 +186,11 @@ impl<'a> Attempt<'a, '_> {
             } else {
                 0.0
             };
-            Rates { velocity, spin, compliance: first.gap_law(&self.state.poses, || weights, h).1 / weights.theta }
+            Rates {
+                velocity,
+                spin,
+                compliance: give.max(first.gap_law(&self.state.poses, || weights, h).1 / weights.theta),
+            }
         };
         let block = |body: usize| {
             self.motions.full[body].as_ref().map_or_else(|| self.motions.block(body), |own| own.end_block())
@@ -205,16 +221,29 @@ impl<'a> Attempt<'a, '_> {
     ) -> Result<(Vec<Solved>, bool), Error> {
         let (Closed { islands, rows, linkage, .. }, exported) = (closed, self.request.exported);
         let scene = Scene { model: self.model, poses: &end.poses, rows, linkage, rhos: &self.rhos, exported };
-        let mut all = shelf.solve((&scene, islands), effort, |island| self.task(closed, end, island, true))?;
+        let mut all =
+            shelf.solve((&scene, islands), effort, |island| self.task(closed, end, island, Impact::Elastic))?;
         let mut locked = false;
         for (island, solved) in islands.iter().zip(&mut all) {
             let firsts = island.rows.iter().map(|&row| closed.origins[row]);
-            let (account, rebounds) = (end.books.account(island.bodies[0]), firsts.clone().any(|row| self.rebound(&self.rows.rows[row]) > 0.0));
+            let (account, rebounds) = (
+                end.books.account(island.bodies[0]),
+                firsts.clone().any(|row| self.rebound(&self.rows.rows[row]) > 0.0),
+            );
             let alone = (&scene, std::slice::from_ref(island));
-            let mut plastic = || Ok::<_, Error>(Shelf::default().solve(alone, effort, |own| self.task(closed, end, own, false))?.remove(0));
+            let mut again = |law| {
+                Ok::<_, Error>(Shelf::default().solve(alone, effort, |own| self.task(closed, end, own, law))?.remove(0))
+            };
             // A body that friction locks can neither rebound nor slide on, and only a plastic impact has a solution.
-            if !solved.converged && !solved.swept && self.task(closed, end, island, true).is_locked(&scene, island)? {
-                (*solved, locked) = (plastic()?, locked || rebounds);
+            if !solved.converged
+                && !solved.swept
+                && self.task(closed, end, island, Impact::Elastic).is_locked(&scene, island)?
+            {
+                (*solved, locked) = (again(Impact::Plastic)?, locked || rebounds);
+            }
+            let rough = || firsts.clone().any(|row| self.rows.rows[row].interface.friction > 0.0);
+            if !(solved.converged || solved.swept || account.has_solids) && self.model.has_default_solver() && rough() {
+                (*solved, locked) = (again(Impact::Yielding)?, true);
             }
             if !(rebounds || account.has_solids || !(account.has_grains || island.rows.is_empty())) {
                 continue;
@@ -230,7 +259,7 @@ impl<'a> Attempt<'a, '_> {
             };
             let whole = created(solved);
             if whole > 0.0 {
-                let mut least = if rebounds { plastic()? } else { solved.clone() };
+                let mut least = if rebounds { again(Impact::Plastic)? } else { solved.clone() };
                 if created(&least) > if account.has_solids { 0.0 } else { self.model.accuracy() * account.moving } {
                     least = least.undone(&scene, island);
                 }
@@ -301,11 +330,11 @@ impl<'a> Attempt<'a, '_> {
         let ideal = island.rows.is_empty() && island.ties.iter().all(|&tie| self.linkage.is_ideal(tie));
         let account = end.books.of(island.bodies[0]);
         (account.work, account.tolerance) = (account.work + work, account.tolerance.max(solved.error));
-        if std::env::var_os("DBG").is_some() { eprintln!("    proj {:?} D1 {:.2e} W1 {:.2e} filt {:.2e} change {:.2e} work {:.2e} it {}", island.bodies, account.dissipated, account.work - work, account.filtered, change, work, solved.iterations); } // TEMP
         if !ideal || account.has_solids {
             // It may give back what the filter took.
             let restored = (change - work).clamp(0.0, account.filtered);
-            (account.damped, account.projected) = (account.damped - restored, account.projected + work - change + restored);
+            (account.damped, account.projected) =
+                (account.damped - restored, account.projected + work - change + restored);
         }
     }
 }

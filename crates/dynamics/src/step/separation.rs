@@ -9,6 +9,7 @@ use super::tolerance::tolerance;
 use super::{State, System};
 use crate::Vec3;
 use crate::body::{ANGULAR, Assembly, BodyState, Instants, LINEAR, NODES, Pose, Restraint, rigid_block};
+use crate::constants::{SEPARATING_PASSES, SOFTNESS, STALLED};
 use crate::contact::{Balls, Neighbours, Rates, Row, Scale, survey_at_rest};
 use crate::joint::Linkage;
 use crate::model::{Instance, Interface};
@@ -18,12 +19,6 @@ use flexcone_solver::{Block, Error, Law, Solver};
 use nalgebra::UnitQuaternion;
 use rayon::prelude::*;
 use std::sync::Arc;
-
-const MOST_PASSES: usize = 40;
-/// The rows' compliance, relative to the heavier body's. It gives wedged bodies a solution too.
-const SOFTNESS: f64 = 1e-4;
-/// Passes end once they move the contacts by less than this fraction of the overlap.
-const STALLED: f64 = 0.01;
 
 impl System<'_> {
     /// `None` if nothing overlaps enough to matter. The first step removes all the overlap that the deck has.
@@ -44,7 +39,7 @@ impl System<'_> {
         // At a loose tolerance, overlap comes back too soon for its last traces to be worth the work.
         let aim = |scale: Scale| limit(scale) * if first || scale.laxity() == 1.0 { 0.01 } else { 0.5 };
         for squeeze in [false, true] {
-            for _ in 0..MOST_PASSES {
+            for _ in 0..SEPARATING_PASSES {
                 if !moved.neighbours.iter().any(|neighbours| exceeds(neighbours, if squeeze { &limit } else { &aim })) {
                     break;
                 }

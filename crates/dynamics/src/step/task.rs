@@ -92,7 +92,15 @@ pub(super) struct Solved {
 impl Solved {
     pub fn residual(&self, island: &Island) -> Residual {
         let [asked, aimed] = self.tolerances;
-        Residual { body: island.bodies[0], error: self.error, asked, aimed, swept: self.swept, misfit: 0.0, is_wedged: false }
+        Residual {
+            body: island.bodies[0],
+            error: self.error,
+            asked,
+            aimed,
+            swept: self.swept,
+            misfit: 0.0,
+            is_wedged: false,
+        }
     }
 
     /// With no change to the present impulses.
