@@ -171,7 +171,7 @@ fn a_full_disk_gives_a_clear_error_and_a_resumable_run() {
 
 /// Resumes a frozen run, and holds it against one that starts afresh with these overrides.
 fn the_frozen_run_resumes(name: &str, overrides: &str) -> [String; 2] {
-    let (folder, frozen) = (Folder::with_deck(DECK), project_file(&format!("tests/frozen/{name}")));
+    let (folder, frozen) = (Folder::with_deck(DECK), project_file(format!("tests/frozen/{name}")));
     FROZEN.iter().for_each(|file| folder.write(&format!("out/{file}"), std::fs::read(frozen.join(file)).unwrap()));
     folder.call("run deck.toml --out out --resume --set time.end=0.15").expect(0, &["resuming after step 10"]);
     folder.call("run deck.toml --out out --resume").expect(0, &["resuming after step 15", "all converged"]);

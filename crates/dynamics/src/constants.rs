@@ -6,7 +6,7 @@
 pub const DEFAULT_ACCURACY: f64 = 1e-3;
 /// A history shows a motion that has this many rows in a period.
 pub const VISIBLE_ROWS: f64 = 10.0;
-/// ν. With it, the three roots of the scheme's characteristic polynomial all go to zero as ωh grows.
+/// ν. As ωh grows, a step maps the strain and p by a matrix whose trace and determinant then both vanish.
 pub const STRAIN_DAMPING: f64 = 1.0 / 6.0;
 /// C, where a frequency errs by C (ωh)²: that of the midpoint rule, and a bound on that with the damping ν,
 /// which is 1/12 + ν/(2 (1 − 2ν)).

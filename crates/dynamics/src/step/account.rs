@@ -100,9 +100,9 @@ impl Attempt<'_, '_> {
             .filter(|&body| model.is_jointed(body))
             .for_each(|body| sets.join(model.groups.mechanisms[body], body));
         let mut books = Books { accounts: Vec::new(), places: vec![u32::MAX; count], works: Vec::new() };
-        for body in 0..count {
+        for (body, listed) in listed.into_iter().enumerate() {
             let flies = self.motions.flies(body);
-            if self.motions.full[body].is_none() && !(flies && (listed[body] || !model.is_grain(body))) {
+            if self.motions.full[body].is_none() && !(flies && (listed || !model.is_grain(body))) {
                 continue;
             }
             let root = sets.root(body);

@@ -19,6 +19,9 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The neighbours at the end of a motion, and its deepest overlap.
 pub(super) type Outcome = (Vec<Neighbours>, f64);
 
+/// The worst balance, and whose it is.
+type Worst = (Balance, Option<usize>);
+
 /// How closely the next pass solves.
 #[derive(Default)]
 struct Precision {
@@ -114,7 +117,7 @@ impl Attempt<'_, '_> {
         })
     }
 
-    fn pass(&mut self, precision: &Precision) -> Result<(Outcome, Verdict, (Balance, Option<usize>)), Stop> {
+    fn pass(&mut self, precision: &Precision) -> Result<(Outcome, Verdict, Worst), Stop> {
         self.solve(precision)?;
         if let Some(body) = self.swinging() {
             self.diverge(Cause::Balance, Some(body))?;
@@ -290,8 +293,7 @@ impl Attempt<'_, '_> {
         Ok(((survey.neighbours, survey.deepest), verdict))
     }
 
-    /// The worst balance, and whose it is.
-    fn rebalance(&mut self) -> Result<(Balance, Option<usize>), Stop> {
+    fn rebalance(&mut self) -> Result<Worst, Stop> {
         let motions = self.motions.full.par_iter_mut().zip(&self.loads).enumerate();
         let each = motions.filter_map(|(body, (motion, load))| Some((motion.as_mut()?.rebalance(load), body)));
         let results: Vec<_> = timed(&mut self.system.phases.update, || each.collect());
