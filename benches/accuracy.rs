@@ -43,7 +43,7 @@ fn distance(a: &[f64; 3], b: &[f64; 3]) -> f64 {
 }
 
 fn compare(name: &str) {
-    let exact = run(name, 1, &["time.accuracy=2e-6".into(), "solver.tolerance=1e-9".into()]).path;
+    let exact = run(name, 1, &["time.accuracy=5e-6".into(), "solver.tolerance=1e-9".into()]).path;
     let range = exact.iter().map(|place| distance(place, &exact[0])).fold(0.0, f64::max);
     let error = |run: &Run| run.path.iter().zip(&exact).map(|(a, b)| distance(a, b)).fold(0.0, f64::max) / range;
     let default = fastest(name, 1, &[]);

@@ -117,6 +117,12 @@ fn a_pendulum_keeps_its_energy_over_many_swings() {
 }
 
 #[test]
+fn a_wheel_that_rolls_dissipates_nothing() {
+    let record = run(eccentric_wheel(0.02), "kinetic dissipated");
+    below(record.last("dissipated"), 1e-5 * record.highest("kinetic"));
+}
+
+#[test]
 fn contacts_and_bodies_give_the_forces_of_the_same_interval() {
     let model = earth(0.1, 1.0).restitution(0.5).body(ball("b", 0.1, 1.0).position([0.0, 0.0, 0.3]));
     let (mut simulation, mut divided) = (Simulation::new(&model.build().unwrap()).unwrap(), 0);

@@ -309,6 +309,14 @@ impl<'a> Attempt<'a, '_> {
         struck
     }
 
+    /// `mode` is that at the end.
+    fn is_ideal(&self, row: &Row, mode: Mode) -> bool {
+        let earlier = &self.state.touches[self.state.touches.partition_point(|touch| touch.bodies < row.pair)..];
+        let earlier = earlier.iter().take_while(|touch| touch.bodies == row.pair).map(|touch| touch.mode);
+        let sticks = || earlier.chain([row.mode, mode]).all(|mode| mode != Mode::Slip);
+        row.is_hard() && !row.rolls && row.pull == 0.0 && (row.interface.friction == 0.0 || sticks())
+    }
+
     fn take(&self, closed: &Closed, end: &mut Ending, (island, solved): (&Island, &Solved)) {
         let Struck { poses, reactions, change, work } = self.strike(closed, end, (island, solved));
         for ((&body, pose), reactions) in island.bodies.iter().zip(poses).zip(reactions) {
@@ -326,8 +334,10 @@ impl<'a> Attempt<'a, '_> {
         for (&tie, own) in island.ties.iter().zip(&solved.impulses[island.rows.len()..]) {
             closed.linkage.add_reaction(tie, &(own - closed.linkage.impulse(tie)), &mut end.impulses.joints);
         }
-        // Joints that impose nothing take no energy.
-        let ideal = island.rows.is_empty() && island.ties.iter().all(|&tie| self.linkage.is_ideal(tie));
+        // Joints that impose nothing take no energy, nor do contacts that stick or have no friction.
+        let ideal = !end.books.account(island.bodies[0]).has_grains
+            && island.rows.iter().zip(&solved.modes).all(|(&row, &mode)| self.is_ideal(&closed.rows[row], mode))
+            && island.ties.iter().all(|&tie| self.linkage.is_ideal(tie));
         let account = end.books.of(island.bodies[0]);
         (account.work, account.tolerance) = (account.work + work, account.tolerance.max(solved.error));
         if !ideal || account.has_solids {
