@@ -64,7 +64,7 @@ fn each_verdict_turns_with_its_cause() {
     let falsified = report(run);
     assert_eq!(levels(&page(falsified.expect(0, &["0.02, at t = 0.2: 30%", "a gain of 100"]))), ["good", "bad", "bad"]);
     let lifted = Call::new("run", format!("{DECK}[[load]]\nbody = \"cube\"\nforce = [0, 0, 200]\n"), &[]);
-    assert_eq!(levels(&page(&report(lifted))), ["good", "good", "unjudged"]);
+    assert_eq!(levels(&page(&report(lifted))), ["good"; 3]);
 }
 
 /// The report on a driven or an undriven run with this history. A row is kinetic energy, work and dissipation.

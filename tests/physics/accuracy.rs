@@ -123,6 +123,15 @@ fn a_wheel_that_rolls_dissipates_nothing() {
 }
 
 #[test]
+fn a_distant_swing_that_divides_the_step_changes_no_static_force() {
+    let beam = cantilever(space(1.0, 2.0), Material::new(7850.0).elastic(2e11, 0.3), [0.1, 0.01, 0.01], [4, 1, 1]);
+    let beam = beam.load(Load::force("part", ["0", "0", "-10 * t"]).region(plane(0, 0.1)));
+    let wheel = ball("wheel", 0.1, 1.0).position([0.0, 5.0, 0.0]);
+    let axle = Joint::new("axle", "revolute", "world", "wheel").at([0.0, 5.0, 0.0]).axis(Z).spring(1e-3, 0.0, 1.0);
+    near(run(beam.body(wheel).joint(axle), "").last("wall.fz"), 20.0, 1e-4);
+}
+
+#[test]
 fn contacts_and_bodies_give_the_forces_of_the_same_interval() {
     let model = earth(0.1, 1.0).restitution(0.5).body(ball("b", 0.1, 1.0).position([0.0, 0.0, 0.3]));
     let (mut simulation, mut divided) = (Simulation::new(&model.build().unwrap()).unwrap(), 0);

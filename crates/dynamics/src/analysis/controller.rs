@@ -85,6 +85,8 @@ impl<'a, 's> Controller<'a, 's> {
         if model.theta.is_none() {
             self.pace.take_in(model, first);
         }
+        // The bodies that have been static throughout.
+        let mut resting: Vec<usize> = self.pace.tracks.keys().copied().collect();
         while let Some(&Mark { halvings, .. }) = self.marks.last().filter(|_| !self.cancelled) {
             let (state, scheme, end) = (latest.as_ref().unwrap_or(first), self.pace.scheme(model), self.next_end());
             let span = Span { start: self.time(self.now), end: self.time(end), h: self.share * model.step };
@@ -109,6 +111,10 @@ impl<'a, 's> Controller<'a, 's> {
             self.accept(&trial, errors, end);
             let update = &mut self.system.phases.update;
             timed(update, || forces.add(&trial.impulses, &trial.state.touches, self.share, model.step));
+            resting.retain(|&body| scheme.methods[body] == Method::Static);
+            if self.marks.is_empty() && !resting.is_empty() {
+                forces.take_last(model, &resting, (&trial.impulses, &trial.state));
+            }
             snapshot.iter_mut().zip(trial.snapshot).for_each(|(kept, own)| kept.challenge(own));
             let separated =
                 if self.marks.is_empty() { None } else { self.system.separate(&trial.state, self.time(end))? };
@@ -210,20 +216,25 @@ impl<'a, 's> Controller<'a, 's> {
         first.inspect(|&body| self.reject(Cause::Inertia, Some(body))).is_some()
     }
 
-    /// Ends a sub-step just before the first impact of an island that has few. Rigid bodies then take it in a short one,
-    /// and solids in one that damps what it cannot resolve. Returns whether there was such an impact.
+    /// Puts a short sub-step around the first impact of a rigid island that has few. Returns whether there was one.
+    /// For solids it would resolve just a part of the waves, and make their rebound erratic.
     fn locate(&mut self, accounts: &[Account], end: f64) -> bool {
         let width = self.model.accuracy();
-        let few = |account: &&Account| !self.pace.is_heap(account) && self.pace.impacts(account) < HEAP_IMPACTS[0];
-        let each = accounts.iter().filter(few).filter_map(|account| Some((account.impact? / self.model.step, account)));
-        let each =
-            each.filter(|(time, account)| self.share > 1.5 * width && !(account.has_solids && *time < 1.5 * width));
-        let Some((time, account)) = each.min_by(|a, b| a.0.total_cmp(&b.0)) else { return false };
-        self.reject(Cause::Impact, Some(account.bodies[0]));
+        let few = |account: &&Account| {
+            !account.has_solids && !self.pace.is_heap(account) && self.pace.impacts(account) < HEAP_IMPACTS[0]
+        };
+        let each = accounts
+            .iter()
+            .filter(few)
+            .filter_map(|account| Some((account.impact? / self.model.step, account.bodies[0])));
+        let Some((time, body)) = each.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| self.share > 1.5 * width) else {
+            return false;
+        };
+        self.reject(Cause::Impact, Some(body));
         // An estimate beyond the sub-step has missed an acceleration, and the next will be nearer.
         let before = if time < self.share { time - width / 2.0 } else { 0.75 * self.share };
         let before = if before < width / 4.0 { 0.0 } else { before };
-        if !account.has_solids && time < self.share && self.now + before + 1.25 * width < end {
+        if time < self.share && self.now + before + 1.25 * width < end {
             self.mark(self.now + before + width, 0);
         }
         if before > 0.0 {

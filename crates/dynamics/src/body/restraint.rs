@@ -42,6 +42,11 @@ impl Restraint {
         Self { is_complete: holds_all_rigid_motion(solid, &freedoms), freedoms: freedoms.into(), held }
     }
 
+    /// Each as often as it holds a node along an axis.
+    pub fn supports(&self) -> impl Iterator<Item = usize> {
+        self.held.iter().flat_map(|held| held.supports).flatten()
+    }
+
     /// Drops the held parts.
     pub(super) fn confine(&self, unknowns: &mut [Vec3]) {
         for unknown in (0..NODES).chain(self.held.iter().map(|held| NODES + held.node)) {

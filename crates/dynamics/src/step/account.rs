@@ -213,10 +213,11 @@ impl Attempt<'_, '_> {
         for (row, &work) in rows.iter().zip(&books.works).filter(|(row, _)| row.is_closed()) {
             let Some(body) = row.free_bodies().next() else { continue };
             let account = &mut books.accounts[books.places[body] as usize];
-            // A hard row that opens only makes up for the curve of its path.
-            let opening =
-                if row.is_hard() && !account.has_grains { row.impulse.x * (-row.closure).max(0.0) / h } else { 0.0 };
-            account.dissipated -= work - opening;
+            // A hard row that opens only makes up for the curve of its path, and so does one that closes between rigid
+            // bodies, but for an impact.
+            let curve = if account.has_solids { row.closure.min(0.0) } else { row.closure };
+            account.dissipated -=
+                work + if row.is_hard() && !account.has_grains { row.impulse.x * curve / h } else { 0.0 };
             account.work -= row.impulse.dot(&row.carried_velocity(kick, |body| self.motions.mean(body)));
             if !row.is_hard() {
                 self.enter_compliant(account, row);

@@ -1,7 +1,7 @@
 //! What one step hands to the next.
 
 use super::{Rhos, Tally};
-use crate::body::{Past, Pose};
+use crate::body::{Past, Pose, Restraint};
 use crate::contact::{Neighbours, Pair, Survey, Touch, survey_at_rest};
 use crate::joint::{Six, Strain};
 use crate::model::{Instance, Model};
@@ -106,17 +106,42 @@ impl Forces {
         }
     }
 
+    /// Gives the sorted `bodies` the forces of the last sub-step. A static answer is that at the end of the step,
+    /// however that was divided.
+    pub fn take_last(&mut self, model: &Model, bodies: &[usize], (impulses, state): (&Impulses, &State)) {
+        let Some(touches) = &mut self.touches else { return };
+        let (h, chosen) = (state.memory.length, |body: &usize| bodies.binary_search(body).is_ok());
+        let is_static =
+            |pair: [Option<usize>; 2]| pair.into_iter().filter_map(|body| model.moving(body)).all(|body| chosen(&body));
+        let restraints = bodies.iter().filter_map(|&body| model.bodies[body].restraint.as_ref());
+        for support in restraints.flat_map(Restraint::supports) {
+            self.supports[support] = impulses.supports.get(&support).map_or(Vec3::zeros(), |impulse| impulse / h);
+        }
+        for ((force, impulse), pin) in self.joints.iter_mut().zip(&impulses.joints).zip(&model.joints) {
+            *force = if is_static(pin.mounts.each_ref().map(|mount| mount.body)) { impulse / h } else { *force };
+        }
+        touches.retain(|touch| !is_static(touch.bodies.map(Some)));
+        touches.extend(state.touches.iter().filter(|touch| is_static(touch.bodies.map(Some))).cloned());
+        touches.sort_by_key(|touch| touch.bodies);
+        self.contacts.fill(Vec3::zeros());
+        add_touches(&mut self.contacts, touches, 1.0);
+    }
+
     /// Adds a sub-step that took this `share` of the step.
     pub fn add(&mut self, impulses: &Impulses, touches: &[Touch], share: f64, step: f64) {
         impulses.supports.iter().for_each(|(&support, impulse)| self.supports[support] += impulse / step);
         self.joints.iter_mut().zip(&impulses.joints).for_each(|(force, impulse)| *force += impulse / step);
-        for touch in touches.iter().filter(|touch| touch.bodies[0] != touch.bodies[1]) {
-            self.contacts[touch.bodies[0]] += touch.force * share;
-            self.contacts[touch.bodies[1]] -= touch.force * share;
-        }
+        add_touches(&mut self.contacts, touches, share);
         if share < 1.0 {
             self.touches = Some(Touch::averaged(self.touches.take().unwrap_or_default(), touches, share));
         }
+    }
+}
+
+fn add_touches(forces: &mut [Vec3], touches: &[Touch], share: f64) {
+    for touch in touches.iter().filter(|touch| touch.bodies[0] != touch.bodies[1]) {
+        forces[touch.bodies[0]] += touch.force * share;
+        forces[touch.bodies[1]] -= touch.force * share;
     }
 }
 
