@@ -21,6 +21,8 @@ pub const PEAK_MEMORY: f64 = 10.0 * VISIBLE_ROWS;
 pub const ENERGY_SHARE: f64 = 0.25;
 /// A sub-step gets its part of that, but no less than this: a corner in the motion errs however short the step is.
 pub const SHORTEST_SHARE: f64 = 1.0 / 64.0;
+/// The ledger takes damping with the stiffness at rest, which errs by about the strain. This is that of rubber.
+pub const DAMPING_DOUBT: f64 = 0.1;
 /// A body that moves by less than this share of its size in a step is at rest, as it is within `NOTICEABLE_OVERLAP`.
 pub const STILLNESS: f64 = NOTICEABLE_OVERLAP;
 /// An impact matters if, taken a whole step late, it would misplace a body by this share of the accuracy.

@@ -2,7 +2,7 @@
 
 use super::tracks::{Acceleration, Pace, mass_norm};
 use crate::Vec3;
-use crate::constants::{ENERGY_SHARE, PHASE_ERROR, SHORTEST_SHARE, VISIBLE_ROWS};
+use crate::constants::{DAMPING_DOUBT, ENERGY_SHARE, PHASE_ERROR, SHORTEST_SHARE, VISIBLE_ROWS};
 use crate::model::Model;
 use crate::scheme::{Method, Scheme};
 use crate::step::{Account, State};
@@ -86,7 +86,8 @@ impl Errors {
             errors.drift = if first_order {
                 0.0
             } else {
-                (account.work - account.change - account.damped - account.dissipated).abs() / allowed
+                (account.work - account.change - account.damped - account.dissipated).abs()
+                    / (allowed + DAMPING_DOUBT * account.damped.abs())
             };
         }
         errors

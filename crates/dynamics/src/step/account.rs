@@ -26,6 +26,8 @@ pub(crate) struct Account {
     pub is_forced: bool,
     /// Whether something that is no free body holds it.
     is_anchored: bool,
+    /// Whether it has closed contacts, which friction may stop at once with no approach (Painlevé).
+    pub(super) may_jam: bool,
     /// Whether it has joints or supports.
     is_held: bool,
     /// The tolerance of its solves.
@@ -317,7 +319,9 @@ impl Attempt<'_, '_> {
             }
             // Impacts take all that is lost in their sub-step. So does a start that joints or supports do not allow.
             let heap = self.request.scheme.methods[account.bodies[0]] == Method::Heap;
-            if account.impact.is_some() || heap || (self.request.span.start == 0.0 && account.is_held) {
+            let unexplained = account.work - account.change - account.damped - account.dissipated.max(0.0);
+            let jams = account.may_jam && !account.has_solids && unexplained > model.accuracy() * account.kinetic;
+            if account.impact.is_some() || jams || heap || (self.request.span.start == 0.0 && account.is_held) {
                 (account.dissipated, account.damped, account.projected) = (0.0, account.damped.min(0.0), f64::INFINITY);
             }
             let lost = account.work - account.change - account.damped;

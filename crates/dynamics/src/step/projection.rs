@@ -340,6 +340,7 @@ impl<'a> Attempt<'a, '_> {
             && island.ties.iter().all(|&tie| self.linkage.is_ideal(tie));
         let account = end.books.of(island.bodies[0]);
         (account.work, account.tolerance) = (account.work + work, account.tolerance.max(solved.error));
+        account.may_jam |= !island.rows.is_empty();
         if !ideal || account.has_solids {
             // It may give back what the filter took.
             let restored = (change - work).clamp(0.0, account.filtered);
