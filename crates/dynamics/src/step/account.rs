@@ -320,7 +320,10 @@ impl Attempt<'_, '_> {
             // Impacts take all that is lost in their sub-step. So does a start that joints or supports do not allow.
             let heap = self.request.scheme.methods[account.bodies[0]] == Method::Heap;
             let unexplained = account.work - account.change - account.damped - account.dissipated.max(0.0);
-            let jams = account.may_jam && !account.has_solids && unexplained > model.accuracy() * account.kinetic;
+            // A smooth motion errs by the square of the accuracy in the shortest sub-step, so more than that is a jam.
+            let shortest = model.theta.is_none() && self.h <= (1.0 + 1e-6) * model.accuracy() * model.step;
+            let abrupt = if shortest { unexplained.abs() } else { unexplained * f64::from(!account.has_solids) };
+            let jams = account.may_jam && abrupt > model.accuracy() * account.kinetic;
             if account.impact.is_some() || jams || heap || (self.request.span.start == 0.0 && account.is_held) {
                 (account.dissipated, account.damped, account.projected) = (0.0, account.damped.min(0.0), f64::INFINITY);
             }
