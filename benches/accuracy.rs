@@ -1,7 +1,7 @@
 //! The cost of the default scheme beside that of fixed steps: `cargo bench --bench accuracy` prints the table of the docs.
 
-use flexcone_dynamics::Simulation;
-use flexcone_formats::read_deck;
+use flexcone_analysis::Simulation;
+use flexcone_io::read_deck;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -20,12 +20,12 @@ struct Run {
 /// Divides the deck's step into `parts`.
 fn run(name: &str, parts: u64, setting: &[String]) -> Run {
     let deck = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("benches/decks/smooth/{name}.toml"));
-    let step = read_deck(&deck, &[]).unwrap().step() / parts as f64;
+    let step = read_deck(&deck, &[]).unwrap().step / parts as f64;
     let overrides = [setting, &[format!("time.step={step:e}")]].concat();
     let mut simulation = Simulation::new(Arc::new(read_deck(&deck, &overrides).unwrap())).unwrap();
     let at = simulation.history_columns().iter().position(|column| column == "tip.x").unwrap();
     let (mut path, mut substeps, started) = (Vec::new(), 0, Instant::now());
-    for step in 1..=simulation.model().steps() {
+    for step in 1..=simulation.model().steps {
         substeps += simulation.step().unwrap().substeps;
         if step % parts == 0 {
             path.push(simulation.history_row()[at..at + 3].try_into().unwrap());

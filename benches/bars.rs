@@ -3,8 +3,8 @@
 #[path = "shared/memory.rs"]
 mod memory;
 
-use flexcone_dynamics::Simulation;
-use flexcone_formats::{Summary, read_deck};
+use flexcone_analysis::Simulation;
+use flexcone_io::{Summary, read_deck};
 use memory::peak;
 use std::path::Path;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ fn start(deck: &str, overrides: &[String]) -> Simulation {
 
 fn finish(mut simulation: Simulation) -> (Simulation, Summary) {
     let (mut summary, started) = (Summary::new(&simulation), Instant::now());
-    for _ in 0..simulation.model().steps() {
+    for _ in 0..simulation.model().steps {
         let report = simulation.step().unwrap();
         summary.add(&simulation, &report);
     }

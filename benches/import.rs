@@ -1,6 +1,6 @@
 //! Reading each format at two sizes: `cargo bench --bench import [-- NAME]` prints the table of the docs.
 
-#[path = "../crates/formats/tests/mesh/samples/mod.rs"]
+#[path = "../crates/io/tests/mesh/samples/mod.rs"]
 #[expect(dead_code, reason = "the names of the sets are not needed here")]
 mod samples;
 
@@ -13,7 +13,7 @@ fn measure(format: &Format, cube: &Cube) -> (f64, usize) {
     let path = save(folder.path(), &files);
     let time = |_| {
         let started = Instant::now();
-        let mesh = flexcone_formats::read_mesh(&path).unwrap();
+        let mesh = flexcone_io::read_mesh(&path).unwrap();
         let seconds = started.elapsed().as_secs_f64();
         assert_eq!(mesh.tetrahedra.len(), cube.tetrahedra.len());
         seconds

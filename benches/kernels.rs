@@ -1,10 +1,12 @@
 //! The inner kernels against this machine's limits, on one thread: `cargo bench --bench kernels [-- MATRIX.mtx]`.
 //! With a symmetric matrix, it also prints the milliseconds to order, factorize and solve, and rates those.
 
-use flexcone_dynamics::Simulation;
-use flexcone_fem::{Blend, Continuum, Elastic, Law, Substance, Tangent};
-use flexcone_geometry::TetMesh;
-use flexcone_solver::{Analysis, Block, BlockMatrix, Mat3, Vec3};
+use flexcone_analysis::Simulation;
+use flexcone_element::{Blend, Continuum, Tangent};
+use flexcone_material::{LAWS, Material};
+use flexcone_mesh::Mesh;
+use flexcone_sparse::{Analysis, Block, BlockMatrix};
+use flexcone_support::{Mat3, Vec3};
 use pulp::Simd;
 use std::hint::black_box;
 use std::path::Path;
@@ -69,9 +71,9 @@ fn row(kernel: &str, unit: &str, rate: f64, limit: f64) {
 }
 
 fn element(limit: f64) {
-    let mesh = TetMesh::cuboid(Vec3::new(0.3, 0.04, 0.04), [12, 3, 3]);
-    let steel = Substance { density: 7850.0, elastic: Elastic::new(Law::Corotational, 2e11, 0.3), damping: 0.0 };
-    let bar = Continuum::new(&mesh, vec![steel], vec![0; mesh.tets.len()]);
+    let mesh = Mesh::cuboid(Vec3::new(0.3, 0.04, 0.04), [12, 3, 3]);
+    let steel = Material::new(LAWS[0].1, 7850.0, 2e11, 0.3, 0.0);
+    let bar = Continuum::new(&mesh, vec![steel], vec![0; mesh.elements().len()]);
     let bent = bar.deformations(&mesh.nodes.iter().map(|node| Vec3::z() * 0.01 * node.x * node.x).collect::<Vec<_>>());
     let factors = Tangent {
         mass: 1.0,
@@ -81,7 +83,7 @@ fn element(limit: f64) {
     };
     let mut rows: Vec<_> = (0..mesh.nodes.len()).map(|node| vec![Mat3::zeros(); bar.neighbours(node).len()]).collect();
     let mut rows: Vec<&mut [Mat3]> = rows.iter_mut().map(Vec::as_mut_slice).collect();
-    let seconds = least_seconds(500, || bar.add_tangent([&bent; 2], factors, &mut rows)) / mesh.tets.len() as f64;
+    let seconds = least_seconds(500, || bar.add_tangent([&bent; 2], factors, &mut rows)) / mesh.elements().len() as f64;
     row(&format!("Element stiffness, {:.0} ns each", 1e9 * seconds), "Gflop/s", ELEMENT_OPERATIONS / seconds, limit);
 }
 
@@ -91,7 +93,7 @@ fn sweep() {
     let [few, many] = [8, 208].map(|sweeps| {
         let budget = format!("solver.max_iterations={sweeps}");
         let overrides = [&budget, "parameters.cells=28", "solver.tolerance=1e-12", "solver.method=\"gauss-seidel\""];
-        let model = flexcone_formats::read_deck(&deck, &overrides.map(String::from)).unwrap();
+        let model = flexcone_io::read_deck(&deck, &overrides.map(String::from)).unwrap();
         let mut simulation = Simulation::new(Arc::new(model)).unwrap();
         let sweeps = simulation.step().unwrap().iterations;
         (simulation.phases().solver, sweeps as f64, simulation.touches().len() as f64)

@@ -4,32 +4,29 @@
 #[path = "shared/memory.rs"]
 mod memory;
 
-use flexcone_dynamics::{Body, ContactOptions, Material, Mesh, ModelBuilder, Shape, Simulation};
+use flexcone_analysis::Simulation;
+use flexcone_mechanics::model::Model;
 use std::sync::Arc;
 use std::time::Instant;
 
 /// A cube of quadratic tetrahedra, whose factor fills in more than a thin part's. It lands flat, and slides.
-fn cube(cells: usize) -> ModelBuilder {
-    let cube = Body::solid("cube", Mesh::cuboid([0.1; 3], [cells; 3]).order(2), "steel");
-    ModelBuilder {
-        gravity: [0.0, 0.0, -9.81],
-        step: 1e-5,
-        end: 1e-5,
-        contact: ContactOptions { friction: Some(0.3), ..ContactOptions::default() },
-        materials: vec![("steel".into(), Material::new(7850.0).elastic(2e11, 0.3))],
-        bodies: vec![
-            Body::rigid("ground", Shape::plane([0.0, 0.0, 1.0])).fixed(),
-            cube.position([0.0, 0.0, 0.05]).velocity([2.0, 0.0, -1.0]),
-        ],
-        ..ModelBuilder::default()
-    }
+fn cube(cells: usize) -> Model {
+    let deck = format!(
+        "format = 1\ngravity = [0, 0, -9.81]\ntime = {{ step = 1e-5, end = 1e-5 }}\ncontact.friction = 0.3
+        materials.steel = {{ density = 7850, young = 2e11, poisson = 0.3 }}
+        rigid = [{{ name = 'ground', fixed = true, shape = {{ type = 'plane', normal = [0, 0, 1] }} }}]
+        [[solid]]\nname = 'cube'\nmaterial = 'steel'\norder = 2\nposition = [0, 0, 0.05]\nvelocity = [2, 0, -1]
+        mesh = {{ box = [0.1, 0.1, 0.1], cells = {:?} }}",
+        [cells; 3]
+    );
+    flexcone_io::parse_deck("cube".as_ref(), &deck, &[]).unwrap()
 }
 
 fn main() {
     rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
     let cells = std::env::args().skip(1).find_map(|argument| argument.parse().ok()).unwrap_or(16);
     let started = Instant::now();
-    let mut simulation = Simulation::new(Arc::new(cube(cells).build().unwrap())).unwrap();
+    let mut simulation = Simulation::new(Arc::new(cube(cells))).unwrap();
     let (set_up, started) = (started.elapsed().as_secs_f64(), Instant::now());
     let report = simulation.step().unwrap();
     assert_eq!(report.shortfall, None);

@@ -1,8 +1,9 @@
 //! The arm and the forklifts on one thread: `cargo bench --bench mechanisms [-- arm | fleet]` prints the tables of the docs.
 
-use flexcone_dynamics::{Model, Simulation};
-use flexcone_formats::{parse_deck, read_deck};
-use flexcone_solver::{Preset, Set, Solver, WarmStart, Workspace};
+use flexcone_analysis::Simulation;
+use flexcone_cone::{Preset, Set, Solver, WarmStart, Workspace};
+use flexcone_io::{parse_deck, read_deck};
+use flexcone_mechanics::model::Model;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -35,7 +36,7 @@ fn arm() {
     for (label, text) in [("Without the boxes", without_boxes.join("\n\n")), ("With the boxes", text.clone())] {
         let mut simulation = start(parse_deck(Path::new("arm"), &text, &fixed("export.every=1".into())).unwrap());
         let (mut iterations, mut factorizations) = (Vec::new(), Vec::new());
-        for _ in 0..simulation.model().steps() {
+        for _ in 0..simulation.model().steps {
             let report = simulation.step().unwrap();
             assert!(report.shortfall.is_none());
             iterations.push(report.iterations);

@@ -1,7 +1,8 @@
 //! The papers' comparisons of methods on one step, each solved from nothing.
 
 use crate::{Run, header};
-use flexcone_solver::{Law, Preset, Problem, Solver, Vec3, WarmStart, Workspace};
+use flexcone_cone::{Law, Preset, Problem, Solver, WarmStart, Workspace};
+use flexcone_support::Vec3;
 
 /// The largest island's problem in the last step of a run.
 fn last_problem(deck: &str, steps: usize, overrides: &[&str]) -> Problem {

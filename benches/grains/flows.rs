@@ -17,7 +17,7 @@ fn lift(run: &Run) -> f64 {
 /// The run, and its widest `lift`.
 fn watched(deck: &str, overrides: &[&str]) -> (Run, f64) {
     let (mut run, mut widest) = (Run::start(deck, overrides), 0.0_f64);
-    for _ in 0..run.simulation.model().steps() {
+    for _ in 0..run.simulation.model().steps {
         run.step();
         widest = widest.max(lift(&run));
     }

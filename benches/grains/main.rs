@@ -6,8 +6,9 @@ mod flows;
 mod memory;
 mod scale;
 
-use flexcone_dynamics::{Report, Simulation};
-use flexcone_formats::read_deck;
+use flexcone_analysis::Simulation;
+use flexcone_io::read_deck;
+use flexcone_mechanics::report::Report;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -37,7 +38,7 @@ impl Run {
 
     fn whole(deck: &str, overrides: &[&str]) -> Self {
         let mut run = Self::start(deck, overrides);
-        (0..run.simulation.model().steps()).for_each(|_| _ = run.step());
+        (0..run.simulation.model().steps).for_each(|_| _ = run.step());
         run
     }
 

@@ -1,9 +1,9 @@
 //! Steps exported from stacks, walls and stiff solids, each solved from nothing to FCLIB's 1e-8.
 
 use crate::{output, project_path, solver};
-use flexcone_dynamics::Simulation;
-use flexcone_formats::problems::{Fclib, export};
-use flexcone_formats::read_deck;
+use flexcone_analysis::Simulation;
+use flexcone_io::problems::{Fclib, export};
+use flexcone_io::read_deck;
 use std::sync::Arc;
 
 const BARS: &[&str] = &["time.step=0.01", "time.end=0.4", "export.every=5"];
@@ -24,7 +24,7 @@ pub fn run() {
         let path = project_path(deck);
         let mut simulation = Simulation::new(Arc::new(read_deck(&path, &overrides).unwrap())).unwrap();
         let (mut contacts, mut solved, mut seconds) = (0, 0, Vec::new());
-        for step in 1..=simulation.model().steps() {
+        for step in 1..=simulation.model().steps {
             simulation.step().unwrap();
             let Some(snapshot) = simulation.snapshot().filter(|snapshot| !snapshot.islands.is_empty()) else {
                 continue;

@@ -1,9 +1,10 @@
 //! The first system of test problem 2 of Heyn et al. (2013): 1,000 frictionless spheres that have nearly settled.
 
 use crate::{output, plot, solver};
-use flexcone_dynamics::{Body, Export, Material, ModelBuilder, Shape, Simulation, SolverOptions};
-use flexcone_formats::problems::{Fclib, export};
-use flexcone_solver::{Outcome, Solver, Standalone, dot};
+use flexcone_analysis::Simulation;
+use flexcone_cone::{Outcome, Solver, Standalone};
+use flexcone_io::problems::{Fclib, export};
+use flexcone_support::dot;
 use std::f64::consts::TAU;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,36 +14,42 @@ const RADIUS: f64 = 0.1;
 /// 6.28 kg each.
 const DENSITY: f64 = 1500.0;
 /// The paper's cylinder, as a prism of planes.
-const BIN: (f64, usize) = (2.0, 36);
+const BIN_RADIUS: f64 = 2.0;
+const WALLS: usize = 36;
 const STEP: f64 = 0.01;
 const STEPS: usize = 150;
 
 /// Drops the spheres from a loose, jittered lattice, and takes the last step's problem.
 fn packing() -> Standalone {
-    let mut bodies = vec![Body::rigid("floor", Shape::plane([0.0, 0.0, 1.0])).fixed()];
-    for wall in 0..BIN.1 {
-        let (sin, cos) = (TAU * wall as f64 / BIN.1 as f64).sin_cos();
-        let plane = Body::rigid(&format!("wall{wall}"), Shape::plane([-cos, -sin, 0.0]));
-        bodies.push(plane.fixed().position([BIN.0 * cos, BIN.0 * sin, 0.0]));
+    let mut deck = format!(
+        "format = 1\ngravity = [0, 0, -9.81]\ntime = {{ step = {STEP}, end = {} }}\nsolver.tolerance = 1e-4
+        export.steps = [{STEPS}]\nmaterials.grain.density = {DENSITY}\n",
+        STEP * STEPS as f64
+    );
+    let mut add = |name: String, position: [f64; 3], keys: String| {
+        deck += &format!("[[rigid]]\nname = '{name}'\nposition = {position:?}\n{keys}\n")
+    };
+    let plane = |normal: [f64; 3]| format!("fixed = true\nshape = {{ type = 'plane', normal = {normal:?} }}");
+    add("floor".into(), [0.0; 3], plane([0.0, 0.0, 1.0]));
+    for wall in 0..WALLS {
+        let (sin, cos) = (TAU * wall as f64 / WALLS as f64).sin_cos();
+        add(format!("wall{wall}"), [BIN_RADIUS * cos, BIN_RADIUS * sin, 0.0], plane([-cos, -sin, 0.0]));
     }
     let mut rng = fastrand::Rng::with_seed(1);
     let lattice =
         (0..).map(|site: i32| [site % 17 - 8, site / 17 % 17 - 8, site / 289].map(|at| 2.4 * RADIUS * f64::from(at)));
-    for (index, [x, y, z]) in lattice.filter(|[x, y, _]| x.hypot(*y) < BIN.0 - 1.3 * RADIUS).take(SPHERES).enumerate() {
+    for (index, [x, y, z]) in
+        lattice.filter(|[x, y, _]| x.hypot(*y) < BIN_RADIUS - 1.3 * RADIUS).take(SPHERES).enumerate()
+    {
         let position = [x, y, z + 1.3 * RADIUS].map(|at| at + 0.38 * RADIUS * (rng.f64() - 0.5));
-        bodies.push(Body::rigid(&format!("sphere{index}"), Shape::sphere(RADIUS)).material("grain").position(position));
+        add(
+            format!("sphere{index}"),
+            position,
+            format!("material = 'grain'\nshape = {{ type = 'sphere', radius = {RADIUS} }}"),
+        );
     }
-    let model = ModelBuilder {
-        gravity: [0.0, 0.0, -9.81],
-        step: STEP,
-        end: STEP * STEPS as f64,
-        solver: SolverOptions { tolerance: Some(1e-4), ..Default::default() },
-        export: Export { steps: vec![STEPS], ..Default::default() },
-        materials: vec![("grain".into(), Material::new(DENSITY))],
-        bodies,
-        ..Default::default()
-    };
-    let mut simulation = Simulation::new(Arc::new(model.build().unwrap())).unwrap();
+    let model = flexcone_io::parse_deck("packing".as_ref(), &deck, &[]).unwrap();
+    let mut simulation = Simulation::new(Arc::new(model)).unwrap();
     (0..STEPS).for_each(|_| _ = simulation.step().unwrap());
     export(simulation.snapshot().unwrap(), &output("packing"), "A frictionless packing", false).unwrap();
     Fclib::read(&output("packing.hdf5")).unwrap().problem

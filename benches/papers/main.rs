@@ -5,8 +5,8 @@ mod hard;
 mod heyn;
 mod tasora;
 
-use flexcone_formats::comparison::{Axis, Curve, Plot};
-use flexcone_solver::{Outcome, Preset, Solver};
+use flexcone_batch::comparison::{Axis, Curve, Plot};
+use flexcone_cone::{Outcome, Preset, Solver};
 use std::path::{Path, PathBuf};
 
 fn project_path(path: &str) -> PathBuf {

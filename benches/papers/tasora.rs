@@ -1,8 +1,8 @@
 //! Tests 1.A and 1.B of Tasora et al. (2021): twenty spheres in a column, the tenth 1,000 times heavier.
 
 use crate::{plot, solver};
-use flexcone_formats::problems::{Fclib, Sparse};
-use flexcone_solver::{Outcome, RhoPolicy, Solver, Standalone};
+use flexcone_cone::{Outcome, RhoPolicy, Solver, Standalone};
+use flexcone_io::problems::{Fclib, Sparse};
 
 /// g h
 const FALL: f64 = 9.8 * 0.01;

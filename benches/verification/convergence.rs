@@ -2,7 +2,7 @@
 
 use crate::{Table, plane, run};
 use flexcone::{Body, Load, Material, Mesh, Model, Node, Probe, Region, Support};
-use flexcone_dynamics::{Mat3, TetMesh, Vec3};
+use flexcone_support::{Mat3, Vec3};
 use std::f64::consts::{FRAC_PI_2, PI};
 
 /// A measured order may fall short of the expected one by this much.
@@ -24,7 +24,7 @@ fn orders<const N: usize>(table: &mut Table, rows: &[(usize, [f64; N])], expecte
 
 /// A slice of a quarter of a tube with the radii 1 and 2, and the set `bore`. Its elements are about as deep as wide.
 fn tube(cells: usize, order: usize) -> Mesh {
-    let mut grid = TetMesh::cuboid(Vec3::repeat(1.0), [cells, 2 * cells, 1]);
+    let mut grid = flexcone_mesh::Mesh::cuboid(Vec3::repeat(1.0), [cells, 2 * cells, 1]);
     if order == 2 {
         grid.raise();
     }
@@ -34,10 +34,9 @@ fn tube(cells: usize, order: usize) -> Mesh {
     };
     let nodes: Vec<[f64; 3]> = grid.nodes.iter().map(bend).collect();
     let bore: Vec<usize> = (0..nodes.len()).filter(|&node| grid.nodes[node].x == -0.5).collect();
-    let ten = |index: usize| grid.element(index).collect::<Vec<_>>().try_into().unwrap();
     let mesh = match order {
-        1 => Mesh::linear(&nodes, &grid.tets),
-        _ => Mesh::quadratic(&nodes, &(0..grid.tets.len()).map(ten).collect::<Vec<_>>()),
+        1 => Mesh::linear(&nodes, grid.connectivity.as_chunks().0),
+        _ => Mesh::quadratic(&nodes, grid.connectivity.as_chunks().0),
     };
     mesh.set("bore", &bore)
 }

@@ -2,8 +2,8 @@
 
 use crate::{Table, run};
 use flexcone::{Body, Load, Material, Model, Node, Region, Support};
-use flexcone_dynamics::Vec3;
-use flexcone_formats::{MeshFile, read_mesh};
+use flexcone_io::{MeshFile, read_mesh};
+use flexcone_support::Vec3;
 use std::path::Path;
 use std::process::Command;
 

@@ -16,13 +16,13 @@ fn stepped(model: &Model, steps: usize) -> Simulation {
 
 /// One simulation runs unbroken, and the other is built anew from its own checkpoint before each step.
 fn resumes_at_every_step(deck: &str, overrides: &[&str], most_steps: u64) {
-    use flexcone_dynamics::Simulation;
+    use flexcone_analysis::Simulation;
     let overrides: Vec<String> = overrides.iter().map(|&assignment| assignment.into()).collect();
-    let model = Arc::new(flexcone_formats::read_deck(&project_file(deck), &overrides).unwrap());
+    let model = Arc::new(flexcone_io::read_deck(&project_file(deck), &overrides).unwrap());
     let start = || Simulation::new(Arc::clone(&model)).unwrap();
     let bits = |simulation: &Simulation| simulation.history_row().into_iter().map(f64::to_bits).collect::<Vec<_>>();
     let (mut unbroken, mut broken) = (start(), start());
-    for step in 0..model.steps().min(most_steps) {
+    for step in 0..model.steps.min(most_steps) {
         let saved = std::mem::replace(&mut broken, start()).save();
         broken.restore(&saved).unwrap();
         assert_eq!(bits(&broken), bits(&unbroken), "{deck} as restored at step {step}");

@@ -67,7 +67,7 @@ pub fn cantilever(model: ModelBuilder, material: Material, size: [f64; 3], cells
 /// The nodes and tetrahedra of a box from the origin, in cells of one `side`, without those whose place `cut` picks.
 pub fn carved(side: f64, cells: [usize; 3], cut: impl Fn([usize; 3]) -> bool) -> (Vec<[f64; 3]>, Vec<[usize; 4]>) {
     let size = cells.map(|count| count as f64);
-    let whole = flexcone_dynamics::TetMesh::cuboid(size.into(), cells);
+    let whole = flexcone_mesh::Mesh::cuboid(size.into(), cells);
     let at = |node: usize| [0, 1, 2].map(|axis| (whole.nodes[node][axis] + size[axis] / 2.0).round() as usize);
     let cell = |tet: &[usize; 4]| [0, 1, 2].map(|axis| tet.iter().map(|&node| at(node)[axis]).min().unwrap());
     let (mut nodes, mut numbers) = (Vec::new(), BTreeMap::new());
@@ -77,7 +77,8 @@ pub fn carved(side: f64, cells: [usize; 3], cut: impl Fn([usize; 3]) -> bool) ->
             nodes.len() - 1
         })
     };
-    let tetrahedra = whole.tets.iter().filter(|tet| !cut(cell(tet))).map(|tet| tet.map(&mut number)).collect();
+    let tetrahedra =
+        whole.connectivity.as_chunks().0.iter().filter(|tet| !cut(cell(tet))).map(|tet| tet.map(&mut number)).collect();
     (nodes, tetrahedra)
 }
 

@@ -171,24 +171,19 @@ fn a_compound_turns_as_the_inertia_of_its_pieces_says() {
 
 #[test]
 fn overlapping_shapes_weigh_as_their_union_in_bodies_assemblies_and_fills() {
-    use flexcone_dynamics::{Assembly, AssemblyInstance, Fill, Material, ModelBuilder};
-    let bars = [[0.2, 0.02, 0.1], [0.02, 0.2, 0.1]].map(Shape::cuboid);
-    let cross = |name: &str| Body::compound(name, bars.clone()).material("water");
-    for (first_format, litres, tolerance) in [(false, 0.76, 1e-4), (true, 0.8, 1e-12)] {
-        let builder = ModelBuilder {
-            step: 1.0,
-            end: 1.0,
-            materials: vec![("water".into(), Material::new(1000.0))],
-            bodies: vec![cross("one"), cross("grain").fill(Fill::spares(20).scale(0.5, 2.0))],
-            assemblies: vec![("kit".into(), Assembly::new().body(cross("part")))],
-            instances: vec![AssemblyInstance::new("copy", "kit").position(X)],
-            first_format,
-            ..Default::default()
-        };
-        let model = builder.build().unwrap();
-        assert_eq!(model.bodies().len(), 22);
+    let cross = "material = 'water', shapes = [{ type = 'box', size = [0.2, 0.02, 0.1] }, { type = 'box', size = [0.02, 0.2, 0.1] }]";
+    let deck = format!(
+        "format = 1\ntime = {{ step = 1, end = 1 }}\nmaterials.water.density = 1000
+        rigid = [{{ name = 'one', {cross} }}, {{ name = 'grain', {cross}, fill = {{ spare = 20, scale = [0.5, 2] }} }}]
+        assembly.kit.rigid = [{{ name = 'part', {cross} }}]
+        instance = [{{ name = 'copy', assembly = 'kit', position = [1, 0, 0] }}]"
+    );
+    let now = flexcone_io::parse_deck("deck".as_ref(), &deck, &[]).unwrap();
+    let released = flexcone_mechanics::compile::in_first_format(&now.spec).unwrap();
+    for (model, litres, tolerance) in [(now, 0.76, 1e-4), (released, 0.8, 1e-12)] {
+        assert_eq!(model.bodies.len(), 22);
         model
-            .bodies()
+            .body_infos()
             .for_each(|body| near(body.mass.unwrap() * (0.2 / body.size.unwrap().x).powi(3), litres, tolerance));
     }
 }

@@ -1,24 +1,21 @@
 /// Why a call failed. Each message says where the fault is, and the remedy.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A deck, a model, a problem or a name is wrong.
+    #[error("{0}")]
     Input(String),
     /// A step could not be taken. One that merely misses its tolerance is reported, and is no error.
+    #[error("{0}")]
     Numerics(String),
 }
 
 impl Error {
-    pub(crate) fn from_faults(faults: Vec<flexcone_dynamics::Fault>) -> Self {
+    pub(crate) fn input(cause: impl ToString) -> Self {
+        Self::Input(cause.to_string())
+    }
+
+    pub(crate) fn from_faults(faults: Vec<flexcone_spec::Fault>) -> Self {
         Self::Input(faults.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))
     }
 }
-
-impl std::fmt::Display for Error {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (Self::Input(message) | Self::Numerics(message)) = self;
-        f.write_str(message)
-    }
-}
-
-impl std::error::Error for Error {}

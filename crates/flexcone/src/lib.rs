@@ -29,16 +29,15 @@
 
 #![warn(missing_docs)]
 
+mod builder;
 mod error;
 mod model;
 mod problem;
 mod simulation;
 
+pub use builder::*;
 pub use error::Error;
-pub use flexcone_dynamics::{Assembly, AssemblyInstance, Coupling, Drive, Joint};
-pub use flexcone_dynamics::{Body, ContactPair, Function, Load, Material, Mesh, Probe, Region, Shape, Support};
-pub use flexcone_dynamics::{Fill, Flow, Zone};
-pub use model::{Model, ModelBuilder, read_mesh, read_surface};
+pub use model::{Model, read_mesh, read_surface};
 pub use problem::{ContactProblem, Solution, Solver};
 pub use simulation::{BodyState, Contact, ContactState, Node, Simulation, StepReport};
 

@@ -1,6 +1,7 @@
 use crate::Error;
-use flexcone_dynamics::SolverOptions;
-use flexcone_formats::problems::{Fclib, Sparse};
+use flexcone_io::problems::{Fclib, Sparse};
+use flexcone_mechanics::compile::standalone_solver;
+use flexcone_spec::{self as spec, Tolerance};
 use std::path::Path;
 use std::time::Duration;
 
@@ -34,7 +35,7 @@ impl ContactProblem {
 
     /// Chooses the friction law: `"coulomb"`, the default, or its convex relaxation `"relaxed"`.
     pub fn with_law(mut self, name: &str) -> Result<Self, Error> {
-        self.0.problem.law = SolverOptions::default().for_standalone(Some(name)).map_err(Error::from_faults)?.1;
+        self.0.problem.law = standalone_solver(&spec::Solver::default(), Some(name)).map_err(Error::from_faults)?.1;
         Ok(self)
     }
 
@@ -45,7 +46,7 @@ impl ContactProblem {
 
     /// Starts from zero impulses, and returns the best iterate. Missing the tolerance is no error.
     pub fn solve(&self, solver: &Solver) -> Result<Solution, Error> {
-        let (settings, _) = solver.options.for_standalone(None).map_err(Error::from_faults)?;
+        let (settings, _) = standalone_solver(&solver.options, None).map_err(Error::from_faults)?;
         let outcome = self.0.problem.solve(&settings, solver.time_limit);
         let outcome = outcome.map_err(|error| Error::Input(error.about_a_file()))?;
         let (converged, error, iterations) = (outcome.converged, outcome.error, outcome.iterations);
@@ -62,31 +63,30 @@ impl ContactProblem {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Solver {
-    options: SolverOptions,
+    options: spec::Solver,
     time_limit: Option<Duration>,
 }
 
 impl Solver {
     /// `method` is one of [`methods`](Self::methods), such as `"auto"`.
     pub fn new(method: &str) -> Self {
-        let options =
-            SolverOptions { method: Some(method.into()), max_iterations: Some(100_000), ..Default::default() };
+        let options = spec::Solver { method: Some(method.into()), max_iterations: Some(100_000), ..Default::default() };
         Self { options, time_limit: None }
     }
 
     /// The name of every method, as `flexcone methods` lists them.
     pub fn methods() -> impl Iterator<Item = &'static str> {
-        flexcone_solver::PRESETS.iter().map(|preset| preset.name)
+        flexcone_cone::PRESETS.iter().map(|preset| preset.name)
     }
 
-    fn edit(mut self, change: impl FnOnce(&mut SolverOptions)) -> Self {
+    fn edit(mut self, change: impl FnOnce(&mut spec::Solver)) -> Self {
         change(&mut self.options);
         self
     }
 
     /// The bound on FCLIB's error, (131) of Acary et al. (2017). The default is 1e-8.
     pub fn tolerance(self, tolerance: f64) -> Self {
-        self.edit(|options| options.tolerance = Some(tolerance))
+        self.edit(|options| options.tolerance = Some(Tolerance::Fixed(tolerance)))
     }
 
     /// The default is 100,000.

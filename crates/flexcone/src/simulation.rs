@@ -1,16 +1,21 @@
 use crate::{Drive, Error, Load, Model};
-use flexcone_dynamics::{BodyView, Mat3, Mode, Report, suggestion, von_mises};
-use flexcone_formats::Checkpoint;
+use flexcone_analysis::BodyView;
+use flexcone_cone::Mode;
+use flexcone_io::Checkpoint;
+use flexcone_material::von_mises;
+use flexcone_mechanics::report::Report;
+use flexcone_spec::suggestion;
+use flexcone_support::Mat3;
 use std::sync::Arc;
 
 /// A model in motion.
 #[derive(Debug)]
-pub struct Simulation(flexcone_dynamics::Simulation);
+pub struct Simulation(flexcone_analysis::Simulation);
 
 impl Simulation {
     /// Starts at time zero. Any overlap shows in the value `penetration`, and the first step removes it.
     pub fn new(model: &Model) -> Result<Self, Error> {
-        flexcone_dynamics::Simulation::new(Arc::clone(&model.0)).map(Self).map_err(Error::Input)
+        flexcone_analysis::Simulation::new(Arc::clone(&model.0)).map(Self).map_err(Error::input)
     }
 
     /// The present state, versioned and checksummed, for [`resume`](Self::resume).
@@ -44,8 +49,8 @@ impl Simulation {
     pub fn step(&mut self) -> Result<StepReport, Error> {
         let mut warnings = if self.0.steps_taken() == 0 { self.0.first_warnings() } else { Vec::new() };
         let report = self.0.step().map_err(|failure| Error::Numerics(failure.to_string()))?;
-        warnings.extend(report.overlap_warnings().into_iter().chain(report.inversion_warnings()));
-        warnings.extend(report.lock_warning().map(String::from));
+        warnings.extend(self.0.overlap_warnings().into_iter().chain(self.0.inversion_warnings()));
+        warnings.extend(self.0.lock_warning().map(String::from));
         warnings.extend(self.0.shortfall().map(|cause| format!("the step did not converge: {cause}")));
         Ok(StepReport(report, warnings))
     }
@@ -69,12 +74,12 @@ impl Simulation {
     /// # Ok::<(), flexcone::Error>(())
     /// ```
     pub fn set_drive(&mut self, joint: &str, drive: Option<Drive>) -> Result<(), Error> {
-        self.0.set_drive(joint, drive.as_ref()).map_err(Error::from_faults)
+        self.0.set_drive(joint, drive.as_ref().map(|drive| &drive.0)).map_err(Error::from_faults)
     }
 
     /// Replaces all of the model's loads from now on. Points and regions are still those at time zero.
     pub fn set_loads(&mut self, loads: &[Load]) -> Result<(), Error> {
-        self.0.set_loads(loads).map_err(Error::from_faults)
+        self.0.set_loads(&loads.iter().map(|load| load.0.clone()).collect::<Vec<_>>()).map_err(Error::from_faults)
     }
 
     /// The present time.
@@ -84,7 +89,7 @@ impl Simulation {
 
     /// Whether the model's end time has been reached.
     pub fn is_finished(&self) -> bool {
-        self.0.steps_taken() >= self.0.model().steps()
+        self.0.steps_taken() >= self.0.model().steps
     }
 
     /// The present value of a column of `history.csv`, such as `"energy"` or a probe's `"tip.z"`.
@@ -103,7 +108,7 @@ impl Simulation {
     pub fn body(&self, name: &str) -> Result<BodyState<'_>, Error> {
         let names = self.0.bodies().map(|body| body.name());
         let unknown = || Error::Input(format!("there is no body `{name}`; {}", suggestion(name, names)));
-        self.0.model().body_index(name).map(|index| BodyState(self.0.body(index))).ok_or_else(unknown)
+        self.0.model().bodies.named(name).map(|index| BodyState(self.0.body(index))).ok_or_else(unknown)
     }
 
     /// The contacts of the last step with their mean forces, those that stayed open included.

@@ -1,0 +1,9 @@
+//! The dynamic analysis: a controller that covers each step with sub-steps, and the errors by which it judges them.
+
+mod controller;
+mod errors;
+mod tracks;
+
+pub use controller::Watch;
+pub(crate) use controller::{Controller, Covered};
+pub(crate) use tracks::Pace;

@@ -1,0 +1,148 @@
+//! What the controller remembers of each body, and the method that it chooses for it.
+
+use super::errors::Errors;
+use flexcone_mechanics::body::{ANGULAR, LINEAR, NODES, Pose};
+use flexcone_mechanics::constants::{HEAP_BODIES, HEAP_IMPACTS, IMPACT_MEMORY, PEAK_MEMORY};
+use flexcone_mechanics::integrator::{Method, Scheme};
+use flexcone_mechanics::model::Model;
+use flexcone_mechanics::step::{Account, State};
+use flexcone_support::{Vec3, dot};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub(super) struct Track {
+    pub method: Method,
+    /// Its mean acceleration in an earlier sub-step, and the time since the middle of that. Empty after an impact.
+    pub acceleration: Vec<Vec3>,
+    pub age: f64,
+    /// The largest aᵀM a of late.
+    pub peak: f64,
+    /// That of the last `Errors` of its island.
+    pub frequency: f64,
+    /// The recent impacts of its islands, each fading with time.
+    pub impacts: f64,
+}
+
+/// The controller's state. It is empty under the fixed-step method.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Pace {
+    /// The length that the errors allow for the next sub-step; `None` before the first.
+    pub(super) wanted: Option<f64>,
+    /// Grains have none.
+    pub(super) tracks: BTreeMap<usize, Track>,
+}
+
+impl Pace {
+    pub fn fits(&self, model: &Model) -> bool {
+        let unknowns = |body: usize| NODES + model.bodies[body].start.displacements.len();
+        self.tracks
+            .iter()
+            .all(|(&body, own)| body < model.bodies.len() && [0, unknowns(body)].contains(&own.acceleration.len()))
+    }
+
+    /// Tracks the bodies that are new. Where anything is elastic, one at rest may be under a static load.
+    pub(super) fn take_in(&mut self, model: &Model, state: &State) {
+        let tracked = |body: usize| {
+            model.bodies.moving(Some(body)).is_some() && !model.bodies.is_grain(body) && state.poses[body].state.present
+        };
+        self.tracks.retain(|&body, _| tracked(body));
+        let new: Vec<usize> =
+            (0..model.bodies.len()).filter(|&body| tracked(body) && !self.tracks.contains_key(&body)).collect();
+        let moving = new.iter().filter(|&&body| state.poses[body].kinetic_energy(&model.bodies[body].form) > 0.0);
+        let moving: Vec<usize> = moving.map(|&body| model.bodies.mechanisms[body]).collect();
+        let elastic = !new.is_empty() && model.is_elastic();
+        for body in new {
+            let rests = elastic && !moving.contains(&model.bodies.mechanisms[body]);
+            let method = if rests { Method::Static } else { Method::Restart };
+            self.tracks.insert(
+                body,
+                Track { method, acceleration: Vec::new(), age: 0.0, peak: 0.0, frequency: 0.0, impacts: 0.0 },
+            );
+        }
+    }
+
+    pub(super) fn scheme(&self, model: &Model) -> Scheme {
+        let method = |body: usize| match model.theta {
+            Some(_) => Method::Fixed,
+            None if model.bodies.is_grain(body) => Method::Heap,
+            None => self.tracks.get(&body).map_or(Method::Midpoint, |track| track.method),
+        };
+        let methods = (0..model.bodies.len()).map(method).collect();
+        Scheme { methods, theta: model.theta.unwrap_or(0.5), linkages: Arc::clone(&model.bodies.linkages) }
+    }
+
+    pub(super) fn of<'a>(&'a self, account: &'a Account) -> impl Iterator<Item = (usize, &'a Track)> + Clone {
+        let bodies = if account.has_grains { &[] } else { &account.bodies[..] };
+        bodies.iter().filter_map(|body| Some((*body, self.tracks.get(body)?)))
+    }
+
+    pub(super) fn impacts(&self, account: &Account) -> f64 {
+        self.of(account).map(|(_, track)| track.impacts).fold(0.0, f64::max)
+    }
+
+    /// Whether its impacts are too many to be taken one by one.
+    pub(super) fn is_heap(&self, account: &Account) -> bool {
+        let was = self.of(account).any(|(_, track)| track.method == Method::Heap);
+        account.has_grains
+            || (account.bodies.len() >= HEAP_BODIES
+                && !account.has_joints
+                && self.impacts(account) >= HEAP_IMPACTS[usize::from(was)])
+    }
+
+    pub(super) fn set_method(&mut self, bodies: &[usize], method: Method) {
+        bodies.iter().for_each(|body| self.tracks.get_mut(body).into_iter().for_each(|track| track.method = method));
+    }
+
+    /// Takes an accepted sub-step of the length `h`.
+    pub(super) fn advance(&mut self, model: &Model, account: &Account, errors: Errors, h: f64) {
+        let fading = |memory: f64| (-h / (memory * model.step)).exp();
+        let impacts = self.impacts(account) * fading(IMPACT_MEMORY) + f64::from(account.impact.is_some());
+        let (heap, mut accelerations) = (self.is_heap(account), errors.accelerations.into_iter());
+        let first_order = self.of(account).any(|(_, track)| matches!(track.method, Method::Static | Method::Heap));
+        let method = match account.impact {
+            _ if heap => Method::Heap,
+            _ if errors.is_static && account.is_elastic => Method::Static,
+            None if !first_order => Method::Midpoint,
+            _ => Method::Restart,
+        };
+        for body in &account.bodies {
+            let Some(track) = self.tracks.get_mut(body) else { continue };
+            (track.method, track.impacts, track.age) = (method, impacts, track.age + h);
+            track.frequency = errors.frequency;
+            track.peak *= fading(PEAK_MEMORY / 2.0);
+            match accelerations.next() {
+                Some(own) => {
+                    (track.acceleration, track.age, track.peak) = (own.values, h / 2.0, track.peak.max(own.square))
+                }
+                None if account.impact.is_some() || heap => track.acceleration = Vec::new(),
+                None => {}
+            }
+        }
+    }
+}
+
+/// A body's mean acceleration over a sub-step: that of its centre and its angular one in world axes, and that of w.
+pub(super) struct Acceleration {
+    pub values: Vec<Vec3>,
+    /// aᵀM a
+    pub square: f64,
+}
+
+impl Acceleration {
+    pub fn new(model: &Model, body: usize, [start, end]: [&Pose; 2], h: f64) -> Self {
+        let velocities = |pose: &Pose| [pose.state.velocity, pose.axes * pose.angular_velocity()];
+        let rigid = velocities(end).into_iter().zip(velocities(start));
+        let elastic = end.state.elastic_velocities.iter().copied().zip(start.state.elastic_velocities.iter().copied());
+        let values: Vec<Vec3> = rigid.chain(elastic).map(|(last, first)| (last - first) / h).collect();
+        Self { square: mass_norm(model, body, end, &values), values }
+    }
+}
+
+/// xᵀM x, for a list like that of an `Acceleration`.
+pub(super) fn mass_norm(model: &Model, body: usize, pose: &Pose, values: &[Vec3]) -> f64 {
+    let (angular, nodes) = (pose.axes.tr_mul(&values[ANGULAR]), &values[NODES..]);
+    let elastic =
+        model.bodies[body].form.solid.as_ref().map_or(0.0, |solid| dot(nodes, &solid.continuum.mass_times(nodes)));
+    pose.shape.mass * values[LINEAR].norm_squared() + angular.dot(&(pose.shape.inertia * angular)) + elastic
+}

@@ -1,0 +1,123 @@
+//! Reading a simulation: the history's row, and the joints.
+
+use crate::Simulation;
+use flexcone_mechanics::joint::Frame;
+use flexcone_mechanics::model::{Gate, Gauge, Reading};
+use flexcone_mechanics::step::Ledger;
+use flexcone_support::Vec3;
+
+const TOTALS: [&str; 16] = [
+    "time",
+    "kinetic",
+    "potential",
+    "elastic",
+    "energy",
+    "px",
+    "py",
+    "pz",
+    "lx",
+    "ly",
+    "lz",
+    "contacts",
+    "penetration",
+    "iterations",
+    "factorizations",
+    "error",
+];
+const LEDGER: [&str; 3] = ["work", "dissipated", "energy_error"];
+const PROBE_COLUMNS: [&str; 12] = ["x", "y", "z", "vx", "vy", "vz", "wx", "wy", "wz", "fx", "fy", "fz"];
+const REACTION_COLUMNS: [&str; 3] = ["fx", "fy", "fz"];
+const JOINT_COLUMNS: [&str; 7] = ["q", "fx", "fy", "fz", "mx", "my", "mz"];
+/// A sink has the first two.
+const GATE_COLUMNS: [&str; 3] = ["count", "mass", "blocked"];
+const STRESS_COLUMNS: [&str; 6] = ["sxx", "syy", "szz", "sxy", "syz", "sxz"];
+
+/// One joint now, in world axes.
+pub struct JointView {
+    /// On its second body.
+    pub point: Vec3,
+    pub axis: Vec3,
+    pub coordinate: f64,
+    /// How far apart its points are, in the directions that it holds.
+    pub gap: f64,
+    /// On its second body and about its point, averaged over the last step.
+    pub force: Vec3,
+    pub torque: Vec3,
+}
+
+impl Simulation {
+    pub fn joints(&self) -> impl Iterator<Item = JointView> {
+        self.model.mechanism.joints.iter().zip(&self.forces.joints).enumerate().map(|(index, (pin, reaction))| {
+            let Frame { point, axes } = pin.mounts[1].place(|body| &self.state.poses[body]).frame;
+            let (force, torque) = (reaction.fixed_rows::<3>(0).into(), reaction.fixed_rows::<3>(3).into());
+            let coordinate = self.state.strain.coordinate(&self.model.mechanism, index);
+            let held = self.state.strain.coordinates[index].component_mul(&pin.design.held());
+            JointView {
+                gap: held.fixed_rows::<3>(0).norm(),
+                point,
+                axis: axes.column(0).into(),
+                coordinate,
+                force,
+                torque,
+            }
+        })
+    }
+
+    /// A history that began without these columns goes on without them.
+    fn with_ledger<T>(&self, columns: [T; 3]) -> impl Iterator<Item = T> {
+        (!self.model.first_format).then_some(columns).into_iter().flatten()
+    }
+
+    /// The names of the values in `history_row`.
+    pub fn history_columns(&self) -> Vec<String> {
+        let of_probe = |probe: &Gauge| {
+            let columns = match &probe.reading {
+                Reading::Point(_, site) if site.element.is_some() => [&PROBE_COLUMNS[..], &STRESS_COLUMNS].concat(),
+                Reading::Point(..) => PROBE_COLUMNS.to_vec(),
+                Reading::Joint(_) => JOINT_COLUMNS.to_vec(),
+                Reading::Reaction(_) => REACTION_COLUMNS.to_vec(),
+            };
+            columns.into_iter().map(|column| format!("{}.{column}", probe.name)).collect::<Vec<_>>()
+        };
+        let of_gate = |gate: &Gate| {
+            let columns = &GATE_COLUMNS[..2 + usize::from(gate.feed.is_some())];
+            columns.iter().map(|column| format!("{}.{column}", gate.name)).collect::<Vec<_>>()
+        };
+        let (probes, gates) = (self.model.probes.iter().flat_map(of_probe), self.model.gates.iter().flat_map(of_gate));
+        TOTALS.into_iter().chain(self.with_ledger(LEDGER)).map(String::from).chain(probes).chain(gates).collect()
+    }
+
+    pub fn history_row(&self) -> Vec<f64> {
+        let ([kinetic, potential, elastic], Ledger { initial, work, dissipated }) =
+            (self.state.energies(&self.model), self.state.ledger);
+        let (mut momentum, mut angular) = (Vec3::zeros(), Vec3::zeros());
+        for (body, pose) in
+            self.model.bodies.iter().zip(&self.state.poses).filter(|(body, pose)| pose.state.present && !body.carried)
+        {
+            let (state, mass) = (&pose.state, body.form.mass());
+            momentum += state.velocity * mass;
+            angular += state.spin + state.centre.cross(&state.velocity) * mass;
+        }
+        let mut row = vec![self.time(), kinetic, potential, elastic, kinetic + potential + elastic];
+        row.extend(momentum.iter().chain(&angular));
+        row.extend([self.state.loaded_contacts() as f64, self.penetration()]);
+        row.extend([self.report.iterations as f64, self.report.factorizations as f64, self.report.error]);
+        row.extend(self.with_ledger([work, dissipated, kinetic + potential + elastic - initial - work + dissipated]));
+        for probe in &self.model.probes {
+            match &probe.reading {
+                Reading::Point(body, site) => self.body(*body).probe(site, &mut row),
+                Reading::Joint(joint) => {
+                    row.push(self.state.strain.coordinate(&self.model.mechanism, *joint));
+                    row.extend(&self.forces.joints[*joint]);
+                }
+                Reading::Reaction(support) => row.extend(&self.forces.supports[*support]),
+            }
+        }
+        for (gate, tally) in self.model.gates.iter().zip(&self.state.flows) {
+            row.extend(
+                [tally.count as f64, tally.mass].into_iter().chain(gate.feed.as_ref().map(|_| tally.blocked as f64)),
+            );
+        }
+        row
+    }
+}

@@ -1,0 +1,15 @@
+//! A model in motion: the controller of its steps, its history and its saved state.
+
+mod awake;
+mod checkpoint;
+mod dynamic;
+mod history;
+mod observe;
+mod simulation;
+mod warnings;
+
+pub use checkpoint::Misfit;
+pub use dynamic::Watch;
+pub use history::JointView;
+pub use observe::{BodyView, Cell, SolidFields};
+pub use simulation::{Failure, OutOfRange, Simulation};

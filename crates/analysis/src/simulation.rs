@@ -1,0 +1,197 @@
+//! A model in motion.
+
+use crate::Watch;
+use crate::awake::with_a_thread_awake;
+use crate::dynamic::{Controller, Covered, Pace};
+use flexcone_mechanics::body::{Instants, Pose};
+use flexcone_mechanics::compile;
+use flexcone_mechanics::joint::{Linkage, Mobility};
+use flexcone_mechanics::model::{Controls, Model};
+use flexcone_mechanics::report::{Inversion, Overlap, Phases, Report, StepError};
+use flexcone_mechanics::signal::Span;
+use flexcone_mechanics::step::{Forces, Snapshot, State, System, Workspaces};
+use flexcone_spec::{Drive, Fault, Load};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+/// With this many nodes in solids, a step has work for a second thread throughout.
+const BUSY_NODES: usize = 1000;
+
+/// Elements get this many steps to recover from inversion, or a tenth of the run if that is longer.
+const RECOVERY_STEPS: u64 = 20;
+
+/// Why a model cannot start.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum OutOfRange {
+    #[error("the position or energy of `{0}` is beyond the range of numbers; choose other units")]
+    Body(String),
+    #[error("`{0}` is beyond the range of numbers at time zero; choose other units")]
+    Column(String),
+}
+
+/// Why a step could not be taken at all.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(
+    "the step from t = {time} failed: {}{cause}",
+    inverted.iter().take(3).map(|inversion| format!("{inversion}, and ")).collect::<String>()
+)]
+pub struct Failure {
+    pub time: f64,
+    pub inverted: Vec<Inversion>,
+    pub cause: StepError,
+}
+
+#[derive(Debug)]
+pub struct Simulation {
+    pub(crate) model: Arc<Model>,
+    pub(crate) state: State,
+    pub(crate) pace: Pace,
+    pub(crate) controls: Controls,
+    pub(crate) steps_taken: u64,
+    /// The latest steps in a row that ended with inverted elements.
+    pub(crate) steps_inverted: u64,
+    /// The last step's account, and its mean forces.
+    pub(crate) report: Report,
+    pub(crate) forces: Forces,
+    pub(crate) snapshot: Option<Snapshot>,
+    pub(crate) workspaces: Workspaces,
+    pub(crate) phases: Phases,
+}
+
+impl Simulation {
+    /// Starts at time zero. Fails if a body is so fast or so far away that its energy overflows.
+    pub fn new(model: Arc<Model>) -> Result<Self, OutOfRange> {
+        let poses: Vec<Pose> = model.bodies.iter().map(|body| Pose::new(&body.form, body.start.clone())).collect();
+        if let Some((body, _)) = model.bodies.iter().zip(&poses).find(|(_, pose)| !pose.is_finite()) {
+            return Err(OutOfRange::Body(body.name.clone()));
+        }
+        let simulation = Self {
+            state: State::new(&model, poses),
+            controls: Controls::new(&model),
+            pace: Pace::default(),
+            steps_taken: 0,
+            report: Report::default(),
+            steps_inverted: 0,
+            forces: Forces::zero(&model),
+            snapshot: None,
+            workspaces: Workspaces::default(),
+            phases: Phases::default(),
+            model,
+        };
+        match simulation.first_overflow() {
+            Some(column) => Err(OutOfRange::Column(column)),
+            None => Ok(simulation),
+        }
+    }
+
+    /// Takes one step of the model. On failure the state is as it was.
+    pub fn step(&mut self) -> Result<Report, Failure> {
+        self.step_watched(&mut |_| ControlFlow::Continue(())).map(Option::unwrap_or_default)
+    }
+
+    /// The same with a `watch`. If that cancels the step, there is no report and the state is as it was.
+    pub fn step_watched(&mut self, watch: Watch) -> Result<Option<Report>, Failure> {
+        let (time, model, controls) = (self.time(), &*self.model, &self.controls);
+        let (workspaces, phases) = (&mut self.workspaces, &mut self.phases);
+        let mut system = System { model, controls, workspaces, phases, report: Report::default() };
+        let wanted = |converged| model.spec.export.wants(self.steps_taken + 1, converged);
+        let controller = Controller::new(&mut system, &self.pace, self.steps_taken, watch);
+        let cover = || controller.cover(&self.state, wanted(false));
+        let busy = self.state.poses.iter().map(|pose| pose.state.displacements.len()).sum::<usize>() >= BUSY_NODES;
+        let covered = if busy { with_a_thread_awake(cover) } else { cover() };
+        let mut report = system.report;
+        let failure = |report: &Report, cause| Failure { time, inverted: report.inverted.clone(), cause };
+        let covered = covered.map_err(|cause| failure(&report, cause))?;
+        let Some(Covered { state, pace, forces, snapshot }) = covered else { return Ok(None) };
+        let snapshot = snapshot.filter(|_| wanted(report.shortfall.is_none()));
+        report.inverted = state.inversions(&self.model);
+        let steps_inverted = self.allow_inversion(&report.inverted).map_err(|cause| failure(&report, cause))?;
+        let before = self.exchange((state, report, forces));
+        if let Some(column) = self.first_overflow() {
+            self.exchange(before);
+            return Err(Failure { time, inverted: Vec::new(), cause: StepError::Overflow { column } });
+        }
+        (self.steps_taken, self.steps_inverted, self.snapshot) = (self.steps_taken + 1, steps_inverted, snapshot);
+        self.pace = pace;
+        Ok(Some(self.report.clone()))
+    }
+
+    /// The steps in a row with inverted elements, this one included; or why they have had their time to recover.
+    fn allow_inversion(&self, inverted: &[Inversion]) -> Result<u64, StepError> {
+        if inverted.is_empty() {
+            return Ok(0);
+        }
+        let (count, steps) = (self.steps_inverted + 1, self.model.steps);
+        match count {
+            _ if self.steps_taken + 1 == steps => Err(StepError::Inverted { steps: None }),
+            _ if count > RECOVERY_STEPS.max(steps / 10) => Err(StepError::Inverted { steps: Some(count) }),
+            _ => Ok(count),
+        }
+    }
+
+    fn exchange(&mut self, (state, report, forces): (State, Report, Forces)) -> (State, Report, Forces) {
+        use std::mem::replace;
+        (replace(&mut self.state, state), replace(&mut self.report, report), replace(&mut self.forces, forces))
+    }
+
+    /// The first column of the history that is not finite.
+    fn first_overflow(&self) -> Option<String> {
+        let column = self.history_row().iter().position(|value| !value.is_finite())?;
+        Some(self.history_columns().swap_remove(column))
+    }
+
+    /// Replaces or removes the drive of a joint, from now on.
+    pub fn set_drive(&mut self, joint: &str, drive: Option<&Drive>) -> Result<(), Vec<Fault>> {
+        let time = self.time();
+        compile::set_drive(&mut self.controls, &self.model, time, &self.state.strain, joint, drive)
+    }
+
+    /// Replaces all loads, from now on.
+    pub fn set_loads(&mut self, loads: &[Load]) -> Result<(), Vec<Fault>> {
+        let time = self.time();
+        compile::set_loads(&mut self.controls, &self.model, time, loads)
+    }
+
+    /// How the joints let the model move from where it is.
+    pub fn mobility(&self) -> Result<Mobility, StepError> {
+        let span = Span { start: self.time(), end: self.time() + self.model.step, h: self.model.step, share: 1.0 };
+        let linkage = Linkage::new(
+            &self.model.mechanism,
+            &self.controls.drives,
+            Instants::at_rest(&self.state.poses),
+            &self.state.strain,
+            |_| 0.0,
+            span,
+        )?;
+        Ok(linkage.mobility()?)
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    pub fn steps_taken(&self) -> u64 {
+        self.steps_taken
+    }
+
+    pub fn time(&self) -> f64 {
+        self.steps_taken as f64 * self.model.step
+    }
+
+    /// The contact problem of the last step, if the model exports it.
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        self.snapshot.as_ref()
+    }
+
+    pub fn phases(&self) -> Phases {
+        self.phases
+    }
+
+    /// The pairs of bodies that overlap by more than rounding could explain, deepest first.
+    pub fn overlaps(&self) -> Vec<Overlap> {
+        let deep = self.state.neighbours.iter().filter(|pair| pair.proximity.depth() > pair.scale.noticeable());
+        let mut overlaps: Vec<Overlap> = deep.map(|pair| pair.overlap(&self.model)).collect();
+        overlaps.sort_by(|a, b| b.depth.total_cmp(&a.depth));
+        overlaps
+    }
+}

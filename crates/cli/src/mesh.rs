@@ -1,0 +1,57 @@
+//! `flexcone mesh`
+
+use crate::check::brief;
+use crate::{Exit, print, say};
+use flexcone_io::{MeshFile, read_mesh};
+use flexcone_mesh::NamedSet;
+use serde_json::json;
+use std::path::Path;
+
+pub fn mesh(file: &Path, as_json: bool) -> Result<(), Exit> {
+    let mesh = read_mesh(file).map_err(Exit::bad_input)?;
+    mesh.notes.iter().for_each(|note| say(&format!("note: {note}")));
+    print(if as_json { format!("{:#}", json(&mesh)) } else { summary(&mesh) + &sets(&mesh.sets) }.trim_end())
+}
+
+/// The least and the greatest coordinates of the nodes.
+fn bounds(mesh: &MeshFile) -> [[f64; 3]; 2] {
+    let extreme = |pick: fn(f64, f64) -> f64, axis: usize| mesh.nodes.iter().map(|node| node[axis]).reduce(pick);
+    [f64::min, f64::max].map(|pick| [0, 1, 2].map(|axis| extreme(pick, axis).unwrap_or_default()))
+}
+
+fn json(mesh: &MeshFile) -> serde_json::Value {
+    let [min, max] = bounds(mesh);
+    json!({
+        "nodes": mesh.nodes.len(),
+        "tetrahedra": mesh.tetrahedra.len(),
+        "order": mesh.order(),
+        "volume": mesh.volume(),
+        "bounds": { "min": min, "max": max },
+        "sets": mesh.sets.iter().map(|set| &set.name).collect::<Vec<_>>(),
+        "notes": mesh.notes,
+    })
+}
+
+fn summary(mesh: &MeshFile) -> String {
+    let [min, max] = bounds(mesh).map(|corner| corner.map(brief).join(", "));
+    let (nodes, tetrahedra, order, volume) = (mesh.nodes.len(), mesh.tetrahedra.len(), mesh.order(), mesh.volume());
+    format!(
+        "nodes       {nodes}\ntetrahedra  {tetrahedra}\norder       {order}\nvolume      {}\n\
+         bounds      [{min}] to [{max}]\n",
+        brief(volume)
+    )
+}
+
+fn sets(sets: &[NamedSet]) -> String {
+    if sets.is_empty() {
+        return "sets        none\n".into();
+    }
+    // One long name should not stretch every row.
+    let width = sets.iter().map(|set| set.name.chars().count()).fold(10, usize::max).min(60);
+    let row = |name: &str, [nodes, faces, tetrahedra]: [String; 3]| {
+        format!("{name:width$}  {nodes:>8}  {faces:>8}  {tetrahedra:>10}\n")
+    };
+    let count = |count: usize| if count == 0 { "-".into() } else { count.to_string() };
+    let rows = sets.iter().map(|set| row(&set.name, [set.nodes.len(), set.faces.len(), set.elements.len()].map(count)));
+    format!("\n{}{}", row("set", ["nodes", "faces", "tetrahedra"].map(String::from)), rows.collect::<String>())
+}

@@ -1,0 +1,175 @@
+//! `flexcone run`
+
+use crate::check::{brief, warn_of};
+use crate::progress::Progress;
+use crate::stop::Stop;
+use crate::{Exit, Input, say};
+use clap::Args;
+use flexcone_analysis::Simulation;
+use flexcone_io::{Earlier, Ending, Provenance, Results, Summary, WriteError};
+use flexcone_mechanics::report::Report;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+/// Later unconverged steps are only counted, so that a log stays readable.
+const MOST_WARNINGS: u64 = 50;
+/// The same for steps with inverted elements.
+const MOST_INVERSIONS: u64 = 5;
+/// With this many bodies, the freed lists that the heap would keep add much to the peak memory.
+const CROWD: usize = 10_000;
+/// The last resort for a run that falls short.
+pub const ACCEPT: &str = "set solver.unconverged = \"accept\" if approximate results will do";
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    input: Input,
+    /// The folder for the results [default: results/<deck name>]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Go on from the folder's last checkpoint, if it has a run. time.end may have been raised
+    #[arg(long, conflicts_with = "force")]
+    resume: bool,
+    /// Replace earlier results in the folder
+    #[arg(long)]
+    force: bool,
+    /// Tell why each sub-step was shortened
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+impl Run {
+    pub fn run(self) -> Result<(), Exit> {
+        if self.verbose {
+            crate::progress::log_retries();
+        }
+        let folder =
+            self.out.unwrap_or_else(|| Path::new("results").join(self.input.deck.file_stem().unwrap_or_default()));
+        let earlier = match (self.resume, self.force) {
+            (true, _) => Earlier::Resume,
+            (_, true) => Earlier::Replace,
+            _ => Earlier::Keep,
+        };
+        self.input.with_simulation(|simulation, provenance| {
+            run(simulation, provenance, &folder, earlier, &Stop::on_signals()?)
+        })
+    }
+}
+
+pub fn run(
+    mut simulation: Simulation,
+    provenance: Provenance,
+    folder: &Path,
+    earlier: Earlier,
+    stop: &Stop,
+) -> Result<(), Exit> {
+    let model = simulation.model();
+    let steps = model.steps;
+    warn_of(model);
+    if model.bodies.len() < CROWD {
+        retain_freed_memory();
+    }
+    let size =
+        format!("{} bodies, {} dofs, {steps} steps of {}", model.body_infos().len(), model.dofs(), brief(model.step));
+    let mut results = Results::open(folder, &mut simulation, provenance, earlier)?;
+    say(&size);
+    results.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
+    if simulation.steps_taken() > 0 {
+        say(&format!("resuming after step {}, at t = {}", simulation.steps_taken(), brief(simulation.time())));
+    }
+    let unwritten = |error: WriteError| Exit::other(format!("{error}. Then go on with --resume"));
+    let mut progress = Progress::new(simulation.steps_taken(), steps, &brief(simulation.time()));
+    let ending = loop {
+        if simulation.steps_taken() >= steps {
+            break Ending::Done;
+        } else if stop.is_asked() {
+            break Ending::Interrupted(format!("stopped on request at t = {}", brief(simulation.time())));
+        }
+        let started = Instant::now();
+        let outcome = simulation.step_watched(&mut |time| {
+            progress.show(&brief(time));
+            if stop.is_asked() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        results.summary.stepping_seconds += started.elapsed().as_secs_f64();
+        let report = match outcome {
+            Ok(Some(report)) => report,
+            Ok(None) => continue,
+            Err(failure) => break Ending::Failed(failure.to_string()),
+        };
+        results.summary.add(&simulation, &report);
+        warnings(&simulation, &report, &results.summary).iter().for_each(|line| progress.say(line));
+        results.record(&simulation).map_err(unwritten)?;
+        progress.advance(simulation.steps_taken(), &brief(simulation.time()));
+    };
+    drop(progress);
+    let summary = results.finish(&simulation, ending.clone()).map_err(unwritten)?;
+    conclude(&simulation, summary, ending, folder)
+}
+
+/// glibc gives free memory back once it has twice the largest mapped block freed so far, and the next step faults it in
+/// again. Freeing one untouched block raises that to 60 MB, for the whole process.
+fn retain_freed_memory() {
+    let mut block = Vec::<u8>::new();
+    let _ = block.try_reserve_exact(30 << 20);
+    std::hint::black_box(block);
+}
+
+fn conclude(simulation: &Simulation, summary: Summary, ending: Ending, folder: &Path) -> Result<(), Exit> {
+    let Summary { steps, unconverged_steps, stepping_seconds, largest_penetration, .. } = summary;
+    let shortfall = format!("{unconverged_steps} of {steps} steps did not converge, so the results are approximate");
+    let fails = unconverged_steps > 0 && matches!(ending, Ending::Done) && !simulation.model().accepts_unconverged;
+    if unconverged_steps > 0 && !fails {
+        say(&format!("warning: {shortfall}"));
+    }
+    if summary.inverted_steps > 0 {
+        say(&format!(
+            "warning: {} of {steps} steps had inverted elements, whose stresses mean nothing",
+            summary.inverted_steps
+        ));
+    }
+    let collection = folder.join("results.pvd");
+    let so_far = format!("The results up to then are in {}", collection.display());
+    match ending {
+        Ending::Failed(cause) => return Err(Exit::numerics(format!("{cause}. {so_far}"))),
+        Ending::Interrupted(cause) => return Err(Exit::other(format!("{cause}; go on with --resume. {so_far}"))),
+        Ending::Done if fails => {
+            return Err(Exit::numerics(format!(
+                "{shortfall}. Do as their warnings say (more solver.max_iterations, or a shorter time.step), or \
+                 {ACCEPT}. The whole run is in {}",
+                collection.display()
+            )));
+        }
+        Ending::Done => {}
+    }
+    let verdict = match summary.locked_substeps {
+        _ if unconverged_steps > 0 => String::new(),
+        0 => ", all converged".into(),
+        locked => format!(", with the contact law relaxed in {locked} sub-steps"),
+    };
+    say(&format!("done: {steps} steps in {stepping_seconds:.2} s{verdict}; deepest overlap {largest_penetration:.1e}"));
+    say(&format!("open {} in ParaView", collection.display()));
+    Ok(())
+}
+
+fn warnings(simulation: &Simulation, report: &Report, summary: &Summary) -> Vec<String> {
+    let unconverged = summary.unconverged_steps;
+    let time = brief(simulation.time());
+    let mut lines: Vec<String> = simulation.overlap_warnings().iter().map(|line| format!("warning: {line}")).collect();
+    if simulation.snapshot().is_some_and(|snapshot| snapshot.islands.is_empty())
+        && simulation.model().spec.export.steps.contains(&(simulation.steps_taken() as usize))
+    {
+        lines
+            .push(format!("note: step {} has no contacts, so there is no problem to export", simulation.steps_taken()));
+    }
+    let inversions = simulation.inversion_warnings().filter(|_| summary.inverted_steps <= MOST_INVERSIONS);
+    let lock = simulation.lock_warning().filter(|_| summary.locked_substeps == report.locked_substeps);
+    lines.extend(inversions.chain(lock.map(String::from)).map(|line| format!("warning: at t = {time}, {line}")));
+    if let Some(cause) = simulation.shortfall().filter(|_| unconverged <= MOST_WARNINGS) {
+        lines.push(format!("warning: step {} (t = {time}) did not converge: {cause}", simulation.steps_taken()));
+        lines.extend(
+            (unconverged == MOST_WARNINGS).then(|| "warning: further unconverged steps are only counted".into()),
+        );
+    }
+    lines
+}

@@ -1,0 +1,20 @@
+//! Shapes and their mass, the broad phase, proximity, and continuous collision detection.
+
+mod broad_phase;
+mod contact;
+mod mass;
+mod query;
+mod shape;
+
+pub use broad_phase::{merge, overlapping_pairs};
+pub use contact::{Anchor, Contact, Identity, Margins, Part, Proximity};
+pub use mass::bulk::MassProperties;
+pub use query::ccd::{SweptShape, crossings};
+pub use query::proximity::near;
+pub use query::round::bearing;
+pub use query::self_contact::{crossings_of_itself, near_itself};
+pub use shape::{
+    bounds::Bounds, collider::Collider, polyhedron::Polyhedron, round::Round, skin::Skin, surface::Surface,
+};
+
+use flexcone_support::{Mat3, Vec3};

@@ -1,0 +1,5 @@
+//! The mass properties of shapes.
+
+pub mod bulk;
+mod chords;
+mod union;

@@ -1,0 +1,13 @@
+//! The narrow phase, and continuous collision detection (CCD).
+
+mod buried;
+pub mod ccd;
+mod cubic;
+mod features;
+mod meshes;
+mod overlap;
+pub mod proximity;
+pub mod round;
+pub mod self_contact;
+mod separating_axis;
+mod sphere;

@@ -1,0 +1,94 @@
+//! The contacts of a surface with itself, at one instant and in motion.
+
+use crate::contact::{Sides, distinct};
+use crate::query::buried;
+use crate::query::ccd::{cross_edge, cross_face, relative_travel};
+use crate::query::features::{edge_edge, vertex_face};
+use crate::query::overlap::cores_cut;
+use crate::shape::skin::View;
+use crate::{Contact, Margins, Proximity, Skin, Surface};
+
+/// The features of some pairs of triangles that share no node, each once.
+struct Features {
+    vertices_and_faces: Vec<[usize; 2]>,
+    edges: Vec<[usize; 2]>,
+}
+
+impl Features {
+    fn of(surface: &Surface, pairs: &[[usize; 2]]) -> Self {
+        let triangles = surface.triangles();
+        let sides = |triangle: usize| {
+            let [a, b, c] = triangles[triangle];
+            [[a, b], [b, c], [c, a]].map(|[from, to]| surface.edge_between(from, to))
+        };
+        let (mut vertices_and_faces, mut edges) = (Vec::new(), Vec::new());
+        for &[a, b] in pairs {
+            for (own, face) in [(a, b), (b, a)] {
+                let apart = triangles[own].into_iter().filter(|vertex| !triangles[face].contains(vertex));
+                vertices_and_faces.extend(apart.map(|vertex| [vertex, face]));
+            }
+            let others = sides(b);
+            for own in sides(a).into_iter().flatten() {
+                let ends = surface.edges[own].ends;
+                let apart = |&other: &usize| !surface.edges[other].ends.iter().any(|end| ends.contains(end));
+                edges.extend(others.into_iter().flatten().filter(apart).map(|other| [own.min(other), own.max(other)]));
+            }
+        }
+        for list in [&mut vertices_and_faces, &mut edges] {
+            list.sort_unstable();
+            list.dedup();
+        }
+        Self { vertices_and_faces, edges }
+    }
+}
+
+/// The features of a surface that face each other within reach. `ignored` tells the nodes that take no part.
+pub fn near_itself(skin: &Skin, margins: Margins, ignored: &dyn Fn(usize) -> bool) -> Proximity {
+    let (surface, triangles) = (&skin.surface, skin.surface.triangles());
+    let Some(rest) = &surface.rest else { return Proximity::default() };
+    let pairs = rest.pairs(triangles, &[&skin.points], margins.reach, ignored);
+    if pairs.is_empty() {
+        return Proximity::default();
+    }
+    let (view, features) = (skin.view(margins.core_depth), Features::of(surface, &pairs));
+    let on_faces = features.vertices_and_faces.iter().map(|&[vertex, face]| vertex_face(&view, vertex, &view, face));
+    let on_edges = features.edges.iter().map(|&[own, other]| edge_edge(&view, own, &view, other));
+    let facing = on_faces.chain(on_edges).flatten().filter(|facing| facing.clearance > 0.0);
+    let mut contacts: Vec<Contact> = facing.map(|facing| facing.contact).collect();
+    let tangled = pairs
+        .iter()
+        .any(|&[a, b]| !rest.adjoin(&triangles[a], &triangles[b], margins.reach) && cores_cut(&[view; 2], [a, b]));
+    if tangled {
+        let foreign = |vertex: usize, face: usize| !rest.adjoin(&[vertex], &triangles[face], margins.reach);
+        contacts.extend(buried::vertices(&view, skin, margins, Some(&foreign)));
+    }
+    contacts.retain(|contact| margins.reaches(contact) && !rest.across_a_wall(&contact.anchors));
+    Proximity { contacts: distinct(contacts, margins.core_depth, Sides::Alike), tangled }
+}
+
+/// The contacts at which a surface's core enters it from outside, as every point moves on a straight line.
+pub fn crossings_of_itself([start, end]: [&Skin; 2], core_depth: f64, ignored: &dyn Fn(usize) -> bool) -> Vec<Contact> {
+    let surface = &start.surface;
+    let Some(rest) = surface.rest.as_ref().filter(|_| relative_travel([start, end], [start, end]) > core_depth / 4.0)
+    else {
+        return Vec::new();
+    };
+    let pairs = rest.pairs(surface.triangles(), &[&start.points, &end.points], 2.0 * core_depth, ignored);
+    if pairs.is_empty() {
+        return Vec::new();
+    }
+    let (view, features) = (View::between(start, end, core_depth), Features::of(surface, &pairs));
+    let real = |contact: &Contact| !rest.across_a_wall(&contact.anchors);
+    let on_faces = features.vertices_and_faces.iter().map(|&[vertex, face]| cross_face(&view, vertex, &view, face));
+    let mut found: Vec<Contact> = on_faces.flatten().filter(real).collect();
+    // As between two bodies, minor edges wait for the other contacts.
+    for creases in [true, false] {
+        let chosen =
+            features.edges.iter().filter(|pair| creases == pair.iter().all(|&edge| surface.edges[edge].crease));
+        found.extend(chosen.filter_map(|&[own, other]| cross_edge(&view, own, &view, other)).filter(real));
+        if !found.is_empty() {
+            break;
+        }
+    }
+    distinct(found, core_depth, Sides::Alike)
+}

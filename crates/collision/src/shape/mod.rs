@@ -1,0 +1,12 @@
+//! The shapes of bodies, at rest and at one instant.
+
+pub mod bounds;
+pub mod collider;
+pub mod hull;
+pub mod opposing;
+pub mod polyhedron;
+pub mod rest;
+pub mod round;
+pub mod skin;
+pub mod surface;
+pub mod triangles;

@@ -1,0 +1,214 @@
+//! The default method: sweeps, weighted ADMM and proximal Newton take turns, each for as long as it makes progress.
+//!
+//! Sweeps need no factor, and finish loosely coupled contacts. ADMM's iterations are cheap, and find which contacts are
+//! open, stick or slip. Newton's method finishes what is left. Where high friction makes both circle, ADMM with a
+//! single step joins in, whose path is another.
+
+use super::admm::Admm;
+use super::policy::Adaptation;
+use super::proximal::ProximalNewton;
+use super::sweeps::Sweeps;
+use super::weighted::Weighted;
+use super::{Iterate, Iteration};
+use crate::method::Acceleration;
+use crate::scaled::Scaled;
+use crate::{Error, RhoPolicy, Set};
+
+/// Sweeps are tried among bodies of at most this many nodes, if N has at most this many blocks in a row.
+const SWEEPABLE: (usize, usize) = (2, 200);
+/// They go on while their rate over the first of these many iterations would reach the tolerance within the second.
+const SWEEP_FORECAST: (usize, f64) = (3, 80.0);
+/// The fewest spare iterations for which sweeps give way to ADMM.
+const WORTH_A_FACTOR: usize = 5;
+/// ADMM's turn ends after this many iterations that do not halve the least error. Its error rises for a while
+/// whenever load shifts between redundant contacts, so it needs patience.
+const ADMM_PATIENCE: usize = 150;
+/// It also ends after this many iterations in which the error stays within this factor.
+const STANDSTILL: (usize, f64) = (20, 1.6);
+/// Load is shifting when the least error is under the first of these, and the latest is the second times as large.
+const SHIFTING: (f64, f64) = (1e-3, 5.0);
+/// Iterations of shifting before a turn of settling, that turn's patience, and the most such turns for each of Newton's.
+const SHIFT_WAIT: usize = 20;
+const SETTLING_PATIENCE: usize = 5;
+const SETTLINGS: u32 = 8;
+const FIRST_SIGMA: f64 = 3e-4;
+/// From this turn of Newton's on, each is followed by one of the single-step ADMM.
+const HARD_ROUND: u32 = 3;
+
+/// How the effort is shared.
+struct StoppingRule {
+    /// The most iterations of weighted ADMM between two of Newton's turns.
+    admm: usize,
+    /// Newton's patience on its first turn. It doubles on each later one.
+    newton: usize,
+}
+
+/// Among rigid bodies a factorization costs a few solves, and among solids dozens.
+const RIGID: StoppingRule = StoppingRule { admm: 60, newton: 20 };
+const ELASTIC: StoppingRule = StoppingRule { admm: 200, newton: 6 };
+
+enum Turn {
+    Sweeps(Sweeps),
+    Weighted,
+    /// ADMM from the latest iterate with its steps reset. While small steps shift load between stiff bodies, most of
+    /// the error is impulses outside their cones, which large steps remove at once without undoing the shift.
+    Settle(Weighted),
+    Newton(ProximalNewton),
+    Single(Admm),
+}
+
+pub(super) struct Auto {
+    pace: StoppingRule,
+    /// It starts from the best iterate when it is first needed, and later turns resume it.
+    weighted: Option<Weighted>,
+    turn: Turn,
+    /// The turns that Newton's method has had, and the iterations of weighted ADMM since the last.
+    round: u32,
+    since_newton: usize,
+    /// The turns of settling so far.
+    settled: u32,
+    best: (Iterate, f64),
+    /// The errors of this turn since the least was last halved, and the value that halves it again.
+    errors: Vec<f64>,
+    goal: f64,
+    latest: Iterate,
+    latest_error: f64,
+}
+
+impl Auto {
+    pub fn new(scaled: &mut Scaled, from: &Iterate) -> Self {
+        let mut blocks = scaled.problem.blocks.iter();
+        let rigid = blocks.all(|block| block.nodal_inverses().is_some() || block.size() <= SWEEPABLE.0);
+        // Joints make stiff chains, which ADMM solves at once and sweeps hardly at all.
+        let sweepable = rigid
+            && !scaled.posed.sets.contains(&Set::Bilateral)
+            && scaled.make_explicit(Some(SWEEPABLE.1 * scaled.len())).is_ok();
+        Self {
+            pace: if rigid { RIGID } else { ELASTIC },
+            weighted: None,
+            turn: if sweepable { Turn::Sweeps(Sweeps::new(scaled, from)) } else { Turn::Weighted },
+            round: 0,
+            since_newton: 0,
+            settled: 0,
+            best: (from.clone(), scaled.error(&from.r, &from.u)),
+            errors: Vec::new(),
+            goal: f64::INFINITY,
+            latest: from.clone(),
+            latest_error: f64::INFINITY,
+        }
+    }
+
+    fn turn_is_over(&self, tolerance: f64) -> bool {
+        match self.turn {
+            Turn::Sweeps(_) => {
+                let Some([earlier, .., now]) = self.errors.last_chunk::<{ SWEEP_FORECAST.0 + 1 }>() else {
+                    return false;
+                };
+                // Past the tolerance, the driver may be using another measure and want a few digits more.
+                let (rate, distance) =
+                    ((earlier / now).ln() / SWEEP_FORECAST.0 as f64, (now / tolerance).ln().max(3.0));
+                return *now == 0.0 || rate * SWEEP_FORECAST.1 < distance;
+            }
+            Turn::Newton(_) => return self.errors.len() >= self.pace.newton << self.round.min(8),
+            Turn::Settle(_) => return self.errors.len() >= SETTLING_PATIENCE,
+            Turn::Weighted if self.since_newton >= self.pace.admm => return true,
+            Turn::Weighted
+                if self.weighted.as_ref().is_some_and(Weighted::just_reviewed)
+                    && self.errors.len() >= SHIFT_WAIT
+                    && self.is_shifting_load() =>
+            {
+                return true;
+            }
+            _ => {}
+        }
+        let level =
+            |recent: &[f64]| recent.iter().all(|error| recent.iter().all(|other| *error <= STANDSTILL.1 * other));
+        self.errors.len() >= ADMM_PATIENCE
+            || self.errors.last_chunk::<{ STANDSTILL.0 }>().is_some_and(|recent| level(recent))
+    }
+
+    fn is_shifting_load(&self) -> bool {
+        self.best.1 < SHIFTING.0 && self.errors.last().is_some_and(|&error| error > SHIFTING.1 * self.best.1)
+    }
+
+    fn next_turn(&mut self, scaled: &Scaled) {
+        if let Turn::Newton(_) = self.turn {
+            (self.round, self.since_newton) = (self.round + 1, 0);
+        }
+        let may_settle = self.since_newton < self.pace.admm && self.settled < SETTLINGS * (self.round + 1);
+        self.turn = match self.turn {
+            Turn::Weighted if may_settle && self.is_shifting_load() => {
+                self.settled += 1;
+                Turn::Settle(Weighted::new(scaled, &self.latest))
+            }
+            // Newton's matrix has no place for a bound that follows another row.
+            Turn::Weighted if !scaled.posed.rolling.is_empty() => {
+                (self.weighted, self.since_newton) = (Some(Weighted::new(scaled, &self.latest)), 0);
+                Turn::Weighted
+            }
+            // The best iterate may sit in a dip that holds no solution, so Newton also starts from where ADMM got to.
+            Turn::Weighted => {
+                let from = if self.round.is_multiple_of(2) { &self.best.0 } else { &self.latest };
+                Turn::Newton(ProximalNewton::new(from.clone(), FIRST_SIGMA))
+            }
+            Turn::Newton(_) if self.round >= HARD_ROUND => {
+                let from = if self.round == HARD_ROUND { &Iterate::cold(scaled) } else { &self.latest };
+                let rho = Adaptation::new(RhoPolicy::Normalized, 0.1);
+                Turn::Single(Admm::new(scaled, from, rho, Some(Acceleration::Nesterov)))
+            }
+            Turn::Single(_) => {
+                self.weighted = Some(Weighted::new(scaled, &self.latest));
+                Turn::Weighted
+            }
+            Turn::Sweeps(_) | Turn::Settle(_) | Turn::Newton(_) => Turn::Weighted,
+        };
+        self.weighted.iter_mut().for_each(Weighted::resume);
+        self.goal = if let Turn::Settle(_) = self.turn { f64::INFINITY } else { self.best.1 / 2.0 };
+        self.errors.clear();
+    }
+}
+
+impl Iteration for Auto {
+    fn error(&self) -> Option<f64> {
+        Some(self.latest_error)
+    }
+
+    /// What sweeps leave is the smooth error that lets a stack sink, which a few solves with the factor remove.
+    fn polish(&mut self, scaled: &Scaled, iterations: usize) {
+        if matches!(self.turn, Turn::Sweeps(_)) && iterations >= WORTH_A_FACTOR {
+            self.next_turn(scaled);
+        }
+    }
+
+    fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error> {
+        if self.turn_is_over(scaled.tolerance) {
+            self.next_turn(scaled);
+        }
+        let method: &mut dyn Iteration = match &mut self.turn {
+            Turn::Sweeps(sweeps) => sweeps,
+            Turn::Weighted => {
+                self.since_newton += 1;
+                self.weighted.get_or_insert_with(|| Weighted::new(scaled, &self.best.0))
+            }
+            Turn::Settle(settling) => settling,
+            Turn::Newton(newton) => newton,
+            Turn::Single(admm) => admm,
+        };
+        let latest = method.advance(scaled)?;
+        let error = method.error().unwrap_or_else(|| scaled.error(&latest.r, &latest.u));
+        (self.latest, self.latest_error) = (latest, error);
+        if error < self.best.1 {
+            self.best = (self.latest.clone(), error);
+        }
+        if let Turn::Sweeps(_) = self.turn {
+            self.errors.push(self.best.1);
+        } else {
+            if error < self.goal {
+                self.goal = error / 2.0;
+                self.errors.clear();
+            }
+            self.errors.push(error);
+        }
+        Ok(self.latest.clone())
+    }
+}

@@ -1,0 +1,175 @@
+//! Some faces of a mesh, and the nodal forces of loads that are spread over them.
+
+use crate::{Mat3, Vec3};
+use flexcone_mesh::{Basis, EDGES, Face, quadrature};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug)]
+pub struct Patch {
+    faces: Vec<Face>,
+    /// The shape functions at each point of integration, and its area in the unit triangle.
+    rule: Vec<(Vec<Basis<3>>, f64)>,
+}
+
+/// A point of integration on a face.
+struct Sample<'a> {
+    face: &'a Face,
+    basis: &'a [Basis<3>],
+    position: Vec3,
+    /// Their cross product is the outward normal times the area that the point stands for.
+    tangents: [Vec3; 2],
+    weight: f64,
+}
+
+impl Sample<'_> {
+    fn area(&self) -> Vec3 {
+        self.tangents[0].cross(&self.tangents[1]) * self.weight
+    }
+
+    fn shapes(&self) -> impl Iterator<Item = (usize, &Basis<3>)> {
+        self.face.nodes().zip(self.basis)
+    }
+}
+
+impl Patch {
+    pub fn new(faces: Vec<Face>) -> Self {
+        let quadratic = faces.iter().any(|face| face.midsides.is_some());
+        let rule = quadrature::for_faces().into_iter().map(|(at, weight)| (Basis::all(at, quadratic), weight / 2.0));
+        Self { faces, rule: rule.collect() }
+    }
+
+    pub fn faces(&self) -> &[Face] {
+        &self.faces
+    }
+
+    fn samples_of<'a>(&'a self, face: &'a Face, points: &'a [Vec3]) -> impl Iterator<Item = Sample<'a>> {
+        let origin = points[face.corners[0]];
+        self.rule.iter().map(move |(basis, weight)| {
+            let sum = |factor: &dyn Fn(&Basis<3>) -> f64| -> Vec3 {
+                face.nodes().zip(basis).map(|(node, shape)| (points[node] - origin) * factor(shape)).sum()
+            };
+            let tangents = [0, 1].map(|axis| sum(&|shape| shape.slope(axis)));
+            Sample { face, basis, position: origin + sum(&|shape| shape.value), tangents, weight: *weight }
+        })
+    }
+
+    fn samples<'a>(&'a self, points: &'a [Vec3]) -> impl Iterator<Item = Sample<'a>> {
+        self.faces.iter().flat_map(move |face| self.samples_of(face, points))
+    }
+
+    pub fn area(&self, points: &[Vec3]) -> f64 {
+        self.samples(points).map(|sample| sample.area().norm()).sum()
+    }
+
+    /// Each node's share of a force that is spread evenly by area.
+    pub fn shares(&self, points: &[Vec3]) -> Vec<(usize, f64)> {
+        let (area, mut shares) = (self.area(points), BTreeMap::new());
+        for sample in self.samples(points) {
+            for (node, shape) in sample.shapes() {
+                *shares.entry(node).or_default() += shape.value * sample.area().norm() / area;
+            }
+        }
+        shares.into_iter().collect()
+    }
+
+    /// The same shares, each times the place of its area: ∫ N x dA over the whole area.
+    pub fn moments(&self, points: &[Vec3]) -> Vec<Vec3> {
+        let (area, mut moments) = (self.area(points), BTreeMap::<_, Vec3>::new());
+        for sample in self.samples(points) {
+            let place: Vec3 = sample.shapes().map(|(node, shape)| points[node] * shape.value).sum();
+            for (node, shape) in sample.shapes() {
+                *moments.entry(node).or_default() += place * (shape.value * sample.area().norm() / area);
+            }
+        }
+        moments.into_values().collect()
+    }
+
+    /// Adds the forces of a pressure, which pushes against the outward normal.
+    pub fn add_pressure(&self, points: &[Vec3], pressure: f64, forces: &mut [Vec3]) {
+        for sample in self.samples(points) {
+            let force = sample.area() * -pressure;
+            sample.shapes().for_each(|(node, shape)| forces[node] += force * shape.value);
+        }
+    }
+
+    /// Hands `add` the derivative of a pressure's force on one node by the position of another, negated, piece by piece.
+    pub fn pressure_stiffness(&self, points: &[Vec3], pressure: f64, mut add: impl FnMut(usize, usize, Mat3)) {
+        for sample in self.samples(points) {
+            let [first, second] = sample.tangents.map(|tangent| tangent * (pressure * sample.weight));
+            for (column, moved) in sample.shapes() {
+                let swing = (first * moved.slope(1) - second * moved.slope(0)).cross_matrix();
+                sample.shapes().for_each(|(row, shape)| add(row, column, swing * shape.value));
+            }
+        }
+    }
+
+    /// For some of the faces, each node's term in the map from displacements to the turn that fits them best.
+    /// Its transpose spreads a torque as forces that grow with the distance from the faces' centre.
+    fn turning(&self, faces: &[Face], points: &[Vec3]) -> BTreeMap<usize, Mat3> {
+        let samples =
+            || faces.iter().flat_map(|face| self.samples_of(face, points)).map(|sample| (sample.area().norm(), sample));
+        let area: f64 = samples().map(|(area, _)| area).sum();
+        let centre = samples().map(|(own, sample)| sample.position * (own / area)).sum::<Vec3>();
+        let (mut inertia, mut terms) = (Mat3::zeros(), BTreeMap::new());
+        for (area, sample) in samples() {
+            let arm = (sample.position - centre).cross_matrix();
+            inertia -= arm * arm * area;
+            sample.shapes().for_each(|(node, shape)| *terms.entry(node).or_default() += arm * (area * shape.value));
+        }
+        let inverse = inertia.try_inverse().unwrap_or_default();
+        terms.into_iter().map(|(node, term): (usize, Mat3)| (node, inverse * term)).collect()
+    }
+
+    /// Adds forces that sum to a pure torque.
+    pub fn add_torque(&self, points: &[Vec3], torque: &Vec3, forces: &mut [Vec3]) {
+        self.turning(&self.faces, points).into_iter().for_each(|(node, term)| forces[node] += term.tr_mul(torque));
+    }
+
+    /// As `pressure_stiffness`, for the shift of those forces that keeps the torque as the patch turns. Each face
+    /// answers for its own turn, which is right for the patch as a whole and joins only neighbours.
+    pub fn torque_stiffness(&self, points: &[Vec3], torque: &Vec3, mut add: impl FnMut(usize, usize, Mat3)) {
+        let swing = |(node, term): (usize, Mat3)| term.tr_mul(torque).cross_matrix() * points[node].cross_matrix();
+        let swing = self.turning(&self.faces, points).into_iter().map(swing).sum::<Mat3>() / self.area(points);
+        for face in &self.faces {
+            let area: f64 = self.samples_of(face, points).map(|sample| sample.area().norm()).sum();
+            let terms = self.turning(&[*face], points);
+            for (&row, left) in &terms {
+                terms.iter().for_each(|(&column, right)| add(row, column, left.tr_mul(&swing) * right * area));
+            }
+        }
+    }
+
+    /// The pressure at each node, given the normal force on each: that force over the area that faces it.
+    ///
+    /// A uniform pressure loads only the midsides of a quadratic face. So their forces are first shared between the
+    /// ends of their edges, and the pressure is taken as linear on each face.
+    pub fn pressures(&self, points: &[Vec3], forces: &[Vec3]) -> Vec<f64> {
+        let edges_of = |face: &Face| {
+            let corners = face.corners;
+            face.midsides.into_iter().flatten().zip(EDGES).map(move |(node, ends)| (node, ends.map(|end| corners[end])))
+        };
+        let edges: BTreeMap<usize, [usize; 2]> = self.faces.iter().flat_map(edges_of).collect();
+        let (mut gathered, mut areas) = (forces.to_vec(), vec![0.0; forces.len()]);
+        for (&node, ends) in &edges {
+            ends.iter().for_each(|&end| gathered[end] += forces[node] / 2.0);
+        }
+        for face in self.faces.iter().filter(|face| face.corners.iter().any(|&node| gathered[node] != Vec3::zeros())) {
+            let area: Vec3 = self.samples_of(face, points).map(|sample| sample.area()).sum();
+            for corner in face.corners {
+                areas[corner] +=
+                    gathered[corner].try_normalize(0.0).map_or(0.0, |push| -push.dot(&area)).max(0.0) / 3.0;
+            }
+        }
+        let mut pressures: Vec<f64> = gathered
+            .iter()
+            .zip(&areas)
+            .map(|(force, &area)| if area > 0.0 { force.norm() / area } else { 0.0 })
+            .collect();
+        for (node, [a, b]) in edges {
+            if forces[node] != Vec3::zeros() || pressures[a].min(pressures[b]) > 0.0 {
+                pressures[node] = (pressures[a] + pressures[b]) / 2.0;
+            }
+        }
+        pressures
+    }
+}

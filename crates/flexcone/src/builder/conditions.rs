@@ -1,0 +1,122 @@
+//! Contact pairs, loads, supports and probes.
+
+use super::function::vector;
+use super::{Function, Region};
+use flexcone_spec::{self as spec, Action, Sides, Subject};
+
+/// Contact settings for two bodies or two materials. A pair of bodies wins over a pair of materials.
+#[derive(Clone, Debug)]
+pub struct ContactPair(pub(super) spec::ContactPair);
+
+impl ContactPair {
+    fn new(sides: Sides) -> Self {
+        Self(spec::ContactPair { sides, values: Default::default() })
+    }
+
+    /// Two bodies, or one solid twice for its contact with itself. The name of a repeated body stands for all its copies.
+    pub fn bodies(first: &str, second: &str) -> Self {
+        Self::new(Sides::Bodies([first.into(), second.into()]))
+    }
+
+    /// Any two bodies of these materials.
+    pub fn materials(first: &str, second: &str) -> Self {
+        Self::new(Sides::Materials([first.into(), second.into()]))
+    }
+
+    /// The overlap for each unit of force at a point of contact, and its `damping`, which is a time.
+    pub fn compliance(mut self, compliance: f64, damping: f64) -> Self {
+        self.0.values.compliance = Some(compliance);
+        self.damping(damping)
+    }
+
+    setters! { this:
+        /// Their coefficient of friction.
+        friction(friction: f64) => this.0.values.friction = Some(friction);
+        /// Their coefficient of restitution.
+        restitution(restitution: f64) => this.0.values.restitution = Some(restitution);
+        /// The largest torque against their rolling, over the normal force. It is a length.
+        rolling_resistance(length: f64) => this.0.values.rolling_resistance = Some(length);
+        /// The force with which they hold on to each other while they touch.
+        cohesion(force: f64) => this.0.values.cohesion = Some(force);
+        /// Their damping, which is a time, where their compliance is that of the model or of another pair.
+        damping(damping: f64) => this.0.values.damping = Some(damping);
+    }
+}
+
+/// A force, a torque or a pressure on a body. Each number may be a [`Function`] of time.
+#[derive(Clone, Debug)]
+pub struct Load(pub(crate) spec::Load);
+
+impl Load {
+    fn new(body: &str, action: Action) -> Self {
+        Self(spec::Load { body: body.into(), action, at: None, region: None })
+    }
+
+    /// A force in world axes, through the centre of mass. On a solid it is spread by mass, like gravity.
+    pub fn force(body: &str, force: [impl Into<Function>; 3]) -> Self {
+        Self::new(body, Action::Force(vector(force)))
+    }
+
+    /// A torque in world axes. On a solid it is spread so as to turn the body as a whole.
+    pub fn torque(body: &str, torque: [impl Into<Function>; 3]) -> Self {
+        Self::new(body, Action::Torque(vector(torque)))
+    }
+
+    /// A pressure that pushes on the faces of a solid's region, and follows them as they turn and stretch.
+    pub fn pressure(body: &str, region: Region, pressure: impl Into<Function>) -> Self {
+        Self::new(body, Action::Pressure(pressure.into().0)).region(region)
+    }
+
+    setters! { this:
+        /// Applies a force at the material point that starts here.
+        at(point: [f64; 3]) => this.0.at = Some(point);
+        /// Spreads a force or a torque over the faces of a solid's region, by area. A region with no faces shares a force
+        /// equally among its nodes.
+        region(region: Region) => this.0.region = Some(region.0);
+    }
+}
+
+/// Holds the nodes of a solid's region in place, or moves them.
+#[derive(Clone, Debug)]
+pub struct Support(pub(super) spec::Support);
+
+impl Support {
+    /// Holds the region still along all three axes.
+    pub fn new(name: &str, body: &str, region: Region) -> Self {
+        let (name, body) = (name.into(), body.into());
+        Self(spec::Support { name, body, region: region.0, axes: None, displacement: Default::default() })
+    }
+
+    setters! { this:
+        /// Holds only some of the world's axes, such as `"z"` or `"xy"`.
+        axes(axes: &str) => this.0.axes = Some(axes.into());
+        /// Moves the region from where it starts, in world axes. Each number may be a [`Function`] of time.
+        displacement(displacement: [impl Into<Function>; 3]) => this.0.displacement = vector(displacement);
+    }
+}
+
+/// A request for columns in the history.
+#[derive(Clone, Debug)]
+pub struct Probe(pub(super) spec::Probe);
+
+impl Probe {
+    /// Follows a body's centre of mass, or a fixed body's origin.
+    pub fn body(name: &str, body: &str) -> Self {
+        Self(spec::Probe { name: name.into(), subject: Subject::Body(body.into()), at: None })
+    }
+
+    /// Records the force of a support on its body.
+    pub fn support(name: &str, support: &str) -> Self {
+        Self(spec::Probe { name: name.into(), subject: Subject::Support(support.into()), at: None })
+    }
+
+    /// Records a joint's coordinate, and its force and torque on its second body.
+    pub fn joint(name: &str, joint: &str) -> Self {
+        Self(spec::Probe { name: name.into(), subject: Subject::Joint(joint.into()), at: None })
+    }
+
+    setters! { this:
+        /// Follows the material point of the body that starts here. On a solid, this adds the stress.
+        at(point: [f64; 3]) => this.0.at = Some(point);
+    }
+}

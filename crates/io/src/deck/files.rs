@@ -1,0 +1,112 @@
+//! Reads the files that a spec names into it. Their order counts in the fingerprint of a stored run, and must stay.
+
+use super::columns::read_points;
+use crate::{read_mesh, read_surface, read_urdf};
+use flexcone_spec::{
+    Action, Checker, Command, Drive, Function, InstanceOf, MeshSource, Parts, Points, Shape, ShapeType, Spec, Table,
+};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(super) struct Files<'a> {
+    /// The deck's, which their paths start from.
+    pub folder: &'a Path,
+    /// Each with the keys that lead to its name.
+    pub named: Vec<(Vec<String>, PathBuf)>,
+}
+
+impl Files<'_> {
+    pub fn load(&mut self, check: &mut Checker, spec: &mut Spec) -> Option<()> {
+        self.parts(check, &mut spec.parts);
+        check.each("drive", &mut spec.drive, |check, named| self.drive(check, &mut named.drive));
+        for (name, assembly) in &mut spec.assembly.0 {
+            self.parts(&mut check.under("assembly").under(name), &mut assembly.parts);
+        }
+        check.each("support", &mut spec.support, |check, support| {
+            self.vector(check, "displacement", &mut support.displacement)
+        });
+        check.each("load", &mut spec.load, |check, load| match &mut load.action {
+            Action::Force(force) => self.vector(check, "force", force),
+            Action::Torque(torque) => self.vector(check, "torque", torque),
+            Action::Pressure(pressure) => self.function(&mut check.under("pressure"), pressure),
+        });
+        // A robot brings an assembly of its own.
+        check.each("instance", &mut spec.instance, |check, instance| {
+            let InstanceOf::Robot(robot) = &mut instance.of else { return };
+            robot.urdf = self.path(check, "urdf", &robot.urdf);
+            robot
+                .packages
+                .0
+                .iter_mut()
+                .for_each(|(name, folder)| *folder = self.path(&check.under("packages"), name, folder));
+            let (assembly, notes) =
+                read_urdf(robot).map_err(|error| check.fault("urdf", error.to_string())).unwrap_or_default();
+            let label = format!("{} in {}", instance.name, robot.urdf.display());
+            spec.assembly.0.push((label.clone(), assembly));
+            spec.notes.extend(notes);
+            instance.of = InstanceOf::Assembly { assembly: label };
+        });
+        check.clean().then_some(())
+    }
+
+    fn path(&mut self, check: &Checker, key: &str, file: &Path) -> PathBuf {
+        self.named.push((check.keys_to(key), self.folder.join(file)));
+        self.folder.join(file)
+    }
+
+    fn read<T, E: ToString>(
+        &mut self,
+        check: &mut Checker,
+        file: &Path,
+        read: impl FnOnce(&Path) -> Result<T, E>,
+    ) -> Option<T> {
+        read(&self.path(check, "file", file)).map_err(|error| check.fault("file", error.to_string())).ok()
+    }
+
+    fn parts(&mut self, check: &mut Checker, parts: &mut Parts) {
+        check.each("rigid", &mut parts.rigid, |check, body| {
+            body.shape.iter_mut().for_each(|shape| self.shape(&mut check.under("shape"), shape));
+            check.each("shapes", body.shapes.iter_mut().flatten(), |check, shape| self.shape(check, shape));
+        });
+        check.each("solid", &mut parts.solid, |check, solid| {
+            if let MeshSource::File { file, data } = &mut solid.mesh.source {
+                *data = self.read(&mut check.under("mesh"), file, |path| {
+                    read_mesh(path).map(|mesh| Arc::new(mesh.into_data(path)))
+                });
+            }
+        });
+        check.each("joint", &mut parts.joint, |check, joint| {
+            joint.drive.iter_mut().for_each(|drive| self.drive(&mut check.under("drive"), drive));
+            joint.displacement.iter_mut().for_each(|functions| self.vector(check, "displacement", functions));
+            joint.rotation.iter_mut().for_each(|functions| self.vector(check, "rotation", functions));
+        });
+    }
+
+    fn shape(&mut self, check: &mut Checker, shape: &mut Shape) {
+        if let ShapeType::Mesh { file, scale, surface } = &mut shape.kind {
+            *surface =
+                Arc::new(self.read(check, file, read_surface).unwrap_or_default().scaled([scale.unwrap_or(1.0); 3]));
+        }
+    }
+
+    fn drive(&mut self, check: &mut Checker, drive: &mut Drive) {
+        match &mut drive.command {
+            Command::Position(function) => self.function(&mut check.under("position"), function),
+            Command::Velocity(function) => self.function(&mut check.under("velocity"), function),
+            Command::Force(function) => self.function(&mut check.under("force"), function),
+        }
+    }
+
+    fn vector(&mut self, check: &mut Checker, key: &str, functions: &mut [Function; 3]) {
+        check.each(key, functions, |check, function| self.function(check, function));
+    }
+
+    fn function(&mut self, check: &mut Checker, function: &mut Function) {
+        if let Function::Table(Table { points, .. }) = function
+            && let Points::File { file, column } = points
+        {
+            let table = self.read(check, file, |path| read_points(path, column.as_ref()));
+            *points = Points::Listed { table: table.unwrap_or_default().into() };
+        }
+    }
+}

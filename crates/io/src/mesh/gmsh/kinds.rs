@@ -1,0 +1,50 @@
+//! Gmsh's element types.
+
+use crate::mesh::draft::{Shape, unsupported};
+use flexcone_mesh::CELLS;
+
+#[derive(Clone, Copy)]
+pub struct Kind {
+    pub shape: Shape,
+    pub nodes: usize,
+    /// For each node of a solid cell, its place in the file's list.
+    pub order: Option<&'static [usize]>,
+}
+
+/// Types with their counts of nodes. Cubic and higher cells are listed so that a refusal names the solid ones, which
+/// come after them.
+const CURVES: &[(i64, usize)] =
+    &[(1, 2), (8, 3), (26, 4), (27, 5), (28, 6), (62, 7), (63, 8), (64, 9), (65, 10), (66, 11)];
+const TRIANGLES: &[(i64, usize)] =
+    &[(2, 3), (9, 6), (20, 9), (21, 10), (22, 12), (23, 15), (24, 15), (25, 21), (42, 28), (43, 36), (44, 45)];
+const QUADRANGLES: &[(i64, usize)] = &[(3, 4), (10, 9), (16, 8), (36, 16), (37, 25), (38, 36), (39, 12), (40, 16)];
+
+pub fn kind(code: i64) -> Result<Kind, String> {
+    if let Some(cell) = CELLS.iter().find(|cell| cell.gmsh == code) {
+        return Ok(Kind {
+            shape: Shape::Tetrahedron,
+            nodes: cell.nodes,
+            order: Some(cell.gmsh_order).filter(|order| !order.is_sorted()),
+        });
+    }
+    let families = [
+        (Shape::Triangle, TRIANGLES),
+        (Shape::Curve, CURVES),
+        (Shape::Point, &[(15, 1)]),
+        (Shape::Polygon, QUADRANGLES),
+    ];
+    for (shape, types) in families {
+        if let Some(&(_, nodes)) = types.iter().find(|(known, _)| *known == code) {
+            return Ok(Kind { shape, nodes, order: None });
+        }
+    }
+    let cells = match code {
+        5 | 12 | 17 | 92..=105 => "hexahedra",
+        6 | 13 | 18 | 90 | 91 | 106..=117 => "prisms",
+        7 | 14 | 19 | 118..=131 => "pyramids",
+        29 | 137 => "cubic tetrahedra",
+        30..=33 | 71..=75 | 79..=83 => "tetrahedra of order 4 or more",
+        _ => "elements of an unknown kind",
+    };
+    Err(unsupported(format!("{cells} (Gmsh type {code})")))
+}

@@ -1,0 +1,143 @@
+//! VTK's unstructured grids, legacy and XML.
+//!
+//! vtkio does not read raw appended data, and it allocates whatever a header asks for.
+
+mod legacy;
+mod packed;
+mod scalar;
+mod xml;
+
+pub use legacy::{is_legacy, read_legacy};
+pub use xml::{read_arrays, read_xml};
+
+use super::allowance::Allowance;
+use super::draft::{DIMENSIONS, Draft, Member, Numbered, SURFACE_ONLY, Shape, undefined_node, unsupported};
+use super::scan::DAMAGED;
+use crate::mesh::draft::Gather;
+use std::collections::HashSet;
+
+/// An array with more distinct values than this holds data or identifiers, not regions.
+const MOST_SETS_IN_ARRAY: usize = 256;
+
+/// The common types of cell with their counts of points, which show up a type that is wrong.
+const SIZES: [(f64, usize); 6] = [(1.0, 1), (3.0, 2), (5.0, 3), (10.0, 4), (22.0, 6), (24.0, 10)];
+
+/// One piece of a grid. Every array is held as reals, which are exact for any index.
+#[derive(Default)]
+struct Piece {
+    points: Vec<f64>,
+    connectivity: Vec<f64>,
+    /// Where each cell's nodes end in `connectivity`.
+    ends: Vec<f64>,
+    types: Vec<f64>,
+    /// Integer arrays of one component, by name.
+    cell_arrays: Vec<(String, Vec<f64>)>,
+    point_arrays: Vec<(String, Vec<f64>)>,
+}
+
+fn index(value: f64) -> Option<usize> {
+    Some(value as usize).filter(|&index| index as f64 == value)
+}
+
+/// The refusal of a data set that is not an unstructured grid.
+fn other_data_set(name: &str) -> String {
+    if name.eq_ignore_ascii_case("PolyData") {
+        return SURFACE_ONLY.into();
+    }
+    format!("the data set is `{name}`, not an unstructured grid; in ParaView, apply Tetrahedralize and save a .vtu")
+}
+
+fn shape(code: f64) -> Result<Shape, String> {
+    let cells = match index(code) {
+        Some(0..=2) => return Ok(Shape::Point),
+        Some(3 | 4 | 21 | 35 | 68 | 75) => return Ok(Shape::Curve),
+        Some(5 | 22 | 34 | 69 | 76) => return Ok(Shape::Triangle),
+        Some(6..=9 | 23 | 28 | 30 | 36 | 70 | 77) => return Ok(Shape::Polygon),
+        // Lagrange tetrahedra of the same orders have the same nodes.
+        Some(code) if code == 71 || flexcone_mesh::CELLS.iter().any(|cell| usize::from(cell.vtk) == code) => {
+            return Ok(Shape::Tetrahedron);
+        }
+        Some(11 | 12 | 25 | 29 | 33 | 72 | 79) => "hexahedra",
+        Some(13 | 26 | 31 | 32 | 73 | 80) => "wedges",
+        Some(14 | 27 | 37 | 74 | 81) => "pyramids",
+        Some(15 | 16 | 41 | 42) => "polyhedra",
+        Some(78) => "Bézier tetrahedra",
+        _ => "cells of an unknown kind",
+    };
+    Err(unsupported(format!("{cells} (VTK type {code})")))
+}
+
+impl Piece {
+    /// Adds the piece to `draft`, numbering its cells from `first_label`.
+    fn add_to(&self, draft: &mut Draft, first_label: usize, allowance: &mut Allowance) -> Result<(), String> {
+        let (first_node, (points, _)) = (draft.mesh.nodes.len(), self.points.as_chunks());
+        for &point in points {
+            draft.add_node(point)?;
+        }
+        if self.ends.len() != self.types.len() {
+            return Err(format!("there are {} cells but {} cell types; {DAMAGED}", self.ends.len(), self.types.len()));
+        }
+        let mut cell_sets = regions(&self.cell_arrays, self.types.len(), draft)?;
+        let (mut start, mut nodes) = (0, Vec::new());
+        for (cell, (&end, &code)) in self.ends.iter().zip(&self.types).enumerate() {
+            let label = first_label + cell;
+            let shape = shape(code).map_err(|cause| format!("at cell {label}: {cause}"))?;
+            let listed = index(end).and_then(|end| self.connectivity.get(std::mem::replace(&mut start, end)..end));
+            let listed =
+                listed.filter(|listed| SIZES.iter().all(|&(sized, size)| code != sized || listed.len() == size));
+            nodes.clear();
+            for &node in listed.ok_or_else(|| format!("cell {label} has the wrong number of points; {DAMAGED}"))? {
+                let point = index(node).filter(|&point| point < points.len());
+                nodes.push(first_node + point.ok_or_else(|| undefined_node(label, node))?);
+            }
+            let member = draft.add_cell(shape, label, &nodes)?;
+            allowance.spend::<usize>(nodes.len() * cell_sets.len())?;
+            cell_sets.iter_mut().for_each(|array| array.add(cell, shape.dimension(), member));
+        }
+        let mut point_sets = regions(&self.point_arrays, points.len(), draft)?;
+        for array in &mut point_sets {
+            (0..points.len()).for_each(|point| array.add(point, 0, Member::Nodes(&[first_node + point])));
+        }
+        for Regions { name, sets, .. } in cell_sets.into_iter().chain(point_sets) {
+            for (&(dimension, number), set) in &sets.0 {
+                allowance.spend::<u8>(size_of_val(set) + name.len())?;
+                let kind = if dimension == 3 { String::new() } else { format!("{}_", DIMENSIONS[dimension]) };
+                draft.set(&format!("{name}_{kind}{number}")).absorb(set);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The sets that the values of one array make.
+struct Regions<'a> {
+    name: &'a str,
+    values: &'a [f64],
+    sets: Numbered,
+}
+
+impl Regions<'_> {
+    fn add(&mut self, item: usize, dimension: usize, member: Member) {
+        self.sets.set(dimension, self.values[item] as i64).add(member);
+    }
+}
+
+fn regions<'a>(arrays: &'a [(String, Vec<f64>)], items: usize, draft: &mut Draft) -> Result<Vec<Regions<'a>>, String> {
+    let mut regions = Vec::new();
+    // VTK's own arrays, such as `vtkOriginalCellIds`, are bookkeeping.
+    for (name, values) in arrays.iter().filter(|(name, _)| !name.starts_with("vtk")) {
+        if values.len() != items {
+            return Err(format!("the array `{name}` has {} values in place of {items}; {DAMAGED}", values.len()));
+        }
+        let mut distinct = HashSet::new();
+        let too_many = |run: &[f64]| distinct.insert(run[0] as i64) && distinct.len() > MOST_SETS_IN_ARRAY;
+        if values.chunk_by(|a, b| a == b).any(too_many) {
+            let note =
+                format!("the array `{name}` has over {MOST_SETS_IN_ARRAY} different values, so it makes no sets");
+            draft.mesh.notes.push(note);
+        } else {
+            regions.push(Regions { name, values, sets: Numbered::default() });
+        }
+    }
+    Ok(regions)
+}

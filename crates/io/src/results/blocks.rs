@@ -1,0 +1,162 @@
+//! What a frame holds: one grid for each kind of thing in the model.
+
+use super::grid::{Grid, Item, TRIANGLE};
+use super::outlines::{Scene, planes, tessellate};
+use flexcone_analysis::{BodyView, Cell, JointView, Simulation};
+use flexcone_collision::Collider;
+use flexcone_cone::Mode;
+use flexcone_material::von_mises;
+use flexcone_spec::{Field, Output, Spheres};
+use flexcone_support::Vec3;
+use std::iter::repeat_n;
+
+/// Up to this many spheres are drawn as triangles by default, which ParaView shows with no filter.
+const FEW_SPHERES: usize = 100;
+
+type Gather = fn(&Blocks, &Simulation) -> Grid;
+const ALL: [(&str, Gather); 5] =
+    [("solids", solids), ("rigid", rigid), ("spheres", spheres), ("contacts", contacts), ("joints", joints)];
+
+/// The blocks that a model's frames have.
+pub(super) struct Blocks {
+    needed: Vec<(&'static str, Gather)>,
+    scene: Scene,
+    spheres: Spheres,
+}
+
+impl Blocks {
+    /// Takes the simulation at time zero.
+    pub fn new(simulation: &Simulation) -> Self {
+        let (model, output) = (simulation.model(), &simulation.model().spec.output);
+        let pieces = || simulation.bodies().flat_map(|body| pieces(&body));
+        let count = pieces().filter(|piece| is_sphere(piece)).count();
+        let spheres = output.spheres.unwrap_or(if count > FEW_SPHERES { Spheres::Points } else { Spheres::Triangles });
+        let as_points = if spheres == Spheres::Points { count } else { 0 };
+        let needs = [
+            simulation.bodies().any(|body| body.outline().is_none()),
+            pieces().count() > as_points,
+            as_points > 0,
+            output.has(Field::Contacts),
+            output.has(Field::Joints) && model.joint_names().len() > 0,
+        ];
+        let needed = ALL.into_iter().zip(needs).filter_map(|(block, needed)| needed.then_some(block)).collect();
+        Self { needed, scene: Scene::around(simulation), spheres }
+    }
+
+    pub fn is_name(name: &str) -> bool {
+        ALL.iter().any(|(known, _)| *known == name)
+    }
+
+    /// Copies the present state into grids, each with the name of its block.
+    pub fn gather(&self, simulation: &Simulation) -> Vec<(&'static str, Grid)> {
+        self.needed.iter().map(|&(name, gather)| (name, gather(self, simulation))).collect()
+    }
+}
+
+fn pieces<'a>(body: &BodyView<'a>) -> &'a [Collider] {
+    body.outline().map_or(&[], Collider::pieces)
+}
+
+fn is_sphere(piece: &Collider) -> bool {
+    matches!(piece, Collider::Sphere { .. })
+}
+
+/// The bodies to draw, each with its number.
+fn drawn(simulation: &Simulation) -> impl Iterator<Item = (i32, BodyView<'_>)> {
+    (0..).zip(simulation.bodies()).filter(|(_, body)| body.present())
+}
+
+/// Adds point data, unless the deck leaves that field out.
+fn offer<T: Item>(grid: &mut Grid, output: &Output, field: Field, values: impl IntoIterator<Item = T>) {
+    if output.has(field) {
+        grid.point_data.extend(serde_json::json!(field).as_str().unwrap_or_default(), values);
+    }
+}
+
+fn solids(_: &Blocks, simulation: &Simulation) -> Grid {
+    let (mut grid, output, names) = (Grid::new(), &simulation.model().spec.output, &simulation.model().spec.materials);
+    for (index, body) in drawn(simulation) {
+        let Some(fields) = body.solid() else { continue };
+        let cells: Vec<Cell> = body.cells().collect();
+        let kind = cells[0].kind.vtk;
+        grid.add(&fields.positions, kind, &cells.iter().map(|cell| &cell.points).collect::<Vec<_>>());
+        offer(&mut grid, output, Field::Displacement, fields.displacements);
+        offer(&mut grid, output, Field::Velocity, fields.velocities);
+        offer(&mut grid, output, Field::Stress, fields.stresses.iter().map(|&stress| <[[f64; 3]; 3]>::from(stress)));
+        offer(&mut grid, output, Field::VonMises, fields.stresses.iter().map(von_mises));
+        offer(&mut grid, output, Field::ContactPressure, fields.contact_pressures);
+        let material = |cell: &Cell| names.names().take_while(|&name| name != cell.material).count() as i32;
+        grid.cell_data.extend("body", repeat_n(index, cells.len()));
+        grid.cell_data.extend("material", cells.iter().map(material));
+        grid.cell_data.extend("element", cells.iter().map(|cell| cell.label));
+    }
+    grid
+}
+
+fn rigid(blocks: &Blocks, simulation: &Simulation) -> Grid {
+    let (mut grid, output, planes) = (Grid::new(), &simulation.model().spec.output, planes(simulation));
+    for (index, body) in drawn(simulation) {
+        for piece in pieces(&body).iter().filter(|piece| blocks.spheres == Spheres::Triangles || !is_sphere(piece)) {
+            let (points, triangles) = tessellate(piece, &body, blocks.scene, &planes);
+            let carried: Vec<[Vec3; 3]> = points.iter().map(|point| body.carried(point)).collect();
+            grid.add(&carried.iter().map(|point| point[0]).collect::<Vec<_>>(), TRIANGLE, &triangles);
+            offer(&mut grid, output, Field::Displacement, carried.iter().map(|point| point[1]));
+            offer(&mut grid, output, Field::Velocity, carried.iter().map(|point| point[2]));
+            grid.cell_data.extend("body", repeat_n(index, triangles.len()));
+            grid.cell_data.extend("fixed", repeat_n(u8::from(body.is_fixed()), triangles.len()));
+        }
+    }
+    grid
+}
+
+fn spheres(_: &Blocks, simulation: &Simulation) -> Grid {
+    struct Ball {
+        body: i32,
+        radius: f64,
+        carried: [Vec3; 3],
+        spin: Vec3,
+    }
+    let (mut grid, output, mut balls) = (Grid::new(), &simulation.model().spec.output, Vec::new());
+    for (index, body) in drawn(simulation) {
+        for piece in pieces(&body) {
+            if let &Collider::Sphere { centre, radius } = piece {
+                balls.push(Ball { body: index, radius, carried: body.carried(&centre), spin: body.angular_velocity() });
+            }
+        }
+    }
+    grid.add_vertices(&balls.iter().map(|ball| ball.carried[0]).collect::<Vec<_>>());
+    grid.point_data.extend("radius", balls.iter().map(|ball| ball.radius));
+    offer(&mut grid, output, Field::Displacement, balls.iter().map(|ball| ball.carried[1]));
+    offer(&mut grid, output, Field::Velocity, balls.iter().map(|ball| ball.carried[2]));
+    offer(&mut grid, output, Field::AngularVelocity, balls.iter().map(|ball| ball.spin));
+    grid.point_data.extend("body", balls.iter().map(|ball| ball.body));
+    grid
+}
+
+fn contacts(_: &Blocks, simulation: &Simulation) -> Grid {
+    let (mut grid, touches) = (Grid::new(), simulation.touches());
+    grid.add_vertices(&touches.iter().map(|touch| touch.point).collect::<Vec<_>>());
+    // Frames show the force on the later body, so that what rests on the ground is pushed up.
+    grid.point_data.extend("force", touches.iter().map(|touch| -touch.force));
+    grid.point_data.extend("normal", touches.iter().map(|touch| -touch.normal));
+    let states = touches.iter().map(|touch| match touch.mode {
+        Mode::Open => 0,
+        Mode::Stick => 1,
+        Mode::Slip => 2,
+    });
+    grid.point_data.extend::<i32>("state", states);
+    grid.point_data.extend("bodies", touches.iter().map(|touch| touch.bodies.map(|body| body as i32)));
+    grid
+}
+
+fn joints(_: &Blocks, simulation: &Simulation) -> Grid {
+    let (mut grid, joints): (_, Vec<JointView>) = (Grid::new(), simulation.joints().collect());
+    grid.add_vertices(&joints.iter().map(|joint| joint.point).collect::<Vec<_>>());
+    grid.point_data.extend("force", joints.iter().map(|joint| joint.force));
+    grid.point_data.extend("torque", joints.iter().map(|joint| joint.torque));
+    grid.point_data.extend("axis", joints.iter().map(|joint| joint.axis));
+    grid.point_data.extend("coordinate", joints.iter().map(|joint| joint.coordinate));
+    grid.point_data.extend("gap", joints.iter().map(|joint| joint.gap));
+    grid.point_data.extend("joint", 0..joints.len() as i32);
+    grid
+}

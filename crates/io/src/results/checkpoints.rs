@@ -1,0 +1,97 @@
+//! `checkpoints/`: the last two states of a run, each with how far its other files had got.
+
+use super::frames::Frame;
+use super::history::{self, Mark};
+use super::schedule::Interval;
+use super::{RESOLVED, Summary};
+use crate::checkpoint::{Checkpoint, GARBLED};
+use crate::deck::Fingerprint;
+use crate::disk::{self, FolderError, Survives, WriteError, writing};
+use flexcone_analysis::Simulation;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+const FOLDER: &str = "checkpoints";
+const KEPT: usize = 2;
+
+/// What a run keeps beside its simulation's state.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Bookmark {
+    pub step: u64,
+    pub fingerprint: Fingerprint,
+    pub frame_interval: Interval,
+    pub frames: Vec<Frame>,
+    pub history: Mark,
+    /// As JSON, so that the summary can gain keys.
+    pub summary: String,
+}
+
+/// The files that are named as our checkpoints are, each with its step, the oldest first.
+pub(super) fn files(results: &Path) -> Vec<(u64, PathBuf)> {
+    disk::numbered_files(&results.join(FOLDER), |name| {
+        disk::padded_number(name.strip_prefix("step-")?.strip_suffix(".checkpoint")?, 6)
+    })
+}
+
+/// All that `bookmark` tells of must be on the disk already.
+pub(super) fn write(results: &Path, mut checkpoint: Checkpoint, bookmark: &Bookmark) -> Result<(), WriteError> {
+    let path = results.join(FOLDER).join(format!("step-{:06}.checkpoint", bookmark.step));
+    writing(&results.join(FOLDER), |folder| std::fs::create_dir_all(folder))?;
+    checkpoint.notes = writing(&path, |_| postcard::to_stdvec(bookmark).map_err(std::io::Error::other))?;
+    disk::replace_with(&path, Survives::PowerCut, checkpoint.encode())?;
+    files(results).iter().rev().skip(KEPT).try_for_each(|(_, file)| disk::remove(file))
+}
+
+/// Puts the simulation into the newest state that is sound, and adds to `faults` what is wrong with any newer.
+pub(super) fn restore(
+    results: &Path,
+    fingerprint: &Fingerprint,
+    simulation: &mut Simulation,
+    faults: &mut Vec<String>,
+) -> Result<Option<(Bookmark, Summary)>, FolderError> {
+    for (_, path) in files(results).iter().rev() {
+        let outcome = match read(path) {
+            Ok((checkpoint, bookmark, summary)) => {
+                require_same_run(results, &bookmark, fingerprint, simulation)?;
+                match bookmark.history.holds_in(results) {
+                    true => checkpoint.restore(simulation).map(|()| (bookmark, summary)),
+                    false => Err(format!("does not fit {}, which has been changed or cut short", history::FILE)),
+                }
+            }
+            Err(fault) => Err(fault),
+        };
+        match outcome {
+            Ok(found) => return Ok(Some(found)),
+            Err(fault) => faults.push(format!("the checkpoint {} {fault}", path.display())),
+        }
+    }
+    Ok(None)
+}
+
+fn read(path: &Path) -> Result<(Checkpoint, Bookmark, Summary), String> {
+    let checkpoint = Checkpoint::decode(&std::fs::read(path).map_err(|error| format!("cannot be read: {error}"))?)?;
+    let bookmark: Bookmark = postcard::from_bytes(&checkpoint.notes).map_err(|_| GARBLED)?;
+    let summary = serde_json::from_str(&bookmark.summary).map_err(|_| GARBLED)?;
+    Ok((checkpoint, bookmark, summary))
+}
+
+fn require_same_run(
+    results: &Path,
+    bookmark: &Bookmark,
+    fingerprint: &Fingerprint,
+    simulation: &Simulation,
+) -> Result<(), FolderError> {
+    let (folder, model) = (results.display(), simulation.model());
+    Err(FolderError::Refused(match fingerprint.change_from(&bookmark.fingerprint) {
+        Some(change) => format!(
+            "the run in {folder} cannot be resumed, since {change} has changed. Only time.end, output.checkpoint \
+             and solver.unconverged may; put it back as in {}, or start again with --force",
+            results.join(RESOLVED).display()
+        ),
+        None if bookmark.step > model.steps => format!(
+            "the run in {folder} has taken {} steps, and time.end allows {}; raise it, or start again with --force",
+            bookmark.step, model.steps
+        ),
+        None => return Ok(()),
+    }))
+}

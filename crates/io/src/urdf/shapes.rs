@@ -1,0 +1,63 @@
+//! The collision shapes of links, and the files of their meshes.
+
+use super::finite;
+use crate::surface::{check_format, read_surface};
+use flexcone_spec::{Robot, ShapeType};
+use std::path::{Path, PathBuf};
+use urdf_rs::Geometry;
+
+/// `None` for one that is left out, with a note. `place` names the link.
+pub(super) fn shape(
+    robot: &Robot,
+    geometry: &Geometry,
+    place: &str,
+    notes: &mut Vec<String>,
+) -> Result<Option<ShapeType>, String> {
+    let (shape, lengths) = match *geometry {
+        Geometry::Box { size } => (ShapeType::Box { size: *size }, size.to_vec()),
+        Geometry::Cylinder { radius, length } => (ShapeType::Cylinder { radius, length }, vec![radius, length]),
+        Geometry::Capsule { radius, length } if length != 0.0 => {
+            (ShapeType::Capsule { radius, length }, vec![radius, length])
+        }
+        Geometry::Sphere { radius } | Geometry::Capsule { radius, .. } => (ShapeType::Sphere { radius }, vec![radius]),
+        Geometry::Mesh { ref filename, scale } => {
+            let scale = scale.map_or([1.0; 3], |scale| *scale);
+            finite(&scale, place, "mesh")?;
+            let read = check_format(Path::new(filename)).and_then(|()| read_surface(&find(robot, filename)?));
+            return match read.map(|surface| surface.scaled(scale)) {
+                Ok(surface) => Ok(Some(surface.into())),
+                Err(error) if robot.skip_unreadable_meshes => {
+                    notes.push(format!("{place}: a collision mesh is left out: {error}"));
+                    Ok(None)
+                }
+                Err(error) => Err(format!("{place}: {error}, or set `skip_unreadable_meshes` to go without it")),
+            };
+        }
+    };
+    finite(&lengths, place, "geometry")?;
+    if lengths.iter().any(|&length| length < 0.0) {
+        return Err(format!("{place}: a collision shape has a negative size; give a positive one"));
+    } else if lengths.contains(&0.0) {
+        notes.push(format!("{place}: a collision shape of size zero is left out"));
+        return Ok(None);
+    }
+    Ok(Some(shape))
+}
+
+fn find(robot: &Robot, name: &str) -> Result<PathBuf, String> {
+    let Some(within) = name.strip_prefix("package://") else {
+        return Ok(robot.urdf.with_file_name("").join(name.strip_prefix("file://").unwrap_or(name)));
+    };
+    let (package, file) = within.split_once('/').unwrap_or((within, ""));
+    let given = robot.packages.get(package).cloned();
+    let nearby = || {
+        let path = robot.urdf.canonicalize().ok()?;
+        let folders = path.ancestors().skip(1).map(|folder| folder.join(package)).filter(|folder| folder.is_dir());
+        // A package often holds a folder of its own name, so the one with the file wins.
+        folders.min_by_key(|folder| !folder.join(file).exists())
+    };
+    let folder = given.or_else(nearby).ok_or_else(|| {
+        format!("{name}: no folder `{package}` is beside or above the robot's file; give its path in `packages`")
+    })?;
+    Ok(folder.join(file))
+}

@@ -1,0 +1,68 @@
+//! What a law gives: energy, stress and tangent.
+
+use crate::Mat3;
+
+pub trait Law: std::fmt::Debug + Send + Sync {
+    /// That of a unit volume at rest.
+    fn energy(&self, strain: &Mat3) -> f64;
+
+    /// The derivative of the energy.
+    fn stress(&self, strain: &Mat3) -> Mat3;
+
+    /// The stress over a step. Its work is the change of energy to third order, and exactly if the law is linear.
+    fn step_stress(&self, increment: &Increment) -> Mat3 {
+        self.stress(&increment.strain(increment.end))
+    }
+
+    /// The derivative of that by the strain at the end. A rough one slows Newton's method, and changes no result.
+    fn moduli(&self, increment: &Increment) -> Moduli;
+}
+
+/// Lamé's constants, which give the stiffness C at rest.
+#[derive(Clone, Copy, Debug)]
+pub struct Lame {
+    pub lambda: f64,
+    pub mu: f64,
+}
+
+impl Lame {
+    /// a : C : b
+    #[inline]
+    pub fn product(&self, a: &Mat3, b: &Mat3) -> f64 {
+        2.0 * self.mu * a.dot(b) + self.lambda * a.trace() * b.trace()
+    }
+}
+
+/// A step from one strain to another.
+#[derive(Clone, Copy)]
+pub struct Increment<'a> {
+    pub strains: [&'a Mat3; 2],
+    /// What the turn during the step adds to the change on which the stress works, sym(R̄⁻¹ΔR ε̄).
+    pub convected: Mat3,
+    /// The weight of the end against the start.
+    pub end: f64,
+    /// The stress also has the stiffness times `viscosity` times the change, less the stiffness times `expected`.
+    pub viscosity: f64,
+    pub expected: Mat3,
+}
+
+impl Increment<'_> {
+    /// The strain that gives the step's stress to first order, with this `weight` of the end.
+    #[inline]
+    pub fn strain(&self, weight: f64) -> Mat3 {
+        let [start, end] = self.strains;
+        start + (end - start) * (weight + self.viscosity) - self.expected
+    }
+}
+
+/// How a step's stress changes with its end strain: 2 shear · dε + 2c · W dε W + bulk · A (B : dε).
+pub struct Moduli {
+    pub shear: f64,
+    /// c and W
+    pub curved: Option<(f64, Mat3)>,
+    pub bulk: f64,
+    /// A and B, unless both are the identity.
+    pub bulk_axes: Option<[Mat3; 2]>,
+    /// The stress that turns with the axes of the end strain.
+    pub end_stress: Mat3,
+}

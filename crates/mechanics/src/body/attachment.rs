@@ -1,0 +1,66 @@
+//! Points on bodies. Contacts, loads and probes reach rigid bodies and solids alike through these.
+
+use super::{ANGULAR, Form, LINEAR, NODES, Pose, Solid};
+use crate::{Mat3, Vec3};
+use flexcone_collision::Anchor;
+
+/// A material point, named by where it is at rest, or the mean of several. The default is the centre of mass.
+#[derive(Clone, Debug, Default)]
+pub struct Site {
+    rest: Vec3,
+    /// The nodes of a solid that carry it, with their weights.
+    pub nodes: Vec<(usize, f64)>,
+    /// The element that holds a single point of a solid. `nodes` are then its own, in their order.
+    pub element: Option<usize>,
+}
+
+impl Site {
+    /// `None` if the point is outside a solid. A rigid body extends as far as needed.
+    pub fn new(form: &Form, rest: Vec3) -> Option<Self> {
+        let Some(solid) = &form.solid else { return Some(Self { rest, ..Self::default() }) };
+        let (element, weights) = solid.mesh.locate(&rest)?;
+        Some(Self {
+            rest,
+            nodes: solid.mesh.element(element).iter().copied().zip(weights).collect(),
+            element: Some(element),
+        })
+    }
+
+    /// The mean of some nodes of a solid, whose weights sum to one.
+    pub fn mean(solid: &Solid, nodes: Vec<(usize, f64)>) -> Self {
+        Self { rest: nodes.iter().map(|&(node, weight)| solid.mesh.nodes[node] * weight).sum(), nodes, element: None }
+    }
+
+    pub fn attachment(&self, pose: &Pose) -> Attachment {
+        let displacement: Vec3 = self.nodes.iter().map(|&(node, weight)| pose.state.displacements[node] * weight).sum();
+        Attachment { lever: self.rest + displacement, nodes: self.nodes.clone() }
+    }
+}
+
+/// A point as it is now, in the body's axes: its velocity is V + ω × lever + Σ weight · w.
+#[derive(Clone, Debug)]
+pub struct Attachment {
+    pub lever: Vec3,
+    pub nodes: Vec<(usize, f64)>,
+}
+
+impl Attachment {
+    /// The point of the boundary at `anchor`, or where that is curved the one whose world normal is `outward`.
+    pub fn on_boundary(form: &Form, pose: &Pose, anchor: &Anchor, outward: &Vec3) -> Self {
+        match form.solid {
+            Some(_) => Self { lever: anchor.blend(&pose.shape.points), nodes: anchor.terms().collect() },
+            None => Self { lever: form.boundary.point(anchor, &pose.axes.tr_mul(outward)), nodes: Vec::new() },
+        }
+    }
+
+    /// The derivative of the point's velocity by each of the body's unknowns that it depends on.
+    pub fn jacobian(&self) -> impl Iterator<Item = (usize, Mat3)> {
+        let nodes = self.nodes.iter().map(|&(node, weight)| (NODES + node, Mat3::identity() * weight));
+        [(LINEAR, Mat3::identity()), (ANGULAR, -self.lever.cross_matrix())].into_iter().chain(nodes)
+    }
+
+    pub fn velocity(&self, unknowns: &[Vec3]) -> Vec3 {
+        let elastic: Vec3 = self.nodes.iter().map(|&(node, weight)| unknowns[NODES + node] * weight).sum();
+        unknowns[LINEAR] + unknowns[ANGULAR].cross(&self.lever) + elastic
+    }
+}

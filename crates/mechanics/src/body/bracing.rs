@@ -1,0 +1,71 @@
+//! What joints do to a body apart from their rows: known impulses, and geometric stiffness.
+//!
+//! A light link under heavy tension swings far faster than a step, and the rows take its stiffness K explicitly. So
+//! the part B of h²K that the step cannot resolve resists its turning (after Andrews, Teichmann and Kry, 2017). At θ = 1
+//! it resists ω. At θ = ½ it resists only the difference from a running mean of ω, which is of second order.
+
+use super::{ANGULAR, Motion, rigid_block};
+use crate::constants::{OUTGROWN, RESOLVED_SWING};
+use crate::{Mat3, Vec3};
+use flexcone_sparse::Error;
+use nalgebra::SymmetricEigen;
+
+#[derive(Default)]
+pub(super) struct Bracing {
+    /// The largest ratio of h²K to the inertia that H allows for.
+    ratio: f64,
+    /// B
+    damping: Mat3,
+}
+
+impl Motion<'_> {
+    /// Adds impulses on the unknowns, which stay the same through the passes.
+    pub fn push(&mut self, impulses: Vec<Vec3>) {
+        self.pushed = impulses;
+        self.predict(self.residual());
+    }
+
+    /// Whether `stiffness`, which is h²K, swings a solid faster than the step resolves. Solids are not braced.
+    pub fn is_whipped(&self, stiffness: &Mat3) -> bool {
+        self.form.solid.is_some()
+            && self.holding.is_none()
+            && (self.start.shape.inverse_inertia * stiffness).trace() > 4.0 * RESOLVED_SWING
+    }
+
+    /// The ω with which the body turns once the impulses have acted.
+    pub(super) fn drifting_spin(&self, mean: &[Vec3]) -> Vec3 {
+        self.initial[ANGULAR].lerp(&mean[ANGULAR], (1.0 - self.weights.lead).recip())
+    }
+
+    /// B's part in the equation for y.
+    pub(super) fn bracing_impulse(&self) -> Vec3 {
+        let steady = self.past.map_or(self.initial[ANGULAR], |past| past.spin) * (2.0 * (1.0 - self.weights.theta));
+        self.bracing.damping * (steady - self.drifting_spin(&self.mean)) * (1.0 - self.weights.lead)
+    }
+
+    /// Allows for `stiffness`, which is h²K, in the next pass. Returns whether H had to change.
+    pub fn brace(&mut self, stiffness: &Mat3) -> Result<bool, Error> {
+        let shape = &self.start.shape;
+        let slight = (shape.inverse_inertia * stiffness).norm() < RESOLVED_SWING / 10.0;
+        let mut changed = false;
+        if let Some(factor) = shape.inertia.cholesky().filter(|_| self.form.solid.is_none() && !slight) {
+            let root = factor.l();
+            let inverse = root.try_inverse().ok_or(Error::Singular)?;
+            let modes = SymmetricEigen::try_new(inverse * stiffness * inverse.transpose(), 1e-12, 100)
+                .ok_or(Error::NotFinite)?;
+            let (ratio, shapes) = (modes.eigenvalues.max(), root * modes.eigenvectors);
+            changed = ratio > RESOLVED_SWING && 1.0 + ratio > OUTGROWN * (1.0 + self.bracing.ratio);
+            if changed {
+                let unresolved = Mat3::from_diagonal(&modes.eigenvalues.map(|own| (own - RESOLVED_SWING).max(0.0)));
+                // At θ = ½, a B of h²K/2 ends the swing in two steps. This leaves that much when K has outgrown it.
+                let damping = shapes * unresolved * shapes.transpose() * ((1.0 + self.weights.theta) / 2.0);
+                self.bracing = Bracing { ratio, damping };
+                self.block = rigid_block(shape.mass, shape.inertia + damping)?;
+            }
+        }
+        if self.bracing.ratio > 0.0 {
+            self.predict(self.residual());
+        }
+        Ok(changed)
+    }
+}

@@ -1,0 +1,82 @@
+//! The energy that loads give to one body in a step, and that its own damping takes.
+
+use super::holding::Holding;
+use super::{LINEAR, Motion, NODES};
+use crate::Vec3;
+use crate::integrator::Method;
+use flexcone_support::dot;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Exchange {
+    /// Of the loads. That of gravity is in the potential energy.
+    pub work: f64,
+    /// By Rayleigh's damping, and by the default scheme's damping of what it does not resolve.
+    pub damped: f64,
+    /// Δε : C : Δε and yᵀM y, whose ratio is the square of the phase that the motion goes through in the step.
+    pub straining: f64,
+    pub moving: f64,
+    /// fᵀM⁻¹f of gravity and the loads, as far as they move the body as a whole.
+    pub loading: f64,
+    /// A bound on the energy of the jump that its supports' velocities make.
+    pub slipping: f64,
+    /// The net impulse of those and of the drives by force.
+    pub impulse: Vec3,
+}
+
+impl Motion<'_> {
+    /// The acceleration that gravity and the loads give to the body as a whole.
+    pub fn falling(&self) -> f64 {
+        let forcing = self.loads.forcing(self.shapes());
+        (forcing.spread[LINEAR] + forcing.concentrated[LINEAR] / self.start.shape.mass).norm()
+    }
+
+    /// `gravity` is in world axes.
+    pub fn exchange(&self, gravity: &Vec3) -> Exchange {
+        let (forcing, shape, h, theta) =
+            (self.loads.forcing(self.shapes()), &self.start.shape, self.h, self.weights.theta);
+        let mut spread = vec![Vec3::zeros(); self.mean.len()];
+        spread[..NODES].copy_from_slice(&forcing.spread);
+        let mut forces = self.momenta(&spread);
+        forces.iter_mut().zip(&forcing.concentrated).for_each(|(sum, force)| *sum += force);
+        let mut weight = vec![Vec3::zeros(); self.mean.len()];
+        weight[LINEAR] = self.kick.axes.tr_mul(gravity);
+        let norm = |velocities: &[Vec3]| {
+            let (rigid, w) = (dot(&self.momenta(velocities)[..NODES], &velocities[..NODES]), &velocities[NODES..]);
+            rigid + self.form.solid.as_ref().map_or(0.0, |solid| dot(w, &solid.continuum.mass_times(w)))
+        };
+        let mut exchange = Exchange {
+            work: if self.loads.are_none() {
+                0.0
+            } else {
+                h * (dot(&forces, &self.mean) - dot(&self.momenta(&weight), &self.mean))
+            },
+            loading: forces[0].norm_squared() / shape.mass + forces[1].dot(&(shape.inverse_inertia * forces[1])),
+            impulse: self.kick.axes * (forces[LINEAR] * h + self.pushed.get(LINEAR).copied().unwrap_or_default()),
+            ..Exchange::default()
+        };
+        let (fixed, solid) = (self.weights.method == Method::Fixed, self.form.solid.as_ref());
+        if !fixed || solid.is_some_and(|solid| solid.drag > 0.0) {
+            exchange.moving = norm(&self.mean);
+        }
+        let Some(solid) = solid else { return exchange };
+        exchange.damped = h * solid.drag * exchange.moving;
+        if !fixed || solid.continuum.most_damping() > 0.0 {
+            let (continuum, changes) = (&solid.continuum, solid.continuum.strain_changes(self.deformations()));
+            exchange.damped += continuum.viscous_product(&changes) / h;
+            if !fixed {
+                exchange.straining = continuum.strain_product(&changes, &changes);
+                exchange.damped += (theta - 0.5 + self.weights.damping) * exchange.straining
+                    - self.weights.damping * continuum.strain_product(&changes, &self.expected);
+            }
+        }
+        let change = || norm(&self.mean.iter().zip(&self.initial).map(|(y, v)| (y - v) / theta).collect::<Vec<_>>());
+        if self.weights.method == Method::Static {
+            exchange.damped += change() / 2.0;
+        }
+        let slip = self.holding.iter().flat_map(Holding::slips).map(|own| own.1.norm_squared()).fold(0.0, f64::max);
+        if slip > 0.0 {
+            exchange.slipping = shape.mass * slip + (shape.mass * slip * change()).sqrt();
+        }
+        exchange
+    }
+}

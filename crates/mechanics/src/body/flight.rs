@@ -1,0 +1,55 @@
+//! A rigid body on which only gravity and contacts act, during one step. It moves as its `Motion` would, in a fraction
+//! of the time and memory.
+
+use super::rotation::free_turn;
+use super::{ANGULAR, BodyState, Form, LINEAR, Pose};
+use crate::Vec3;
+use crate::integrator::{Method, Weights};
+use std::sync::Arc;
+
+/// The lists are (V, ω), in the axes in which its impulses act.
+pub struct Flight {
+    /// v, y without contact, and y.
+    pub initial: [Vec3; 2],
+    pub free: [Vec3; 2],
+    pub mean: [Vec3; 2],
+}
+
+impl Flight {
+    /// `kick` is its pose when the impulses act.
+    pub fn new(gravity: &Vec3, kick: &Pose, weights: Weights, h: f64) -> Self {
+        let initial = [kick.axes.tr_mul(&kick.state.velocity), kick.angular_velocity()];
+        let free = [initial[LINEAR] + kick.axes.tr_mul(gravity) * (weights.theta * h), initial[ANGULAR]];
+        Self { initial, free, mean: initial }
+    }
+
+    /// Moves the body with the contacts' share θH⁻¹DP, which is empty if there is none.
+    pub fn advance(
+        &mut self,
+        form: &Form,
+        [start, kick]: [&Pose; 2],
+        response: &[Vec3],
+        weights: Weights,
+        h: f64,
+        accuracy: f64,
+    ) -> Pose {
+        self.mean = self.free;
+        self.mean.iter_mut().zip(response).for_each(|(mean, response)| *mean += response);
+        let (inertia, [linear, angular]) =
+            (&start.shape.inertia, [LINEAR, ANGULAR].map(|at| (self.mean[at] - self.initial[at]) / weights.theta));
+        let spin = self.initial[ANGULAR] + angular * (weights.theta / (1.0 - weights.lead));
+        let turn = free_turn(inertia, inertia * spin, (1.0 - weights.lead) * h, accuracy);
+        let mut rotation = kick.state.rotation * turn;
+        rotation.renormalize();
+        // Clear of the heap, a grain follows its parabola.
+        let theta = if weights.method == Method::Heap && response.is_empty() { 0.5 } else { weights.theta };
+        let state = BodyState {
+            centre: start.state.centre + (start.state.velocity + kick.axes * linear * theta) * h,
+            rotation,
+            velocity: start.state.velocity + kick.axes * linear,
+            spin: start.state.spin + kick.axes * (inertia * angular),
+            ..start.state.clone()
+        };
+        Pose::with_shape(form, state, Arc::clone(&start.shape))
+    }
+}

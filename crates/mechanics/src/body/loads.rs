@@ -1,0 +1,131 @@
+//! Gravity and the loads on one body during one step, in the axes in which its impulses act.
+
+use super::{ANGULAR, Assembly, Configuration, LINEAR, NODES, Setting, Site};
+use crate::signal::Signal;
+use crate::{Mat3, StepError, Vec3};
+use flexcone_element::Patch;
+use flexcone_sparse::Symmetry;
+use std::cell::LazyCell;
+
+/// A load of the model. Forces and torques are in world axes; with no place, they accelerate the body as a whole.
+#[derive(Debug)]
+pub enum Applied {
+    Force([Signal; 3], Option<Site>),
+    Torque([Signal; 3], Option<Patch>),
+    Pressure(Signal, Patch),
+}
+
+/// Forces on a body's unknowns.
+#[derive(Clone)]
+pub(super) struct Forcing {
+    /// The linear and angular acceleration of the whole body, by what is spread by mass.
+    pub spread: [Vec3; 2],
+    /// The generalized force of the rest.
+    pub concentrated: Vec<Vec3>,
+}
+
+pub(super) struct Loads<'a> {
+    /// What does not depend on the shape.
+    dead: Forcing,
+    pressures: Vec<(&'a Patch, f64)>,
+    torques: Vec<(&'a Patch, Vec3)>,
+    /// Not on supports, where the frame does not turn.
+    floats: bool,
+    none: bool,
+    theta: f64,
+    /// h² times the stiffness that forces at points give to turning, over the inertia.
+    pub stiffness: f64,
+}
+
+impl<'a> Loads<'a> {
+    pub fn new(
+        loads: &'a [Applied],
+        floats: bool,
+        Setting { start, kick, weights, span, gravity, .. }: Setting,
+    ) -> Result<Self, StepError> {
+        let (shape, axes) = (&start.shape, &kick.axes);
+        let local = |signals| Signal::vector_over(signals, span, weights.sampling).map(|world| axes.tr_mul(&world));
+        // A point load acts where its point is after the share 1 − θ of the step.
+        let turn = start.angular_velocity() * (weights.deferred() * span.h);
+        let mut dead = Forcing {
+            spread: [axes.tr_mul(&gravity), Vec3::zeros()],
+            concentrated: vec![Vec3::zeros(); NODES + shape.points.len()],
+        };
+        let (mut pressures, mut torques, mut stiffness) = (Vec::new(), Vec::new(), Mat3::zeros());
+        for load in loads {
+            match load {
+                Applied::Pressure(signal, patch) => pressures.push((patch, signal.over(span, weights.sampling)?)),
+                Applied::Torque(signals, Some(patch)) => torques.push((patch, local(signals)?)),
+                Applied::Torque(signals, None) => dead.spread[ANGULAR] += shape.inverse_inertia * local(signals)?,
+                Applied::Force(signals, None) => dead.spread[LINEAR] += local(signals)? / shape.mass,
+                Applied::Force(signals, Some(site)) => {
+                    let (force, attachment) = (local(signals)?, site.attachment(start));
+                    for (unknown, jacobian) in attachment.jacobian() {
+                        dead.concentrated[unknown] += jacobian.tr_mul(&force);
+                    }
+                    if floats {
+                        dead.spread[ANGULAR] += shape.inverse_inertia * turn.cross(&attachment.lever).cross(&force);
+                        stiffness += force.cross_matrix() * attachment.lever.cross_matrix();
+                    }
+                }
+            }
+        }
+        // The trace of the square sums the squared eigenvalues.
+        let stiffness = span.h * span.h * (shape.inverse_inertia * stiffness).pow(2).trace().abs().sqrt();
+        Ok(Self { dead, pressures, torques, floats, none: loads.is_empty(), theta: weights.theta, stiffness })
+    }
+
+    /// The forces that do not depend on the shape, on each node.
+    pub fn on_nodes(&self) -> &[Vec3] {
+        &self.dead.concentrated[NODES..]
+    }
+
+    /// Whether there is only gravity.
+    pub fn are_none(&self) -> bool {
+        self.none
+    }
+
+    /// Whether none follows the surface.
+    pub fn are_dead(&self) -> bool {
+        self.pressures.is_empty() && self.torques.is_empty()
+    }
+
+    fn mean_points(&self, [start, end]: [&Configuration; 2]) -> Vec<Vec3> {
+        start.points.iter().zip(&end.points).map(|(start, end)| start.lerp(end, self.theta)).collect()
+    }
+
+    /// All the loads over a step between two shapes.
+    pub fn forcing(&self, shapes @ [start, _]: [&Configuration; 2]) -> Forcing {
+        let mut forcing = self.dead.clone();
+        if self.are_dead() {
+            return forcing;
+        }
+        let points = self.mean_points(shapes);
+        let wrench = |forces: &[Vec3], points: &[Vec3]| -> [Vec3; 2] {
+            [forces.iter().sum(), points.iter().zip(forces).map(|(point, force)| point.cross(force)).sum()]
+        };
+        let mut forces = vec![Vec3::zeros(); points.len()];
+        self.pressures.iter().for_each(|(patch, pressure)| patch.add_pressure(&points, *pressure, &mut forces));
+        self.torques.iter().for_each(|(patch, torque)| patch.add_torque(&points, torque, &mut forces));
+        let generalized = wrench(&forces, &start.points);
+        if self.floats {
+            // The unknowns take torques about the shape at the start. A pressure all round must still turn nothing.
+            let torque = wrench(&forces, &points)[ANGULAR] - generalized[ANGULAR];
+            forcing.spread[ANGULAR] += start.inverse_inertia * torque;
+        }
+        forcing.concentrated.iter_mut().zip(generalized.iter().chain(&forces)).for_each(|(sum, force)| *sum += force);
+        forcing
+    }
+
+    /// Adds `factor` times the stiffness of the loads that follow the surface.
+    pub fn add_stiffness(&self, matrix: &mut Assembly, shapes: [&Configuration; 2], factor: f64, symmetry: Symmetry) {
+        let (points, factor) = (LazyCell::new(|| self.mean_points(shapes)), factor * self.theta);
+        let mut add = |node, other, block| matrix.add(node, other, block, symmetry);
+        for (patch, pressure) in self.pressures.iter().filter(|(_, pressure)| *pressure != 0.0) {
+            patch.pressure_stiffness(&points, pressure * factor, &mut add);
+        }
+        for (patch, torque) in self.torques.iter().filter(|(_, torque)| *torque != Vec3::zeros()) {
+            patch.torque_stiffness(&points, &(torque * factor), &mut add);
+        }
+    }
+}

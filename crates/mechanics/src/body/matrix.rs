@@ -1,0 +1,144 @@
+//! A body's block of H.
+//!
+//! With Φ the rigid modes, a solid's block is [Φ I]ᵀ M [Φ I] with stiffness added on w alone. The unknowns hold the
+//! rigid modes twice, so springs tie down six components of w. They never stretch, since a rigid motion of w costs
+//! nothing else, and so they change no result.
+
+use super::form::Solid;
+use super::{ANGULAR, Configuration, LINEAR, NODES, Restraint};
+use crate::{Mat3, Vec3};
+use flexcone_element::{Continuum, Deformation, Tangent};
+use flexcone_mesh::Mesh;
+use flexcone_sparse::{Analysis, Block, BlockMatrix, Error, Pattern, Symmetry};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+/// The pattern of a solid's block, which serves every step and every copy of the body.
+#[derive(Debug)]
+pub struct Layout {
+    pattern: Arc<Pattern>,
+    analysis: OnceLock<Result<Arc<Analysis>, Error>>,
+    /// Three nodes far apart, held in three, two and one directions.
+    pins: [usize; 3],
+}
+
+impl Layout {
+    pub fn new(mesh: &Mesh, continuum: &Continuum) -> Self {
+        let nodes = &mesh.nodes;
+        let row = |row: usize| -> Vec<usize> {
+            match row.checked_sub(NODES) {
+                None => [row].into_iter().chain(NODES..NODES + nodes.len()).collect(),
+                Some(node) => (0..NODES).chain(continuum.neighbours(node).iter().map(|other| NODES + other)).collect(),
+            }
+        };
+        let farthest = |distance: &dyn Fn(&Vec3) -> f64| {
+            (0..nodes.len()).max_by(|&a, &b| distance(&nodes[a]).total_cmp(&distance(&nodes[b]))).unwrap_or_default()
+        };
+        let first = farthest(&|point| point.norm());
+        let second = farthest(&|point| (point - nodes[first]).norm());
+        let third = farthest(&|point| (point - nodes[first]).cross(&(nodes[second] - nodes[first])).norm());
+        let pattern = Arc::new(Pattern::from_rows((0..NODES + nodes.len()).map(row)));
+        Self { pattern, analysis: OnceLock::new(), pins: [first, second, third] }
+    }
+}
+
+pub fn rigid_block(mass: f64, inertia: Mat3) -> Result<Arc<Block>, Error> {
+    static ANALYSIS: LazyLock<Result<Arc<Analysis>, Error>> =
+        LazyLock::new(|| Analysis::new(Arc::new(Pattern::from_rows([[LINEAR], [ANGULAR]]))).map(Arc::new));
+    let analysis = ANALYSIS.clone()?;
+    let (pattern, values) = (Arc::clone(analysis.pattern()), vec![Mat3::identity() * mass, inertia]);
+    Block::new(BlockMatrix { pattern, values, symmetry: Symmetry::Symmetric }, &analysis).map(Arc::new)
+}
+
+/// A solid's block while it is being filled.
+pub struct Assembly<'a> {
+    solid: &'a Solid,
+    start: &'a Configuration,
+    matrix: BlockMatrix,
+}
+
+/// The columns and blocks of one row of H.
+pub(super) type BlockRow = Vec<(usize, Mat3)>;
+
+impl<'a> Assembly<'a> {
+    /// The rigid modes are those of `start`, and the stiffness is that of a step from there to `end`.
+    pub fn new(solid: &'a Solid, start: &'a Configuration, end: &[Deformation], factors: Tangent) -> Self {
+        let pattern = &solid.layout.pattern;
+        let mut values = vec![Mat3::zeros(); pattern.entry_count()];
+        let (linear, rest) = values.split_at_mut(pattern.entries(LINEAR).len());
+        let (angular, mut rest) = rest.split_at_mut(linear.len());
+        linear[0] = Mat3::identity() * (factors.mass * start.mass);
+        angular[0] = start.inertia * factors.mass;
+        let mut rows = Vec::with_capacity(start.moments.len());
+        for (node, (mass, moment)) in solid.nodal_masses.iter().zip(&start.moments).enumerate() {
+            let row;
+            (row, rest) = rest.split_at_mut(pattern.entries(NODES + node).len());
+            (linear[1 + node], angular[1 + node]) =
+                (Mat3::identity() * (factors.mass * mass), moment.cross_matrix() * factors.mass);
+            (row[LINEAR], row[ANGULAR]) = (linear[1 + node], -angular[1 + node]);
+            rows.push(&mut row[NODES..]);
+        }
+        solid.continuum.add_tangent([&start.deformations, end], factors, &mut rows);
+        let symmetric = factors.blend.theta == 1.0 || end == start.deformations;
+        let symmetry = if symmetric { Symmetry::Symmetric } else { Symmetry::Unsymmetric };
+        Self { solid, start, matrix: BlockMatrix { pattern: Arc::clone(pattern), values, symmetry } }
+    }
+
+    fn between(&mut self, node: usize, other: usize) -> &mut Mat3 {
+        let slot = self.solid.continuum.neighbours(node).partition_point(|&neighbour| neighbour < other);
+        &mut self.matrix.values[self.matrix.pattern.entries(NODES + node).start + NODES + slot]
+    }
+
+    /// Adds a block between two nodes of one element, or else just what it adds to the matrix's symmetric part.
+    pub(super) fn add(&mut self, node: usize, other: usize, block: Mat3, symmetry: Symmetry) {
+        if symmetry == Symmetry::Symmetric {
+            *self.between(node, other) += block / 2.0;
+            *self.between(other, node) += block.transpose() / 2.0;
+        } else {
+            *self.between(node, other) += block;
+            self.matrix.symmetry = symmetry;
+        }
+    }
+
+    fn pin(&mut self, node: usize, directions: Mat3) {
+        let diagonal = self.between(node, node);
+        *diagonal += directions * diagonal.trace();
+    }
+
+    /// Ties down the rigid modes that the unknowns hold twice, cuts off the held unknowns, and factorizes.
+    /// Also returns the rows of the held nodes as they were.
+    pub fn finish(mut self, restraint: Option<&Restraint>) -> Result<(Arc<Block>, Vec<BlockRow>), Error> {
+        let Layout { pattern, analysis, pins } = &self.solid.layout;
+        let mut held_rows = Vec::new();
+        if let Some(restraint) = restraint {
+            let row = |row: usize| {
+                let columns = pattern.columns(row).iter().map(|&column| column as usize);
+                columns.zip(self.matrix.values[pattern.entries(row)].iter().copied()).collect()
+            };
+            held_rows.extend(restraint.held.iter().map(|held| row(NODES + held.node)));
+            self.pin(pins[0], restraint.freedoms[LINEAR]);
+            self.confine(&restraint.freedoms);
+        } else {
+            let [a, b, c] = pins.map(|node| self.start.points[node]);
+            let (along, across) = ((b - a).normalize(), (b - a).cross(&(c - a)).normalize());
+            let held = [Mat3::identity(), Mat3::identity() - along * along.transpose(), across * across.transpose()];
+            pins.iter().zip(held).for_each(|(&node, directions)| self.pin(node, directions));
+        }
+        let analysis = analysis.get_or_init(|| Analysis::new(Arc::clone(pattern)).map(Arc::new)).clone()?;
+        Ok((Arc::new(Block::new(self.matrix, &analysis)?), held_rows))
+    }
+
+    /// P H P for the projectors P, with a diagonal in the held directions that keeps the matrix regular.
+    fn confine(&mut self, freedoms: &[Mat3]) {
+        let BlockMatrix { pattern, values, .. } = &mut self.matrix;
+        let held: Vec<bool> = freedoms.iter().map(|freedom| *freedom != Mat3::identity()).collect();
+        for row in 0..pattern.size() {
+            for (block, &column) in values[pattern.entries(row)].iter_mut().zip(pattern.columns(row)) {
+                let column = column as usize;
+                if held[row] || held[column] {
+                    let filler = if row == column { block.trace().abs() / 3.0 } else { 0.0 };
+                    *block = freedoms[row] * *block * freedoms[column] + (Mat3::identity() - freedoms[row]) * filler;
+                }
+            }
+        }
+    }
+}

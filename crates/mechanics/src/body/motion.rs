@@ -1,0 +1,248 @@
+//! One free body during one step.
+//!
+//! The unknown y is the mean velocity θv⁺ + (1 − θ)v. It satisfies M(y − v) = θ(h f(y) + DP). The frame turns freely
+//! with the body's angular momentum before and after the impulses act, so a rigid turn of any size strains nothing.
+//! H linearizes f, and further passes remove what that leaves out.
+
+use super::bracing::Bracing;
+use super::holding::Holding;
+use super::loads::Loads;
+use super::rotation::free_turn;
+use super::unstrained::Unstrained;
+use super::{
+    ANGULAR, Applied, Assembly, BodyState, Configuration, Form, Instance, LINEAR, NODES, Past, Pose, Restraint,
+    Setting, Solid, SupportMotion,
+};
+use crate::constants::STILL;
+use crate::integrator::{Method, Weights};
+use crate::{Mat3, StepError, Vec3};
+use flexcone_element::{Blend, Deformation, Tangent};
+use flexcone_sparse::{Block, Error, Symmetry};
+use std::sync::Arc;
+
+pub struct Motion<'a> {
+    pub(super) form: &'a Form,
+    pub start: &'a Pose,
+    pub(super) h: f64,
+    pub(super) kick: &'a Pose,
+    pub(super) past: Option<&'a Past>,
+    pub(super) weights: Weights,
+    /// The change of strain that the scheme does not damp; empty for none.
+    pub(super) expected: Vec<Mat3>,
+    /// The model's.
+    pub(super) tolerance: f64,
+    pub(super) accuracy: f64,
+    /// v
+    pub initial: Vec<Vec3>,
+    pub(super) loads: Loads<'a>,
+    pub(super) holding: Option<Holding<'a>>,
+    /// The impulses of drives by force; empty if there are none.
+    pub(super) pushed: Vec<Vec3>,
+    pub(super) bracing: Bracing,
+    pub block: Arc<Block>,
+    /// Where `block` comes from, if it was not assembled for this step.
+    pub(super) unstrained: Option<Arc<Unstrained>>,
+    /// Whether H leaves out the softening by stress, under which the body would buckle without its contacts.
+    pub(super) stiffened: bool,
+    /// The shape at which H was assembled, and the y and shape about which f was linearized.
+    pub(super) assembled_at: Arc<Configuration>,
+    pub(super) base: Vec<Vec3>,
+    pub(super) base_shape: Arc<Configuration>,
+    /// y without contact, in the present linearization.
+    pub free: Vec<Vec3>,
+    /// y in mean axes, and where it leads.
+    pub mean: Vec<Vec3>,
+    pub end: Pose,
+    /// The energy of the imbalance at each correction so far.
+    pub(super) imbalances: Vec<f64>,
+    /// The last imbalance over the elastic response, or zero if it was small enough.
+    pub(super) unsettled: f64,
+}
+
+impl<'a> Motion<'a> {
+    /// `None` for a fixed body, or one that is absent.
+    pub fn new(
+        body: &'a Instance,
+        loads: &'a [Applied],
+        supports: &[SupportMotion],
+        setting: Setting<'a>,
+    ) -> Result<Option<Self>, StepError> {
+        let Setting { start, kick, past, weights, span, tolerance, accuracy, .. } = setting;
+        let Some(inertia) = body.form.inertia.as_ref().filter(|_| start.state.present) else { return Ok(None) };
+        let restraint = body.restraint.as_ref();
+        let initial = restraint.map_or_else(|| kick.velocities(), |restraint| restraint.velocities(start));
+        let holding = restraint.map(|own| Holding::new(supports, own, &start.axes, &initial, weights.theta, span));
+        let remembered = past.filter(|_| weights.method == Method::Midpoint);
+        // The first guess keeps the shape, which is safe however stiff the body is.
+        let mut mean = initial.clone();
+        mean[NODES..].fill(Vec3::zeros());
+        let mut motion = Self {
+            form: &body.form,
+            start,
+            h: span.h,
+            kick,
+            past,
+            weights,
+            expected: remembered.map_or_else(Vec::new, |past| past.expected_strains(span.h)),
+            tolerance,
+            accuracy,
+            initial,
+            loads: Loads::new(loads, restraint.is_none(), setting)?,
+            pushed: Vec::new(),
+            bracing: Bracing::default(),
+            holding: holding.transpose()?,
+            block: Arc::clone(&inertia.block),
+            assembled_at: Arc::clone(&start.shape),
+            base: Vec::new(),
+            base_shape: Arc::clone(&start.shape),
+            free: Vec::new(),
+            mean,
+            end: start.clone(),
+            imbalances: Vec::new(),
+            unsettled: 0.0,
+            unstrained: None,
+            stiffened: false,
+        };
+        motion.assemble_at_start()?;
+        motion.predict(motion.residual());
+        Ok(Some(motion))
+    }
+
+    pub(super) fn restraint(&self) -> Option<&'a Restraint> {
+        self.holding.as_ref().map(|holding| holding.restraint)
+    }
+
+    fn assemble_at_start(&mut self) -> Result<(), Error> {
+        let shape = &self.start.shape;
+        let plain = self.holding.is_none() && self.loads.are_dead() && Unstrained::serves(shape, self.tolerance);
+        let Some(solid) = self.form.solid.as_ref().filter(|_| plain) else {
+            return self.assemble(&shape.deformations, Symmetry::Symmetric);
+        };
+        let own = Unstrained::of(self.form, solid, self.tangent(solid))?;
+        (self.block, self.assembled_at) = (Arc::clone(&own.block), Arc::clone(&own.shape));
+        self.unstrained = Some(own);
+        Ok(())
+    }
+
+    fn tangent(&self, solid: &Solid) -> Tangent {
+        let (mass, stiffness) = (1.0 + self.weights.theta * self.h * solid.drag, self.weights.theta * self.h * self.h);
+        Tangent { mass, stiffness, blend: self.blend(), tension_only: false }
+    }
+
+    /// H = (1 + θhα) M + θh ((θ + ν)h + β) K + θ²h² (K_g + K_p), at the present end of the step.
+    /// `symmetry` is that which the loads' stiffness K_p is given.
+    pub(super) fn assemble(&mut self, end: &[Deformation], symmetry: Symmetry) -> Result<(), Error> {
+        let Some(solid) = &self.form.solid else { return Ok(()) };
+        // The old factor goes first, since factors take most of the memory.
+        self.form.inertia.iter().for_each(|inertia| self.block = Arc::clone(&inertia.block));
+        self.unstrained = None;
+        let block = |tension_only: bool| {
+            let factors = Tangent { tension_only, ..self.tangent(solid) };
+            let mut matrix = Assembly::new(solid, &self.start.shape, end, factors);
+            if !tension_only {
+                self.loads.add_stiffness(&mut matrix, self.shapes(), factors.stiffness, symmetry);
+            }
+            matrix.finish(self.restraint())
+        };
+        let exact = block(false).ok().filter(|(block, _)| block.is_positive());
+        let stiffened = exact.is_none();
+        let (block, held_rows) = exact.map_or_else(|| block(true), Ok)?;
+        (self.block, self.stiffened, self.assembled_at) = (block, stiffened, Arc::clone(&self.end.shape));
+        if let Some(holding) = &mut self.holding {
+            holding.rows = held_rows;
+        }
+        Ok(())
+    }
+
+    pub(super) fn blend(&self) -> Blend {
+        Blend { theta: self.weights.theta, rate: self.h.recip(), damping: self.weights.damping }
+    }
+
+    pub(super) fn shapes(&self) -> [&Configuration; 2] {
+        [&self.start.shape, &self.end.shape]
+    }
+
+    pub(super) fn deformations(&self) -> [&[Deformation]; 2] {
+        self.shapes().map(|shape| &shape.deformations[..])
+    }
+
+    /// Takes a Newton step without contact from the present y.
+    pub(super) fn predict(&mut self, mut residual: Vec<Vec3>) {
+        match &self.holding {
+            Some(holding) => holding.solve(&self.mean, &mut residual, |free| self.block.solve(free)),
+            None => self.block.solve(&mut residual),
+        }
+        (self.base, self.base_shape) = (self.mean.clone(), Arc::clone(&self.end.shape));
+        self.free = self.mean.iter().zip(&residual).map(|(y, change)| y + change).collect();
+    }
+
+    /// y with the contacts' share θH⁻¹DP (empty if there is none), in mean axes.
+    pub fn with_response(&self, response: &[Vec3]) -> Vec<Vec3> {
+        let mut change: Vec<Vec3> = self.free.iter().zip(&self.base).map(|(free, base)| free - base).collect();
+        change.iter_mut().zip(response).for_each(|(change, response)| *change += response);
+        self.base.iter().zip(self.in_mean_axes(change)).map(|(base, change)| base + change).collect()
+    }
+
+    pub(super) fn in_mean_axes(&self, change: Vec<Vec3>) -> Vec<Vec3> {
+        match self.restraint().zip(self.form.solid.as_ref()) {
+            Some((restraint, solid)) => restraint.in_mean_axes(solid, change),
+            None => {
+                let impulse = self.unstrained.as_ref().map(|own| own.angular_impulse(&change));
+                let mut change = self.start.shape.in_mean_axes(self.form, change, &self.assembled_at);
+                // The inertia at rest would lose angular momentum in proportion to the distortion.
+                impulse.into_iter().for_each(|impulse| change[ANGULAR] = self.start.shape.inverse_inertia * impulse);
+                change
+            }
+        }
+    }
+
+    /// Moves the body with the mean velocity y.
+    pub fn advance(&mut self, mean: Vec<Vec3>) {
+        self.end = match self.form.solid.as_ref().filter(|_| self.holding.is_some()) {
+            Some(solid) => Pose::new(self.form, Restraint::moved(solid, self.start, &mean, self.h)),
+            None => self.floated(&mean),
+        };
+        self.mean = mean;
+        self.extrapolate_velocities();
+    }
+
+    fn floated(&self, mean: &[Vec3]) -> Pose {
+        let (start, h) = (&self.start.state, self.h);
+        let displacements: Vec<Vec3> = start.displacements.iter().zip(&mean[NODES..]).map(|(u, w)| u + w * h).collect();
+        let shape = match self.form.solid {
+            Some(_) => Arc::new(Configuration::new(self.form, &displacements)),
+            None => Arc::clone(&self.start.shape),
+        };
+        // Over the whole step it turns with the mean of its two inertias.
+        let (first, left) = (self.start.shape.inertia, 1.0 - self.weights.lead);
+        let inertia = first + (shape.inertia - first) / (2.0 * left);
+        let turn = free_turn(&inertia, first * self.drifting_spin(mean), left * h, self.accuracy);
+        let mut rotation = self.kick.state.rotation * turn;
+        rotation.renormalize();
+        let velocity = start.velocity + self.kick.axes * (mean[LINEAR] - self.initial[LINEAR]);
+        let state = BodyState {
+            centre: start.centre + velocity * h,
+            rotation,
+            displacements,
+            elastic_velocities: Vec::new(),
+            ..*start
+        };
+        Pose::with_shape(self.form, state, shape)
+    }
+
+    /// The torque of a force at a point is explicit, so the step must resolve any swing that it causes.
+    pub fn swings_too_fast(&self, in_contact: bool) -> bool {
+        self.loads.stiffness > 1.0 && self.h * self.mean[ANGULAR].norm() > STILL[usize::from(in_contact)]
+    }
+
+    /// The angle that it turns through. On supports that is in w, and is taken from the best fit of a rigid motion.
+    pub fn turn(&self) -> f64 {
+        let (shape, held) = (&self.start.shape, self.holding.is_some());
+        let spin = if held {
+            shape.extract_rigid(self.form, &mut self.mean[NODES..].to_vec(), shape)[ANGULAR]
+        } else {
+            self.mean[ANGULAR]
+        };
+        self.h * spin.norm()
+    }
+}

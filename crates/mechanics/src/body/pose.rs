@@ -1,0 +1,216 @@
+//! A body's state, and what follows from it.
+
+use super::form::inertia_tensor;
+use super::rotation::free_turn;
+use super::{ANGULAR, Form, LINEAR, NODES, Solid};
+use crate::{Mat3, Vec3};
+use flexcone_collision::Collider;
+use flexcone_element::Deformation;
+use flexcone_support::dot;
+use nalgebra::UnitQuaternion;
+use std::sync::Arc;
+
+/// Beyond this, products of coordinates overflow.
+const FARTHEST: f64 = 1e100;
+
+/// All that must be kept of a body from one step to the next.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct BodyState {
+    /// c: the centre of mass.
+    pub centre: Vec3,
+    pub rotation: UnitQuaternion<f64>,
+    pub velocity: Vec3,
+    /// L: the angular momentum about c, in world axes.
+    pub spin: Vec3,
+    /// u and w, in the body's axes; empty for a rigid body.
+    pub displacements: Vec<Vec3>,
+    pub elastic_velocities: Vec<Vec3>,
+    /// Not while it waits for a source to bring it in.
+    pub present: bool,
+}
+
+impl BodyState {
+    /// An undeformed body in rigid motion.
+    pub fn new(
+        form: &Form,
+        centre: Vec3,
+        rotation: UnitQuaternion<f64>,
+        velocity: Vec3,
+        angular_velocity: Vec3,
+    ) -> Self {
+        let tensor = form.inertia.as_ref().map_or_else(Mat3::zeros, |inertia| inertia.tensor);
+        let spin = rotation * (tensor * (rotation.inverse() * angular_velocity));
+        let zeros = vec![Vec3::zeros(); form.solid.as_ref().map_or(0, |solid| solid.mesh.nodes.len())];
+        Self {
+            centre,
+            rotation,
+            velocity,
+            spin,
+            displacements: zeros.clone(),
+            elastic_velocities: zeros,
+            present: true,
+        }
+    }
+}
+
+/// The body's present shape and distribution of mass, in its own axes. The lists are empty for a rigid body.
+#[derive(Debug, Default)]
+pub struct Configuration {
+    pub mass: f64,
+    pub inertia: Mat3,
+    pub inverse_inertia: Mat3,
+    /// r = X + u
+    pub points: Vec<Vec3>,
+    /// M r
+    pub moments: Vec<Vec3>,
+    pub deformations: Vec<Deformation>,
+    /// The largest of their distortions.
+    pub distortion: f64,
+    pub elastic_energy: f64,
+}
+
+impl Configuration {
+    pub fn new(form: &Form, displacements: &[Vec3]) -> Self {
+        let Some(rest) = &form.inertia else { return Self::default() };
+        let Some(solid) = &form.solid else { return Self::rigid(rest.mass, rest.tensor) };
+        let points: Vec<Vec3> = solid.mesh.nodes.iter().zip(displacements).map(|(rest, u)| rest + u).collect();
+        let (moments, deformations) =
+            (solid.continuum.mass_times(&points), solid.continuum.deformations(displacements));
+        let rigid = Self::rigid(rest.mass, inertia_tensor(&points, &moments));
+        let distortion = deformations.iter().map(Deformation::distortion).fold(0.0, f64::max);
+        let elastic_energy = solid.continuum.energy(&deformations);
+        Self { points, moments, deformations, distortion, elastic_energy, ..rigid }
+    }
+
+    /// The elements that are inside out.
+    pub fn inverted(&self, solid: &Solid) -> Vec<usize> {
+        if self.distortion < 1.0 { Vec::new() } else { solid.continuum.inverted(&self.deformations) }
+    }
+
+    pub fn rigid(mass: f64, inertia: Mat3) -> Self {
+        let inverse_inertia = inertia.try_inverse().unwrap_or(Mat3::repeat(f64::NAN));
+        Self { mass, inertia, inverse_inertia, ..Self::default() }
+    }
+
+    /// Takes the momentum out of the nodal velocities `w` by subtracting a rigid motion of the shape `of`.
+    /// Returns that motion's velocity and angular velocity.
+    pub fn extract_rigid(&self, form: &Form, w: &mut [Vec3], of: &Self) -> [Vec3; 2] {
+        let Some(solid) = &form.solid else { return [Vec3::zeros(); 2] };
+        let linear = solid.mean(w);
+        let momentum: Vec3 = w.iter().zip(&self.moments).map(|(w, moment)| moment.cross(w)).sum();
+        let angular =
+            inertia_tensor(&of.points, &self.moments).try_inverse().unwrap_or(self.inverse_inertia) * momentum;
+        w.iter_mut().zip(&of.points).for_each(|(w, point)| *w -= linear + angular.cross(point));
+        [linear, angular]
+    }
+
+    /// Moves all the momentum of `unknowns` into V and ω, and leaves the strain rates of the shape `of` as they are.
+    pub fn in_mean_axes(&self, form: &Form, mut unknowns: Vec<Vec3>, of: &Self) -> Vec<Vec3> {
+        let [linear, angular] = self.extract_rigid(form, &mut unknowns[NODES..], of);
+        unknowns[LINEAR] += linear;
+        unknowns[ANGULAR] += angular;
+        unknowns
+    }
+}
+
+/// A state with what the step derives from it.
+#[derive(Clone, Debug)]
+pub struct Pose {
+    pub state: BodyState,
+    pub axes: Mat3,
+    pub shape: Arc<Configuration>,
+    pub collider: Arc<Collider>,
+}
+
+impl Pose {
+    pub fn new(form: &Form, state: BodyState) -> Self {
+        let shape = match form.inertia.as_ref().filter(|_| form.solid.is_none()) {
+            Some(inertia) => Arc::clone(&inertia.shape),
+            None => Arc::new(Configuration::new(form, &state.displacements)),
+        };
+        Self::with_shape(form, state, shape)
+    }
+
+    pub fn with_shape(form: &Form, state: BodyState, shape: Arc<Configuration>) -> Self {
+        let (centre, axes) = (state.centre, state.rotation.to_rotation_matrix().into_inner());
+        let collider = match &form.boundary {
+            _ if !state.present => Collider::Compound(Vec::new()),
+            Collider::Mesh(skin) if form.solid.is_some() => {
+                Collider::from(skin.moved(shape.points.iter().map(|point| centre + axes * point).collect()))
+            }
+            rigid => rigid.placed(&centre, &axes),
+        };
+        Self { state, axes, shape, collider: Arc::new(collider) }
+    }
+
+    /// Where its present velocities take it in a time, to first order. Its `shape` stays, and so does the `state` of
+    /// its motion. A `supported` solid's axes do not turn.
+    pub fn drifted(&self, form: &Form, duration: f64, supported: bool, turn: UnitQuaternion<f64>) -> Self {
+        let (mut state, spin) = (self.state.clone(), if supported { self.angular_velocity() } else { Vec3::zeros() });
+        state.centre += state.velocity * duration;
+        state.rotation *= if supported { UnitQuaternion::identity() } else { turn };
+        for ((u, w), point) in state.displacements.iter_mut().zip(&state.elastic_velocities).zip(&self.shape.points) {
+            *u += (w + spin.cross(point)) * duration;
+        }
+        let (Some(solid), Collider::Mesh(skin)) = (&form.solid, &form.boundary) else {
+            return Self::with_shape(form, state, Arc::clone(&self.shape));
+        };
+        let axes = state.rotation.to_rotation_matrix().into_inner();
+        let points =
+            solid.mesh.nodes.iter().zip(&state.displacements).map(|(rest, u)| state.centre + axes * (rest + u));
+        let collider = Arc::new(Collider::from(skin.moved(points.collect())));
+        Self { state, axes, shape: Arc::clone(&self.shape), collider }
+    }
+
+    /// The turn of its axes in a time without torque, to this accuracy.
+    pub fn free_turn(&self, duration: f64, accuracy: f64) -> UnitQuaternion<f64> {
+        free_turn(&self.shape.inertia, self.axes.tr_mul(&self.state.spin), duration, accuracy)
+    }
+
+    /// ω, in the body's axes.
+    pub fn angular_velocity(&self) -> Vec3 {
+        self.shape.inverse_inertia * self.axes.tr_mul(&self.state.spin)
+    }
+
+    /// (V, ω, w₀, w₁, …)
+    pub fn velocities(&self) -> Vec<Vec3> {
+        let rigid = [self.axes.tr_mul(&self.state.velocity), self.angular_velocity()];
+        rigid.iter().chain(&self.state.elastic_velocities).copied().collect()
+    }
+
+    /// The velocity of the material at a point in the world, where these nodes carry it.
+    pub fn velocity_at(&self, point: &Vec3, nodes: &[(usize, f64)]) -> Vec3 {
+        let elastic: Vec3 = nodes.iter().map(|&(node, weight)| self.state.elastic_velocities[node] * weight).sum();
+        self.state.velocity
+            + (self.axes * self.angular_velocity()).cross(&(point - self.state.centre))
+            + self.axes * elastic
+    }
+
+    /// The largest |w|.
+    pub fn fastest_deformation(&self) -> f64 {
+        self.state.elastic_velocities.iter().map(Vec3::norm_squared).fold(0.0, f64::max).sqrt()
+    }
+
+    pub fn kinetic_energy(&self, form: &Form) -> f64 {
+        let BodyState { velocity, spin, elastic_velocities: w, .. } = &self.state;
+        let elastic = form.solid.as_ref().map_or(0.0, |solid| dot(w, &solid.continuum.mass_times(w)));
+        0.5 * (self.shape.mass * velocity.norm_squared()
+            + self.angular_velocity().dot(&self.axes.tr_mul(spin))
+            + elastic)
+    }
+
+    /// Its kinetic, potential and elastic energy.
+    pub fn energies(&self, form: &Form, gravity: &Vec3) -> [f64; 3] {
+        [self.kinetic_energy(form), -form.mass() * gravity.dot(&self.state.centre), self.shape.elastic_energy]
+    }
+
+    /// Whether the body's energies and place can be reported and computed with.
+    pub fn is_finite(&self) -> bool {
+        let BodyState { velocity, spin, elastic_velocities: w, .. } = &self.state;
+        let turning = self.angular_velocity().dot(&self.axes.tr_mul(spin));
+        // At least twice the kinetic energy.
+        let kinetic = self.shape.mass * (velocity.norm_squared() + dot(w, w)) + turning;
+        let sum = kinetic + self.shape.elastic_energy + self.axes.sum();
+        sum.is_finite() && self.state.displacements.iter().chain([&self.state.centre]).all(|x| x.norm() < FARTHEST)
+    }
+}

@@ -1,0 +1,95 @@
+//! A solid on supports.
+//!
+//! Its held unknowns are cut out of its block of H, and are no rows of D. So supports are exact at any tolerance, share
+//! their load truly however stiff the body is, and cost the contact solver nothing.
+//!
+//! Its axes do not turn: ω is zero in a step, and w holds any turning. V keeps the directions that no support holds.
+//! Between steps its state is split as that of any other body.
+
+use super::{ANGULAR, BodyState, LINEAR, NODES, Pose, Solid};
+use crate::{Mat3, Vec3};
+use nalgebra::{Matrix3x6, Matrix6};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+#[derive(Debug)]
+pub struct Restraint {
+    /// For each unknown, the projector on the directions in which it is free, in the body's axes.
+    pub freedoms: Arc<[Mat3]>,
+    pub(super) held: Vec<Held>,
+    /// Whether it leaves no rigid motion.
+    pub is_complete: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Held {
+    pub node: usize,
+    /// The support that holds it along each world axis.
+    pub supports: [Option<usize>; 3],
+}
+
+impl Restraint {
+    /// `held` gives the supports of some nodes, and `axes` turns the body's axes into the world's.
+    pub fn new(solid: &Solid, axes: &Mat3, held: BTreeMap<usize, [Option<usize>; 3]>) -> Self {
+        let projector = |free: [bool; 3]| axes.tr_mul(&Mat3::from_diagonal(&free.map(f64::from).into())) * axes;
+        let mut freedoms = vec![Mat3::identity(); NODES + solid.mesh.nodes.len()];
+        freedoms[LINEAR] = projector([0, 1, 2].map(|axis| held.values().all(|supports| supports[axis].is_none())));
+        freedoms[ANGULAR] = Mat3::zeros();
+        for (node, supports) in &held {
+            freedoms[NODES + node] = projector(supports.map(|support| support.is_none()));
+        }
+        let held = held.into_iter().map(|(node, supports)| Held { node, supports }).collect();
+        Self { is_complete: holds_all_rigid_motion(solid, &freedoms), freedoms: freedoms.into(), held }
+    }
+
+    /// Each as often as it holds a node along an axis.
+    pub fn supports(&self) -> impl Iterator<Item = usize> {
+        self.held.iter().flat_map(|held| held.supports).flatten()
+    }
+
+    /// Drops the held parts.
+    pub(super) fn confine(&self, unknowns: &mut [Vec3]) {
+        for unknown in (0..NODES).chain(self.held.iter().map(|held| NODES + held.node)) {
+            unknowns[unknown] = self.freedoms[unknown] * unknowns[unknown];
+        }
+    }
+
+    /// A pose's velocities as the unknowns of a step.
+    pub(super) fn velocities(&self, pose: &Pose) -> Vec<Vec3> {
+        let mut unknowns = pose.velocities();
+        let (drift, spin) = (self.freedoms[LINEAR] * unknowns[LINEAR], unknowns[ANGULAR]);
+        let rest = unknowns[LINEAR] - drift;
+        unknowns[NODES..].iter_mut().zip(&pose.shape.points).for_each(|(w, point)| *w += rest + spin.cross(point));
+        unknowns[..NODES].copy_from_slice(&[drift, Vec3::zeros()]);
+        unknowns
+    }
+
+    /// Moves the momentum of w into V, as far as V is free.
+    pub(super) fn in_mean_axes(&self, solid: &Solid, mut unknowns: Vec<Vec3>) -> Vec<Vec3> {
+        let drift = self.freedoms[LINEAR] * solid.mean(&unknowns[NODES..]);
+        unknowns[NODES..].iter_mut().for_each(|w| *w -= drift);
+        unknowns[LINEAR] += drift;
+        unknowns
+    }
+
+    /// Where the velocities `unknowns` take a supported solid in the time `h`. A list of two moves it as a whole.
+    pub fn moved(solid: &Solid, pose: &Pose, unknowns: &[Vec3], h: f64) -> BodyState {
+        let (mut state, mean) = (pose.state.clone(), solid.mean(&unknowns[NODES..]));
+        state.centre += pose.axes * (unknowns[LINEAR] + mean) * h;
+        state.displacements.iter_mut().zip(&unknowns[NODES..]).for_each(|(u, w)| *u += (w - mean) * h);
+        state
+    }
+}
+
+/// Whether the held parts of the six rigid modes are independent.
+fn holds_all_rigid_motion(solid: &Solid, freedoms: &[Mat3]) -> bool {
+    let size = solid.mesh.nodes.iter().map(Vec3::norm).fold(0.0, f64::max);
+    let gram = |(node, freedom): (&Vec3, &Mat3)| {
+        let modes = Matrix3x6::from_fn(|row, mode| {
+            if mode < 3 { f64::from(row == mode) } else { (node / size).cross_matrix()[(row, mode - 3)] }
+        });
+        modes.tr_mul(&((Mat3::identity() - freedom) * modes))
+    };
+    let gram: Matrix6<f64> = solid.mesh.nodes.iter().zip(&freedoms[NODES..]).map(gram).sum();
+    (gram - Matrix6::identity() * (1e-12 * gram.trace())).cholesky().is_some()
+}

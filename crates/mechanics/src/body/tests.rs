@@ -1,0 +1,49 @@
+use super::*;
+use crate::Vec3;
+use crate::integrator::{Method, Weights};
+use crate::signal::Span;
+use flexcone_element::Continuum;
+use flexcone_material::{LAWS, Material};
+use flexcone_mesh::Mesh;
+use nalgebra::UnitQuaternion;
+use std::sync::Arc;
+
+/// A soft unit cube of unit mass, at rest.
+pub fn cube() -> (Form, BodyState) {
+    let mesh = Mesh::cuboid(Vec3::repeat(1.0), [1; 3]);
+    let continuum = Continuum::new(&mesh, vec![Material::new(LAWS[0].1, 1.0, 100.0, 0.3, 0.0)], vec![0; 6]);
+    let form = Form::solid(mesh, continuum, 0.0).unwrap().0;
+    let state = BodyState::new(&form, Vec3::zeros(), UnitQuaternion::identity(), Vec3::zeros(), Vec3::zeros());
+    (form, state)
+}
+
+#[test]
+fn a_free_turn_keeps_the_energy_about_the_unstable_axis() {
+    let (inertia, momentum) = (crate::Mat3::from_diagonal(&Vec3::new(1.0, 2.0, 3.0)), Vec3::new(0.01, 20.0, 0.01));
+    let after = rotation::free_turn(&inertia, momentum, 1.5, 1e-3).inverse() * momentum;
+    let energy = |momentum: Vec3| momentum.dot(&momentum.component_div(&inertia.diagonal()));
+    assert!(after.y < 19.0 && (energy(after) / energy(momentum) - 1.0).abs() < 1e-10);
+}
+
+#[test]
+fn a_spinning_solid_falls_on_its_parabola_and_keeps_its_energy_and_angular_momentum() {
+    let ((form, _), gravity, h) = (cube(), -Vec3::z(), 0.02);
+    let start = BodyState::new(&form, Vec3::zeros(), UnitQuaternion::identity(), Vec3::x(), Vec3::new(1.0, 2.0, 3.0));
+    let body = Instance::new("cube", Arc::new(form), start, Catalogue::default(), Vec3::zeros());
+    let (mut pose, weights) = (Pose::new(&body.form, body.start.clone()), Weights::new(Method::Fixed, 0.5, false));
+    let energy = |pose: &Pose| pose.energies(&body.form, &gravity).iter().sum::<f64>();
+    let (first, span) = (energy(&pose), Span { h, ..Span::instant(0.0) });
+    for _ in 0..50 {
+        let kick = &pose.drifted(&body.form, h / 2.0, false, pose.free_turn(h / 2.0, 1e-3));
+        let setting =
+            Setting { start: &pose, kick, past: None, weights, span, gravity, tolerance: 1e-9, accuracy: 1e-3 };
+        let mut motion = Motion::new(&body, &[], &[], setting).unwrap().unwrap();
+        assert!((0..20).any(|_| {
+            motion.advance(motion.with_response(&[]));
+            motion.rebalance(&[]).unwrap() == Balance::Met
+        }));
+        pose = motion.end;
+    }
+    assert!((pose.state.centre - Vec3::new(1.0, 0.0, -0.5)).norm() < 1e-9 && pose.shape.elastic_energy > 0.0);
+    assert!((pose.state.spin - body.start.spin).norm() < 1e-9 && (energy(&pose) / first - 1.0).abs() < 1e-4);
+}

@@ -1,0 +1,181 @@
+//! Checks the bodies of a spec, and makes their copies.
+
+use super::{Compiler, fill, rigid, solids};
+use crate::Vec3;
+use crate::body::{BodyState, Catalogue, Form, Instance};
+use flexcone_collision::{Collider, MassProperties};
+use flexcone_sparse::Error;
+use flexcone_spec::{self as spec, Checker, MeshSource, Placement, Repeat, Rigid, Solid};
+use nalgebra::{Unit, UnitQuaternion};
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// Limits on a whole model, checked before any memory is taken.
+const MOST_BODIES: f64 = 5e6;
+const MOST_TETRAHEDRA: f64 = 1.2e7;
+
+#[derive(Clone, Copy)]
+enum Entry<'a> {
+    Rigid(&'a Rigid),
+    Solid(&'a Solid),
+}
+
+impl Compiler<'_> {
+    /// Nothing is built unless all that `check` has seen so far is right. Fills are only checked.
+    pub(super) fn bodies(&mut self, check: &mut Checker, parts: &spec::Parts) -> Vec<Instance> {
+        let rigid = parts.rigid.iter().enumerate().map(|(at, rigid)| ("rigid", at, &rigid.body, Entry::Rigid(rigid)));
+        let solid = parts.solid.iter().enumerate().map(|(at, solid)| ("solid", at, &solid.body, Entry::Solid(solid)));
+        let mut entries: Vec<_> = rigid.chain(solid).collect();
+        entries.sort_by_key(|(_, _, body, _)| body.rank);
+        let (mut names, mut totals, mut all) = (BTreeSet::new(), Totals::default(), Vec::new());
+        for &(table, index, body, entry) in &entries {
+            let mut table = check.under(table);
+            let check = &mut table.under(index);
+            if !names.insert(&body.name) {
+                check.fault("name", format!("two bodies are named `{}`; rename one", body.name));
+            }
+            check_copies(check, &body.name, &body.placement, &body.repeat);
+            check.vector("velocity", body.velocity);
+            check.vector("angular_velocity", body.angular_velocity);
+            match entry {
+                Entry::Rigid(rigid) => rigid::check(check, rigid, &self.spec.materials),
+                Entry::Solid(solid) => solids::check(check, solid, &self.spec.materials),
+            }
+            totals.add(check, body, entry);
+        }
+        let union = self.union();
+        for (table, index, body, entry) in entries {
+            let (sound, mut table) = (check.clean(), check.under(table));
+            let check = &mut table.under(index);
+            let first = match entry {
+                Entry::Rigid(rigid) if sound && rigid.fill.is_none() => self.rigid(check, rigid, &union),
+                Entry::Solid(solid) if sound => self.solid(check, solid),
+                _ => None,
+            };
+            let Some(first) = first else { continue };
+            if body.repeat.is_empty() {
+                all.push(first);
+                continue;
+            }
+            all.extend(offsets(Vec3::zeros(), &body.repeat).into_iter().enumerate().map(|(copy, offset)| {
+                let start = BodyState { centre: first.start.centre + offset, ..first.start.clone() };
+                first.copy(format!("{}[{copy}]", body.name), first.origin + offset, start)
+            }));
+        }
+        all
+    }
+
+    fn union(&self) -> fn(&Collider) -> Option<MassProperties> {
+        if self.first_format { |_| None } else { MassProperties::of_overlapping }
+    }
+
+    /// Adds the copies that fill zones, clear of all bodies so far.
+    pub(super) fn add_fills(&mut self, check: &mut Checker, all: &mut Vec<Instance>) {
+        let (spec, whole) = (self.spec, self.union());
+        let up = if spec.gravity == [0.0; 3] { Vec3::z() } else { -Vec3::from(spec.gravity) };
+        check.each("rigid", &spec.parts.rigid, |check, rigid| {
+            let (fill, first, earlier, mut classes) =
+                (rigid.fill.as_ref()?, OnceCell::new(), self.warnings.len(), Vec::new());
+            for (factor, _) in fill::sizes(fill) {
+                // The sizes are similar, so one integration serves them all.
+                let union = |shapes: &Collider| {
+                    let (size, properties) = first.get_or_init(|| (factor, whole(shapes)));
+                    properties.map(|properties| properties.scaled(factor / size))
+                };
+                self.warnings.truncate(earlier);
+                classes.push(self.rigid(check, &rigid::scaled(rigid, factor), &union)?);
+            }
+            let mut copies = fill::instances(fill, &mut check.under("fill"), &classes, all, up);
+            all.reserve_exact(copies.len());
+            all.append(&mut copies);
+            Some(())
+        });
+    }
+}
+
+#[derive(Default)]
+struct Totals {
+    bodies: f64,
+    tetrahedra: f64,
+}
+
+impl Totals {
+    fn add(&mut self, check: &mut Checker, body: &spec::Body, entry: Entry) {
+        let (key, copies) = match entry {
+            Entry::Rigid(Rigid { fill: Some(fill), .. }) => ("fill", fill::copies(fill)),
+            _ => ("repeat", count(&body.repeat)),
+        };
+        if self.bodies + copies > MOST_BODIES {
+            return check
+                .fault(key, format!("makes {copies:e} bodies, and a model may have {MOST_BODIES:e}; use fewer"));
+        }
+        self.bodies += copies;
+        let Entry::Solid(solid) = entry else { return };
+        let weight = copies * solids::weight(solid);
+        if self.tetrahedra + weight > MOST_TETRAHEDRA {
+            let limit = format!("a model may have {MOST_TETRAHEDRA:e} in all, where a quadratic one counts as 8");
+            let key = if matches!(solid.mesh.source, MeshSource::Box { .. }) { "cells" } else { "file" };
+            return check.under("mesh").fault(key, format!("makes {weight:e} tetrahedra, and {limit}; use fewer"));
+        }
+        self.tetrahedra += weight;
+    }
+}
+
+/// What bodies and instances share.
+pub(super) fn check_copies(check: &mut Checker, name: &str, placement: &Placement, repeats: &[Repeat]) {
+    check.name(name);
+    check.require("name", !name.contains(['[', ']']), "must not hold square brackets, which number copies");
+    placed(check, placement);
+    check.each("repeat", repeats, |check, &Repeat { count, offset }| {
+        check.require("count", count > 0, "must be at least 1");
+        check.vector("offset", offset);
+        check.require("offset", count < 2 || offset != [0.0; 3], "must not be zero, or the copies coincide");
+    });
+}
+
+pub(super) fn count(repeats: &[Repeat]) -> f64 {
+    repeats.iter().map(|repeat| repeat.count as f64).product()
+}
+
+pub(super) fn offsets(first: Vec3, repeats: &[Repeat]) -> Vec<Vec3> {
+    repeats.iter().fold(vec![first], |row, &Repeat { count, offset }| {
+        (0..count).flat_map(|n| row.iter().map(move |origin| origin + Vec3::from(offset) * n as f64)).collect()
+    })
+}
+
+pub(super) fn placed(check: &mut Checker, placement: &Placement) -> (Vec3, UnitQuaternion<f64>) {
+    let position = check.vector("position", placement.position);
+    let rotation = placement.rotation.map_or_else(UnitQuaternion::identity, |spec::Rotation { axis, degrees }| {
+        let check = &mut check.under("rotation");
+        let angle = check.number("degrees", degrees, true, "").to_radians();
+        UnitQuaternion::from_axis_angle(&Unit::new_unchecked(check.direction("axis", axis)), angle)
+    });
+    (position, rotation)
+}
+
+/// Places a form, whose centre is at an offset from the body's origin.
+pub(super) fn instance(
+    check: &mut Checker,
+    body: &spec::Body,
+    formed: Result<(Form, Vec3), Error>,
+    catalogue: Catalogue,
+) -> Option<Instance> {
+    let overflows = |_| check.fault("name", "its mass or inertia is beyond the range of numbers; choose other units");
+    let ((form, offset), (origin, rotation)) = (formed.map_err(overflows).ok()?, placed(check, &body.placement));
+    let start =
+        BodyState::new(&form, origin + rotation * offset, rotation, body.velocity.into(), body.angular_velocity.into());
+    Some(Instance::new(&body.name, Arc::new(form), start, catalogue, origin))
+}
+
+/// The body of that name, or all its copies, in rising order.
+pub(super) fn family(check: &mut Checker, bodies: &[Instance], key: &str, name: &str) -> Vec<usize> {
+    let covers = |body: &Instance| body.name == name || *body.family == *name;
+    let found: Vec<usize> = (0..bodies.len()).filter(|&index| covers(&bodies[index])).collect();
+    if found.is_empty() {
+        let mut families: Vec<&str> = bodies.iter().map(|body| &*body.family).collect();
+        families.dedup();
+        check.unknown(key, "body", name, families);
+    }
+    found
+}

@@ -1,0 +1,207 @@
+//! Checks loads, supports and probes, and finds their bodies.
+
+use super::functions::Functions;
+use super::regions::Selection;
+use crate::body::{Applied, Bodies, Instance, Restraint, Site, Solid, SupportMotion};
+use crate::joint::Mechanism;
+use crate::model::{Gauge, Reading};
+use flexcone_element::Patch;
+use flexcone_spec::{Action, Checker, Load, Probe, Region, Spec, Subject, Support};
+use std::collections::BTreeMap;
+
+const AXES: [char; 3] = ['x', 'y', 'z'];
+
+fn find_body(check: &mut Checker, bodies: &Bodies, name: &str) -> Option<usize> {
+    let found = bodies.named(name);
+    if found.is_none() {
+        check.unknown("body", "body", name, bodies.iter().map(|body| body.name.as_str()));
+    }
+    found
+}
+
+fn find_site(check: &mut Checker, body: &Instance, at: [f64; 3]) -> Option<Site> {
+    let local = body.start.rotation.inverse() * (check.vector("at", at) - body.start.centre);
+    let site = Site::new(&body.form, local);
+    if site.is_none() && check.clean() {
+        check.fault(
+            "at",
+            format!("lies outside the solid `{}`; give a point of it, in world axes at time zero", body.name),
+        );
+    }
+    site
+}
+
+/// `remedy` is for a body that is rigid.
+pub(super) fn find_region<'a>(
+    check: &mut Checker,
+    body: &'a Instance,
+    region: &Region,
+    remedy: &str,
+) -> Option<(&'a Solid, Selection<'a>)> {
+    let Some(solid) = &body.form.solid else {
+        check.fault("body", format!("`{}` is rigid, and only solids have regions; {remedy}", body.name));
+        return None;
+    };
+    let to_world = |node: &_| body.start.centre + body.start.rotation * node;
+    Selection::new(check, region, &solid.mesh, &body.catalogue.sets, to_world).map(|selection| (solid, selection))
+}
+
+/// Each with its body.
+pub(super) fn loads(
+    check: &mut Checker,
+    bodies: &Bodies,
+    loads: &[Load],
+    functions: Functions,
+) -> Vec<(usize, Applied)> {
+    let found = check.each("load", loads, |check, load| {
+        let index = find_body(check, bodies, &load.body)?;
+        Some((index, applied(check, &bodies[index], load, functions)?))
+    });
+    found.into_iter().flatten().collect()
+}
+
+fn applied(check: &mut Checker, body: &Instance, load: &Load, functions: Functions) -> Option<Applied> {
+    check.require("body", body.form.inertia.is_some(), "is fixed, so a load on it would do nothing");
+    check.require("at", load.at.is_none() || load.region.is_none(), "keep only one of `at` and `region`");
+    let region = match &load.region {
+        Some(region) => Some(find_region(check, body, region, "use a force with `at`")?),
+        None => None,
+    };
+    let faces = region.as_ref().map(|(solid, selection)| selection.faces(solid.boundary.faces()));
+    let outer = faces.as_ref().is_none_or(|&(_, outer)| outer);
+    let patch = faces.filter(|(faces, _)| !faces.is_empty()).map(|(faces, _)| Patch::new(faces));
+    let has_faces = region.is_none() || patch.is_some() || matches!(load.action, Action::Force(_));
+    check.require("region", has_faces, "holds no whole face of the surface; give a set of faces or a larger box");
+    match &load.action {
+        Action::Force(force) => {
+            let spread = region.map(|(solid, Selection { nodes, .. })| {
+                let evenly = || nodes.iter().map(|&node| (node, (nodes.len() as f64).recip())).collect();
+                Site::mean(solid, patch.map_or_else(evenly, |patch| patch.shares(&solid.mesh.nodes)))
+            });
+            let site = spread.or_else(|| find_site(check, body, load.at?));
+            Some(Applied::Force(functions.vector(check, "force", force, functions.first)?, site))
+        }
+        Action::Torque(torque) => {
+            let whole = load.at.is_none() || body.form.solid.is_none();
+            check.require("at", whole, "a point of a solid cannot carry a torque; remove `at`, or give a `region`");
+            load.at.iter().for_each(|&at| _ = check.vector("at", at));
+            Some(Applied::Torque(functions.vector(check, "torque", torque, functions.first)?, patch))
+        }
+        Action::Pressure(pressure) => {
+            check.require("region", region.is_some(), "is missing; give the faces that the pressure acts on");
+            check.require("region", outer, "has faces inside the solid, where no pressure acts; use outer faces");
+            Some(Applied::Pressure(functions.signal(check, "pressure", pressure, functions.first)?, patch?))
+        }
+    }
+}
+
+/// For each node of a body that has a support, the one that holds it along each axis.
+type Holders = BTreeMap<usize, [Option<usize>; 3]>;
+
+pub(super) fn supports(
+    check: &mut Checker,
+    bodies: &mut Bodies,
+    supports: &[Support],
+    functions: Functions,
+) -> Vec<SupportMotion> {
+    let (mut held, mut motions, mut check) = (BTreeMap::<usize, Holders>::new(), Vec::new(), check.under("support"));
+    for (index, support) in supports.iter().enumerate() {
+        let check = &mut check.under(index);
+        check.name(&support.name);
+        if supports[..index].iter().any(|other| other.name == support.name) {
+            check.fault("name", format!("two supports are named `{}`; rename one", support.name));
+        }
+        if let Some(body) = find_body(check, bodies, &support.body) {
+            hold(check, &bodies[body], supports, index, held.entry(body).or_default(), functions);
+        }
+        let displacement = functions.vector(check, "displacement", &support.displacement, 0.0);
+        motions.extend(displacement.map(|displacement| SupportMotion { displacement, ramp: functions.ramp }));
+    }
+    for (index, holders) in held {
+        let body = &mut bodies.list[index];
+        let axes = body.start.rotation.to_rotation_matrix().into_inner();
+        body.restraint = body.form.solid.as_ref().map(|solid| Restraint::new(solid, &axes, holders));
+    }
+    motions
+}
+
+/// Where supports share a node and an axis, the first takes the reaction.
+fn hold(
+    check: &mut Checker,
+    body: &Instance,
+    supports: &[Support],
+    index: usize,
+    holders: &mut Holders,
+    functions: Functions,
+) {
+    let Support { axes, region, displacement, .. } = &supports[index];
+    let axes = axes.as_deref().unwrap_or("xyz");
+    let held = AXES.map(|axis| axes.contains(axis));
+    let spelt = !axes.is_empty() && axes.len() == held.iter().filter(|&&held| held).count();
+    check.require("axes", spelt, "must be some of the letters x, y and z, each once, as in \"xz\"");
+    let Some((_, selection)) = find_region(check, body, region, "hold it with `fixed = true`") else { return };
+    for (axis, letter) in AXES.into_iter().enumerate() {
+        if !held[axis] {
+            let message = format!("moves along {letter}, which `axes` leaves free; add that axis or give 0");
+            check.require("displacement", !spelt || functions.constant(&displacement[axis]) == Some(0.0), &message);
+            continue;
+        }
+        let firsts = selection.nodes.iter().map(|&node| *holders.entry(node).or_default()[axis].get_or_insert(index));
+        if let Some(other) =
+            firsts.filter(|&first| !functions.agree(&supports[first].displacement[axis], &displacement[axis])).min()
+        {
+            let cause =
+                format!("shares nodes with `{}`, which moves them otherwise along {letter}", supports[other].name);
+            check.fault("region", format!("{cause}; part the regions, or give both the same `displacement`"));
+        }
+    }
+}
+
+pub(super) fn probes(check: &mut Checker, mechanism: &Mechanism, spec: &Spec) -> Vec<Gauge> {
+    let mut names = std::collections::BTreeSet::new();
+    let probes = check.each("probe", &spec.probe, |check, probe| {
+        check.name(&probe.name);
+        if !names.insert(&probe.name) {
+            check.fault("name", format!("two probes are named `{}`; rename one", probe.name));
+        }
+        Some(Gauge { name: probe.name.clone(), reading: reading(check, mechanism, &spec.support, probe)? })
+    });
+    probes.into_iter().flatten().collect()
+}
+
+fn reading(
+    check: &mut Checker,
+    Mechanism { bodies, joints, .. }: &Mechanism,
+    supports: &[Support],
+    probe: &Probe,
+) -> Option<Reading> {
+    match &probe.subject {
+        Subject::Body(name) => find_body(check, bodies, name).and_then(|index| {
+            let body = &bodies[index];
+            let at = probe.at.or(body.form.inertia.is_none().then_some(body.origin.into()));
+            Some(Reading::Point(index, at.map_or(Some(Site::default()), |at| find_site(check, body, at))?))
+        }),
+        Subject::Joint(name) => {
+            check.require("at", probe.at.is_none(), "a joint's reaction is about its own point; remove `at`");
+            let found = joints.iter().position(|joint| joint.name == *name);
+            if found.is_none() {
+                check.unknown("joint", "joint", name, joints.iter().map(|joint| joint.name.as_str()));
+            }
+            let carries = found.is_some_and(|joint| joints[joint].carries);
+            check.require(
+                "joint",
+                !carries,
+                "moves a fixed body, and so has no reaction; probe that body's contact force",
+            );
+            found.map(Reading::Joint)
+        }
+        Subject::Support(name) => {
+            check.require("at", probe.at.is_none(), "a support's force has no point; remove `at`");
+            let found = supports.iter().position(|support| support.name == *name);
+            if found.is_none() {
+                check.unknown("support", "support", name, supports.iter().map(|support| support.name.as_str()));
+            }
+            found.map(Reading::Reaction)
+        }
+    }
+}

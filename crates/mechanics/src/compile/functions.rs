@@ -1,0 +1,58 @@
+//! Checks functions of time.
+
+use crate::joint::{Command, Control};
+use crate::signal::Signal;
+use flexcone_spec::{self as spec, Checker, Function, Parameters, Spec};
+use std::sync::Arc;
+
+#[derive(Clone, Copy)]
+pub(super) struct Functions<'a> {
+    parameters: &'a Parameters,
+    /// The time from which they apply, and the first at which a step asks for a force.
+    pub since: f64,
+    pub first: f64,
+    /// The time over which a prescribed motion reaches its first value.
+    pub ramp: f64,
+}
+
+impl<'a> Functions<'a> {
+    pub fn new(Spec { parameters, time, .. }: &'a Spec, since: f64) -> Self {
+        Self { parameters, since, first: since + time.theta.unwrap_or(1.0) * time.step, ramp: time.step }
+    }
+
+    /// It must be finite at `time`. Later values are checked as they are needed.
+    pub fn signal(&self, check: &mut Checker, key: &str, function: &Function, time: f64) -> Option<Signal> {
+        let signal = Signal::new(function, self.parameters, check.keys_to(key).join("."));
+        let signal = signal.map_err(|error| check.fault(key, error.to_string())).ok()?;
+        let infinite = |_| check.fault(key, format!("is not a finite number at t = {time}; check the function"));
+        signal.at(time).map_err(infinite).ok().and(Some(signal))
+    }
+
+    pub fn vector(&self, check: &mut Checker, key: &str, functions: &[Function; 3], time: f64) -> Option<[Signal; 3]> {
+        let [x, y, z] =
+            [0, 1, 2].map(|axis| self.signal(&mut check.under(key), &axis.to_string(), &functions[axis], time));
+        Some([x?, y?, z?])
+    }
+
+    pub fn constant(&self, function: &Function) -> Option<f64> {
+        Signal::new(function, self.parameters, String::new()).ok()?.constant()
+    }
+
+    /// Whether two are sure to have the same values. Spaces in a formula do not count.
+    pub fn agree(&self, a: &Function, b: &Function) -> bool {
+        let alike =
+            matches!((a, b), (Function::Formula(a), Function::Formula(b)) if a.replace(' ', "") == b.replace(' ', ""));
+        alike || a == b || self.constant(a).is_some_and(|value| self.constant(b) == Some(value))
+    }
+
+    pub fn drive(&self, check: &mut Checker, drive: &spec::Drive) -> Option<Control> {
+        let (command, key, function, time) = match &drive.command {
+            spec::Command::Position(function) => (Command::Position, "position", function, self.since),
+            spec::Command::Velocity(function) => (Command::Velocity, "velocity", function, self.first),
+            spec::Command::Force(function) => (Command::Force, "force", function, self.first),
+        };
+        let max_force = drive.max_force.map(|cap| check.positive("max_force", cap));
+        let signal = Arc::new(self.signal(check, key, function, time)?);
+        Some(Control { command, signal, max_force, since: self.since, initial: 0.0, ramp: self.ramp })
+    }
+}

@@ -1,0 +1,262 @@
+//! Checks joints, couplings and drives, and finds their bodies.
+
+use super::conditions::find_region;
+use super::functions::Functions;
+use crate::body::Instance;
+use crate::joint::{Design, Frame, Gear, Mount, Patch, Pin, Six, Trajectory};
+use crate::{Mat3, Vec3};
+use flexcone_spec::{self as spec, Checker, Coupling, Directional, Joint, JointType};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+const WORLD: &str = "world";
+
+/// Bodies with the joints and couplings among them: a whole model's, or an assembly's.
+#[derive(Default)]
+pub(super) struct Parts {
+    pub bodies: Vec<Instance>,
+    pub joints: Vec<Pin>,
+    pub couplings: Vec<Gear>,
+}
+
+impl Parts {
+    pub fn connect(&mut self, check: &mut Checker, parts: &spec::Parts, functions: Functions) {
+        let indices: BTreeMap<String, usize> =
+            self.bodies.iter().enumerate().map(|(at, body)| (body.name.clone(), at)).collect();
+        let mut names: BTreeMap<String, usize> =
+            self.joints.iter().enumerate().map(|(at, pin)| (pin.name.clone(), at)).collect();
+        check.each("joint", &parts.joint, |check, joint| {
+            check.name(&joint.name);
+            if names.insert(joint.name.clone(), self.joints.len()).is_some() {
+                check.fault("name", format!("two joints are named `{}`; rename one", joint.name));
+            }
+            let pin = self.pin(check, &indices, joint, functions);
+            self.joints.extend(pin);
+        });
+        for (index, coupling) in parts.coupling.iter().enumerate() {
+            if check.clean() {
+                let gear = self.gear(&mut check.under("coupling").under(index), &names, coupling);
+                self.couplings.extend(gear);
+            }
+        }
+    }
+
+    fn gear(&self, check: &mut Checker, names: &BTreeMap<String, usize>, coupling: &Coupling) -> Option<Gear> {
+        check.name(&coupling.name);
+        check.number("ratio", coupling.ratio, coupling.ratio != 0.0, "other than zero");
+        check.require("joints", coupling.joints[0] != coupling.joints[1], "must be two different joints");
+        let [leader, follower] = coupling.joints.each_ref().map(|name| {
+            let found = names.get(name).copied();
+            match found {
+                None => check.unknown("joints", "joint", name, names.keys().map(String::as_str)),
+                Some(joint) => require_coordinate(check, "joints", name, self.joints[joint].design.kind),
+            }
+            found
+        });
+        Some(Gear { name: coupling.name.clone(), joints: [leader?, follower?], ratio: coupling.ratio })
+    }
+
+    fn pin(
+        &mut self,
+        check: &mut Checker,
+        indices: &BTreeMap<String, usize>,
+        joint: &Joint,
+        functions: Functions,
+    ) -> Option<Pin> {
+        let kind = check.choice("type", Some(&joint.kind), &JointType::NAMED);
+        let bodies = joint.bodies.each_ref().map(|name| {
+            if !indices.contains_key(name) && name != WORLD {
+                check.unknown("bodies", "body", name, [WORLD].into_iter().chain(indices.keys().map(String::as_str)));
+            }
+            indices.get(name).copied()
+        });
+        if check.clean() {
+            check_keys(check, joint, kind);
+        }
+        let frames = frames(check, joint, kind).filter(|_| check.clean())?;
+        let free = bodies.map(|body| body.is_some_and(|body| self.bodies[body].form.inertia.is_some()));
+        let carries = kind == JointType::Trajectory && bodies[0].is_none() && bodies[1].is_some() && !free[1];
+        let solid = bodies.map(|body| body.is_some_and(|body| self.bodies[body].form.solid.is_some()));
+        let remedy = "join a free body, or move a fixed one by a trajectory from \"world\"";
+        check.require("bodies", free.contains(&true) || carries, &format!("neither can move; {remedy}"));
+        check.require(
+            "bodies",
+            bodies[0] != bodies[1] || joint.second_region.is_some(),
+            "must be two different bodies",
+        );
+        check.require(
+            "region",
+            solid.contains(&true) || joint.region.is_none(),
+            "neither body is a solid; remove this",
+        );
+        check.require(
+            "second_region",
+            solid[1] || joint.second_region.is_none(),
+            "the second body is no solid; remove this",
+        );
+        if let Some(body) = bodies[1].filter(|_| carries) {
+            let already = std::mem::replace(&mut self.bodies[body].carried, true);
+            check.require("bodies", !already, "another trajectory already moves this body; keep one");
+            check.require("compliance", joint.compliance.is_none(), "a fixed body does not give way; remove this");
+        }
+        let [one, other] = [0, 1].map(|side| self.mount(check, joint, side, bodies[side], frames[side]));
+        let (mounts, span) = ([one?, other?], (frames[1].point - frames[0].point).norm());
+        let size = |mount: &Mount| {
+            let inertia = self.bodies[mount.body?].form.inertia.as_ref()?;
+            Some((inertia.tensor.trace() / inertia.mass).sqrt().max(mount.rest.point.norm()))
+        };
+        let length = mounts.iter().filter_map(size).fold(f64::MIN_POSITIVE.sqrt(), f64::max);
+        let design = Arc::new(design(check, joint, kind, span, length, functions)?);
+        let drive = joint.drive.as_ref().and_then(|drive| functions.drive(&mut check.under("drive"), drive));
+        Some(Pin { name: joint.name.clone(), family: joint.name.clone(), design, mounts, drive, carries })
+    }
+
+    fn mount(
+        &self,
+        check: &mut Checker,
+        joint: &Joint,
+        side: usize,
+        index: Option<usize>,
+        frame: Frame,
+    ) -> Option<Mount> {
+        let Some(body) = index.map(|index| &self.bodies[index]) else {
+            return Some(Mount { body: None, rest: frame, patch: None });
+        };
+        let inward = body.start.rotation.to_rotation_matrix().into_inner().transpose();
+        let rest = Frame { point: inward * (frame.point - body.start.centre), axes: inward * frame.axes };
+        if body.form.solid.is_none() {
+            return Some(Mount { body: index, rest, patch: None });
+        }
+        let Some(region) = joint.second_region.as_ref().filter(|_| side == 1).or(joint.region.as_ref()) else {
+            check.fault(
+                "region",
+                format!("is missing; `{}` is a solid, so give the part of it that the joint holds", body.name),
+            );
+            return None;
+        };
+        let (solid, selection) = find_region(check, body, region, "")?;
+        // By area if the region is a part of the surface. One that reaches inside is a volume, whose nodes count alike.
+        let (points, count) = (&solid.mesh.nodes, selection.nodes.len());
+        let faces = flexcone_element::Patch::new(selection.faces(solid.boundary.faces()).0);
+        let patch = if faces.shares(points).len() == count {
+            Patch::new(&faces.shares(points), &faces.moments(points), points)
+        } else {
+            let shares: Vec<_> = selection.nodes.iter().map(|&node| (node, (count as f64).recip())).collect();
+            Patch::new(&shares, &shares.iter().map(|&(node, share)| points[node] * share).collect::<Vec<_>>(), points)
+        };
+        check.require(
+            "region",
+            patch.is_some(),
+            &format!("its nodes of `{}` lie on one line; give a larger one", body.name),
+        );
+        Some(Mount { body: index, rest, patch: Some(Arc::new(patch?)) })
+    }
+}
+
+pub(super) fn require_coordinate(check: &mut Checker, key: &str, name: &str, kind: JointType) {
+    let remedy = "use a revolute, prismatic, spring or torsion joint";
+    check.require(key, kind.coordinate().is_some(), &format!("`{name}` has no single coordinate to act on; {remedy}"));
+}
+
+/// The linear and the angular one, each along the axis and across it.
+fn compliances(joint: &Joint) -> [[f64; 2]; 2] {
+    let spec::Compliance { linear, angular, .. } = joint.compliance.unwrap_or_default();
+    [linear, angular].map(|given| match given.unwrap_or(Directional::Same(0.0)) {
+        Directional::Same(value) => [value; 2],
+        Directional::AlongAndAcross(values) => values,
+    })
+}
+
+fn check_keys(check: &mut Checker, joint: &Joint, kind: JointType) {
+    let on_coordinate = [
+        ("limits", joint.limits.is_some()),
+        ("friction", joint.friction.is_some()),
+        ("spring", joint.spring.is_some()),
+        ("drive", joint.drive.is_some()),
+    ];
+    on_coordinate
+        .iter()
+        .filter(|(_, given)| *given)
+        .for_each(|(key, _)| require_coordinate(check, key, &joint.name, kind));
+    let differs_across = compliances(joint).iter().any(|[along, across]| along != across);
+    let needs_axis = joint.arms.is_none() && (kind.has_axis() || (!kind.spans() && differs_across));
+    // Each key, whether it is given, whether it may be, and whether it must be.
+    for (key, given, allowed, needed) in [
+        ("at", joint.at.is_some(), true, kind != JointType::Torsion),
+        ("second_at", joint.second_at.is_some(), kind.spans(), kind.spans()),
+        ("axis", joint.axis.is_some(), kind != JointType::Trajectory && joint.arms.is_none(), needs_axis),
+        ("arms", joint.arms.is_some(), kind == JointType::Universal, false),
+        ("compliance", joint.compliance.is_some(), kind.held() != [0.0; 6], kind == JointType::Bushing),
+        ("displacement", joint.displacement.is_some(), kind == JointType::Trajectory, false),
+        ("rotation", joint.rotation.is_some(), kind == JointType::Trajectory, false),
+    ] {
+        check.require(key, allowed || !given, &format!("means nothing to this {} joint; remove it", joint.kind));
+        check.require(key, given || !needed, &format!("is missing; this {} joint needs it", joint.kind));
+    }
+}
+
+/// The joint's frame on each body at time zero. The first axis is the joint's own.
+fn frames(check: &mut Checker, joint: &Joint, kind: JointType) -> Option<[Frame; 2]> {
+    let point = check.vector("at", joint.at.unwrap_or_default());
+    let second = joint.second_at.map_or(point, |at| check.vector("second_at", at));
+    check.require(
+        "second_at",
+        kind != JointType::Distance || joint.second_at != joint.at,
+        "must differ from `at`; for one point, use a spherical joint",
+    );
+    let axes = match (joint.arms, joint.axis) {
+        (Some(arms), _) => {
+            let [y, z] = arms.map(|arm| check.direction("arms", arm));
+            check.require("arms", !check.clean() || y.dot(&z).abs() < 1e-3, "must be at right angles to each other");
+            let x = y.cross(&z).normalize();
+            Mat3::from_columns(&[x, y, x.cross(&y)])
+        }
+        (None, Some(axis)) => {
+            let x = check.direction("axis", axis);
+            let y = Some(x).filter(|_| check.clean()).map(|x| Vec3::ith(x.iamin(), 1.0).cross(&x).normalize())?;
+            Mat3::from_columns(&[x, y, x.cross(&y)])
+        }
+        (None, None) => Mat3::identity(),
+    };
+    Some([Frame { point, axes }, Frame { point: second, axes }])
+}
+
+fn design(
+    check: &mut Checker,
+    joint: &Joint,
+    kind: JointType,
+    span: f64,
+    length: f64,
+    functions: Functions,
+) -> Option<Design> {
+    let limits @ [low, high] = joint.limits.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
+    check.require(
+        "limits",
+        low <= 0.0 && 0.0 <= high && low < high,
+        "must be a range around zero, where the coordinate starts",
+    );
+    let spec::Spring { stiffness, damping, rest } = joint.spring.unwrap_or_default();
+    let spring = &mut check.under("spring");
+    let spring = [
+        spring.not_negative("stiffness", stiffness),
+        spring.not_negative("damping", damping),
+        spring.number("rest", rest, true, ""),
+    ];
+    let ([linear, angular], relaxation) = (compliances(joint), joint.compliance.unwrap_or_default().damping);
+    let soft = &mut check.under("compliance");
+    let ([a, b], [c, d]) =
+        (linear.map(|own| soft.not_negative("linear", own)), angular.map(|own| soft.not_negative("angular", own)));
+    let (compliance, relaxation) =
+        (Six::new(a, b, b, c, d, d).component_mul(&Six::from(kind.held())), soft.not_negative("damping", relaxation));
+    let mut motion = |key, given: &Option<_>| functions.vector(check, key, &given.clone().unwrap_or_default(), 0.0);
+    let trajectory = Trajectory {
+        displacement: motion("displacement", &joint.displacement)?,
+        rotation: motion("rotation", &joint.rotation)?,
+        ramp: functions.ramp,
+    };
+    let (friction, trajectory) = (
+        check.not_negative("friction", joint.friction.unwrap_or(0.0)),
+        (kind == JointType::Trajectory).then_some(trajectory),
+    );
+    Some(Design { kind, span, length, limits, friction, spring, compliance, relaxation, trajectory })
+}

@@ -1,0 +1,140 @@
+//! From a spec to a model: checks its values, and resolves its names.
+
+mod assemblies;
+mod bodies;
+mod conditions;
+mod contacts;
+mod controls;
+mod fill;
+mod flows;
+mod functions;
+mod groups;
+mod joints;
+mod merged_laws;
+mod regions;
+mod rigid;
+mod settings;
+mod solids;
+
+pub use controls::{set_drive, set_loads};
+pub use settings::standalone_solver;
+
+use crate::constants::DEFAULT_ACCURACY;
+use crate::joint::{Loops, Mechanism};
+use crate::model::Model;
+use flexcone_cone::Solver;
+use flexcone_spec::{self as spec, Checker, Fault, Spec, Tolerance};
+use functions::Functions;
+use joints::Parts;
+use std::sync::Arc;
+
+/// Checks everything, and returns every fault that it can find.
+pub fn compile(spec: &Spec) -> Result<Model, Vec<Fault>> {
+    Checker::run(|check| Compiler::new(spec, false).model(check))
+}
+
+/// The same with the defaults that a run with checkpoints of format 1 began under.
+pub fn in_first_format(spec: &Spec) -> Result<Model, Vec<Fault>> {
+    let mut spec = spec.clone();
+    (spec.time.theta, spec.time.accuracy) = (spec.time.theta.or(Some(1.0)), None);
+    spec.solver.tolerance =
+        Some(Tolerance::Fixed(spec.solver.fixed_tolerance().unwrap_or(Solver::default().tolerance)));
+    spec.solver.unconverged.get_or_insert("accept".into());
+    Checker::run(|check| Compiler::new(&spec, true).model(check))
+}
+
+struct Compiler<'a> {
+    spec: &'a Spec,
+    functions: Functions<'a>,
+    first_format: bool,
+    warnings: Vec<String>,
+}
+
+impl<'a> Compiler<'a> {
+    fn new(spec: &'a Spec, first_format: bool) -> Self {
+        Self { spec, functions: Functions::new(spec, 0.0), first_format, warnings: spec.notes.clone() }
+    }
+
+    /// Each stage needs those before it to be sound.
+    fn model(mut self, check: &mut Checker) -> Option<Model> {
+        let (spec, functions) = (self.spec, self.functions);
+        let (gravity, steps) =
+            (check.vector("gravity", spec.gravity), settings::steps(&mut check.under("time"), &spec.time));
+        let solver = settings::solver(&mut check.under("solver"), &spec.solver, Solver::default());
+        let accepts_unconverged =
+            check.under("solver").choice("unconverged", spec.solver.unconverged.as_deref(), &spec::Solver::UNCONVERGED);
+        let (law, stabilization) = contacts::settings(&mut check.under("contact"), &spec.contact);
+        settings::check_output(check, spec, steps, &solver);
+        solids::check_materials(&mut check.under("materials"), &spec.materials);
+        let Parts { bodies, joints, couplings } = self.parts(check).filter(|_| check.clean())?;
+        let mut bodies = groups::group(bodies, &joints, &couplings);
+        for (body, load) in conditions::loads(check, &bodies, &spec.load, functions) {
+            bodies.list[body].loads.push(load);
+        }
+        let (supports, bodies) = (conditions::supports(check, &mut bodies, &spec.support, functions), Arc::new(bodies));
+        let contact = contacts::model(&mut check.under("contact"), spec, &bodies, &joints, law, stabilization);
+        let mut mechanism = Mechanism {
+            bodies: Arc::clone(&bodies),
+            joints,
+            couplings,
+            loops: Loops::default(),
+            tolerance: solver.tolerance,
+        };
+        mechanism.loops = Loops::new(&mechanism);
+        Some(Model {
+            step: spec.time.step,
+            steps,
+            theta: spec.time.theta,
+            accuracy: spec.time.accuracy.unwrap_or(DEFAULT_ACCURACY),
+            chooses_tolerance: spec.solver.fixed_tolerance().is_none(),
+            probes: conditions::probes(check, &mechanism, spec),
+            gates: flows::flows(check, &bodies, spec),
+            first_format: self.first_format,
+            warnings: self.warnings,
+            spec: spec.clone(),
+            gravity,
+            solver,
+            bodies,
+            supports,
+            mechanism,
+            contact,
+            accepts_unconverged,
+        })
+    }
+
+    /// The model's own bodies and joints, and those of its instances.
+    fn parts(&mut self, check: &mut Checker) -> Option<Parts> {
+        let Spec { parts, instance, drive, .. } = self.spec;
+        let count = parts.rigid.len() + parts.solid.len() + instance.len();
+        check.require("rigid", count > 0, "the model has no bodies; add a [[rigid]] or a [[solid]]");
+        let mut whole = Parts { bodies: self.bodies(check, parts), ..Parts::default() };
+        check.clean().then(|| self.place_instances(check, &mut whole))?;
+        check.clean().then(|| self.add_fills(check, &mut whole.bodies))?;
+        check.clean().then(|| whole.connect(check, parts, self.functions))?;
+        let mut joined = whole.joints.iter().flat_map(|pin| &pin.mounts).filter_map(|mount| mount.body);
+        let present = joined.all(|body| whole.bodies[body].start.present);
+        check.require("joint", present, "a `spare` copy cannot have a joint; name another body");
+        check.clean().then_some(())?;
+        check.each("drive", drive, |check, named| {
+            let drive = self.functions.drive(check, &named.drive);
+            for at in controls::find_drivable(check, &whole.joints, &named.joint) {
+                whole.joints[at].drive.clone_from(&drive);
+            }
+        });
+        Some(whole)
+    }
+}
+
+/// A model of these rigid bodies over a rough floor, under unit gravity, and their poses at time zero.
+#[cfg(test)]
+pub(crate) fn over_a_floor(bodies: &[serde_json::Value]) -> (Model, Vec<crate::body::Pose>) {
+    use serde_json::json;
+    let floor = json!({ "name": "floor", "fixed": true, "shape": { "type": "plane", "normal": [0, 0, 1] } });
+    let spec = json!({
+        "format": 1, "gravity": [0, 0, -1], "time": { "step": 0.1, "end": 1 }, "contact": { "friction": 0.5 },
+        "rigid": ([&[floor], bodies].concat()),
+    });
+    let model = compile(&serde_json::from_value(spec).unwrap()).unwrap();
+    let poses = model.bodies.iter().map(|body| crate::body::Pose::new(&body.form, body.start.clone())).collect();
+    (model, poses)
+}

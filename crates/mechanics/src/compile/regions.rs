@@ -1,0 +1,96 @@
+//! Parts of a solid, and the nodes, faces and elements that they hold.
+
+use crate::Vec3;
+use flexcone_collision::Bounds;
+use flexcone_mesh::NamedSet;
+use flexcone_mesh::{Face, Mesh};
+use flexcone_spec::{Checker, Region};
+
+/// A box takes nodes that rounding has put outside it, by this fraction of the coordinates.
+const ROUNDING: f64 = 1e-12;
+
+/// A region of one solid.
+pub(super) struct Selection<'a> {
+    mesh: &'a Mesh,
+    set: Option<&'a NamedSet>,
+    /// Sorted, and not empty.
+    pub nodes: Vec<usize>,
+}
+
+impl<'a> Selection<'a> {
+    /// `to_world` places a node of the mesh at time zero.
+    pub fn new(
+        check: &mut Checker,
+        region: &Region,
+        mesh: &'a Mesh,
+        sets: &'a [NamedSet],
+        to_world: impl Fn(&Vec3) -> Vec3,
+    ) -> Option<Selection<'a>> {
+        match region {
+            Region::Set(name) => {
+                let set = find_set(check, sets, name)?;
+                let message = format!("the set `{name}` holds no node of a tetrahedron; check it in the mesher");
+                check.require("region", !set.nodes.is_empty(), &message);
+                (!set.nodes.is_empty()).then(|| Selection { mesh, set: Some(set), nodes: set.nodes.clone() })
+            }
+            &Region::Within { min, max } => {
+                let points: Vec<Vec3> = mesh.nodes.iter().map(to_world).collect();
+                let span = Bounds::around(points.iter().copied());
+                let wanted = Bounds { min: min.into(), max: max.into() };
+                let Bounds { min, max } = wanted.grown(ROUNDING * span.min.amax().max(span.max.amax()));
+                let nodes: Vec<usize> = (0..points.len()).filter(|&n| min <= points[n] && points[n] <= max).collect();
+                if nodes.is_empty() {
+                    let [low, high] = [span.min, span.max].map(|corner| <[f32; 3]>::from(corner.cast()));
+                    let remedy =
+                        format!("give `min` and `max` in world axes, where the solid spans {low:?} to {high:?}");
+                    check.fault("region", format!("the box holds no node; {remedy}"));
+                }
+                (!nodes.is_empty()).then_some(Selection { mesh, set: None, nodes })
+            }
+        }
+    }
+}
+
+/// Case matters only where it tells two sets apart, since Abaqus ignores it.
+fn find_set<'a>(check: &mut Checker, sets: &'a [NamedSet], name: &str) -> Option<&'a NamedSet> {
+    let alike: Vec<&NamedSet> = sets.iter().filter(|set| set.name.eq_ignore_ascii_case(name)).collect();
+    let found = alike.iter().find(|set| set.name == name || alike.len() == 1).copied();
+    if sets.is_empty() {
+        check.fault("region", format!("the mesh has no set `{name}`, nor any other; give a box, as in {{ min, max }}"));
+    } else if found.is_none() {
+        check.unknown("region", "set", name, sets.iter().map(|set| set.name.as_str()));
+    }
+    found
+}
+
+impl Selection<'_> {
+    fn holds(&self, mut nodes: impl Iterator<Item = usize>) -> bool {
+        nodes.all(|node| self.nodes.binary_search(&node).is_ok())
+    }
+
+    /// The set's own elements, or else those whose corners it holds.
+    pub fn elements(&self) -> Vec<usize> {
+        match self.set.filter(|set| !set.elements.is_empty()) {
+            Some(set) => set.elements.clone(),
+            None => (0..self.mesh.elements().len())
+                .filter(|&index| self.holds(self.mesh.corners(index).iter().copied()))
+                .collect(),
+        }
+    }
+
+    /// The set's own faces, or else those of the `boundary` whose nodes it holds; and whether all are on the boundary.
+    pub fn faces(&self, boundary: &[Face]) -> (Vec<Face>, bool) {
+        let Some(set) = self.set.filter(|set| !set.faces.is_empty()) else {
+            return (boundary.iter().filter(|face| self.holds(face.nodes())).copied().collect(), true);
+        };
+        let mut keys: Vec<[usize; 3]> = set.faces.iter().map(|&corners| Face::key(corners)).collect();
+        keys.sort_unstable();
+        keys.dedup();
+        let among = |faces: &[Face]| -> Vec<Face> {
+            let place = |key| faces.binary_search_by_key(key, |face| Face::key(face.corners)).ok();
+            keys.iter().filter_map(place).map(|at| faces[at]).collect()
+        };
+        let outer = among(boundary);
+        if outer.len() == keys.len() { (outer, true) } else { (among(&self.mesh.faces()), false) }
+    }
+}

@@ -1,0 +1,233 @@
+//! Checks a solid's mesh and materials, and makes its form.
+
+use super::Compiler;
+use super::bodies::{instance, placed};
+use super::regions::Selection;
+use crate::body::{Catalogue, Form, Instance};
+use crate::report::listed;
+use flexcone_collision::Bounds;
+use flexcone_element::{Continuum, degenerate_elements};
+use flexcone_material::LAWS;
+use flexcone_mesh::{Mesh, MeshData, NamedSet, TET4};
+use flexcone_spec::{Checker, Material, MeshSource, Named, Solid};
+use std::collections::BTreeSet;
+
+/// Linear tetrahedra lock in volume above this Poisson's ratio.
+const LOCKING_POISSON: f64 = 0.45;
+/// They lock in bending in a solid this many times longer than thick, unless it is that many elements thick.
+const SLENDER: f64 = 4.0;
+const THICK_ENOUGH: f64 = 6.0;
+
+const MOST_EASINGS: usize = 30;
+
+pub(super) fn check_materials(check: &mut Checker, Named(materials): &Named<Material>) {
+    for (index, (name, material)) in materials.iter().enumerate() {
+        let first = materials[..index].iter().all(|(other, _)| other != name);
+        check.require(name, first, "is defined twice; give each material its own name");
+        let check = &mut check.under(name);
+        check.positive("density", material.density);
+        check.require(
+            "young",
+            material.young.is_some() || material.poisson.is_none(),
+            "is missing; give it beside `poisson`",
+        );
+        check.require(
+            "poisson",
+            material.poisson.is_some() || material.young.is_none(),
+            "is missing; give it beside `young`",
+        );
+        material.young.map(|young| check.positive("young", young));
+        let wanted = "above -1 and below 0.5, where the stiffness is finite (use 0.49 for rubber)";
+        material.poisson.map(|poisson| check.number("poisson", poisson, poisson > -1.0 && poisson < 0.5, wanted));
+        check.choice("model", material.model.as_deref(), LAWS);
+        check.under("damping").not_negative("mass", material.damping.mass);
+        check.under("damping").not_negative("stiffness", material.damping.stiffness);
+    }
+}
+
+pub(super) fn find_material<'a>(
+    check: &mut Checker,
+    materials: &'a Named<Material>,
+    name: &str,
+) -> Option<&'a Material> {
+    if materials.get(name).is_none() {
+        check.unknown("material", "material", name, materials.names());
+    }
+    materials.get(name)
+}
+
+pub(super) fn check(check: &mut Checker, solid: &Solid, materials: &Named<Material>) {
+    let elastic = |check: &mut Checker, name: &str| {
+        let material = find_material(check, materials, name)?;
+        let has_either = material.young.or(material.poisson).is_some();
+        check.require("material", has_either, "the material of a solid needs `young` and `poisson`");
+        Some(material.damping.mass)
+    };
+    let (damping, mesh) = (elastic(check, &solid.material), &solid.mesh);
+    check.each("materials", &solid.materials, |check, insert| {
+        let alike = elastic(check, &insert.material).zip(damping).is_none_or(|(a, b)| a == b);
+        check.require("material", alike, "`damping.mass` slows a solid as a whole; give all its materials the same");
+    });
+    check.require("order", matches!(solid.order, None | Some(1 | 2)), "must be 1 (linear) or 2 (quadratic)");
+    mesh.scale.map(|scale| check.under("mesh").positive("scale", scale));
+    let mut count = 0;
+    match &mesh.source {
+        &MeshSource::Box { size, cells } => {
+            check.under("mesh").lengths("box", size.into());
+            check.under("mesh").require("cells", !cells.contains(&0), "must be at least 1 along each axis");
+        }
+        MeshSource::File { data: None, .. } => check.under("mesh").fault("file", "has not been read"),
+        MeshSource::File { data: Some(data), .. } => {
+            check_numbering(check, &data.mesh);
+            count = data.mesh.nodes.len();
+        }
+    }
+    for (index, NamedSet { name, nodes, .. }) in mesh.sets.iter().enumerate() {
+        if let Some(node) = nodes.last().filter(|&&node| node >= count) {
+            check
+                .fault("mesh", format!("the set `{name}` has node {node} of {count} numbered ones; count them from 0"));
+        } else if mesh.sets[..index].iter().any(|other| other.name == *name) {
+            check.fault("mesh", format!("two sets are named `{name}`; rename one"));
+        }
+    }
+}
+
+/// Its size in linear tetrahedra, of which a quadratic one counts as eight.
+pub(super) fn weight(solid: &Solid) -> f64 {
+    let (count, quadratic) = match &solid.mesh.source {
+        MeshSource::Box { cells, .. } => {
+            (cells.iter().map(|&count| count as f64).product::<f64>() * TET4.per_cube, false)
+        }
+        MeshSource::File { data, .. } => {
+            data.as_ref().map_or((0.0, false), |data| (data.mesh.elements().len() as f64, data.mesh.is_quadratic()))
+        }
+    };
+    if solid.order.map_or(quadratic, |order| order == 2) { 8.0 * count } else { count }
+}
+
+/// The mesh at its scale and order.
+fn realize(Solid { mesh, order, .. }: &Solid) -> Option<MeshData> {
+    let mut data = match &mesh.source {
+        &MeshSource::Box { size, cells } => Mesh::cuboid(size.into(), cells).into(),
+        MeshSource::File { data, .. } => MeshData::clone(data.as_ref()?),
+    };
+    data.sets.retain(|set| mesh.sets.iter().all(|added| added.name != set.name));
+    data.sets.extend_from_slice(&mesh.sets);
+    data.mesh.nodes.iter_mut().for_each(|node| *node *= mesh.scale.unwrap_or(1.0));
+    match (order, data.mesh.is_quadratic()) {
+        (Some(2), false) => data.raise(),
+        (Some(1), true) => data.lower(),
+        _ => {}
+    }
+    Some(data)
+}
+
+fn check_numbering(check: &mut Checker, mesh: &Mesh) {
+    let mut used = vec![false; mesh.nodes.len()];
+    for (element, node) in mesh.connectivity.iter().enumerate().map(|(at, &node)| (at / mesh.cell.nodes, node)) {
+        let Some(used) = used.get_mut(node) else {
+            let count = mesh.nodes.len();
+            return check.fault("mesh", format!("element {element} has node {node} of {count}; count nodes from 0"));
+        };
+        *used = true;
+    }
+    check.require("mesh", !mesh.connectivity.is_empty(), "has no tetrahedra; give at least one");
+    if let Some(node) = used.iter().position(|used| !used) {
+        check.fault("mesh", format!("node {node} is in no element, so it has no mass; leave it out"));
+    } else if let Some(node) = mesh.nodes.iter().position(|node| !node.sum().is_finite()) {
+        check.fault("mesh", format!("node {node} is not finite; give three finite numbers"));
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn solid(&mut self, check: &mut Checker, solid: &Solid) -> Option<Instance> {
+        let (MeshData { file, mut mesh, labels, sets, mut notes }, body) = (realize(solid)?, &solid.body);
+        let mut catalogue = Catalogue { materials: vec![solid.material.clone()], sets, labels };
+        let source = if file.is_empty() { file } else { format!("{file}: ") };
+        let [eased, flat] =
+            unfold(&mut mesh).map(|elements| elements.into_iter().map(|own| catalogue.label(own)).collect::<Vec<_>>());
+        if !flat.is_empty() {
+            let cause = format!("these elements are flat or inside out at rest: {}", listed(flat.iter()));
+            check.fault("mesh", format!("{source}{cause}; mend the mesh in the mesher"));
+            return None;
+        } else if !eased.is_empty() {
+            let remedy = "to keep the true shape, refine or optimize the mesh there";
+            notes.push(format!(
+                "eased the curved edges of elements that fold over themselves ({}); {remedy}",
+                listed(eased.iter())
+            ));
+        }
+        let (mut assigned, (origin, rotation)) = (vec![0; mesh.elements().len()], placed(check, &body.placement));
+        for (index, flexcone_spec::Insert { region, material: name }) in solid.materials.iter().enumerate() {
+            let mut list = check.under("materials");
+            let check = &mut list.under(index);
+            let elements =
+                Selection::new(check, region, &mesh, &catalogue.sets, |node| origin + rotation * node)?.elements();
+            check.require(
+                "region",
+                !elements.is_empty(),
+                "holds no whole element; give a set of elements or a larger box",
+            );
+            let material = catalogue.materials.iter().position(|known| known == name).unwrap_or_else(|| {
+                catalogue.materials.push(name.clone());
+                catalogue.materials.len() - 1
+            });
+            elements.into_iter().for_each(|element| assigned[element] = material);
+        }
+        let used: Vec<&Material> =
+            catalogue.materials.iter().map(|name| self.spec.materials.get(name)).collect::<Option<_>>()?;
+        let compiled = |given: &&Material| {
+            let law = check.choice("model", given.model.as_deref(), LAWS);
+            Some(flexcone_material::Material::new(
+                law,
+                given.density,
+                given.young?,
+                given.poisson?,
+                given.damping.stiffness,
+            ))
+        };
+        let poisson = assigned.iter().filter_map(|&index| used[index].poisson).fold(0.0, f64::max);
+        let continuum = Continuum::new(&mesh, used.iter().map(compiled).collect::<Option<_>>()?, assigned);
+        self.warnings.extend(notes.into_iter().map(|note| format!("{source}{note}")));
+        self.warnings.extend(locking(&mesh, continuum.volume(), poisson).map(|cause| {
+            format!("the linear tetrahedra of `{}` will lock, and so be too stiff, {cause}; use `order = 2`", body.name)
+        }));
+        let first = instance(check, body, Form::solid(mesh, continuum, used[0].damping.mass), catalogue)?;
+        Some(Instance { touches_itself: solid.self_contact.unwrap_or(true), ..first })
+    }
+}
+
+/// Halves the curvature of folded elements until they are sound, which may fold their neighbours in turn.
+/// Returns the elements that it changed, and those that are still degenerate.
+fn unfold(mesh: &mut Mesh) -> [Vec<usize>; 2] {
+    let (mut eased, mut degenerate) = (BTreeSet::new(), degenerate_elements(mesh));
+    for _ in 0..MOST_EASINGS {
+        if degenerate.is_empty() || !mesh.is_quadratic() {
+            break;
+        }
+        for &element in &degenerate {
+            for (middle, ends) in mesh.midsides(element).collect::<Vec<_>>() {
+                let [a, b] = ends.map(|end| mesh.nodes[end]);
+                mesh.nodes[middle] = mesh.nodes[middle].lerp(&((a + b) / 2.0), 0.5);
+            }
+        }
+        eased.extend(std::mem::replace(&mut degenerate, degenerate_elements(mesh)));
+    }
+    [eased.into_iter().collect(), degenerate]
+}
+
+/// Why the elements are too stiff, if they are.
+fn locking(mesh: &Mesh, volume: f64, poisson: f64) -> Option<String> {
+    if mesh.is_quadratic() {
+        return None;
+    } else if poisson >= LOCKING_POISSON {
+        return Some(format!("since a Poisson's ratio of {poisson} makes it nearly incompressible"));
+    }
+    let area = flexcone_element::Patch::new(mesh.boundary()).area(&mesh.nodes);
+    let bounds = Bounds::around(mesh.nodes.iter().copied());
+    // The thickness is that of a bar, and twice that of a plate.
+    let (thickness, element) =
+        (4.0 * volume / area, (mesh.cell.per_cube * volume / mesh.elements().len() as f64).cbrt());
+    let thin = (bounds.max - bounds.min).max() > SLENDER * thickness && thickness < THICK_ENOUGH * element;
+    thin.then(|| "if it bends, since it is slender and only a few elements thick".into())
+}

@@ -1,0 +1,61 @@
+//! Which bodies of a model may touch, and under what law.
+
+use super::{Interface, Override, Pair, Role, Sides, Stabilization};
+use crate::body::Bodies;
+use flexcone_collision::Anchor;
+use flexcone_cone::Law;
+use std::sync::Arc;
+
+#[derive(Debug)]
+pub struct ContactModel {
+    pub bodies: Arc<Bodies>,
+    pub roles: Vec<Role>,
+    pub law: Law,
+    pub stabilization: Stabilization,
+    pub interface: Arc<Interface>,
+    /// Later ones win.
+    pub overrides: Vec<Override>,
+    /// The pairs that share a joint, in rising order.
+    pub jointed: Vec<Pair>,
+    pub has_groups: bool,
+    /// The factor by which a loose tolerance lets bodies overlap further, and that for grains.
+    pub laxity: f64,
+    pub grain_laxity: f64,
+    pub accuracy: f64,
+}
+
+impl ContactModel {
+    pub fn laxity(&self, pair: Pair) -> f64 {
+        if pair.iter().any(|&body| self.bodies.is_grain(body)) { self.grain_laxity } else { self.laxity }
+    }
+
+    /// Whether both are balls, or a ball and walls.
+    pub fn are_balls(&self, pair: [usize; 2]) -> bool {
+        pair.iter().all(|&body| self.roles[body] != Role::Other)
+    }
+
+    /// For two different bodies, the lower index first.
+    pub fn may_collide(&self, pair: [usize; 2]) -> bool {
+        let [first, second] = pair.map(|body| &self.bodies[body]);
+        let any_free = || first.form.inertia.is_some() || second.form.inertia.is_some();
+        (self.bodies.loose[pair[0]]
+            || self.bodies.loose[pair[1]]
+            || (any_free() && self.jointed.binary_search(&pair).is_err()))
+            && (!self.has_groups || first.group.is_none() || first.group != second.group)
+    }
+
+    /// How two bodies meet at these points of theirs.
+    pub fn interface(&self, pair: [usize; 2], anchors: &[Anchor; 2]) -> Arc<Interface> {
+        let covers = |rule: &&Override| {
+            let holds = |side: usize, own: usize| match (&rule.sides, &self.bodies[pair[own]]) {
+                (Sides::Bodies(sides), _) => sides[side].binary_search(&pair[own]).is_ok(),
+                (Sides::Materials(names), body) => {
+                    body.catalogue.material_at(&body.form, &anchors[own]) == Some(&names[side])
+                }
+            };
+            (holds(0, 0) && holds(1, 1)) || (holds(0, 1) && holds(1, 0))
+        };
+        let rules = self.overrides.iter().filter(covers);
+        rules.fold(Arc::clone(&self.interface), |interface, rule| Arc::new(interface.with(&rule.options)))
+    }
+}

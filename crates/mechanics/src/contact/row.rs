@@ -1,0 +1,586 @@
+//! One contact as three rows of Dᵀ, and two more where it resists rolling.
+
+use super::balls::Meeting;
+use super::touch::ball_identity;
+use super::{ContactModel, Interface, Pair, Scale, Touch};
+use crate::body::{ANGULAR, Attachment, Instants, LINEAR, NODES, Pose};
+use crate::constants::{ALIGNED, IMMOVABLE};
+use crate::integrator::Weights;
+use crate::{Mat3, Mode, Vec3};
+use flexcone_collision::{Anchor, Collider, Contact, Identity, Part};
+use flexcone_cone::{Constraint, Point, Set, Term};
+use std::sync::Arc;
+
+/// The sign with which each side enters the relative velocity.
+const SIGNS: [f64; 2] = [1.0, -1.0];
+
+/// The point of a moving body in a contact.
+#[derive(Clone, Debug)]
+struct Side {
+    /// In the axes of the body's unknowns.
+    attachment: Attachment,
+    /// The same lever in the body's own axes.
+    material: Vec3,
+    /// The projectors on the body's free unknowns, if it has supports.
+    freedoms: Option<Arc<[Mat3]>>,
+    /// Whether the body is a fixed one on a trajectory, which has velocities but no unknowns.
+    carried: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Place {
+    /// The radius of a plane is zero.
+    Balls {
+        radii: [f64; 2],
+        plane: u32,
+        /// Whether they bore load at the start. If not, the normal is that of their first touch.
+        touching: bool,
+    },
+    Features(Box<Features>),
+}
+
+#[derive(Clone, Debug)]
+struct Features {
+    contact: Contact,
+    /// A body that stands still has none.
+    sides: [Option<Side>; 2],
+    /// The sliding in the step that Dᵀy leaves out, along the tangents of the `frame`.
+    drift: Vec3,
+    /// The gap at the start, and its rate.
+    gap: f64,
+    rate: f64,
+    /// Whether the features passed through each other without it.
+    crossed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub pair: Pair,
+    pub scale: Scale,
+    pub interface: Arc<Interface>,
+    normal: Vec3,
+    place: Place,
+    /// Whether it resists rolling, which takes two rigid bodies and a curved surface.
+    pub rolls: bool,
+    /// How far the surfaces may close during the step.
+    pub slack: f64,
+    /// The overlap that a hard contact had at the start, which the step keeps so as to launch nothing.
+    pub overlap: f64,
+    /// The largest impulse of cohesion.
+    pub pull: f64,
+    /// The last solve's impulse on the first body, in its `frame`, and that against rolling about the tangents.
+    pub impulse: Vec3,
+    pub torque: [f64; 2],
+    /// The distance by which the last solve closed the surfaces.
+    pub closure: f64,
+    pub mode: Mode,
+}
+
+/// What one solve asks of a contact, in its `frame`.
+#[derive(Clone, Copy, Default)]
+pub struct Rates {
+    /// q, and the same for its rolling.
+    pub velocity: Vec3,
+    pub spin: Vec3,
+    /// C, along the normal.
+    pub compliance: f64,
+}
+
+impl Row {
+    /// The gap is that at the start of the step, whenever the contact was found. The normal and the levers are those of
+    /// `later`, the same contact after the pair's lead. `depth` is the pair's deepest overlap at the start.
+    pub fn new(
+        model: &ContactModel,
+        instants: Instants,
+        pair: Pair,
+        [contact, later]: [&Contact; 2],
+        depth: f64,
+    ) -> Self {
+        let (start, kick) = (instants.start, instants.kick);
+        let poses = if instants.lead(pair) > 0.0 { instants.middle } else { start };
+        let side = |side: usize| {
+            let (body, pose, axes) = (&model.bodies[pair[side]], &poses[pair[side]], &kick[pair[side]].axes);
+            (body.form.inertia.is_some() || body.carried).then(|| {
+                let mut attachment = match body.carried {
+                    true => {
+                        Attachment { lever: pose.axes.tr_mul(&(later.point - pose.state.centre)), nodes: Vec::new() }
+                    }
+                    false => {
+                        Attachment::on_boundary(&body.form, pose, &later.anchors[side], &(later.normal * -SIGNS[side]))
+                    }
+                };
+                let material = attachment.lever;
+                if body.form.solid.is_none() && pose.axes != *axes {
+                    attachment.lever = axes.tr_mul(&(pose.axes * material));
+                }
+                let freedoms = body.restraint.as_ref().map(|restraint| Arc::clone(&restraint.freedoms));
+                Side { attachment, material, freedoms, carried: body.carried }
+            })
+        };
+        let (colliders, sides) = (pair.map(|body| &*start[body].collider), [0, 1].map(side));
+        let curved = |side: usize| is_round(colliders[side], &contact.anchors[side]);
+        let (gap, interface) = (Collider::gap(colliders, contact), model.interface(pair, &contact.anchors));
+        let speed = |side: usize| {
+            let Some(own) = &sides[side] else { return 0.0 };
+            let outward = contact.normal * -SIGNS[side];
+            let point =
+                if own.carried { contact.point } else { colliders[side].point(&contact.anchors[side], &outward) };
+            -outward.dot(&start[pair[side]].velocity_at(&point, &own.attachment.nodes))
+        };
+        let rigid = pair.iter().all(|&body| model.bodies[body].form.solid.is_none());
+        let (rate, drift) = (speed(0) + speed(1), Vec3::zeros());
+        let place = Place::Features(Box::new(Features { contact: *later, sides, drift, gap, rate, crossed: false }));
+        let row = Self::at(pair, Scale::new(model, pair, colliders), interface, place, later.normal, gap, depth);
+        Self { rolls: row.rolls && rigid && (curved(0) || curved(1)), ..row }
+    }
+
+    pub(super) fn of_balls(model: &ContactModel, meeting: &Meeting, normal: Vec3, gap: f64, touching: bool) -> Self {
+        let (place, pair) = (Place::Balls { radii: meeting.radii, plane: meeting.plane, touching }, meeting.pair);
+        let interface = model.interface(pair, &Default::default());
+        Self::at(pair, meeting.scale(model), interface, place, normal, gap, f64::INFINITY)
+    }
+
+    fn at(
+        pair: Pair,
+        scale: Scale,
+        interface: Arc<Interface>,
+        place: Place,
+        normal: Vec3,
+        gap: f64,
+        depth: f64,
+    ) -> Self {
+        let overlap = if interface.compliance > 0.0 { 0.0 } else { (-gap).clamp(0.0, depth) };
+        Self {
+            pair,
+            scale,
+            rolls: interface.rolling_resistance > 0.0,
+            interface,
+            normal,
+            place,
+            slack: gap + overlap,
+            overlap,
+            pull: 0.0,
+            impulse: Vec3::zeros(),
+            torque: [0.0; 2],
+            closure: 0.0,
+            mode: Mode::Open,
+        }
+    }
+
+    /// Balls have none.
+    pub fn contact(&self) -> Option<&Contact> {
+        if let Place::Features(features) = &self.place { Some(&features.contact) } else { None }
+    }
+
+    fn sides(&self) -> impl Iterator<Item = (usize, &Side)> {
+        let sides = if let Place::Features(features) = &self.place { &features.sides[..] } else { &[] };
+        sides.iter().enumerate().filter_map(|(index, side)| Some((index, side.as_ref()?)))
+    }
+
+    pub fn identity(&self) -> Identity {
+        match &self.place {
+            Place::Balls { plane, .. } => ball_identity(*plane),
+            Place::Features(features) => features.contact.identity(),
+        }
+    }
+
+    /// Its rows are the normal and two tangents (Duff et al., 2017).
+    #[inline]
+    pub fn frame(&self) -> Mat3 {
+        let ([x, y, z], sign) = (self.normal.into(), 1.0_f64.copysign(self.normal.z));
+        let shear = -(sign + z).recip();
+        let both = x * y * shear;
+        Mat3::new(x, y, z, 1.0 + sign * x * x * shear, sign * both, -sign * x, both, sign + y * y * shear, -y)
+    }
+
+    pub fn is_hard(&self) -> bool {
+        self.interface.compliance == 0.0
+    }
+
+    /// Whether the last solve left it loaded or touching. A compliant one may also have been pressed at the start.
+    pub fn is_closed(&self) -> bool {
+        let touches = if self.is_hard() { self.remaining() <= self.scale.noticeable() } else { self.slack < 0.0 };
+        self.mode != Mode::Open || self.pull > 0.0 || touches
+    }
+
+    /// Whether its surfaces are close enough for cohesion.
+    pub(super) fn is_bonded(&self) -> bool {
+        self.slack <= self.scale.excessive()
+    }
+
+    /// Whether impulses move the body on that side.
+    #[inline]
+    pub fn is_free(&self, side: usize) -> bool {
+        match &self.place {
+            Place::Balls { radii, .. } => radii[side] > 0.0,
+            Place::Features(features) => features.sides[side].as_ref().is_some_and(|side| !side.carried),
+        }
+    }
+
+    /// The bodies that it can move.
+    pub fn free_bodies(&self) -> impl Iterator<Item = usize> {
+        (0..2).filter(|&side| self.is_free(side)).map(|side| self.pair[side])
+    }
+
+    /// From a body's centre, in world axes.
+    fn lever(&self, side: usize, poses: &[Pose]) -> Vec3 {
+        match &self.place {
+            Place::Balls { radii, .. } => self.normal * (-SIGNS[side] * radii[side]),
+            Place::Features(features) => features.sides[side]
+                .as_ref()
+                .map_or_else(Vec3::zeros, |own| poses[self.pair[side]].axes * own.attachment.lever),
+        }
+    }
+
+    /// From the axes of a side's body to the contact's relative velocity.
+    fn map(&self, side: usize, poses: &[Pose]) -> Mat3 {
+        self.frame() * poses[self.pair[side]].axes * SIGNS[side]
+    }
+
+    /// A side's blocks of Dᵀ.
+    fn jacobian(&self, side: usize, poses: &[Pose]) -> Vec<(usize, Mat3)> {
+        let map = self.map(side, poses);
+        let Some((_, own)) = self.sides().find(|&(index, _)| index == side) else {
+            let lever = poses[self.pair[side]].axes.tr_mul(&self.lever(side, poses));
+            return vec![(LINEAR, map), (ANGULAR, map * -lever.cross_matrix())];
+        };
+        let block = |(unknown, jacobian): (usize, Mat3)| match &own.freedoms {
+            Some(freedoms) => (unknown, map * jacobian * freedoms[unknown]),
+            None => (unknown, map * jacobian),
+        };
+        own.attachment.jacobian().map(block).collect()
+    }
+
+    /// Whether supports prescribe the motion of both sides along the normal. They then carry the load in its place.
+    pub fn is_immovable(&self, poses: &[Pose]) -> bool {
+        let held = |side| self.jacobian(side, poses).iter().all(|(_, jacobian)| jacobian.row(0).norm() < IMMOVABLE);
+        self.contact().is_some()
+            && self.sides().all(|(side, own)| own.carried || (own.freedoms.is_some() && held(side)))
+    }
+
+    /// Adds DP for this `impulse`, held unknowns included, to the `loads` of the bodies that have supports.
+    pub fn load_supported(&self, impulse: &Vec3, poses: &[Pose], loads: &mut [Vec<Vec3>]) {
+        for (side, own) in self.sides().filter(|(_, own)| own.freedoms.is_some()) {
+            let (body, impulse) = (self.pair[side], self.map(side, poses).tr_mul(impulse));
+            loads[body].resize(NODES + poses[body].shape.points.len(), Vec3::zeros());
+            own.attachment.jacobian().for_each(|(unknown, jacobian)| loads[body][unknown] += jacobian.tr_mul(&impulse));
+        }
+    }
+
+    /// Makes it act on the bodies' rigid motion alone.
+    pub fn ignore_deformation(&mut self) {
+        if let Place::Features(features) = &mut self.place {
+            features.sides.iter_mut().flatten().for_each(|side| side.attachment.nodes.clear());
+        }
+    }
+
+    /// Dᵀy, given each body's unknowns.
+    pub fn velocity<'a>(&self, poses: &[Pose], unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
+        let of_side = |side: usize| {
+            let (body, sign) = (self.pair[side], SIGNS[side]);
+            match &self.place {
+                Place::Balls { radii, .. } if radii[side] == 0.0 => Vec3::zeros(),
+                Place::Balls { radii, .. } => {
+                    let (axes, own) = (&poses[body].axes, unknowns(body));
+                    axes * own[LINEAR] * sign - (axes * own[ANGULAR]).cross(&self.normal) * radii[side]
+                }
+                Place::Features(features) => features.sides[side]
+                    .as_ref()
+                    .map_or_else(Vec3::zeros, |own| poses[body].axes * own.attachment.velocity(unknowns(body)) * sign),
+            }
+        };
+        self.frame() * (of_side(0) + of_side(1))
+    }
+
+    /// The part of Dᵀy that comes of a carried body.
+    pub fn carried_velocity<'a>(&self, poses: &[Pose], unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
+        let carried = self.sides().filter(|(_, own)| own.carried);
+        carried.map(|(side, own)| self.map(side, poses) * own.attachment.velocity(unknowns(self.pair[side]))).sum()
+    }
+
+    /// Whether the torque against its rolling is at its bound.
+    pub fn is_rolling(&self) -> bool {
+        let bound = self.interface.rolling_resistance * (self.impulse.x + self.pull);
+        self.rolls && self.torque_in_frame().norm() > (1.0 - 1e-3) * bound
+    }
+
+    /// The rate of rolling about the tangents, if it resists that.
+    pub fn spin<'a>(&self, poses: &[Pose], unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
+        let moves = |&side: &usize| self.rolls && (self.is_free(side) || self.sides().any(|(own, _)| own == side));
+        let rate: Vec3 =
+            (0..2).filter(moves).map(|side| self.map(side, poses) * unknowns(self.pair[side])[ANGULAR]).sum();
+        Vec3::new(0.0, rate.y, rate.z)
+    }
+
+    /// A gap is known to its last digits over `duration`.
+    fn noise(&self, poses: &[Pose], velocity: &Vec3, duration: f64) -> f64 {
+        let extent = match &self.place {
+            Place::Balls { radii, .. } => {
+                poses[self.pair[usize::from(radii[0] == 0.0)]].state.centre.amax() + radii[0] + radii[1]
+            }
+            Place::Features(features) => self
+                .sides()
+                .fold(features.contact.point.amax(), |extent, (_, side)| extent.max(side.attachment.lever.amax())),
+        };
+        f64::EPSILON * (extent / duration + velocity.norm())
+    }
+
+    /// The rows for a solver whose blocks are the sorted `bodies`.
+    pub fn constraint(&self, poses: &[Pose], bodies: &[usize], rates: &Rates, duration: f64) -> Constraint {
+        let terms = (0..2).filter(|&side| self.is_free(side)).flat_map(|side| {
+            let block = bodies.partition_point(|&other| other < self.pair[side]);
+            self.jacobian(side, poses).into_iter().map(move |(node, jacobian)| Term { block, node, jacobian })
+        });
+        Constraint {
+            set: Set::Cone { friction: self.interface.friction },
+            terms: if self.pair[0] == self.pair[1] { Term::merged(terms.collect()) } else { terms.collect() },
+            compliance: Vec3::x() * rates.compliance,
+            free_velocity: rates.velocity,
+            noise: self.noise(poses, &rates.velocity, duration),
+        }
+    }
+
+    /// The same for its rolling. The solver makes the bound on the torque follow the normal impulse.
+    pub fn rolling_constraint(&self, poses: &[Pose], bodies: &[usize], rates: &Rates) -> Constraint {
+        let term = |side: usize| Term {
+            block: bodies.partition_point(|&other| other < self.pair[side]),
+            node: ANGULAR,
+            jacobian: Mat3::from_diagonal(&Vec3::new(0.0, 1.0, 1.0)) * self.map(side, poses),
+        };
+        Constraint {
+            set: Set::Cylinder { low: 0.0, high: 0.0, radius: 0.0 },
+            terms: (0..2).filter(|&side| self.is_free(side)).map(term).collect(),
+            compliance: Vec3::zeros(),
+            free_velocity: rates.spin,
+            noise: f64::EPSILON * rates.spin.norm(),
+        }
+    }
+
+    /// Both, for the matrix-free solver of rigid bodies.
+    pub fn point(&self, poses: &[Pose], rates: &Rates, duration: f64) -> Point {
+        let world = self.frame().transpose();
+        Point {
+            normal: self.normal,
+            levers: [0, 1].map(|side| self.lever(side, poses)),
+            friction: self.interface.friction,
+            rolling: if self.rolls { self.interface.rolling_resistance } else { 0.0 },
+            compliance: rates.compliance,
+            pull: self.pull,
+            free_velocity: world * rates.velocity,
+            free_spin: world * rates.spin,
+            noise: self.noise(poses, &rates.velocity, duration),
+            impulse: world * self.impulse,
+            torque: world * self.torque_in_frame(),
+            counted: false,
+        }
+    }
+
+    pub fn torque_in_frame(&self) -> Vec3 {
+        Vec3::new(0.0, self.torque[0], self.torque[1])
+    }
+
+    /// Finds the drift of a solved motion, which goes with the velocities `mean` to `end` in the time `h`.
+    /// A round surface has none: its point of contact is no material one.
+    ///
+    /// Returns how far a contact that should stick has crept, over how far its points have gone.
+    pub(super) fn find_drift<'a>(
+        &mut self,
+        from: Instants,
+        end: &[&Pose],
+        mean: impl Fn(usize) -> &'a [Vec3],
+        h: f64,
+    ) -> f64 {
+        let Place::Features(features) = &self.place else { return 0.0 };
+        let round = [0, 1].map(|side| is_round(&from.start[self.pair[side]].collider, &features.contact.anchors[side]));
+        let (mut drift, mut travel) = (Vec3::zeros(), self.scale.allowance());
+        for (side, own) in self.sides().filter(|&(side, own)| !(round[side] || (own.carried && round[1 - side]))) {
+            let body = self.pair[side];
+            let (start, end) = (&from.start[body], end[body]);
+            let deformation =
+                |&(node, weight): &(usize, f64)| (end.shape.points[node] - start.shape.points[node]) * weight;
+            let lever = own.material + own.attachment.nodes.iter().map(deformation).sum::<Vec3>();
+            let moved = end.state.centre - start.state.centre + end.axes * lever - start.axes * own.material;
+            drift += (moved - from.kick[body].axes * own.attachment.velocity(mean(body)) * h) * SIGNS[side];
+            travel = travel.max(moved.norm());
+        }
+        let drift = (self.frame() * drift).component_mul(&Vec3::new(0.0, 1.0, 1.0));
+        let crept = if self.mode == Mode::Stick && round == [false; 2] { (drift - self.drift()).norm() } else { 0.0 };
+        if let Place::Features(features) = &mut self.place {
+            features.drift = drift;
+        }
+        crept / travel
+    }
+
+    /// The gap at the start, which leaves out old overlap, and its rate.
+    pub fn approach(&self, start: &[Pose]) -> [f64; 2] {
+        match &self.place {
+            Place::Features(features) => [features.gap + self.overlap, features.rate],
+            Place::Balls { radii, .. } => {
+                let velocity = |side: usize| start[self.pair[side]].state.velocity * f64::from(radii[side] > 0.0);
+                [self.slack, self.normal.dot(&(velocity(0) - velocity(1)))]
+            }
+        }
+    }
+
+    /// Whether it stands for a collision on the way, and not for the features that face each other at the end.
+    pub(super) fn is_collision(&self) -> bool {
+        match &self.place {
+            Place::Features(features) => features.crossed,
+            Place::Balls { touching, .. } => !touching,
+        }
+    }
+
+    pub(super) fn mark_crossed(&mut self) {
+        if let Place::Features(features) = &mut self.place {
+            features.crossed = true;
+        }
+    }
+
+    /// Whether it is a contact of a ball with a plane, whose row is exact.
+    pub(super) fn is_flat(&self) -> bool {
+        matches!(&self.place, Place::Balls { radii, .. } if radii.contains(&0.0))
+    }
+
+    pub fn is_carried(&self) -> bool {
+        self.sides().any(|(_, side)| side.carried)
+    }
+
+    /// Among the contacts of its pair at the `end`, that with its features, or else the nearest that faces its way.
+    pub(super) fn successor<'c>(&self, contacts: &'c [Contact], end: [&Collider; 2]) -> Option<&'c Contact> {
+        let own = self.contact()?;
+        let facing = |contact: &&Contact| {
+            let cosine = contact.normal.dot(&self.normal);
+            cosine > ALIGNED || (self.pair[0] == self.pair[1] && cosine < -ALIGNED)
+        };
+        if let Ok(at) = contacts.binary_search_by_key(&own.identity(), Contact::identity) {
+            return Some(&contacts[at]);
+        }
+        let point = self.mark(own, end);
+        let distance = |contact: &Contact| (contact.point - point).norm_squared();
+        contacts.iter().filter(facing).min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    }
+
+    /// The same contact between the poses `end`, whose pair has these `contacts`. Its impulses turn with its normal.
+    pub(super) fn at_end(&self, model: &ContactModel, end: &[Pose], contacts: &[Contact]) -> Self {
+        let colliders = self.pair.map(|body| &*end[body].collider);
+        let mut row = match &self.place {
+            Place::Balls { touching, .. } => {
+                let apart = (end[self.pair[0]].state.centre - end[self.pair[1]].state.centre).try_normalize(0.0);
+                Self { normal: apart.filter(|_| *touching && !self.is_flat()).unwrap_or(self.normal), ..self.clone() }
+            }
+            Place::Features(features) => {
+                let own = Contact { point: self.mark(&features.contact, colliders), ..features.contact };
+                let fits = |next: &&Contact| {
+                    next.normal.dot(&self.normal) > ALIGNED
+                        && (next.identity() == own.identity()
+                            || (next.point - own.point).norm() < self.scale.thickness())
+                };
+                let next = self.successor(contacts, colliders).filter(fits).filter(|_| !features.crossed);
+                let row = Self::new(model, Instants::at_rest(end), self.pair, [next.unwrap_or(&own); 2], 0.0);
+                Self { normal: row.normal, place: row.place, ..self.clone() }
+            }
+        };
+        let turn = self.turn_to(&row);
+        (row.impulse, row.torque) = (turn * self.impulse, (turn * self.torque_in_frame()).yz().into());
+        row
+    }
+
+    /// From its `frame` to that of `other`, by the least rotation between their normals.
+    pub fn turn_to(&self, other: &Self) -> Mat3 {
+        if self.normal == other.normal {
+            return Mat3::identity();
+        }
+        let (sum, [from, to]) = (self.normal + other.normal, [self.normal, other.normal]);
+        let turn = Mat3::identity() + to * from.transpose() * 2.0 - sum * sum.transpose() / (1.0 + from.dot(&to));
+        other.frame() * turn * self.frame().transpose()
+    }
+
+    /// b and C of its normal row, u + b + CP ≥ 0. A compliant one has the force −(gap + τu)/c at the gap that the
+    /// `weights` take (Tasora et al., 2021, section 3).
+    pub fn gap_law(&self, start: &[Pose], weights: impl FnOnce() -> Weights, h: f64) -> (f64, f64) {
+        let Interface { compliance, damping, .. } = *self.interface;
+        if compliance == 0.0 {
+            return (self.slack / h, 0.0);
+        }
+        let (weights, gap) = (weights(), self.slack);
+        if gap > 0.0 {
+            // The damper does not reach across a gap. Where the scheme damps, so would the overshoot of a mean gap.
+            let reach = if weights.filters() { h } else { weights.theta * h };
+            return (gap / reach, compliance / (h * (reach + damping)));
+        }
+        let rate = self.approach(start)[1].clamp(2.0 * gap / h, -2.0 * gap / h);
+        let damped = (weights.theta + weights.damping) * h + damping;
+        ((gap - weights.expected(rate, h)) / damped, compliance / (h * damped))
+    }
+
+    pub fn drift(&self) -> Vec3 {
+        if let Place::Features(features) = &self.place { features.drift } else { Vec3::zeros() }
+    }
+
+    /// How far the last solve left the surfaces from touching; negative by the solver's error, or by the compliance.
+    pub fn remaining(&self) -> f64 {
+        self.slack - self.closure
+    }
+
+    /// The overlap that the solver's error leaves, over the most that a step may keep.
+    pub fn sinking(&self, model: &ContactModel) -> f64 {
+        let most = match self.contact() {
+            None => self.scale.excessive_for_balls(),
+            Some(_) if self.pair.iter().any(|&body| model.bodies.is_grain(body)) => self.scale.excessive(),
+            Some(_) => (self.scale.excessive() - self.overlap).max(self.scale.allowance()),
+        };
+        if self.is_hard() { -self.remaining() / most } else { 0.0 }
+    }
+
+    /// Adds a remembered force to its warm start. An impulse is its force times `duration`.
+    pub(super) fn inherit(&mut self, touch: &Touch, duration: f64) {
+        let frame = self.frame() * duration.copysign(self.normal.dot(&touch.normal));
+        self.impulse += frame * touch.force;
+        if self.rolls {
+            self.torque = (self.torque_in_frame() + frame * touch.torque).yz().into();
+        }
+    }
+
+    /// Where its contact is between these colliders. A vertex or a sphere marks that better than the face or plane that
+    /// it slides on.
+    fn mark(&self, Contact { parts, anchors, .. }: &Contact, colliders: [&Collider; 2]) -> Vec3 {
+        let side = usize::from(match parts[0] {
+            Part::Whole => colliders[0].pieces()[anchors[0].piece].bounds().is_none(),
+            part => matches!(part, Part::Face(_)),
+        });
+        colliders[side].point(&anchors[side], &(self.normal * -SIGNS[side]))
+    }
+
+    /// Gives the `touch` of the passes what the projection has made of this row.
+    pub fn amend_touch(&self, touch: &mut Touch, (impulse, [y, z], mode): (Vec3, [f64; 2], Mode), duration: f64) {
+        let frame = self.frame() / duration;
+        touch.force += frame.tr_mul(&(impulse - self.impulse));
+        touch.torque += frame.tr_mul(&(Vec3::new(0.0, y, z) - self.torque_in_frame()));
+        if mode != Mode::Open {
+            (touch.mode, touch.normal) = (mode, self.normal);
+        }
+    }
+
+    /// The contact as it stands at `end`.
+    pub(super) fn touch(&self, end: &[Pose], duration: f64) -> Touch {
+        let normal = self.normal;
+        let (point, features, plane) = match &self.place {
+            &Place::Balls { radii, plane, .. } => {
+                let side = usize::from(radii[0] == 0.0);
+                (end[self.pair[side]].state.centre - normal * (SIGNS[side] * radii[side]), None, plane)
+            }
+            Place::Features(features) => {
+                let Contact { parts, anchors, .. } = features.contact;
+                let point = self.mark(&features.contact, self.pair.map(|body| &*end[body].collider));
+                (point, Some(Box::new((parts, anchors))), 0)
+            }
+        };
+        let frame = self.frame() / duration;
+        let (force, torque) = (frame.tr_mul(&self.impulse), frame.tr_mul(&self.torque_in_frame()));
+        Touch { bodies: self.pair, features, plane, point, normal, force, torque, mode: self.mode }
+    }
+}
+
+fn is_round(collider: &Collider, anchor: &Anchor) -> bool {
+    matches!(collider.pieces()[anchor.piece], Collider::Sphere { .. } | Collider::Round(_))
+}

@@ -1,0 +1,204 @@
+//! Which bodies are near each other, and what their features do during a motion.
+
+use super::ContactModel;
+use super::{Balls, Pair, Scale};
+use crate::Vec3;
+use crate::body::{Pose, Solid};
+use crate::constants::{LARGEST_TURN, UNFOLDED};
+use flexcone_collision::{
+    Bounds, Collider, Contact, Margins, Proximity, SweptShape, crossings, crossings_of_itself, merge, near,
+    near_itself, overlapping_pairs,
+};
+use flexcone_support::{joined, room_for, transient};
+use rayon::prelude::*;
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+/// Bodies or pairs of balls in one task.
+const CHUNK: usize = 4096;
+
+/// Two bodies within reach of each other, or a solid within reach of itself. Balls are listed only if they overlap deeply.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Neighbours {
+    pub pair: Pair,
+    pub scale: Scale,
+    /// At the end of the motion.
+    pub proximity: Proximity,
+    /// The features that passed through each other on the way.
+    pub crossings: Vec<Contact>,
+}
+
+/// One body's motion over a step.
+pub struct Path<'a> {
+    pub start: &'a Pose,
+    pub end: &'a Pose,
+    pub turn: f64,
+}
+
+impl Path<'_> {
+    fn turns_too_far(&self) -> bool {
+        let swing = |pose: &Pose| {
+            let axis = (pose.axes * pose.angular_velocity()).try_normalize(0.0);
+            axis.map_or(0.0, |axis| pose.collider.swing(&pose.state.centre, &axis))
+        };
+        self.turn > LARGEST_TURN && self.turn * swing(self.start).max(swing(self.end)) > LARGEST_TURN
+    }
+
+    /// What a solid's surface does to itself. The frame's motion is left out of the sweep, since it crosses nothing.
+    fn folds(&self, solid: &Solid, margins: Margins, moving: bool) -> (Proximity, Vec<Contact>) {
+        let (Collider::Mesh(start), Collider::Mesh(end)) = (&*self.start.collider, &*self.end.collider) else {
+            return Default::default();
+        };
+        if start.is_convex() && self.start.shape.distortion.max(self.end.shape.distortion) < UNFOLDED {
+            return Default::default();
+        }
+        // The faces of an inverted element point inwards, and contacts between them would keep it so.
+        let inverted = LazyCell::new(|| -> BTreeSet<usize> {
+            let elements = [self.start, self.end].map(|pose| pose.shape.inverted(solid));
+            elements.iter().flatten().flat_map(|&element| solid.mesh.element(element)).copied().collect()
+        });
+        let ignored = |node: usize| inverted.contains(&node);
+        let crossings = moving.then(|| {
+            let points = self.end.shape.points.iter().map(|point| self.start.state.centre + self.start.axes * point);
+            crossings_of_itself([start, &start.moved(points.collect())], margins.core_depth, &ignored)
+        });
+        (near_itself(end, margins, &ignored), crossings.unwrap_or_default())
+    }
+
+    /// All that the body may touch. A plane has no bounds.
+    fn bounds(&self) -> Option<Bounds> {
+        let (start, end) = (self.start.collider.bounds()?, self.end.collider.bounds()?);
+        let mut bounds = start.merged(&end);
+        if self.turns_too_far() {
+            let centres = [self.start.state.centre, self.end.state.centre];
+            let radius = |bounds: Bounds, centre: Vec3| (bounds.max - centre).sup(&(centre - bounds.min)).norm();
+            bounds = Bounds::around(centres).grown(radius(start, centres[0]).max(radius(end, centres[1])));
+        }
+        Some(bounds.grown(Scale::reach(self.end.collider.thickness())))
+    }
+}
+
+/// What the bodies' features do during a motion.
+pub struct Survey<'a> {
+    /// At its end, in the order of their pairs.
+    pub neighbours: Vec<Neighbours>,
+    /// The deepest overlap at its end.
+    pub deepest: f64,
+    /// A body near others that turned too far to be sure.
+    pub turning: Option<usize>,
+    pub(super) balls: Balls<'a>,
+    /// The pairs of balls and walls that come close on the way, each with its plane.
+    pub(super) close: Vec<([u32; 2], u32)>,
+}
+
+/// Among bodies that do not move. Balls are neighbours if they overlap by more than `listed`.
+pub fn survey_at_rest<'a>(
+    model: &'a ContactModel,
+    poses: &'a [Pose],
+    listed: impl Fn(Scale) -> f64 + Sync,
+) -> Survey<'a> {
+    examine(model, poses, |body| Path { start: &poses[body], end: &poses[body], turn: 0.0 }, listed, false)
+}
+
+pub fn survey<'a, 'p>(
+    model: &'a ContactModel,
+    poses: &'a [Pose],
+    path: impl Fn(usize) -> Path<'p> + Sync,
+) -> Survey<'a> {
+    examine(model, poses, path, |scale| model.stabilization.tolerated(scale), true)
+}
+
+/// The broad phase: the pairs whose `bounds` meet each other, or the planes of a `boundary`, in rising order.
+pub fn candidates<'c>(
+    model: &ContactModel,
+    bounds: impl Fn(usize) -> Option<Bounds> + Sync,
+    boundary: impl Fn(usize) -> Option<&'c Collider>,
+) -> Vec<Pair> {
+    let all = 0..model.bodies.len();
+    let bounds = transient(all.clone().into_par_iter().with_min_len(CHUNK).map(&bounds));
+    let (mut bodies, mut boxes) = (room_for(bounds.len()), room_for(bounds.len()));
+    for (body, bounds) in bounds.into_iter().enumerate().filter_map(|(body, bounds)| Some((body, bounds?))) {
+        bodies.push(body);
+        boxes.push(bounds);
+    }
+    let mut pairs = overlapping_pairs(&boxes);
+    pairs.iter_mut().for_each(|pair| *pair = pair.map(|index| bodies[index]));
+    let mut others = Vec::new();
+    for walls in all.filter(|&body| model.bodies[body].form.inertia.is_none()) {
+        let planes: Vec<_> = boundary(walls).into_iter().flat_map(Collider::planes).collect();
+        let reaches = |bounds: &Bounds| planes.iter().any(|(point, normal)| bounds.lowest(normal) <= normal.dot(point));
+        if !planes.is_empty() {
+            let reaching = bodies.par_iter().zip(&boxes).with_min_len(CHUNK).filter(|(_, bounds)| reaches(bounds));
+            others.par_extend(reaching.map(|(&body, _)| [body.min(walls), body.max(walls)]));
+        }
+    }
+    others.sort_unstable();
+    merge(&mut pairs, others, |pair| *pair);
+    pairs.dedup();
+    pairs.retain(|&pair| model.may_collide(pair));
+    pairs
+}
+
+/// The narrow phase.
+fn examine<'a, 'p>(
+    model: &'a ContactModel,
+    poses: &'a [Pose],
+    path: impl Fn(usize) -> Path<'p> + Sync,
+    listed: impl Fn(Scale) -> f64 + Sync,
+    moving: bool,
+) -> Survey<'a> {
+    let balls = Balls::new(model, poses, |body| path(body).end.state.centre - poses[body].state.centre);
+    let bounds = |body: usize| balls.bounds(body).or_else(|| path(body).bounds());
+    let pairs = candidates(model, bounds, |body| Some(&path(body).end.collider));
+    let of_balls = |pairs: &[Pair]| {
+        let (mut close, mut others, mut deepest) = (Vec::new(), Vec::new(), 0.0_f64);
+        for &pair in pairs {
+            let mut examined = !model.are_balls(pair);
+            if !examined {
+                balls.meet(pair, |meeting| {
+                    let scale = meeting.scale(model);
+                    deepest = if -meeting.last > deepest { -meeting.last } else { deepest };
+                    examined |= -meeting.last > listed(scale);
+                    let own = (pair.map(|body| body as u32), meeting.plane);
+                    close.extend((moving && meeting.least < scale.margins().core_depth).then_some(own));
+                });
+            }
+            others.extend(examined.then_some(pair));
+        }
+        (close, (others, deepest))
+    };
+    let (close, (others, depths)): (Vec<_>, (Vec<_>, Vec<_>)) = pairs.par_chunks(CHUNK).map(of_balls).unzip();
+    drop(pairs);
+    let mut pairs = others.concat();
+    let selves = (0..poses.len()).filter(|&body| model.bodies[body].touches_itself).map(|body| [body; 2]);
+    merge(&mut pairs, selves.collect(), |pair| *pair);
+    let sweeps: Vec<OnceLock<Box<SweptShape>>> = poses.iter().map(|_| OnceLock::new()).collect();
+    let sweep = |body: usize| {
+        &**sweeps[body].get_or_init(|| Box::new(SweptShape::new(&path(body).start.collider, &path(body).end.collider)))
+    };
+    let neighbours = |&pair: &Pair| {
+        let ends = pair.map(|body| &*path(body).end.collider);
+        let scale = Scale::new(model, pair, ends);
+        let (proximity, crossings) =
+            if let Some(solid) = model.bodies[pair[0]].form.solid.as_ref().filter(|_| pair[0] == pair[1]) {
+                path(pair[0]).folds(solid, scale.margins(), moving)
+            } else {
+                let swept = moving && !model.are_balls(pair);
+                let crossings = swept.then(|| crossings(pair.map(sweep), scale.margins().core_depth));
+                (near(ends, scale.margins()), crossings.unwrap_or_default())
+            };
+        (!proximity.contacts.is_empty() || !crossings.is_empty()).then_some(Neighbours {
+            pair,
+            scale,
+            proximity,
+            crossings,
+        })
+    };
+    let neighbours: Vec<Neighbours> = pairs.par_iter().filter_map(neighbours).collect();
+    let nearby = pairs.iter().filter(|[a, b]| a != b).chain(neighbours.iter().map(|neighbours| &neighbours.pair));
+    let turning = nearby.flatten().copied().find(|&body| path(body).turns_too_far());
+    let others = neighbours.iter().filter(|own| !model.are_balls(own.pair)).map(|own| own.proximity.depth());
+    let deepest = others.chain(depths).fold(0.0, f64::max);
+    Survey { neighbours, deepest, turning, balls, close: joined(close) }
+}

@@ -1,0 +1,100 @@
+//! The weights by which a time step moves one body. They are all that bodies, joints and contacts know of the scheme.
+//!
+//! Positions move with the mean velocity y = θv⁺ + (1 − θ)v, and M(v⁺ − v) = h f + D P. The default scheme takes θ = ½,
+//! and elastic forces at the strain ε + ½Δε + ν(Δε − p), where p is the change that earlier steps lead to expect. On
+//! smooth motion Δε − p is of second order, and so is the scheme. Vibration far faster than the step is gone in two.
+
+use crate::constants::STRAIN_DAMPING;
+use crate::signal::Sampling;
+use std::sync::Arc;
+
+/// How a body is stepped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Method {
+    /// The θ-method that the deck asks for.
+    Fixed,
+    /// The default scheme, of second order.
+    Midpoint,
+    /// Its first step, or that after an impact. It expects no change of strain, and takes the stress at the end.
+    Restart,
+    /// Implicit Euler under the loads at the end, where inertia plays no part.
+    Static,
+    /// Implicit Euler in a heap, whose many impacts leave any scheme of first order.
+    Heap,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Weights {
+    pub method: Method,
+    pub theta: f64,
+    /// ν
+    pub damping: f64,
+    /// The share of the step through which the body turns freely before the impulses act on it. With none, they act in
+    /// its axes at the start, and the share 1 − θ of its joints' impulses at the end (Andersen, 1983).
+    pub lead: f64,
+    pub sampling: Sampling,
+}
+
+impl Weights {
+    /// `theta` is that of the deck. A body in a `linkage` of rigid bodies takes no lead, since the rows of an
+    /// overconstrained one repeat each other only where its joints are closed.
+    pub fn new(method: Method, theta: f64, linkage: bool) -> Self {
+        let (theta, damping, sampling) = match method {
+            Method::Fixed => (theta, 0.0, Sampling::At(theta)),
+            Method::Midpoint => (0.5, STRAIN_DAMPING, Sampling::Mean),
+            Method::Restart => (0.5, 0.5, Sampling::Mean),
+            Method::Static => (1.0, 0.0, Sampling::At(1.0)),
+            Method::Heap => (1.0, 0.0, Sampling::Mean),
+        };
+        Self { method, theta, damping, lead: if linkage { 0.0 } else { 1.0 - theta }, sampling }
+    }
+
+    /// Whether the velocities at the end must be solved for, since (y − (1 − θ)v)/θ would swing about the constraints.
+    pub fn extrapolates(&self) -> bool {
+        self.theta < 1.0
+    }
+
+    /// Whether that solve also takes out the velocity of vibration that the step does not resolve.
+    pub fn filters(&self) -> bool {
+        self.damping > 0.0
+    }
+
+    /// The share of its joints' impulses that acts at the end.
+    pub fn deferred(&self) -> f64 {
+        1.0 - self.theta - self.lead
+    }
+
+    /// νp of a spring whose coordinate starts at this `rate`.
+    pub fn expected(&self, rate: f64, h: f64) -> f64 {
+        if self.method == Method::Midpoint { self.damping * h * rate } else { 0.0 }
+    }
+}
+
+/// The weights of all bodies in one step.
+#[derive(Clone, Debug)]
+pub struct Scheme {
+    pub methods: Vec<Method>,
+    /// That of the deck.
+    pub theta: f64,
+    /// Whether each body is in a mechanism of rigid bodies.
+    pub linkages: Arc<[bool]>,
+}
+
+impl Scheme {
+    #[inline]
+    pub fn of(&self, body: usize) -> Weights {
+        Weights::new(self.methods[body], self.theta, self.linkages[body])
+    }
+
+    /// What acts between bodies takes the weights of the one that damps the most.
+    #[inline]
+    pub fn between(&self, bodies: impl IntoIterator<Item = usize>) -> Weights {
+        let key = |weights: &Weights| (weights.theta, weights.damping, -weights.lead);
+        let each = bodies.into_iter().map(|body| self.of(body));
+        each.reduce(|most, own| if key(&own) > key(&most) { own } else { most }).unwrap_or(Weights::new(
+            Method::Fixed,
+            self.theta,
+            true,
+        ))
+    }
+}

@@ -1,0 +1,159 @@
+//! The rows that a joint or a coupling has in one sub-step.
+//!
+//! With g its coordinates and Δg their change over the sub-step, a link's velocity is u = (Δg − wanted)/h + CP.
+//! A spring's force −k (g + (θ + ν)Δg − νp − rest) − d Δg/h is that of a row with C = 1/(h ((θ + ν)hk + d)). Eliminating
+//! the row would add its stiffness to H, so springs are as implicit as the solids are.
+
+use super::{Command, Control, Gear, Mechanism, Pin, Six};
+use crate::signal::Span;
+use crate::{StepError, Vec3};
+use flexcone_cone::Set;
+use nalgebra::Matrix3x6;
+
+/// What a link is to its joint. Its number is the place of its force among those that the state keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Position,
+    Rotation,
+    Drive,
+    Lower,
+    Upper,
+    Friction,
+    Spring,
+    Coupling,
+}
+
+pub(super) const ROLES: usize = Role::Coupling as usize;
+
+/// Up to three rows of one kind.
+#[derive(Clone, Debug)]
+pub(super) struct Link {
+    pub role: Role,
+    /// The index of its joint or its coupling.
+    pub owner: usize,
+    /// The joints whose coordinates it combines, with their weights.
+    pub parts: Vec<(usize, Matrix3x6<f64>)>,
+    pub set: Set,
+    pub compliance: Vec3,
+    pub wanted: Vec3,
+}
+
+impl Link {
+    pub fn slot(&self, mechanism: &Mechanism) -> usize {
+        match self.role {
+            Role::Coupling => ROLES * mechanism.joints.len() + self.owner,
+            role => ROLES * self.owner + role as usize,
+        }
+    }
+
+    pub fn name<'a>(&self, mechanism: &'a Mechanism) -> &'a str {
+        if self.role == Role::Coupling {
+            &mechanism.couplings[self.owner].name
+        } else {
+            &mechanism.joints[self.owner].name
+        }
+    }
+
+    pub fn combine(&self, of_joint: impl Fn(usize) -> Six) -> Vec3 {
+        self.parts.iter().map(|(joint, weights)| weights * of_joint(*joint)).sum()
+    }
+
+    /// One for each row that is an exact equality.
+    pub fn rigid_rows(&self) -> Vec3 {
+        let used = self.parts[0].1.abs().column_sum();
+        Vec3::from_fn(|row, _| f64::from(self.set == Set::Bilateral && used[row] > 0.0 && self.compliance[row] == 0.0))
+    }
+
+    pub fn is_limit(&self) -> bool {
+        matches!(self.role, Role::Lower | Role::Upper)
+    }
+}
+
+/// The first row, as `sign` times one coordinate.
+fn picking(coordinate: usize, sign: f64) -> Matrix3x6<f64> {
+    Vec3::x() * Six::ith(coordinate, sign).transpose()
+}
+
+/// Where a sub-step takes the force of a joint's springs: at its coordinates, less `expected`, plus `reach`/h times Δg.
+#[derive(Clone, Copy)]
+pub(super) struct Elasticity {
+    pub reach: f64,
+    pub expected: Six,
+}
+
+/// The links that keep a joint whole, with `start` for its coordinates. With no `elasticity`, all are taken as rigid.
+pub(super) fn holding(
+    index: usize,
+    pin: &Pin,
+    start: &Six,
+    h: f64,
+    elasticity: Option<Elasticity>,
+) -> impl Iterator<Item = Link> {
+    let (design, held) = (&pin.design, pin.design.held());
+    let link = move |(role, first): (Role, usize)| {
+        let weights = Matrix3x6::from_fn(|row, column| if column == first + row { held[column] } else { 0.0 });
+        let (own, gap) = (weights * design.compliance, weights * start);
+        let (compliance, wanted) = match elasticity {
+            Some(Elasticity { reach, expected }) => {
+                let delay = reach + design.relaxation;
+                let wanted =
+                    |gap: f64, own: f64, expected: f64| if own > 0.0 { (expected - gap) * h / delay } else { -gap };
+                (own / (h * delay), gap.zip_zip_map(&own, &(weights * expected), wanted))
+            }
+            None => (Vec3::zeros(), gap.zip_map(&own, |gap, own| if own > 0.0 { 0.0 } else { -gap })),
+        };
+        let link = Link { role, owner: index, parts: vec![(index, weights)], set: Set::Bilateral, compliance, wanted };
+        (weights != Matrix3x6::zeros() && !pin.carries).then_some(link)
+    };
+    [(Role::Position, 0), (Role::Rotation, 3)].map(link).into_iter().flatten()
+}
+
+/// A link on a joint's own coordinate.
+pub(super) fn single(index: usize, coordinate: usize, role: Role, set: Set, wanted: f64) -> Link {
+    let parts = vec![(index, picking(coordinate, if role == Role::Upper { -1.0 } else { 1.0 }))];
+    Link { role, owner: index, parts, set, compliance: Vec3::zeros(), wanted: Vec3::x() * wanted }
+}
+
+pub(super) fn limits(index: usize, pin: &Pin, coordinate: usize, start: f64) -> impl Iterator<Item = Link> {
+    let gaps = [(Role::Lower, start - pin.design.limits[0]), (Role::Upper, pin.design.limits[1] - start)];
+    let finite = gaps.into_iter().filter(|(_, gap)| gap.is_finite());
+    finite.map(move |(role, gap)| single(index, coordinate, role, Set::Cone { friction: 0.0 }, -gap))
+}
+
+/// The links of a joint's drive, friction and spring. A drive by force needs none.
+pub(super) fn acting(
+    mechanism: &Mechanism,
+    index: usize,
+    coordinate: usize,
+    drive: Option<&Control>,
+    start: f64,
+    Elasticity { reach, expected }: Elasticity,
+    span: Span,
+) -> Result<Vec<Link>, StepError> {
+    let (design, mut links) = (&mechanism.joints[index].design, Vec::new());
+    let bounded = |force: f64| Set::Cylinder { low: -force * span.h, high: force * span.h, radius: 0.0 };
+    if let Some(drive) = drive.filter(|drive| drive.command != Command::Force) {
+        let set = drive.max_force.map_or(Set::Bilateral, bounded);
+        links.push(single(index, coordinate, Role::Drive, set, drive.advance(start, span)?));
+    }
+    if design.friction > 0.0 {
+        links.push(single(index, coordinate, Role::Friction, bounded(design.friction), 0.0));
+    }
+    let [stiffness, damping, rest] = design.spring;
+    if let impedance @ f64::MIN_POSITIVE.. = stiffness * reach + damping {
+        let wanted = (rest - start + expected[coordinate]) * stiffness * span.h / impedance;
+        let link = single(index, coordinate, Role::Spring, Set::Bilateral, wanted);
+        links.push(Link { compliance: Vec3::x() / (span.h * impedance), ..link });
+    }
+    Ok(links)
+}
+
+pub(super) fn coupling(mechanism: &Mechanism, index: usize, start: impl Fn(usize) -> Six) -> Link {
+    let Gear { joints, ratio, .. } = &mechanism.couplings[index];
+    let part =
+        |(&joint, sign): (&usize, f64)| Some((joint, picking(mechanism.joints[joint].design.kind.coordinate()?, sign)));
+    let parts = joints.iter().rev().zip([1.0, -ratio]).filter_map(part).collect();
+    let (compliance, wanted) = Default::default();
+    let link = Link { role: Role::Coupling, owner: index, parts, set: Set::Bilateral, compliance, wanted };
+    Link { wanted: -link.combine(start), ..link }
+}

@@ -1,0 +1,138 @@
+//! The frame that a joint has on one body, and how the body's unknowns move it.
+
+use crate::body::{ANGULAR, LINEAR, NODES, Pose};
+use crate::{Mat3, Vec3};
+use nalgebra::{Matrix6x3, Rotation3};
+use std::sync::Arc;
+
+/// A point and axes, in the world or in a body.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    pub point: Vec3,
+    pub axes: Mat3,
+}
+
+impl Frame {
+    /// A frame given within this one, in the axes that this one is given in.
+    pub fn carry(&self, inner: &Self) -> Self {
+        Self { point: self.point + self.axes * inner.point, axes: self.axes * inner.axes }
+    }
+
+    pub fn of(pose: &Pose) -> Self {
+        Self { point: pose.state.centre, axes: pose.axes }
+    }
+}
+
+/// Nodes of a solid whose mean translation and rotation a joint follows. They stay free to deform, so the joint
+/// spreads its load over them and stiffens nothing.
+#[derive(Debug)]
+pub struct Patch {
+    /// Each node with its share of the patch, and the first moment of that share about `centre`, at rest.
+    nodes: Vec<(usize, f64, Vec3)>,
+    /// Σ moment · offsetᵀ at rest.
+    second: Mat3,
+    centre: Vec3,
+}
+
+/// A patch as it is now, in the body's axes.
+struct Fit {
+    centre: Vec3,
+    rotation: Mat3,
+    /// From Σ (R moment) × w to the patch's rate of turning.
+    response: Mat3,
+}
+
+impl Patch {
+    /// The shares sum to one, and their `moments` are about the origin of `rest`.
+    /// `None` if the nodes lie on a line, and so have no rotation about it.
+    pub fn new(shares: &[(usize, f64)], moments: &[Vec3], rest: &[Vec3]) -> Option<Self> {
+        let centre: Vec3 = moments.iter().sum();
+        let nodes: Vec<_> =
+            shares.iter().zip(moments).map(|(&(node, share), moment)| (node, share, moment - centre * share)).collect();
+        let second: Mat3 = nodes.iter().map(|(node, _, moment)| moment * (rest[*node] - centre).transpose()).sum();
+        let spread = (Mat3::identity() - second / second.trace()).determinant();
+        (shares.len() > 2 && spread > 1e-8).then_some(Self {
+            nodes,
+            second: (second + second.transpose()) / 2.0,
+            centre,
+        })
+    }
+
+    /// The rotation R with Σ (R moment) × (present offset) = 0.
+    fn fit(&self, displacements: &[Vec3]) -> Fit {
+        let shift: Vec3 = self.nodes.iter().map(|&(node, share, _)| displacements[node] * share).sum();
+        let strain: Mat3 =
+            self.nodes.iter().map(|(node, _, moment)| moment * (displacements[*node] - shift).transpose()).sum();
+        let correlation = self.second + strain;
+        let (mut rotation, mut response) = (Mat3::identity(), Mat3::zeros());
+        for _ in 0..100 {
+            let turned = rotation * correlation;
+            let torque = Vec3::new(turned.m23 - turned.m32, turned.m31 - turned.m13, turned.m12 - turned.m21);
+            response = (Mat3::identity() * turned.trace() - turned).try_inverse().unwrap_or_default();
+            // Newton's step is safe near the fit. Farther off, the steepest ascent is.
+            let newton = response * torque;
+            let near = newton.norm() < 0.5 && response.trace() > 0.0 && response.determinant() > 0.0;
+            let step = if near { newton } else { torque / (2.0 * correlation.norm()) };
+            rotation = Rotation3::new(step) * rotation;
+            if near && step.norm() < 1e-13 {
+                break;
+            }
+        }
+        Fit { centre: self.centre + shift, rotation, response }
+    }
+}
+
+/// One side of a joint.
+#[derive(Clone, Debug)]
+pub struct Mount {
+    /// `None` for the world.
+    pub body: Option<usize>,
+    /// At rest, about the body's centre of mass and in its axes.
+    pub rest: Frame,
+    pub patch: Option<Arc<Patch>>,
+}
+
+/// A mount at one pose.
+#[derive(Clone, Debug)]
+pub struct Placed {
+    pub frame: Frame,
+    /// From the body's centre of mass to the point.
+    pub lever: Vec3,
+}
+
+/// For each unknown that moves a mount, the derivative of its velocity and angular velocity, in world axes.
+pub(super) type Basis = Vec<(usize, Matrix6x3<f64>)>;
+
+fn stacked(linear: Mat3, angular: Mat3) -> Matrix6x3<f64> {
+    Matrix6x3::from_fn(|row, column| if row < 3 { linear[(row, column)] } else { angular[(row - 3, column)] })
+}
+
+impl Mount {
+    fn in_body(&self, pose: &Pose) -> (Frame, Option<Fit>) {
+        let Some(patch) = &self.patch else { return (self.rest, None) };
+        let fit = patch.fit(&pose.state.displacements);
+        let about_centre = Frame { point: self.rest.point - patch.centre, ..self.rest };
+        (Frame { point: fit.centre, axes: fit.rotation }.carry(&about_centre), Some(fit))
+    }
+
+    /// `pose` gives that of any body.
+    pub fn place<'a>(&self, pose: impl Fn(usize) -> &'a Pose) -> Placed {
+        let Some(pose) = self.body.map(pose) else { return Placed { frame: self.rest, lever: Vec3::zeros() } };
+        let local = self.in_body(pose).0;
+        Placed { frame: Frame::of(pose).carry(&local), lever: pose.axes * local.point }
+    }
+
+    pub(super) fn basis(&self, pose: &Pose) -> Basis {
+        let ((local, fit), axes) = (self.in_body(pose), pose.axes);
+        let mut basis =
+            vec![(LINEAR, stacked(axes, Mat3::zeros())), (ANGULAR, stacked(axes * -local.point.cross_matrix(), axes))];
+        if let Some((patch, fit)) = self.patch.as_ref().zip(fit) {
+            let arm = (local.point - fit.centre).cross_matrix();
+            basis.extend(patch.nodes.iter().map(|(node, weight, moment)| {
+                let turning = fit.response * (fit.rotation * moment).cross_matrix();
+                (NODES + node, stacked(axes * (Mat3::identity() * *weight - arm * turning), axes * turning))
+            }));
+        }
+        basis
+    }
+}

@@ -1,0 +1,48 @@
+//! The drives and loads that a simulation has now. They start as the model's, and may be changed between steps.
+
+use super::Model;
+use crate::body::Applied;
+use crate::joint::Control;
+
+#[derive(Debug, Default)]
+pub struct Controls {
+    /// One for each joint.
+    pub drives: Vec<Option<Control>>,
+    /// Those on each body, once they are no longer the model's.
+    pub(crate) loads: Option<Vec<Vec<Applied>>>,
+    /// The bodies that have any.
+    loaded: Vec<usize>,
+}
+
+impl Controls {
+    pub fn new(model: &Model) -> Self {
+        Self {
+            drives: model.mechanism.joints.iter().map(|pin| pin.drive.clone()).collect(),
+            loads: None,
+            loaded: Vec::new(),
+        }
+        .with_loads(model)
+    }
+
+    pub fn loads<'a>(&'a self, model: &'a Model, body: usize) -> &'a [Applied] {
+        self.loads.as_ref().map_or(&model.bodies[body].loads, |loads| &loads[body])
+    }
+
+    /// The first break point after `time` of any table that drives the model.
+    pub fn next_break(&self, model: &Model, time: f64) -> Option<f64> {
+        let loads = self.loaded.iter().flat_map(|&body| self.loads(model, body)).flat_map(|load| match load {
+            Applied::Force(signals, _) | Applied::Torque(signals, _) => &signals[..],
+            Applied::Pressure(signal, _) => std::slice::from_ref(signal),
+        });
+        let drives = self.drives.iter().flatten().map(|drive| &*drive.signal);
+        let trajectories = model.mechanism.joints.iter().filter_map(|pin| pin.design.trajectory.as_ref());
+        let paths = trajectories.flat_map(|own| own.displacement.iter().chain(&own.rotation));
+        let supports = model.supports.iter().flat_map(|mount| &mount.displacement);
+        loads.chain(drives).chain(paths).chain(supports).filter_map(|signal| signal.next_break(time)).reduce(f64::min)
+    }
+
+    pub(crate) fn with_loads(mut self, model: &Model) -> Self {
+        self.loaded = (0..model.bodies.len()).filter(|&body| !self.loads(model, body).is_empty()).collect();
+        self
+    }
+}

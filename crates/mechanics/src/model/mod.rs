@@ -1,0 +1,124 @@
+//! A checked and immutable model, and the drives and loads that may change between its steps.
+
+mod controls;
+mod flows;
+mod outlook;
+
+pub use controls::Controls;
+pub use flows::{Feed, Gate, Zone, random_turn};
+
+use crate::Vec3;
+use crate::body::{Bodies, Site, SupportMotion};
+use crate::contact::ContactModel;
+use crate::joint::Mechanism;
+use flexcone_cone::Solver;
+use flexcone_spec::Spec;
+use std::sync::Arc;
+
+#[derive(Debug)]
+pub struct Model {
+    pub step: f64,
+    /// The fewest whole steps that reach the end time.
+    pub steps: u64,
+    /// That of the fixed-step method, if the deck asks for it.
+    pub theta: Option<f64>,
+    /// The relative bound on the error in time. The fixed-step method has the default, for its guards.
+    pub accuracy: f64,
+    /// Whether each island gets the tolerance that it needs, and not the solver's.
+    pub chooses_tolerance: bool,
+    pub gravity: Vec3,
+    pub solver: Solver,
+    pub bodies: Arc<Bodies>,
+    pub supports: Vec<SupportMotion>,
+    pub mechanism: Mechanism,
+    pub contact: ContactModel,
+    pub probes: Vec<Gauge>,
+    pub gates: Vec<Gate>,
+    /// Whether a run with a step that fell short counts as done.
+    pub accepts_unconverged: bool,
+    /// Whether its run began with checkpoints of format 1. Its compounds then count what their shapes share once for
+    /// each, and its history has no ledger.
+    pub first_format: bool,
+    /// What was mended in its meshes, and where its elements will lock.
+    pub warnings: Vec<String>,
+    /// What it was compiled from.
+    pub spec: Spec,
+}
+
+/// A probe.
+#[derive(Debug)]
+pub struct Gauge {
+    pub name: String,
+    pub reading: Reading,
+}
+
+#[derive(Debug)]
+pub enum Reading {
+    /// A body, and a point of it.
+    Point(usize, Site),
+    /// The force of a support.
+    Reaction(usize),
+    /// The coordinate and the reaction of a joint.
+    Joint(usize),
+}
+
+/// What `check` prints of a body.
+#[derive(Clone, Debug)]
+pub struct BodyInfo<'a> {
+    pub name: &'a str,
+    /// "solid", "rigid" or "fixed".
+    pub kind: &'static str,
+    /// Its extent along its own axes; a plane has none.
+    pub size: Option<Vec3>,
+    /// A fixed body has none.
+    pub mass: Option<f64>,
+    pub nodes: usize,
+    pub elements: usize,
+}
+
+impl Model {
+    /// Whether the solver is the strongest one, so that a failure says something about the problem.
+    pub fn has_default_solver(&self) -> bool {
+        let default = Solver::default();
+        self.solver.method == default.method && self.solver.max_iterations >= default.max_iterations
+    }
+
+    /// Six for each free rigid body, and three for each node of a solid.
+    pub fn dofs(&self) -> usize {
+        self.body_infos().map(|body| if body.kind == "rigid" { 6 } else { 3 * body.nodes }).sum()
+    }
+
+    pub fn body_infos(&self) -> impl ExactSizeIterator<Item = BodyInfo<'_>> {
+        self.bodies.iter().map(|body| {
+            let (form, mesh) = (&body.form, body.form.solid.as_ref().map(|solid| &solid.mesh));
+            BodyInfo {
+                name: &body.name,
+                kind: match (mesh, &form.inertia) {
+                    (Some(_), _) => "solid",
+                    (None, Some(_)) => "rigid",
+                    (None, None) => "fixed",
+                },
+                size: form.size(),
+                mass: form.inertia.as_ref().map(|inertia| inertia.mass),
+                nodes: mesh.map_or(0, |mesh| mesh.nodes.len()),
+                elements: mesh.map_or(0, |mesh| mesh.elements().len()),
+            }
+        })
+    }
+
+    pub fn joint_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.mechanism.joints.iter().map(|pin| pin.name.as_str())
+    }
+
+    /// Whether anything in it can store elastic energy.
+    pub fn is_elastic(&self) -> bool {
+        self.bodies.iter().any(|body| body.form.solid.is_some())
+            || self.mechanism.joints.iter().any(|pin| pin.design.stiffness().max() > 0.0)
+            || self.contact.interface.compliance > 0.0
+            || self
+                .contact
+                .overrides
+                .iter()
+                .any(|own| own.options.compliance.is_some_and(|compliance| compliance > 0.0))
+    }
+}

@@ -1,0 +1,186 @@
+//! What a step tells its caller.
+
+use crate::constants::HALVINGS;
+use std::time::Instant;
+
+/// Why a step does not count as converged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Shortfall {
+    /// The contact solver stopped above its tolerance.
+    Solver,
+    /// The elastic forces did not come into balance.
+    Balance,
+    /// The motion could not be shown to keep the bodies apart.
+    Geometry,
+    /// Some bodies gained energy that nothing gave them.
+    Energy,
+}
+
+/// Why a trial of a sub-step was dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Cause {
+    #[error("the error in time is above the accuracy")]
+    Truncation,
+    #[error("the energy drifts by more than the accuracy")]
+    Drift,
+    #[error("energy comes from nowhere")]
+    Gain,
+    #[error("an impact is to be located")]
+    Impact,
+    #[error("inertia plays a part")]
+    Inertia,
+    #[error("a body near others turns too far")]
+    Turning,
+    #[error("joints swing a light body too fast")]
+    Swinging,
+    #[error("the joints do not close")]
+    Open,
+    #[error("the joints are near a singular position")]
+    Singular,
+    #[error("surfaces may pass through each other")]
+    Geometry,
+    #[error("the forces do not come into balance")]
+    Balance,
+    #[error("the solver fails where friction may lock a body")]
+    Locking,
+    #[error("the solver misses its tolerance")]
+    Solver,
+    #[error("the solver has used up its iterations")]
+    Budget,
+}
+
+impl Cause {
+    /// How many times a sub-step is halved for it.
+    pub fn halvings(self) -> u32 {
+        match self {
+            Self::Turning | Self::Swinging | Self::Open | Self::Singular => HALVINGS[0],
+            Self::Geometry | Self::Balance | Self::Gain => HALVINGS[1],
+            Self::Locking => HALVINGS[2],
+            Self::Solver => HALVINGS[3],
+            Self::Budget | Self::Truncation | Self::Drift | Self::Impact | Self::Inertia => 0,
+        }
+    }
+
+    /// What it amounts to if the shortest sub-step has it too.
+    pub fn shortfall(self) -> Option<Shortfall> {
+        match self {
+            Self::Turning | Self::Geometry => Some(Shortfall::Geometry),
+            Self::Swinging | Self::Balance => Some(Shortfall::Balance),
+            Self::Budget | Self::Locking | Self::Solver => Some(Shortfall::Solver),
+            Self::Gain => Some(Shortfall::Energy),
+            Self::Open | Self::Singular | Self::Truncation | Self::Drift | Self::Impact | Self::Inertia => None,
+        }
+    }
+}
+
+/// Two bodies that overlap.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Overlap {
+    pub bodies: [String; 2],
+    pub depth: f64,
+}
+
+/// The elements of a solid that are inside out.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Inversion {
+    pub body: String,
+    /// Their numbers in the mesh file, or else counted from zero.
+    pub elements: Vec<u64>,
+}
+
+impl std::fmt::Display for Inversion {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "these elements of `{}` are inverted: {}", self.body, listed(self.elements.iter()))
+    }
+}
+
+/// The first few, and how many more there are.
+pub(crate) fn listed(items: impl ExactSizeIterator<Item = impl ToString>) -> String {
+    const SHOWN: usize = 10;
+    let (count, shown) = (items.len(), items.take(SHOWN).map(|item| item.to_string()).collect::<Vec<_>>().join(", "));
+    if count > SHOWN { format!("{shown} and {} more", count - SHOWN) } else { shown }
+}
+
+/// The account of one step of the model, however it was split.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Report {
+    /// Totals over all islands and passes, discarded attempts included.
+    pub iterations: usize,
+    pub factorizations: usize,
+    /// The largest error of the solves that were kept.
+    pub error: f64,
+    pub substeps: usize,
+    pub shortfall: Option<Shortfall>,
+    /// Overlaps that this step found it could not remove.
+    pub wedged: Vec<Overlap>,
+    /// Those in which friction locked a body, so that its impact was taken as plastic or its contacts yielded.
+    pub locked_substeps: usize,
+    /// At the end of the step.
+    pub inverted: Vec<Inversion>,
+}
+
+const IN_RANGE: &str = "check the loads, the velocities and their units";
+
+/// Why no sub-step, however short, could be taken.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum StepError {
+    #[error("`{key}` is {value} at t = {time}; check that function")]
+    Function { key: String, value: f64, time: f64 },
+    #[error("{0}; {IN_RANGE}")]
+    Solver(#[from] flexcone_cone::Error),
+    #[error("{0}; {IN_RANGE}")]
+    Factor(#[from] flexcone_sparse::Error),
+    #[error("`{column}` is not finite; {IN_RANGE}")]
+    Overflow { column: String },
+    #[error("the motion of `{0}` is not finite; {IN_RANGE}")]
+    Motion(String),
+    #[error(
+        "these joints and couplings contradict each other: {}; remove a drive or a joint, or give one some `compliance`",
+        listed(.0.iter().map(|name| format!("`{name}`")))
+    )]
+    Contradiction(Vec<String>),
+    #[error(
+        "no motion satisfies these joints and couplings: {}; a drive may be pushing against a limit, a fixed body or the \
+         end of the mechanism's reach, so change it or give it a `max_force`",
+        listed(.0.iter().map(|name| format!("`{name}`")))
+    )]
+    Unsatisfiable(Vec<String>),
+    #[error(
+        "supports drive `{0}` and `{1}` into each other where neither can give way; check the supports' regions and \
+         displacements"
+    )]
+    Crushed(String, String),
+    #[error(
+        "they have not recovered {}; lessen the load or the prescribed motion, refine the mesh there, or use \
+         model = \"neo-hookean\"",
+        .steps.map_or("by the end".into(), |steps| format!("in {steps} steps"))
+    )]
+    Inverted { steps: Option<u64> },
+}
+
+/// Wall time in seconds, by phase.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Phases {
+    /// Assembling and factorizing each body's block of H.
+    pub assembly: f64,
+    /// Finding contacts, and checking motions against them.
+    pub collision: f64,
+    /// Solving the islands' cone problems.
+    pub solver: f64,
+    /// Moving the bodies, and checking the balance of their forces.
+    pub update: f64,
+}
+
+impl Phases {
+    pub fn named(&self) -> [(&'static str, f64); 4] {
+        [("assembly", self.assembly), ("collision", self.collision), ("solver", self.solver), ("update", self.update)]
+    }
+}
+
+/// Adds the time that `work` takes to `total`.
+pub fn timed<T>(total: &mut f64, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    *total += start.elapsed().as_secs_f64();
+    result
+}

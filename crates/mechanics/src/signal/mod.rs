@@ -1,0 +1,136 @@
+//! Functions of time, ready to evaluate, and the span of time that a sub-step covers.
+
+mod quadrature;
+mod table;
+
+use crate::{StepError, Vec3};
+use flexcone_spec::{Expression, FormulaError, Function, Parameters, Points};
+use table::Table;
+
+/// Why a function cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum FunctionError {
+    #[error(transparent)]
+    Formula(#[from] FormulaError),
+    #[error("must be a finite number, not {0}")]
+    NotFinite(f64),
+    #[error("a table can be integrated once or twice, no more")]
+    Integrals,
+    #[error("row {0} of the table is not two finite numbers")]
+    Row(usize),
+    #[error("the times of a table must rise, but {later} follows {earlier} in row {row}")]
+    Falling { earlier: f64, later: f64, row: usize },
+    #[error("the table is empty; give pairs of a time and a value")]
+    Empty,
+}
+
+/// A checked function of time.
+#[derive(Clone, Debug)]
+pub struct Signal {
+    shape: Shape,
+    scale: f64,
+    key: String,
+}
+
+#[derive(Clone, Debug)]
+enum Shape {
+    Formula(Expression),
+    Table(Table),
+}
+
+impl Signal {
+    /// `key` names it in the message of a value that is not finite.
+    pub fn new(function: &Function, parameters: &Parameters, key: String) -> Result<Self, FunctionError> {
+        let (shape, scale) = match function {
+            Function::Constant(value) if !value.is_finite() => return Err(FunctionError::NotFinite(*value)),
+            Function::Constant(value) => (Shape::Formula(Expression::Number(*value)), 1.0),
+            Function::Formula(text) => {
+                let folded = parameters.evaluate(text).map(Expression::Number);
+                (Shape::Formula(folded.or_else(|_| Expression::parse(text, parameters))?), 1.0)
+            }
+            Function::Table(table) => {
+                let points = if let Points::Listed { table } = &table.points { &table[..] } else { &[] };
+                (Shape::Table(Table::new(points, table.integrate)?), table.scale.unwrap_or(1.0))
+            }
+            Function::Scaled(inner, factor) => {
+                Self::new(inner, parameters, key.clone()).map(|inner| (inner.shape, inner.scale * factor))?
+            }
+        };
+        Ok(Self { shape, scale, key })
+    }
+
+    /// Its value, if that is sure never to change.
+    pub fn constant(&self) -> Option<f64> {
+        if let Shape::Formula(Expression::Number(value)) = self.shape {
+            Some(value * self.scale)
+        } else {
+            (self.scale == 0.0).then_some(0.0)
+        }
+    }
+
+    pub fn at(&self, time: f64) -> Result<f64, StepError> {
+        let value = match &self.shape {
+            Shape::Formula(expression) => expression.at(time),
+            Shape::Table(table) => table.at(time),
+        } * self.scale;
+        if value.is_finite() { Ok(value) } else { Err(StepError::Function { key: self.key.clone(), value, time }) }
+    }
+
+    pub fn vector([x, y, z]: &[Self; 3], time: f64) -> Result<Vec3, StepError> {
+        Ok(Vec3::new(x.at(time)?, y.at(time)?, z.at(time)?))
+    }
+
+    /// The same, with the value at time zero reached evenly over the time `ramp`.
+    pub fn ramped(signals: &[Self; 3], time: f64, ramp: f64) -> Result<Vec3, StepError> {
+        let wanted = Self::vector(signals, time)?;
+        Ok(if time < ramp { wanted - Self::vector(signals, 0.0)? * (1.0 - time / ramp) } else { wanted })
+    }
+
+    /// The value that stands for a whole sub-step.
+    pub fn over(&self, span: Span, sampling: Sampling) -> Result<f64, StepError> {
+        match (sampling, &self.shape) {
+            (Sampling::At(fraction), _) => self.at(span.at(fraction)),
+            (Sampling::Mean, Shape::Formula(Expression::Number(_))) => self.at(span.end),
+            (Sampling::Mean, _) => quadrature::mean(&|time| self.at(time), [span.start, span.end]),
+        }
+    }
+
+    pub fn vector_over([x, y, z]: &[Self; 3], span: Span, sampling: Sampling) -> Result<Vec3, StepError> {
+        Ok(Vec3::new(x.over(span, sampling)?, y.over(span, sampling)?, z.over(span, sampling)?))
+    }
+
+    /// The first time after `time` at which a table has a break point.
+    pub fn next_break(&self, time: f64) -> Option<f64> {
+        if let Shape::Table(table) = &self.shape { table.next_break(time) } else { None }
+    }
+}
+
+/// Which value of a function stands for a sub-step.
+#[derive(Clone, Copy, Debug)]
+pub enum Sampling {
+    /// That at this fraction of it.
+    At(f64),
+    /// The mean, which gives a load its whole impulse.
+    Mean,
+}
+
+/// One sub-step. Its end is the next one's start, bit for bit, so that no jump of a function is lost between them.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub start: f64,
+    pub end: f64,
+    /// The length, free of the rounding of the two times.
+    pub h: f64,
+    /// Its share of the whole step.
+    pub share: f64,
+}
+
+impl Span {
+    pub fn instant(time: f64) -> Self {
+        Self { start: time, end: time, h: 0.0, share: 0.0 }
+    }
+
+    pub fn at(&self, fraction: f64) -> f64 {
+        self.start * (1.0 - fraction) + self.end * fraction
+    }
+}

@@ -1,0 +1,154 @@
+//! One trial of a sub-step. It changes nothing but caches, and leaves it to the controller what to make of the result.
+//!
+//! Passes of one Newton loop find the mean velocities, and with them the positions. A projection then finds the
+//! velocities at the end, and each island's account tells how well the step kept its energy.
+
+mod account;
+mod attempt;
+mod ending;
+mod factorized;
+mod flows;
+mod islands;
+mod joints;
+mod motions;
+mod passes;
+mod prediction;
+mod projection;
+mod separation;
+mod snapshot;
+mod state;
+mod swept;
+mod task;
+mod tolerance;
+
+pub use account::Account;
+pub use flows::Tally;
+pub use islands::Workspaces;
+pub use snapshot::Snapshot;
+pub use state::{Forces, Impulses, Ledger, Memory, State};
+pub use task::Rhos;
+
+use crate::integrator::Scheme;
+use crate::model::{Controls, Model};
+use crate::report::timed;
+use crate::signal::Span;
+use crate::{Cause, Phases, Report, StepError};
+use attempt::Attempt;
+use prediction::Prediction;
+use std::collections::BTreeSet;
+
+/// Rows or bodies in one task.
+const CHUNK: usize = 1024;
+
+/// What all trials share: the model, the caches, and the count of their effort.
+pub struct System<'a> {
+    pub model: &'a Model,
+    pub controls: &'a Controls,
+    pub workspaces: &'a mut Workspaces,
+    pub phases: &'a mut Phases,
+    pub report: Report,
+}
+
+pub struct Request<'a> {
+    pub span: Span,
+    pub scheme: &'a Scheme,
+    /// Whether a shorter step may be tried for a cause. If not, the trial goes on in spite of it.
+    pub may_shorten: &'a (dyn Fn(Cause) -> bool + Sync),
+    /// The bodies whose contacts yield, since friction has locked them against their joints.
+    pub yielding: &'a BTreeSet<usize>,
+    /// Whether its problems are kept, to be exported.
+    pub exported: bool,
+}
+
+pub struct Trial {
+    pub state: State,
+    pub accounts: Vec<Account>,
+    pub impulses: Impulses,
+    /// The largest error of its last solves.
+    pub error: f64,
+    /// What it went on in spite of.
+    pub troubles: Vec<Cause>,
+    /// Whether friction locked a body, so that an impact was taken as plastic or contacts yielded.
+    pub locked: bool,
+    /// The last pass or the projection, whichever was harder.
+    pub snapshot: Option<Snapshot>,
+}
+
+/// Why there is no trial.
+pub enum Stop {
+    Diverged {
+        cause: Cause,
+        body: Option<usize>,
+        /// The bodies of its island, if friction may have locked them against their joints.
+        jammed: Vec<usize>,
+    },
+    /// No shorter step would help.
+    Failed(StepError),
+}
+
+impl<E: Into<StepError>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+impl System<'_> {
+    pub fn try_step(&mut self, state: &State, request: &Request) -> Result<Trial, Stop> {
+        let prediction = timed(&mut self.phases.update, || Prediction::new(self.model, &state.poses, request))?;
+        let mut attempt = Attempt::start(self, state, request, prediction.instants())?;
+        let outcome = attempt.settle()?;
+        attempt.finish(outcome)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Vec3;
+    use crate::compile::over_a_floor;
+    use crate::integrator::Method;
+    use serde_json::{Value, json};
+
+    fn cube(name: &str, x: f64, speed: f64, spin: f64) -> Value {
+        json!({
+            "name": name, "mass": 2, "shape": { "type": "box", "size": [1, 1, 1] }, "position": [x, 0, 0.5],
+            "velocity": [speed, 0, 0], "angular_velocity": [0, 0, spin],
+        })
+    }
+
+    /// Two trials of the first step, which share their caches.
+    fn trials(bodies: &[Value]) -> [Result<Trial, Stop>; 2] {
+        let (model, poses) = &over_a_floor(bodies);
+        let scheme = &Scheme {
+            methods: vec![Method::Midpoint; poses.len()],
+            theta: 0.5,
+            linkages: model.bodies.linkages.clone(),
+        };
+        let span = Span { start: 0.0, end: 0.1, h: 0.1, share: 1.0 };
+        let request = Request { span, scheme, may_shorten: &|_| true, yielding: &BTreeSet::new(), exported: false };
+        let (controls, workspaces, phases) =
+            (&Controls::new(model), &mut Workspaces::default(), &mut Phases::default());
+        let mut system = System { model, controls, workspaces, phases, report: Report::default() };
+        [(); 2].map(|()| system.try_step(&State::new(model, poses.clone()), &request))
+    }
+
+    #[test]
+    fn a_trial_changes_only_caches_and_gives_each_island_its_energy_balance() {
+        let [Ok(first), Ok(second)] = trials(&[cube("resting", -5.0, 0.0, 0.0), cube("sliding", 0.0, 1.0, 0.0)]) else {
+            panic!("a trial failed")
+        };
+        assert_eq!(first.state.touches, second.state.touches);
+        let (sliding, force) =
+            (&first.state.poses[2].state, first.state.touches.iter().map(|touch| touch.force).sum::<Vec3>());
+        assert!((sliding.velocity.x - 0.95).abs() < 1e-5 && (sliding.centre.x - 0.0975).abs() < 1e-6);
+        assert!((force.abs() - Vec3::new(1.0, 0.0, 4.0)).norm() < 1e-4);
+        let [resting, sliding] = &first.accounts[..] else { panic!("the floor joins no islands") };
+        assert!(resting.dissipated < 1e-9 && (sliding.dissipated - 0.0975).abs() < 1e-5);
+    }
+
+    #[test]
+    fn a_trial_that_turns_too_far_names_its_cause_and_its_body() {
+        let [trial, _] = trials(&[cube("resting", -5.0, 0.0, 0.0), cube("top", 0.0, 0.0, 10.0)]);
+        assert!(matches!(trial, Err(Stop::Diverged { cause: Cause::Turning, body: Some(2), .. })));
+    }
+}

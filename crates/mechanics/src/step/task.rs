@@ -1,0 +1,182 @@
+//! One solve of one island, and the choice between factorizing and sweeping.
+
+use super::attempt::Residual;
+use super::factorized::Factorized;
+use super::islands::Island;
+use super::swept;
+use crate::body::{NODES, Pose};
+use crate::contact::{Rates, Row};
+use crate::joint::Linkage;
+use crate::model::Model;
+use crate::{Mode, Vec3};
+use flexcone_cone::{Constraint, Error, Law, Problem, Solver, Workspace};
+use flexcone_sparse::Block;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// ADMM's last step on each island, under its first body.
+pub type Rhos = BTreeMap<usize, f64>;
+
+/// What all islands of a solve share.
+pub(super) struct Scene<'a> {
+    pub model: &'a Model,
+    pub poses: &'a [Pose],
+    pub rows: &'a [Row],
+    pub linkage: &'a Linkage<'a>,
+    pub rhos: &'a Rhos,
+    /// Whether the problems are kept, to be exported.
+    pub exported: bool,
+}
+
+type Of<'t, T> = Box<dyn Fn(usize) -> T + Sync + 't>;
+/// A tie's rows, given the sorted bodies of its problem.
+type Tie<'t> = Box<dyn Fn(usize, &[usize]) -> Constraint + Sync + 't>;
+
+pub(super) struct Task<'t> {
+    pub solver: Solver,
+    /// The island's tolerance. That of the solver may be looser or tighter in one pass.
+    pub asked: f64,
+    pub law: Law,
+    /// Whether sweeps that stall are left at that, with no factorization to finish them.
+    pub sparing: bool,
+    /// The time over which gaps are to close.
+    pub duration: f64,
+    /// Each body's H, and the share θ of the response H⁻¹DP that its unknowns take.
+    pub block: Of<'t, Arc<Block>>,
+    pub share: Of<'t, f64>,
+    pub contact: Of<'t, Rates>,
+    pub tie: Tie<'t>,
+    /// Whether the rates hold the effect of the present impulses, so that the solve is for a change of velocity.
+    pub counted: bool,
+}
+
+/// A body's share of a solution.
+#[derive(Clone)]
+pub(super) enum Effect {
+    /// θH⁻¹DP, from sweeps.
+    Rigid([Vec3; NODES]),
+    /// DP and θH⁻¹DP.
+    Whole(Vec<Vec3>, Vec<Vec3>),
+}
+
+impl Effect {
+    pub fn response(&self) -> &[Vec3] {
+        match self {
+            Self::Rigid(response) => response,
+            Self::Whole(_, response) => response,
+        }
+    }
+}
+
+/// Its lists follow those of the island.
+#[derive(Clone, Default)]
+pub(super) struct Solved {
+    /// Those of the rows, and then of the ties.
+    pub impulses: Vec<Vec3>,
+    /// Empty if no row resists rolling.
+    pub torques: Vec<[f64; 2]>,
+    pub modes: Vec<Mode>,
+    pub effects: Vec<Effect>,
+    pub error: f64,
+    /// The island's tolerance, and that of this solve.
+    pub tolerances: [f64; 2],
+    pub converged: bool,
+    /// Whether sweeps had the last word.
+    pub swept: bool,
+    pub iterations: usize,
+    pub factorizations: usize,
+    pub rho: Option<f64>,
+    /// The problem and its unknowns, if it is to be exported.
+    pub export: Option<(Problem, Vec<Vec3>)>,
+}
+
+impl Solved {
+    pub fn residual(&self, island: &Island) -> Residual {
+        let [asked, aimed] = self.tolerances;
+        Residual {
+            body: island.bodies[0],
+            error: self.error,
+            asked,
+            aimed,
+            swept: self.swept,
+            misfit: 0.0,
+            is_wedged: false,
+        }
+    }
+
+    /// With no change to the present impulses.
+    pub fn undone(self, scene: &Scene, island: &Island) -> Self {
+        let Self { impulses, torques, .. } = Self::as_they_are(scene, island);
+        let none = |effect: &Effect| Effect::Whole(Vec::new(), vec![Vec3::zeros(); effect.response().len()]);
+        Self { impulses, torques, effects: self.effects.iter().map(none).collect(), ..self }
+    }
+
+    /// The impulses and effects this `share` of the way to those of another solution of the same island.
+    pub fn towards(&self, other: &Self, share: f64) -> Self {
+        let blend = |own: &[Vec3], others: &[Vec3]| own.iter().zip(others).map(|(a, b)| a.lerp(b, share)).collect();
+        let effect = |pair: (&Effect, &Effect)| match pair {
+            (Effect::Whole(load, own), Effect::Whole(other, others)) => {
+                Effect::Whole(blend(load, other), blend(own, others))
+            }
+            (own, other) => Effect::Whole(Vec::new(), blend(own.response(), other.response())),
+        };
+        let torque =
+            |(own, other): (&[f64; 2], &[f64; 2])| [0, 1].map(|part| own[part] + share * (other[part] - own[part]));
+        let mode = |(&own, &other): (&Mode, &Mode)| if own == Mode::Open { other } else { own };
+        Self {
+            impulses: blend(&self.impulses, &other.impulses),
+            torques: self.torques.iter().zip(&other.torques).map(torque).collect(),
+            modes: self.modes.iter().zip(&other.modes).map(mode).collect(),
+            effects: self.effects.iter().zip(&other.effects).map(effect).collect(),
+            error: self.error.max(other.error),
+            export: None,
+            ..*self
+        }
+    }
+
+    /// The impulses that the island's rows and ties have now.
+    pub fn as_they_are(scene: &Scene, island: &Island) -> Self {
+        let rows = island.rows.iter().map(|&row| &scene.rows[row]);
+        let rolls = rows.clone().any(|row| row.rolls);
+        let ties = island.ties.iter().map(|&tie| scene.linkage.impulse(tie));
+        Self {
+            impulses: rows.clone().map(|row| row.impulse).chain(ties).collect(),
+            torques: rows.filter(|_| rolls).map(|row| row.torque).collect(),
+            rho: scene.rhos.get(&island.bodies[0]).copied(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Task<'_> {
+    /// Whether no motion that the joints allow gets clear of the contacts' friction cones. If one did, the relaxed
+    /// problem, which is convex, would have a solution, and Coulomb's too (Acary et al., 2011).
+    pub fn is_locked(&self, scene: &Scene, island: &Island) -> Result<bool, Error> {
+        Factorized::new(self, scene, island).fails_when_relaxed()
+    }
+
+    /// Sweeps where that promises to be quicker, and factorizes where it does not, or turns out not to be.
+    pub fn solve(&self, scene: &Scene, island: &Island, workspace: &mut Workspace) -> Result<Solved, Error> {
+        let (swept, unfinished) = match swept::solve(self, scene, island, workspace)? {
+            Some((swept, false)) if !scene.exported => return Ok(swept),
+            Some((swept, unfinished)) => (Some(swept), unfinished),
+            None => (None, true),
+        };
+        let mut whole = Factorized::new(self, scene, island);
+        swept.iter().for_each(|swept| whole.start_from(swept));
+        if let Some(swept) = swept.as_ref().filter(|_| !unfinished) {
+            let export = whole.into_solved(scene).export;
+            return Ok(Solved { export, ..swept.clone() });
+        }
+        whole.solve(&self.solver, workspace)?;
+        let mut solved = whole.into_solved(scene);
+        if let Some(swept) = swept {
+            let effort = (solved.iterations + swept.iterations, solved.factorizations + swept.factorizations);
+            if swept.error < solved.error {
+                solved = Solved { export: solved.export, ..swept };
+            }
+            (solved.iterations, solved.factorizations) = effort;
+        }
+        Ok(solved)
+    }
+}

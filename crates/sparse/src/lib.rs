@@ -1,0 +1,36 @@
+//! Sparse matrices of 3×3 blocks with a symmetric pattern, and their supernodal factors.
+
+mod analysis;
+mod block;
+mod elimination;
+mod factor;
+mod groups;
+mod halves;
+mod matrix;
+mod ordering;
+mod pivoted;
+mod reach;
+mod storage;
+mod substitution;
+mod tile;
+mod tree;
+
+pub use analysis::Analysis;
+pub use block::{Block, invert};
+pub use factor::Factor;
+pub use halves::{BATCH, Entry, Halves};
+pub use matrix::{BlockMatrix, Pattern, Symmetry};
+pub use reach::Reach;
+
+use flexcone_support::{Mat3, Vec3};
+
+/// Why a matrix has no factor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("a matrix is singular")]
+    Singular,
+    #[error("a number is not finite")]
+    NotFinite,
+    #[error("a factorization does not fit in memory")]
+    TooLarge,
+}

@@ -1,0 +1,63 @@
+//! Supports, loads and probes.
+
+use crate::{Function, Region};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Support {
+    /// By which probes know it
+    pub name: String,
+    /// A solid's name
+    pub body: String,
+    pub region: Region,
+    /// The world axes along which it holds; `xyz` by default
+    pub axes: Option<String>,
+    /// From where the nodes start
+    #[serde(default)]
+    pub displacement: [Function; 3],
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Load {
+    /// The body's name
+    pub body: String,
+    #[serde(flatten)]
+    pub action: Action,
+    /// The material point that starts there
+    pub at: Option<[f64; 3]>,
+    /// Over which it is spread
+    pub region: Option<Region>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    /// In world axes
+    Force([Function; 3]),
+    /// In world axes
+    Torque([Function; 3]),
+    /// On the outer faces of the region
+    Pressure(Function),
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Probe {
+    /// That of its columns in the history
+    pub name: String,
+    #[serde(flatten)]
+    pub subject: Subject,
+    /// Follows the body's material point that starts there
+    pub at: Option<[f64; 3]>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    /// Follows this body's centre of mass
+    Body(String),
+    /// Follows this support's force
+    Support(String),
+    /// Follows this joint's coordinate and reaction
+    Joint(String),
+}

@@ -1,0 +1,238 @@
+//! Formulas in `t`, with the precedence of mathematics: `-t^2` is −(t²), and `2^3^2` is 2⁹.
+//!
+//! The exmex crate binds a sign tighter than a power, which would silently turn `exp(-t^2)` into exp(t²).
+
+use super::{FormulaError, Parameters};
+use crate::suggestion;
+
+/// Keeps the recursion far from the end of the stack.
+const MOST_OPERATIONS: usize = 400;
+
+type Unary = fn(f64) -> f64;
+type Binary = fn(f64, f64) -> f64;
+
+const UNARY: [(&str, Unary); 20] = [
+    ("sin", f64::sin),
+    ("cos", f64::cos),
+    ("tan", f64::tan),
+    ("sqrt", f64::sqrt),
+    ("exp", f64::exp),
+    ("log", f64::ln),
+    ("abs", f64::abs),
+    ("step", |x| if x.is_nan() { x } else { f64::from(u8::from(x >= 0.0)) }),
+    ("sign", |x| if x == 0.0 { 0.0 } else { x.signum() }),
+    ("floor", f64::floor),
+    ("ceil", f64::ceil),
+    ("round", f64::round),
+    ("asin", f64::asin),
+    ("acos", f64::acos),
+    ("atan", f64::atan),
+    ("sinh", f64::sinh),
+    ("cosh", f64::cosh),
+    ("tanh", f64::tanh),
+    ("ln", f64::ln),
+    ("log10", f64::log10),
+];
+/// `min` and `max` pass a NaN on, where the standard ones would hide it.
+const BINARY: [(&str, Binary); 5] = [
+    ("min", |a, b| if a < b || a.is_nan() { a } else { b }),
+    ("max", |a, b| if a > b || a.is_nan() { a } else { b }),
+    ("mod", f64::rem_euclid),
+    ("pow", f64::powf),
+    ("atan2", f64::atan2),
+];
+
+/// Whether formulas give `name` a meaning of their own.
+pub(super) fn is_reserved(name: &str) -> bool {
+    built_in_names().chain(["e"]).any(|known| known == name)
+}
+
+fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
+    ["t", "pi"].into_iter().chain(BINARY.map(|entry| entry.0)).chain(UNARY.map(|entry| entry.0))
+}
+
+#[derive(Clone, Debug)]
+pub enum Expression {
+    Number(f64),
+    Time,
+    Unary(Unary, Box<Self>),
+    Binary(Binary, Box<[Self; 2]>),
+}
+
+impl Expression {
+    pub fn parse(text: &str, parameters: &Parameters) -> Result<Self, FormulaError> {
+        let mut parser = Parser { text, rest: text, parameters, operations: 0 };
+        let expression = parser.sum()?;
+        if parser.rest.trim().is_empty() { Ok(expression) } else { Err(parser.expected("an operator such as `*`")) }
+    }
+
+    pub fn uses_time(&self) -> bool {
+        match self {
+            Self::Number(_) => false,
+            Self::Time => true,
+            Self::Unary(_, argument) => argument.uses_time(),
+            Self::Binary(_, arguments) => arguments.iter().any(Self::uses_time),
+        }
+    }
+
+    pub fn at(&self, time: f64) -> f64 {
+        match self {
+            Self::Number(number) => *number,
+            Self::Time => time,
+            Self::Unary(apply, argument) => apply(argument.at(time)),
+            Self::Binary(apply, arguments) => apply(arguments[0].at(time), arguments[1].at(time)),
+        }
+    }
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    rest: &'a str,
+    parameters: &'a Parameters,
+    operations: usize,
+}
+
+type Parsed = Result<Expression, FormulaError>;
+
+impl<'a> Parser<'a> {
+    fn expected(&self, wanted: &str) -> FormulaError {
+        match self.rest.trim_start() {
+            "" => FormulaError::Unfinished(wanted.into()),
+            rest => {
+                let column = 1 + self.text[..self.text.len() - rest.len()].chars().count();
+                FormulaError::Unexpected { wanted: wanted.into(), column }
+            }
+        }
+    }
+
+    fn takes(&mut self, symbol: &str) -> bool {
+        self.rest.trim_start().strip_prefix(symbol).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn needs(&mut self, symbol: &str) -> Result<(), FormulaError> {
+        if self.takes(symbol) { Ok(()) } else { Err(self.expected(&format!("`{symbol}`"))) }
+    }
+
+    fn chain(&mut self, operators: [(&str, Binary); 2], operand: fn(&mut Self) -> Parsed) -> Parsed {
+        let mut left = operand(self)?;
+        while let Some((_, apply)) = operators.into_iter().find(|(symbol, _)| self.takes(symbol)) {
+            left = Expression::Binary(apply, Box::new([left, operand(self)?]));
+        }
+        Ok(left)
+    }
+
+    fn sum(&mut self) -> Parsed {
+        self.chain([("+", |a, b| a + b), ("-", |a, b| a - b)], Self::product)
+    }
+
+    fn product(&mut self) -> Parsed {
+        self.chain([("*", |a, b| a * b), ("/", |a, b| a / b)], Self::signed)
+    }
+
+    fn signed(&mut self) -> Parsed {
+        self.operations += 1;
+        if self.operations > MOST_OPERATIONS {
+            return Err(FormulaError::TooLong(MOST_OPERATIONS));
+        } else if self.takes("-") {
+            return Ok(Expression::Unary(|x| -x, Box::new(self.signed()?)));
+        } else if self.takes("+") {
+            return self.signed();
+        }
+        let base = self.atom()?;
+        if self.takes("^") || self.takes("**") {
+            return Ok(Expression::Binary(f64::powf, Box::new([base, self.signed()?])));
+        }
+        Ok(base)
+    }
+
+    fn word(&mut self, belongs: impl Fn(&str, char) -> bool) -> &'a str {
+        let rest = self.rest.trim_start();
+        let length =
+            rest.char_indices().find(|&(at, next)| !belongs(&rest[..at], next)).map_or(rest.len(), |end| end.0);
+        self.rest = &rest[length..];
+        &rest[..length]
+    }
+
+    fn atom(&mut self) -> Parsed {
+        if self.takes("(") {
+            let inner = self.sum()?;
+            return self.needs(")").map(|()| inner);
+        }
+        let number = self.word(|before, next| match next {
+            'e' | 'E' => !before.is_empty(),
+            '+' | '-' => before.ends_with(['e', 'E']),
+            _ => next.is_ascii_digit() || next == '.',
+        });
+        if !number.is_empty() {
+            return number.parse().map(Expression::Number).map_err(|_| FormulaError::BadNumber(number.into()));
+        }
+        match self.word(|_, next| next.is_alphanumeric() || next == '_') {
+            "" => Err(self.expected("a number, `t`, a function or `(`")),
+            "t" => Ok(Expression::Time),
+            "pi" => Ok(Expression::Number(std::f64::consts::PI)),
+            "e" => Ok(Expression::Number(std::f64::consts::E)),
+            name => self.parameters.get(name).map_or_else(|| self.call(name), |value| Ok(Expression::Number(value))),
+        }
+    }
+
+    fn call(&mut self, name: &str) -> Parsed {
+        let unary = UNARY.into_iter().find(|(known, _)| *known == name);
+        let binary = BINARY.into_iter().find(|(known, _)| *known == name);
+        if unary.is_none() && binary.is_none() {
+            let known = self.parameters.names().chain(built_in_names());
+            return Err(FormulaError::Unknown { name: name.into(), advice: suggestion(name, known) });
+        }
+        self.needs("(")?;
+        let mut result = self.sum()?;
+        if let Some((_, apply)) = unary {
+            result = Expression::Unary(apply, Box::new(result));
+        } else if let Some((_, apply)) = binary {
+            self.needs(",")?;
+            result = Expression::Binary(apply, Box::new([result, self.sum()?]));
+            while matches!(name, "min" | "max") && self.takes(",") {
+                result = Expression::Binary(apply, Box::new([result, self.sum()?]));
+            }
+        }
+        self.needs(")").map(|()| result)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Parsed {
+        Expression::parse(text, &Parameters::default())
+    }
+
+    #[test]
+    fn formulas_follow_the_rules_of_mathematics() {
+        let cases = [
+            ("-t^2", -9.0),
+            ("2^t^2", 512.0),
+            ("2**-1 * t", 1.5),
+            ("10 - t - 2 + 1", 6.0),
+            ("12 / t / 2 * 4", 8.0),
+            ("-5.5e-1*min(t / 20, 1)", -0.55 * 0.15),
+            ("max(0, min(t - 1, 5), 1) * .5E+1", 10.0),
+            (" cos(pi * t) + log(e) + step(t - 3) + mod(-t, 2) ", 2.0),
+        ];
+        for (text, value) in cases {
+            assert!((parse(text).unwrap().at(3.0) - value).abs() < 1e-14, "{text}");
+        }
+        assert!(parse("min(sqrt(-t), 1)").unwrap().at(1.0).is_nan());
+    }
+
+    #[test]
+    fn mistakes_are_placed_and_nothing_panics() {
+        let deep = "(".repeat(100_000);
+        let cases = [("2t", "character 2"), ("sine(t)", "`sin`"), ("min(t)", "`,`"), ("1 +", "ends"), (&deep, "terms")];
+        for (text, phrase) in cases {
+            assert!(parse(text).unwrap_err().to_string().contains(phrase), "{phrase}");
+        }
+        let pieces = ["t", "1e", "-", "(", ")", "é", "min", ",", "^", " ", "."];
+        let texts =
+            (0..pieces.len().pow(4)).map(|code| [1, 11, 121, 1331].map(|unit| pieces[code / unit % 11]).concat());
+        assert!(texts.filter(|text| parse(text).is_ok()).count() > 10);
+    }
+}

@@ -1,0 +1,171 @@
+//! Joints, drives, couplings and assemblies.
+
+use crate::named::names;
+use crate::{Function, JointType, Named, Placement, Region, Repeat, Rigid, Solid};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Parts {
+    /// Rigid bodies
+    pub rigid: Vec<Rigid>,
+    /// Elastic bodies
+    pub solid: Vec<Solid>,
+    /// Joints and springs
+    pub joint: Vec<Joint>,
+    /// Gears between joints
+    pub coupling: Vec<Coupling>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Joint {
+    /// By which other entries and the results know it
+    pub name: String,
+    /// The kind of joint
+    #[serde(rename = "type")]
+    #[schemars(extend("enum" = names(&JointType::NAMED)))]
+    pub kind: String,
+    /// The first and the second; `world` is a body
+    pub bodies: [String; 2],
+    /// Its point, in world axes at time zero
+    pub at: Option<[f64; 3]>,
+    /// The point on the second body, for a distance or a spring
+    pub second_at: Option<[f64; 3]>,
+    /// Its direction
+    pub axis: Option<[f64; 3]>,
+    /// The arm on each body, for a universal joint
+    #[schemars(title = "two directions, as in [[0, 1, 0], [0, 0, 1]]")]
+    pub arms: Option<[[f64; 3]; 2]>,
+    /// Where it holds a solid
+    pub region: Option<Region>,
+    /// Where it holds a second solid
+    pub second_region: Option<Region>,
+    /// The least and the greatest coordinate
+    pub limits: Option<[f64; 2]>,
+    /// The force or torque that it takes to move
+    pub friction: Option<f64>,
+    /// On its coordinate
+    pub spring: Option<Spring>,
+    /// Lets what it holds give way
+    pub compliance: Option<Compliance>,
+    /// Of its coordinate
+    pub drive: Option<Drive>,
+    /// Of a trajectory
+    pub displacement: Option<[Function; 3]>,
+    /// Of a trajectory: the axis times the angle, in radians
+    pub rotation: Option<[Function; 3]>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Spring {
+    /// Force over coordinate
+    pub stiffness: f64,
+    /// Force over rate
+    pub damping: f64,
+    /// The coordinate at which it has no force
+    pub rest: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Compliance {
+    /// Length over force; or that along and across the axis
+    pub linear: Option<Directional>,
+    /// Angle over torque; or that about and across the axis
+    pub angular: Option<Directional>,
+    /// A time: the viscosity over the stiffness
+    pub damping: f64,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Directional {
+    Same(f64),
+    AlongAndAcross([f64; 2]),
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Drive {
+    #[serde(flatten)]
+    pub command: Command,
+    /// The most that it can apply
+    pub max_force: Option<f64>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Command {
+    /// The coordinate to follow
+    Position(Function),
+    /// The rate to follow
+    Velocity(Function),
+    /// The force or torque to apply
+    Force(Function),
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct JointDrive {
+    /// The joint's name
+    pub joint: String,
+    #[serde(flatten)]
+    pub drive: Drive,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Coupling {
+    /// By which messages know it
+    pub name: String,
+    /// The leader and the follower
+    pub joints: [String; 2],
+    /// The follower's coordinate over the leader's
+    pub ratio: f64,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Assembly {
+    #[serde(flatten)]
+    pub parts: Parts,
+    /// Whether the bodies of one copy collide; true by default
+    pub self_contact: Option<bool>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Instance {
+    /// That before the dot in the names of its parts
+    pub name: String,
+    #[serde(flatten)]
+    pub of: InstanceOf,
+    #[serde(flatten)]
+    pub placement: Placement,
+    /// Nested rows of copies, the first varying fastest
+    #[serde(default)]
+    pub repeat: Vec<Repeat>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum InstanceOf {
+    /// An assembly's name
+    Assembly {
+        assembly: String,
+    },
+    Robot(Robot),
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Robot {
+    /// A robot's file
+    pub urdf: PathBuf,
+    /// The folder of each name in the robot's package:// paths
+    #[serde(default)]
+    pub packages: Named<PathBuf>,
+    /// Whether the robot's root link is held
+    #[serde(default)]
+    pub fixed_base: bool,
+    /// Whether to leave out the robot's meshes that cannot be read
+    #[serde(default)]
+    pub skip_unreadable_meshes: bool,
+}

@@ -1,0 +1,89 @@
+//! A model as users describe it, before any check. Decks and the library's builder both fill it.
+//!
+//! Each field is the deck key of its name, and its comment is the key's description in the JSON Schema. A `title`
+//! completes "must be" in messages. What serde skips has no key: it was read from a file, or made in code.
+
+mod body;
+mod conditions;
+mod contact;
+mod faults;
+mod formula;
+mod function;
+mod grains;
+mod joint;
+mod joint_type;
+mod named;
+pub mod schema;
+mod settings;
+mod shape;
+
+pub use body::{Body, Damping, Insert, Material, Mesh, MeshSource, Region, Rigid, Solid};
+pub use conditions::{Action, Load, Probe, Subject, Support};
+pub use contact::{Contact, ContactLaw, ContactPair, Sides};
+pub use faults::{Checker, Fault, suggestion};
+pub use formula::{Expression, FormulaError, Parameters};
+pub use function::{Column, Function, Points, Table};
+pub use grains::{Fill, Flow, Sink, Source, Zone};
+pub use joint::{Assembly, Command, Compliance, Coupling, Directional, Drive, Instance, InstanceOf, Joint};
+pub use joint::{JointDrive, Parts, Robot, Spring};
+pub use joint_type::{ABOUT, ALONG, JointType};
+pub use named::Named;
+pub use settings::{Export, Field, Output, Solver, Spheres, Time, Tolerance};
+pub use shape::{Placement, Repeat, Rotation, Shape, ShapeType};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Spec {
+    /// The version of the deck's format
+    #[schemars(title = "`format = 1` on the first line")]
+    pub format: usize,
+    /// Numbers that formulas may use, and that sweeps vary
+    #[serde(default)]
+    pub parameters: Parameters,
+    /// An acceleration
+    #[serde(default)]
+    pub gravity: [f64; 3],
+    pub time: Time,
+    #[serde(default)]
+    pub solver: Solver,
+    #[serde(default)]
+    pub contact: Contact,
+    /// Materials by name
+    #[serde(default)]
+    pub materials: Named<Material>,
+    #[serde(default)]
+    pub output: Output,
+    #[serde(default)]
+    pub export: Export,
+    #[serde(flatten)]
+    pub parts: Parts,
+    /// Drives of joints, by name
+    #[serde(default)]
+    pub drive: Vec<JointDrive>,
+    /// Parts in axes of their own, by name
+    #[serde(default)]
+    pub assembly: Named<Assembly>,
+    /// Placed assemblies and robots
+    #[serde(default)]
+    pub instance: Vec<Instance>,
+    /// Held regions of solids
+    #[serde(default)]
+    pub support: Vec<Support>,
+    /// Forces, torques and pressures
+    #[serde(default)]
+    pub load: Vec<Load>,
+    /// What the history follows
+    #[serde(default)]
+    pub probe: Vec<Probe>,
+    /// Where bodies leave
+    #[serde(default)]
+    pub sink: Vec<Flow<Sink>>,
+    /// Where spare bodies enter
+    #[serde(default)]
+    pub source: Vec<Flow<Source>>,
+    /// What reading its files had to say.
+    #[serde(skip)]
+    pub notes: Vec<String>,
+}

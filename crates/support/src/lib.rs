@@ -1,0 +1,23 @@
+//! What every layer uses: small vectors, long lists and a union-find.
+
+mod lists;
+mod union_find;
+
+pub use lists::{blank, joined, room_for, transient};
+pub use union_find::UnionFind;
+
+pub type Vec3 = nalgebra::Vector3<f64>;
+pub type Mat3 = nalgebra::Matrix3<f64>;
+
+/// The inner product of two block vectors.
+#[inline]
+pub fn dot(a: &[Vec3], b: &[Vec3]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a.dot(b)).sum()
+}
+
+/// det(A) A⁻ᵀ
+#[inline]
+pub fn cofactors(m: &Mat3) -> Mat3 {
+    let (a, b, c) = (m.column(0), m.column(1), m.column(2));
+    Mat3::from_columns(&[b.cross(&c), c.cross(&a), a.cross(&b)])
+}
