@@ -79,7 +79,7 @@ fn pile() {
         let once = |_| {
             let (simulation, summary) =
                 finish(start("benches/decks/bar-pile.toml", &[format!("parameters.times={times}")]));
-            (simulation.touches().len(), summary)
+            (simulation.contact_results().len(), summary)
         };
         let (contacts, summary) =
             (0..3).map(once).min_by(|a, b| a.1.stepping_seconds.total_cmp(&b.1.stepping_seconds)).unwrap();
@@ -92,7 +92,7 @@ fn endurance() {
     println!("| Steps | Unconverged | Peak memory (MB) |\n|---|---|---|");
     let (mut simulation, mut unconverged) = (start("benches/decks/shaker.toml", &[]), 0);
     for step in 1..=100_000 {
-        unconverged += usize::from(simulation.step().unwrap().shortfall.is_some());
+        unconverged += usize::from(simulation.step().unwrap().convergence_failure.is_some());
         if [1000, 10_000, 100_000].contains(&step) {
             println!("| {step} | {unconverged} | {:.1} |", peak() / 1e6);
         }

@@ -78,7 +78,7 @@ fn element(limit: f64) {
     let factors = Tangent {
         mass: 1.0,
         stiffness: 1e-4,
-        blend: Blend { theta: 1.0, rate: 100.0, damping: 0.0 },
+        blend: Blend { implicit: 1.0, rate: 100.0, damping: 0.0 },
         tension_only: false,
     };
     let mut rows: Vec<_> = (0..mesh.nodes.len()).map(|node| vec![Mat3::zeros(); bar.neighbours(node).len()]).collect();
@@ -96,7 +96,7 @@ fn sweep() {
         let model = flexcone_io::read_deck(&deck, &overrides.map(String::from)).unwrap();
         let mut simulation = Simulation::new(Arc::new(model)).unwrap();
         let sweeps = simulation.step().unwrap().iterations;
-        (simulation.phases().solver, sweeps as f64, simulation.touches().len() as f64)
+        (simulation.phases().solver, sweeps as f64, simulation.contact_results().len() as f64)
     });
     let (seconds, bytes) = ((many.0 - few.0) / (many.1 - few.1), CONTACT_BYTES * many.2);
     row(&format!("Sweep, {:.0} ns a contact", 1e9 * seconds / many.2), "GB/s", bytes / seconds, memory_limit(bytes));

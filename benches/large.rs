@@ -29,13 +29,13 @@ fn main() {
     let mut simulation = Simulation::new(Arc::new(cube(cells))).unwrap();
     let (set_up, started) = (started.elapsed().as_secs_f64(), Instant::now());
     let report = simulation.step().unwrap();
-    assert_eq!(report.shortfall, None);
+    assert_eq!(report.convergence_failure, None);
     let phases = simulation.phases().named().map(|(_, seconds)| seconds);
     let seconds = [set_up].into_iter().chain(phases).chain([started.elapsed().as_secs_f64()]);
     println!(
         "{} dofs, {} contacts, {} iterations, {} factorizations of the saddle-point matrix. Seconds:\n",
         simulation.model().dofs(),
-        simulation.touches().len(),
+        simulation.contact_results().len(),
         report.iterations,
         report.factorizations
     );

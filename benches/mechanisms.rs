@@ -38,7 +38,7 @@ fn arm() {
         let (mut iterations, mut factorizations) = (Vec::new(), Vec::new());
         for _ in 0..simulation.model().steps {
             let report = simulation.step().unwrap();
-            assert!(report.shortfall.is_none());
+            assert!(report.convergence_failure.is_none());
             iterations.push(report.iterations);
             factorizations.push(report.factorizations);
             gap = simulation.joints().map(|joint| joint.gap).fold(gap, f64::max);
@@ -71,11 +71,11 @@ fn fleet() {
         );
         let mut simulation = start(read_deck(&deck("forklift.toml"), &fixed(rows)).unwrap());
         let started = Instant::now();
-        (0..steps).for_each(|_| assert!(simulation.step().unwrap().shortfall.is_none()));
+        (0..steps).for_each(|_| assert!(simulation.step().unwrap().convergence_failure.is_none()));
         let (trucks, each) = (side * side, 1e3 * started.elapsed().as_secs_f64() / f64::from(steps));
         println!(
             "| {trucks} | {steps} | {} | {each:.1} | {:.2} |",
-            simulation.touches().len(),
+            simulation.contact_results().len(),
             each / f64::from(trucks)
         );
     }

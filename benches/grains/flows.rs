@@ -8,7 +8,7 @@ const NAMES: [&str; 2] = ["Exact", "Relaxed"];
 /// The widest gap across which a sphere of radius 1 pushes on another, now. Exact friction has none.
 fn lift(run: &Run) -> f64 {
     let bodies: Vec<_> = run.simulation.bodies().collect();
-    let mut loaded: Vec<_> = run.simulation.touches().iter().filter(|touch| touch.force.norm() > 0.1).collect();
+    let mut loaded: Vec<_> = run.simulation.contact_results().iter().filter(|touch| touch.force.norm() > 0.1).collect();
     loaded.retain(|touch| touch.bodies.iter().all(|&body| bodies[body].name().starts_with("sphere")));
     let gap = |[a, b]: [usize; 2]| (bodies[a].centre() - bodies[b].centre()).norm() - 2.0;
     loaded.iter().map(|touch| gap(touch.bodies)).fold(0.0, f64::max)

@@ -46,8 +46,8 @@ impl Run {
         let started = Instant::now();
         let report = self.simulation.step().unwrap();
         self.seconds += started.elapsed().as_secs_f64();
-        self.unconverged += usize::from(report.shortfall.is_some());
-        self.most_contacts = self.most_contacts.max(self.simulation.touches().len());
+        self.unconverged += usize::from(report.convergence_failure.is_some());
+        self.most_contacts = self.most_contacts.max(self.simulation.contact_results().len());
         self.rows.push(self.simulation.history_row());
         report
     }

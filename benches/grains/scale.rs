@@ -18,7 +18,7 @@ const COLUMNS: [&str; 9] = [
 fn measure(run: &mut Run, steps: u32, radius: f64) {
     let (since, seconds, solver) = (run.simulation.time() + 1e-9, run.seconds, run.simulation.phases().solver);
     (0..steps).for_each(|_| _ = run.step());
-    let (contacts, threads) = (run.simulation.touches().len(), rayon::current_num_threads());
+    let (contacts, threads) = (run.simulation.contact_results().len(), rayon::current_num_threads());
     println!(
         "| {} | {contacts} | {} | {threads} | {:.1e} | {:.1e} | {:.2} | {:.2} | {:.0} |",
         run.simulation.model().dofs() / 6,
@@ -54,7 +54,7 @@ pub fn crystal() {
         let [few, many] = [8, 304].map(|sweeps| {
             let mut run = start(cells, sweeps);
             let report = on_threads(threads, || run.step());
-            (run.simulation.phases().solver, report.iterations, run.simulation.touches().len())
+            (run.simulation.phases().solver, report.iterations, run.simulation.contact_results().len())
         });
         ((many.0 - few.0) / (many.1 - few.1) as f64, many.2)
     };

@@ -27,7 +27,7 @@ fn resumes_at_every_step(deck: &str, overrides: &[&str], most_steps: u64) {
         broken.restore(&saved).unwrap();
         assert_eq!(bits(&broken), bits(&unbroken), "{deck} as restored at step {step}");
         assert_eq!(broken.step().unwrap(), unbroken.step().unwrap(), "{deck} from step {step}");
-        assert!(broken.touches() == unbroken.touches(), "{deck} from step {step}");
+        assert!(broken.contact_results() == unbroken.contact_results(), "{deck} from step {step}");
     }
     assert_eq!(bits(&broken), bits(&unbroken), "{deck} at the end");
 }

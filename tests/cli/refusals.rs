@@ -30,7 +30,7 @@ fn each_kind_of_mistake_is_placed_and_explained() {
         ("material = \"steel\"", "material = \"stell\"", &["solid.cube.material", "`stell`", "did you mean `steel`"]),
         ("name = \"ground\"", "name = \"cube\"", &["two bodies are named `cube`"]),
         ("[2, 2, 2]", "[100000, 100000, 100000]", &["mesh.cells", "use fewer"]),
-        ("[2, 2, 2]", "[2, 2.5, 2]", &["three whole numbers"]),
+        ("[2, 2, 2]", "[2, 2.5, 2]", &["mesh.cells.1: must be a whole number"]),
         ("fixed = true", "mass = 1", &["needs `fixed = true`"]),
         ("[[probe]]", "[probe]", &["as in [[probe]]"]),
         ("body = \"cube\"", "body = \"cube\"\nat = [1, 1, 1]", &["lies outside the solid"]),

@@ -52,7 +52,7 @@ fn each_kind_of_mistake_is_placed_and_explained() {
     let cases: [(&str, &str, &[&str]); 22] = [
         ("\"column.inp\"", "\"nowhere.msh\"", &["deck.toml:25:", "nowhere.msh: cannot read"]),
         ("scale = 1e-3", "scale = -1", &["mesh.scale: must be greater than zero"]),
-        ("scale = 1e-3", "cells = [1, 1, 1]", &["only a `box` has cells"]),
+        ("scale = 1e-3", "cells = [1, 1, 1]", &["keep only one of `cells` and `file`"]),
         ("order = 2", "order = 3", &["solid.column.order: must be 1 (linear) or 2"]),
         ("neo-hookean", "neohookean", &["did you mean `neo-hookean`"]),
         ("region = \"upper\"", "region = \"uper\"", &["materials.0.region", "did you mean `upper`"]),

@@ -4,14 +4,14 @@
 //! `flexcone_io::checkpoint` if the old one was released, and renew the frozen sample as `docs/batch.md` tells.
 
 use crate::Simulation;
-use crate::dynamic::Pace;
+use crate::dynamic::ControllerState;
 use flexcone_collision::Collider;
-use flexcone_mechanics::body::{BodyState, Instance, Pose};
-use flexcone_mechanics::contact::{Neighbours, Pair, Touch};
-use flexcone_mechanics::joint::{Carried, Six, Strain};
+use flexcone_mechanics::body::{Body, BodyState, CachedState};
+use flexcone_mechanics::contact::{ContactResult, Manifold, Pair};
+use flexcone_mechanics::joint::{JointState, KinematicBody, Six};
 use flexcone_mechanics::model::Model;
 use flexcone_mechanics::report::{Phases, Report};
-use flexcone_mechanics::step::{Forces, Ledger, Memory, Rhos, State, Tally};
+use flexcone_mechanics::step::{Counters, Forces, Ledger, Memory, Rhos, State};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow::{self, Borrowed};
 use std::sync::Arc;
@@ -26,16 +26,16 @@ struct Saved<'a> {
     forces: Cow<'a, Forces>,
     phases: Phases,
     bodies: Vec<Cow<'a, BodyState>>,
-    /// A survey at rest would not find quite the same: the last one also saw where the bodies came from.
-    neighbours: Cow<'a, [Neighbours]>,
-    touches: Cow<'a, [Touch]>,
-    wedged: Cow<'a, [Pair]>,
-    strain: Cow<'a, Strain>,
+    /// A query at rest would not find quite the same: the last one also saw where the bodies came from.
+    manifolds: Cow<'a, [Manifold]>,
+    contact_results: Cow<'a, [ContactResult]>,
+    interferences: Cow<'a, [Pair]>,
+    joint_state: Cow<'a, JointState>,
     deepest: f64,
     stored: f64,
     rhos: Cow<'a, Rhos>,
     steady: bool,
-    flows: Cow<'a, [Tally]>,
+    flows: Cow<'a, [Counters]>,
 }
 
 /// What follows `Saved` from format 2 on.
@@ -45,9 +45,9 @@ struct Sequel<'a> {
     first_format: bool,
     ledger: Ledger,
     memory: Cow<'a, Memory>,
-    pace: Cow<'a, Pace>,
+    control: Cow<'a, ControllerState>,
     rates: Cow<'a, [Six]>,
-    touches: Cow<'a, Option<Vec<Touch>>>,
+    contact_results: Cow<'a, Option<Vec<ContactResult>>>,
 }
 
 /// Why bytes are no state of a model.
@@ -71,13 +71,25 @@ impl Simulation {
             report,
             forces,
             phases,
-            pace,
+            control,
             controls: _,
             snapshot: _,
             workspaces: _,
         } = self;
-        let State { poses, neighbours, touches, wedged, strain, deepest, stored, rhos, steady, flows, ledger, memory } =
-            state;
+        let State {
+            bodies: states,
+            manifolds,
+            contact_results,
+            interferences,
+            joint_state,
+            deepest,
+            stored,
+            rhos,
+            steady,
+            flows,
+            ledger,
+            memory,
+        } = state;
         let saved = Saved {
             layout: layout(model),
             steps_taken: *steps_taken,
@@ -85,25 +97,25 @@ impl Simulation {
             report: Borrowed(report),
             forces: Borrowed(forces),
             phases: *phases,
-            bodies: poses.iter().map(|pose| Borrowed(&pose.state)).collect(),
-            neighbours: Borrowed(neighbours),
-            touches: Borrowed(touches),
-            wedged: Borrowed(wedged),
-            strain: Borrowed(strain),
+            bodies: states.iter().map(|cached| Borrowed(&cached.state)).collect(),
+            manifolds: Borrowed(manifolds),
+            contact_results: Borrowed(contact_results),
+            interferences: Borrowed(interferences),
+            joint_state: Borrowed(joint_state),
             deepest: *deepest,
             stored: *stored,
             rhos: Borrowed(rhos),
             steady: *steady,
             flows: Borrowed(flows),
         };
-        let (rates, touches) = (Borrowed(&strain.rates[..]), Borrowed(&forces.touches));
+        let (rates, contact_results) = (Borrowed(&joint_state.rates[..]), Borrowed(&forces.contact_results));
         let sequel = Sequel {
             first_format: model.first_format,
             ledger: *ledger,
             memory: Borrowed(memory),
-            pace: Borrowed(pace),
+            control: Borrowed(control),
             rates,
-            touches,
+            contact_results,
         };
         postcard::to_stdvec(&(saved, sequel)).expect("a vector takes any bytes, and every list knows its length")
     }
@@ -126,16 +138,16 @@ impl Simulation {
                 flexcone_mechanics::compile::in_first_format(&self.model.spec).map_err(|_| Misfit::OtherModel)?,
             );
         }
-        let pose = |(body, state): (&Instance, Cow<BodyState>)| match state.into_owned() {
-            state if body.carried && saved.steps_taken > 0 => Carried::pose(&body.form, state),
-            state => Pose::new(&body.form, state),
+        let cached = |(body, state): (&Body, Cow<BodyState>)| match state.into_owned() {
+            state if body.kinematic && saved.steps_taken > 0 => KinematicBody::cached(&body.def, state),
+            state => CachedState::new(&body.def, state),
         };
         self.state = State {
-            poses: self.model.bodies.iter().zip(saved.bodies).map(pose).collect(),
-            neighbours: saved.neighbours.into_owned(),
-            touches: saved.touches.into_owned(),
-            wedged: saved.wedged.into_owned(),
-            strain: saved.strain.into_owned(),
+            bodies: self.model.bodies.iter().zip(saved.bodies).map(cached).collect(),
+            manifolds: saved.manifolds.into_owned(),
+            contact_results: saved.contact_results.into_owned(),
+            interferences: saved.interferences.into_owned(),
+            joint_state: saved.joint_state.into_owned(),
             deepest: saved.deepest,
             stored: saved.stored,
             rhos: saved.rhos.into_owned(),
@@ -146,13 +158,14 @@ impl Simulation {
         };
         (self.steps_taken, self.steps_inverted, self.phases) = (saved.steps_taken, saved.steps_inverted, saved.phases);
         (self.report, self.forces) = (saved.report.into_owned(), saved.forces.into_owned());
-        if let Some(Sequel { first_format: _, ledger, memory, pace, rates, touches }) = sequel {
-            (self.state.ledger, self.state.memory, self.pace) = (ledger, memory.into_owned(), pace.into_owned());
-            (self.state.strain.rates, self.forces.touches) = (rates.into_owned(), touches.into_owned());
+        if let Some(Sequel { first_format: _, ledger, memory, control, rates, contact_results }) = sequel {
+            (self.state.ledger, self.state.memory, self.control) = (ledger, memory.into_owned(), control.into_owned());
+            (self.state.joint_state.rates, self.forces.contact_results) =
+                (rates.into_owned(), contact_results.into_owned());
         } else {
             // Format 1 has no ledger, so one opens here.
             self.state.ledger.initial = self.state.energies(&self.model).iter().sum();
-            self.state.strain.rates = vec![Six::zeros(); self.model.mechanism.joints.len()];
+            self.state.joint_state.rates = vec![Six::zeros(); self.model.mechanism.joints.len()];
         }
         Ok(())
     }
@@ -161,23 +174,28 @@ impl Simulation {
 impl Sequel<'_> {
     fn fits(&self, model: &Model) -> bool {
         let known = |body: &usize| *body < model.bodies.len();
-        self.pace.fits(model)
+        self.control.fits(model)
             && self.rates.len() == model.mechanism.joints.len()
-            && self.touches.iter().flatten().flat_map(|touch| &touch.bodies).all(known)
+            && self.contact_results.iter().flatten().flat_map(|result| &result.bodies).all(known)
     }
 }
 
 impl Saved<'_> {
     /// Whether its lists are as long as the simulation's own, and name only bodies that there are.
     fn fits(&self, simulation: &Simulation) -> bool {
-        let lengths = |forces: &Forces, strain: &Strain| {
+        let lengths = |forces: &Forces, joint_state: &JointState| {
             let Forces { contacts, supports, joints, .. } = forces;
-            [contacts.len(), supports.len(), joints.len(), strain.coordinates.len(), strain.forces.len()]
+            [contacts.len(), supports.len(), joints.len(), joint_state.coordinates.len(), joint_state.forces.len()]
         };
         let nodes = |state: &BodyState| [state.displacements.len(), state.elastic_velocities.len()];
-        let pairs = self.neighbours.iter().map(|near| near.pair).chain(self.touches.iter().map(|touch| touch.bodies));
-        lengths(&self.forces, &self.strain) == lengths(&simulation.forces, &simulation.state.strain)
-            && self.bodies.iter().map(|own| nodes(own)).eq(simulation.state.poses.iter().map(|pose| nodes(&pose.state)))
+        let pairs =
+            self.manifolds.iter().map(|near| near.pair).chain(self.contact_results.iter().map(|result| result.bodies));
+        lengths(&self.forces, &self.joint_state) == lengths(&simulation.forces, &simulation.state.joint_state)
+            && self.bodies.iter().map(|body| nodes(body)).eq(simulation
+                .state
+                .bodies
+                .iter()
+                .map(|cached| nodes(&cached.state)))
             && self.flows.len() == simulation.state.flows.len()
             && pairs.flatten().all(|body| body < self.bodies.len())
     }
@@ -192,7 +210,7 @@ fn layout(model: &Model) -> u32 {
     };
     for (body, info) in model.bodies.iter().zip(model.body_infos()) {
         add(info.name, [info.nodes, info.elements]);
-        for piece in body.form.boundary.pieces() {
+        for piece in body.def.boundary.pieces() {
             match piece {
                 Collider::Mesh(skin) => add(info.kind, [skin.points().len(), skin.triangles().len()]),
                 _ => add(info.kind, [0; 2]),
@@ -200,7 +218,7 @@ fn layout(model: &Model) -> u32 {
         }
     }
     model.joint_names().for_each(|name| add(name, [0; 2]));
-    model.gates.iter().for_each(|gate| add(&gate.name, [0; 2]));
+    model.flows.iter().for_each(|flow| add(&flow.name, [0; 2]));
     add("", [model.supports.len(), model.mechanism.couplings.len()]);
     sum.update(&model.step.to_le_bytes());
     sum.finalize()

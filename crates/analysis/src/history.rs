@@ -2,7 +2,7 @@
 
 use crate::Simulation;
 use flexcone_mechanics::joint::Frame;
-use flexcone_mechanics::model::{Gate, Gauge, Reading};
+use flexcone_mechanics::model::{Flow, Probe, Reading};
 use flexcone_mechanics::step::Ledger;
 use flexcone_support::Vec3;
 
@@ -29,7 +29,7 @@ const PROBE_COLUMNS: [&str; 12] = ["x", "y", "z", "vx", "vy", "vz", "wx", "wy", 
 const REACTION_COLUMNS: [&str; 3] = ["fx", "fy", "fz"];
 const JOINT_COLUMNS: [&str; 7] = ["q", "fx", "fy", "fz", "mx", "my", "mz"];
 /// A sink has the first two.
-const GATE_COLUMNS: [&str; 3] = ["count", "mass", "blocked"];
+const FLOW_COLUMNS: [&str; 3] = ["count", "mass", "blocked"];
 const STRESS_COLUMNS: [&str; 6] = ["sxx", "syy", "szz", "sxy", "syz", "sxz"];
 
 /// One joint now, in world axes.
@@ -47,11 +47,11 @@ pub struct JointView {
 
 impl Simulation {
     pub fn joints(&self) -> impl Iterator<Item = JointView> {
-        self.model.mechanism.joints.iter().zip(&self.forces.joints).enumerate().map(|(index, (pin, reaction))| {
-            let Frame { point, axes } = pin.mounts[1].place(|body| &self.state.poses[body]).frame;
+        self.model.mechanism.joints.iter().zip(&self.forces.joints).enumerate().map(|(index, (def, reaction))| {
+            let Frame { point, axes } = def.markers[1].place(|body| &self.state.bodies[body]).frame;
             let (force, torque) = (reaction.fixed_rows::<3>(0).into(), reaction.fixed_rows::<3>(3).into());
-            let coordinate = self.state.strain.coordinate(&self.model.mechanism, index);
-            let held = self.state.strain.coordinates[index].component_mul(&pin.design.held());
+            let coordinate = self.state.joint_state.coordinate(&self.model.mechanism, index);
+            let held = self.state.joint_state.coordinates[index].component_mul(&def.law.held());
             JointView {
                 gap: held.fixed_rows::<3>(0).norm(),
                 point,
@@ -70,7 +70,7 @@ impl Simulation {
 
     /// The names of the values in `history_row`.
     pub fn history_columns(&self) -> Vec<String> {
-        let of_probe = |probe: &Gauge| {
+        let of_probe = |probe: &Probe| {
             let columns = match &probe.reading {
                 Reading::Point(_, site) if site.element.is_some() => [&PROBE_COLUMNS[..], &STRESS_COLUMNS].concat(),
                 Reading::Point(..) => PROBE_COLUMNS.to_vec(),
@@ -79,24 +79,28 @@ impl Simulation {
             };
             columns.into_iter().map(|column| format!("{}.{column}", probe.name)).collect::<Vec<_>>()
         };
-        let of_gate = |gate: &Gate| {
-            let columns = &GATE_COLUMNS[..2 + usize::from(gate.feed.is_some())];
-            columns.iter().map(|column| format!("{}.{column}", gate.name)).collect::<Vec<_>>()
+        let of_flow = |flow: &Flow| {
+            let columns = &FLOW_COLUMNS[..2 + usize::from(flow.source.is_some())];
+            columns.iter().map(|column| format!("{}.{column}", flow.name)).collect::<Vec<_>>()
         };
-        let (probes, gates) = (self.model.probes.iter().flat_map(of_probe), self.model.gates.iter().flat_map(of_gate));
-        TOTALS.into_iter().chain(self.with_ledger(LEDGER)).map(String::from).chain(probes).chain(gates).collect()
+        let (probes, flows) = (self.model.probes.iter().flat_map(of_probe), self.model.flows.iter().flat_map(of_flow));
+        TOTALS.into_iter().chain(self.with_ledger(LEDGER)).map(String::from).chain(probes).chain(flows).collect()
     }
 
     pub fn history_row(&self) -> Vec<f64> {
         let ([kinetic, potential, elastic], Ledger { initial, work, dissipated }) =
             (self.state.energies(&self.model), self.state.ledger);
         let (mut momentum, mut angular) = (Vec3::zeros(), Vec3::zeros());
-        for (body, pose) in
-            self.model.bodies.iter().zip(&self.state.poses).filter(|(body, pose)| pose.state.present && !body.carried)
+        for (body, cached) in self
+            .model
+            .bodies
+            .iter()
+            .zip(&self.state.bodies)
+            .filter(|(body, cached)| cached.state.present && !body.kinematic)
         {
-            let (state, mass) = (&pose.state, body.form.mass());
+            let (state, mass) = (&cached.state, body.def.mass());
             momentum += state.velocity * mass;
-            angular += state.spin + state.centre.cross(&state.velocity) * mass;
+            angular += state.angular_momentum + state.centre.cross(&state.velocity) * mass;
         }
         let mut row = vec![self.time(), kinetic, potential, elastic, kinetic + potential + elastic];
         row.extend(momentum.iter().chain(&angular));
@@ -107,15 +111,17 @@ impl Simulation {
             match &probe.reading {
                 Reading::Point(body, site) => self.body(*body).probe(site, &mut row),
                 Reading::Joint(joint) => {
-                    row.push(self.state.strain.coordinate(&self.model.mechanism, *joint));
+                    row.push(self.state.joint_state.coordinate(&self.model.mechanism, *joint));
                     row.extend(&self.forces.joints[*joint]);
                 }
                 Reading::Reaction(support) => row.extend(&self.forces.supports[*support]),
             }
         }
-        for (gate, tally) in self.model.gates.iter().zip(&self.state.flows) {
+        for (flow, counters) in self.model.flows.iter().zip(&self.state.flows) {
             row.extend(
-                [tally.count as f64, tally.mass].into_iter().chain(gate.feed.as_ref().map(|_| tally.blocked as f64)),
+                [counters.count as f64, counters.mass]
+                    .into_iter()
+                    .chain(flow.source.as_ref().map(|_| counters.blocked as f64)),
             );
         }
         row

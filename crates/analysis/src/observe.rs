@@ -3,17 +3,17 @@
 use crate::Simulation;
 use flexcone_collision::Collider;
 use flexcone_element::Recovery;
-use flexcone_mechanics::body::{Attachment, Instance, Pose, Site, Solid};
-use flexcone_mechanics::contact::Touch;
+use flexcone_mechanics::body::{Attachment, Body, CachedState, MaterialPoint, Solid};
+use flexcone_mechanics::contact::ContactResult;
 use flexcone_support::{Mat3, Vec3};
 
 /// One body now.
 #[derive(Clone, Copy, Debug)]
 pub struct BodyView<'a> {
     index: usize,
-    body: &'a Instance,
-    touches: &'a [Touch],
-    pose: &'a Pose,
+    body: &'a Body,
+    contact_results: &'a [ContactResult],
+    cached: &'a CachedState,
     force: Vec3,
 }
 
@@ -44,33 +44,33 @@ impl<'a> BodyView<'a> {
 
     /// Not once a sink has taken it, nor before a source has brought it in.
     pub fn present(&self) -> bool {
-        self.pose.state.present
+        self.cached.state.present
     }
 
     /// Whether it has no unknowns. A trajectory may still carry it.
     pub fn is_fixed(&self) -> bool {
-        self.body.form.inertia.is_none()
+        self.body.def.inertia.is_none()
     }
 
     pub fn mass(&self) -> f64 {
-        self.body.form.mass()
+        self.body.def.mass()
     }
 
     pub fn centre(&self) -> Vec3 {
-        self.pose.state.centre
+        self.cached.state.centre
     }
 
     /// The rotation from the body's axes to the world's.
     pub fn axes(&self) -> Mat3 {
-        self.pose.axes
+        self.cached.axes
     }
 
     pub fn velocity(&self) -> Vec3 {
-        self.pose.state.velocity
+        self.cached.state.velocity
     }
 
     pub fn angular_velocity(&self) -> Vec3 {
-        self.pose.axes * self.pose.angular_velocity()
+        self.cached.axes * self.cached.angular_velocity()
     }
 
     /// The mean over the last step.
@@ -79,8 +79,8 @@ impl<'a> BodyView<'a> {
     }
 
     /// The position, displacement and velocity of the point at `rest` in the body's axes, if it moves with them.
-    pub fn carried(&self, rest: &Vec3) -> [Vec3; 3] {
-        let (start, arm) = (&self.body.start, self.pose.axes * rest);
+    pub fn point_motion(&self, rest: &Vec3) -> [Vec3; 3] {
+        let (start, arm) = (&self.body.start, self.cached.axes * rest);
         let first_arm = start.rotation.to_rotation_matrix() * rest;
         [
             self.centre() + arm,
@@ -91,13 +91,13 @@ impl<'a> BodyView<'a> {
 
     /// The boundary of a rigid body, in its own axes about its centre; `None` for a solid.
     pub fn outline(&self) -> Option<&'a Collider> {
-        self.body.form.solid.is_none().then_some(&self.body.form.boundary)
+        self.body.def.solid.is_none().then_some(&self.body.def.boundary)
     }
 
     /// `None` for a rigid body.
     pub fn solid(&self) -> Option<SolidFields> {
-        let (solid, state, spin) = (self.body.form.solid.as_ref()?, &self.pose.state, self.angular_velocity());
-        let stresses = solid.recovery.stresses(&solid.continuum, &self.pose.shape.deformations);
+        let (solid, state, spin) = (self.body.def.solid.as_ref()?, &self.cached.state, self.angular_velocity());
+        let stresses = solid.recovery.stresses(&solid.continuum, &self.cached.shape.deformations);
         let pressures = self.contact_pressures(solid);
         let mut fields = SolidFields {
             positions: Vec::new(),
@@ -107,54 +107,56 @@ impl<'a> BodyView<'a> {
             contact_pressures: solid.recovery.nodes().map(|node| pressures[node]).collect(),
         };
         for node in solid.recovery.nodes() {
-            let [position, displacement, velocity] = self.carried(&solid.mesh.nodes[node]);
-            let u = self.pose.axes * state.displacements[node];
+            let [position, displacement, velocity] = self.point_motion(&solid.mesh.nodes[node]);
+            let u = self.cached.axes * state.displacements[node];
             fields.positions.push(position + u);
             fields.displacements.push(displacement + u);
-            fields.velocities.push(velocity + spin.cross(&u) + self.pose.axes * state.elastic_velocities[node]);
+            fields.velocities.push(velocity + spin.cross(&u) + self.cached.axes * state.elastic_velocities[node]);
         }
         Some(fields)
     }
 
     /// A rigid body has none.
     pub fn cells(&self) -> impl Iterator<Item = Cell<'a>> + use<'a> {
-        let catalogue = &self.body.catalogue;
-        self.body.form.solid.iter().flat_map(move |Solid { continuum, recovery, mesh, .. }| {
+        let names = &self.body.names;
+        self.body.def.solid.iter().flat_map(move |Solid { continuum, recovery, mesh, .. }| {
             continuum.assignment().iter().enumerate().map(move |(element, &material)| Cell {
                 kind: mesh.cell,
                 points: recovery.element(continuum, element).collect(),
-                label: catalogue.label(element),
-                material: &catalogue.materials[material],
+                label: names.label(element),
+                material: &names.materials[material],
             })
         })
     }
 
     fn in_world(&self, stress: &Mat3) -> Mat3 {
-        self.pose.axes * stress * self.pose.axes.transpose()
+        self.cached.axes * stress * self.cached.axes.transpose()
     }
 
     /// The normal force of the last step's contacts over the present area, at each node.
     fn contact_pressures(&self, solid: &Solid) -> Vec<f64> {
         let mut forces = vec![Vec3::zeros(); solid.mesh.nodes.len()];
-        for touch in self.touches {
-            for side in (0..2).filter(|&side| touch.bodies[side] == self.index) {
-                let push = self.pose.axes.tr_mul(&touch.normal) * (touch.force.dot(&touch.normal) * [1.0, -1.0][side]);
-                touch.nodes(side).for_each(|(node, weight)| forces[node] += push * weight);
+        for result in self.contact_results {
+            for side in (0..2).filter(|&side| result.bodies[side] == self.index) {
+                let push =
+                    self.cached.axes.tr_mul(&result.normal) * (result.force.dot(&result.normal) * [1.0, -1.0][side]);
+                result.nodes(side).for_each(|(node, weight)| forces[node] += push * weight);
             }
         }
-        solid.boundary.pressures(&self.pose.shape.points, &forces)
+        solid.boundary.pressures(&self.cached.shape.points, &forces)
     }
 
-    pub(crate) fn probe(&self, site: &Site, row: &mut Vec<f64>) {
-        let Attachment { lever, nodes } = site.attachment(self.pose);
-        let [position, _, carried] = self.carried(&lever);
-        let elastic: Vec3 = nodes.iter().map(|&(node, weight)| self.pose.state.elastic_velocities[node] * weight).sum();
+    pub(crate) fn probe(&self, site: &MaterialPoint, row: &mut Vec<f64>) {
+        let Attachment { lever, nodes } = site.attachment(self.cached);
+        let [position, _, rigid] = self.point_motion(&lever);
+        let elastic: Vec3 =
+            nodes.iter().map(|&(node, weight)| self.cached.state.elastic_velocities[node] * weight).sum();
         row.extend(
-            [position, carried + self.pose.axes * elastic, self.angular_velocity(), self.force].iter().flatten(),
+            [position, rigid + self.cached.axes * elastic, self.angular_velocity(), self.force].iter().flatten(),
         );
-        if let (Some(solid), Some(element)) = (&self.body.form.solid, site.element) {
+        if let (Some(solid), Some(element)) = (&self.body.def.solid, site.element) {
             let weights: Vec<f64> = nodes.iter().map(|&(_, weight)| weight).collect();
-            let stress = Recovery::stress_at(&solid.continuum, &self.pose.shape.deformations, element, &weights);
+            let stress = Recovery::stress_at(&solid.continuum, &self.cached.shape.deformations, element, &weights);
             let stress = self.in_world(&stress);
             row.extend([stress.m11, stress.m22, stress.m33, stress.m12, stress.m23, stress.m13]);
         }
@@ -163,8 +165,8 @@ impl<'a> BodyView<'a> {
 
 impl Simulation {
     pub fn body(&self, index: usize) -> BodyView<'_> {
-        let (body, pose) = (&self.model.bodies[index], &self.state.poses[index]);
-        BodyView { index, body, touches: self.touches(), pose, force: self.forces.contacts[index] }
+        let (body, cached) = (&self.model.bodies[index], &self.state.bodies[index]);
+        BodyView { index, body, contact_results: self.contact_results(), cached, force: self.forces.contacts[index] }
     }
 
     pub fn bodies(&self) -> impl Iterator<Item = BodyView<'_>> {
@@ -172,8 +174,8 @@ impl Simulation {
     }
 
     /// The contacts of the last step with their mean forces, open ones included.
-    pub fn touches(&self) -> &[Touch] {
-        self.forces.touches.as_ref().unwrap_or(&self.state.touches)
+    pub fn contact_results(&self) -> &[ContactResult] {
+        self.forces.contact_results.as_ref().unwrap_or(&self.state.contact_results)
     }
 
     /// The deepest overlap, measured on the surfaces.

@@ -2,10 +2,10 @@
 
 use crate::Watch;
 use crate::awake::with_a_thread_awake;
-use crate::dynamic::{Controller, Covered, Pace};
-use flexcone_mechanics::body::{Instants, Pose};
+use crate::dynamic::{Advanced, Controller, ControllerState};
+use flexcone_mechanics::body::{CachedState, Linearization};
 use flexcone_mechanics::compile;
-use flexcone_mechanics::joint::{Linkage, Mobility};
+use flexcone_mechanics::joint::{ConstraintSet, Mobility};
 use flexcone_mechanics::model::{Controls, Model};
 use flexcone_mechanics::report::{Inversion, Overlap, Phases, Report, StepError};
 use flexcone_mechanics::signal::Span;
@@ -45,12 +45,12 @@ pub struct Failure {
 pub struct Simulation {
     pub(crate) model: Arc<Model>,
     pub(crate) state: State,
-    pub(crate) pace: Pace,
+    pub(crate) control: ControllerState,
     pub(crate) controls: Controls,
     pub(crate) steps_taken: u64,
     /// The latest steps in a row that ended with inverted elements.
     pub(crate) steps_inverted: u64,
-    /// The last step's account, and its mean forces.
+    /// The last step's report, and its mean forces.
     pub(crate) report: Report,
     pub(crate) forces: Forces,
     pub(crate) snapshot: Option<Snapshot>,
@@ -61,14 +61,15 @@ pub struct Simulation {
 impl Simulation {
     /// Starts at time zero. Fails if a body is so fast or so far away that its energy overflows.
     pub fn new(model: Arc<Model>) -> Result<Self, OutOfRange> {
-        let poses: Vec<Pose> = model.bodies.iter().map(|body| Pose::new(&body.form, body.start.clone())).collect();
-        if let Some((body, _)) = model.bodies.iter().zip(&poses).find(|(_, pose)| !pose.is_finite()) {
+        let states: Vec<CachedState> =
+            model.bodies.iter().map(|body| CachedState::new(&body.def, body.start.clone())).collect();
+        if let Some((body, _)) = model.bodies.iter().zip(&states).find(|(_, cached)| !cached.is_finite()) {
             return Err(OutOfRange::Body(body.name.clone()));
         }
         let simulation = Self {
-            state: State::new(&model, poses),
+            state: State::new(&model, states),
             controls: Controls::new(&model),
-            pace: Pace::default(),
+            control: ControllerState::default(),
             steps_taken: 0,
             report: Report::default(),
             steps_inverted: 0,
@@ -95,15 +96,15 @@ impl Simulation {
         let (workspaces, phases) = (&mut self.workspaces, &mut self.phases);
         let mut system = System { model, controls, workspaces, phases, report: Report::default() };
         let wanted = |converged| model.spec.export.wants(self.steps_taken + 1, converged);
-        let controller = Controller::new(&mut system, &self.pace, self.steps_taken, watch);
-        let cover = || controller.cover(&self.state, wanted(false));
-        let busy = self.state.poses.iter().map(|pose| pose.state.displacements.len()).sum::<usize>() >= BUSY_NODES;
-        let covered = if busy { with_a_thread_awake(cover) } else { cover() };
+        let controller = Controller::new(&mut system, &self.control, self.steps_taken, watch);
+        let advance = || controller.advance(&self.state, wanted(false));
+        let busy = self.state.bodies.iter().map(|cached| cached.state.displacements.len()).sum::<usize>() >= BUSY_NODES;
+        let advanced = if busy { with_a_thread_awake(advance) } else { advance() };
         let mut report = system.report;
         let failure = |report: &Report, cause| Failure { time, inverted: report.inverted.clone(), cause };
-        let covered = covered.map_err(|cause| failure(&report, cause))?;
-        let Some(Covered { state, pace, forces, snapshot }) = covered else { return Ok(None) };
-        let snapshot = snapshot.filter(|_| wanted(report.shortfall.is_none()));
+        let advanced = advanced.map_err(|cause| failure(&report, cause))?;
+        let Some(Advanced { state, control, forces, snapshot }) = advanced else { return Ok(None) };
+        let snapshot = snapshot.filter(|_| wanted(report.convergence_failure.is_none()));
         report.inverted = state.inversions(&self.model);
         let steps_inverted = self.allow_inversion(&report.inverted).map_err(|cause| failure(&report, cause))?;
         let before = self.exchange((state, report, forces));
@@ -112,7 +113,7 @@ impl Simulation {
             return Err(Failure { time, inverted: Vec::new(), cause: StepError::Overflow { column } });
         }
         (self.steps_taken, self.steps_inverted, self.snapshot) = (self.steps_taken + 1, steps_inverted, snapshot);
-        self.pace = pace;
+        self.control = control;
         Ok(Some(self.report.clone()))
     }
 
@@ -143,7 +144,7 @@ impl Simulation {
     /// Replaces or removes the drive of a joint, from now on.
     pub fn set_drive(&mut self, joint: &str, drive: Option<&Drive>) -> Result<(), Vec<Fault>> {
         let time = self.time();
-        compile::set_drive(&mut self.controls, &self.model, time, &self.state.strain, joint, drive)
+        compile::set_drive(&mut self.controls, &self.model, time, &self.state.joint_state, joint, drive)
     }
 
     /// Replaces all loads, from now on.
@@ -155,15 +156,15 @@ impl Simulation {
     /// How the joints let the model move from where it is.
     pub fn mobility(&self) -> Result<Mobility, StepError> {
         let span = Span { start: self.time(), end: self.time() + self.model.step, h: self.model.step, share: 1.0 };
-        let linkage = Linkage::new(
+        let constraints = ConstraintSet::new(
             &self.model.mechanism,
             &self.controls.drives,
-            Instants::at_rest(&self.state.poses),
-            &self.state.strain,
+            Linearization::at_rest(&self.state.bodies),
+            &self.state.joint_state,
             |_| 0.0,
             span,
         )?;
-        Ok(linkage.mobility()?)
+        Ok(constraints.mobility()?)
     }
 
     pub fn model(&self) -> &Model {
@@ -189,7 +190,7 @@ impl Simulation {
 
     /// The pairs of bodies that overlap by more than rounding could explain, deepest first.
     pub fn overlaps(&self) -> Vec<Overlap> {
-        let deep = self.state.neighbours.iter().filter(|pair| pair.proximity.depth() > pair.scale.noticeable());
+        let deep = self.state.manifolds.iter().filter(|pair| pair.proximity.depth() > pair.scale.noticeable());
         let mut overlaps: Vec<Overlap> = deep.map(|pair| pair.overlap(&self.model)).collect();
         overlaps.sort_by(|a, b| b.depth.total_cmp(&a.depth));
         overlaps

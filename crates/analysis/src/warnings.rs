@@ -1,7 +1,7 @@
 //! What a user should know of a step, in words.
 
 use crate::Simulation;
-use flexcone_mechanics::report::{Overlap, Shortfall};
+use flexcone_mechanics::report::{ConvergenceFailure, Overlap};
 
 /// One line for each of the first few, each ending in `tail`.
 fn told(overlaps: &[Overlap], tail: &str) -> Vec<String> {
@@ -13,17 +13,20 @@ fn told(overlaps: &[Overlap], tail: &str) -> Vec<String> {
 
 impl Simulation {
     pub fn overlap_warnings(&self) -> Vec<String> {
-        told(&self.report.wedged, "and cannot be moved apart, so they stay that way; check their sizes and positions")
+        told(
+            &self.report.interferences,
+            "and cannot be moved apart, so they stay that way; check their sizes and positions",
+        )
     }
 
     pub fn inversion_warnings(&self) -> impl Iterator<Item = String> {
         self.report.inverted.iter().map(|inversion| format!("{inversion}; the run stops unless they recover"))
     }
 
-    pub fn lock_warning(&self) -> Option<&'static str> {
-        (self.report.locked_substeps > 0).then_some(
-            "friction locks a body, and rigid contact has no solution. In such a lock, impacts are taken as plastic \
-             and contacts may yield slightly",
+    pub fn jam_warning(&self) -> Option<&'static str> {
+        (self.report.jammed_substeps > 0).then_some(
+            "friction jams a body, and rigid contact has no solution. In such a jam, impacts are taken as plastic \
+             and contacts may be slightly compliant",
         )
     }
 
@@ -33,9 +36,9 @@ impl Simulation {
     }
 
     /// Why the last step fell short, and the remedy.
-    pub fn shortfall(&self) -> Option<String> {
-        Some(match self.report.shortfall? {
-            Shortfall::Solver => {
+    pub fn convergence_failure(&self) -> Option<String> {
+        Some(match self.report.convergence_failure? {
+            ConvergenceFailure::Solver => {
                 let tolerance = match self.model.chooses_tolerance {
                     true => "what its results need".into(),
                     false => format!("the tolerance {:e}", self.model.solver.tolerance),
@@ -43,9 +46,11 @@ impl Simulation {
                 let remedy = "use method \"auto\", more solver.max_iterations or a shorter time.step";
                 format!("its error is {:.1e}, above {tolerance}; {remedy}", self.report.error)
             }
-            Shortfall::Balance => "the forces in solids or joints are out of balance; shorten time.step".into(),
-            Shortfall::Energy => "bodies gained energy that nothing gave them; shorten time.step".into(),
-            Shortfall::Geometry => format!(
+            ConvergenceFailure::Equilibrium => {
+                "the forces in solids or joints are out of balance; shorten time.step".into()
+            }
+            ConvergenceFailure::Energy => "bodies gained energy that nothing gave them; shorten time.step".into(),
+            ConvergenceFailure::Geometry => format!(
                 "bodies may have passed through each other (overlap {:.1e}); shorten time.step",
                 self.penetration()
             ),

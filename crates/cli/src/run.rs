@@ -163,9 +163,9 @@ fn warnings(simulation: &Simulation, report: &Report, summary: &Summary) -> Vec<
             .push(format!("note: step {} has no contacts, so there is no problem to export", simulation.steps_taken()));
     }
     let inversions = simulation.inversion_warnings().filter(|_| summary.inverted_steps <= MOST_INVERSIONS);
-    let lock = simulation.lock_warning().filter(|_| summary.locked_substeps == report.locked_substeps);
+    let lock = simulation.jam_warning().filter(|_| summary.locked_substeps == report.jammed_substeps);
     lines.extend(inversions.chain(lock.map(String::from)).map(|line| format!("warning: at t = {time}, {line}")));
-    if let Some(cause) = simulation.shortfall().filter(|_| unconverged <= MOST_WARNINGS) {
+    if let Some(cause) = simulation.convergence_failure().filter(|_| unconverged <= MOST_WARNINGS) {
         lines.push(format!("warning: step {} (t = {time}) did not converge: {cause}", simulation.steps_taken()));
         lines.extend(
             (unconverged == MOST_WARNINGS).then(|| "warning: further unconverged steps are only counted".into()),

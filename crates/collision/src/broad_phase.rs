@@ -52,13 +52,13 @@ impl Grid {
     }
 
     /// Adds the members after `own` that meet its box. Cells share buckets, so some may come twice.
-    fn add_later(&self, own: usize, bounds: &Bounds, found: &mut Vec<usize>) {
+    fn add_later(&self, place: usize, bounds: &Bounds, found: &mut Vec<usize>) {
         let ([x, y, z], buckets) = (self.cell(&bounds.min), self.starts.len() - 1);
         for row in 0..9 {
             let first = self.bucket([x.wrapping_sub(1), y.wrapping_add(row % 3 - 1), z.wrapping_add(row / 3 - 1)]);
             for [from, to] in [[first, buckets.min(first + 3)], [0, (first + 3).saturating_sub(buckets)]] {
                 for (other, at) in &self.entries[self.starts[from] as usize..self.starts[to] as usize] {
-                    if (*at > own) & other.meets(bounds) {
+                    if (*at > place) & other.meets(bounds) {
                         found.push(*at);
                     }
                 }
@@ -101,8 +101,8 @@ pub fn overlapping_pairs(boxes: &[Bounds]) -> Vec<[usize; 2]> {
     let (mut pairs, mut earlier) = (room_for(PAIRS * boxes.len()), Vec::new());
     for first in (0..boxes.len()).step_by(WAVE) {
         let chunks = (first..boxes.len().min(first + WAVE)).into_par_iter().step_by(CHUNK);
-        for (own, of_large) in chunks.map(of_chunk).collect::<Vec<_>>() {
-            pairs.extend(own);
+        for (of_small, of_large) in chunks.map(of_chunk).collect::<Vec<_>>() {
+            pairs.extend(of_small);
             earlier.extend(of_large);
         }
     }
@@ -117,8 +117,8 @@ pub fn merge<T: Clone, K: Ord>(list: &mut Vec<T>, added: Vec<T>, key: impl Fn(&T
     list.reserve_exact(added.len());
     list.extend_from_slice(&added);
     for (behind, item) in added.into_iter().enumerate().rev() {
-        let own = key(&item);
-        while read > 0 && key(&list[read - 1]) > own {
+        let item_key = key(&item);
+        while read > 0 && key(&list[read - 1]) > item_key {
             read -= 1;
             list.swap(read, read + behind + 1);
         }

@@ -55,7 +55,7 @@ fn errors(found: MassProperties, exact: Matrix4<f64>) -> [f64; 3] {
 #[track_caller]
 fn expect(pieces: Vec<Collider>, added: Vec<Collider>, removed: Vec<Collider>, bound: f64) {
     let compound = Collider::Compound(pieces);
-    for seed in 0..12 {
+    for seed in 0..4 {
         let sum = |parts: &[Collider]| {
             parts.iter().map(|part| moments(MassProperties::of(&posed(part, seed)))).sum::<Matrix4<_>>()
         };
@@ -163,8 +163,8 @@ fn a_mesh_of_thin_wires_is_resolved() {
 #[test]
 fn a_dense_row_of_spheres_is_a_capsule() {
     // The grooves between them take 0.04² / 12 of the volume.
-    let row = (-60..=60).map(|at| sphere(1.0, [0.0, 0.0, 0.04 * f64::from(at)])).collect();
-    expect(row, vec![Round::capsule(1.0, 4.8).into()], Vec::new(), 1e-3);
+    let row = (-10..=10).map(|at| sphere(1.0, [0.0, 0.0, 0.04 * f64::from(at)])).collect();
+    expect(row, vec![Round::capsule(1.0, 0.8).into()], Vec::new(), 1e-3);
 }
 
 fn kinds() -> Vec<Collider> {

@@ -10,7 +10,8 @@ use std::time::Instant;
 /// body's force is that of the solve times the mass ratio, so the digits are worth having.
 const POLISH: f64 = 1e-3;
 /// Those iterations number this over the problem's nodes, and no more than the second.
-const POLISH_BUDGET: (usize, usize) = (1000, 10);
+const POLISH_WORK: usize = 1000;
+const MOST_POLISHES: usize = 10;
 /// A method has come to a halt when its error keeps the same bits for this many iterations.
 const HALT: usize = 500;
 /// The history keeps every iteration up to this one, and as many in each further factor of e.
@@ -112,10 +113,9 @@ impl Solver {
         let mut scaled = Scaled::new(problem, workspace, self.method.preconditioned(), self.tolerance);
         let (error_norm, mut spare) = match &bench {
             Some(bench) => (ErrorNorm::fclib(&scaled.roots, bench.free_norm), 0),
-            None => (
-                scaled.error_norm.strict(self.tolerance),
-                (POLISH_BUDGET.0 / problem.nodes().max(1)).min(POLISH_BUDGET.1),
-            ),
+            None => {
+                (scaled.error_norm.strict(self.tolerance), (POLISH_WORK / problem.nodes().max(1)).min(MOST_POLISHES))
+            }
         };
         let same_measure = bench.is_none() && !scaled.posed.sets.contains(&Set::Bilateral);
         let deadline = bench.as_ref().and_then(|bench| bench.deadline);

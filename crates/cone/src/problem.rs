@@ -126,7 +126,7 @@ impl Problem {
         if self.nodes() >= PARALLEL_NODES && self.blocks.len() > 1 {
             self.blocks.par_iter().for_each(|block| _ = block.probes());
         }
-        let own = |(index, constraint): (usize, &Constraint)| {
+        let of_constraint = |(index, constraint): (usize, &Constraint)| {
             let given = self.delassus.as_ref().map_or(Mat3::zeros(), |matrix| matrix.diagonal(index));
             let mut sum = given + Mat3::from_diagonal(&constraint.compliance);
             for terms in constraint.terms.chunk_by(|a, b| a.block == b.block) {
@@ -143,6 +143,6 @@ impl Problem {
             }
             sum
         };
-        self.constraints.par_iter().enumerate().with_min_len(PARALLEL_ROWS).map(own).collect()
+        self.constraints.par_iter().enumerate().with_min_len(PARALLEL_ROWS).map(of_constraint).collect()
     }
 }

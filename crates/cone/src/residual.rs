@@ -33,18 +33,18 @@ pub(crate) struct Hidden {
 impl ErrorNorm {
     /// The error of a step, in variables scaled by each constraint's `own` mean diagonal, over max(|r|, |Π(−q)|).
     /// The denominator is never so small that the tolerance would ask for rounding error.
-    pub fn without_units(problem: &Problem, own: &[f64], scales: &[f64], tolerance: f64) -> Self {
+    pub fn without_units(problem: &Problem, diagonals: &[f64], scales: &[f64], tolerance: f64) -> Self {
         let (mut closing, mut noise) = (0.0, 0.0);
-        for (constraint, own) in problem.constraints.iter().zip(own) {
-            closing += constraint.set.times(*own).project(&-constraint.free_velocity).norm_squared() / own;
-            noise += constraint.noise.powi(2) / own;
+        for (constraint, diagonals) in problem.constraints.iter().zip(diagonals) {
+            closing += constraint.set.times(*diagonals).project(&-constraint.free_velocity).norm_squared() / diagonals;
+            noise += constraint.noise.powi(2) / diagonals;
         }
         let floor = closing.sqrt().max(noise.sqrt() / tolerance).max(f64::MIN_POSITIVE);
         let has = |kind: fn(&Set) -> bool| problem.constraints.iter().any(|constraint| kind(&constraint.set));
         let locks =
             has(|set| *set == Set::Bilateral) && has(|set| matches!(set, Set::Cone { friction } if *friction > 0.0));
         Self {
-            weights: own.iter().zip(scales).map(|(own, used)| own / used).collect(),
+            weights: diagonals.iter().zip(scales).map(|(diagonals, used)| diagonals / used).collect(),
             floor,
             ceiling: if locks { HEAVIEST * floor } else { f64::INFINITY },
             relative: true,

@@ -7,7 +7,8 @@ use crate::{Error, Problem, Solution, Solver, Vec3, WarmStart, Workspace};
 const WEDGED: f64 = 2e3;
 /// Under a heavy body, a small error in the velocity of a light one does much work. The solve is taken further if that
 /// is above this share, and above the second times the error, which spares loose tolerances.
-const FALSE_WORK: (f64, f64) = (1e-2, 1e4);
+const FALSE_WORK: f64 = 1e-2;
+const FALSE_WORK_OVER_ERROR: f64 = 1e4;
 
 impl Solution {
     /// `other` if it is `better`, and in any case with the effort of both.
@@ -28,9 +29,9 @@ impl Solver {
             let better = relieved && cold.error <= best.error.max(self.tolerance);
             best = best.or(cold, better);
         }
-        let allowed = FALSE_WORK.0.max(FALSE_WORK.1 * best.error);
+        let allowed = FALSE_WORK.max(FALSE_WORK_OVER_ERROR * best.error);
         if best.converged && best.hidden.false_work > allowed {
-            let tighter = Self { tolerance: 0.1 * best.error * FALSE_WORK.0 / best.hidden.false_work, ..*self };
+            let tighter = Self { tolerance: 0.1 * best.error * FALSE_WORK / best.hidden.false_work, ..*self };
             let start = WarmStart { impulses: best.impulses.clone(), rho: best.rho };
             let further = tighter.run(problem, &start, workspace, None)?;
             let better = further.error <= self.tolerance && further.hidden.false_work < best.hidden.false_work;

@@ -36,13 +36,17 @@ impl<'a> Scaled<'a> {
         let mut diagonal = problem.diagonal_blocks();
         // Rows of zeros can take any scale.
         let own_scale = |block: &Mat3| Some(block.trace().abs() / 3.0).filter(|mean| *mean != 0.0).unwrap_or(1.0);
-        let own: Vec<f64> = diagonal.iter().map(own_scale).collect();
-        let mean = own.iter().sum::<f64>() / own.len() as f64;
-        let scales: Vec<f64> = own.iter().map(|&own| if preconditioned { own } else { mean }).collect();
+        let diagonals: Vec<f64> = diagonal.iter().map(own_scale).collect();
+        let mean = diagonals.iter().sum::<f64>() / diagonals.len() as f64;
+        let scales: Vec<f64> =
+            diagonals.iter().map(|&diagonals| if preconditioned { diagonals } else { mean }).collect();
         let roots: Vec<f64> = scales.iter().map(|scale| scale.sqrt()).collect();
         diagonal.iter_mut().zip(&scales).for_each(|(block, scale)| *block /= *scale);
         let rows = || problem.constraints.iter().zip(&roots);
-        let rescaled = |own: &Rolling| Rolling { arm: own.arm * roots[own.torque] / roots[own.contact], ..*own };
+        let rescaled = |rolling: &Rolling| Rolling {
+            arm: rolling.arm * roots[rolling.torque] / roots[rolling.contact],
+            ..*rolling
+        };
         let posed = Posed {
             rolling: problem.rolling.iter().map(rescaled).collect(),
             sets: rows().map(|(row, root)| row.set.times(*root)).collect(),
@@ -51,7 +55,7 @@ impl<'a> Scaled<'a> {
             shift: 0.0,
         };
         Self {
-            error_norm: ErrorNorm::without_units(problem, &own, &scales, tolerance),
+            error_norm: ErrorNorm::without_units(problem, &diagonals, &scales, tolerance),
             problem,
             workspace,
             roots,

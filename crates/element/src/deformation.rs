@@ -45,7 +45,7 @@ impl Deformation {
     /// At θ = ½ its work equals the change of energy, however far the point turns. At θ = 1 it is the stress at the end.
     /// `expected` is the change of strain that the scheme does not damp.
     pub(crate) fn step_stress(&self, end: &Self, material: &Material, blend: Blend, expected: Mat3) -> Mat3 {
-        let (frame, expected) = (self.stress_frame(end, blend.theta), expected * blend.damping);
+        let (frame, expected) = (self.stress_frame(end, blend.implicit), expected * blend.damping);
         frame * material.law.step_stress(&Increment { expected, ..self.increment(end, &frame, material, blend) })
     }
 
@@ -61,19 +61,19 @@ impl Deformation {
             || (frame.tr_mul(&(end.rotation - self.rotation)) * (self.strain + end.strain)).symmetric_part() / 2.0;
         Increment {
             strains: [&self.strain, &end.strain],
-            convected: if blend.theta < 1.0 { convected() } else { Mat3::zeros() },
-            end: blend.theta,
+            convected: if blend.implicit < 1.0 { convected() } else { Mat3::zeros() },
+            implicit: blend.implicit,
             viscosity: material.damping * blend.rate + blend.damping,
             expected: Mat3::zeros(),
         }
     }
 
     /// R̄⁻ᵀ
-    pub(crate) fn stress_frame(&self, end: &Self, theta: f64) -> Mat3 {
-        if theta == 1.0 {
+    pub(crate) fn stress_frame(&self, end: &Self, implicit: f64) -> Mat3 {
+        if implicit == 1.0 {
             return end.rotation;
         }
-        let blend = self.rotation + (end.rotation - self.rotation) * theta;
+        let blend = self.rotation + (end.rotation - self.rotation) * implicit;
         cofactors(&blend) / blend.determinant()
     }
 }

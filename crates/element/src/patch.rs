@@ -109,7 +109,7 @@ impl Patch {
         let samples =
             || faces.iter().flat_map(|face| self.samples_of(face, points)).map(|sample| (sample.area().norm(), sample));
         let area: f64 = samples().map(|(area, _)| area).sum();
-        let centre = samples().map(|(own, sample)| sample.position * (own / area)).sum::<Vec3>();
+        let centre = samples().map(|(share, sample)| sample.position * (share / area)).sum::<Vec3>();
         let (mut inertia, mut terms) = (Mat3::zeros(), BTreeMap::new());
         for (area, sample) in samples() {
             let arm = (sample.position - centre).cross_matrix();

@@ -15,7 +15,8 @@ impl Recovery {
     pub fn new(continuum: &Continuum) -> Self {
         let (nodes, mut places, mut further) = (continuum.rows.len(), Vec::new(), Vec::new());
         for node in 0..nodes {
-            let mut around: Vec<(usize, usize)> = continuum.materials_at(node).map(|own| (node, own)).collect();
+            let mut around: Vec<(usize, usize)> =
+                continuum.materials_at(node).map(|material| (node, material)).collect();
             around.sort_unstable();
             around.dedup();
             places.push(around[0]);

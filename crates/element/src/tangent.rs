@@ -9,7 +9,7 @@ const LEAST_RESISTANCE: f64 = 0.05;
 /// How a step of the θ-method weighs its end against its start.
 #[derive(Clone, Copy, Debug)]
 pub struct Blend {
-    pub theta: f64,
+    pub implicit: f64,
     /// One over the step, which turns a change of strain into a rate. Zero leaves out viscosity.
     pub rate: f64,
     /// ν: the stress is that of the strain ε + θΔε + ν(Δε − p), where p is the change that earlier steps lead to expect.
@@ -34,8 +34,8 @@ impl Linearized {
     /// sym(R⁺ᵀdF) − sym([w]U). The first term gives the material stiffness. The second and the turn of the frame in
     /// P = R̄⁻ᵀσ give the geometric one, θ R̄⁻ᵀ([w] R⁺ᵀR̄⁻ᵀσ − sym([w]σ⁺)).
     pub fn new([start, end]: [&Deformation; 2], material: &Material, factors: Tangent, volume: f64) -> Self {
-        let (theta, scale) = (factors.blend.theta, factors.stiffness * volume);
-        let (frame, rotation) = (start.stress_frame(end, theta), end.rotation);
+        let (implicit, scale) = (factors.blend.implicit, factors.stiffness * volume);
+        let (frame, rotation) = (start.stress_frame(end, implicit), end.rotation);
         let increment = start.increment(end, &frame, material, factors.blend);
         let moduli = material.law.moduli(&increment);
         let kept = |stress: Mat3| if factors.tension_only { tension(&stress) } else { stress };
@@ -47,14 +47,14 @@ impl Linearized {
         // From here on all is turned by R⁺ into the body's axes.
         let turned = |matrix: Mat3| rotation * matrix * rotation.transpose();
         let last = kept(moduli.end_stress);
-        let turning: [Mat3; 3] = if theta == 1.0 {
+        let turning: [Mat3; 3] = if implicit == 1.0 {
             // This is symmetric but for viscous stress.
             let spin = turned(((Mat3::identity() * last.trace() - last) * turn).symmetric_part()) * (scale / 2.0);
             std::array::from_fn(|j| times_cross(&spin, &column(&rotation, j)).transpose())
         } else {
             let mean = frame * kept(material.law.step_stress(&increment)) * rotation.transpose();
             let (outer, last, turn) =
-                (frame * rotation.transpose() * (scale * theta), turned(last) / 2.0, turned(turn));
+                (frame * rotation.transpose() * (scale * implicit), turned(last) / 2.0, turned(turn));
             std::array::from_fn(|j| {
                 let g = column(&rotation, j);
                 outer * (((last - mean) * g).cross_matrix() - times_cross(&last, &g)) * turn
@@ -91,9 +91,9 @@ impl Linearized {
 
     /// The stiffness between the node with the shape gradient `own` and each of `others`.
     #[inline]
-    pub fn row(&self, own: &Vec3, others: &[Vec3]) -> impl Iterator<Item = Mat3> {
+    pub fn row(&self, gradient: &Vec3, others: &[Vec3]) -> impl Iterator<Item = Mat3> {
         let [x, y, z] = &self.0;
-        let [a, b, c]: [Mat3; 3] = std::array::from_fn(|l| x[l] * own.x + y[l] * own.y + z[l] * own.z);
+        let [a, b, c]: [Mat3; 3] = std::array::from_fn(|l| x[l] * gradient.x + y[l] * gradient.y + z[l] * gradient.z);
         others.iter().map(move |other| a * other.x + b * other.y + c * other.z)
     }
 }

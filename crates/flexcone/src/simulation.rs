@@ -50,8 +50,8 @@ impl Simulation {
         let mut warnings = if self.0.steps_taken() == 0 { self.0.first_warnings() } else { Vec::new() };
         let report = self.0.step().map_err(|failure| Error::Numerics(failure.to_string()))?;
         warnings.extend(self.0.overlap_warnings().into_iter().chain(self.0.inversion_warnings()));
-        warnings.extend(self.0.lock_warning().map(String::from));
-        warnings.extend(self.0.shortfall().map(|cause| format!("the step did not converge: {cause}")));
+        warnings.extend(self.0.jam_warning().map(String::from));
+        warnings.extend(self.0.convergence_failure().map(|cause| format!("the step did not converge: {cause}")));
         Ok(StepReport(report, warnings))
     }
 
@@ -113,12 +113,12 @@ impl Simulation {
 
     /// The contacts of the last step with their mean forces, those that stayed open included.
     pub fn contacts(&self) -> impl Iterator<Item = Contact<'_>> {
-        self.0.touches().iter().map(|touch| Contact {
-            bodies: touch.bodies.map(|body| self.0.body(body).name()),
-            point: touch.point.into(),
-            normal: (-touch.normal).into(),
-            force: (-touch.force).into(),
-            state: match touch.mode {
+        self.0.contact_results().iter().map(|contact| Contact {
+            bodies: contact.bodies.map(|body| self.0.body(body).name()),
+            point: contact.point.into(),
+            normal: (-contact.normal).into(),
+            force: (-contact.force).into(),
+            state: match contact.mode {
                 Mode::Open => ContactState::Open,
                 Mode::Stick => ContactState::Stick,
                 Mode::Slip => ContactState::Slip,
@@ -135,12 +135,12 @@ pub struct StepReport(Report, Vec<String>);
 impl StepReport {
     /// Whether contacts, forces, geometry and energy all met their tolerances, under the model's own contact law.
     pub fn converged(&self) -> bool {
-        self.0.shortfall.is_none() && self.0.locked_substeps == 0
+        self.0.convergence_failure.is_none() && self.0.jammed_substeps == 0
     }
 
     /// Whether they did so, but only with the law changed in the [`locked_substeps`](Self::locked_substeps).
     pub fn relaxed(&self) -> bool {
-        self.0.shortfall.is_none() && self.0.locked_substeps > 0
+        self.0.convergence_failure.is_none() && self.0.jammed_substeps > 0
     }
 
     /// What the command would warn of in this step: overlaps, inverted elements, a lock, or why it fell short.
@@ -164,10 +164,10 @@ impl StepReport {
         self.0.inverted.iter().map(|inversion| (inversion.body.as_str(), &inversion.elements[..]))
     }
 
-    /// The sub-steps in which friction locked a body, where rigid contact has no solution. Its impact was taken as
-    /// plastic, or its contacts yielded within the usual overlap.
+    /// The sub-steps in which friction jammed a body, where rigid contact has no solution. Its impact was taken as
+    /// plastic, or its contacts were regularized within the usual overlap.
     pub fn locked_substeps(&self) -> usize {
-        self.0.locked_substeps
+        self.0.jammed_substeps
     }
 
     /// The number of pieces that the step was taken in.

@@ -74,9 +74,11 @@ impl CsvTable {
         let margin = all().filter_map(|row| row.cells.iter().position(|cell| !cell.is_empty())).min().unwrap_or(0);
         let width = first.width();
         if let Some(row) = all().find(|row| row.width() > width || row.cells.len() < width) {
-            let (own, usual) = (row.width() - margin, width - margin);
-            let hint = if own > usual { ", and part them with semicolons if numbers have decimal commas" } else { "" };
-            let cause = format!("this row has {own} columns and line {} has {usual}; give all alike{hint}", first.line);
+            let (cells, usual) = (row.width() - margin, width - margin);
+            let hint =
+                if cells > usual { ", and part them with semicolons if numbers have decimal commas" } else { "" };
+            let cause =
+                format!("this row has {cells} columns and line {} has {usual}; give all alike{hint}", first.line);
             return Err(self.fault(row, &cause));
         }
         for row in self.header.iter_mut().chain(&mut self.rows) {

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 const LOCK: &str = ".flexcone-lock";
 /// Long enough for a look at the lock to pass, or for a killed run to be cleared away.
-const PATIENCE: (u32, Duration) = (20, Duration::from_millis(25));
+const LOCK_TRIES: u32 = 20;
+const LOCK_PAUSE: Duration = Duration::from_millis(25);
 
 /// A file that could not be written.
 #[derive(Debug)]
@@ -136,9 +137,9 @@ impl Lock {
     pub fn take(folder: &Path) -> Result<Self, FolderError> {
         writing(folder, |folder| std::fs::create_dir_all(folder))?;
         let file = open(&folder.join(LOCK))?;
-        for _ in 0..PATIENCE.0 {
+        for _ in 0..LOCK_TRIES {
             match file.try_lock() {
-                Err(TryLockError::WouldBlock) => std::thread::sleep(PATIENCE.1),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PAUSE),
                 outcome => {
                     let unenforced = outcome.err().map(|error| {
                         format!("cannot lock {}: {error}; see to it that no other run writes there", folder.display())

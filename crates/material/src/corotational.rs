@@ -15,7 +15,7 @@ impl Law for Corotational {
     }
 
     fn moduli(&self, increment: &Increment) -> Moduli {
-        let (weight, end_stress) = (increment.end + increment.viscosity, self.stress(&increment.strain(1.0)));
+        let (weight, end_stress) = (increment.implicit + increment.viscosity, self.stress(&increment.strain(1.0)));
         Moduli { shear: self.0.mu * weight, curved: None, bulk: self.0.lambda * weight, bulk_axes: None, end_stress }
     }
 }

@@ -11,7 +11,7 @@ pub trait Law: std::fmt::Debug + Send + Sync {
 
     /// The stress over a step. Its work is the change of energy to third order, and exactly if the law is linear.
     fn step_stress(&self, increment: &Increment) -> Mat3 {
-        self.stress(&increment.strain(increment.end))
+        self.stress(&increment.strain(increment.implicit))
     }
 
     /// The derivative of that by the strain at the end. A rough one slows Newton's method, and changes no result.
@@ -40,7 +40,7 @@ pub struct Increment<'a> {
     /// What the turn during the step adds to the change on which the stress works, sym(R̄⁻¹ΔR ε̄).
     pub convected: Mat3,
     /// The weight of the end against the start.
-    pub end: f64,
+    pub implicit: f64,
     /// The stress also has the stiffness times `viscosity` times the change, less the stiffness times `expected`.
     pub viscosity: f64,
     pub expected: Mat3,

@@ -10,7 +10,8 @@ pub const VISIBLE_ROWS: f64 = 10.0;
 pub const STRAIN_DAMPING: f64 = 1.0 / 6.0;
 /// C, where a frequency errs by C (ωh)²: that of the midpoint rule, and a bound on that with the damping ν,
 /// which is 1/12 + ν/(2 (1 − 2ν)).
-pub const PHASE_ERROR: [f64; 2] = [1.0 / 12.0, 0.25];
+pub const MIDPOINT_PHASE_ERROR: f64 = 1.0 / 12.0;
+pub const DAMPED_PHASE_ERROR: f64 = 0.25;
 /// The usual margin and the largest growth of a step controller (Hairer, Nørsett and Wanner, 1993, II.4).
 pub const SAFETY: f64 = 0.9;
 pub const GROWTH: f64 = 4.0;
@@ -22,7 +23,7 @@ pub const ENERGY_SHARE: f64 = 0.25;
 /// A sub-step gets its part of that, but no less than this: a corner in the motion errs however short the step is.
 pub const SHORTEST_SHARE: f64 = 1.0 / 64.0;
 /// The ledger takes damping with the stiffness at rest, which errs by about the strain. This is that of rubber.
-pub const DAMPING_DOUBT: f64 = 0.1;
+pub const DAMPING_ERROR: f64 = 0.1;
 /// A body that moves by less than this share of its size in a step is at rest, as it is within `NOTICEABLE_OVERLAP`.
 pub const STILLNESS: f64 = NOTICEABLE_OVERLAP;
 /// An impact matters if, taken a whole step late, it would misplace a body by this share of the accuracy.
@@ -30,12 +31,16 @@ pub const NOTICEABLE_IMPACT: f64 = 0.1;
 /// Impacts are counted over about one visible period.
 pub const IMPACT_MEMORY: f64 = VISIBLE_ROWS;
 /// With more than one or two in each row, the history no longer shows them apart. The second count ends a heap.
-pub const HEAP_IMPACTS: [f64; 2] = [16.0, 2.0];
+pub const HEAP_IMPACTS: f64 = 16.0;
+pub const LEAST_HEAP_IMPACTS: f64 = 2.0;
 /// Fewer bodies than this are followed to second order however they rattle.
 pub const HEAP_BODIES: usize = 4;
 /// How often a sub-step is halved for a cause that a short enough one is sure to cure; for one that it should cure; for
-/// a lock; and for a solver that stalls, which it seldom helps. These bound the work spent on a step that falls short.
-pub const HALVINGS: [u32; 4] = [14, 10, 8, 3];
+/// a jam; and for a solver that stalls, which it seldom helps. These bound the work spent on a step that falls short.
+pub const SURE_HALVINGS: u32 = 14;
+pub const LIKELY_HALVINGS: u32 = 10;
+pub const JAM_HALVINGS: u32 = 8;
+pub const STALL_HALVINGS: u32 = 3;
 
 // Loads within a sub-step.
 
@@ -45,33 +50,33 @@ pub const QUADRATURE_PANELS: usize = 16;
 pub const QUADRATURE_DEPTH: u32 = 20;
 pub const QUADRATURE_TOLERANCE: f64 = 1e-6;
 
-// The passes.
+// The iterations.
 
-/// Newton's method has failed if this many passes do not settle.
-pub const MOST_PASSES: usize = 32;
+/// Newton's method has failed if this many iterations do not settle.
+pub const MOST_ITERATIONS: usize = 32;
 /// The share of the accuracy that it may leave in the forces (Hairer and Wanner, 1996, IV.8).
 pub const NEWTON_SHARE: f64 = 0.1;
-/// The passes in which a row may be loosened. Later ones only tighten, so that the passes cannot circle.
-pub const RELAXING_PASSES: i32 = 6;
+/// The iterations in which a row may be loosened. Later ones only tighten, so that the iterations cannot circle.
+pub const RELAXING_ITERATIONS: i32 = 6;
 /// The share of the accuracy by which a contact that sticks may slip, relative to its travel. Slips add up over a run.
 pub const CREEP: f64 = 1e-2;
 /// h²K over the inertia up to which an explicit stiffness is taken as it is. It is stable up to 4.
 pub const RESOLVED_SWING: f64 = 1.0;
 /// The factor by which that ratio may grow before H allows for it anew, which keeps it below 4.
 pub const OUTGROWN: f64 = 1.5;
-/// The compliance of contacts that friction locks against a joint, relative to that of their island's mass. Rigid ones
+/// The compliance of contacts that friction jams against a joint, relative to that of their island's mass. Rigid ones
 /// have no solution where the joint's curved path leads into them. It changes other motions by as much.
-pub const YIELD: f64 = 1e-2;
-/// Rigid bodies are wedged if a contact bears this many times the net force on all of them. A lever or a wedge with
+pub const REGULARIZATION: f64 = 1e-2;
+/// Rigid bodies are self-locked if a contact bears this many times the net force on all of them. A lever or a wedge with
 /// less than a twentieth of a degree would be needed to explain it.
-pub const WEDGED: f64 = 2e3;
-/// Contacts yield if the solver still fails after this many halvings, or if joints stay open after that many.
+pub const SELF_LOCKING: f64 = 2e3;
+/// Contacts are regularized if the solver still fails after this many halvings, or if joints stay open after that many.
 pub const UNSOLVED_HALVINGS: u32 = 1;
 pub const OPEN_HALVINGS: u32 = 8;
 
 // The solver's tolerance.
 
-/// That of a pass whose rows or forces may still change. It tells open contacts from closed ones.
+/// That of an iteration whose rows or forces may still change. It tells open contacts from closed ones.
 pub const ROUGH_TOLERANCE: f64 = 1e-3;
 /// That of grains, whose forces scatter from one packing to the next by far more.
 pub const GRAIN_TOLERANCE: f64 = 1e-3;
@@ -89,7 +94,7 @@ pub const EXACT_TOLERANCE: f64 = ALLOWED_OVERLAP;
 pub const FEWEST_GRAINS: usize = 100;
 pub const GRAIN_MASS_RATIO: f64 = 30.0;
 /// About √(`GRAIN_TOLERANCE`/`EXACT_TOLERANCE`): the most by which a loose tolerance widens the overlaps below.
-pub const GRAIN_LAXITY: f64 = 3.0;
+pub const GRAIN_SLOP: f64 = 3.0;
 
 // Lengths in contact, as shares of the thinner body.
 
@@ -100,57 +105,64 @@ pub const ALLOWED_OVERLAP: f64 = DEFAULT_ACCURACY / 10.0;
 /// What may build up over many steps: that accuracy.
 pub const EXCESSIVE_OVERLAP: f64 = DEFAULT_ACCURACY;
 /// Between edges that are flat at rest: a few times what a step may leave, and in fast deformation just short of the core.
-pub const MINOR_OVERLAP: [f64; 2] = [3e-4, 7e-3];
-/// Surfaces have crossed beyond this depth, which is that of `EXCESSIVE_OVERLAP` at the square of `GRAIN_LAXITY`.
+pub const MINOR_OVERLAP: f64 = 3e-4;
+pub const TRANSIENT_MINOR_OVERLAP: f64 = 7e-3;
+/// Surfaces have crossed beyond this depth, which is that of `EXCESSIVE_OVERLAP` at the square of `GRAIN_SLOP`.
 pub const CORE_DEPTH: f64 = 9e-3;
 /// Features within this gap are contacts. It is several cores, and too little to reach past a thin body.
 pub const REACH: f64 = 0.05;
 /// The cosine within which two normals are those of one contact. It is a little more than a sub-step's largest turn.
 pub const ALIGNED: f64 = 0.9;
 
-// Newton passes on a solid.
+// Newton's method on a solid.
 
-/// The imbalance that a floating solid may keep at θ = 1, relative to its elastic response. It is far below the
+/// The residual that a floating solid may keep at θ = 1, relative to its elastic response. It is far below the
 /// scheme's own error, and the next step makes up for it.
-pub const DAMPED_IMBALANCE: f64 = 0.05;
+pub const DAMPED_RESIDUAL: f64 = 0.05;
 /// Steps that last many times this number of crossings by a wave are static, and have no error to hide one under.
 pub const STATIC_STEP: f64 = 10.0;
 /// What they may keep, as a multiple of the tolerance: on supports, and floating, where the error of the contacts is
 /// the larger one. All shrink towards θ = ½.
-pub const STATIC_IMBALANCE: [f64; 2] = [100.0, 1000.0];
-/// A first correction keeps H if the imbalance is below this.
-pub const SMALL_IMBALANCE: f64 = 0.3;
-/// Later ones keep it below this, while the imbalance falls by the first of `RATES` in a pass; by the second where H
+pub const SUPPORTED_RESIDUAL: f64 = 100.0;
+pub const FLOATING_RESIDUAL: f64 = 1000.0;
+/// A first correction keeps H if the residual is below this.
+pub const SMALL_RESIDUAL: f64 = 0.3;
+/// Later ones keep it below this, while the residual falls by the first rate in an iteration; by the second where H
 /// leaves out the softening by stress, so that a new one would converge no faster.
-pub const SLIGHT_IMBALANCE: f64 = 0.01;
-pub const RATES: [f64; 2] = [0.05, 0.8];
+pub const SLIGHT_RESIDUAL: f64 = 0.01;
+pub const NEWTON_RATE: f64 = 0.05;
+pub const STIFFENED_RATE: f64 = 0.8;
 /// Strains this small are rounding error.
 pub const STRAIN_NOISE: f64 = 2e-15;
-/// Newton's method is given up if this many passes do not halve the imbalance.
+/// Newton's method is given up if this many iterations do not halve the residual.
 pub const PATIENCE: usize = 6;
 /// The distortion under which it serves, or the tolerance if that is less. H errs by as much.
 pub const UNSTRAINED: f64 = 1e-6;
 /// A body that turns by less than this in a step (in radians) does not swing: in the open, and where contacts hold it.
-pub const STILL: [f64; 2] = [1e-5, 2e-3];
+pub const STILL: f64 = 1e-5;
+pub const STILL_IN_CONTACT: f64 = 2e-3;
 
 // Closing the joints.
 
 /// Joints are closed to this fraction of their motion in a sub-step, or to the solver's tolerance if that is less.
 pub const LOOSEST: f64 = 1e-6;
 /// A joint that misses its allowance by this factor, and this fraction of its size, cannot be closed.
-pub const BROKEN: (f64, f64) = (1e3, 1e-7);
-/// Passes are given up once one leaves more than this of the last one's change.
+pub const BROKEN_FACTOR: f64 = 1e3;
+pub const BROKEN_SHARE: f64 = 1e-7;
+/// Iterations are given up once one leaves more than this of the last one's change.
 pub const SLOWEST_RATE: f64 = 0.7;
-/// In a closed loop, a pass that leaves more than this is a sign of a singular position nearby, where the passes could
+/// In a closed loop, an iteration that leaves more than this is a sign of a singular position nearby, where the iterations could
 /// settle on another branch of the motion.
 pub const SLOWEST_LOOP_RATE: f64 = 0.25;
 /// The range of the angle within which a loop's rows count as dependent. In a step that had to be halved it is three
 /// times the turn, so that the loop coasts through a singular position.
-pub const NEARNESS: (f64, f64) = (3e-5, 3e-3);
+pub const LEAST_NEARNESS: f64 = 3e-5;
+pub const MOST_NEARNESS: f64 = 3e-3;
 /// A limit gets a row when it is within this fraction of the joint's size, beyond twice the motion of a step.
 pub const LIMIT_REACH: f64 = 1e-3;
 /// Joints are closed no finer than these fractions of their size and of their distance from the origin.
-pub const ROUNDING: (f64, f64) = (1e-12, 1e-15);
+pub const SIZE_ROUNDING: f64 = 1e-12;
+pub const PLACE_ROUNDING: f64 = 1e-15;
 
 // Holding a motion against the geometry.
 
@@ -165,16 +177,17 @@ pub const IMMOVABLE: f64 = 1e-6;
 pub const TRANSIENT_OVERLAP: f64 = 0.3;
 /// A corner that clips a rim is seen late, with overlap. Up to this share of a step, a sub-step is too short to push
 /// that out without throwing the bodies, and keeps up to this share of the core's depth for the next step to remove.
-pub const CLIPPED: (f64, f64) = (0.125, 0.5);
+pub const SHORT_SUBSTEP: f64 = 0.125;
+pub const CLIPPED_DEPTH: f64 = 0.5;
 
 // Removing overlap.
 
 /// Old overlap is pushed out at this fraction of the island's closing speed: enough to undo the solver's error, and
 /// too little to launch anything.
 pub const RECOVERY: f64 = 1e-2;
-/// Each pass of separation removes most of what is left, so bodies that overlap after this many are wedged.
-pub const SEPARATING_PASSES: usize = 40;
-/// The rows' compliance, relative to the heavier body's. It gives wedged bodies a solution too.
+/// Each iteration of separation removes most of what is left, so bodies that overlap after this many cannot part.
+pub const SEPARATING_ITERATIONS: usize = 40;
+/// The rows' compliance, relative to the heavier body's. It gives bodies that cannot part a solution too.
 pub const SOFTNESS: f64 = 1e-4;
-/// Passes end once they move the contacts by less than this fraction of the overlap.
+/// Iterations end once they move the contacts by less than this fraction of the overlap.
 pub const STALLED: f64 = 0.01;

@@ -26,7 +26,8 @@ pub enum Method {
 #[derive(Clone, Copy, Debug)]
 pub struct Weights {
     pub method: Method,
-    pub theta: f64,
+    /// The weight of the end of the step against its start: θ in the equations.
+    pub implicit: f64,
     /// ν
     pub damping: f64,
     /// The share of the step through which the body turns freely before the impulses act on it. With none, they act in
@@ -46,12 +47,12 @@ impl Weights {
             Method::Static => (1.0, 0.0, Sampling::At(1.0)),
             Method::Heap => (1.0, 0.0, Sampling::Mean),
         };
-        Self { method, theta, damping, lead: if linkage { 0.0 } else { 1.0 - theta }, sampling }
+        Self { method, implicit: theta, damping, lead: if linkage { 0.0 } else { 1.0 - theta }, sampling }
     }
 
     /// Whether the velocities at the end must be solved for, since (y − (1 − θ)v)/θ would swing about the constraints.
     pub fn extrapolates(&self) -> bool {
-        self.theta < 1.0
+        self.implicit < 1.0
     }
 
     /// Whether that solve also takes out the velocity of vibration that the step does not resolve.
@@ -61,7 +62,7 @@ impl Weights {
 
     /// The share of its joints' impulses that acts at the end.
     pub fn deferred(&self) -> f64 {
-        1.0 - self.theta - self.lead
+        1.0 - self.implicit - self.lead
     }
 
     /// νp of a spring whose coordinate starts at this `rate`.
@@ -89,9 +90,9 @@ impl Scheme {
     /// What acts between bodies takes the weights of the one that damps the most.
     #[inline]
     pub fn between(&self, bodies: impl IntoIterator<Item = usize>) -> Weights {
-        let key = |weights: &Weights| (weights.theta, weights.damping, -weights.lead);
+        let key = |weights: &Weights| (weights.implicit, weights.damping, -weights.lead);
         let each = bodies.into_iter().map(|body| self.of(body));
-        each.reduce(|most, own| if key(&own) > key(&most) { own } else { most }).unwrap_or(Weights::new(
+        each.reduce(|most, next| if key(&next) > key(&most) { next } else { most }).unwrap_or(Weights::new(
             Method::Fixed,
             self.theta,
             true,

@@ -24,4 +24,4 @@ pub mod step;
 
 use flexcone_cone::Mode;
 use flexcone_support::{Mat3, Vec3};
-use report::{Cause, Inversion, Overlap, Phases, Report, StepError};
+use report::{Inversion, Overlap, Phases, Rejection, Report, StepError};

@@ -1,15 +1,15 @@
 //! What a step tells its caller.
 
-use crate::constants::HALVINGS;
+use crate::constants::{JAM_HALVINGS, LIKELY_HALVINGS, STALL_HALVINGS, SURE_HALVINGS};
 use std::time::Instant;
 
 /// Why a step does not count as converged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum Shortfall {
+pub enum ConvergenceFailure {
     /// The contact solver stopped above its tolerance.
     Solver,
     /// The elastic forces did not come into balance.
-    Balance,
+    Equilibrium,
     /// The motion could not be shown to keep the bodies apart.
     Geometry,
     /// Some bodies gained energy that nothing gave them.
@@ -18,7 +18,7 @@ pub enum Shortfall {
 
 /// Why a trial of a sub-step was dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Cause {
+pub enum Rejection {
     #[error("the error in time is above the accuracy")]
     Truncation,
     #[error("the energy drifts by more than the accuracy")]
@@ -30,9 +30,9 @@ pub enum Cause {
     #[error("inertia plays a part")]
     Inertia,
     #[error("a body near others turns too far")]
-    Turning,
+    RotationLimit,
     #[error("joints swing a light body too fast")]
-    Swinging,
+    GeometricStiffness,
     #[error("the joints do not close")]
     Open,
     #[error("the joints are near a singular position")]
@@ -40,34 +40,34 @@ pub enum Cause {
     #[error("surfaces may pass through each other")]
     Geometry,
     #[error("the forces do not come into balance")]
-    Balance,
-    #[error("the solver fails where friction may lock a body")]
-    Locking,
+    Equilibrium,
+    #[error("the solver fails where friction may jam a body")]
+    Jam,
     #[error("the solver misses its tolerance")]
     Solver,
     #[error("the solver has used up its iterations")]
     Budget,
 }
 
-impl Cause {
+impl Rejection {
     /// How many times a sub-step is halved for it.
     pub fn halvings(self) -> u32 {
         match self {
-            Self::Turning | Self::Swinging | Self::Open | Self::Singular => HALVINGS[0],
-            Self::Geometry | Self::Balance | Self::Gain => HALVINGS[1],
-            Self::Locking => HALVINGS[2],
-            Self::Solver => HALVINGS[3],
+            Self::RotationLimit | Self::GeometricStiffness | Self::Open | Self::Singular => SURE_HALVINGS,
+            Self::Geometry | Self::Equilibrium | Self::Gain => LIKELY_HALVINGS,
+            Self::Jam => JAM_HALVINGS,
+            Self::Solver => STALL_HALVINGS,
             Self::Budget | Self::Truncation | Self::Drift | Self::Impact | Self::Inertia => 0,
         }
     }
 
     /// What it amounts to if the shortest sub-step has it too.
-    pub fn shortfall(self) -> Option<Shortfall> {
+    pub fn convergence_failure(self) -> Option<ConvergenceFailure> {
         match self {
-            Self::Turning | Self::Geometry => Some(Shortfall::Geometry),
-            Self::Swinging | Self::Balance => Some(Shortfall::Balance),
-            Self::Budget | Self::Locking | Self::Solver => Some(Shortfall::Solver),
-            Self::Gain => Some(Shortfall::Energy),
+            Self::RotationLimit | Self::Geometry => Some(ConvergenceFailure::Geometry),
+            Self::GeometricStiffness | Self::Equilibrium => Some(ConvergenceFailure::Equilibrium),
+            Self::Budget | Self::Jam | Self::Solver => Some(ConvergenceFailure::Solver),
+            Self::Gain => Some(ConvergenceFailure::Energy),
             Self::Open | Self::Singular | Self::Truncation | Self::Drift | Self::Impact | Self::Inertia => None,
         }
     }
@@ -101,20 +101,20 @@ pub(crate) fn listed(items: impl ExactSizeIterator<Item = impl ToString>) -> Str
     if count > SHOWN { format!("{shown} and {} more", count - SHOWN) } else { shown }
 }
 
-/// The account of one step of the model, however it was split.
+/// The report of one step of the model, however it was split.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Report {
-    /// Totals over all islands and passes, discarded attempts included.
+    /// Totals over all islands and iterations, discarded attempts included.
     pub iterations: usize,
     pub factorizations: usize,
     /// The largest error of the solves that were kept.
     pub error: f64,
     pub substeps: usize,
-    pub shortfall: Option<Shortfall>,
+    pub convergence_failure: Option<ConvergenceFailure>,
     /// Overlaps that this step found it could not remove.
-    pub wedged: Vec<Overlap>,
-    /// Those in which friction locked a body, so that its impact was taken as plastic or its contacts yielded.
-    pub locked_substeps: usize,
+    pub interferences: Vec<Overlap>,
+    /// Those in which friction jammed a body, so that its impact was taken as plastic or its contacts were regularized.
+    pub jammed_substeps: usize,
     /// At the end of the step.
     pub inverted: Vec<Inversion>,
 }

@@ -9,8 +9,8 @@ pub(crate) const GAUSS_INSET: f64 = 0.138_196_601_125_010_5;
 
 /// One point towards each corner, with `inset` as its other coordinates.
 fn orbit<const CORNERS: usize>(inset: f64, weight: f64) -> [([f64; CORNERS], f64); CORNERS] {
-    let own = 1.0 - (CORNERS - 1) as f64 * inset;
-    std::array::from_fn(|corner| (std::array::from_fn(|other| if other == corner { own } else { inset }), weight))
+    let major = 1.0 - (CORNERS - 1) as f64 * inset;
+    std::array::from_fn(|corner| (std::array::from_fn(|other| if other == corner { major } else { inset }), weight))
 }
 
 /// Exact for the stiffness of a straight element.

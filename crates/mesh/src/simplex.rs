@@ -14,10 +14,10 @@ pub struct Basis<const CORNERS: usize> {
 impl<const CORNERS: usize> Basis<CORNERS> {
     /// The shape functions of a triangle or a tetrahedron.
     pub fn all(at: [f64; CORNERS], quadratic: bool) -> Vec<Self> {
-        let corner = |own: usize| {
-            let x = at[own];
+        let corner = |index: usize| {
+            let x = at[index];
             let (value, slope) = if quadratic { (x * (2.0 * x - 1.0), 4.0 * x - 1.0) } else { (x, 1.0) };
-            Self { value, slopes: std::array::from_fn(|other| if other == own { slope } else { 0.0 }) }
+            Self { value, slopes: std::array::from_fn(|other| if other == index { slope } else { 0.0 }) }
         };
         let midside = |&[a, b]: &[usize; 2]| {
             let mut slopes = [0.0; CORNERS];

@@ -11,7 +11,8 @@ use std::sync::Arc;
 /// The most block columns of a panel. The factors of a product of two then fit the first cache.
 pub(crate) const WIDEST: usize = 16;
 /// A branch has at most this share of the operations, or this many.
-const BRANCH: (f64, f64) = (0.02, 4e6);
+const BRANCH_SHARE: f64 = 0.02;
+const BRANCH_OPERATIONS: f64 = 4e6;
 
 /// A fill-reducing order of the block rows, and the panels of the factor in that order.
 #[derive(Debug)]
@@ -132,13 +133,14 @@ impl Analysis {
         self.list_updates();
     }
 
-    fn push(&mut self, own: &[u32], width: usize) {
-        let (tiles, first) = (own.len().div_ceil(BLOCKS), self.sliver_count());
-        let rows = own.iter().copied().chain(std::iter::repeat(self.order.len() as u32)).take(tiles * BLOCKS).collect();
+    fn push(&mut self, members: &[u32], width: usize) {
+        let (tiles, first) = (members.len().div_ceil(BLOCKS), self.sliver_count());
+        let rows =
+            members.iter().copied().chain(std::iter::repeat(self.order.len() as u32)).take(tiles * BLOCKS).collect();
         let (start, slivers) = (self.owners.len(), first..first + 3 * width * tiles);
         self.owners.resize(start + width, self.panels.len() as u32);
         self.whole.panels.push(self.panels.len());
-        self.panels.push(Panel { start, width, rows, height: own.len(), slivers, updates: Vec::new() });
+        self.panels.push(Panel { start, width, rows, height: members.len(), slivers, updates: Vec::new() });
     }
 
     fn list_updates(&mut self) {
@@ -192,13 +194,13 @@ fn stages(tree: &Tree) -> Vec<Vec<usize>> {
     for node in &tree.nodes {
         costs.push(node.operations() + node.children.iter().map(|&child| costs[child]).sum::<f64>());
     }
-    let limit = (BRANCH.0 * tree.operations()).max(BRANCH.1);
+    let limit = (BRANCH_SHARE * tree.operations()).max(BRANCH_OPERATIONS);
     let is_root = |&node: &usize| tree.nodes[node].below.is_empty() && !tree.nodes[node].columns.is_empty();
     let (trunk, mut roots) = descend(tree, (0..tree.nodes.len()).filter(is_root).collect(), |node| costs[node] > limit);
     roots.sort_by(|&a, &b| costs[b].total_cmp(&costs[a]));
     let mut branches: Vec<(f64, Vec<usize>)> = Vec::new();
     for root in roots {
-        match branches.last_mut().filter(|last| last.0 + costs[root] <= limit.max(2.0 * BRANCH.1) / 2.0) {
+        match branches.last_mut().filter(|last| last.0 + costs[root] <= limit.max(2.0 * BRANCH_OPERATIONS) / 2.0) {
             Some(last) => {
                 last.0 += costs[root];
                 last.1.push(root);

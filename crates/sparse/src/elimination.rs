@@ -57,11 +57,11 @@ pub(crate) fn factorize<const SIDES: usize>(
         while let Some((job, mut store)) = next() {
             for index in job {
                 let (panel, scratch) = (&analysis.panels[index], &mut scratch);
-                let mut own = store.take(std::slice::from_ref(panel));
-                Gather { analysis, matrix, done: &done, panel, sides: &mut own.sides, scratch }.dispatch();
-                Pivot { panel, own: &mut own, scratch }.dispatch();
-                Divide { panel, sides: &mut own.sides, scratch }.dispatch();
-                done[index].get_or_init(|| (own.sides.map(|side| &*side), own.pivots));
+                let mut stored = store.take(std::slice::from_ref(panel));
+                Gather { analysis, matrix, done: &done, panel, sides: &mut stored.sides, scratch }.dispatch();
+                Pivot { panel, stored: &mut stored, scratch }.dispatch();
+                Divide { panel, sides: &mut stored.sides, scratch }.dispatch();
+                done[index].get_or_init(|| (stored.sides.map(|side| &*side), stored.pivots));
             }
         }
     };
@@ -123,7 +123,10 @@ impl<const SIDES: usize> Gather<'_, '_, SIDES> {
                         let block =
                             if at + 1 < SIDES { values[mirror[entry] as usize] } else { values[entry].transpose() };
                         let target = &mut side[3 * (local / BLOCKS * self.panel.width + column)..][..3];
-                        target.iter_mut().zip(block.data.0).for_each(|(out, own)| *out.block_mut(local % BLOCKS) = own);
+                        target
+                            .iter_mut()
+                            .zip(block.data.0)
+                            .for_each(|(out, column)| *out.block_mut(local % BLOCKS) = column);
                     }
                 }
             }
@@ -181,14 +184,14 @@ fn scatter(sums: &[Sliver; 3], places: &[Option<(usize, usize)>; BLOCKS], target
 /// The columns of one block in a tile, less what the panel's earlier blocks take from them.
 #[inline(always)]
 fn reduced<S: Simd>(simd: S, tile: &[Sliver], right: &[Sliver], block: usize) -> [Sliver; 3] {
-    let (before, own) = tile.split_at(3 * block);
-    product(simd, [own[0], own[1], own[2]], before, right, block)
+    let (before, current) = tile.split_at(3 * block);
+    product(simd, [current[0], current[1], current[2]], before, right, block)
 }
 
 /// Factorizes the tiles that meet the diagonal. It and all above it are left at zero.
 struct Pivot<'a, 's, const SIDES: usize> {
     panel: &'a Panel,
-    own: &'a mut Store<'s, SIDES>,
+    stored: &'a mut Store<'s, SIDES>,
     scratch: &'a mut Scratch<SIDES>,
 }
 
@@ -197,18 +200,18 @@ impl<const SIDES: usize> Kernel for Pivot<'_, '_, SIDES> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        let Self { panel, own: Store { sides, pivots }, scratch: Scratch { weighted, inverses, .. } } = self;
+        let Self { panel, stored: Store { sides, pivots }, scratch: Scratch { weighted, inverses, .. } } = self;
         let (depth, end) = (3 * panel.width, panel.diagonal_slivers());
         let weighted = weighted.each_mut().map(|side| at_least(side, end));
         for block in 0..panel.width {
-            let (own, lane) = (depth * (block / BLOCKS), 3 * (block % BLOCKS));
-            for tile in (own..end).step_by(depth) {
+            let (offset, lane) = (depth * (block / BLOCKS), 3 * (block % BLOCKS));
+            for tile in (offset..end).step_by(depth) {
                 let mut sums = [[Sliver::default(); 3]; SIDES];
                 for (side, sums) in sums.iter_mut().enumerate() {
-                    *sums = reduced(simd, &sides[side][tile..], &weighted[SIDES - 1 - side][own..], block);
+                    *sums = reduced(simd, &sides[side][tile..], &weighted[SIDES - 1 - side][offset..], block);
                 }
                 for (within, column) in (3 * block..3 * block + 3).enumerate() {
-                    if tile == own {
+                    if tile == offset {
                         pivots[column] = sums[0][within].0[lane + within];
                         inverses[column] = pivots[column].recip();
                         sums.iter_mut().for_each(|sums| sums[within].0[..=lane + within].fill(0.0));
@@ -218,7 +221,7 @@ impl<const SIDES: usize> Kernel for Pivot<'_, '_, SIDES> {
                         sides[side][tile + column] = sums[within].times(simd, inverses[column]);
                     }
                     for (side, sums) in sums.iter_mut().enumerate() {
-                        let right = weighted[SIDES - 1 - side][own + column].block(block % BLOCKS);
+                        let right = weighted[SIDES - 1 - side][offset + column].block(block % BLOCKS);
                         for later in within + 1..3 {
                             sums[later].add(simd, &sides[side][tile + column], right[later]);
                         }

@@ -110,7 +110,7 @@ impl Factor {
             start..start + width
         };
         let copy = |panels: &[usize], from: &[[f64; 3]], to: &mut [[f64; 3]]| {
-            panels.iter().map(columns).for_each(|own| to[own.clone()].copy_from_slice(&from[own]));
+            panels.iter().map(columns).for_each(|range| to[range.clone()].copy_from_slice(&from[range]));
         };
         let mut other = vec![[0.0; 3]; x.len()];
         copy(second, x, &mut other);

@@ -32,7 +32,7 @@ impl Groups {
     }
 
     fn all(&self) -> Set {
-        self.near.iter().fold(0, |all, own| all | own)
+        self.near.iter().fold(0, |all, next| all | next)
     }
 
     /// An order in which two threads each have a side to themselves, and the groups between the sides come last.

@@ -35,7 +35,8 @@ impl Analysis {
         let mut route = Vec::new();
         while let Some(panel) = open.pop() {
             route.push(panel);
-            if let Some((parent, Err(at))) = self.parent(panel).map(|own| (own, open.binary_search_by(|x| own.cmp(x))))
+            if let Some((parent, Err(at))) =
+                self.parent(panel).map(|found| (found, open.binary_search_by(|x| found.cmp(x))))
             {
                 open.insert(at, parent);
             }
@@ -100,14 +101,14 @@ impl Halves {
     /// The blocks of BᵀA⁻¹B in this batch's rows, for each of the first `columns` of another. `runs` is scratch.
     pub fn times(&self, other: &Self, columns: usize, runs: &mut Vec<[usize; 3]>) -> [[Sliver; 3]; BATCH] {
         runs.clear();
-        let (mut own, mut theirs, mut starts) = (&self.spans[..], &other.spans[..], [0, 0]);
-        while let ([a, own_rest @ ..], [b, their_rest @ ..]) = (own, theirs) {
+        let (mut ours, mut theirs, mut starts) = (&self.spans[..], &other.spans[..], [0, 0]);
+        while let ([a, own_rest @ ..], [b, their_rest @ ..]) = (ours, theirs) {
             let (from, to) = (a.start.max(b.start), a.end.min(b.end));
             if from < to {
                 runs.push([starts[0] + from - a.start, starts[1] + from - b.start, to - from]);
             }
             if a.end <= b.end {
-                (own, starts[0]) = (own_rest, starts[0] + a.len());
+                (ours, starts[0]) = (own_rest, starts[0] + a.len());
             } else {
                 (theirs, starts[1]) = (their_rest, starts[1] + b.len());
             }
@@ -165,8 +166,8 @@ impl Kernel for Times<'_> {
         let mut all = Self::Output::default();
         for (column, out) in all.iter_mut().enumerate().take(self.columns) {
             let mut sums = Default::default();
-            for &[own, other, length] in self.runs {
-                let (left, right) = (self.left[own..][..length].as_flattened(), self.right[other..].as_flattened());
+            for &[one, other, length] in self.runs {
+                let (left, right) = (self.left[one..][..length].as_flattened(), self.right[other..].as_flattened());
                 sums = product(simd, sums, left, right, column);
             }
             *out = sums;

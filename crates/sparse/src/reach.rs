@@ -101,7 +101,8 @@ mod tests {
         let near = |i: usize, j: usize| (i / side).abs_diff(j / side) + (i % side).abs_diff(j % side) <= 1;
         let row = |i: usize| (i.saturating_sub(side)..(i + side + 1).min(side * side)).filter(move |&j| near(i, j));
         let entries = (0..side * side).flat_map(|i| row(i).map(move |j| i == j));
-        let block = |own| Mat3::from_fn(|_, _| rng.f64() - 0.5) + Mat3::identity() * if own { 8.0 } else { 0.0 };
+        let block =
+            |diagonal| Mat3::from_fn(|_, _| rng.f64() - 0.5) + Mat3::identity() * if diagonal { 8.0 } else { 0.0 };
         let values = entries.map(block).collect();
         let pattern = Arc::new(Pattern::from_rows((0..side * side).map(row)));
         BlockMatrix { pattern, values, symmetry: Symmetry::Unsymmetric }

@@ -41,8 +41,8 @@ impl Kernel for Forward<'_> {
                 }
                 subtract(&sum, rows, x);
             }
-            let own = x[panel.start..][..panel.width].as_flattened_mut().iter_mut().zip(solved.as_flattened());
-            for ((out, value), pivot) in own.zip(&pivots[3 * panel.start..]) {
+            let head = x[panel.start..][..panel.width].as_flattened_mut().iter_mut().zip(solved.as_flattened());
+            for ((out, value), pivot) in head.zip(&pivots[3 * panel.start..]) {
                 *out = value / pivot;
             }
         }
@@ -85,16 +85,16 @@ impl Kernel for Backward<'_> {
                     *known.block_mut(within) = if first + within < panel.width { [0.0; 3] } else { x[row as usize] };
                 }
                 for block in (first..panel.width.min(first + BLOCKS)).rev() {
-                    let (own, within, mut taken) = (&mut x[panel.start + block], block % BLOCKS, [0.0; 3]);
+                    let (head, within, mut taken) = (&mut x[panel.start + block], block % BLOCKS, [0.0; 3]);
                     for (column, taken) in (3 * block..).zip(&mut taken) {
                         let [a, b, c, d] = tile[column].dot(simd, &known, sums[column]);
                         *taken = (a + c) + (b + d);
                     }
                     let (a, b) = (tile[3 * block].block(within), tile[3 * block + 1].block(within));
-                    own[2] -= taken[2];
-                    own[1] -= taken[1] + b[2] * own[2];
-                    own[0] -= taken[0] + a[1] * own[1] + a[2] * own[2];
-                    *known.block_mut(within) = *own;
+                    head[2] -= taken[2];
+                    head[1] -= taken[1] + b[2] * head[2];
+                    head[0] -= taken[0] + a[1] * head[1] + a[2] * head[2];
+                    *known.block_mut(within) = *head;
                 }
                 for (sum, sliver) in sums.iter_mut().zip(&tile[..depth.min(3 * first)]) {
                     *sum = sliver.dot(simd, &known, *sum);

@@ -31,10 +31,10 @@ impl Sliver {
     /// `sums` plus the products of its rows with another's.
     #[inline(always)]
     pub fn dot<S: Simd>(&self, simd: S, other: &Self, mut sums: Lanes) -> Lanes {
-        for (own, other) in self.0.as_chunks::<LANES>().0.iter().zip(other.0.as_chunks::<LANES>().0) {
-            let factors = S::as_simd_f64s(own).0.iter().zip(S::as_simd_f64s(other).0);
-            for (sum, (own, other)) in S::as_mut_simd_f64s(&mut sums).0.iter_mut().zip(factors) {
-                *sum = simd.mul_add_e_f64s(*own, *other, *sum);
+        for (one, other) in self.0.as_chunks::<LANES>().0.iter().zip(other.0.as_chunks::<LANES>().0) {
+            let factors = S::as_simd_f64s(one).0.iter().zip(S::as_simd_f64s(other).0);
+            for (sum, (one, other)) in S::as_mut_simd_f64s(&mut sums).0.iter_mut().zip(factors) {
+                *sum = simd.mul_add_e_f64s(*one, *other, *sum);
             }
         }
         sums

@@ -4,7 +4,8 @@ use crate::Pattern;
 
 /// A child joins its parent if that stores at most this many more zero blocks: the first, and the second for each of
 /// the child's rows. Narrow supernodes spend more time on their rows than on arithmetic.
-const MERGING: (f64, f64) = (4.0, 0.5);
+const MERGED_ZEROS: f64 = 4.0;
+const MERGED_ZEROS_PER_ROW: f64 = 0.5;
 
 /// Block columns of the factor that share their rows. Both are named by their places in the given order.
 #[derive(Default)]
@@ -50,7 +51,7 @@ impl Tree {
         for index in children {
             let child = &earlier[index];
             let zeros = child.columns.len() * (parent.columns.len() + parent.below.len() - child.below.len());
-            if zeros as f64 <= MERGING.0 + MERGING.1 * child.below.len() as f64 {
+            if zeros as f64 <= MERGED_ZEROS + MERGED_ZEROS_PER_ROW * child.below.len() as f64 {
                 let Supernode { mut columns, children, .. } = std::mem::take(&mut earlier[index]);
                 columns.append(&mut parent.columns);
                 parent.columns = columns;

@@ -2,13 +2,13 @@
 //! or stops.
 
 use super::errors::{Errors, resolving_length};
-use super::tracks::Pace;
+use super::state::ControllerState;
 use flexcone_mechanics::constants::{GROWTH, HEAP_IMPACTS, OPEN_HALVINGS, SAFETY, UNSOLVED_HALVINGS};
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
-use flexcone_mechanics::report::{Cause, StepError, timed};
+use flexcone_mechanics::report::{Rejection, StepError, timed};
 use flexcone_mechanics::signal::Span;
-use flexcone_mechanics::step::{Account, Forces, Request, Snapshot, State, Stop, System, Trial};
+use flexcone_mechanics::step::{EnergyBalance, Forces, Request, Snapshot, State, Stop, System, Trial};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Is told the time that a step has reached, between its trials, and may cancel it.
@@ -26,15 +26,15 @@ struct Mark {
 }
 
 /// A step that was taken.
-pub(crate) struct Covered {
+pub(crate) struct Advanced {
     pub state: State,
-    pub pace: Pace,
+    pub control: ControllerState,
     pub forces: Forces,
     /// The hardest solve of the sub-steps that were kept, if the step may be exported.
     pub snapshot: Option<Snapshot>,
 }
 
-enum Verdict {
+enum Decision {
     Accept(Vec<Errors>),
     Retry,
 }
@@ -44,58 +44,58 @@ pub(crate) struct Controller<'a, 's> {
     model: &'s Model,
     watch: Watch<'a>,
     steps_taken: u64,
-    pace: Pace,
+    control: ControllerState,
     /// How far the step has got, and the marks ahead, the nearest last.
     now: f64,
     marks: Vec<Mark>,
     /// The length of the present sub-step, as a share of the step.
     share: f64,
     /// Causes that the shortest sub-step did not cure, and for which none is tried again in this step.
-    incurable: Vec<Cause>,
+    incurable: Vec<Rejection>,
     /// The same for a gain of energy, as a multiple of what is allowed.
     tolerated_gain: f64,
     /// What each island has gained that way since its least, over what a step may gain. It is under its first body.
     surpluses: BTreeMap<usize, f64>,
-    yielding: BTreeSet<usize>,
+    regularized: BTreeSet<usize>,
     cancelled: bool,
 }
 
 impl<'a, 's> Controller<'a, 's> {
-    pub fn new(system: &'a mut System<'s>, pace: &Pace, steps_taken: u64, watch: Watch<'a>) -> Self {
+    pub fn new(system: &'a mut System<'s>, control: &ControllerState, steps_taken: u64, watch: Watch<'a>) -> Self {
         Self {
             model: system.model,
             system,
             watch,
             steps_taken,
-            pace: pace.clone(),
+            control: control.clone(),
             now: 0.0,
             marks: vec![Mark { at: 1.0, halvings: 0 }],
             share: 0.0,
             incurable: Vec::new(),
             tolerated_gain: 1.0,
             surpluses: BTreeMap::new(),
-            yielding: BTreeSet::new(),
+            regularized: BTreeSet::new(),
             cancelled: false,
         }
     }
 
     /// `None` if the watch asked to stop.
-    pub fn cover(mut self, first: &State, exported: bool) -> Result<Option<Covered>, StepError> {
+    pub fn advance(mut self, first: &State, exported: bool) -> Result<Option<Advanced>, StepError> {
         let (model, mut forces) = (self.model, Forces::zero(self.model));
         let (mut latest, mut snapshot) =
             (self.system.separate(first, self.time(0.0))?, exported.then(Snapshot::default));
         if model.theta.is_none() {
-            self.pace.take_in(model, first);
+            self.control.take_in(model, first);
         }
         // The bodies that have been static throughout.
-        let mut resting: Vec<usize> = self.pace.tracks.keys().copied().collect();
+        let mut resting: Vec<usize> = self.control.histories.keys().copied().collect();
         while let Some(&Mark { halvings, .. }) = self.marks.last().filter(|_| !self.cancelled) {
-            let (state, scheme, end) = (latest.as_ref().unwrap_or(first), self.pace.scheme(model), self.next_end());
+            let (state, scheme, end) = (latest.as_ref().unwrap_or(first), self.control.scheme(model), self.next_end());
             let span =
                 Span { start: self.time(self.now), end: self.time(end), h: self.share * model.step, share: self.share };
-            let may_shorten = |cause: Cause| halvings < cause.halvings() && !self.incurable.contains(&cause);
+            let may_shorten = |cause: Rejection| halvings < cause.halvings() && !self.incurable.contains(&cause);
             let request =
-                Request { span, scheme: &scheme, may_shorten: &may_shorten, yielding: &self.yielding, exported };
+                Request { span, scheme: &scheme, may_shorten: &may_shorten, regularized: &self.regularized, exported };
             let mut trial = match self.system.try_step(state, &request) {
                 Ok(trial) => trial,
                 Err(Stop::Failed(cause)) => {
@@ -103,29 +103,29 @@ impl<'a, 's> Controller<'a, 's> {
                     return Err(cause);
                 }
                 Err(Stop::Diverged { cause, body, jammed }) => {
-                    if halvings >= if cause == Cause::Locking { UNSOLVED_HALVINGS } else { OPEN_HALVINGS } {
-                        self.yielding.extend(jammed);
+                    if halvings >= if cause == Rejection::Jam { UNSOLVED_HALVINGS } else { OPEN_HALVINGS } {
+                        self.regularized.extend(jammed);
                     }
                     self.halve(end, cause, body);
                     continue;
                 }
             };
-            let Verdict::Accept(errors) = self.judge(state, &mut trial, &scheme, end) else { continue };
+            let Decision::Accept(errors) = self.judge(state, &mut trial, &scheme, end) else { continue };
             self.accept(&trial, errors, end);
             let update = &mut self.system.phases.update;
-            timed(update, || forces.add(&trial.impulses, &trial.state.touches, self.share, model.step));
+            timed(update, || forces.add(&trial.impulses, &trial.state.contact_results, self.share, model.step));
             resting.retain(|&body| scheme.methods[body] == Method::Static);
             if self.marks.is_empty() && !resting.is_empty() {
                 forces.take_last(model, &resting, &trial.impulses, &trial.state);
             }
-            snapshot.iter_mut().zip(trial.snapshot).for_each(|(kept, own)| kept.challenge(own));
+            snapshot.iter_mut().zip(trial.snapshot).for_each(|(kept, latest)| kept.challenge(latest));
             let separated =
                 if self.marks.is_empty() { None } else { self.system.separate(&trial.state, self.time(end))? };
             latest = separated.or(Some(trial.state));
         }
         let Some(mut state) = latest.filter(|_| self.marks.is_empty()) else { return Ok(None) };
-        timed(&mut self.system.phases.update, || state.pass_gates(model, self.steps_taken));
-        Ok(Some(Covered { state, pace: self.pace, forces, snapshot }))
+        timed(&mut self.system.phases.update, || state.apply_flows(model, self.steps_taken));
+        Ok(Some(Advanced { state, control: self.control, forces, snapshot }))
     }
 
     fn time(&self, share: f64) -> f64 {
@@ -143,7 +143,7 @@ impl<'a, 's> Controller<'a, 's> {
                 .next_break(model, self.time(self.now + SAME_TIME.max(1e-14 * self.steps_taken as f64)));
             let corner = corner.map(|time| time / model.step - self.steps_taken as f64);
             stop = corner.filter(|&corner| corner < stop - SAME_TIME && corner > self.now).unwrap_or(stop);
-            let wanted = self.pace.wanted.unwrap_or(model.step);
+            let wanted = self.control.wanted.unwrap_or(model.step);
             count = ((stop - self.now) * model.step / wanted - SAME_TIME).ceil().max(1.0);
         }
         // The same length to the last digit lets factors serve again.
@@ -159,7 +159,7 @@ impl<'a, 's> Controller<'a, 's> {
         self.cancelled |= (self.watch)(time).is_break();
     }
 
-    fn reject(&mut self, cause: Cause, body: Option<usize>) {
+    fn reject(&mut self, cause: Rejection, body: Option<usize>) {
         let place = || body.map(|body| format!(" at `{}`", self.model.bodies[body].name)).unwrap_or_default();
         let (time, length) = (self.time(self.now), self.share * self.model.step);
         tracing::debug!("t = {time:.9}: a sub-step of {length:.3e} is taken again: {cause}{}", place());
@@ -171,72 +171,74 @@ impl<'a, 's> Controller<'a, 's> {
         self.marks.push(Mark { at, halvings });
     }
 
-    fn halve(&mut self, end: f64, cause: Cause, body: Option<usize>) {
+    fn halve(&mut self, end: f64, cause: Rejection, body: Option<usize>) {
         self.reject(cause, body);
         self.mark(end, 1);
         self.mark((self.now + end) / 2.0, 0);
     }
 
     /// Holds each island against its own bounds. The first cause to be found decides.
-    fn judge(&mut self, state: &State, trial: &mut Trial, scheme: &Scheme, end: f64) -> Verdict {
-        let (model, h, accounts) = (self.model, self.share * self.model.step, &trial.accounts);
-        let of_account = |account| Errors::new(model, &self.pace, scheme, account, [state, &trial.state], h);
-        let errors: Vec<Errors> = timed(&mut self.system.phases.update, || accounts.iter().map(of_account).collect());
-        let each = accounts.iter().zip(&errors);
+    fn judge(&mut self, state: &State, trial: &mut Trial, scheme: &Scheme, end: f64) -> Decision {
+        let (model, h, balances) = (self.model, self.share * self.model.step, &trial.balances);
+        let of_island = |balance| Errors::new(model, &self.control, scheme, balance, [state, &trial.state], h);
+        let errors: Vec<Errors> = timed(&mut self.system.phases.update, || balances.iter().map(of_island).collect());
+        let each = balances.iter().zip(&errors);
         if model.theta.is_none()
-            && (self.switch_methods(each.clone()) || self.locate(accounts, end) || self.shorten(each.clone()))
+            && (self.switch_methods(each.clone()) || self.locate(balances, end) || self.shorten(each.clone()))
         {
-            return Verdict::Retry;
+            return Decision::Retry;
         }
         let gaining =
-            each.filter(|(_, own)| own.gain > self.tolerated_gain).max_by(|a, b| a.1.gain.total_cmp(&b.1.gain));
-        if let Some((account, own)) = gaining {
-            if self.share > 0.5_f64.powi(Cause::Gain.halvings() as i32) {
-                self.halve(end, Cause::Gain, Some(account.bodies[0]));
-                return Verdict::Retry;
+            each.filter(|(_, ratios)| ratios.gain > self.tolerated_gain).max_by(|a, b| a.1.gain.total_cmp(&b.1.gain));
+        if let Some((balance, ratios)) = gaining {
+            if self.share > 0.5_f64.powi(Rejection::Gain.halvings() as i32) {
+                self.halve(end, Rejection::Gain, Some(balance.bodies[0]));
+                return Decision::Retry;
             }
-            self.tolerated_gain = 2.0 * own.gain;
+            self.tolerated_gain = 2.0 * ratios.gain;
         }
-        for (account, own) in accounts.iter().zip(&errors).filter(|(_, own)| own.gain > 1.0 || own.gain < 0.0) {
-            let sum = self.surpluses.entry(account.bodies[0]).or_default();
-            *sum = (*sum + own.surplus).max(0.0);
-            trial.troubles.extend((*sum > 1.0).then_some(Cause::Gain));
+        for (balance, ratios) in
+            balances.iter().zip(&errors).filter(|(_, ratios)| ratios.gain > 1.0 || ratios.gain < 0.0)
+        {
+            let sum = self.surpluses.entry(balance.bodies[0]).or_default();
+            *sum = (*sum + ratios.surplus).max(0.0);
+            trial.troubles.extend((*sum > 1.0).then_some(Rejection::Gain));
         }
-        Verdict::Accept(errors)
+        Decision::Accept(errors)
     }
 
     /// Returns whether a static step was taken where inertia plays a part.
-    fn switch_methods<'t>(&mut self, each: impl Iterator<Item = (&'t Account, &'t Errors)>) -> bool {
+    fn switch_methods<'t>(&mut self, each: impl Iterator<Item = (&'t EnergyBalance, &'t Errors)>) -> bool {
         let mut first = None;
-        for (account, _) in each.filter(|(_, errors)| !errors.is_static) {
-            if self.pace.of(account).any(|(_, track)| track.method == Method::Static) {
-                let method = if self.pace.is_heap(account) { Method::Heap } else { Method::Restart };
-                self.pace.set_method(&account.bodies, method);
-                if account.is_forced && method == Method::Restart {
-                    let resolving = resolving_length(self.model, account.is_elastic);
-                    self.pace.wanted = Some(self.pace.wanted.map_or(resolving, |wanted| wanted.min(resolving)));
+        for (balance, _) in each.filter(|(_, errors)| !errors.is_static) {
+            if self.control.of(balance).any(|(_, history)| history.method == Method::Static) {
+                let method = if self.control.is_heap(balance) { Method::Heap } else { Method::Restart };
+                self.control.set_method(&balance.bodies, method);
+                if balance.is_forced && method == Method::Restart {
+                    let resolving = resolving_length(self.model, balance.is_elastic);
+                    self.control.wanted = Some(self.control.wanted.map_or(resolving, |wanted| wanted.min(resolving)));
                 }
-                first = first.or(Some(account.bodies[0]));
+                first = first.or(Some(balance.bodies[0]));
             }
         }
-        first.inspect(|&body| self.reject(Cause::Inertia, Some(body))).is_some()
+        first.inspect(|&body| self.reject(Rejection::Inertia, Some(body))).is_some()
     }
 
     /// Puts a short sub-step around the first impact of a rigid island that has few. Returns whether there was one.
     /// For solids it would resolve just a part of the waves, and make their rebound erratic.
-    fn locate(&mut self, accounts: &[Account], end: f64) -> bool {
+    fn locate(&mut self, balances: &[EnergyBalance], end: f64) -> bool {
         let width = self.model.accuracy;
-        let few = |account: &&Account| {
-            !account.has_solids && !self.pace.is_heap(account) && self.pace.impacts(account) < HEAP_IMPACTS[0]
+        let few = |balance: &&EnergyBalance| {
+            !balance.has_solids && !self.control.is_heap(balance) && self.control.impacts(balance) < HEAP_IMPACTS
         };
-        let each = accounts
+        let each = balances
             .iter()
             .filter(few)
-            .filter_map(|account| Some((account.impact? / self.model.step, account.bodies[0])));
+            .filter_map(|balance| Some((balance.impact? / self.model.step, balance.bodies[0])));
         let Some((time, body)) = each.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| self.share > 1.5 * width) else {
             return false;
         };
-        self.reject(Cause::Impact, Some(body));
+        self.reject(Rejection::Impact, Some(body));
         // An estimate beyond the sub-step has missed an acceleration, and the next will be nearer.
         let before = if time < self.share { time - width / 2.0 } else { 0.75 * self.share };
         let before = if before < width / 4.0 { 0.0 } else { before };
@@ -250,56 +252,56 @@ impl<'a, 's> Controller<'a, 's> {
     }
 
     /// The length that an island's errors allow, and the one that bounds it.
-    fn allowed(&self, account: &Account, errors: &Errors) -> (f64, Cause) {
+    fn allowed(&self, balance: &EnergyBalance, errors: &Errors) -> (f64, Rejection) {
         let (model, h) = (self.model, self.share * self.model.step);
-        let resolving = resolving_length(model, account.is_elastic);
+        let resolving = resolving_length(model, balance.is_elastic);
         let shortest = model.accuracy * model.step;
         let length = |ratio: f64, least: f64| (h / ratio.max(0.0).sqrt()).max(least);
         let (truncation, energy) =
             (length(errors.truncation, resolving), length(errors.drift.max(errors.gain), shortest));
-        if truncation <= energy { (truncation, Cause::Truncation) } else { (energy, Cause::Drift) }
+        if truncation <= energy { (truncation, Rejection::Truncation) } else { (energy, Rejection::Drift) }
     }
 
     /// Returns whether an island's error is too large.
-    fn shorten<'t>(&mut self, each: impl Iterator<Item = (&'t Account, &'t Errors)>) -> bool {
+    fn shorten<'t>(&mut self, each: impl Iterator<Item = (&'t EnergyBalance, &'t Errors)>) -> bool {
         let h = self.share * self.model.step;
-        let each = each.map(|(account, errors)| (self.allowed(account, errors), account));
+        let each = each.map(|(balance, errors)| (self.allowed(balance, errors), balance));
         let worst = each.min_by(|a, b| a.0.0.total_cmp(&b.0.0)).filter(|((length, _), _)| *length < h * (1.0 - 1e-6));
-        let Some(((length, cause), account)) = worst else { return false };
-        self.reject(cause, Some(account.bodies[0]));
-        self.pace.wanted = Some(self.with_margin(length.max(h / GROWTH.powi(2)), account));
+        let Some(((length, cause), balance)) = worst else { return false };
+        self.reject(cause, Some(balance.bodies[0]));
+        self.control.wanted = Some(self.with_margin(length.max(h / GROWTH.powi(2)), balance));
         true
     }
 
     /// There is no need of one where the length is that which resolves all that is visible.
-    fn with_margin(&self, length: f64, account: &Account) -> f64 {
-        let resolving = resolving_length(self.model, account.is_elastic);
+    fn with_margin(&self, length: f64, balance: &EnergyBalance) -> f64 {
+        let resolving = resolving_length(self.model, balance.is_elastic);
         (SAFETY * length).max(if length < resolving * (1.0 - 1e-6) { 0.0 } else { resolving.min(length) })
     }
 
     fn accept(&mut self, trial: &Trial, errors: Vec<Errors>, end: f64) {
         let (model, h, report) = (self.model, self.share * self.model.step, &mut self.system.report);
         for &cause in &trial.troubles {
-            if let Some(shortfall) = cause.shortfall() {
-                report.shortfall.get_or_insert(shortfall);
+            if let Some(convergence_failure) = cause.convergence_failure() {
+                report.convergence_failure.get_or_insert(convergence_failure);
                 self.incurable.push(cause);
             }
         }
         report.substeps += 1;
-        report.locked_substeps += usize::from(trial.locked);
+        report.jammed_substeps += usize::from(trial.has_jammed);
         report.error = report.error.max(trial.error);
         if model.theta.is_none() {
-            let last = self.pace.wanted.unwrap_or(model.step);
+            let last = self.control.wanted.unwrap_or(model.step);
             let mut wanted = (GROWTH * h).max(last).min(model.step);
-            for (account, mut errors) in trial.accounts.iter().zip(errors) {
+            for (balance, mut errors) in trial.balances.iter().zip(errors) {
                 // A sub-step that a mark cut short says little about a longer one.
                 if h < last / GROWTH {
                     (errors.gain, errors.drift) = (0.0, 0.0);
                 }
-                wanted = wanted.min(self.with_margin(self.allowed(account, &errors).0, account));
-                self.pace.advance(model, account, errors, h);
+                wanted = wanted.min(self.with_margin(self.allowed(balance, &errors).0, balance));
+                self.control.advance(model, balance, errors, h);
             }
-            self.pace.wanted = Some(wanted);
+            self.control.wanted = Some(wanted);
         }
         self.now = end;
         self.marks.retain(|mark| mark.at > end);

@@ -1,10 +1,12 @@
 //! An island's errors in one sub-step, each over what `time.accuracy` allows.
 
-use super::tracks::{Acceleration, Pace, mass_norm};
-use flexcone_mechanics::constants::{DAMPING_DOUBT, ENERGY_SHARE, PHASE_ERROR, SHORTEST_SHARE, VISIBLE_ROWS};
+use super::state::{Acceleration, ControllerState, mass_norm};
+use flexcone_mechanics::constants::{
+    DAMPED_PHASE_ERROR, DAMPING_ERROR, ENERGY_SHARE, MIDPOINT_PHASE_ERROR, SHORTEST_SHARE, VISIBLE_ROWS,
+};
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
-use flexcone_mechanics::step::{Account, State};
+use flexcone_mechanics::step::{EnergyBalance, State};
 use flexcone_support::Vec3;
 use std::f64::consts::TAU;
 
@@ -32,76 +34,91 @@ fn visible_time(model: &Model) -> f64 {
 
 /// The sub-step that takes even that motion within the accuracy. Faster ones are not followed.
 pub(super) fn resolving_length(model: &Model, is_elastic: bool) -> f64 {
-    visible_time(model) * (model.accuracy / PHASE_ERROR[usize::from(is_elastic)]).sqrt()
+    visible_time(model) * (model.accuracy / (if is_elastic { DAMPED_PHASE_ERROR } else { MIDPOINT_PHASE_ERROR })).sqrt()
 }
 
 impl Errors {
-    pub fn new(model: &Model, pace: &Pace, scheme: &Scheme, account: &Account, states: [&State; 2], h: f64) -> Self {
-        if account.has_grains {
+    pub fn new(
+        model: &Model,
+        control: &ControllerState,
+        scheme: &Scheme,
+        balance: &EnergyBalance,
+        states: [&State; 2],
+        h: f64,
+    ) -> Self {
+        if balance.has_grains {
             return Self::default();
         }
         let (accuracy, rows) = (model.accuracy, h / model.step);
-        let theta = scheme.between(account.bodies.iter().copied()).theta;
+        let implicit = scheme.between(balance.bodies.iter().copied()).implicit;
         // A first-order step errs by a share of h² fᵀM⁻¹f in any swing, and the push on old overlap by a small one.
-        let falling = (0.01 + (2.0 * theta - 1.0) / 6.0) * h * h * account.loading;
-        let share = ENERGY_SHARE * accuracy * rows.max(SHORTEST_SHARE) + 10.0 * account.tolerance;
-        // Rigid bodies may be lifted out of an overlap. A wedged solid would store any amount under the same push.
-        let lifting = if account.has_solids { 0.0 } else { account.pushing };
-        let scale = account.kinetic + account.stored + model.step.powi(2) * account.loading;
-        let allowed = share * (account.kinetic + account.stored) + falling + lifting.min(scale) + account.noise;
+        let falling = (0.01 + (2.0 * implicit - 1.0) / 6.0) * h * h * balance.loading;
+        let share = ENERGY_SHARE * accuracy * rows.max(SHORTEST_SHARE) + 10.0 * balance.tolerance;
+        // Rigid bodies may be lifted out of an overlap. A self-locked solid would store any amount under the same push.
+        let lifting = if balance.has_solids { 0.0 } else { balance.pushing };
+        let scale = balance.kinetic + balance.stored + model.step.powi(2) * balance.loading;
+        let allowed = share * (balance.kinetic + balance.stored) + falling + lifting.min(scale) + balance.noise;
         // A deck may ask for a push on overlap, which does work.
-        let created = account.change - account.work + account.damped.min(0.0) - account.swing.max(0.0);
-        // Rows that push on a wedged rigid body move nothing, but their forces run off.
+        let created = balance.change - balance.work + balance.damped.min(0.0) - balance.swing.max(0.0);
+        // Rows that push on a self-locked rigid body move nothing, but their forces run off.
         let created = created.max(if lifting > scale { lifting - scale } else { f64::MIN });
         let created = if model.contact.stabilization.bounds_overlap() { created } else { 0.0 };
         let most = accuracy * scale + allowed;
         let mut errors = Self { gain: created / allowed, surplus: created / most, ..Self::default() };
-        if model.theta.is_some() || pace.is_heap(account) {
+        if model.theta.is_some() || control.is_heap(balance) {
             return errors;
         }
         // yᵀM y h²/ΔxᵀK Δx is 1/ω², and inertia changes the answer by 1/(ω step)².
-        let still = accuracy.powi(3) * 2.0 * account.stored + (1e-2 * accuracy * h).powi(2) * account.loading;
-        let floor = resolving_length(model, account.is_elastic);
+        let still = accuracy.powi(3) * 2.0 * balance.stored + (1e-2 * accuracy * h).powi(2) * balance.loading;
+        let floor = resolving_length(model, balance.is_elastic);
         // In a shorter sub-step, the strain of an impact would pass for that of the whole motion.
-        errors.is_static = account.moving <= accuracy * account.straining * (model.step / h.max(floor)).powi(2) + still;
-        let first_order = pace.of(account).any(|(_, track)| matches!(track.method, Method::Static | Method::Heap));
-        if account.impact.is_none() && h >= floor / 2.0 {
-            let of_body = |&body: &usize| Acceleration::new(model, body, states.map(|state| &state.poses[body]), h);
-            errors.accelerations = account.bodies.iter().map(of_body).collect();
+        errors.is_static = balance.moving <= accuracy * balance.straining * (model.step / h.max(floor)).powi(2) + still;
+        let first_order =
+            control.of(balance).any(|(_, history)| matches!(history.method, Method::Static | Method::Heap));
+        if balance.impact.is_none() && h >= floor / 2.0 {
+            let of_body = |&body: &usize| Acceleration::new(model, body, states.map(|state| &state.bodies[body]), h);
+            errors.accelerations = balance.bodies.iter().map(of_body).collect();
         }
-        if account.is_forced && !(errors.is_static && (first_order || !account.is_elastic)) {
+        if balance.is_forced && !(errors.is_static && (first_order || !balance.is_elastic)) {
             // The rate of a motion errs by C (ωh)², and ω is the jerk over the amplitude of the acceleration. The jerk
             // of a swing passes through zero, and its error does not, so ω is remembered for half a visible period.
-            let jerk = errors.relative_jerk(model, pace, account, states[1], h);
-            let earlier = pace.of(account).map(|(_, track)| track.frequency).fold(0.0, f64::max);
+            let jerk = errors.relative_jerk(model, control, balance, states[1], h);
+            let earlier = control.of(balance).map(|(_, history)| history.frequency).fold(0.0, f64::max);
             errors.frequency = jerk.map_or(0.0, |jerk| (jerk * visible_time(model)).min(1.0));
             errors.frequency = errors.frequency.max(earlier * (-2.0 * h / (VISIBLE_ROWS * model.step)).exp());
             errors.truncation = (h / floor).powi(2) * if jerk.is_some() { errors.frequency } else { 1.0 };
             errors.drift = if first_order {
                 0.0
             } else {
-                (account.work - account.change - account.damped - account.dissipated).abs()
-                    / (allowed + DAMPING_DOUBT * account.damped.abs())
+                (balance.work - balance.change - balance.damped - balance.dissipated).abs()
+                    / (allowed + DAMPING_ERROR * balance.damped.abs())
             };
         }
         errors
     }
 
-    fn relative_jerk(&self, model: &Model, pace: &Pace, account: &Account, end: &State, h: f64) -> Option<f64> {
+    fn relative_jerk(
+        &self,
+        model: &Model,
+        control: &ControllerState,
+        balance: &EnergyBalance,
+        end: &State,
+        h: f64,
+    ) -> Option<f64> {
         let (mut jerk, mut peak, mut speed) = (0.0, 0.0, 0.0);
-        for (at, (body, track)) in pace.of(account).enumerate() {
-            let own = self.accelerations.get(at).filter(|_| !track.acceleration.is_empty())?;
+        for (at, (body, history)) in control.of(balance).enumerate() {
+            let latest = self.accelerations.get(at).filter(|_| !history.acceleration.is_empty())?;
             let change: Vec<Vec3> =
-                own.values.iter().zip(&*track.acceleration).map(|(now, before)| now - before).collect();
-            jerk += mass_norm(model, body, &end.poses[body], &change) / (track.age + h / 2.0).powi(2);
-            peak += track.peak.max(own.square);
-            speed += end.poses[body].shape.mass * end.poses[body].state.velocity.norm_squared();
+                latest.values.iter().zip(&*history.acceleration).map(|(now, before)| now - before).collect();
+            jerk += mass_norm(model, body, &end.bodies[body], &change) / (history.age + h / 2.0).powi(2);
+            peak += history.peak.max(latest.square);
+            speed += end.bodies[body].shape.mass * end.bodies[body].state.velocity.norm_squared();
         }
         // Accelerations are known no better than the solver balances the loads and keeps the velocities.
         let (accuracy, time) = (model.accuracy, visible_time(model));
-        let blur = account.tolerance / accuracy;
-        let unknown = accuracy.max(blur).powi(2) * account.loading
-            + (blur * blur * 2.0 * account.kinetic + 1e-20 * (speed + account.kinetic) + account.noise) / (time * time);
+        let blur = balance.tolerance / accuracy;
+        let unknown = accuracy.max(blur).powi(2) * balance.loading
+            + (blur * blur * 2.0 * balance.kinetic + 1e-20 * (speed + balance.kinetic) + balance.noise) / (time * time);
         Some((jerk / (peak + unknown)).sqrt())
     }
 }

@@ -2,8 +2,8 @@
 
 mod controller;
 mod errors;
-mod tracks;
+mod state;
 
 pub use controller::Watch;
-pub(crate) use controller::{Controller, Covered};
-pub(crate) use tracks::Pace;
+pub(crate) use controller::{Advanced, Controller};
+pub(crate) use state::ControllerState;

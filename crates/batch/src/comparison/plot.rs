@@ -10,9 +10,11 @@ use std::path::Path;
 /// The colours of Okabe and Ito (2008), less their yellow. Later curves repeat them with dashes.
 const COLOURS: [(u8, u8, u8); 7] =
     [(0, 0, 0), (213, 94, 0), (0, 114, 178), (0, 158, 115), (230, 159, 0), (204, 121, 167), (86, 180, 233)];
-const CHART: (u32, u32) = (640, 440);
+const CHART_WIDTH: u32 = 640;
+const CHART_HEIGHT: u32 = 440;
 /// The legend's width, and the height of one of its lines.
-const LEGEND: (u32, u32) = (230, 20);
+const LEGEND_WIDTH: u32 = 230;
+const LEGEND_LINE: u32 = 20;
 const FONT: &str = "sans-serif";
 
 #[derive(Clone, Copy)]
@@ -72,10 +74,10 @@ impl Plot<'_> {
             self.curves.iter().map(|curve| curve.points.iter().filter_map(place).collect()).collect();
         let points = || curves.iter().flatten();
         let (x_range, y_range) = (self.x.range(points().map(|at| at.0)), self.y.range(points().map(|at| at.1)));
-        let height = CHART.1.max(LEGEND.1 * (curves.len() as u32 + 3));
-        let page = SVGBackend::with_string(svg, (CHART.0 + LEGEND.0, height)).into_drawing_area();
+        let height = CHART_HEIGHT.max(LEGEND_LINE * (curves.len() as u32 + 3));
+        let page = SVGBackend::with_string(svg, (CHART_WIDTH + LEGEND_WIDTH, height)).into_drawing_area();
         page.fill(&WHITE)?;
-        let (left, legend) = page.split_horizontally(CHART.0);
+        let (left, legend) = page.split_horizontally(CHART_WIDTH);
         let mut chart = ChartBuilder::on(&left)
             .caption(self.title, (FONT, 20))
             .margin(16)
@@ -98,7 +100,7 @@ impl Plot<'_> {
         for (index, (curve, points)) in self.curves.iter().zip(curves).enumerate() {
             let ((red, green, blue), round) = (COLOURS[index % COLOURS.len()], (index / COLOURS.len()) as u32);
             let (style, dash) = (RGBColor(red, green, blue).stroke_width(2), 2 + 12 / round.max(1));
-            let level = (LEGEND.1 * (index as u32 + 2)) as i32;
+            let level = (LEGEND_LINE * (index as u32 + 2)) as i32;
             let sample = vec![(0, level), (32, level)];
             chart.draw_series(points.last().map(|&end| Circle::new(end, 2, style.filled())))?;
             if round == 0 {

@@ -186,11 +186,11 @@ struct Span {
 impl Span {
     fn absorb(&mut self, rows: u64, later: impl Iterator<Item = [f64; 2]>) {
         self.rows += rows;
-        for (own, later) in self.extremes.iter_mut().zip(later) {
-            let all = [own[0], own[1], later[0], later[1]];
+        for (earlier, later) in self.extremes.iter_mut().zip(later) {
+            let all = [earlier[0], earlier[1], later[0], later[1]];
             let low = (0..4).fold(0, |low, at| if all[at] < all[low] { at } else { low });
             let high = (0..4).fold(0, |high, at| if all[at] > all[high] { at } else { high });
-            *own = [all[low.min(high)], all[low.max(high)]];
+            *earlier = [all[low.min(high)], all[low.max(high)]];
         }
     }
 }

@@ -14,7 +14,7 @@ use run::{Run, Share};
 use serde::Serialize;
 use std::io::{self, Read};
 use std::path::Path;
-use sweep::Sweep;
+use sweep::SweepPage;
 
 const TEMPLATE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
@@ -33,7 +33,7 @@ const SIGNATURE: &str = "<meta name=\"generator\" content=\"flexcone\">";
 pub struct Page {
     title: String,
     verdicts: Vec<Verdict>,
-    sweep: Option<Sweep>,
+    sweep: Option<SweepPage>,
     runs: Vec<Run>,
 }
 
@@ -43,7 +43,7 @@ impl Page {
         let whole = folder.canonicalize().map_err(|error| format!("{}: {error}; check the path", folder.display()))?;
         let title = whole.file_name().unwrap_or_default().to_string_lossy().into_owned();
         if folder.join(sweep::DESCRIPTION).exists() {
-            let (sweep, runs) = Sweep::read(folder)?;
+            let (sweep, runs) = SweepPage::read(folder)?;
             Ok(Self { title, verdicts: verdicts::of_sweep(&runs), sweep: Some(sweep), runs })
         } else if folder.join(run::SUMMARY).exists() {
             let run = Run::read(folder, &title, Share::WHOLE)?;

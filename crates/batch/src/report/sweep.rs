@@ -20,7 +20,7 @@ struct Description {
 }
 
 #[derive(Serialize)]
-pub struct Sweep {
+pub struct SweepPage {
     parameters: Vec<String>,
     columns: Vec<String>,
     /// In the order of the runs.
@@ -28,7 +28,7 @@ pub struct Sweep {
     notes: Vec<String>,
 }
 
-impl Sweep {
+impl SweepPage {
     pub fn read(folder: &Path) -> Result<(Self, Vec<Run>), String> {
         let Description { parameters } = super::read_json(&folder.join(DESCRIPTION))?;
         let path = folder.join(TABLE);

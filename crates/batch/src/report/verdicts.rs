@@ -6,11 +6,11 @@ use serde::Serialize;
 
 const TOPICS: [&str; 3] = ["Convergence", "Overlap", "Energy"];
 /// The overlaps, as fractions of the thinnest body, from which a run is doubtful and bad.
-const OVERLAP: [f64; 2] = [0.01, 0.1];
+const OVERLAP: Thresholds = Thresholds { doubtful: 0.01, bad: 0.1 };
 /// The same for energy that nothing supplied, as fractions of the energy in play.
-const GAIN: [f64; 2] = [0.05, 0.5];
+const GAIN: Thresholds = Thresholds { doubtful: 0.05, bad: 0.5 };
 /// The same for the error of the energy balance, of either sign. The first is ten times the default `time.accuracy`.
-const IMBALANCE: [f64; 2] = [0.01, 0.1];
+const IMBALANCE: Thresholds = Thresholds { doubtful: 0.01, bad: 0.1 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,8 +22,13 @@ enum Level {
     Bad,
 }
 
+struct Thresholds {
+    doubtful: f64,
+    bad: f64,
+}
+
 impl Level {
-    fn of(value: f64, [doubtful, bad]: [f64; 2]) -> Self {
+    fn of(value: f64, Thresholds { doubtful, bad }: Thresholds) -> Self {
         match value {
             _ if value > bad => Self::Bad,
             _ if value > doubtful => Self::Doubtful,
@@ -50,7 +55,7 @@ impl std::fmt::Display for Verdict {
 }
 
 pub fn of_run(summary: &Summary, totals: &Totals) -> Vec<Verdict> {
-    let energy = totals.balance.map_or_else(|| energy_gain(summary, totals), |own| energy_balance(own, totals));
+    let energy = totals.balance.map_or_else(|| energy_gain(summary, totals), |error| energy_balance(error, totals));
     let found = [convergence(summary, totals), overlap(summary, totals), energy];
     TOPICS.into_iter().zip(found).map(|(topic, (level, text))| Verdict { topic, level, text }).collect()
 }
@@ -62,7 +67,7 @@ pub fn of_missing_run(cause: &str) -> Verdict {
 /// For each topic, the worst of the cases' levels, and how many have each.
 pub fn of_sweep(runs: &[Run]) -> Vec<Verdict> {
     let of_topic = |topic: &'static str| {
-        let level = |run: &Run| run.verdicts.iter().find(|own| own.topic == topic).map(|own| own.level);
+        let level = |run: &Run| run.verdicts.iter().find(|verdict| verdict.topic == topic).map(|verdict| verdict.level);
         let mut levels: Vec<Level> = runs.iter().map(|run| level(run).unwrap_or(Level::Unjudged)).collect();
         levels.sort_unstable_by(|a, b| b.cmp(a));
         let counts: Vec<String> =
@@ -88,7 +93,7 @@ fn convergence(summary: &Summary, totals: &Totals) -> (Level, String) {
         ("relaxed", _) => (
             Level::Doubtful,
             format!(
-                "All {steps} steps were solved, but friction locked a body, where rigid contact has no solution. Its impacts were taken as plastic, or its contacts yielded."
+                "All {steps} steps were solved, but friction jammed a body, where rigid contact has no solution. Its impacts were taken as plastic, or its contacts were regularized."
             ),
         ),
         ("converged", _) if summary.inverted_steps > 0 => (

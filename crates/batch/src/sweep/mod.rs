@@ -151,8 +151,8 @@ impl Sweep {
     }
 
     fn build(&self, case: &Case) -> Result<(Simulation, Provenance), String> {
-        let own = self.keys.iter().zip(&case.values).map(|(key, value)| format!("{key}={value}"));
-        let overrides: Vec<String> = self.overrides.iter().cloned().chain(own).collect();
+        let varied = self.keys.iter().zip(&case.values).map(|(key, value)| format!("{key}={value}"));
+        let overrides: Vec<String> = self.overrides.iter().cloned().chain(varied).collect();
         let (model, provenance) =
             resolve_deck(Path::new(&self.deck), &self.deck_text, &overrides).map_err(|error| error.to_string())?;
         Ok((Simulation::new(Arc::new(model)).map_err(|cause| format!("{}: {cause}", self.deck))?, provenance))
@@ -204,8 +204,8 @@ impl Sweep {
             }
         }
         let lock = Lock::take(folder)?;
-        let stale = valid().map(|case| folder.join(&case.name)).filter(|own| force && disk::exists(own));
-        stale.into_iter().try_for_each(|own| folder::clear(&own))?;
+        let stale = valid().map(|case| folder.join(&case.name)).filter(|path| force && disk::exists(path));
+        stale.into_iter().try_for_each(|path| folder::clear(&path))?;
         write(folder, PLAN, || serde_json::to_string_pretty(self).expect("a plan is plain data") + "\n")?;
         self.write_table(folder)?;
         Ok(lock)
@@ -227,8 +227,8 @@ pub fn write(folder: &Path, name: &str, contents: impl FnOnce() -> String) -> Re
 fn refuse_foreign(folder: &Path) -> Result<(), FolderError> {
     let planned = Sweep::read(folder).is_ok();
     let is_foreign = |(path, head): &(PathBuf, &str)| disk::exists(path) && !(planned && disk::starts_with(path, head));
-    let own = [(PLAN, ""), (TABLE, table::HEAD), (SCRIPT, SCRIPT_HEAD)].map(|(name, head)| (folder.join(name), head));
-    match own.into_iter().find(is_foreign) {
+    let ours = [(PLAN, ""), (TABLE, table::HEAD), (SCRIPT, SCRIPT_HEAD)].map(|(name, head)| (folder.join(name), head));
+    match ours.into_iter().find(is_foreign) {
         Some((path, _)) => Err(folder::in_the_way(&path)),
         None if Summary::read(folder).is_some() => Err(FolderError::Refused(format!(
             "{} holds a single run's results; choose another --out",

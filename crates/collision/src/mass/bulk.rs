@@ -34,9 +34,9 @@ impl MassProperties {
 
     /// The inertia about the centre for a unit mass.
     pub fn unit_inertia(&self) -> Mat3 {
-        let own = self.spread.diagonal();
+        let moments = self.spread.diagonal();
         let mut inertia = -self.spread;
-        inertia.set_diagonal(&Vec3::new(own.y + own.z, own.z + own.x, own.x + own.y));
+        inertia.set_diagonal(&Vec3::new(moments.y + moments.z, moments.z + moments.x, moments.x + moments.y));
         inertia
     }
 

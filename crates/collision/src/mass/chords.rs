@@ -4,7 +4,7 @@ use crate::{Bounds, Collider, Mat3, Round, Vec3};
 use std::ops::Range;
 
 /// The affine coordinates ξ of the points x = origin + axes ξ.
-pub(crate) struct Frame {
+pub(crate) struct SkewAxes {
     pub origin: Vec3,
     pub axes: Mat3,
     pub inverse: Mat3,
@@ -56,7 +56,7 @@ enum Form {
 
 impl Framed {
     /// `frame` is right-handed. Triangles that no line through `window` meets are left out.
-    pub fn new(piece: &Collider, frame: &Frame, window: Option<&Bounds>) -> Option<Self> {
+    pub fn new(piece: &Collider, frame: &SkewAxes, window: Option<&Bounds>) -> Option<Self> {
         let skin = match piece {
             Collider::Plane { .. } | Collider::Compound(_) => return None,
             &Collider::Sphere { centre, radius } => return Some(Self::of_round(Round::ball(centre, radius), frame)),
@@ -65,8 +65,8 @@ impl Framed {
         };
         let points: Vec<Vec3> = skin.points.iter().map(|point| frame.inverse * (point - frame.origin)).collect();
         let seen = |corners: &[Vec3; 3]| {
-            let own = Bounds::around(*corners);
-            window.is_none_or(|window| own.min.xy() <= window.max.xy() && window.min.xy() <= own.max.xy())
+            let extent = Bounds::around(*corners);
+            window.is_none_or(|window| extent.min.xy() <= window.max.xy() && window.min.xy() <= extent.max.xy())
         };
         let sorted = |mut corners: [Vec3; 3]| {
             let leaves = (corners[1] - corners[0]).cross(&(corners[2] - corners[0])).z > 0.0;
@@ -78,7 +78,7 @@ impl Framed {
         Some(Self { bounds: Bounds::around(points), form })
     }
 
-    fn of_round(round: Round, frame: &Frame) -> Self {
+    fn of_round(round: Round, frame: &SkewAxes) -> Self {
         let centre = frame.inverse * (round.centre - frame.origin);
         let extents = Vec3::from_fn(|axis, _| {
             let gradient = frame.inverse.row(axis).transpose();
@@ -97,8 +97,8 @@ impl Framed {
             return;
         }
         let columns = |from: f64, to: f64| {
-            let own = lines.columns(from, to);
-            own.start.max(wanted.start)..own.end.min(wanted.end)
+            let columns = lines.columns(from, to);
+            columns.start.max(wanted.start)..columns.end.min(wanted.end)
         };
         match &self.form {
             Form::Round { round, origin, axes } => {

@@ -3,7 +3,7 @@
 //! The covered part is integrated exactly along parallel lines, and by the midpoint rule across them. The lines belong
 //! to a frame in which the piece has the same spread in all directions, so a plate or a rod is as well resolved as a cube.
 
-use crate::mass::chords::{Chord, Frame, Framed, Lines};
+use crate::mass::chords::{Chord, Framed, Lines, SkewAxes};
 use crate::{Bounds, Collider, MassProperties, Mat3, Vec3, overlapping_pairs};
 use nalgebra::{Matrix4, Rotation3};
 use rayon::prelude::*;
@@ -39,11 +39,11 @@ impl MassProperties {
         for [first, second] in overlapping_pairs(&pieces.iter().map(|piece| inner(&piece.2)).collect::<Vec<_>>()) {
             larger[second].push(first);
         }
-        let remains = |(&(piece, own, _), mut larger): (&(&Collider, Self, Bounds), Vec<usize>)| {
+        let remains = |(&(piece, whole, _), mut larger): (&(&Collider, Self, Bounds), Vec<usize>)| {
             // The nearest cover the most, and spare the work on the others.
-            let distance = |&other: &usize| (pieces[other].1.centre - own.centre).norm_squared();
+            let distance = |&other: &usize| (pieces[other].1.centre - whole.centre).norm_squared();
             larger.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
-            uncovered(piece, own, &larger.iter().map(|&other| pieces[other].0).collect::<Vec<_>>())
+            uncovered(piece, whole, &larger.iter().map(|&other| pieces[other].0).collect::<Vec<_>>())
         };
         let parts: Vec<Option<Vec<Self>>> = pieces.par_iter().zip(larger).map(remains).collect();
         parts.iter().any(Option::is_some).then(|| {
@@ -54,14 +54,14 @@ impl MassProperties {
 }
 
 /// Signed parts that add up to what `others` leave of `piece`. `None` if they leave all of it.
-fn uncovered(piece: &Collider, own: MassProperties, others: &[&Collider]) -> Option<Vec<MassProperties>> {
+fn uncovered(piece: &Collider, whole: MassProperties, others: &[&Collider]) -> Option<Vec<MassProperties>> {
     others.first()?;
-    let frame = isotropic(&own)?;
+    let frame = isotropic(&whole)?;
     let piece = Framed::new(piece, &frame, None)?;
     let others = others.iter().filter_map(|other| Framed::new(other, &frame, Some(&piece.bounds)));
     let others: Vec<Framed> = others.filter(|other| other.bounds.meets(&piece.bounds)).collect();
     others.first()?;
-    let volume = own.volume / frame.axes.determinant();
+    let volume = whole.volume / frame.axes.determinant();
     let (mut count, mut last) = (COARSEST, integrate(&piece, &others, COARSEST));
     while count < FINEST {
         count *= 2;
@@ -76,7 +76,7 @@ fn uncovered(piece: &Collider, own: MassProperties, others: &[&Collider]) -> Opt
     let [covered, left] = last;
     match lesser(&last) {
         0 if covered.m44 <= ROUNDING * volume => None,
-        0 => Some(vec![own, bulk(&-covered, &frame)]),
+        0 => Some(vec![whole, bulk(&-covered, &frame)]),
         _ if left.m44 <= ROUNDING * volume => Some(Vec::new()),
         _ => Some(vec![bulk(&left, &frame)]),
     }
@@ -88,12 +88,12 @@ fn lesser([covered, left]: &[Moments; 2]) -> usize {
 }
 
 /// The frame about the centre in which the spread is the identity: axes axesᵀ = spread.
-fn isotropic(bulk: &MassProperties) -> Option<Frame> {
+fn isotropic(bulk: &MassProperties) -> Option<SkewAxes> {
     // The ridge is above the rounding of the spread, which may be all that a turned foil has across it.
     let factor = (bulk.spread + Mat3::identity() * (1e-14 * bulk.spread.trace())).cholesky()?.unpack();
     let turn = Rotation3::new(OBLIQUE).into_inner();
     let inverse = turn.tr_mul(&factor.solve_lower_triangular(&Mat3::identity())?);
-    Some(Frame { origin: bulk.centre, axes: factor * turn, inverse })
+    Some(SkewAxes { origin: bulk.centre, axes: factor * turn, inverse })
 }
 
 /// The moments of what `others` cover of `piece`, and of what they leave.
@@ -144,7 +144,7 @@ fn subtract(chords: &[Chord], mut cover: &[Chord], rest: &mut Vec<Chord>) {
     }
 }
 
-fn bulk(moments: &Moments, frame: &Frame) -> MassProperties {
+fn bulk(moments: &Moments, frame: &SkewAxes) -> MassProperties {
     let mean = moments / moments.m44;
     let centre = Vec3::new(mean.m14, mean.m24, mean.m34);
     let spread = mean.fixed_view::<3, 3>(0, 0) - centre * centre.transpose();

@@ -15,16 +15,16 @@ pub(crate) type Foreign<'a> = &'a dyn Fn(usize, usize) -> bool;
 
 /// The contacts of the vertices of `own` that are inside `other` and would leave it backwards. Vertices that are nearer
 /// the far side get none, so the contacts do not pull a body apart. `foreign` is given where both are one surface.
-pub(crate) fn vertices(own: &View, other: &Skin, margins: Margins, foreign: Option<Foreign>) -> Vec<Contact> {
-    let inside = |&vertex: &usize| other.winding(&own.core(vertex)) > i32::from(foreign.is_some());
-    let ways_out = |vertex| ways_out(own, vertex, other, margins.reach, foreign);
-    own.surface.vertices().filter(inside).flat_map(ways_out).filter(|contact| contact.gap < 0.0).collect()
+pub(crate) fn vertices(view: &View, other: &Skin, margins: Margins, foreign: Option<Foreign>) -> Vec<Contact> {
+    let inside = |&vertex: &usize| other.winding(&view.core(vertex)) > i32::from(foreign.is_some());
+    let ways_out = |vertex| ways_out(view, vertex, other, margins.reach, foreign);
+    view.surface.vertices().filter(inside).flat_map(ways_out).filter(|contact| contact.gap < 0.0).collect()
 }
 
-fn ways_out(own: &View, vertex: usize, other: &Skin, reach: f64, foreign: Option<Foreign>) -> Vec<Contact> {
-    let (point, core) = (own.point(vertex), own.core(vertex));
+fn ways_out(view: &View, vertex: usize, other: &Skin, reach: f64, foreign: Option<Foreign>) -> Vec<Contact> {
+    let (point, core) = (view.point(vertex), view.core(vertex));
     let outward = |triangle: usize| area_vector(&other.corners(triangle)).normalize();
-    let lean = |triangle: usize| outward(triangle).dot(&own.inward(vertex).normalize());
+    let lean = |triangle: usize| outward(triangle).dot(&view.inward(vertex).normalize());
     let allowed = |&triangle: &usize| foreign.is_none_or(|foreign| foreign(vertex, triangle) && lean(triangle) > 0.0);
     let within = |radius: f64| {
         let close = other.tree().meeting(&Bounds::around([core]).grown(radius)).into_iter().filter(allowed);

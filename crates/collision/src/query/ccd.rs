@@ -1,4 +1,4 @@
-//! The features that would pass through each other during a motion.
+//! Continuous collision detection (CCD): the features that would pass through each other during a motion.
 
 use crate::contact::{Sides, distinct};
 use crate::query::cubic::coplanar_times;
@@ -96,8 +96,8 @@ pub fn crossings([first, second]: [&SweptShape; 2], core_depth: f64) -> Vec<Cont
         [Mesh(a), Mesh(b), Mesh(c), Mesh(d)]
             if relative_travel([a, b], [c, d]) > core_depth / 4.0 && !stay_apart([a, c], [b, d], core_depth) =>
         {
-            let ((own, own_drift), (other, other_drift)) = (first.tree(a, b), second.tree(c, d));
-            let triangles = own.pairs(other, &(own_drift - other_drift), 2.0 * core_depth);
+            let ((view, own_drift), (other, other_drift)) = (first.tree(a, b), second.tree(c, d));
+            let triangles = view.pairs(other, &(own_drift - other_drift), 2.0 * core_depth);
             cross_meshes(&View::between(a, b, core_depth), &View::between(c, d, core_depth), &triangles)
         }
         _ => Vec::new(),
@@ -108,10 +108,10 @@ pub fn crossings([first, second]: [&SweptShape; 2], core_depth: f64) -> Vec<Cont
 fn cross_pieces(bodies: [&SweptShape; 2], core_depth: f64) -> Vec<Contact> {
     let [first, second] = bodies.map(SweptShape::pieces);
     let bounds = [first, second].map(|pieces| pieces.iter().map(SweptShape::bounds).collect());
-    let of_pair = |[own, other]: [usize; 2]| {
-        crossings([&first[own], &second[other]], core_depth)
+    let of_pair = |[one, other]: [usize; 2]| {
+        crossings([&first[one], &second[other]], core_depth)
             .into_iter()
-            .map(move |contact| contact.between([own, other]))
+            .map(move |contact| contact.between([one, other]))
     };
     meeting_pieces(&bounds, core_depth).flat_map(of_pair).collect()
 }
@@ -133,12 +133,12 @@ fn cross_meshes(first: &View, second: &View, triangles: &[[usize; 2]]) -> Vec<Co
     // Minor edges wait until the other contacts have been solved for, which mostly makes them needless.
     for creases in [true, false] {
         for &[a, b] in triangles {
-            for &own in &first.surface.own_edges[a] {
+            for &edge in &first.surface.own_edges[a] {
                 let chosen = |&&other: &&usize| {
-                    creases == (first.surface.edges[own].crease && second.surface.edges[other].crease)
+                    creases == (first.surface.edges[edge].crease && second.surface.edges[other].crease)
                 };
                 let others = second.surface.own_edges[b].iter().filter(chosen);
-                found.extend(others.filter_map(|&other| cross_edge(first, own, second, other)));
+                found.extend(others.filter_map(|&other| cross_edge(first, edge, second, other)));
             }
         }
         if !found.is_empty() {
@@ -171,12 +171,12 @@ pub(crate) fn cross_face(first: &View, vertex: usize, second: &View, triangle: u
     entry(first, second, times, |first, second| vertex_face(first, vertex, second, triangle))
 }
 
-pub(crate) fn cross_edge(first: &View, own: usize, second: &View, other: usize) -> Option<Contact> {
+pub(crate) fn cross_edge(first: &View, edge: usize, second: &View, other: usize) -> Option<Contact> {
     let [start, end] = [0.0, 1.0].map(|time| {
-        let [a, b] = first.surface.edges[own].ends.map(|node| first.at(time).core(node));
+        let [a, b] = first.surface.edges[edge].ends.map(|node| first.at(time).core(node));
         let [c, d] = second.surface.edges[other].ends.map(|node| second.at(time).point(node));
         [a - c, b - a, d - c]
     });
     let times = coplanar_times([start[0], end[0]], [start[1], end[1]], [start[2], end[2]]);
-    entry(first, second, times, |first, second| edge_edge(first, own, second, other))
+    entry(first, second, times, |first, second| edge_edge(first, edge, second, other))
 }

@@ -91,14 +91,14 @@ pub(crate) fn edge_edge(first: &View, first_edge: usize, second: &View, second_e
     let (a, b) = (&first.surface.edges[first_edge], &second.surface.edges[second_edge]);
     let (core, other) = (a.ends.map(|node| first.core(node)), b.ends.map(|node| second.point(node)));
     let on_core = crossing(core, other).filter(|along| along.iter().all(|along| (-0.5..1.5).contains(along)))?;
-    let own = a.ends.map(|node| first.point(node));
-    let exact = crossing(own, other)?;
+    let ends = a.ends.map(|node| first.point(node));
+    let exact = crossing(ends, other)?;
     let shallow = [0, 1].map(|side| exact[side] + SHALLOW * (on_core[side] - exact[side]));
     let [s, t] = [on_core, shallow]
         .into_iter()
         .rfind(|along| within(along))
         .map(|along| if within(&exact) { exact } else { along })?;
-    let mut normal = (own[1] - own[0]).cross(&(other[1] - other[0])).try_normalize(0.0)?;
+    let mut normal = (ends[1] - ends[0]).cross(&(other[1] - other[0])).try_normalize(0.0)?;
     let apart = a.ends.map(|node| first.inward(node)).iter().sum::<Vec3>()
         - b.ends.map(|node| second.inward(node)).iter().sum::<Vec3>();
     if normal.dot(&apart) < 0.0 {
@@ -114,7 +114,7 @@ pub(crate) fn edge_edge(first: &View, first_edge: usize, second: &View, second_e
         normal = face_normal;
     }
     let contact = Contact::new(
-        (Part::Edge(first_edge), Anchor::edge(a.ends, s), own[0].lerp(&own[1], s)),
+        (Part::Edge(first_edge), Anchor::edge(a.ends, s), ends[0].lerp(&ends[1], s)),
         (Part::Edge(second_edge), Anchor::edge(b.ends, t), other[0].lerp(&other[1], t)),
         normal,
     );

@@ -61,9 +61,9 @@ fn facing_features(
             add(vertex_face(second, vertex, first, a)
                 .map(|facing| Facing { contact: facing.contact.flipped(), ..facing }));
         }
-        for &own in &first.surface.own_edges[a] {
+        for &edge in &first.surface.own_edges[a] {
             for &other in &second.surface.own_edges[b] {
-                add(edge_edge(first, own, second, other));
+                add(edge_edge(first, edge, second, other));
             }
         }
     }

@@ -53,9 +53,9 @@ fn near_pieces(bodies: [&Collider; 2], margins: Margins) -> Proximity {
     let [first, second] = bodies.map(Collider::pieces);
     let bounds = [first, second].map(|pieces| pieces.iter().map(Collider::bounds).collect::<Vec<_>>());
     let mut all = Proximity::default();
-    for [own, other] in meeting_pieces(&bounds, margins.reach) {
-        let found = near([&first[own], &second[other]], margins);
-        all.contacts.extend(found.contacts.into_iter().map(|contact| contact.between([own, other])));
+    for [one, other] in meeting_pieces(&bounds, margins.reach) {
+        let found = near([&first[one], &second[other]], margins);
+        all.contacts.extend(found.contacts.into_iter().map(|contact| contact.between([one, other])));
         all.tangled |= found.tangled;
     }
     all

@@ -23,15 +23,16 @@ impl Features {
         };
         let (mut vertices_and_faces, mut edges) = (Vec::new(), Vec::new());
         for &[a, b] in pairs {
-            for (own, face) in [(a, b), (b, a)] {
-                let apart = triangles[own].into_iter().filter(|vertex| !triangles[face].contains(vertex));
+            for (holder, face) in [(a, b), (b, a)] {
+                let apart = triangles[holder].into_iter().filter(|vertex| !triangles[face].contains(vertex));
                 vertices_and_faces.extend(apart.map(|vertex| [vertex, face]));
             }
             let others = sides(b);
-            for own in sides(a).into_iter().flatten() {
-                let ends = surface.edges[own].ends;
+            for edge in sides(a).into_iter().flatten() {
+                let ends = surface.edges[edge].ends;
                 let apart = |&other: &usize| !surface.edges[other].ends.iter().any(|end| ends.contains(end));
-                edges.extend(others.into_iter().flatten().filter(apart).map(|other| [own.min(other), own.max(other)]));
+                edges
+                    .extend(others.into_iter().flatten().filter(apart).map(|other| [edge.min(other), edge.max(other)]));
             }
         }
         for list in [&mut vertices_and_faces, &mut edges] {
@@ -52,7 +53,7 @@ pub fn near_itself(skin: &Skin, margins: Margins, ignored: &dyn Fn(usize) -> boo
     }
     let (view, features) = (skin.view(margins.core_depth), Features::of(surface, &pairs));
     let on_faces = features.vertices_and_faces.iter().map(|&[vertex, face]| vertex_face(&view, vertex, &view, face));
-    let on_edges = features.edges.iter().map(|&[own, other]| edge_edge(&view, own, &view, other));
+    let on_edges = features.edges.iter().map(|&[edge, other]| edge_edge(&view, edge, &view, other));
     let facing = on_faces.chain(on_edges).flatten().filter(|facing| facing.clearance > 0.0);
     let mut contacts: Vec<Contact> = facing.map(|facing| facing.contact).collect();
     let tangled = pairs
@@ -85,7 +86,7 @@ pub fn crossings_of_itself([start, end]: [&Skin; 2], core_depth: f64, ignored: &
     for creases in [true, false] {
         let chosen =
             features.edges.iter().filter(|pair| creases == pair.iter().all(|&edge| surface.edges[edge].crease));
-        found.extend(chosen.filter_map(|&[own, other]| cross_edge(&view, own, &view, other)).filter(real));
+        found.extend(chosen.filter_map(|&[edge, other]| cross_edge(&view, edge, &view, other)).filter(real));
         if !found.is_empty() {
             break;
         }

@@ -59,9 +59,9 @@ impl Axis {
                 let Placed { skin, hull, normals } = bodies[side];
                 (skin.points[hull.faces[face].vertices[0]], normals[face] * [-1.0, 1.0][side])
             }
-            Self::Creases([own, other]) => {
+            Self::Creases([one, other]) => {
                 let ([_, along], [point, across], [left, right]) =
-                    (bodies[0].crease(own), bodies[1].crease(other), bodies[1].wings(other));
+                    (bodies[0].crease(one), bodies[1].crease(other), bodies[1].wings(other));
                 let normal = along.cross(&across).normalize();
                 (point, normal * normal.dot(&(left + right)).signum())
             }
@@ -87,13 +87,13 @@ fn parting(bodies: &[Placed; 2], enough: f64, beyond: f64) -> (Axis, f64) {
     if best.1 >= enough {
         return best;
     }
-    for own in 0..bodies[0].hull.creases.len() {
-        let ([start, along], [left, right]) = (bodies[0].crease(own), bodies[0].wings(own));
+    for crease in 0..bodies[0].hull.creases.len() {
+        let ([start, along], [left, right]) = (bodies[0].crease(crease), bodies[0].wings(crease));
         for other in 0..bodies[1].hull.creases.len() {
             // The arcs between the normals of each crease's faces must cross on the unit sphere.
             let ([point, across], wings) = (bodies[1].crease(other), bodies[1].wings(other));
             if along.dot(&wings[0]) * along.dot(&wings[1]) < 0.0 && across.dot(&left) * across.dot(&right) < 0.0 {
-                let axis = Axis::Creases([own, other]);
+                let axis = Axis::Creases([crease, other]);
                 let normal = axis.plane(bodies).1;
                 if normal.dot(&(left + right)) < 0.0 && normal.dot(&(start - point)) > best.1 {
                     let distance = bodies[0].lowest(&normal) + bodies[1].lowest(&-normal);
@@ -113,7 +113,7 @@ pub(crate) fn near_hulls(skins: [&Skin; 2], margins: Margins) -> Option<Vec<Cont
         return (distance > 0.0).then(Vec::new);
     }
     let normal = axis.plane(&bodies).1;
-    let [own, other] = [0, 1].map(|side| {
+    let [one, other] = [0, 1].map(|side| {
         let (Placed { skin, hull, normals }, outward) = (bodies[side], normal * [-1.0, 1.0][side]);
         let level = bodies[1 - side].lowest(&outward) - margins.reach;
         let close = move |node: &usize| outward.dot(&skin.points[*node]) >= level;
@@ -133,14 +133,15 @@ pub(crate) fn near_hulls(skins: [&Skin; 2], margins: Margins) -> Option<Vec<Cont
         (skin.view(margins.core_depth), vertices, &hull.faces[face], edges)
     });
     let (mut contacts, clear) = (Vec::with_capacity(8), |facing: &Facing| facing.clearance > 0.0);
-    for (flip, (view, vertices, ..), (under, _, face, _)) in [(false, &own, &other), (true, &other, &own)] {
+    for (flip, (view, vertices, ..), (under, _, face, _)) in [(false, &one, &other), (true, &other, &one)] {
         for vertex in vertices.clone() {
             let found = face.triangles.iter().find_map(|&triangle| vertex_face(view, vertex, under, triangle));
-            contacts.extend(found.filter(clear).map(|own| if flip { own.contact.flipped() } else { own.contact }));
+            contacts
+                .extend(found.filter(clear).map(|facing| if flip { facing.contact.flipped() } else { facing.contact }));
         }
     }
-    for &edge in &own.3 {
-        let crossing = other.3.iter().filter_map(|&across| edge_edge(&own.0, edge, &other.0, across));
+    for &edge in &one.3 {
+        let crossing = other.3.iter().filter_map(|&across| edge_edge(&one.0, edge, &other.0, across));
         contacts.extend(crossing.filter(clear).map(|facing| facing.contact));
     }
     Some(contacts)

@@ -94,6 +94,6 @@ pub(crate) fn meeting_pieces(
     [first, second]: &[Vec<Option<Bounds>>; 2],
     margin: f64,
 ) -> impl Iterator<Item = [usize; 2]> {
-    let pairs = (0..first.len()).flat_map(|own| (0..second.len()).map(move |other| [own, other]));
-    pairs.filter(move |&[own, other]| first[own].zip(second[other]).is_none_or(|(a, b)| a.grown(margin).meets(&b)))
+    let pairs = (0..first.len()).flat_map(|one| (0..second.len()).map(move |other| [one, other]));
+    pairs.filter(move |&[one, other]| first[one].zip(second[other]).is_none_or(|(a, b)| a.grown(margin).meets(&b)))
 }

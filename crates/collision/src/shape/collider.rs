@@ -77,7 +77,7 @@ impl Collider {
             Self::Sphere { centre, radius } => Some(Bounds::around([*centre]).grown(*radius)),
             Self::Round(round) => Some(round.bounds()),
             Self::Mesh(skin) => Some(skin.bounds),
-            Self::Compound(pieces) => pieces.iter().filter_map(Self::bounds).reduce(|all, own| all.merged(&own)),
+            Self::Compound(pieces) => pieces.iter().filter_map(Self::bounds).reduce(|all, next| all.merged(&next)),
         }
     }
 

@@ -50,7 +50,7 @@ impl Extent {
 
     fn may_touch(&self, other: &Self, margin: f64) -> bool {
         let (a, b) = (&self.normals, &other.normals);
-        let lowest = |own: &Vec3| own.component_mul(&b.min).inf(&own.component_mul(&b.max));
+        let lowest = |corner: &Vec3| corner.component_mul(&b.min).inf(&corner.component_mul(&b.max));
         self.points.grown(margin).meets(&other.points) && lowest(&a.min).inf(&lowest(&a.max)).sum() < OPPOSED
     }
 }

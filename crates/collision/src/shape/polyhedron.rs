@@ -118,19 +118,23 @@ impl Polyhedron {
             }
             let (mut shell, mut next) = (vec![seed], 0);
             turned[seed] = Some(false);
-            while let Some(&own) = shell.get(next) {
-                for [a, b] in sides(self.triangles[own]) {
+            while let Some(&current) = shell.get(next) {
+                for [a, b] in sides(self.triangles[current]) {
                     let [first, second] = edges[&[a.min(b), a.max(b)]][..] else { continue };
-                    let other = first + second - own;
+                    let other = first + second - current;
                     if turned[other].is_none() {
-                        turned[other] = turned[own].map(|own| own ^ sides(self.triangles[other]).contains(&[a, b]));
+                        turned[other] =
+                            turned[current].map(|current| current ^ sides(self.triangles[other]).contains(&[a, b]));
                         shell.push(other);
                     }
                 }
                 next += 1;
             }
-            let most = 2 * shell.iter().filter(|&&own| turned[own] == Some(true)).count() > shell.len();
-            shell.iter().filter(|&&own| turned[own] != Some(most)).for_each(|&own| self.triangles[own].swap(1, 2));
+            let most = 2 * shell.iter().filter(|&&member| turned[member] == Some(true)).count() > shell.len();
+            shell
+                .iter()
+                .filter(|&&member| turned[member] != Some(most))
+                .for_each(|&member| self.triangles[member].swap(1, 2));
             shells.push(shell);
         }
         shells
@@ -139,17 +143,17 @@ impl Polyhedron {
     /// Turns the closed shells that are inside out. One that is inside another is a cavity, and stays.
     fn turn_outwards(&mut self, shells: &[Vec<usize>]) {
         let volume = |shell: &[usize]| {
-            let triangles: Vec<Triangle> = shell.iter().map(|&own| self.triangles[own]).collect();
+            let triangles: Vec<Triangle> = shell.iter().map(|&member| self.triangles[member]).collect();
             if open_sides(&triangles).is_empty() { volume(&self.points, &triangles) } else { 0.0 }
         };
         let volumes: Vec<f64> = shells.iter().map(|shell| volume(shell)).collect();
         let largest =
-            volumes.iter().fold(0.0, |largest: f64, &own| if own.abs() > largest.abs() { own } else { largest });
+            volumes.iter().fold(0.0, |largest: f64, &next| if next.abs() > largest.abs() { next } else { largest });
         let sign = if largest < 0.0 || (largest == 0.0 && volume(&shells.concat()) < 0.0) { -1.0 } else { 1.0 };
         let encloses = |shell: &[usize], point: Vec3| {
             // The solid angle of each triangle, by van Oosterom and Strackee.
-            let angle = |&own: &usize| {
-                let [a, b, c] = self.triangles[own].map(|node| (self.points[node] - point).normalize());
+            let angle = |&member: &usize| {
+                let [a, b, c] = self.triangles[member].map(|node| (self.points[node] - point).normalize());
                 2.0 * a.cross(&b).dot(&c).atan2(1.0 + a.dot(&b) + b.dot(&c) + c.dot(&a))
             };
             shell.iter().map(angle).sum::<f64>().abs() > 3.0 * std::f64::consts::PI
@@ -161,7 +165,7 @@ impl Polyhedron {
         let wrong = |(shell, volume): &(&Vec<usize>, &f64)| (sign < 0.0) != (sign * **volume < 0.0 && !cavity(shell));
         let wrong: Vec<usize> =
             shells.iter().zip(&volumes).filter(wrong).flat_map(|(shell, _)| shell).copied().collect();
-        wrong.into_iter().for_each(|own| self.triangles[own].swap(1, 2));
+        wrong.into_iter().for_each(|member| self.triangles[member].swap(1, 2));
     }
 
     /// Removes triangles whose corners are in line, by cutting the neighbour on the long side in two.
@@ -173,14 +177,14 @@ impl Polyhedron {
             (area <= SLIVER * length(side)).then_some(side)
         };
         for _ in 0..8 {
-            for own in 0..self.triangles.len() {
-                let Some([a, b]) = long_side(self, own) else { continue };
+            for current in 0..self.triangles.len() {
+                let Some([a, b]) = long_side(self, current) else { continue };
                 let Some(other) = self.triangles.iter().position(|&other| sides(other).contains(&[b, a])) else {
                     continue;
                 };
-                let [middle, tip] = [own, other].map(|index| self.triangles[index].iter().sum::<usize>() - a - b);
+                let [middle, tip] = [current, other].map(|index| self.triangles[index].iter().sum::<usize>() - a - b);
                 if middle != tip {
-                    (self.triangles[own], self.triangles[other]) = ([middle, a, tip], [b, middle, tip]);
+                    (self.triangles[current], self.triangles[other]) = ([middle, a, tip], [b, middle, tip]);
                 }
             }
         }

@@ -5,7 +5,7 @@ use crate::{Mode, Vec3};
 /// What a contact carries.
 #[derive(Clone, Copy, Debug)]
 pub struct ContactImpulse {
-    /// With the pull added along the normal.
+    /// With the cohesion added along the normal.
     pub impulse: Vec3,
     pub torque: Vec3,
     pub mode: Mode,

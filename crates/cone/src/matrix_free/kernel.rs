@@ -95,7 +95,7 @@ impl std::iter::Sum for Sums {
     }
 }
 
-struct Sweeping<'a>(Tile<'a>, Sweep, &'a mut [Twist], Option<&'a [Twist]>, &'a [Mass]);
+struct Sweeping<'a>(Tile<'a>, SweepRule, &'a mut [Twist], Option<&'a [Twist]>, &'a [Mass]);
 struct Measuring<'a>(&'a Tile<'a>, Law, &'a [Twist]);
 
 impl pulp::WithSimd for Sweeping<'_> {
@@ -243,14 +243,14 @@ impl Rows {
 
 /// One sweep's settings.
 #[derive(Clone, Copy)]
-pub(super) struct Sweep {
+pub(super) struct SweepRule {
     pub rule: Rule,
     pub momentum: f64,
     /// λ: the share of each step that is taken.
     pub share: f64,
 }
 
-impl Sweep {
+impl SweepRule {
     #[inline(always)]
     fn blend(&self, from: Wide3, to: Wide3) -> Wide3 {
         if self.share == 1.0 { to } else { from + (to - from) * Wide::splat(self.share) }
@@ -259,7 +259,7 @@ impl Sweep {
 
 impl Tile<'_> {
     /// Steps each contact in turn. It sees the velocities `frozen` if there are any, and else the latest.
-    pub fn sweep(self, sweep: Sweep, twists: &mut [Twist], frozen: Option<&[Twist]>, masses: &[Mass]) -> Sums {
+    pub fn sweep(self, sweep: SweepRule, twists: &mut [Twist], frozen: Option<&[Twist]>, masses: &[Mass]) -> Sums {
         pulp::Arch::new().dispatch(Sweeping(self, sweep, twists, frozen, masses))
     }
 

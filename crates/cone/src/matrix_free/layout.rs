@@ -23,7 +23,7 @@ pub(super) struct Layout {
     pub starts: Vec<usize>,
     /// The contacts in each batch of each tile.
     pub batches: Vec<Vec<[u32; LANES]>>,
-    /// The most bodies in one level of the search, which cuts the bed in two.
+    /// The most bodies in one level of the search, which cuts the contact graph in two.
     pub width: usize,
 }
 
@@ -51,8 +51,10 @@ impl<'a> Graph<'a> {
 
     /// Each contact of a body, and the body on its other side.
     fn around(&self, body: u32) -> impl Iterator<Item = (u32, u32)> {
-        let own = &self.contacts[self.starts[body as usize] as usize..self.starts[body as usize + 1] as usize];
-        own.iter().map(move |&contact| (contact, self.pairs[contact as usize].iter().fold(body, |all, own| all ^ own)))
+        let of_body = &self.contacts[self.starts[body as usize] as usize..self.starts[body as usize + 1] as usize];
+        of_body.iter().map(move |&contact| {
+            (contact, self.pairs[contact as usize].iter().fold(body, |all, of_body| all ^ of_body))
+        })
     }
 
     /// All bodies by their distance from `first`, and where each level ends.
@@ -117,8 +119,9 @@ fn pack(contacts: impl Iterator<Item = u32>, pairs: &[[u32; 2]]) -> Vec<[u32; LA
     for contact in contacts {
         let pair = pairs[contact as usize];
         let [a, b] = [pair[0].min(pair[1]), if pair.contains(&FIXED) { EMPTY - 1 } else { pair[0].max(pair[1]) }];
-        let fits =
-            |open: &Waiting| open.bodies.as_flattened().iter().fold(true, |all, &own| all & (own != a) & (own != b));
+        let fits = |open: &Waiting| {
+            open.bodies.as_flattened().iter().fold(true, |all, &taken| all & (taken != a) & (taken != b))
+        };
         let at = waiting.iter().position(fits).unwrap_or_else(|| {
             if waiting.len() == WAITING {
                 waiting.remove(0);

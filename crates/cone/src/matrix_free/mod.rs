@@ -13,7 +13,7 @@ pub use stopping::StoppingRule;
 
 use crate::{Law, Mat3, Solver, Vec3};
 use flexcone_support::blank;
-use kernel::{Sums, Sweep, Tile, Tiles};
+use kernel::{Sums, SweepRule, Tile, Tiles};
 use layout::{EMPTY, Layout};
 use prepare::Scheme;
 use rayon::prelude::*;
@@ -70,7 +70,7 @@ pub struct Point {
     /// C, along the normal.
     pub compliance: f64,
     /// The impulse with which the bodies may pull on each other.
-    pub pull: f64,
+    pub cohesion: f64,
     /// q, and the same for the angular velocities.
     pub free_velocity: Vec3,
     pub free_spin: Vec3,
@@ -165,7 +165,7 @@ impl CpuSweeps {
             tiles.split().into_par_iter().zip(&layout.batches).zip(&layout.starts).map(fill).collect();
         let Sums { change: closing, other: noise } = sums.into_iter().sum();
         let unless = |absent: bool| blank(if absent { 0 } else { places });
-        let mut bed = Self {
+        let mut sweeps = Self {
             law,
             share: if scheme == Scheme::Auto || scheme == Scheme::Apgd { 1.0 } else { solver.lambda },
             twists: unless(false),
@@ -178,13 +178,13 @@ impl CpuSweeps {
             tiles,
             masses,
         };
-        bed.by_colour(|tile, twists, _, masses| {
+        sweeps.by_colour(|tile, twists, _, masses| {
             tile.batches.iter().for_each(|batch| batch.push(twists, masses, batch.rows.previous));
             let rolling = tile.batches.iter().zip(&*tile.rolling);
-            rolling.for_each(|(batch, own)| batch.twist(twists, masses, own.rows.previous));
+            rolling.for_each(|(batch, resisting)| batch.twist(twists, masses, resisting.rows.previous));
             Sums::default()
         });
-        bed
+        sweeps
     }
 
     /// Visits the even tiles and then the odd ones, each with the bodies that its contacts can reach.
@@ -229,7 +229,7 @@ impl SweepBackend for CpuSweeps {
             .par_chunks_mut(CHUNK)
             .zip(self.twists.par_chunks(CHUNK))
             .for_each(|(to, from)| to.copy_from_slice(from));
-        let sweep = Sweep { rule: self.scheme.rule(self.law), momentum, share: self.share };
+        let sweep = SweepRule { rule: self.scheme.rule(self.law), momentum, share: self.share };
         let sums = self.by_colour(|tile, twists, frozen, masses| tile.sweep(sweep, twists, frozen, masses));
         if !self.previous.is_empty() {
             self.momentum.follow(sums);
@@ -257,7 +257,8 @@ impl SweepBackend for CpuSweeps {
     fn download(mut self, mut read: impl FnMut(usize, ContactImpulse)) {
         for (Tile { batches, rolling }, contacts) in self.tiles.split().into_iter().zip(self.layout.batches) {
             for (at, (batch, contacts)) in batches.iter().zip(contacts).enumerate() {
-                let (modes, torques) = (batch.modes(), rolling.get(at).map(|own| own.rows.impulse).unwrap_or_default());
+                let (modes, torques) =
+                    (batch.modes(), rolling.get(at).map(|resisting| resisting.rows.impulse).unwrap_or_default());
                 for lane in (0..LANES).filter(|&lane| contacts[lane] != EMPTY) {
                     let (impulse, torque) = (batch.rows.impulse.lane(lane), torques.lane(lane));
                     read(contacts[lane] as usize, ContactImpulse { impulse, torque, mode: modes[lane] });

@@ -72,13 +72,14 @@ pub(super) fn fill(
     (masses, sharers): ([&Mass; 2], [f64; 2]),
 ) {
     let turning = masses.map(Mass::inverse_inertia);
-    let own = [0, 1].map(|side| {
+    let of_sides = [0, 1].map(|side| {
         let arm = point.levers[side].cross_matrix();
         Mat3::identity() * masses[side].inverse() - arm * turning[side] * arm
     });
     let soft = point.normal * point.normal.transpose() * point.compliance;
-    let scale = (own[0].trace() + own[1].trace() + point.compliance) / 3.0;
-    let [along, across, coupling] = parts(&((own[0] * sharers[0] + own[1] * sharers[1] + soft) / scale), point);
+    let scale = (of_sides[0].trace() + of_sides[1].trace() + point.compliance) / 3.0;
+    let [along, across, coupling] =
+        parts(&((of_sides[0] * sharers[0] + of_sides[1] * sharers[1] + soft) / scale), point);
     let steps = if scheme == Scheme::Auto {
         let overlap = 1.0 + coupling / (along * across).sqrt();
         [along, across].map(|diagonal| (overlap * diagonal).recip())
@@ -90,9 +91,9 @@ pub(super) fn fill(
     (batch.friction.0[lane], batch.compliance.0[lane]) = (point.friction, point.compliance);
     (batch.normal_step.0[lane], batch.rows.step.0[lane]) = (steps[0] / scale, steps[1] / scale);
     batch.rows.scale.0[lane] = scale;
-    // The unknown is γ + pull · n, which lies in the cone.
-    batch.rows.free.set(lane, point.free_velocity - point.normal * (point.compliance * point.pull));
-    batch.rows.impulse.set(lane, point.impulse + point.normal * point.pull);
+    // The unknown is γ + cohesion · n, which lies in the cone.
+    batch.rows.free.set(lane, point.free_velocity - point.normal * (point.compliance * point.cohesion));
+    batch.rows.impulse.set(lane, point.impulse + point.normal * point.cohesion);
     let share = f64::from(!point.counted);
     batch.rows.previous.set(lane, point.impulse * share);
     if let Some(Rolling { arm, rows }) = rolling.filter(|_| point.rolling > 0.0) {

@@ -109,10 +109,10 @@ impl Iteration for Admm {
             self.factorized = true;
         }
         let (z, y) = self.split(scaled, &self.t);
-        let pull: Vec<Vec3> =
+        let cohesion: Vec<Vec3> =
             rows.clone().map(|i| z[i] * self.theta(scaled.set(i)) - y[i] - scaled.lift(i, &y[i])).collect();
-        let r = scaled.solve(&difference(&pull, &scaled.posed.free));
-        let u: Vec<Vec3> = rows.map(|i| pull[i] - r[i] * self.theta(scaled.set(i))).collect();
+        let r = scaled.solve(&difference(&cohesion, &scaled.posed.free));
+        let u: Vec<Vec3> = rows.map(|i| cohesion[i] - r[i] * self.theta(scaled.set(i))).collect();
         let image = shifted(&r, self.rho.value().recip(), &y);
         if self.rho.review_due() {
             let (new_z, new_y) = self.split(scaled, &image);

@@ -15,18 +15,22 @@ use crate::scaled::Scaled;
 use crate::{Error, RhoPolicy, Set};
 
 /// Sweeps are tried among bodies of at most this many nodes, if N has at most this many blocks in a row.
-const SWEEPABLE: (usize, usize) = (2, 200);
+const MOST_SWEPT_NODES: usize = 2;
+const MOST_SWEPT_BLOCKS: usize = 200;
 /// They go on while their rate over the first of these many iterations would reach the tolerance within the second.
-const SWEEP_FORECAST: (usize, f64) = (3, 80.0);
+const FORECAST_WINDOW: usize = 3;
+const FORECAST_HORIZON: f64 = 80.0;
 /// The fewest spare iterations for which sweeps give way to ADMM.
 const WORTH_A_FACTOR: usize = 5;
 /// ADMM's turn ends after this many iterations that do not halve the least error. Its error rises for a while
 /// whenever load shifts between redundant contacts, so it needs patience.
 const ADMM_PATIENCE: usize = 150;
 /// It also ends after this many iterations in which the error stays within this factor.
-const STANDSTILL: (usize, f64) = (20, 1.6);
+const STANDSTILL_ITERATIONS: usize = 20;
+const STANDSTILL_FACTOR: f64 = 1.6;
 /// Load is shifting when the least error is under the first of these, and the latest is the second times as large.
-const SHIFTING: (f64, f64) = (1e-3, 5.0);
+const SHIFTING_ERROR: f64 = 1e-3;
+const SHIFTING_RISE: f64 = 5.0;
 /// Iterations of shifting before a turn of settling, that turn's patience, and the most such turns for each of Newton's.
 const SHIFT_WAIT: usize = 20;
 const SETTLING_PATIENCE: usize = 5;
@@ -78,11 +82,11 @@ pub(super) struct Auto {
 impl Auto {
     pub fn new(scaled: &mut Scaled, from: &Iterate) -> Self {
         let mut blocks = scaled.problem.blocks.iter();
-        let rigid = blocks.all(|block| block.nodal_inverses().is_some() || block.size() <= SWEEPABLE.0);
+        let rigid = blocks.all(|block| block.nodal_inverses().is_some() || block.size() <= MOST_SWEPT_NODES);
         // Joints make stiff chains, which ADMM solves at once and sweeps hardly at all.
         let sweepable = rigid
             && !scaled.posed.sets.contains(&Set::Bilateral)
-            && scaled.make_explicit(Some(SWEEPABLE.1 * scaled.len())).is_ok();
+            && scaled.make_explicit(Some(MOST_SWEPT_BLOCKS * scaled.len())).is_ok();
         Self {
             pace: if rigid { RIGID } else { ELASTIC },
             weighted: None,
@@ -101,13 +105,12 @@ impl Auto {
     fn turn_is_over(&self, tolerance: f64) -> bool {
         match self.turn {
             Turn::Sweeps(_) => {
-                let Some([earlier, .., now]) = self.errors.last_chunk::<{ SWEEP_FORECAST.0 + 1 }>() else {
+                let Some([earlier, .., now]) = self.errors.last_chunk::<{ FORECAST_WINDOW + 1 }>() else {
                     return false;
                 };
                 // Past the tolerance, the driver may be using another measure and want a few digits more.
-                let (rate, distance) =
-                    ((earlier / now).ln() / SWEEP_FORECAST.0 as f64, (now / tolerance).ln().max(3.0));
-                return *now == 0.0 || rate * SWEEP_FORECAST.1 < distance;
+                let (rate, distance) = ((earlier / now).ln() / FORECAST_WINDOW as f64, (now / tolerance).ln().max(3.0));
+                return *now == 0.0 || rate * FORECAST_HORIZON < distance;
             }
             Turn::Newton(_) => return self.errors.len() >= self.pace.newton << self.round.min(8),
             Turn::Settle(_) => return self.errors.len() >= SETTLING_PATIENCE,
@@ -122,13 +125,13 @@ impl Auto {
             _ => {}
         }
         let level =
-            |recent: &[f64]| recent.iter().all(|error| recent.iter().all(|other| *error <= STANDSTILL.1 * other));
+            |recent: &[f64]| recent.iter().all(|error| recent.iter().all(|other| *error <= STANDSTILL_FACTOR * other));
         self.errors.len() >= ADMM_PATIENCE
-            || self.errors.last_chunk::<{ STANDSTILL.0 }>().is_some_and(|recent| level(recent))
+            || self.errors.last_chunk::<{ STANDSTILL_ITERATIONS }>().is_some_and(|recent| level(recent))
     }
 
     fn is_shifting_load(&self) -> bool {
-        self.best.1 < SHIFTING.0 && self.errors.last().is_some_and(|&error| error > SHIFTING.1 * self.best.1)
+        self.best.1 < SHIFTING_ERROR && self.errors.last().is_some_and(|&error| error > SHIFTING_RISE * self.best.1)
     }
 
     fn next_turn(&mut self, scaled: &Scaled) {

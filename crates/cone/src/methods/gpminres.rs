@@ -10,7 +10,8 @@ use crate::scaled::Scaled;
 use crate::{Error, Mat3, Vec3, dot, shifted};
 
 /// η₁ and η₂: a phase ends when a step's decrease falls under this fraction of the phase's best.
-const SLUGGISH: (f64, f64) = (0.25, 0.1);
+const ETA_1: f64 = 0.25;
+const ETA_2: f64 = 0.1;
 /// The most steps on a face, before a check that it is still the right one.
 const FACE_STEPS: usize = 10;
 /// The preconditioner's perturbation of N, which stands in for the paper's perturbed pivots, and the diagonal that
@@ -61,14 +62,14 @@ impl Gpminres {
         let decrease;
         (self.current, decrease) = projected_search(scaled, &self.current, gradient, &projected, &mut step);
         let mask = free_mask(scaled, &self.current.r);
-        if self.is_sluggish(decrease, SLUGGISH.0) || mask == before {
+        if self.is_sluggish(decrease, ETA_1) || mask == before {
             if self.preconditioned {
                 let added = |mask: &Vec3| Mat3::from_diagonal(&mask.map(|free| PERTURBATION + (1.0 - free) * HELD));
                 scaled.factorize(None, &mask.iter().map(added).collect::<Vec<_>>())?;
             }
             let residual = masked(&self.current.u, &mask);
             let (w, smoothed) = (vec![Vec3::zeros(); mask.len()], self.precondition(scaled, &residual, &mask));
-            self.face = Some(Face { mask, w, residual, smoothed, last: None, steps: 0, sluggish: SLUGGISH.1 });
+            self.face = Some(Face { mask, w, residual, smoothed, last: None, steps: 0, sluggish: ETA_2 });
             self.best_decrease = 0.0;
         }
         Ok(())

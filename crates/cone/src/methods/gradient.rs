@@ -13,7 +13,8 @@ const SUFFICIENT: f64 = 1e-4;
 const MOST_HALVINGS: usize = 60;
 /// APGD lowers its Lipschitz estimate by this factor in each iteration.
 const LIPSCHITZ_DECAY: f64 = 0.9;
-const STEP_LIMITS: (f64, f64) = (1e-9, 1e9);
+const LEAST_STEP: f64 = 1e-9;
+const MOST_STEP: f64 = 1e9;
 /// The spectral method's step must beat the worst of this many objectives (Grippo, Lampariello and Lucidi, 1986).
 const SEARCH_MEMORY: usize = 10;
 
@@ -54,7 +55,7 @@ impl Plain {
 impl Iteration for Plain {
     fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error> {
         let gradient = scaled.lifted(&self.current.u);
-        self.step = (2.0 * self.step).max(scaled.norm().recip()).min(STEP_LIMITS.1);
+        self.step = (2.0 * self.step).max(scaled.norm().recip()).min(MOST_STEP);
         self.current = projected_search(scaled, &self.current, &gradient, &gradient, &mut self.step).0;
         Ok(self.current.clone())
     }
@@ -80,12 +81,12 @@ impl Iteration for Accelerated {
     fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error> {
         let lifted = |index: usize| self.ahead.u[index] + scaled.lift(index, &self.current.u[index]);
         let gradient: Vec<Vec3> = (0..scaled.len()).map(lifted).collect();
-        self.lipschitz = self.lipschitz.max(STEP_LIMITS.1.recip());
+        self.lipschitz = self.lipschitz.max(MOST_STEP.recip());
         let next = loop {
             let next = descend(scaled, &self.ahead.r, self.lipschitz.recip(), &gradient);
             let change = difference(&next.r, &self.ahead.r);
             let too_curved = dot(&change, &difference(&next.u, &self.ahead.u)) > self.lipschitz * dot(&change, &change);
-            if !too_curved || self.lipschitz > STEP_LIMITS.0.recip() {
+            if !too_curved || self.lipschitz > LEAST_STEP.recip() {
                 break next;
             }
             self.lipschitz *= 2.0;
@@ -131,7 +132,7 @@ impl Iteration for Spectral {
         self.excesses.push_front(0.0);
         self.excesses.iter_mut().for_each(|excess| *excess -= change);
         let spectral = if self.odd { dot(&dr, &dr) / curvature } else { curvature / dot(&du, &du) };
-        self.step = if curvature > 0.0 { spectral.clamp(STEP_LIMITS.0, STEP_LIMITS.1) } else { 1.0 };
+        self.step = if curvature > 0.0 { spectral.clamp(LEAST_STEP, MOST_STEP) } else { 1.0 };
         self.odd = !self.odd;
         self.current =
             if overshoots { Iterate { r: shifted(r, length, &dr), u: shifted(u, length, &du) } } else { target };

@@ -11,11 +11,14 @@ use crate::{Error, Law, Method, Set, Solver, Vec3, difference, shifted};
 /// A sub-problem is solved to this fraction of the error that it started from.
 const INNER_FRACTION: f64 = 0.1;
 /// It is given up after this many iterations of Newton's method, or of another.
-const PATIENCE: (usize, usize) = (15, 200);
+const NEWTON_PATIENCE: usize = 15;
+const OTHER_PATIENCE: usize = 200;
 /// The proximal parameter α: its first value, its range, and its factors after a success and after a failure.
 const FIRST_ALPHA: f64 = 1.0;
-const ALPHA_LIMITS: (f64, f64) = (1e-10, 1e4);
-const ALPHA_FACTORS: (f64, f64) = (0.1, 5.0);
+const LEAST_ALPHA: f64 = 1e-10;
+const MOST_ALPHA: f64 = 1e4;
+const ALPHA_FALL: f64 = 0.1;
+const ALPHA_RISE: f64 = 5.0;
 
 pub(super) struct Outer {
     kind: Loop,
@@ -89,7 +92,7 @@ impl Outer {
             let from = Iterate::at(scaled, difference(r, &base));
             super::start(inner, &self.solver, scaled, &from)
         })?;
-        let iterations_left = if matches!(inner, Method::Newton { .. }) { PATIENCE.0 } else { PATIENCE.1 };
+        let iterations_left = if matches!(inner, Method::Newton { .. }) { NEWTON_PATIENCE } else { OTHER_PATIENCE };
         Ok(Stage { posed, base, offset, method, start: (self.current.clone(), scaled.error(r, u)), iterations_left })
     }
 }
@@ -116,8 +119,8 @@ impl Iteration for Outer {
             return Ok(self.current.clone());
         }
         self.stages += 1;
-        self.alpha *= if solved { ALPHA_FACTORS.0 } else { ALPHA_FACTORS.1 };
-        self.alpha = self.alpha.clamp(ALPHA_LIMITS.0, ALPHA_LIMITS.1);
+        self.alpha *= if solved { ALPHA_FALL } else { ALPHA_RISE };
+        self.alpha = self.alpha.clamp(LEAST_ALPHA, MOST_ALPHA);
         if self.kind == Loop::ProximalPoint && inner_error > stage.start.1 {
             self.current = stage.start.0;
         }

@@ -3,7 +3,8 @@
 use crate::{RhoPolicy, Vec3, difference, dot, norm};
 
 /// The range of ρ on the scaled problem.
-const LIMITS: (f64, f64) = (1e-8, 1e4);
+const LEAST_RHO: f64 = 1e-8;
+const MOST_RHO: f64 = 1e4;
 /// The most that one review changes ρ by.
 const LARGEST_FACTOR: f64 = 50.0;
 /// A factor closer to one than this is not worth a factorization.
@@ -66,7 +67,7 @@ impl Adaptation {
             RhoPolicy::Spectral => self.spectral(&progress).map_or(1.0, |rho| rho / self.value),
         };
         let factor = factor.clamp(LARGEST_FACTOR.recip(), LARGEST_FACTOR);
-        let value = (self.value * factor).clamp(LIMITS.0, LIMITS.1);
+        let value = (self.value * factor).clamp(LEAST_RHO, MOST_RHO);
         let worthwhile = value > self.value * LEAST_FACTOR || value < self.value / LEAST_FACTOR;
         if worthwhile {
             let largest = factor == LARGEST_FACTOR || factor == LARGEST_FACTOR.recip();

@@ -12,16 +12,19 @@ use crate::{Error, Vec3, shifted};
 
 /// The first σ from a cold start.
 pub(super) const COLD_SIGMA: f64 = 1e-2;
-const SIGMA_LIMITS: (f64, f64) = (1e-9, 1e3);
+const LEAST_SIGMA: f64 = 1e-9;
+const MOST_SIGMA: f64 = 1e3;
 /// Velocities are weighed by σ to this power, between the stiffness of the contacts and that of their null space.
 const WEIGHT_POWER: f64 = -0.6;
 /// The centre moves once the residual has fallen by this factor, or else after this many steps.
 const RECENTRE_AT: f64 = 0.3;
 const INNER_STEPS: usize = 6;
 /// σ is divided by the first if that took one step, and otherwise by the second.
-const AFTER_SUCCESS: (f64, f64) = (30.0, 3.0);
+const QUICK_FALL: f64 = 30.0;
+const SLOW_FALL: f64 = 3.0;
 /// σ is multiplied by the first after a failure, and again by the second for each failure just before it.
-const AFTER_FAILURE: (f64, f64) = (2.0, 2.5);
+const FIRST_RISE: f64 = 2.0;
+const FURTHER_RISE: f64 = 2.5;
 /// The smoothing, over the residual of a mean contact. Failures go through these in turn, which breaks cycles.
 const SMOOTHING: [f64; 3] = [4.0, 8.0, 0.0];
 const HALVINGS: i32 = 12;
@@ -45,7 +48,7 @@ impl ProximalNewton {
 
     fn recentre(&mut self, factor: f64, failures: usize) {
         self.centre = self.current.clone();
-        self.sigma = (self.sigma * factor).clamp(SIGMA_LIMITS.0, SIGMA_LIMITS.1);
+        self.sigma = (self.sigma * factor).clamp(LEAST_SIGMA, MOST_SIGMA);
         self.residuals.clear();
         self.failures = failures;
     }
@@ -98,12 +101,12 @@ impl Iteration for ProximalNewton {
         let (steps, first, last) =
             (self.residuals.len() - 1, self.residuals[0], self.residuals[self.residuals.len() - 1]);
         if moved && last <= RECENTRE_AT * first {
-            self.recentre(if steps == 1 { AFTER_SUCCESS.0 } else { AFTER_SUCCESS.1 }.recip(), 0);
+            self.recentre(if steps == 1 { QUICK_FALL } else { SLOW_FALL }.recip(), 0);
         } else if !moved || steps >= INNER_STEPS {
             if last >= first {
                 self.current = self.centre.clone();
             }
-            self.recentre(AFTER_FAILURE.0 * AFTER_FAILURE.1.powf(self.failures as f64), self.failures + 1);
+            self.recentre(FIRST_RISE * FURTHER_RISE.powf(self.failures as f64), self.failures + 1);
         }
         Ok(reached)
     }

@@ -5,13 +5,15 @@ use crate::method::{Search, StepRule};
 /// A search that has not ended after this many trials goes on with its last length.
 const MOST_TRIALS: usize = 20;
 /// The least and the greatest slope that Goldstein and Price accept, as fractions of the first.
-const SLOPES: (f64, f64) = (0.1, 0.9);
+const LEAST_SLOPE: f64 = 0.1;
+const MOST_SLOPE: f64 = 0.9;
 const EXTRAPOLATION: f64 = 4.0;
 const ARMIJO_SLOPE: f64 = 1e-4;
 
 /// Algorithm 3 of Acary et al. (2017): the step shrinks by ν while its ratio is above L, and grows if it is below L_min.
 const NU: f64 = 2.0 / 3.0;
-const RATIOS: (f64, f64) = (0.3, 0.9);
+const LEAST_RATIO: f64 = 0.3;
+const MOST_RATIO: f64 = 0.9;
 /// Along the null space of N the ratio is zero, and the step would grow without end.
 const LONGEST_STEP: f64 = 1e6;
 
@@ -19,7 +21,7 @@ const LONGEST_STEP: f64 = 1e6;
 pub(super) fn newton_length(search: Option<Search>, first: f64, merit: impl Fn(f64) -> f64) -> f64 {
     let (least, greatest) = match search {
         None => return 1.0,
-        Some(Search::GoldsteinPrice) => SLOPES,
+        Some(Search::GoldsteinPrice) => (LEAST_SLOPE, MOST_SLOPE),
         Some(Search::Armijo) => (ARMIJO_SLOPE, f64::INFINITY),
     };
     let (mut short, mut long, mut length) = (0.0, None, 1.0);
@@ -53,10 +55,10 @@ impl StepRule {
                 Self::Khobotov => used * (secant.velocity / secant.impulse).sqrt(),
                 Self::SolodovTseng => used * secant.mixed / secant.impulse,
             };
-            if ratio > RATIOS.1 && secant.impulse > 0.0 && used > f64::EPSILON {
+            if ratio > MOST_RATIO && secant.impulse > 0.0 && used > f64::EPSILON {
                 *step *= NU;
                 continue;
-            } else if ratio < RATIOS.0 {
+            } else if ratio < LEAST_RATIO {
                 *step = (used / NU).min(LONGEST_STEP);
             }
             return (predictor, used);

@@ -16,24 +16,29 @@ use crate::cone::{clamp_to_cone, tangential_norm};
 use crate::scaled::Scaled;
 use crate::{Error, Law, Mat3, Set, Vec3, difference, norm};
 
-const STEP_LIMITS: (f64, f64) = (1e-7, 1e2);
+const LEAST_STEP: f64 = 1e-7;
+const MOST_STEP: f64 = 1e2;
 /// Small steps make contacts slow to change state, so they wait until the error is small or progress has stalled:
 /// the least step follows the error by this factor, and falls by the next at each review.
 const FLOOR_OVER_ERROR: f64 = 30.0;
 const FLOOR_DECAY: f64 = 0.3;
 /// The range of the tangential step over the normal one.
-const ANISOTROPY_LIMITS: (f64, f64) = (1e-2, 1e4);
+const LEAST_ANISOTROPY: f64 = 1e-2;
+const MOST_ANISOTROPY: f64 = 1e4;
 /// The most that one review changes a step by.
 const LARGEST_FACTOR: f64 = 30.0;
 /// Iterations between reviews. A factorization costs about twice as much.
 const LEAST_WAIT: usize = 10;
 /// Progress is slow if the residual falls by less than this factor in this many iterations.
-const SLOW: (f64, usize) = (0.4, 5);
+const SLOW_FACTOR: f64 = 0.4;
+const SLOW_ITERATIONS: usize = 5;
 /// An open contact is omitted from the factor if its normal step is this many times the typical one of closed contacts.
 /// If it closes after all, it comes back with the second times that step.
-const OMISSION: (f64, f64) = (3.0, 0.1);
+const OMITTED_STEP: f64 = 3.0;
+const RETURNING_STEP: f64 = 0.1;
 /// A review is also due when omitted contacts that close make this share of the error, after so many iterations.
-const CLOSING: (f64, usize) = (0.9, 3);
+const CLOSING_SHARE: f64 = 0.9;
+const CLOSING_ITERATIONS: usize = 3;
 /// After so many such reviews in a row all come back, or an impact would climb a stack by one layer for each factor.
 const DOMINO: usize = 2;
 /// With this many constraints, one thread measures an iterate while another extrapolates from it.
@@ -88,7 +93,7 @@ impl Weighted {
             omitted: Vec::new(),
             typical_root: 1.0,
             closings: 0,
-            floor: (FLOOR_OVER_ERROR * error).clamp(STEP_LIMITS.0, 1.0),
+            floor: (FLOOR_OVER_ERROR * error).clamp(LEAST_STEP, 1.0),
             error,
         };
         let defect = |i: usize| from.r[i].component_mul(&method.roots[i]) - method.project(scaled, i, &t[i]);
@@ -126,13 +131,11 @@ impl Weighted {
         let factor = |y: f64, z: f64, dy: f64, dz: f64| {
             limited(limited(ratio(y, z)).max(if y > 0.0 { 1.0 } else { 0.0 }) * ratio(dy, dz))
         };
-        let normal =
-            (roots.x.powi(2) * factor(y.x.abs(), room, dy.x.abs(), dz.x.abs())).clamp(self.floor, STEP_LIMITS.1);
+        let normal = (roots.x.powi(2) * factor(y.x.abs(), room, dy.x.abs(), dz.x.abs())).clamp(self.floor, MOST_STEP);
         let tangential =
             roots.y.powi(2) * factor(tangential_norm(&y), grip, tangential_norm(&dy), tangential_norm(&dz));
-        let tangential = tangential
-            .clamp(self.floor, STEP_LIMITS.1)
-            .clamp(normal * ANISOTROPY_LIMITS.0, normal * ANISOTROPY_LIMITS.1);
+        let tangential =
+            tangential.clamp(self.floor, MOST_STEP).clamp(normal * LEAST_ANISOTROPY, normal * MOST_ANISOTROPY);
         self.roots[index] = Vec3::new(normal, tangential, tangential).map(f64::sqrt);
         let change = self.roots[index].component_div(&roots);
         self.t[index] = z.component_mul(&change) + y.component_div(&change);
@@ -144,7 +147,7 @@ impl Weighted {
         self.residuals.push(least);
         let count = self.residuals.len();
         count >= LEAST_WAIT
-            && least > SLOW.0 * self.residuals[count - 1 - SLOW.1]
+            && least > SLOW_FACTOR * self.residuals[count - 1 - SLOW_ITERATIONS]
             && (residual <= 1.5 * least || count >= 4 * LEAST_WAIT)
     }
 
@@ -153,12 +156,12 @@ impl Weighted {
         let omitted: Vec<(usize, Vec3)> =
             self.omitted.iter().copied().zip(scaled.omitted_velocities(r, true)).collect();
         omitted.iter().for_each(|&(index, u)| image[index] = -u.component_div(&self.roots[index]));
-        self.floor = (self.floor * FLOOR_DECAY).max(STEP_LIMITS.0);
+        self.floor = (self.floor * FLOOR_DECAY).max(LEAST_STEP);
         let (before, noise) = (std::mem::replace(&mut self.t, image), residual / (r.len() as f64).sqrt());
         (0..r.len()).for_each(|index| self.review(scaled, index, &before[index], noise));
         for (index, u) in omitted.into_iter().filter(|(_, u)| u.x < 0.0 || self.closings >= DOMINO) {
-            let normal = self.typical_root.min(self.roots[index].x) * OMISSION.1.sqrt();
-            let tangential = self.roots[index].y.min(normal * ANISOTROPY_LIMITS.1.sqrt());
+            let normal = self.typical_root.min(self.roots[index].x) * RETURNING_STEP.sqrt();
+            let tangential = self.roots[index].y.min(normal * MOST_ANISOTROPY.sqrt());
             self.roots[index] = Vec3::new(normal, tangential, tangential);
             self.t[index] = -u.component_div(&self.roots[index]);
         }
@@ -171,7 +174,7 @@ impl Weighted {
         let closed = self.t.iter().zip(&self.roots).filter(|(t, _)| t.x > 0.0).map(|(_, roots)| roots.x.ln());
         self.typical_root = (closed.clone().sum::<f64>() / closed.count().max(1) as f64).exp();
         let open =
-            |index: usize| self.t[index].x <= 0.0 && self.roots[index].x >= OMISSION.0.sqrt() * self.typical_root;
+            |index: usize| self.t[index].x <= 0.0 && self.roots[index].x >= OMITTED_STEP.sqrt() * self.typical_root;
         // Under the relaxed law, sliding can close a contact.
         let watchable = |index| matches!((scaled.set(index), scaled.posed.law), (Set::Cone { .. }, Law::Coulomb));
         self.omitted = (0..scaled.len()).filter(|&index| watchable(index) && (open(index) || idle(index))).collect();
@@ -204,14 +207,18 @@ impl Iteration for Weighted {
         }
         let rows = 0..scaled.len();
         let y: Vec<Vec3> = rows.clone().map(|i| self.t[i] - self.project(scaled, i, &self.t[i])).collect();
-        let pull: Vec<Vec3> = rows.clone().map(|i| (self.t[i] - y[i] * 2.0).component_mul(&self.roots[i])).collect();
-        let r = scaled.solve(&difference(&pull, &scaled.posed.free));
+        let cohesion: Vec<Vec3> =
+            rows.clone().map(|i| (self.t[i] - y[i] * 2.0).component_mul(&self.roots[i])).collect();
+        let r = scaled.solve(&difference(&cohesion, &scaled.posed.free));
         let stretched = |i: usize| r[i].component_mul(&self.roots[i]);
-        let mut u: Vec<Vec3> = rows.clone().map(|i| pull[i] - stretched(i).component_mul(&self.roots[i])).collect();
+        let mut u: Vec<Vec3> = rows.clone().map(|i| cohesion[i] - stretched(i).component_mul(&self.roots[i])).collect();
         let mut image: Vec<Vec3> = rows.map(|i| stretched(i) + y[i]).collect();
         self.omitted.iter().for_each(|&index| image[index] = self.t[index]);
         let mut measure = || {
-            self.omitted.iter().zip(scaled.omitted_velocities(&r, false)).for_each(|(&index, own)| u[index] = own);
+            self.omitted
+                .iter()
+                .zip(scaled.omitted_velocities(&r, false))
+                .for_each(|(&index, velocity)| u[index] = velocity);
             scaled.error(&r, &u)
         };
         let mut extrapolate = || (norm(&difference(&image, &self.t)), self.anderson.next(&self.t, image.clone()));
@@ -221,9 +228,9 @@ impl Iteration for Weighted {
             self.omitted.iter().map(|&index| (u[index].x.min(0.0) / weight(index)).powi(2)).sum::<f64>().sqrt()
         };
         let (residual, closing) = (residual.hypot(closing(&|index| self.roots[index].x)), closing(&|_| 1.0));
-        (self.error, self.floor) = (error, self.floor.min(FLOOR_OVER_ERROR * error).max(STEP_LIMITS.0));
+        (self.error, self.floor) = (error, self.floor.min(FLOOR_OVER_ERROR * error).max(LEAST_STEP));
         let due = self.review_due(residual);
-        let closes = self.residuals.len() >= CLOSING.1 && closing > CLOSING.0 * error * norm(&r);
+        let closes = self.residuals.len() >= CLOSING_ITERATIONS && closing > CLOSING_SHARE * error * norm(&r);
         if due || closes {
             self.closings = if closes { self.closings + 1 } else { 0 };
             self.review_all(scaled, image, &r, residual);

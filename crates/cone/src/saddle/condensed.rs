@@ -38,26 +38,28 @@ pub(super) struct Condensation<'a> {
 impl<'a> Condensation<'a> {
     /// `None` where it has no chance to pay.
     pub fn new(problem: &'a Problem) -> Option<Self> {
-        let room: usize = problem.blocks.iter().filter_map(|own| Some(own.factor()?.analysis().factor_size())).sum();
+        let room: usize =
+            problem.blocks.iter().filter_map(|block| Some(block.factor()?.analysis().factor_size())).sum();
         let pivoted = problem.blocks.iter().any(|block| block.factor().is_some_and(Factor::is_pivoted));
         if room == 0 || pivoted || problem.delassus.is_some() {
             return None;
         }
         let bodies =
-            |row: usize| problem.constraints[row].terms.chunk_by(|a, b| a.block == b.block).map(|own| own[0].block);
+            |row: usize| problem.constraints[row].terms.chunk_by(|a, b| a.block == b.block).map(|terms| terms[0].block);
         let mut touching = vec![Vec::new(); problem.blocks.len()];
         let rows: Vec<usize> = (0..problem.constraints.len()).collect();
         rows.iter().for_each(|&row| bodies(row).for_each(|body| touching[body].push(row)));
-        if touching.iter().map(|own| 9 * own.len().pow(2)).sum::<usize>() > DENSEST * room {
+        if touching.iter().map(|rows| 9 * rows.len().pow(2)).sum::<usize>() > DENSEST * room {
             return None;
         }
         let (mut batches, mut shares, mut of_bodies) = (Vec::new(), Vec::new(), vec![Vec::new(); touching.len()]);
         let mut columns = Vec::new();
         for group in rows.chunk_by(|&a, &b| bodies(a).eq(bodies(b))) {
-            let mut own: Vec<usize> = bodies(group[0]).flat_map(|body| &touching[body]).chain(group).copied().collect();
-            own.sort();
-            own.dedup();
-            columns.push((own, group.len()));
+            let mut joined: Vec<usize> =
+                bodies(group[0]).flat_map(|body| &touching[body]).chain(group).copied().collect();
+            joined.sort();
+            joined.dedup();
+            columns.push((joined, group.len()));
             for rows in group.chunks(BATCH).map(|rows| rows[0]..rows[0] + rows.len()) {
                 let first = shares.len();
                 for body in bodies(rows.start) {
@@ -69,7 +71,7 @@ impl<'a> Condensation<'a> {
                 batches.push(Batch { rows, shares: first..shares.len() });
             }
         }
-        let rows = columns.iter().flat_map(|(own, count)| std::iter::repeat_n(own.iter().copied(), *count));
+        let rows = columns.iter().flat_map(|(joined, count)| std::iter::repeat_n(joined.iter().copied(), *count));
         Some(Self { problem, batches, shares, of_bodies, pattern: Arc::new(Pattern::from_rows(rows)) })
     }
 
@@ -78,7 +80,7 @@ impl<'a> Condensation<'a> {
         let bodies = self.problem.blocks.iter().zip(&self.of_bodies);
         let routes =
             |shares: &'_ [usize]| shares.iter().map(|&share| &self.shares[share].route[..]).collect::<Vec<_>>();
-        bodies.filter_map(|(block, own)| Some(block.factor()?.analysis().cost_of(routes(own).into_iter()))).sum()
+        bodies.filter_map(|(block, share)| Some(block.factor()?.analysis().cost_of(routes(share).into_iter()))).sum()
     }
 
     /// −DᵀH⁻¹D with each constraint divided by its root, in the memory of `values`.
@@ -87,7 +89,7 @@ impl<'a> Condensation<'a> {
         let halves: Vec<Halves> = self.shares.par_iter().with_min_len(8).map(|share| self.halves(share)).collect();
         values.resize(pattern.entry_count(), Mat3::zeros());
         let mut rest = &mut values[..];
-        let cut = |own: &Batch| rest.split_off_mut(..own.rows.len() * pattern.columns(own.rows.start).len());
+        let cut = |next: &Batch| rest.split_off_mut(..next.rows.len() * pattern.columns(next.rows.start).len());
         let parts: Vec<&mut [Mat3]> = self.batches.iter().flat_map(cut).collect();
         parts.into_par_iter().zip(&self.batches).with_min_len(4).for_each(|(values, batch)| {
             self.fill(batch, values, (&halves, roots), symmetry);
@@ -109,13 +111,13 @@ impl<'a> Condensation<'a> {
         let end = if symmetry == Symmetry::Symmetric { batch.rows.end } else { usize::MAX };
         let filled = columns.partition_point(|&column| (column as usize) < end);
         values.chunks_exact_mut(columns.len()).for_each(|row| row[..filled].fill(Mat3::zeros()));
-        for own in batch.shares.clone() {
-            for &other in &self.of_bodies[self.shares[own].body] {
+        for place in batch.shares.clone() {
+            for &other in &self.of_bodies[self.shares[place].body] {
                 let theirs = self.shares[other].rows.clone();
                 if theirs.start >= end {
                     break;
                 }
-                let sums = halves[own].times(&halves[other], theirs.len(), &mut runs);
+                let sums = halves[place].times(&halves[other], theirs.len(), &mut runs);
                 let first = columns.partition_point(|&column| (column as usize) < theirs.start);
                 for (at, (row, root)) in
                     values.chunks_exact_mut(columns.len()).zip(&roots[batch.rows.start..]).enumerate()
@@ -132,8 +134,9 @@ impl<'a> Condensation<'a> {
 /// Fills the blocks above the diagonal from those below it.
 fn reflect(pattern: &Pattern, mirror: &[u32], mut values: &mut [Mat3]) {
     let halve = |row: usize| {
-        let (columns, own) = (pattern.columns(row), values.split_off_mut(..pattern.entries(row).len()));
-        let (lower, upper) = own.unwrap_or_default().split_at_mut(columns.partition_point(|&at| at as usize <= row));
+        let (columns, row_values) = (pattern.columns(row), values.split_off_mut(..pattern.entries(row).len()));
+        let (lower, upper) =
+            row_values.unwrap_or_default().split_at_mut(columns.partition_point(|&at| at as usize <= row));
         (&*lower, upper)
     };
     let (lowers, uppers): (Vec<&[Mat3]>, Vec<_>) = (0..pattern.size()).map(halve).unzip();

@@ -19,9 +19,11 @@ use std::sync::{Arc, Weak};
 
 /// What the factorizations of a solve cost, in those of N and of the whole matrix. Most factors of N omit the open
 /// contacts, and solves with the whole one are slower too.
-const FACTORIZATIONS: [f64; 2] = [2.0, 5.0];
+const CONDENSED_FACTORIZATIONS: f64 = 2.0;
+const WHOLE_FACTORIZATIONS: f64 = 5.0;
 /// In a heap of this many solids, the whole matrix is not considered unless N costs this many times the bodies.
-const HEAP: (usize, f64) = (4, 20.0);
+const HEAP_SOLIDS: usize = 4;
+const HEAP_COST: f64 = 20.0;
 
 /// What one island keeps between solves: the analyses while the patterns hold, and the factor while the values do.
 /// It only saves time, and never changes a result.
@@ -130,10 +132,11 @@ impl Workspace {
     fn assemble(&mut self, problem: &Problem, roots: &[f64]) -> Result<(), Error> {
         let (matrix, analysis) = self.cheaper_matrix(problem, roots)?;
         let first = matrix.pattern.size() - roots.len();
-        let own = problem.constraints.iter().zip(roots).zip(first..);
-        let own =
-            own.map(|((own, root), row)| matrix.diagonal(row) - Mat3::from_diagonal(&own.compliance) / *root / *root);
-        (self.diagonal, self.matrix, self.analysis) = (own.collect(), Some(matrix), Some(analysis));
+        let blocks = problem.constraints.iter().zip(roots).zip(first..);
+        let blocks = blocks.map(|((blocks, root), row)| {
+            matrix.diagonal(row) - Mat3::from_diagonal(&blocks.compliance) / *root / *root
+        });
+        (self.diagonal, self.matrix, self.analysis) = (blocks.collect(), Some(matrix), Some(analysis));
         Ok(())
     }
 
@@ -165,10 +168,11 @@ impl Workspace {
             return self.analysis(1, &whole.pattern).map(|analysis| (whole, analysis));
         };
         let analysis = self.analysis(0, &condensation.pattern)?;
-        let cost = (condensation.operations() + FACTORIZATIONS[0] * analysis.operations()) / FACTORIZATIONS[1];
+        let cost =
+            (condensation.operations() + CONDENSED_FACTORIZATIONS * analysis.operations()) / WHOLE_FACTORIZATIONS;
         let solids = problem.blocks.iter().filter_map(|block| Some(block.factor()?.analysis().operations()));
         let (count, bodies) = (solids.clone().count(), solids.sum::<f64>());
-        let heap = count >= HEAP.0 && analysis.operations() <= HEAP.1 * bodies;
+        let heap = count >= HEAP_SOLIDS && analysis.operations() <= HEAP_COST * bodies;
         if cost > bodies && !heap {
             let whole = whole::matrix(problem, roots, Vec::new());
             let other = self.analysis(1, &whole.pattern)?;

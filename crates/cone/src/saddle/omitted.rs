@@ -31,9 +31,9 @@ impl Omitted {
             let mut entries = Vec::with_capacity(rows.iter().map(|&row| matrix.pattern.entries(row).len()).sum());
             let mut starts = [0; CHUNK + 1];
             for (&row, end) in rows.iter().zip(&mut starts[1..]) {
-                let own = matrix.pattern.columns(row).iter().zip(&matrix.values[matrix.pattern.entries(row)]);
-                let own = own.filter(|(column, _)| kept[**column as usize]);
-                entries.extend(own.map(|(&column, block)| (column, -block.row(0).transpose())));
+                let blocks = matrix.pattern.columns(row).iter().zip(&matrix.values[matrix.pattern.entries(row)]);
+                let blocks = blocks.filter(|(column, _)| kept[**column as usize]);
+                entries.extend(blocks.map(|(&column, block)| (column, -block.row(0).transpose())));
                 *end = entries.len();
             }
             Normals { entries, starts }

@@ -37,8 +37,8 @@ pub(super) fn matrix(problem: &Problem, roots: &[f64], mut values: Vec<Mat3>) ->
     }));
     values.clear();
     values.reserve_exact(pattern.entry_count());
-    for ((_, _, own), extra) in rows() {
-        values.extend_from_slice(own);
+    for ((_, _, listed), extra) in rows() {
+        values.extend_from_slice(listed);
         values.extend(extra.iter().map(|&(_, block)| block));
     }
     BlockMatrix { pattern: Arc::new(pattern), values, symmetry: problem.symmetry() }

@@ -12,7 +12,7 @@ use nalgebra::Rotation3;
 
 const YOUNG: f64 = 1e3;
 const POISSON: f64 = 0.3;
-const EULER: Blend = Blend { theta: 1.0, rate: 0.0, damping: 0.0 };
+const EULER: Blend = Blend { implicit: 1.0, rate: 0.0, damping: 0.0 };
 const STIFFNESS: Tangent = Tangent { mass: 0.0, stiffness: 1.0, blend: EULER, tension_only: false };
 const KINDS: [Kind; 3] = [Kind::Linear, Kind::Quadratic, Kind::Curved];
 

@@ -119,7 +119,7 @@ impl Walk<'_> {
                 Some(Value::List(items.iter().enumerate().map(item).collect()))
             }
             (Some("object"), Value::Table(entries)) => Some(Value::Table(self.table(node, entries, schema))),
-            _ => self.complain(None, &mistyped("")),
+            _ => self.complain(None, &mistyped("").replace("[[key]]", &format!("[[{}]]", self.path.last()?))),
         }
     }
 

@@ -46,8 +46,9 @@ impl Complaint {
         let [key, index, ..] = &mut path[..] else { return None };
         if let Value::List(items) = &whole.child(key)?.value {
             // Entries from one `--set` have the same origin.
-            let own = part.child(key)?.child(index)?;
-            *index = items.iter().position(|item| item.origin == own.origin && item.name() == own.name())?.to_string();
+            let entry = part.child(key)?.child(index)?;
+            *index =
+                items.iter().position(|item| item.origin == entry.origin && item.name() == entry.name())?.to_string();
         }
         (self.origin != Origin::Nowhere).then_some(Self::about(whole, &path, self.message.strip_prefix(&label)?))
     }

@@ -57,9 +57,9 @@ impl Fingerprint {
 
     /// The first key or file that is not as in `earlier`.
     pub fn change_from(&self, earlier: &Self) -> Option<String> {
-        let lacking = |own: &Self, other: &Self| {
+        let lacking = |one: &Self, other: &Self| {
             let others: std::collections::HashSet<_> = other.parts.iter().collect();
-            own.parts.iter().find(|part| !others.contains(part)).map(|(label, _)| format!("`{label}`"))
+            one.parts.iter().find(|part| !others.contains(part)).map(|(label, _)| format!("`{label}`"))
         };
         let file = || {
             let mut pairs = self.files.iter().zip(&earlier.files);

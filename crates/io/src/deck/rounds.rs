@@ -56,8 +56,8 @@ fn round(root: &Node, files: &mut Files) -> Result<Model, Vec<Complaint>> {
         is_quoted && !complaints.iter().any(|other| other.path.iter().zip(&fault.path).all(|(a, b)| a == b))
     };
     if complaints.len() < ENOUGH {
-        let own: Vec<Complaint> = compile(&spec).err().iter().flatten().filter(is_own).map(about).collect();
-        complaints.extend(own);
+        let quoted: Vec<Complaint> = compile(&spec).err().iter().flatten().filter(is_own).map(about).collect();
+        complaints.extend(quoted);
     }
     Err(complaints)
 }

@@ -15,7 +15,8 @@ const LONG_GROUND: f64 = 300.0;
 pub(super) fn warnings(model: &Model) -> Vec<String> {
     let (gravity, materials) = (model.gravity.norm(), model.spec.materials.0.iter());
     let densities: Vec<(&str, f64)> = materials.map(|(name, material)| (name.as_str(), material.density)).collect();
-    let in_metres = GRAVITY_IN_METRES.contains(&gravity) || densities.iter().any(|own| DENSITY_IN_SI.contains(&own.1));
+    let in_metres =
+        GRAVITY_IN_METRES.contains(&gravity) || densities.iter().any(|material| DENSITY_IN_SI.contains(&material.1));
     let mut found = if in_metres { unscaled(&model.spec.parts, model) } else { Vec::new() };
     found.extend(densities.iter().find_map(|&(name, density)| {
         let (gravity_unit, density_unit) = match () {

@@ -16,7 +16,7 @@ pub fn unsupported(cells: impl Display) -> String {
 
 /// The cells that a mesh may hold. All but tetrahedra serve only to define sets.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
+pub enum CellShape {
     Point,
     Curve,
     Triangle,
@@ -24,7 +24,7 @@ pub enum Shape {
     Tetrahedron,
 }
 
-impl Shape {
+impl CellShape {
     pub fn dimension(self) -> usize {
         match self {
             Self::Point => 0,
@@ -113,12 +113,12 @@ impl Draft {
     }
 
     /// Adds a cell whose corners come first in `nodes`, and whose midsides are in VTK's order.
-    pub fn add_cell<'a>(&mut self, shape: Shape, label: usize, nodes: &'a [usize]) -> Result<Member<'a>, String> {
+    pub fn add_cell<'a>(&mut self, shape: CellShape, label: usize, nodes: &'a [usize]) -> Result<Member<'a>, String> {
         let (corners, midsides) = match (shape, nodes) {
-            (Shape::Tetrahedron, &[a, b, c, d]) => ([a, b, c, d], None),
-            (Shape::Tetrahedron, &[a, b, c, d, e, f, g, h, i, j]) => ([a, b, c, d], Some([e, f, g, h, i, j])),
-            (Shape::Tetrahedron, _) => return Err(unsupported(format!("tetrahedra of {} nodes", nodes.len()))),
-            (Shape::Triangle, &[a, b, c, ..]) => return Ok(Member::Face([a, b, c])),
+            (CellShape::Tetrahedron, &[a, b, c, d]) => ([a, b, c, d], None),
+            (CellShape::Tetrahedron, &[a, b, c, d, e, f, g, h, i, j]) => ([a, b, c, d], Some([e, f, g, h, i, j])),
+            (CellShape::Tetrahedron, _) => return Err(unsupported(format!("tetrahedra of {} nodes", nodes.len()))),
+            (CellShape::Triangle, &[a, b, c, ..]) => return Ok(Member::Face([a, b, c])),
             _ => return Ok(Member::Nodes(nodes)),
         };
         let mesh = &mut self.mesh;

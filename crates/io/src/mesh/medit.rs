@@ -1,7 +1,7 @@
 //! Medit's `.mesh`, and its binary form `.meshb`.
 
 use super::FileError;
-use super::draft::{Draft, Member, Numbered, SURFACE_ONLY, Shape, undefined_node, unsupported};
+use super::draft::{CellShape, Draft, Member, Numbered, SURFACE_ONLY, undefined_node, unsupported};
 use super::scan::{self, DAMAGED, Encoding, Scanner, quoted};
 use crate::mesh::draft::Gather;
 
@@ -9,7 +9,7 @@ use crate::mesh::draft::Gather;
 enum Section {
     Dimension,
     Vertices,
-    Cells(Shape, usize),
+    Cells(CellShape, usize),
     OtherSolids,
     End,
 }
@@ -18,13 +18,13 @@ enum Section {
 const SECTIONS: &[(&str, i64, Section)] = &[
     ("Dimension", 3, Section::Dimension),
     ("Vertices", 4, Section::Vertices),
-    ("Edges", 5, Section::Cells(Shape::Curve, 2)),
-    ("EdgesP2", 25, Section::Cells(Shape::Curve, 3)),
-    ("Triangles", 6, Section::Cells(Shape::Triangle, 3)),
-    ("TrianglesP2", 24, Section::Cells(Shape::Triangle, 6)),
-    ("Tetrahedra", 8, Section::Cells(Shape::Tetrahedron, 4)),
-    ("Tetrahedrons", 8, Section::Cells(Shape::Tetrahedron, 4)),
-    ("TetrahedraP2", 30, Section::Cells(Shape::Tetrahedron, 10)),
+    ("Edges", 5, Section::Cells(CellShape::Curve, 2)),
+    ("EdgesP2", 25, Section::Cells(CellShape::Curve, 3)),
+    ("Triangles", 6, Section::Cells(CellShape::Triangle, 3)),
+    ("TrianglesP2", 24, Section::Cells(CellShape::Triangle, 6)),
+    ("Tetrahedra", 8, Section::Cells(CellShape::Tetrahedron, 4)),
+    ("Tetrahedrons", 8, Section::Cells(CellShape::Tetrahedron, 4)),
+    ("TetrahedraP2", 30, Section::Cells(CellShape::Tetrahedron, 10)),
     ("TetrahedraP3", 96, Section::OtherSolids),
     ("TetrahedraP4", 97, Section::OtherSolids),
     ("TetrahedraP2Ordering", 133, Section::OtherSolids),
@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn cell(&mut self, shape: Shape, label: usize, nodes: &mut [usize]) -> Result<(), FileError> {
+    fn cell(&mut self, shape: CellShape, label: usize, nodes: &mut [usize]) -> Result<(), FileError> {
         for node in nodes.iter_mut() {
             let number = self.scan.natural(self.integer_width)?;
             if !(1..=self.draft.mesh.nodes.len()).contains(&number) {

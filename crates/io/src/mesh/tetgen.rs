@@ -1,6 +1,6 @@
 //! TetGen's `.node` and `.ele` files, with the `.face` file if there is one.
 
-use super::draft::{Draft, Labels, Member, Numbered, SURFACE_ONLY, Shape, unsupported};
+use super::draft::{CellShape, Draft, Labels, Member, Numbered, SURFACE_ONLY, unsupported};
 use super::scan::{self, Scanner};
 use super::tetrahedron::EDGES;
 use super::{FileError, load};
@@ -122,7 +122,7 @@ impl Reader {
         if size == 10 {
             self.order_midsides(label)?;
         }
-        let member = self.draft.add_cell(Shape::Tetrahedron, label, &self.nodes)?;
+        let member = self.draft.add_cell(CellShape::Tetrahedron, label, &self.nodes)?;
         // TetGen appends the region to any other attributes.
         if let Some(region) = record.get(size.saturating_add(attributes)).filter(|_| attributes > 0) {
             scan::real(region)?;
@@ -158,7 +158,7 @@ impl Reader {
         let size = if self.draft.mesh.order() == 2 && record.len() >= 8 { 6 } else { 3 };
         if let Some(marker) = record.get(size + 1).filter(|_| markers > 0) {
             let label = self.cell(record, 3)?;
-            let member = self.draft.add_cell(Shape::Triangle, label, &self.nodes)?;
+            let member = self.draft.add_cell(CellShape::Triangle, label, &self.nodes)?;
             self.markers.set(2, scan::whole_real(marker)?).add(member);
         }
         Ok(())

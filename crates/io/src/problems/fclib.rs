@@ -166,8 +166,8 @@ impl Reader<'_> {
             for (row, column, value) in self.matrix("V", [("q", &q), ("s", &s)])?.entries {
                 entries.extend([(row, place(column), value), (place(column), row, value)]);
             }
-            let own = self.matrix("R", [("s", &s), ("s", &s)])?.entries;
-            entries.extend(own.into_iter().map(|(row, column, value)| (place(row), place(column), value)));
+            let block = self.matrix("R", [("s", &s), ("s", &s)])?.entries;
+            entries.extend(block.into_iter().map(|(row, column, value)| (place(row), place(column), value)));
         }
         let delassus = Some(BlockMatrix::from_entries(constraints.len(), entries.iter().copied()));
         Ok((Standalone { bodies: None, constraints, delassus, law: Law::Coulomb }, None))
@@ -179,8 +179,8 @@ impl Reader<'_> {
         let mut constraints = self.constraints(("w", &w), &b)?;
         let mut entries = self.matrix("H", [("f", &f), ("w", &w)])?.entries;
         if !b.is_empty() || self.has("G") {
-            let own = self.matrix("G", [("f", &f), ("b", &b)])?.entries;
-            entries.extend(own.into_iter().map(|(dof, row, value)| (dof, w.len() + 3 * row, value)));
+            let block = self.matrix("G", [("f", &f), ("b", &b)])?.entries;
+            entries.extend(block.into_iter().map(|(dof, row, value)| (dof, w.len() + 3 * row, value)));
         }
         let mut blocks = BTreeMap::<_, Mat3>::new();
         for (dof, row, value) in entries.into_iter().filter(|entry| entry.2 != 0.0) {

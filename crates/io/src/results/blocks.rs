@@ -98,10 +98,10 @@ fn rigid(blocks: &Blocks, simulation: &Simulation) -> Grid {
     for (index, body) in drawn(simulation) {
         for piece in pieces(&body).iter().filter(|piece| blocks.spheres == Spheres::Triangles || !is_sphere(piece)) {
             let (points, triangles) = tessellate(piece, &body, blocks.scene, &planes);
-            let carried: Vec<[Vec3; 3]> = points.iter().map(|point| body.carried(point)).collect();
-            grid.add(&carried.iter().map(|point| point[0]).collect::<Vec<_>>(), TRIANGLE, &triangles);
-            offer(&mut grid, output, Field::Displacement, carried.iter().map(|point| point[1]));
-            offer(&mut grid, output, Field::Velocity, carried.iter().map(|point| point[2]));
+            let motion: Vec<[Vec3; 3]> = points.iter().map(|point| body.point_motion(point)).collect();
+            grid.add(&motion.iter().map(|point| point[0]).collect::<Vec<_>>(), TRIANGLE, &triangles);
+            offer(&mut grid, output, Field::Displacement, motion.iter().map(|point| point[1]));
+            offer(&mut grid, output, Field::Velocity, motion.iter().map(|point| point[2]));
             grid.cell_data.extend("body", repeat_n(index, triangles.len()));
             grid.cell_data.extend("fixed", repeat_n(u8::from(body.is_fixed()), triangles.len()));
         }
@@ -113,39 +113,44 @@ fn spheres(_: &Blocks, simulation: &Simulation) -> Grid {
     struct Ball {
         body: i32,
         radius: f64,
-        carried: [Vec3; 3],
+        motion: [Vec3; 3],
         spin: Vec3,
     }
     let (mut grid, output, mut balls) = (Grid::new(), &simulation.model().spec.output, Vec::new());
     for (index, body) in drawn(simulation) {
         for piece in pieces(&body) {
             if let &Collider::Sphere { centre, radius } = piece {
-                balls.push(Ball { body: index, radius, carried: body.carried(&centre), spin: body.angular_velocity() });
+                balls.push(Ball {
+                    body: index,
+                    radius,
+                    motion: body.point_motion(&centre),
+                    spin: body.angular_velocity(),
+                });
             }
         }
     }
-    grid.add_vertices(&balls.iter().map(|ball| ball.carried[0]).collect::<Vec<_>>());
+    grid.add_vertices(&balls.iter().map(|ball| ball.motion[0]).collect::<Vec<_>>());
     grid.point_data.extend("radius", balls.iter().map(|ball| ball.radius));
-    offer(&mut grid, output, Field::Displacement, balls.iter().map(|ball| ball.carried[1]));
-    offer(&mut grid, output, Field::Velocity, balls.iter().map(|ball| ball.carried[2]));
+    offer(&mut grid, output, Field::Displacement, balls.iter().map(|ball| ball.motion[1]));
+    offer(&mut grid, output, Field::Velocity, balls.iter().map(|ball| ball.motion[2]));
     offer(&mut grid, output, Field::AngularVelocity, balls.iter().map(|ball| ball.spin));
     grid.point_data.extend("body", balls.iter().map(|ball| ball.body));
     grid
 }
 
 fn contacts(_: &Blocks, simulation: &Simulation) -> Grid {
-    let (mut grid, touches) = (Grid::new(), simulation.touches());
-    grid.add_vertices(&touches.iter().map(|touch| touch.point).collect::<Vec<_>>());
+    let (mut grid, contacts) = (Grid::new(), simulation.contact_results());
+    grid.add_vertices(&contacts.iter().map(|contact| contact.point).collect::<Vec<_>>());
     // Frames show the force on the later body, so that what rests on the ground is pushed up.
-    grid.point_data.extend("force", touches.iter().map(|touch| -touch.force));
-    grid.point_data.extend("normal", touches.iter().map(|touch| -touch.normal));
-    let states = touches.iter().map(|touch| match touch.mode {
+    grid.point_data.extend("force", contacts.iter().map(|contact| -contact.force));
+    grid.point_data.extend("normal", contacts.iter().map(|contact| -contact.normal));
+    let states = contacts.iter().map(|contact| match contact.mode {
         Mode::Open => 0,
         Mode::Stick => 1,
         Mode::Slip => 2,
     });
     grid.point_data.extend::<i32>("state", states);
-    grid.point_data.extend("bodies", touches.iter().map(|touch| touch.bodies.map(|body| body as i32)));
+    grid.point_data.extend("bodies", contacts.iter().map(|contact| contact.bodies.map(|body| body as i32)));
     grid
 }
 

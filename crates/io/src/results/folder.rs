@@ -62,5 +62,5 @@ pub fn clear(folder: &Path) -> Result<(), FolderError> {
 /// Removes the checkpoints and problems after `step`, or all of them.
 pub(super) fn remove_after(folder: &Path, step: Option<u64>) -> Result<(), WriteError> {
     let files = checkpoints::files(folder).into_iter().chain(problems::files(folder));
-    files.filter(|(own, _)| Some(*own) > step).try_for_each(|(_, file)| disk::remove(&file))
+    files.filter(|(number, _)| Some(*number) > step).try_for_each(|(_, file)| disk::remove(&file))
 }

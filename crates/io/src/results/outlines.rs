@@ -21,7 +21,10 @@ impl Scene {
         let sources = simulation.model().sources().map(|[min, max]| ((min + max) / 2.0, (max - min).norm() / 2.0));
         let balls: Vec<(Vec3, f64)> = balls.chain(sources).collect();
         let centre = balls.iter().map(|(centre, _)| centre).sum::<Vec3>() / balls.len().max(1) as f64;
-        Self { centre, radius: balls.iter().map(|(own, radius)| (own - centre).norm() + radius).fold(0.0, f64::max) }
+        Self {
+            centre,
+            radius: balls.iter().map(|(middle, radius)| (middle - centre).norm() + radius).fold(0.0, f64::max),
+        }
     }
 }
 
@@ -29,8 +32,8 @@ impl Scene {
 pub(super) fn planes(simulation: &Simulation) -> Vec<[Vec3; 2]> {
     let mut planes = Vec::new();
     for body in simulation.bodies().filter(BodyView::is_fixed) {
-        let own = body.outline().into_iter().flat_map(Collider::planes);
-        planes.extend(own.map(|(point, normal)| [body.carried(point)[0], body.axes() * normal]));
+        let outlines = body.outline().into_iter().flat_map(Collider::planes);
+        planes.extend(outlines.map(|(point, normal)| [body.point_motion(point)[0], body.axes() * normal]));
     }
     planes
 }
@@ -52,7 +55,7 @@ pub(super) fn tessellate(piece: &Collider, body: &BodyView, scene: Scene, planes
                 [along + across, across - along, -along - across, along - across].map(|corner| middle + corner);
             let crosses = |[_, other]: &&[Vec3; 2]| other.cross(&(body.axes() * normal)).norm() > 1e-9;
             let corners = planes.iter().filter(crosses).fold(square.to_vec(), |corners, [point, normal]| {
-                clipped(&corners, |corner| normal.dot(&(body.carried(corner)[0] - point)))
+                clipped(&corners, |corner| normal.dot(&(body.point_motion(corner)[0] - point)))
             });
             let fan = (2..corners.len()).map(|last| [0, last - 1, last]).collect();
             (corners, fan)

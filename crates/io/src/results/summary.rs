@@ -48,7 +48,7 @@ pub struct Summary {
     pub unconverged_steps: u64,
     /// Those that ended with inverted elements.
     pub inverted_steps: u64,
-    /// Those in which friction locked a body, so that its impact was taken as plastic or its contacts yielded.
+    /// Those in which friction jammed a body, so that its impact was taken as plastic or its contacts were regularized.
     pub locked_substeps: usize,
     substeps: usize,
     dofs: usize,
@@ -94,9 +94,9 @@ impl Summary {
     /// Counts a step that has been taken.
     pub fn add(&mut self, simulation: &Simulation, report: &Report) {
         self.steps += 1;
-        self.unconverged_steps += u64::from(report.shortfall.is_some());
+        self.unconverged_steps += u64::from(report.convergence_failure.is_some());
         self.inverted_steps += u64::from(!report.inverted.is_empty());
-        self.locked_substeps += report.locked_substeps;
+        self.locked_substeps += report.jammed_substeps;
         self.substeps += report.substeps;
         self.iterations += report.iterations;
         self.factorizations += report.factorizations;

@@ -27,25 +27,25 @@ pub(super) fn bodies(tree: &Tree, robot: &Robot, notes: &mut Vec<String>) -> Res
     let heads: Vec<usize> = (0..tree.nodes.len()).filter(|&node| tree.nodes[node].head == node).collect();
     let of_head = |&head: &usize| (head > 0 || !grounded).then(|| mass(tree, head)).transpose();
     let masses: Vec<Option<Mass>> = heads.iter().map(of_head).collect::<Result<_, _>>()?;
-    let real = || masses.iter().flatten().filter(|own| own.mass > 0.0);
-    let lightest = real().map(|own| own.mass).min_by(f64::total_cmp);
+    let real = || masses.iter().flatten().filter(|body| body.mass > 0.0);
+    let lightest = real().map(|body| body.mass).min_by(f64::total_cmp);
     // The square of a length that is typical of the robot.
-    let reaches = real().map(|own| own.centre.norm_squared() + own.tensor.trace().abs() / own.mass);
+    let reaches = real().map(|body| body.centre.norm_squared() + body.tensor.trace().abs() / body.mass);
     let spans = tree.nodes.iter().map(|node| node.frame.translation.vector.norm_squared());
     let reach = reaches.fold(0.0, f64::max);
     let reach = if reach > 0.0 { reach } else { spans.fold(0.0, f64::max) };
     let mut bodies = Vec::new();
-    for (&head, own) in heads.iter().zip(&masses) {
+    for (&head, summed) in heads.iter().zip(&masses) {
         let (name, frame) = (tree.body_name(head), tree.nodes[head].frame);
         if name == WORLD {
             continue;
         }
         let body = Body { name: name.into(), placement: placement(&frame), ..Body::default() };
         let body = Rigid { body, shapes: Some(shapes(tree, head, robot, notes)?), ..Rigid::default() };
-        bodies.push(match own {
+        bodies.push(match summed {
             None => Rigid { fixed: true, ..body },
-            Some(own) => {
-                let Mass { mass, centre, tensor: t } = movable(*own, name, lightest, reach, notes)?;
+            Some(summed) => {
+                let Mass { mass, centre, tensor: t } = movable(*summed, name, lightest, reach, notes)?;
                 let inertia = Some([t.m11, t.m22, t.m33, t.m12, t.m23, t.m13]);
                 Rigid { mass: Some(mass), centre_of_mass: Some(centre.into()), inertia, ..body }
             }
@@ -90,35 +90,35 @@ fn stated(inertial: &Inertial, link: &Isometry3<f64>, place: &str) -> Result<Mas
         return Err(format!("{place}: its <mass> is {mass}; give zero or more"));
     }
     let at = link * frame(&inertial.origin, place)?;
-    let (axes, own) =
+    let (axes, stated_tensor) =
         (at.rotation.to_rotation_matrix().into_inner(), Mat3::new(ixx, ixy, ixz, ixy, iyy, iyz, ixz, iyz, izz));
-    Ok(Mass { mass, centre: at.translation.vector, tensor: axes * own * axes.transpose() })
+    Ok(Mass { mass, centre: at.translation.vector, tensor: axes * stated_tensor * axes.transpose() })
 }
 
 /// Makes up what a free body must have and the file leaves at zero. `reach` is a length squared.
 fn movable(
-    mut own: Mass,
+    mut body: Mass,
     name: &str,
     lightest: Option<f64>,
     reach: f64,
     notes: &mut Vec<String>,
 ) -> Result<Mass, String> {
-    let mut principal = own.tensor.symmetric_eigen();
+    let mut principal = body.tensor.symmetric_eigen();
     let (least, largest) = (principal.eigenvalues.min(), principal.eigenvalues.max());
     if least < -1e-3 * largest.abs() {
         return Err(format!(
             "link `{name}`: its <inertia> has the negative principal moment {least:e}; check the figures"
         ));
     }
-    let floor = if own.mass == 0.0 {
-        own.mass = TOKEN_MASS * lightest.ok_or("no link that moves has a mass; give the links an <inertial>")?;
-        let token = format!("{:.1e}, which is {TOKEN_MASS:e} of the lightest link's", own.mass);
+    let floor = if body.mass == 0.0 {
+        body.mass = TOKEN_MASS * lightest.ok_or("no link that moves has a mass; give the links an <inertial>")?;
+        let token = format!("{:.1e}, which is {TOKEN_MASS:e} of the lightest link's", body.mass);
         notes.push(format!("link `{name}` moves but has no mass, so it is given {token}"));
-        own.mass * reach / 100.0
+        body.mass * reach / 100.0
     } else {
-        let floor = LEAST_MOMENT * if largest > 0.0 { largest } else { own.mass * reach };
+        let floor = LEAST_MOMENT * if largest > 0.0 { largest } else { body.mass * reach };
         if least > 1e-3 * floor {
-            return Ok(own);
+            return Ok(body);
         }
         notes.push(format!("link `{name}` has no inertia about some axis, so it is given {floor:.1e} there"));
         floor
@@ -129,5 +129,5 @@ fn movable(
         ));
     }
     principal.eigenvalues.apply(|moment| *moment = moment.max(floor));
-    Ok(Mass { tensor: principal.recompose(), ..own })
+    Ok(Mass { tensor: principal.recompose(), ..body })
 }

@@ -107,7 +107,7 @@ fn limited(joint: Joint, stated: &Stated, start: f64, notes: &mut Vec<String>) -
 
 fn resisted(joint: Joint, stated: &Stated, notes: &mut Vec<String>) -> Result<Joint, String> {
     let place = format!("joint `{}`", stated.name);
-    let (damping, friction) = stated.dynamics.as_ref().map_or((0.0, 0.0), |own| (own.damping, own.friction));
+    let (damping, friction) = stated.dynamics.as_ref().map_or((0.0, 0.0), |given| (given.damping, given.friction));
     finite(&[damping, friction], &place, "dynamics")?;
     if damping < 0.0 || friction < 0.0 {
         return Err(format!("{place}: <dynamics> has a negative damping or friction; give zero or more"));

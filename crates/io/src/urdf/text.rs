@@ -87,7 +87,7 @@ fn split(text: &str, notes: &mut Vec<String>) -> Result<(String, Vec<Entry>), St
                     open.push(name);
                     continue;
                 };
-                let known = CHILDREN.iter().find(|(own, ..)| own == parent);
+                let known = CHILDREN.iter().find(|(element, ..)| element == parent);
                 let (read, idle) = known.map_or((&[][..], &[][..]), |&(_, read, idle)| (read, idle));
                 if !read.contains(&name.as_str()) {
                     if parent == "geometry" {

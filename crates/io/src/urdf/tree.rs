@@ -80,8 +80,8 @@ impl<'a> Tree<'a> {
 
     /// That of its link nearest the root. The ground's own name is taken, so what is fixed to it has the next one.
     pub fn body_name(&self, head: usize) -> &str {
-        let own = self.members(head).map(|node| node.link.name.as_str()).find(|&name| name != WORLD);
-        own.unwrap_or(if self.nodes[head].link.collision.is_empty() { WORLD } else { "world_link" })
+        let members = self.members(head).map(|node| node.link.name.as_str()).find(|&name| name != WORLD);
+        members.unwrap_or(if self.nodes[head].link.collision.is_empty() { WORLD } else { "world_link" })
     }
 }
 

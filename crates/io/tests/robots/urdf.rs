@@ -47,7 +47,7 @@ fn robot(parts: &[&str], joints: &[&str]) -> Result<(Simulation, String), String
 }
 
 fn advance(simulation: &mut Simulation, steps: usize) {
-    (0..steps).for_each(|_| assert!(simulation.step().unwrap().shortfall.is_none()));
+    (0..steps).for_each(|_| assert!(simulation.step().unwrap().convergence_failure.is_none()));
 }
 
 fn value(simulation: &Simulation, column: &str) -> f64 {

@@ -27,7 +27,7 @@ impl Law for NeoHookean {
 
     /// With equal weights and no viscosity, its work is exactly the change of energy.
     fn step_stress(&self, increment: &Increment) -> Mat3 {
-        let Increment { strains: [start, end], convected, end: weight, viscosity, expected } = *increment;
+        let Increment { strains: [start, end], convected, implicit: weight, viscosity, expected } = *increment;
         let change = end - start;
         let [before, after] = [start, end].map(Logarithm::new);
         let (mean, growth) = (start + change * weight, after.value - before.value);
@@ -45,7 +45,7 @@ impl Law for NeoHookean {
     }
 
     fn moduli(&self, increment: &Increment) -> Moduli {
-        let Increment { strains: [start, end], end: weight, viscosity, .. } = *increment;
+        let Increment { strains: [start, end], implicit: weight, viscosity, .. } = *increment;
         let [before, mean, after] = [start, &(start + (end - start) * weight), end].map(Logarithm::new);
         let tension = self.0.lambda * (before.value + (weight + viscosity) * (after.value - before.value));
         Moduli {

@@ -1,12 +1,12 @@
 //! Points on bodies. Contacts, loads and probes reach rigid bodies and solids alike through these.
 
-use super::{ANGULAR, Form, LINEAR, NODES, Pose, Solid};
+use super::{ANGULAR, BodyDef, CachedState, LINEAR, NODES, Solid};
 use crate::{Mat3, Vec3};
 use flexcone_collision::Anchor;
 
 /// A material point, named by where it is at rest, or the mean of several. The default is the centre of mass.
 #[derive(Clone, Debug, Default)]
-pub struct Site {
+pub struct MaterialPoint {
     rest: Vec3,
     /// The nodes of a solid that carry it, with their weights.
     pub nodes: Vec<(usize, f64)>,
@@ -14,10 +14,10 @@ pub struct Site {
     pub element: Option<usize>,
 }
 
-impl Site {
+impl MaterialPoint {
     /// `None` if the point is outside a solid. A rigid body extends as far as needed.
-    pub fn new(form: &Form, rest: Vec3) -> Option<Self> {
-        let Some(solid) = &form.solid else { return Some(Self { rest, ..Self::default() }) };
+    pub fn new(def: &BodyDef, rest: Vec3) -> Option<Self> {
+        let Some(solid) = &def.solid else { return Some(Self { rest, ..Self::default() }) };
         let (element, weights) = solid.mesh.locate(&rest)?;
         Some(Self {
             rest,
@@ -31,8 +31,9 @@ impl Site {
         Self { rest: nodes.iter().map(|&(node, weight)| solid.mesh.nodes[node] * weight).sum(), nodes, element: None }
     }
 
-    pub fn attachment(&self, pose: &Pose) -> Attachment {
-        let displacement: Vec3 = self.nodes.iter().map(|&(node, weight)| pose.state.displacements[node] * weight).sum();
+    pub fn attachment(&self, cached: &CachedState) -> Attachment {
+        let displacement: Vec3 =
+            self.nodes.iter().map(|&(node, weight)| cached.state.displacements[node] * weight).sum();
         Attachment { lever: self.rest + displacement, nodes: self.nodes.clone() }
     }
 }
@@ -46,10 +47,10 @@ pub struct Attachment {
 
 impl Attachment {
     /// The point of the boundary at `anchor`, or where that is curved the one whose world normal is `outward`.
-    pub fn on_boundary(form: &Form, pose: &Pose, anchor: &Anchor, outward: &Vec3) -> Self {
-        match form.solid {
-            Some(_) => Self { lever: anchor.blend(&pose.shape.points), nodes: anchor.terms().collect() },
-            None => Self { lever: form.boundary.point(anchor, &pose.axes.tr_mul(outward)), nodes: Vec::new() },
+    pub fn on_boundary(def: &BodyDef, cached: &CachedState, anchor: &Anchor, outward: &Vec3) -> Self {
+        match def.solid {
+            Some(_) => Self { lever: anchor.blend(&cached.shape.points), nodes: anchor.terms().collect() },
+            None => Self { lever: def.boundary.point(anchor, &cached.axes.tr_mul(outward)), nodes: Vec::new() },
         }
     }
 

@@ -1,42 +1,42 @@
 //! The bodies of a model, and how they are grouped for a whole run.
 
-use super::{Applied, BodyState, Form, Restraint, Solid};
+use super::{BodyDef, BodyState, Dirichlet, Load, Solid};
 use crate::Vec3;
 use flexcone_collision::Anchor;
 use flexcone_mesh::NamedSet;
 use std::sync::Arc;
 
-/// One body of the model. The copies of a repeated body share their form.
+/// One body of the model. The copies of a repeated body share their definition.
 #[derive(Debug)]
-pub struct Instance {
+pub struct Body {
     pub name: String,
-    pub form: Arc<Form>,
+    pub def: Arc<BodyDef>,
     pub start: BodyState,
-    pub loads: Vec<Applied>,
-    pub restraint: Option<Restraint>,
+    pub loads: Vec<Load>,
+    pub dirichlet: Option<Dirichlet>,
     pub touches_itself: bool,
     /// Whether it is a fixed body that a trajectory moves.
-    pub carried: bool,
+    pub kinematic: bool,
     /// Bodies of one group do not collide.
     pub group: Option<usize>,
-    pub catalogue: Arc<Catalogue>,
+    pub names: Arc<Labels>,
     /// The name before `repeat` numbered it.
     pub family: Arc<str>,
     pub origin: Vec3,
 }
 
-impl Instance {
-    pub fn new(name: &str, form: Arc<Form>, start: BodyState, catalogue: Catalogue, origin: Vec3) -> Self {
+impl Body {
+    pub fn new(name: &str, def: Arc<BodyDef>, start: BodyState, names: Labels, origin: Vec3) -> Self {
         Self {
             name: name.into(),
-            form,
+            def,
             start,
             loads: Vec::new(),
-            restraint: None,
+            dirichlet: None,
             touches_itself: false,
-            carried: false,
+            kinematic: false,
             group: None,
-            catalogue: Arc::new(catalogue),
+            names: Arc::new(names),
             family: name.into(),
             origin,
         }
@@ -44,32 +44,33 @@ impl Instance {
 
     /// The same body elsewhere, with no loads or supports.
     pub fn copy(&self, name: String, origin: Vec3, start: BodyState) -> Self {
-        let (form, catalogue, family) = (self.form.clone(), self.catalogue.clone(), self.family.clone());
-        Self { name, origin, start, form, catalogue, family, loads: Vec::new(), restraint: None, ..*self }
+        let (def, names, family) = (self.def.clone(), self.names.clone(), self.family.clone());
+        Self { name, origin, start, def, names, family, loads: Vec::new(), dirichlet: None, ..*self }
     }
 }
 
 /// The names in a body: of its materials and, for a solid, of its sets and elements.
 #[derive(Debug, Default)]
-pub struct Catalogue {
+pub struct Labels {
     pub materials: Vec<String>,
     pub sets: Vec<NamedSet>,
     pub labels: Vec<u64>,
 }
 
-impl Catalogue {
+impl Labels {
     /// The number by which users know an element.
     pub fn label(&self, element: usize) -> u64 {
         self.labels.get(element).copied().unwrap_or(element as u64)
     }
 
     /// The material at a point of the boundary: on a border between two, the first listed.
-    pub fn material_at(&self, form: &Form, anchor: &Anchor) -> Option<&String> {
-        let Some(Solid { continuum, .. }) = form.solid.as_ref().filter(|_| self.materials.len() > 1) else {
+    pub fn material_at(&self, def: &BodyDef, anchor: &Anchor) -> Option<&String> {
+        let Some(Solid { continuum, .. }) = def.solid.as_ref().filter(|_| self.materials.len() > 1) else {
             return self.materials.first();
         };
-        let shared =
-            |own: &usize| anchor.nodes.iter().all(|&node| continuum.materials_at(node).any(|other| other == *own));
+        let shared = |material: &usize| {
+            anchor.nodes.iter().all(|&node| continuum.materials_at(node).any(|other| other == *material))
+        };
         self.materials.get(continuum.materials_at(anchor.nodes[0]).filter(shared).min().unwrap_or_default())
     }
 }
@@ -77,7 +78,7 @@ impl Catalogue {
 /// Its other lists repeat what the bodies say, in a form that stays in the cache.
 #[derive(Debug, Default)]
 pub struct Bodies {
-    pub list: Vec<Instance>,
+    pub list: Vec<Body>,
     /// In the order of their names.
     pub by_name: Vec<usize>,
     /// For each, the first of the free bodies that joints join it to.
@@ -85,14 +86,14 @@ pub struct Bodies {
     /// Whether it is in a mechanism that has no solid.
     pub linkages: Arc<[bool]>,
     pub(crate) jointed: Vec<bool>,
-    pub(crate) loose: Vec<bool>,
+    pub(crate) unjointed: Vec<bool>,
     pub(crate) grains: Vec<bool>,
 }
 
 impl std::ops::Deref for Bodies {
-    type Target = [Instance];
+    type Target = [Body];
 
-    fn deref(&self) -> &[Instance] {
+    fn deref(&self) -> &[Body] {
         &self.list
     }
 }
@@ -104,12 +105,12 @@ impl Bodies {
 
     /// The body, if there is one and it has unknowns.
     pub fn moving(&self, body: Option<usize>) -> Option<usize> {
-        body.filter(|&body| self[body].form.inertia.is_some())
+        body.filter(|&body| self[body].def.inertia.is_some())
     }
 
     /// Whether it is rigid and free, and has no joints.
-    pub fn is_loose(&self, body: usize) -> bool {
-        self.loose[body]
+    pub fn is_unjointed(&self, body: usize) -> bool {
+        self.unjointed[body]
     }
 
     /// Whether a joint or a trajectory guides it.

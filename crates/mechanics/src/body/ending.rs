@@ -1,7 +1,7 @@
 //! A body's velocities at the end of a step, and what it hands to the next.
 
-use super::holding::Holding;
-use super::{ANGULAR, LINEAR, Motion, NODES, Past, Pose};
+use super::dirichlet_step::DirichletStep;
+use super::{ANGULAR, CachedState, LINEAR, Motion, NODES, StepHistory};
 use crate::Vec3;
 use crate::integrator::Method;
 use flexcone_sparse::Block;
@@ -11,36 +11,39 @@ use std::sync::Arc;
 impl Motion<'_> {
     /// v⁺ = v + (y − v)/θ on each unknown. A held node ends with its support's own velocity.
     fn extrapolated(&self) -> Vec<Vec3> {
-        let theta = self.weights.theta;
-        let mut last: Vec<Vec3> = self.initial.iter().zip(&self.mean).map(|(v, y)| v + (y - v) / theta).collect();
-        self.holding.iter().flat_map(Holding::slips).for_each(|(unknown, slip)| last[unknown] -= slip / theta);
+        let implicit = self.weights.implicit;
+        let mut last: Vec<Vec3> = self.initial.iter().zip(&self.mean).map(|(v, y)| v + (y - v) / implicit).collect();
+        self.dirichlet_step
+            .iter()
+            .flat_map(DirichletStep::slips)
+            .for_each(|(unknown, slip)| last[unknown] -= slip / implicit);
         last
     }
 
     pub(super) fn extrapolate_velocities(&mut self) {
-        let (mut w, theta) = (self.extrapolated().split_off(NODES), self.weights.theta);
-        let change = |unknown: usize| (self.mean[unknown] - self.initial[unknown]) / theta;
-        let [linear, angular] = self.end.shape.extract_rigid(self.form, &mut w, &self.end.shape);
+        let (mut w, implicit) = (self.extrapolated().split_off(NODES), self.weights.implicit);
+        let change = |unknown: usize| (self.mean[unknown] - self.initial[unknown]) / implicit;
+        let [linear, angular] = self.end.shape.extract_rigid(self.def, &mut w, &self.end.shape);
         let (start, axes) = (self.start, self.kick.axes);
-        // The bracing acts once, and has no share at the end.
-        let unbraced = self.bracing_impulse() * (self.weights.deferred() / theta);
-        (self.end.state.velocity, self.end.state.spin) = match self.holding {
+        // The geometric stiffness acts once, and has no share at the end.
+        let stiffening = self.geometric_impulse() * (self.weights.deferred() / implicit);
+        (self.end.state.velocity, self.end.state.angular_momentum) = match self.dirichlet_step {
             Some(_) => {
                 (axes * (self.initial[LINEAR] + change(LINEAR) + linear), axes * (self.end.shape.inertia * angular))
             }
             None => (
                 start.state.velocity + axes * change(LINEAR),
-                start.state.spin + axes * (start.shape.inertia * change(ANGULAR) - unbraced),
+                start.state.angular_momentum + axes * (start.shape.inertia * change(ANGULAR) - stiffening),
             ),
         };
         self.end.state.elastic_velocities = w;
     }
 
-    /// Closes the passes, under the rows' final DP. Adds the supports' impulses to `reactions`.
+    /// Closes the iterations, under the rows' final DP. Adds the supports' impulses to `reactions`.
     pub fn conclude(&mut self, rows: &[Vec3], reactions: &mut BTreeMap<usize, Vec3>) {
-        if let Some(holding) = &self.holding {
-            let [unbalanced, correction] = self.imbalance(self.residual(), rows);
-            holding.react([&unbalanced, &correction], &(self.start.axes / self.weights.theta), reactions);
+        if let Some(dirichlet_step) = &self.dirichlet_step {
+            let [unbalanced, correction] = self.out_of_balance(self.residual(), rows);
+            dirichlet_step.react([&unbalanced, &correction], &(self.start.axes / self.weights.implicit), reactions);
         } else if self.weights.extrapolates() {
             // The unknowns take torques about the shape at the start, and the nodes have moved since.
             let on = |node: usize, list: &[Vec3]| list.get(NODES + node).copied().unwrap_or_default();
@@ -48,7 +51,7 @@ impl Motion<'_> {
                 w.cross(&(force * self.h + on(node, rows) + on(node, &self.pushed)))
             };
             let torque: Vec3 = self.mean[NODES..].iter().zip(self.loads.on_nodes()).enumerate().map(torque).sum();
-            self.end.state.spin += self.kick.axes * torque * (self.weights.lead * self.h);
+            self.end.state.angular_momentum += self.kick.axes * torque * (self.weights.lead * self.h);
         }
     }
 
@@ -58,7 +61,7 @@ impl Motion<'_> {
 
     /// Takes out of `end` the velocity of vibration that the step does not resolve: v⁺ becomes ṽ + H⁻¹M(v⁺ − ṽ), where
     /// ṽ follows from the mean velocities of this step and the last.
-    pub fn filter(&self, end: &mut Pose, reactions: &mut BTreeMap<usize, Vec3>) {
+    pub fn filter(&self, end: &mut CachedState, reactions: &mut BTreeMap<usize, Vec3>) {
         let Some(past) = self.past.filter(|_| self.filters()) else { return };
         let reach = self.h / (self.h + past.length);
         let mut excess = self.extrapolated();
@@ -66,23 +69,23 @@ impl Motion<'_> {
         for ((excess, y), earlier) in excess[NODES..].iter_mut().zip(&self.mean[NODES..]).zip(&past.mean) {
             *excess -= y + (y - earlier) * reach;
         }
-        let mut excess = match self.restraint() {
-            Some(restraint) => {
+        let mut excess = match self.dirichlet() {
+            Some(dirichlet) => {
                 // The drift as a whole is no vibration, but the held nodes must keep their velocities.
-                restraint.confine(&mut excess);
+                dirichlet.confine(&mut excess);
                 excess
             }
-            None => self.start.shape.in_mean_axes(self.form, excess, &self.start.shape),
+            None => self.start.shape.in_mean_axes(self.def, excess, &self.start.shape),
         };
         excess[..NODES].fill(Vec3::zeros());
         let impulses = self.momenta(&excess);
         let mut kept = impulses.clone();
-        self.restraint().iter().for_each(|restraint| restraint.confine(&mut kept));
+        self.dirichlet().iter().for_each(|dirichlet| dirichlet.confine(&mut kept));
         self.block.solve(&mut kept);
         self.react(&impulses, &kept, reactions);
         let mut change = self.in_mean_axes(kept);
         change.iter_mut().zip(&excess).for_each(|(change, excess)| *change -= excess);
-        if self.holding.is_none() {
+        if self.dirichlet_step.is_none() {
             change[..NODES].fill(Vec3::zeros());
         }
         self.add_velocities(end, change);
@@ -90,41 +93,49 @@ impl Motion<'_> {
 
     /// H for a change of the velocities at the end. That of a solid spreads it, as its stiffness would within a step.
     pub fn end_block(&self) -> Arc<Block> {
-        let bare = self.form.inertia.as_ref().filter(|_| self.form.solid.is_none());
+        let bare = self.def.inertia.as_ref().filter(|_| self.def.solid.is_none());
         Arc::clone(bare.map_or(&self.block, |inertia| &inertia.block))
     }
 
     /// The velocities of `end` as unknowns.
-    pub fn end_unknowns(&self, end: &Pose) -> Vec<Vec3> {
-        self.restraint().map_or_else(|| end.velocities(), |restraint| restraint.velocities(end))
+    pub fn end_unknowns(&self, end: &CachedState) -> Vec<Vec3> {
+        self.dirichlet().map_or_else(|| end.velocities(), |dirichlet| dirichlet.velocities(end))
     }
 
     /// Adds to `end` the `response` H⁻¹DP to `impulses` in its axes.
-    pub fn strike(&self, end: &mut Pose, [impulses, response]: [&[Vec3]; 2], reactions: &mut BTreeMap<usize, Vec3>) {
+    pub fn strike(
+        &self,
+        end: &mut CachedState,
+        [impulses, response]: [&[Vec3]; 2],
+        reactions: &mut BTreeMap<usize, Vec3>,
+    ) {
         self.react(impulses, response, reactions);
         self.add_velocities(end, self.in_mean_axes(response.into()));
     }
 
     fn react(&self, impulses: &[Vec3], response: &[Vec3], reactions: &mut BTreeMap<usize, Vec3>) {
-        self.holding.iter().for_each(|holding| holding.react([impulses, response], &self.start.axes, reactions));
+        self.dirichlet_step
+            .iter()
+            .for_each(|dirichlet_step| dirichlet_step.react([impulses, response], &self.start.axes, reactions));
     }
 
-    fn add_velocities(&self, end: &mut Pose, mut change: Vec<Vec3>) {
-        let [linear, angular] = end.shape.extract_rigid(self.form, &mut change[NODES..], &end.shape);
+    fn add_velocities(&self, end: &mut CachedState, mut change: Vec<Vec3>) {
+        let [linear, angular] = end.shape.extract_rigid(self.def, &mut change[NODES..], &end.shape);
         end.state.elastic_velocities.iter_mut().zip(&change[NODES..]).for_each(|(w, change)| *w += change);
-        let (velocity, spin) = match self.holding {
+        let (velocity, spin) = match self.dirichlet_step {
             Some(_) => (change[LINEAR] + linear, end.shape.inertia * angular),
             None => (change[LINEAR], self.start.shape.inertia * change[ANGULAR]),
         };
         end.state.velocity += end.axes * velocity;
-        end.state.spin += end.axes * spin;
+        end.state.angular_momentum += end.axes * spin;
     }
 
     /// What the next step needs to know of this one, if anything.
-    pub fn past(&self) -> Option<Past> {
+    pub fn past(&self) -> Option<StepHistory> {
         let (weights, spin) = (self.weights, self.drifting_spin(&self.mean));
-        let mut past = Past { spin: self.past.map_or(spin, |past| (past.spin + spin) / 2.0), ..Past::default() };
-        if let Some(solid) = self.form.solid.as_ref().filter(|_| weights.method != Method::Fixed) {
+        let mut past =
+            StepHistory { spin: self.past.map_or(spin, |past| (past.spin + spin) / 2.0), ..StepHistory::default() };
+        if let Some(solid) = self.def.solid.as_ref().filter(|_| weights.method != Method::Fixed) {
             (past.length, past.mean, past.window) = (self.h, self.mean[NODES..].to_vec(), self.h);
             if let Some(earlier) = self.past.filter(|_| weights.method == Method::Midpoint) {
                 let changes = solid.continuum.strain_changes(self.deformations());

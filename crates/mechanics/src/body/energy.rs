@@ -1,6 +1,6 @@
 //! The energy that loads give to one body in a step, and that its own damping takes.
 
-use super::holding::Holding;
+use super::dirichlet_step::DirichletStep;
 use super::{LINEAR, Motion, NODES};
 use crate::Vec3;
 use crate::integrator::Method;
@@ -32,8 +32,8 @@ impl Motion<'_> {
 
     /// `gravity` is in world axes.
     pub fn exchange(&self, gravity: &Vec3) -> Exchange {
-        let (forcing, shape, h, theta) =
-            (self.loads.forcing(self.shapes()), &self.start.shape, self.h, self.weights.theta);
+        let (forcing, shape, h, implicit) =
+            (self.loads.forcing(self.shapes()), &self.start.shape, self.h, self.weights.implicit);
         let mut spread = vec![Vec3::zeros(); self.mean.len()];
         spread[..NODES].copy_from_slice(&forcing.spread);
         let mut forces = self.momenta(&spread);
@@ -42,7 +42,7 @@ impl Motion<'_> {
         weight[LINEAR] = self.kick.axes.tr_mul(gravity);
         let norm = |velocities: &[Vec3]| {
             let (rigid, w) = (dot(&self.momenta(velocities)[..NODES], &velocities[..NODES]), &velocities[NODES..]);
-            rigid + self.form.solid.as_ref().map_or(0.0, |solid| dot(w, &solid.continuum.mass_times(w)))
+            rigid + self.def.solid.as_ref().map_or(0.0, |solid| dot(w, &solid.continuum.mass_times(w)))
         };
         let mut exchange = Exchange {
             work: if self.loads.are_none() {
@@ -54,26 +54,31 @@ impl Motion<'_> {
             impulse: self.kick.axes * (forces[LINEAR] * h + self.pushed.get(LINEAR).copied().unwrap_or_default()),
             ..Exchange::default()
         };
-        let (fixed, solid) = (self.weights.method == Method::Fixed, self.form.solid.as_ref());
-        if !fixed || solid.is_some_and(|solid| solid.drag > 0.0) {
+        let (fixed, solid) = (self.weights.method == Method::Fixed, self.def.solid.as_ref());
+        if !fixed || solid.is_some_and(|solid| solid.mass_damping > 0.0) {
             exchange.moving = norm(&self.mean);
         }
         let Some(solid) = solid else { return exchange };
-        exchange.damped = h * solid.drag * exchange.moving;
+        exchange.damped = h * solid.mass_damping * exchange.moving;
         if !fixed || solid.continuum.most_damping() > 0.0 {
             let (continuum, changes) = (&solid.continuum, solid.continuum.strain_changes(self.deformations()));
             exchange.damped += continuum.viscous_product(&changes) / h;
             if !fixed {
                 exchange.straining = continuum.strain_product(&changes, &changes);
-                exchange.damped += (theta - 0.5 + self.weights.damping) * exchange.straining
+                exchange.damped += (implicit - 0.5 + self.weights.damping) * exchange.straining
                     - self.weights.damping * continuum.strain_product(&changes, &self.expected);
             }
         }
-        let change = || norm(&self.mean.iter().zip(&self.initial).map(|(y, v)| (y - v) / theta).collect::<Vec<_>>());
+        let change = || norm(&self.mean.iter().zip(&self.initial).map(|(y, v)| (y - v) / implicit).collect::<Vec<_>>());
         if self.weights.method == Method::Static {
             exchange.damped += change() / 2.0;
         }
-        let slip = self.holding.iter().flat_map(Holding::slips).map(|own| own.1.norm_squared()).fold(0.0, f64::max);
+        let slip = self
+            .dirichlet_step
+            .iter()
+            .flat_map(DirichletStep::slips)
+            .map(|slip| slip.1.norm_squared())
+            .fold(0.0, f64::max);
         if slip > 0.0 {
             exchange.slipping = shape.mass * slip + (shape.mass * slip * change()).sqrt();
         }

@@ -1,6 +1,6 @@
 //! Gravity and the loads on one body during one step, in the axes in which its impulses act.
 
-use super::{ANGULAR, Assembly, Configuration, LINEAR, NODES, Setting, Site};
+use super::{ANGULAR, Assembler, DeformedShape, LINEAR, MaterialPoint, NODES, Setting};
 use crate::signal::Signal;
 use crate::{Mat3, StepError, Vec3};
 use flexcone_element::Patch;
@@ -9,8 +9,8 @@ use std::cell::LazyCell;
 
 /// A load of the model. Forces and torques are in world axes; with no place, they accelerate the body as a whole.
 #[derive(Debug)]
-pub enum Applied {
-    Force([Signal; 3], Option<Site>),
+pub enum Load {
+    Force([Signal; 3], Option<MaterialPoint>),
     Torque([Signal; 3], Option<Patch>),
     Pressure(Signal, Patch),
 }
@@ -32,14 +32,14 @@ pub(super) struct Loads<'a> {
     /// Not on supports, where the frame does not turn.
     floats: bool,
     none: bool,
-    theta: f64,
+    implicit: f64,
     /// h² times the stiffness that forces at points give to turning, over the inertia.
     pub stiffness: f64,
 }
 
 impl<'a> Loads<'a> {
     pub fn new(
-        loads: &'a [Applied],
+        loads: &'a [Load],
         floats: bool,
         Setting { start, kick, weights, span, gravity, .. }: Setting,
     ) -> Result<Self, StepError> {
@@ -54,11 +54,11 @@ impl<'a> Loads<'a> {
         let (mut pressures, mut torques, mut stiffness) = (Vec::new(), Vec::new(), Mat3::zeros());
         for load in loads {
             match load {
-                Applied::Pressure(signal, patch) => pressures.push((patch, signal.over(span, weights.sampling)?)),
-                Applied::Torque(signals, Some(patch)) => torques.push((patch, local(signals)?)),
-                Applied::Torque(signals, None) => dead.spread[ANGULAR] += shape.inverse_inertia * local(signals)?,
-                Applied::Force(signals, None) => dead.spread[LINEAR] += local(signals)? / shape.mass,
-                Applied::Force(signals, Some(site)) => {
+                Load::Pressure(signal, patch) => pressures.push((patch, signal.over(span, weights.sampling)?)),
+                Load::Torque(signals, Some(patch)) => torques.push((patch, local(signals)?)),
+                Load::Torque(signals, None) => dead.spread[ANGULAR] += shape.inverse_inertia * local(signals)?,
+                Load::Force(signals, None) => dead.spread[LINEAR] += local(signals)? / shape.mass,
+                Load::Force(signals, Some(site)) => {
                     let (force, attachment) = (local(signals)?, site.attachment(start));
                     for (unknown, jacobian) in attachment.jacobian() {
                         dead.concentrated[unknown] += jacobian.tr_mul(&force);
@@ -72,7 +72,7 @@ impl<'a> Loads<'a> {
         }
         // The trace of the square sums the squared eigenvalues.
         let stiffness = span.h * span.h * (shape.inverse_inertia * stiffness).pow(2).trace().abs().sqrt();
-        Ok(Self { dead, pressures, torques, floats, none: loads.is_empty(), theta: weights.theta, stiffness })
+        Ok(Self { dead, pressures, torques, floats, none: loads.is_empty(), implicit: weights.implicit, stiffness })
     }
 
     /// The forces that do not depend on the shape, on each node.
@@ -90,12 +90,12 @@ impl<'a> Loads<'a> {
         self.pressures.is_empty() && self.torques.is_empty()
     }
 
-    fn mean_points(&self, [start, end]: [&Configuration; 2]) -> Vec<Vec3> {
-        start.points.iter().zip(&end.points).map(|(start, end)| start.lerp(end, self.theta)).collect()
+    fn mean_points(&self, [start, end]: [&DeformedShape; 2]) -> Vec<Vec3> {
+        start.points.iter().zip(&end.points).map(|(start, end)| start.lerp(end, self.implicit)).collect()
     }
 
     /// All the loads over a step between two shapes.
-    pub fn forcing(&self, shapes @ [start, _]: [&Configuration; 2]) -> Forcing {
+    pub fn forcing(&self, shapes @ [start, _]: [&DeformedShape; 2]) -> Forcing {
         let mut forcing = self.dead.clone();
         if self.are_dead() {
             return forcing;
@@ -118,8 +118,8 @@ impl<'a> Loads<'a> {
     }
 
     /// Adds `factor` times the stiffness of the loads that follow the surface.
-    pub fn add_stiffness(&self, matrix: &mut Assembly, shapes: [&Configuration; 2], factor: f64, symmetry: Symmetry) {
-        let (points, factor) = (LazyCell::new(|| self.mean_points(shapes)), factor * self.theta);
+    pub fn add_stiffness(&self, matrix: &mut Assembler, shapes: [&DeformedShape; 2], factor: f64, symmetry: Symmetry) {
+        let (points, factor) = (LazyCell::new(|| self.mean_points(shapes)), factor * self.implicit);
         let mut add = |node, other, block| matrix.add(node, other, block, symmetry);
         for (patch, pressure) in self.pressures.iter().filter(|(_, pressure)| *pressure != 0.0) {
             patch.pressure_stiffness(&points, pressure * factor, &mut add);

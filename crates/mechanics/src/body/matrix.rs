@@ -1,11 +1,11 @@
 //! A body's block of H.
 //!
 //! With Φ the rigid modes, a solid's block is [Φ I]ᵀ M [Φ I] with stiffness added on w alone. The unknowns hold the
-//! rigid modes twice, so springs tie down six components of w. They never stretch, since a rigid motion of w costs
+//! rigid modes twice, so springs hold six components of w. They never stretch, since a rigid motion of w costs
 //! nothing else, and so they change no result.
 
-use super::form::Solid;
-use super::{ANGULAR, Configuration, LINEAR, NODES, Restraint};
+use super::def::Solid;
+use super::{ANGULAR, DeformedShape, Dirichlet, LINEAR, NODES};
 use crate::{Mat3, Vec3};
 use flexcone_element::{Continuum, Deformation, Tangent};
 use flexcone_mesh::Mesh;
@@ -50,18 +50,18 @@ pub fn rigid_block(mass: f64, inertia: Mat3) -> Result<Arc<Block>, Error> {
 }
 
 /// A solid's block while it is being filled.
-pub struct Assembly<'a> {
+pub struct Assembler<'a> {
     solid: &'a Solid,
-    start: &'a Configuration,
+    start: &'a DeformedShape,
     matrix: BlockMatrix,
 }
 
 /// The columns and blocks of one row of H.
 pub(super) type BlockRow = Vec<(usize, Mat3)>;
 
-impl<'a> Assembly<'a> {
+impl<'a> Assembler<'a> {
     /// The rigid modes are those of `start`, and the stiffness is that of a step from there to `end`.
-    pub fn new(solid: &'a Solid, start: &'a Configuration, end: &[Deformation], factors: Tangent) -> Self {
+    pub fn new(solid: &'a Solid, start: &'a DeformedShape, end: &[Deformation], factors: Tangent) -> Self {
         let pattern = &solid.layout.pattern;
         let mut values = vec![Mat3::zeros(); pattern.entry_count()];
         let (linear, rest) = values.split_at_mut(pattern.entries(LINEAR).len());
@@ -78,7 +78,7 @@ impl<'a> Assembly<'a> {
             rows.push(&mut row[NODES..]);
         }
         solid.continuum.add_tangent([&start.deformations, end], factors, &mut rows);
-        let symmetric = factors.blend.theta == 1.0 || end == start.deformations;
+        let symmetric = factors.blend.implicit == 1.0 || end == start.deformations;
         let symmetry = if symmetric { Symmetry::Symmetric } else { Symmetry::Unsymmetric };
         Self { solid, start, matrix: BlockMatrix { pattern: Arc::clone(pattern), values, symmetry } }
     }
@@ -104,19 +104,19 @@ impl<'a> Assembly<'a> {
         *diagonal += directions * diagonal.trace();
     }
 
-    /// Ties down the rigid modes that the unknowns hold twice, cuts off the held unknowns, and factorizes.
+    /// Holds the rigid modes that the unknowns hold twice, cuts off the held unknowns, and factorizes.
     /// Also returns the rows of the held nodes as they were.
-    pub fn finish(mut self, restraint: Option<&Restraint>) -> Result<(Arc<Block>, Vec<BlockRow>), Error> {
+    pub fn finish(mut self, dirichlet: Option<&Dirichlet>) -> Result<(Arc<Block>, Vec<BlockRow>), Error> {
         let Layout { pattern, analysis, pins } = &self.solid.layout;
         let mut held_rows = Vec::new();
-        if let Some(restraint) = restraint {
+        if let Some(dirichlet) = dirichlet {
             let row = |row: usize| {
                 let columns = pattern.columns(row).iter().map(|&column| column as usize);
                 columns.zip(self.matrix.values[pattern.entries(row)].iter().copied()).collect()
             };
-            held_rows.extend(restraint.held.iter().map(|held| row(NODES + held.node)));
-            self.pin(pins[0], restraint.freedoms[LINEAR]);
-            self.confine(&restraint.freedoms);
+            held_rows.extend(dirichlet.held.iter().map(|held| row(NODES + held.node)));
+            self.pin(pins[0], dirichlet.freedoms[LINEAR]);
+            self.confine(&dirichlet.freedoms);
         } else {
             let [a, b, c] = pins.map(|node| self.start.points[node]);
             let (along, across) = ((b - a).normalize(), (b - a).cross(&(c - a)).normalize());

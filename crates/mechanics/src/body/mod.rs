@@ -8,39 +8,39 @@
 //! change this.
 
 mod attachment;
-mod balance;
 mod bodies;
-mod bracing;
+mod def;
+mod dirichlet;
+mod dirichlet_step;
 mod ending;
 mod energy;
-mod flight;
+mod equilibrium;
 mod forces;
-mod form;
-mod holding;
-mod instants;
+mod free_rigid;
+mod geometric_stiffness;
+mod history;
+mod linearization;
 mod loads;
 mod matrix;
 mod motion;
-mod past;
-mod pose;
-mod restraint;
 mod rotation;
+mod state;
 mod unstrained;
 
-pub use attachment::{Attachment, Site};
-pub use balance::Balance;
-pub use bodies::{Bodies, Catalogue, Instance};
+pub use attachment::{Attachment, MaterialPoint};
+pub use bodies::{Bodies, Body, Labels};
+pub use def::{BodyDef, Solid};
+pub use dirichlet::Dirichlet;
+pub use dirichlet_step::SupportMotion;
 pub use energy::Exchange;
-pub use flight::Flight;
-pub use form::{Form, Solid};
-pub use holding::SupportMotion;
-pub use instants::{Instants, Setting};
-pub use loads::Applied;
-pub use matrix::{Assembly, rigid_block};
+pub use equilibrium::Equilibrium;
+pub use free_rigid::FreeRigid;
+pub use history::StepHistory;
+pub use linearization::{Linearization, Setting};
+pub use loads::Load;
+pub use matrix::{Assembler, rigid_block};
 pub use motion::Motion;
-pub use past::Past;
-pub use pose::{BodyState, Configuration, Pose};
-pub use restraint::Restraint;
+pub use state::{BodyState, CachedState, DeformedShape};
 
 /// The places of V, ω and the first w among a body's unknowns.
 pub const LINEAR: usize = 0;

@@ -2,18 +2,18 @@
 //!
 //! The unknown y is the mean velocity θv⁺ + (1 − θ)v. It satisfies M(y − v) = θ(h f(y) + DP). The frame turns freely
 //! with the body's angular momentum before and after the impulses act, so a rigid turn of any size strains nothing.
-//! H linearizes f, and further passes remove what that leaves out.
+//! H linearizes f, and further iterations remove what that leaves out.
 
-use super::bracing::Bracing;
-use super::holding::Holding;
+use super::dirichlet_step::DirichletStep;
+use super::geometric_stiffness::GeometricStiffness;
 use super::loads::Loads;
 use super::rotation::free_turn;
 use super::unstrained::Unstrained;
 use super::{
-    ANGULAR, Applied, Assembly, BodyState, Configuration, Form, Instance, LINEAR, NODES, Past, Pose, Restraint,
-    Setting, Solid, SupportMotion,
+    ANGULAR, Assembler, Body, BodyDef, BodyState, CachedState, DeformedShape, Dirichlet, LINEAR, Load, NODES, Setting,
+    Solid, StepHistory, SupportMotion,
 };
-use crate::constants::STILL;
+use crate::constants::{STILL, STILL_IN_CONTACT};
 use crate::integrator::{Method, Weights};
 use crate::{Mat3, StepError, Vec3};
 use flexcone_element::{Blend, Deformation, Tangent};
@@ -21,11 +21,11 @@ use flexcone_sparse::{Block, Error, Symmetry};
 use std::sync::Arc;
 
 pub struct Motion<'a> {
-    pub(super) form: &'a Form,
-    pub start: &'a Pose,
+    pub(super) def: &'a BodyDef,
+    pub start: &'a CachedState,
     pub(super) h: f64,
-    pub(super) kick: &'a Pose,
-    pub(super) past: Option<&'a Past>,
+    pub(super) kick: &'a CachedState,
+    pub(super) past: Option<&'a StepHistory>,
     pub(super) weights: Weights,
     /// The change of strain that the scheme does not damp; empty for none.
     pub(super) expected: Vec<Mat3>,
@@ -35,49 +35,50 @@ pub struct Motion<'a> {
     /// v
     pub initial: Vec<Vec3>,
     pub(super) loads: Loads<'a>,
-    pub(super) holding: Option<Holding<'a>>,
+    pub(super) dirichlet_step: Option<DirichletStep<'a>>,
     /// The impulses of drives by force; empty if there are none.
     pub(super) pushed: Vec<Vec3>,
-    pub(super) bracing: Bracing,
+    pub(super) geometric: GeometricStiffness,
     pub block: Arc<Block>,
     /// Where `block` comes from, if it was not assembled for this step.
     pub(super) unstrained: Option<Arc<Unstrained>>,
     /// Whether H leaves out the softening by stress, under which the body would buckle without its contacts.
     pub(super) stiffened: bool,
     /// The shape at which H was assembled, and the y and shape about which f was linearized.
-    pub(super) assembled_at: Arc<Configuration>,
+    pub(super) assembled_at: Arc<DeformedShape>,
     pub(super) base: Vec<Vec3>,
-    pub(super) base_shape: Arc<Configuration>,
+    pub(super) base_shape: Arc<DeformedShape>,
     /// y without contact, in the present linearization.
     pub free: Vec<Vec3>,
     /// y in mean axes, and where it leads.
     pub mean: Vec<Vec3>,
-    pub end: Pose,
-    /// The energy of the imbalance at each correction so far.
-    pub(super) imbalances: Vec<f64>,
-    /// The last imbalance over the elastic response, or zero if it was small enough.
+    pub end: CachedState,
+    /// The energy of the residual at each correction so far.
+    pub(super) residual_energies: Vec<f64>,
+    /// The last residual over the elastic response, or zero if it was small enough.
     pub(super) unsettled: f64,
 }
 
 impl<'a> Motion<'a> {
     /// `None` for a fixed body, or one that is absent.
     pub fn new(
-        body: &'a Instance,
-        loads: &'a [Applied],
+        body: &'a Body,
+        loads: &'a [Load],
         supports: &[SupportMotion],
         setting: Setting<'a>,
     ) -> Result<Option<Self>, StepError> {
         let Setting { start, kick, past, weights, span, tolerance, accuracy, .. } = setting;
-        let Some(inertia) = body.form.inertia.as_ref().filter(|_| start.state.present) else { return Ok(None) };
-        let restraint = body.restraint.as_ref();
-        let initial = restraint.map_or_else(|| kick.velocities(), |restraint| restraint.velocities(start));
-        let holding = restraint.map(|own| Holding::new(supports, own, &start.axes, &initial, weights.theta, span));
+        let Some(inertia) = body.def.inertia.as_ref().filter(|_| start.state.present) else { return Ok(None) };
+        let dirichlet = body.dirichlet.as_ref();
+        let initial = dirichlet.map_or_else(|| kick.velocities(), |dirichlet| dirichlet.velocities(start));
+        let dirichlet_step =
+            dirichlet.map(|held| DirichletStep::new(supports, held, &start.axes, &initial, weights.implicit, span));
         let remembered = past.filter(|_| weights.method == Method::Midpoint);
         // The first guess keeps the shape, which is safe however stiff the body is.
         let mut mean = initial.clone();
         mean[NODES..].fill(Vec3::zeros());
         let mut motion = Self {
-            form: &body.form,
+            def: &body.def,
             start,
             h: span.h,
             kick,
@@ -87,10 +88,10 @@ impl<'a> Motion<'a> {
             tolerance,
             accuracy,
             initial,
-            loads: Loads::new(loads, restraint.is_none(), setting)?,
+            loads: Loads::new(loads, dirichlet.is_none(), setting)?,
             pushed: Vec::new(),
-            bracing: Bracing::default(),
-            holding: holding.transpose()?,
+            geometric: GeometricStiffness::default(),
+            dirichlet_step: dirichlet_step.transpose()?,
             block: Arc::clone(&inertia.block),
             assembled_at: Arc::clone(&start.shape),
             base: Vec::new(),
@@ -98,7 +99,7 @@ impl<'a> Motion<'a> {
             free: Vec::new(),
             mean,
             end: start.clone(),
-            imbalances: Vec::new(),
+            residual_energies: Vec::new(),
             unsettled: 0.0,
             unstrained: None,
             stiffened: false,
@@ -108,57 +109,58 @@ impl<'a> Motion<'a> {
         Ok(Some(motion))
     }
 
-    pub(super) fn restraint(&self) -> Option<&'a Restraint> {
-        self.holding.as_ref().map(|holding| holding.restraint)
+    pub(super) fn dirichlet(&self) -> Option<&'a Dirichlet> {
+        self.dirichlet_step.as_ref().map(|dirichlet_step| dirichlet_step.dirichlet)
     }
 
     fn assemble_at_start(&mut self) -> Result<(), Error> {
         let shape = &self.start.shape;
-        let plain = self.holding.is_none() && self.loads.are_dead() && Unstrained::serves(shape, self.tolerance);
-        let Some(solid) = self.form.solid.as_ref().filter(|_| plain) else {
+        let plain = self.dirichlet_step.is_none() && self.loads.are_dead() && Unstrained::serves(shape, self.tolerance);
+        let Some(solid) = self.def.solid.as_ref().filter(|_| plain) else {
             return self.assemble(&shape.deformations, Symmetry::Symmetric);
         };
-        let own = Unstrained::of(self.form, solid, self.tangent(solid))?;
-        (self.block, self.assembled_at) = (Arc::clone(&own.block), Arc::clone(&own.shape));
-        self.unstrained = Some(own);
+        let shared = Unstrained::of(self.def, solid, self.tangent(solid))?;
+        (self.block, self.assembled_at) = (Arc::clone(&shared.block), Arc::clone(&shared.shape));
+        self.unstrained = Some(shared);
         Ok(())
     }
 
     fn tangent(&self, solid: &Solid) -> Tangent {
-        let (mass, stiffness) = (1.0 + self.weights.theta * self.h * solid.drag, self.weights.theta * self.h * self.h);
+        let (mass, stiffness) =
+            (1.0 + self.weights.implicit * self.h * solid.mass_damping, self.weights.implicit * self.h * self.h);
         Tangent { mass, stiffness, blend: self.blend(), tension_only: false }
     }
 
     /// H = (1 + θhα) M + θh ((θ + ν)h + β) K + θ²h² (K_g + K_p), at the present end of the step.
     /// `symmetry` is that which the loads' stiffness K_p is given.
     pub(super) fn assemble(&mut self, end: &[Deformation], symmetry: Symmetry) -> Result<(), Error> {
-        let Some(solid) = &self.form.solid else { return Ok(()) };
+        let Some(solid) = &self.def.solid else { return Ok(()) };
         // The old factor goes first, since factors take most of the memory.
-        self.form.inertia.iter().for_each(|inertia| self.block = Arc::clone(&inertia.block));
+        self.def.inertia.iter().for_each(|inertia| self.block = Arc::clone(&inertia.block));
         self.unstrained = None;
         let block = |tension_only: bool| {
             let factors = Tangent { tension_only, ..self.tangent(solid) };
-            let mut matrix = Assembly::new(solid, &self.start.shape, end, factors);
+            let mut matrix = Assembler::new(solid, &self.start.shape, end, factors);
             if !tension_only {
                 self.loads.add_stiffness(&mut matrix, self.shapes(), factors.stiffness, symmetry);
             }
-            matrix.finish(self.restraint())
+            matrix.finish(self.dirichlet())
         };
         let exact = block(false).ok().filter(|(block, _)| block.is_positive());
         let stiffened = exact.is_none();
         let (block, held_rows) = exact.map_or_else(|| block(true), Ok)?;
         (self.block, self.stiffened, self.assembled_at) = (block, stiffened, Arc::clone(&self.end.shape));
-        if let Some(holding) = &mut self.holding {
-            holding.rows = held_rows;
+        if let Some(dirichlet_step) = &mut self.dirichlet_step {
+            dirichlet_step.rows = held_rows;
         }
         Ok(())
     }
 
     pub(super) fn blend(&self) -> Blend {
-        Blend { theta: self.weights.theta, rate: self.h.recip(), damping: self.weights.damping }
+        Blend { implicit: self.weights.implicit, rate: self.h.recip(), damping: self.weights.damping }
     }
 
-    pub(super) fn shapes(&self) -> [&Configuration; 2] {
+    pub(super) fn shapes(&self) -> [&DeformedShape; 2] {
         [&self.start.shape, &self.end.shape]
     }
 
@@ -168,8 +170,8 @@ impl<'a> Motion<'a> {
 
     /// Takes a Newton step without contact from the present y.
     pub(super) fn predict(&mut self, mut residual: Vec<Vec3>) {
-        match &self.holding {
-            Some(holding) => holding.solve(&self.mean, &mut residual, |free| self.block.solve(free)),
+        match &self.dirichlet_step {
+            Some(dirichlet_step) => dirichlet_step.solve(&self.mean, &mut residual, |free| self.block.solve(free)),
             None => self.block.solve(&mut residual),
         }
         (self.base, self.base_shape) = (self.mean.clone(), Arc::clone(&self.end.shape));
@@ -184,11 +186,11 @@ impl<'a> Motion<'a> {
     }
 
     pub(super) fn in_mean_axes(&self, change: Vec<Vec3>) -> Vec<Vec3> {
-        match self.restraint().zip(self.form.solid.as_ref()) {
-            Some((restraint, solid)) => restraint.in_mean_axes(solid, change),
+        match self.dirichlet().zip(self.def.solid.as_ref()) {
+            Some((dirichlet, solid)) => dirichlet.in_mean_axes(solid, change),
             None => {
-                let impulse = self.unstrained.as_ref().map(|own| own.angular_impulse(&change));
-                let mut change = self.start.shape.in_mean_axes(self.form, change, &self.assembled_at);
+                let impulse = self.unstrained.as_ref().map(|shared| shared.angular_impulse(&change));
+                let mut change = self.start.shape.in_mean_axes(self.def, change, &self.assembled_at);
                 // The inertia at rest would lose angular momentum in proportion to the distortion.
                 impulse.into_iter().for_each(|impulse| change[ANGULAR] = self.start.shape.inverse_inertia * impulse);
                 change
@@ -198,19 +200,19 @@ impl<'a> Motion<'a> {
 
     /// Moves the body with the mean velocity y.
     pub fn advance(&mut self, mean: Vec<Vec3>) {
-        self.end = match self.form.solid.as_ref().filter(|_| self.holding.is_some()) {
-            Some(solid) => Pose::new(self.form, Restraint::moved(solid, self.start, &mean, self.h)),
+        self.end = match self.def.solid.as_ref().filter(|_| self.dirichlet_step.is_some()) {
+            Some(solid) => CachedState::new(self.def, Dirichlet::moved(solid, self.start, &mean, self.h)),
             None => self.floated(&mean),
         };
         self.mean = mean;
         self.extrapolate_velocities();
     }
 
-    fn floated(&self, mean: &[Vec3]) -> Pose {
+    fn floated(&self, mean: &[Vec3]) -> CachedState {
         let (start, h) = (&self.start.state, self.h);
         let displacements: Vec<Vec3> = start.displacements.iter().zip(&mean[NODES..]).map(|(u, w)| u + w * h).collect();
-        let shape = match self.form.solid {
-            Some(_) => Arc::new(Configuration::new(self.form, &displacements)),
+        let shape = match self.def.solid {
+            Some(_) => Arc::new(DeformedShape::new(self.def, &displacements)),
             None => Arc::clone(&self.start.shape),
         };
         // Over the whole step it turns with the mean of its two inertias.
@@ -227,19 +229,20 @@ impl<'a> Motion<'a> {
             elastic_velocities: Vec::new(),
             ..*start
         };
-        Pose::with_shape(self.form, state, shape)
+        CachedState::with_shape(self.def, state, shape)
     }
 
     /// The torque of a force at a point is explicit, so the step must resolve any swing that it causes.
     pub fn swings_too_fast(&self, in_contact: bool) -> bool {
-        self.loads.stiffness > 1.0 && self.h * self.mean[ANGULAR].norm() > STILL[usize::from(in_contact)]
+        self.loads.stiffness > 1.0
+            && self.h * self.mean[ANGULAR].norm() > (if in_contact { STILL_IN_CONTACT } else { STILL })
     }
 
     /// The angle that it turns through. On supports that is in w, and is taken from the best fit of a rigid motion.
     pub fn turn(&self) -> f64 {
-        let (shape, held) = (&self.start.shape, self.holding.is_some());
+        let (shape, held) = (&self.start.shape, self.dirichlet_step.is_some());
         let spin = if held {
-            shape.extract_rigid(self.form, &mut self.mean[NODES..].to_vec(), shape)[ANGULAR]
+            shape.extract_rigid(self.def, &mut self.mean[NODES..].to_vec(), shape)[ANGULAR]
         } else {
             self.mean[ANGULAR]
         };

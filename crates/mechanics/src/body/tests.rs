@@ -9,12 +9,12 @@ use nalgebra::UnitQuaternion;
 use std::sync::Arc;
 
 /// A soft unit cube of unit mass, at rest.
-pub fn cube() -> (Form, BodyState) {
+pub fn cube() -> (BodyDef, BodyState) {
     let mesh = Mesh::cuboid(Vec3::repeat(1.0), [1; 3]);
     let continuum = Continuum::new(&mesh, vec![Material::new(LAWS[0].1, 1.0, 100.0, 0.3, 0.0)], vec![0; 6]);
-    let form = Form::solid(mesh, continuum, 0.0).unwrap().0;
-    let state = BodyState::new(&form, Vec3::zeros(), UnitQuaternion::identity(), Vec3::zeros(), Vec3::zeros());
-    (form, state)
+    let def = BodyDef::solid(mesh, continuum, 0.0).unwrap().0;
+    let state = BodyState::new(&def, Vec3::zeros(), UnitQuaternion::identity(), Vec3::zeros(), Vec3::zeros());
+    (def, state)
 }
 
 #[test]
@@ -27,23 +27,27 @@ fn a_free_turn_keeps_the_energy_about_the_unstable_axis() {
 
 #[test]
 fn a_spinning_solid_falls_on_its_parabola_and_keeps_its_energy_and_angular_momentum() {
-    let ((form, _), gravity, h) = (cube(), -Vec3::z(), 0.02);
-    let start = BodyState::new(&form, Vec3::zeros(), UnitQuaternion::identity(), Vec3::x(), Vec3::new(1.0, 2.0, 3.0));
-    let body = Instance::new("cube", Arc::new(form), start, Catalogue::default(), Vec3::zeros());
-    let (mut pose, weights) = (Pose::new(&body.form, body.start.clone()), Weights::new(Method::Fixed, 0.5, false));
-    let energy = |pose: &Pose| pose.energies(&body.form, &gravity).iter().sum::<f64>();
-    let (first, span) = (energy(&pose), Span { h, ..Span::instant(0.0) });
+    let ((def, _), gravity, h) = (cube(), -Vec3::z(), 0.02);
+    let start = BodyState::new(&def, Vec3::zeros(), UnitQuaternion::identity(), Vec3::x(), Vec3::new(1.0, 2.0, 3.0));
+    let body = Body::new("cube", Arc::new(def), start, Labels::default(), Vec3::zeros());
+    let (mut cached, weights) =
+        (CachedState::new(&body.def, body.start.clone()), Weights::new(Method::Fixed, 0.5, false));
+    let energy = |cached: &CachedState| cached.energies(&body.def, &gravity).iter().sum::<f64>();
+    let (first, span) = (energy(&cached), Span { h, ..Span::instant(0.0) });
     for _ in 0..50 {
-        let kick = &pose.drifted(&body.form, h / 2.0, false, pose.free_turn(h / 2.0, 1e-3));
+        let kick = &cached.drifted(&body.def, h / 2.0, false, cached.free_turn(h / 2.0, 1e-3));
         let setting =
-            Setting { start: &pose, kick, past: None, weights, span, gravity, tolerance: 1e-9, accuracy: 1e-3 };
+            Setting { start: &cached, kick, past: None, weights, span, gravity, tolerance: 1e-9, accuracy: 1e-3 };
         let mut motion = Motion::new(&body, &[], &[], setting).unwrap().unwrap();
         assert!((0..20).any(|_| {
             motion.advance(motion.with_response(&[]));
-            motion.rebalance(&[]).unwrap() == Balance::Met
+            motion.newton_step(&[]).unwrap() == Equilibrium::Met
         }));
-        pose = motion.end;
+        cached = motion.end;
     }
-    assert!((pose.state.centre - Vec3::new(1.0, 0.0, -0.5)).norm() < 1e-9 && pose.shape.elastic_energy > 0.0);
-    assert!((pose.state.spin - body.start.spin).norm() < 1e-9 && (energy(&pose) / first - 1.0).abs() < 1e-4);
+    assert!((cached.state.centre - Vec3::new(1.0, 0.0, -0.5)).norm() < 1e-9 && cached.shape.elastic_energy > 0.0);
+    assert!(
+        (cached.state.angular_momentum - body.start.angular_momentum).norm() < 1e-9
+            && (energy(&cached) / first - 1.0).abs() < 1e-4
+    );
 }

@@ -2,7 +2,7 @@
 //!
 //! Stiff bodies mostly are, and so is any body in free fall. All copies of a body share the one factor.
 
-use super::{ANGULAR, Assembly, Configuration, Form, NODES, Solid};
+use super::{ANGULAR, Assembler, BodyDef, DeformedShape, NODES, Solid};
 use crate::Vec3;
 use crate::constants::UNSTRAINED;
 use flexcone_element::Tangent;
@@ -16,7 +16,7 @@ const MOST_NODES: usize = 5000;
 pub struct Unstrained {
     /// One over the step, θ and ν.
     key: [f64; 3],
-    pub shape: Arc<Configuration>,
+    pub shape: Arc<DeformedShape>,
     pub block: Arc<Block>,
 }
 
@@ -25,19 +25,19 @@ pub struct Unstrained {
 pub struct Kept(Mutex<Option<Arc<Unstrained>>>);
 
 impl Unstrained {
-    pub fn serves(shape: &Configuration, tolerance: f64) -> bool {
+    pub fn serves(shape: &DeformedShape, tolerance: f64) -> bool {
         shape.distortion < UNSTRAINED.min(tolerance) && shape.points.len() <= MOST_NODES
     }
 
-    pub fn of(form: &Form, solid: &Solid, factors: Tangent) -> Result<Arc<Self>, Error> {
-        let key = [factors.blend.rate, factors.blend.theta, factors.blend.damping];
+    pub fn of(def: &BodyDef, solid: &Solid, factors: Tangent) -> Result<Arc<Self>, Error> {
+        let key = [factors.blend.rate, factors.blend.implicit, factors.blend.damping];
         // The lock is not held over the assembly, in which this thread may take up another copy of the body.
         let kept = || solid.unstrained.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = kept().clone().filter(|known| known.key == key) {
             return Ok(known);
         }
-        let shape = Arc::new(Configuration::new(form, &vec![Vec3::zeros(); solid.mesh.nodes.len()]));
-        let (block, _) = Assembly::new(solid, &shape, &shape.deformations, factors).finish(None)?;
+        let shape = Arc::new(DeformedShape::new(def, &vec![Vec3::zeros(); solid.mesh.nodes.len()]));
+        let (block, _) = Assembler::new(solid, &shape, &shape.deformations, factors).finish(None)?;
         Ok(Arc::clone(kept().insert(Arc::new(Self { key, shape, block }))))
     }
 

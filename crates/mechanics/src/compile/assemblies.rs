@@ -1,11 +1,11 @@
-//! Builds each assembly once, and places its copies. They share their forms.
+//! Builds each assembly once, and places its copies. They share their definitions.
 
 use super::Compiler;
 use super::bodies::{check_copies, count, offsets, placed};
 use super::joints::Parts;
 use crate::Vec3;
-use crate::body::{BodyState, Instance};
-use crate::joint::{Frame, Gear, Mount, Pin};
+use crate::body::{Body, BodyState};
+use crate::joint::{Coupling, Frame, Joint, Marker};
 use flexcone_spec::{Assembly, Checker, InstanceOf};
 use nalgebra::UnitQuaternion;
 use std::collections::BTreeSet;
@@ -67,7 +67,7 @@ impl Compiler<'_> {
 impl Parts {
     fn add_copy(
         &mut self,
-        own: &Self,
+        part: &Self,
         [name, family]: [&str; 2],
         origin: Vec3,
         rotation: UnitQuaternion<f64>,
@@ -75,7 +75,7 @@ impl Parts {
     ) {
         let (first_body, first_joint) = (self.bodies.len(), self.joints.len());
         let place = Frame { point: origin, axes: rotation.to_rotation_matrix().into_inner() };
-        self.bodies.extend(own.bodies.iter().map(|body| Instance {
+        self.bodies.extend(part.bodies.iter().map(|body| Body {
             family: format!("{family}.{}", body.family).into(),
             group,
             ..body.copy(
@@ -85,26 +85,26 @@ impl Parts {
                     centre: origin + rotation * body.start.centre,
                     rotation: rotation * body.start.rotation,
                     velocity: rotation * body.start.velocity,
-                    spin: rotation * body.start.spin,
+                    angular_momentum: rotation * body.start.angular_momentum,
                     ..body.start.clone()
                 },
             )
         }));
-        let mount = |mount: &Mount| match mount.body {
-            Some(body) => Mount { body: Some(first_body + body), ..mount.clone() },
-            None => Mount { rest: place.carry(&mount.rest), ..mount.clone() },
+        let marker = |marker: &Marker| match marker.body {
+            Some(body) => Marker { body: Some(first_body + body), ..marker.clone() },
+            None => Marker { rest: place.carry(&marker.rest), ..marker.clone() },
         };
-        self.joints.extend(own.joints.iter().map(|pin| Pin {
-            name: format!("{name}.{}", pin.name),
-            family: format!("{family}.{}", pin.name),
-            mounts: pin.mounts.each_ref().map(mount),
-            ..pin.clone()
+        self.joints.extend(part.joints.iter().map(|def| Joint {
+            name: format!("{name}.{}", def.name),
+            family: format!("{family}.{}", def.name),
+            markers: def.markers.each_ref().map(marker),
+            ..def.clone()
         }));
-        let gear = |gear: &Gear| Gear {
-            name: format!("{name}.{}", gear.name),
-            joints: gear.joints.map(|joint| first_joint + joint),
-            ..*gear
+        let coupling = |coupling: &Coupling| Coupling {
+            name: format!("{name}.{}", coupling.name),
+            joints: coupling.joints.map(|joint| first_joint + joint),
+            ..*coupling
         };
-        self.couplings.extend(own.couplings.iter().map(gear));
+        self.couplings.extend(part.couplings.iter().map(coupling));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Compiler, fill, rigid, solids};
 use crate::Vec3;
-use crate::body::{BodyState, Catalogue, Form, Instance};
+use crate::body::{Body, BodyDef, BodyState, Labels};
 use flexcone_collision::{Collider, MassProperties};
 use flexcone_sparse::Error;
 use flexcone_spec::{self as spec, Checker, MeshSource, Placement, Repeat, Rigid, Solid};
@@ -23,7 +23,7 @@ enum Entry<'a> {
 
 impl Compiler<'_> {
     /// Nothing is built unless all that `check` has seen so far is right. Fills are only checked.
-    pub(super) fn bodies(&mut self, check: &mut Checker, parts: &spec::Parts) -> Vec<Instance> {
+    pub(super) fn bodies(&mut self, check: &mut Checker, parts: &spec::Parts) -> Vec<Body> {
         let rigid = parts.rigid.iter().enumerate().map(|(at, rigid)| ("rigid", at, &rigid.body, Entry::Rigid(rigid)));
         let solid = parts.solid.iter().enumerate().map(|(at, solid)| ("solid", at, &solid.body, Entry::Solid(solid)));
         let mut entries: Vec<_> = rigid.chain(solid).collect();
@@ -71,7 +71,7 @@ impl Compiler<'_> {
     }
 
     /// Adds the copies that fill zones, clear of all bodies so far.
-    pub(super) fn add_fills(&mut self, check: &mut Checker, all: &mut Vec<Instance>) {
+    pub(super) fn add_fills(&mut self, check: &mut Checker, all: &mut Vec<Body>) {
         let (spec, whole) = (self.spec, self.union());
         let up = if spec.gravity == [0.0; 3] { Vec3::z() } else { -Vec3::from(spec.gravity) };
         check.each("rigid", &spec.parts.rigid, |check, rigid| {
@@ -154,23 +154,23 @@ pub(super) fn placed(check: &mut Checker, placement: &Placement) -> (Vec3, UnitQ
     (position, rotation)
 }
 
-/// Places a form, whose centre is at an offset from the body's origin.
+/// Places a definition, whose centre is at an offset from the body's origin.
 pub(super) fn instance(
     check: &mut Checker,
     body: &spec::Body,
-    formed: Result<(Form, Vec3), Error>,
-    catalogue: Catalogue,
-) -> Option<Instance> {
+    formed: Result<(BodyDef, Vec3), Error>,
+    names: Labels,
+) -> Option<Body> {
     let overflows = |_| check.fault("name", "its mass or inertia is beyond the range of numbers; choose other units");
-    let ((form, offset), (origin, rotation)) = (formed.map_err(overflows).ok()?, placed(check, &body.placement));
+    let ((def, offset), (origin, rotation)) = (formed.map_err(overflows).ok()?, placed(check, &body.placement));
     let start =
-        BodyState::new(&form, origin + rotation * offset, rotation, body.velocity.into(), body.angular_velocity.into());
-    Some(Instance::new(&body.name, Arc::new(form), start, catalogue, origin))
+        BodyState::new(&def, origin + rotation * offset, rotation, body.velocity.into(), body.angular_velocity.into());
+    Some(Body::new(&body.name, Arc::new(def), start, names, origin))
 }
 
 /// The body of that name, or all its copies, in rising order.
-pub(super) fn family(check: &mut Checker, bodies: &[Instance], key: &str, name: &str) -> Vec<usize> {
-    let covers = |body: &Instance| body.name == name || *body.family == *name;
+pub(super) fn family(check: &mut Checker, bodies: &[Body], key: &str, name: &str) -> Vec<usize> {
+    let covers = |body: &Body| body.name == name || *body.family == *name;
     let found: Vec<usize> = (0..bodies.len()).filter(|&index| covers(&bodies[index])).collect();
     if found.is_empty() {
         let mut families: Vec<&str> = bodies.iter().map(|body| &*body.family).collect();

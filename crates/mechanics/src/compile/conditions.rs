@@ -2,11 +2,12 @@
 
 use super::functions::Functions;
 use super::regions::Selection;
-use crate::body::{Applied, Bodies, Instance, Restraint, Site, Solid, SupportMotion};
+use crate::body::{Bodies, Body, Dirichlet, Load, MaterialPoint, Solid, SupportMotion};
 use crate::joint::Mechanism;
-use crate::model::{Gauge, Reading};
+use crate::model::{Probe, Reading};
 use flexcone_element::Patch;
-use flexcone_spec::{Action, Checker, Load, Probe, Region, Spec, Subject, Support};
+use flexcone_spec as spec;
+use flexcone_spec::{Action, Checker, Region, Spec, Subject, Support};
 use std::collections::BTreeMap;
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
@@ -19,9 +20,9 @@ fn find_body(check: &mut Checker, bodies: &Bodies, name: &str) -> Option<usize> 
     found
 }
 
-fn find_site(check: &mut Checker, body: &Instance, at: [f64; 3]) -> Option<Site> {
+fn find_site(check: &mut Checker, body: &Body, at: [f64; 3]) -> Option<MaterialPoint> {
     let local = body.start.rotation.inverse() * (check.vector("at", at) - body.start.centre);
-    let site = Site::new(&body.form, local);
+    let site = MaterialPoint::new(&body.def, local);
     if site.is_none() && check.clean() {
         check.fault(
             "at",
@@ -34,25 +35,25 @@ fn find_site(check: &mut Checker, body: &Instance, at: [f64; 3]) -> Option<Site>
 /// `remedy` is for a body that is rigid.
 pub(super) fn find_region<'a>(
     check: &mut Checker,
-    body: &'a Instance,
+    body: &'a Body,
     region: &Region,
     remedy: &str,
 ) -> Option<(&'a Solid, Selection<'a>)> {
-    let Some(solid) = &body.form.solid else {
+    let Some(solid) = &body.def.solid else {
         check.fault("body", format!("`{}` is rigid, and only solids have regions; {remedy}", body.name));
         return None;
     };
     let to_world = |node: &_| body.start.centre + body.start.rotation * node;
-    Selection::new(check, region, &solid.mesh, &body.catalogue.sets, to_world).map(|selection| (solid, selection))
+    Selection::new(check, region, &solid.mesh, &body.names.sets, to_world).map(|selection| (solid, selection))
 }
 
 /// Each with its body.
 pub(super) fn loads(
     check: &mut Checker,
     bodies: &Bodies,
-    loads: &[Load],
+    loads: &[spec::Load],
     functions: Functions,
-) -> Vec<(usize, Applied)> {
+) -> Vec<(usize, Load)> {
     let found = check.each("load", loads, |check, load| {
         let index = find_body(check, bodies, &load.body)?;
         Some((index, applied(check, &bodies[index], load, functions)?))
@@ -60,8 +61,8 @@ pub(super) fn loads(
     found.into_iter().flatten().collect()
 }
 
-fn applied(check: &mut Checker, body: &Instance, load: &Load, functions: Functions) -> Option<Applied> {
-    check.require("body", body.form.inertia.is_some(), "is fixed, so a load on it would do nothing");
+fn applied(check: &mut Checker, body: &Body, load: &spec::Load, functions: Functions) -> Option<Load> {
+    check.require("body", body.def.inertia.is_some(), "is fixed, so a load on it would do nothing");
     check.require("at", load.at.is_none() || load.region.is_none(), "keep only one of `at` and `region`");
     let region = match &load.region {
         Some(region) => Some(find_region(check, body, region, "use a force with `at`")?),
@@ -76,21 +77,21 @@ fn applied(check: &mut Checker, body: &Instance, load: &Load, functions: Functio
         Action::Force(force) => {
             let spread = region.map(|(solid, Selection { nodes, .. })| {
                 let evenly = || nodes.iter().map(|&node| (node, (nodes.len() as f64).recip())).collect();
-                Site::mean(solid, patch.map_or_else(evenly, |patch| patch.shares(&solid.mesh.nodes)))
+                MaterialPoint::mean(solid, patch.map_or_else(evenly, |patch| patch.shares(&solid.mesh.nodes)))
             });
             let site = spread.or_else(|| find_site(check, body, load.at?));
-            Some(Applied::Force(functions.vector(check, "force", force, functions.first)?, site))
+            Some(Load::Force(functions.vector(check, "force", force, functions.first)?, site))
         }
         Action::Torque(torque) => {
-            let whole = load.at.is_none() || body.form.solid.is_none();
+            let whole = load.at.is_none() || body.def.solid.is_none();
             check.require("at", whole, "a point of a solid cannot carry a torque; remove `at`, or give a `region`");
             load.at.iter().for_each(|&at| _ = check.vector("at", at));
-            Some(Applied::Torque(functions.vector(check, "torque", torque, functions.first)?, patch))
+            Some(Load::Torque(functions.vector(check, "torque", torque, functions.first)?, patch))
         }
         Action::Pressure(pressure) => {
             check.require("region", region.is_some(), "is missing; give the faces that the pressure acts on");
             check.require("region", outer, "has faces inside the solid, where no pressure acts; use outer faces");
-            Some(Applied::Pressure(functions.signal(check, "pressure", pressure, functions.first)?, patch?))
+            Some(Load::Pressure(functions.signal(check, "pressure", pressure, functions.first)?, patch?))
         }
     }
 }
@@ -120,7 +121,7 @@ pub(super) fn supports(
     for (index, holders) in held {
         let body = &mut bodies.list[index];
         let axes = body.start.rotation.to_rotation_matrix().into_inner();
-        body.restraint = body.form.solid.as_ref().map(|solid| Restraint::new(solid, &axes, holders));
+        body.dirichlet = body.def.solid.as_ref().map(|solid| Dirichlet::new(solid, &axes, holders));
     }
     motions
 }
@@ -128,7 +129,7 @@ pub(super) fn supports(
 /// Where supports share a node and an axis, the first takes the reaction.
 fn hold(
     check: &mut Checker,
-    body: &Instance,
+    body: &Body,
     supports: &[Support],
     index: usize,
     holders: &mut Holders,
@@ -157,14 +158,14 @@ fn hold(
     }
 }
 
-pub(super) fn probes(check: &mut Checker, mechanism: &Mechanism, spec: &Spec) -> Vec<Gauge> {
+pub(super) fn probes(check: &mut Checker, mechanism: &Mechanism, spec: &Spec) -> Vec<Probe> {
     let mut names = std::collections::BTreeSet::new();
     let probes = check.each("probe", &spec.probe, |check, probe| {
         check.name(&probe.name);
         if !names.insert(&probe.name) {
             check.fault("name", format!("two probes are named `{}`; rename one", probe.name));
         }
-        Some(Gauge { name: probe.name.clone(), reading: reading(check, mechanism, &spec.support, probe)? })
+        Some(Probe { name: probe.name.clone(), reading: reading(check, mechanism, &spec.support, probe)? })
     });
     probes.into_iter().flatten().collect()
 }
@@ -173,13 +174,13 @@ fn reading(
     check: &mut Checker,
     Mechanism { bodies, joints, .. }: &Mechanism,
     supports: &[Support],
-    probe: &Probe,
+    probe: &spec::Probe,
 ) -> Option<Reading> {
     match &probe.subject {
         Subject::Body(name) => find_body(check, bodies, name).and_then(|index| {
             let body = &bodies[index];
-            let at = probe.at.or(body.form.inertia.is_none().then_some(body.origin.into()));
-            Some(Reading::Point(index, at.map_or(Some(Site::default()), |at| find_site(check, body, at))?))
+            let at = probe.at.or(body.def.inertia.is_none().then_some(body.origin.into()));
+            Some(Reading::Point(index, at.map_or(Some(MaterialPoint::default()), |at| find_site(check, body, at))?))
         }),
         Subject::Joint(name) => {
             check.require("at", probe.at.is_none(), "a joint's reaction is about its own point; remove `at`");
@@ -187,10 +188,10 @@ fn reading(
             if found.is_none() {
                 check.unknown("joint", "joint", name, joints.iter().map(|joint| joint.name.as_str()));
             }
-            let carries = found.is_some_and(|joint| joints[joint].carries);
+            let is_kinematic = found.is_some_and(|joint| joints[joint].is_kinematic);
             check.require(
                 "joint",
-                !carries,
+                !is_kinematic,
                 "moves a fixed body, and so has no reaction; probe that body's contact force",
             );
             found.map(Reading::Joint)

@@ -3,9 +3,9 @@
 use super::bodies::family;
 use super::merged_laws;
 use crate::body::Bodies;
-use crate::constants::{DEFAULT_ACCURACY, EXACT_TOLERANCE, GRAIN_LAXITY};
-use crate::contact::{ContactModel, Interface, Override, Role, Sides, Stabilization};
-use crate::joint::Pin;
+use crate::constants::{DEFAULT_ACCURACY, EXACT_TOLERANCE, GRAIN_SLOP};
+use crate::contact::{ContactModel, Interface, Override, ShapeClass, Sides, Stabilization};
+use crate::joint::Joint;
 use flexcone_cone::Law;
 use flexcone_spec::{self as spec, Checker, Contact, ContactLaw, ContactPair, Spec};
 use std::sync::Arc;
@@ -43,7 +43,7 @@ pub(super) fn model(
     check: &mut Checker,
     spec: &Spec,
     bodies: &Arc<Bodies>,
-    joints: &[Pin],
+    joints: &[Joint],
     law: Law,
     stabilization: Stabilization,
 ) -> ContactModel {
@@ -54,16 +54,18 @@ pub(super) fn model(
         options: pair.values,
     });
     overrides.sort_by_key(|rule| matches!(rule.sides, Sides::Bodies(_)));
-    let pair = |pin: &Pin| Some([pin.mounts[0].body?, pin.mounts[1].body?]).map(|[a, b]| [a.min(b), a.max(b)]);
-    let mut jointed: Vec<_> = joints.iter().filter(|pin| pin.design.kind.excludes_contact()).filter_map(pair).collect();
+    let pair =
+        |joint: &Joint| Some([joint.markers[0].body?, joint.markers[1].body?]).map(|[a, b]| [a.min(b), a.max(b)]);
+    let mut jointed: Vec<_> =
+        joints.iter().filter(|joint| joint.law.kind.excludes_contact()).filter_map(pair).collect();
     jointed.sort_unstable();
-    let laxity = spec.solver.fixed_tolerance().map(|given| (given / EXACT_TOLERANCE).sqrt().clamp(1.0, GRAIN_LAXITY));
+    let slop = spec.solver.fixed_tolerance().map(|given| (given / EXACT_TOLERANCE).sqrt().clamp(1.0, GRAIN_SLOP));
     let model = ContactModel {
-        roles: bodies.iter().map(|body| Role::of(&body.form, body.carried)).collect(),
+        classes: bodies.iter().map(|body| ShapeClass::of(&body.def, body.kinematic)).collect(),
         interface: Arc::new(Interface::default().with(&spec.contact.values)),
         has_groups: bodies.iter().any(|body| body.group.is_some()),
-        laxity: laxity.unwrap_or(1.0),
-        grain_laxity: laxity.unwrap_or(GRAIN_LAXITY),
+        slop: slop.unwrap_or(1.0),
+        grain_slop: slop.unwrap_or(GRAIN_SLOP),
         accuracy: spec.time.accuracy.unwrap_or(DEFAULT_ACCURACY),
         bodies: Arc::clone(bodies),
         law,

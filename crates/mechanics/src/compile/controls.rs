@@ -3,17 +3,18 @@
 use super::conditions;
 use super::functions::Functions;
 use super::joints::require_coordinate;
-use crate::joint::{Control, Pin, Strain};
+use crate::joint::{Drive, Joint, JointState};
 use crate::model::{Controls, Model};
-use flexcone_spec::{Checker, Drive, Fault, Load};
+use flexcone_spec as spec;
+use flexcone_spec::{Checker, Fault};
 
 /// The joint of this name or, for a name without the number of an assembly's copy, that of every copy.
-pub(super) fn find_drivable(check: &mut Checker, joints: &[Pin], name: &str) -> Vec<usize> {
+pub(super) fn find_drivable(check: &mut Checker, joints: &[Joint], name: &str) -> Vec<usize> {
     let found: Vec<usize> =
         (0..joints.len()).filter(|&at| joints[at].name == name || joints[at].family == name).collect();
     match found.first() {
-        Some(&first) => require_coordinate(check, "joint", name, joints[first].design.kind),
-        None => check.unknown("joint", "joint", name, joints.iter().map(|pin| pin.name.as_str())),
+        Some(&first) => require_coordinate(check, "joint", name, joints[first].law.kind),
+        None => check.unknown("joint", "joint", name, joints.iter().map(|def| def.name.as_str())),
     }
     found
 }
@@ -22,22 +23,22 @@ pub fn set_drive(
     controls: &mut Controls,
     model: &Model,
     time: f64,
-    strain: &Strain,
+    joint_state: &JointState,
     joint: &str,
-    drive: Option<&Drive>,
+    drive: Option<&spec::Drive>,
 ) -> Result<(), Vec<Fault>> {
     let (drive, joints) = Checker::run(|check| {
         let drive = drive.and_then(|drive| Functions::new(&model.spec, time).drive(&mut check.under("drive"), drive));
         Some((drive, find_drivable(check, &model.mechanism.joints, joint)))
     })?;
     for joint in joints {
-        let initial = strain.coordinate(&model.mechanism, joint);
-        controls.drives[joint] = drive.clone().map(|drive| Control { initial, ..drive });
+        let initial = joint_state.coordinate(&model.mechanism, joint);
+        controls.drives[joint] = drive.clone().map(|drive| Drive { initial, ..drive });
     }
     Ok(())
 }
 
-pub fn set_loads(controls: &mut Controls, model: &Model, time: f64, loads: &[Load]) -> Result<(), Vec<Fault>> {
+pub fn set_loads(controls: &mut Controls, model: &Model, time: f64, loads: &[spec::Load]) -> Result<(), Vec<Fault>> {
     let found =
         Checker::run(|check| Some(conditions::loads(check, &model.bodies, loads, Functions::new(&model.spec, time))))?;
     let on_bodies = controls.loads.insert(model.bodies.iter().map(|_| Vec::new()).collect());

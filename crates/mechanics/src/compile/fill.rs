@@ -5,8 +5,8 @@
 
 use super::flows::check_zone;
 use crate::Vec3;
-use crate::body::Instance;
-use crate::body::{BodyState, Form, Pose};
+use crate::body::Body;
+use crate::body::{BodyDef, BodyState, CachedState};
 use crate::model::{Zone, random_turn};
 use flexcone_collision::{Bounds, Collider, Margins, near, overlapping_pairs};
 use flexcone_spec::{Checker, Fill};
@@ -66,13 +66,7 @@ pub(super) fn sizes(fill: &Fill) -> Vec<(f64, f64)> {
 }
 
 /// Takes one copy for each of the `classes`. `up` is the direction in which the layers follow each other.
-pub(super) fn instances(
-    fill: &Fill,
-    check: &mut Checker,
-    classes: &[Instance],
-    others: &[Instance],
-    up: Vec3,
-) -> Vec<Instance> {
+pub(super) fn instances(fill: &Fill, check: &mut Checker, classes: &[Body], others: &[Body], up: Vec3) -> Vec<Body> {
     let (mut rng, count) = (fastrand::Rng::with_seed(fill.seed), fill.count.unwrap_or(0));
     let total = count + fill.spare.unwrap_or(0);
     let mut bounds: Vec<f64> = sizes(fill).into_iter().map(|(_, share)| share).collect();
@@ -80,22 +74,22 @@ pub(super) fn instances(
     let whole = bounds[bounds.len() - 1];
     let class =
         |copy: usize| &classes[bounds.partition_point(|&bound| bound < whole * (copy as f64 + 0.5) / total as f64)];
-    let mut copies: Vec<&Instance> = (0..total).map(class).collect();
-    let largest = copies[total - 1].form.boundary.radius();
+    let mut copies: Vec<&Body> = (0..total).map(class).collect();
+    let largest = copies[total - 1].def.boundary.radius();
     rng.shuffle(&mut copies);
     let places = fill.region.map(|zone| places(check, &zone.into(), up, count, PITCH * largest, others, &mut rng));
-    let (places, spin) = (places.unwrap_or_default(), |own: &Instance| {
-        let pose = Pose::new(&own.form, own.start.clone());
-        pose.axes * pose.angular_velocity()
+    let (places, spin) = (places.unwrap_or_default(), |class: &Body| {
+        let cached = CachedState::new(&class.def, class.start.clone());
+        cached.axes * cached.angular_velocity()
     });
     let spin = spin(copies[0]);
-    let copy = |(index, own): (usize, &&Instance)| {
-        let room = (PITCH * largest - 1.005 * own.form.boundary.radius()) / 3_f64.sqrt();
+    let copy = |(index, class): (usize, &&Body)| {
+        let room = (PITCH * largest - 1.005 * class.def.boundary.radius()) / 3_f64.sqrt();
         let centre = places.get(index).map(|place: &Vec3| place.map(|part| part + room * (2.0 * rng.f64() - 1.0)));
         let start =
-            BodyState::new(&own.form, centre.unwrap_or_default(), random_turn(&mut rng), own.start.velocity, spin);
-        let (origin, present) = (start.centre - start.rotation * own.start.centre, centre.is_some());
-        own.copy(format!("{}[{index}]", own.name), origin, BodyState { present, ..start })
+            BodyState::new(&class.def, centre.unwrap_or_default(), random_turn(&mut rng), class.start.velocity, spin);
+        let (origin, present) = (start.centre - start.rotation * class.start.centre, centre.is_some());
+        class.copy(format!("{}[{index}]", class.name), origin, BodyState { present, ..start })
     };
     copies.iter().enumerate().map(copy).collect()
 }
@@ -107,16 +101,17 @@ fn places(
     up: Vec3,
     count: usize,
     radius: f64,
-    others: &[Instance],
+    others: &[Body],
     rng: &mut fastrand::Rng,
 ) -> Vec<Vec3> {
     let (bounds, rise, pitch) = (zone.bounds(), up.iamax(), 2.0 * radius);
     let (across, along, cells) = ((rise + 1) % 3, (rise + 2) % 3, ((bounds.max - bounds.min) / pitch).map(f64::floor));
     check.require("region", radius > 0.0, "cannot be filled with a body that has no shape; give it one");
     let (mut places, mut tried) = (Vec::new(), 0.0);
-    let collider = |form: &Arc<Form>, start: &BodyState| Pose::new(form, start.clone()).collider;
-    let obstacles: Vec<Arc<Collider>> = others.iter().map(|other| collider(&other.form, &other.start)).collect();
-    let (endless, bounded): (Vec<_>, Vec<_>) = obstacles.iter().partition(|own| own.planes().next().is_some());
+    let collider = |def: &Arc<BodyDef>, start: &BodyState| CachedState::new(def, start.clone()).collider;
+    let obstacles: Vec<Arc<Collider>> = others.iter().map(|other| collider(&other.def, &other.start)).collect();
+    let (endless, bounded): (Vec<_>, Vec<_>) =
+        obstacles.iter().partition(|obstacle| obstacle.planes().next().is_some());
     for layer in (0..).map(f64::from).take_while(|&layer| layer < cells[rise]) {
         tried += cells[across] * cells[along];
         if tried > MOST_PLACES && check.clean() {
@@ -144,20 +139,22 @@ fn places(
         let mut sites: Vec<Vec3> = sites.filter(|site| zone.holds(site, (1.0 - 1e-9) * radius)).collect();
         rng.shuffle(&mut sites);
         let slab = Bounds::around(sites.iter().copied()).grown(radius);
-        let close: Vec<_> =
-            bounded.iter().filter_map(|&own| Some((own, own.bounds().filter(|own| own.meets(&slab))?))).collect();
-        let touches = |site: &Vec3, other: &Collider| {
+        let close: Vec<_> = bounded
+            .iter()
+            .filter_map(|&obstacle| Some((obstacle, obstacle.bounds().filter(|obstacle| obstacle.meets(&slab))?)))
+            .collect();
+        let overlaps = |site: &Vec3, other: &Collider| {
             let depth = 0.01 * radius.min(other.thickness());
             near([&Collider::Sphere { centre: *site, radius }, other], Margins { core_depth: depth, reach: 0.0 })
                 .depth()
                 > 1e-3 * radius
         };
         let mut blocked: Vec<bool> =
-            sites.par_iter().map(|site| endless.iter().any(|other| touches(site, other))).collect();
+            sites.par_iter().map(|site| endless.iter().any(|other| overlaps(site, other))).collect();
         let boxes = sites.iter().map(|site| Bounds::around([*site]).grown(0.999 * radius));
-        for [own, other] in overlapping_pairs(&boxes.chain(close.iter().map(|(_, own)| *own)).collect::<Vec<_>>()) {
-            if own < sites.len() && other >= sites.len() {
-                blocked[own] = blocked[own] || touches(&sites[own], close[other - sites.len()].0);
+        for [site, other] in overlapping_pairs(&boxes.chain(close.iter().map(|(_, site)| *site)).collect::<Vec<_>>()) {
+            if site < sites.len() && other >= sites.len() {
+                blocked[site] = blocked[site] || overlaps(&sites[site], close[other - sites.len()].0);
             }
         }
         places.extend(sites.into_iter().zip(blocked).filter(|(_, blocked)| !blocked).map(|(site, _)| site));

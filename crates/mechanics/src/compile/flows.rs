@@ -2,56 +2,58 @@
 
 use super::bodies::family;
 use crate::body::Bodies;
-use crate::model::{Feed, Gate, Zone};
-use flexcone_spec::{Checker, Flow, Spec};
+use crate::model::{Flow, Source, Zone};
+use flexcone_spec as spec;
+use flexcone_spec::{Checker, Spec};
 
 /// Sinks come first, so that a source can bring back in the same step what they take.
-pub(super) fn flows(check: &mut Checker, bodies: &Bodies, spec: &Spec) -> Vec<Gate> {
-    let mut gates = Vec::new();
+pub(super) fn flows(check: &mut Checker, bodies: &Bodies, spec: &Spec) -> Vec<Flow> {
+    let mut flows = Vec::new();
     check.each("sink", &spec.sink, |check, sink| {
-        gates.push(gate(check, bodies, &gates, sink, sink.kind.body.as_ref(), None))
+        flows.push(flow(check, bodies, &flows, sink, sink.kind.body.as_ref(), None))
     });
-    check.each("source", &spec.source, |check, source| {
-        let feed = Feed {
-            rate: check.positive("rate", source.kind.rate),
-            velocity: check.vector("velocity", source.kind.velocity),
+    check.each("source", &spec.source, |check, given| {
+        let source = Source {
+            rate: check.positive("rate", given.kind.rate),
+            velocity: check.vector("velocity", given.kind.velocity),
         };
-        let gate = gate(check, bodies, &gates, source, Some(&source.kind.body), Some(feed));
+        let flow = flow(check, bodies, &flows, given, Some(&given.kind.body), Some(source));
         let returns =
-            |body| gates.iter().any(|sink: &Gate| sink.feed.is_none() && sink.bodies.binary_search(body).is_ok());
-        let supplied = !check.clean() || gate.bodies.iter().any(|body| !bodies[*body].start.present || returns(body));
+            |body| flows.iter().any(|sink: &Flow| sink.source.is_none() && sink.bodies.binary_search(body).is_ok());
+        let supplied = !check.clean() || flow.bodies.iter().any(|body| !bodies[*body].start.present || returns(body));
         check.require(
             "body",
             supplied,
             "has no copies to bring in; give its `fill` some `spare` ones, or add a [[sink]]",
         );
-        gates.push(gate);
+        flows.push(flow);
     });
-    gates
+    flows
 }
 
-fn gate<T>(
+fn flow<T>(
     check: &mut Checker,
     all: &Bodies,
-    earlier: &[Gate],
-    flow: &Flow<T>,
+    earlier: &[Flow],
+    flow: &spec::Flow<T>,
     body: Option<&String>,
-    feed: Option<Feed>,
-) -> Gate {
+    source: Option<Source>,
+) -> Flow {
     check.name(&flow.name);
     check.require(
         "name",
-        earlier.iter().all(|gate| gate.name != flow.name),
+        earlier.iter().all(|flow| flow.name != flow.name),
         "another source or sink has it; rename one",
     );
-    let (loose, zone, open) =
-        (|body: &usize| all.is_loose(*body), flow.region.into(), flow.open.unwrap_or([0.0, f64::MAX]));
-    let bodies = body.map_or_else(|| (0..all.len()).filter(loose).collect(), |name| family(check, all, "body", name));
-    check.require("body", bodies.iter().all(loose), "must be a free rigid body without joints");
-    let radius = |&body: &usize| all[body].form.boundary.radius();
-    check_zone(&zone, check, bodies.iter().filter(|_| feed.is_some()).map(radius).fold(0.0, f64::max));
+    let (unjointed, zone, open) =
+        (|body: &usize| all.is_unjointed(*body), flow.region.into(), flow.open.unwrap_or([0.0, f64::MAX]));
+    let bodies =
+        body.map_or_else(|| (0..all.len()).filter(unjointed).collect(), |name| family(check, all, "body", name));
+    check.require("body", bodies.iter().all(unjointed), "must be a free rigid body without joints");
+    let radius = |&body: &usize| all[body].def.boundary.radius();
+    check_zone(&zone, check, bodies.iter().filter(|_| source.is_some()).map(radius).fold(0.0, f64::max));
     check.require("open", 0.0 <= open[0] && open[0] < open[1], "must be two times from zero on, the earlier first");
-    Gate { name: flow.name.clone(), zone, bodies, open, feed }
+    Flow { name: flow.name.clone(), zone, bodies, open, source }
 }
 
 /// It must have room for a ball of the radius `margin`.

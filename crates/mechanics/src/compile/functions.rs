@@ -1,6 +1,6 @@
 //! Checks functions of time.
 
-use crate::joint::{Command, Control};
+use crate::joint::{Command, Drive};
 use crate::signal::Signal;
 use flexcone_spec::{self as spec, Checker, Function, Parameters, Spec};
 use std::sync::Arc;
@@ -45,7 +45,7 @@ impl<'a> Functions<'a> {
         alike || a == b || self.constant(a).is_some_and(|value| self.constant(b) == Some(value))
     }
 
-    pub fn drive(&self, check: &mut Checker, drive: &spec::Drive) -> Option<Control> {
+    pub fn drive(&self, check: &mut Checker, drive: &spec::Drive) -> Option<Drive> {
         let (command, key, function, time) = match &drive.command {
             spec::Command::Position(function) => (Command::Position, "position", function, self.since),
             spec::Command::Velocity(function) => (Command::Velocity, "velocity", function, self.first),
@@ -53,6 +53,6 @@ impl<'a> Functions<'a> {
         };
         let max_force = drive.max_force.map(|cap| check.positive("max_force", cap));
         let signal = Arc::new(self.signal(check, key, function, time)?);
-        Some(Control { command, signal, max_force, since: self.since, initial: 0.0, ramp: self.ramp })
+        Some(Drive { command, signal, max_force, since: self.since, initial: 0.0, ramp: self.ramp })
     }
 }

@@ -1,25 +1,25 @@
 //! Finds which bodies belong together for a whole run: mechanisms, and grains.
 
-use crate::body::{Bodies, Instance};
+use crate::body::{Bodies, Body};
 use crate::constants::{FEWEST_GRAINS, GRAIN_MASS_RATIO};
-use crate::joint::{Gear, Pin};
+use crate::joint::{Coupling, Joint};
 use flexcone_support::UnionFind;
 
-pub(super) fn group(list: Vec<Instance>, joints: &[Pin], couplings: &[Gear]) -> Bodies {
-    let (all, is_free) = (0..list.len(), |body: &usize| list[*body].form.inertia.is_some());
+pub(super) fn group(list: Vec<Body>, joints: &[Joint], couplings: &[Coupling]) -> Bodies {
+    let (all, is_free) = (0..list.len(), |body: &usize| list[*body].def.inertia.is_some());
     let (mut sets, mut jointed, mut flexible) =
         (UnionFind::new(all.len()), vec![false; all.len()], vec![false; all.len()]);
-    let ends = |joint: usize| joints[joint].mounts.iter().filter_map(|mount| mount.body);
-    (0..joints.len()).flat_map(ends).for_each(|body| jointed[body] = is_free(&body) || list[body].carried);
-    for joined in (0..joints.len()).map(|joint| [joint; 2]).chain(couplings.iter().map(|gear| gear.joints)) {
+    let ends = |joint: usize| joints[joint].markers.iter().filter_map(|marker| marker.body);
+    (0..joints.len()).flat_map(ends).for_each(|body| jointed[body] = is_free(&body) || list[body].kinematic);
+    for joined in (0..joints.len()).map(|joint| [joint; 2]).chain(couplings.iter().map(|coupling| coupling.joints)) {
         let bodies: Vec<usize> = joined.into_iter().flat_map(ends).filter(is_free).collect();
         bodies.windows(2).for_each(|pair| sets.join(pair[0], pair[1]));
     }
     let mechanisms: Vec<usize> = all.clone().map(|body| sets.root(body)).collect();
-    all.clone().filter(|&body| list[body].form.solid.is_some()).for_each(|body| flexible[mechanisms[body]] = true);
-    let loose: Vec<bool> =
-        all.clone().map(|body| is_free(&body) && !jointed[body] && list[body].form.solid.is_none()).collect();
-    let mut masses: Vec<f64> = all.clone().filter(|&body| loose[body]).map(|body| list[body].form.mass()).collect();
+    all.clone().filter(|&body| list[body].def.solid.is_some()).for_each(|body| flexible[mechanisms[body]] = true);
+    let unjointed: Vec<bool> =
+        all.clone().map(|body| is_free(&body) && !jointed[body] && list[body].def.solid.is_none()).collect();
+    let mut masses: Vec<f64> = all.clone().filter(|&body| unjointed[body]).map(|body| list[body].def.mass()).collect();
     masses.sort_by(f64::total_cmp);
     let alike = |mass: f64| {
         masses.partition_point(|&other| other <= mass * GRAIN_MASS_RATIO)
@@ -28,6 +28,6 @@ pub(super) fn group(list: Vec<Instance>, joints: &[Pin], couplings: &[Gear]) -> 
     let mut by_name: Vec<usize> = all.clone().collect();
     by_name.sort_by_key(|&body| &list[body].name);
     let linkages = all.clone().map(|body| jointed[body] && !flexible[mechanisms[body]]).collect();
-    let grains = all.map(|body| loose[body] && alike(list[body].form.mass()) >= FEWEST_GRAINS).collect();
-    Bodies { list, by_name, mechanisms, linkages, jointed, loose, grains }
+    let grains = all.map(|body| unjointed[body] && alike(list[body].def.mass()) >= FEWEST_GRAINS).collect();
+    Bodies { list, by_name, mechanisms, linkages, jointed, unjointed, grains }
 }

@@ -2,10 +2,10 @@
 
 use super::conditions::find_region;
 use super::functions::Functions;
-use crate::body::Instance;
-use crate::joint::{Design, Frame, Gear, Mount, Patch, Pin, Six, Trajectory};
+use crate::body::Body;
+use crate::joint::{Coupling, Frame, Joint, JointLaw, Marker, Patch, Six, Trajectory};
 use crate::{Mat3, Vec3};
-use flexcone_spec::{self as spec, Checker, Coupling, Directional, Joint, JointType};
+use flexcone_spec::{self as spec, Checker, Directional, JointType};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -14,9 +14,9 @@ const WORLD: &str = "world";
 /// Bodies with the joints and couplings among them: a whole model's, or an assembly's.
 #[derive(Default)]
 pub(super) struct Parts {
-    pub bodies: Vec<Instance>,
-    pub joints: Vec<Pin>,
-    pub couplings: Vec<Gear>,
+    pub bodies: Vec<Body>,
+    pub joints: Vec<Joint>,
+    pub couplings: Vec<Coupling>,
 }
 
 impl Parts {
@@ -24,24 +24,29 @@ impl Parts {
         let indices: BTreeMap<String, usize> =
             self.bodies.iter().enumerate().map(|(at, body)| (body.name.clone(), at)).collect();
         let mut names: BTreeMap<String, usize> =
-            self.joints.iter().enumerate().map(|(at, pin)| (pin.name.clone(), at)).collect();
+            self.joints.iter().enumerate().map(|(at, def)| (def.name.clone(), at)).collect();
         check.each("joint", &parts.joint, |check, joint| {
             check.name(&joint.name);
             if names.insert(joint.name.clone(), self.joints.len()).is_some() {
                 check.fault("name", format!("two joints are named `{}`; rename one", joint.name));
             }
-            let pin = self.pin(check, &indices, joint, functions);
-            self.joints.extend(pin);
+            let def = self.def(check, &indices, joint, functions);
+            self.joints.extend(def);
         });
         for (index, coupling) in parts.coupling.iter().enumerate() {
             if check.clean() {
-                let gear = self.gear(&mut check.under("coupling").under(index), &names, coupling);
-                self.couplings.extend(gear);
+                let coupling = self.coupling(&mut check.under("coupling").under(index), &names, coupling);
+                self.couplings.extend(coupling);
             }
         }
     }
 
-    fn gear(&self, check: &mut Checker, names: &BTreeMap<String, usize>, coupling: &Coupling) -> Option<Gear> {
+    fn coupling(
+        &self,
+        check: &mut Checker,
+        names: &BTreeMap<String, usize>,
+        coupling: &spec::Coupling,
+    ) -> Option<Coupling> {
         check.name(&coupling.name);
         check.number("ratio", coupling.ratio, coupling.ratio != 0.0, "other than zero");
         check.require("joints", coupling.joints[0] != coupling.joints[1], "must be two different joints");
@@ -49,20 +54,20 @@ impl Parts {
             let found = names.get(name).copied();
             match found {
                 None => check.unknown("joints", "joint", name, names.keys().map(String::as_str)),
-                Some(joint) => require_coordinate(check, "joints", name, self.joints[joint].design.kind),
+                Some(joint) => require_coordinate(check, "joints", name, self.joints[joint].law.kind),
             }
             found
         });
-        Some(Gear { name: coupling.name.clone(), joints: [leader?, follower?], ratio: coupling.ratio })
+        Some(Coupling { name: coupling.name.clone(), joints: [leader?, follower?], ratio: coupling.ratio })
     }
 
-    fn pin(
+    fn def(
         &mut self,
         check: &mut Checker,
         indices: &BTreeMap<String, usize>,
-        joint: &Joint,
+        joint: &spec::Joint,
         functions: Functions,
-    ) -> Option<Pin> {
+    ) -> Option<Joint> {
         let kind = check.choice("type", Some(&joint.kind), &JointType::NAMED);
         let bodies = joint.bodies.each_ref().map(|name| {
             if !indices.contains_key(name) && name != WORLD {
@@ -74,11 +79,11 @@ impl Parts {
             check_keys(check, joint, kind);
         }
         let frames = frames(check, joint, kind).filter(|_| check.clean())?;
-        let free = bodies.map(|body| body.is_some_and(|body| self.bodies[body].form.inertia.is_some()));
-        let carries = kind == JointType::Trajectory && bodies[0].is_none() && bodies[1].is_some() && !free[1];
-        let solid = bodies.map(|body| body.is_some_and(|body| self.bodies[body].form.solid.is_some()));
+        let free = bodies.map(|body| body.is_some_and(|body| self.bodies[body].def.inertia.is_some()));
+        let is_kinematic = kind == JointType::Trajectory && bodies[0].is_none() && bodies[1].is_some() && !free[1];
+        let solid = bodies.map(|body| body.is_some_and(|body| self.bodies[body].def.solid.is_some()));
         let remedy = "join a free body, or move a fixed one by a trajectory from \"world\"";
-        check.require("bodies", free.contains(&true) || carries, &format!("neither can move; {remedy}"));
+        check.require("bodies", free.contains(&true) || is_kinematic, &format!("neither can move; {remedy}"));
         check.require(
             "bodies",
             bodies[0] != bodies[1] || joint.second_region.is_some(),
@@ -94,38 +99,38 @@ impl Parts {
             solid[1] || joint.second_region.is_none(),
             "the second body is no solid; remove this",
         );
-        if let Some(body) = bodies[1].filter(|_| carries) {
-            let already = std::mem::replace(&mut self.bodies[body].carried, true);
+        if let Some(body) = bodies[1].filter(|_| is_kinematic) {
+            let already = std::mem::replace(&mut self.bodies[body].kinematic, true);
             check.require("bodies", !already, "another trajectory already moves this body; keep one");
             check.require("compliance", joint.compliance.is_none(), "a fixed body does not give way; remove this");
         }
-        let [one, other] = [0, 1].map(|side| self.mount(check, joint, side, bodies[side], frames[side]));
-        let (mounts, span) = ([one?, other?], (frames[1].point - frames[0].point).norm());
-        let size = |mount: &Mount| {
-            let inertia = self.bodies[mount.body?].form.inertia.as_ref()?;
-            Some((inertia.tensor.trace() / inertia.mass).sqrt().max(mount.rest.point.norm()))
+        let [one, other] = [0, 1].map(|side| self.marker(check, joint, side, bodies[side], frames[side]));
+        let (markers, span) = ([one?, other?], (frames[1].point - frames[0].point).norm());
+        let size = |marker: &Marker| {
+            let inertia = self.bodies[marker.body?].def.inertia.as_ref()?;
+            Some((inertia.tensor.trace() / inertia.mass).sqrt().max(marker.rest.point.norm()))
         };
-        let length = mounts.iter().filter_map(size).fold(f64::MIN_POSITIVE.sqrt(), f64::max);
-        let design = Arc::new(design(check, joint, kind, span, length, functions)?);
+        let length = markers.iter().filter_map(size).fold(f64::MIN_POSITIVE.sqrt(), f64::max);
+        let law = Arc::new(law(check, joint, kind, span, length, functions)?);
         let drive = joint.drive.as_ref().and_then(|drive| functions.drive(&mut check.under("drive"), drive));
-        Some(Pin { name: joint.name.clone(), family: joint.name.clone(), design, mounts, drive, carries })
+        Some(Joint { name: joint.name.clone(), family: joint.name.clone(), law, markers, drive, is_kinematic })
     }
 
-    fn mount(
+    fn marker(
         &self,
         check: &mut Checker,
-        joint: &Joint,
+        joint: &spec::Joint,
         side: usize,
         index: Option<usize>,
         frame: Frame,
-    ) -> Option<Mount> {
+    ) -> Option<Marker> {
         let Some(body) = index.map(|index| &self.bodies[index]) else {
-            return Some(Mount { body: None, rest: frame, patch: None });
+            return Some(Marker { body: None, rest: frame, patch: None });
         };
         let inward = body.start.rotation.to_rotation_matrix().into_inner().transpose();
         let rest = Frame { point: inward * (frame.point - body.start.centre), axes: inward * frame.axes };
-        if body.form.solid.is_none() {
-            return Some(Mount { body: index, rest, patch: None });
+        if body.def.solid.is_none() {
+            return Some(Marker { body: index, rest, patch: None });
         }
         let Some(region) = joint.second_region.as_ref().filter(|_| side == 1).or(joint.region.as_ref()) else {
             check.fault(
@@ -149,7 +154,7 @@ impl Parts {
             patch.is_some(),
             &format!("its nodes of `{}` lie on one line; give a larger one", body.name),
         );
-        Some(Mount { body: index, rest, patch: Some(Arc::new(patch?)) })
+        Some(Marker { body: index, rest, patch: Some(Arc::new(patch?)) })
     }
 }
 
@@ -159,7 +164,7 @@ pub(super) fn require_coordinate(check: &mut Checker, key: &str, name: &str, kin
 }
 
 /// The linear and the angular one, each along the axis and across it.
-fn compliances(joint: &Joint) -> [[f64; 2]; 2] {
+fn compliances(joint: &spec::Joint) -> [[f64; 2]; 2] {
     let spec::Compliance { linear, angular, .. } = joint.compliance.unwrap_or_default();
     [linear, angular].map(|given| match given.unwrap_or(Directional::Same(0.0)) {
         Directional::Same(value) => [value; 2],
@@ -167,7 +172,7 @@ fn compliances(joint: &Joint) -> [[f64; 2]; 2] {
     })
 }
 
-fn check_keys(check: &mut Checker, joint: &Joint, kind: JointType) {
+fn check_keys(check: &mut Checker, joint: &spec::Joint, kind: JointType) {
     let on_coordinate = [
         ("limits", joint.limits.is_some()),
         ("friction", joint.friction.is_some()),
@@ -196,7 +201,7 @@ fn check_keys(check: &mut Checker, joint: &Joint, kind: JointType) {
 }
 
 /// The joint's frame on each body at time zero. The first axis is the joint's own.
-fn frames(check: &mut Checker, joint: &Joint, kind: JointType) -> Option<[Frame; 2]> {
+fn frames(check: &mut Checker, joint: &spec::Joint, kind: JointType) -> Option<[Frame; 2]> {
     let point = check.vector("at", joint.at.unwrap_or_default());
     let second = joint.second_at.map_or(point, |at| check.vector("second_at", at));
     check.require(
@@ -221,14 +226,14 @@ fn frames(check: &mut Checker, joint: &Joint, kind: JointType) -> Option<[Frame;
     Some([Frame { point, axes }, Frame { point: second, axes }])
 }
 
-fn design(
+fn law(
     check: &mut Checker,
-    joint: &Joint,
+    joint: &spec::Joint,
     kind: JointType,
     span: f64,
     length: f64,
     functions: Functions,
-) -> Option<Design> {
+) -> Option<JointLaw> {
     let limits @ [low, high] = joint.limits.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
     check.require(
         "limits",
@@ -244,8 +249,10 @@ fn design(
     ];
     let ([linear, angular], relaxation) = (compliances(joint), joint.compliance.unwrap_or_default().damping);
     let soft = &mut check.under("compliance");
-    let ([a, b], [c, d]) =
-        (linear.map(|own| soft.not_negative("linear", own)), angular.map(|own| soft.not_negative("angular", own)));
+    let ([a, b], [c, d]) = (
+        linear.map(|value| soft.not_negative("linear", value)),
+        angular.map(|value| soft.not_negative("angular", value)),
+    );
     let (compliance, relaxation) =
         (Six::new(a, b, b, c, d, d).component_mul(&Six::from(kind.held())), soft.not_negative("damping", relaxation));
     let mut motion = |key, given: &Option<_>| functions.vector(check, key, &given.clone().unwrap_or_default(), 0.0);
@@ -258,5 +265,5 @@ fn design(
         check.not_negative("friction", joint.friction.unwrap_or(0.0)),
         (kind == JointType::Trajectory).then_some(trajectory),
     );
-    Some(Design { kind, span, length, limits, friction, spring, compliance, relaxation, trajectory })
+    Some(JointLaw { kind, span, length, limits, friction, spring, compliance, relaxation, trajectory })
 }

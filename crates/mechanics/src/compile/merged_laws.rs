@@ -1,6 +1,6 @@
 //! Checks the contact laws that result from laying the pairs of materials and of bodies over `[contact]`.
 
-use crate::body::Instance;
+use crate::body::Body;
 use crate::contact::{ContactModel, Override, Sides};
 use flexcone_collision::{Anchor, Collider};
 use flexcone_spec::{Checker, ContactLaw};
@@ -26,10 +26,10 @@ pub(super) fn check(check: &mut Checker, model: &ContactModel, global: &ContactL
     let any = |key: fn(&ContactLaw) -> Option<f64>| {
         positive(key(global)) || rules.iter().any(|rule| positive(key(&rule.options)))
     };
-    let (complies, bounces) = (any(|own| own.compliance), any(|own| own.restitution));
-    let borrows = |own: &ContactLaw| positive(own.damping) && own.compliance.is_none();
+    let (complies, bounces) = (any(|law| law.compliance), any(|law| law.restitution));
+    let borrows = |law: &ContactLaw| positive(law.damping) && law.compliance.is_none();
     check.require("damping", complies || !borrows(global), "goes with `compliance`; give that too, here or in a pair");
-    let may_clash = |own: &ContactLaw| (complies && positive(own.restitution)) || (bounces && positive(own.compliance));
+    let may_clash = |law: &ContactLaw| (complies && positive(law.restitution)) || (bounces && positive(law.compliance));
     let doubtful = |&at: &usize| may_clash(&rules[at].options) || borrows(&rules[at].options);
     let doubtful: Vec<usize> = (0..rules.len()).filter(doubtful).collect();
     let classes = if doubtful.is_empty() { Vec::new() } else { classes(model) };
@@ -58,17 +58,17 @@ pub(super) fn check(check: &mut Checker, model: &ContactModel, global: &ContactL
 
 fn refuse(check: &mut Checker, model: &ContactModel, pair: [usize; 2], both: [Given; 2], at: usize) {
     const KEYS: [&str; 2] = ["restitution", "compliance"];
-    let own = usize::from(both[1].1 == Some(at));
-    let ([a, b], key, (value, table)) = (pair.map(|body| &model.bodies[body].name), KEYS[1 - own], both[1 - own]);
+    let side = usize::from(both[1].1 == Some(at));
+    let ([a, b], key, (value, table)) = (pair.map(|body| &model.bodies[body].name), KEYS[1 - side], both[1 - side]);
     let table = table.map_or("contact".into(), |other| format!("contact.pair.{}", model.overrides[other].index));
     let cause = "`restitution` is the law of hard contacts, and a compliant one bounces by itself";
-    let remedy = format!("add `{key} = 0` to this pair, or remove its `{}`", KEYS[own]);
-    check.fault(KEYS[own], format!("`{a}` and `{b}` also get {table}.{key} = {value:?}, but {cause}; {remedy}"));
+    let remedy = format!("add `{key} = 0` to this pair, or remove its `{}`", KEYS[side]);
+    check.fault(KEYS[side], format!("`{a}` and `{b}` also get {table}.{key} = {value:?}, but {cause}; {remedy}"));
 }
 
 /// The restitution and the compliance between two classes.
 fn merged(rules: &[Override], global: &ContactLaw, [a, b]: [&Class; 2]) -> [Option<Given>; 2] {
-    let keys: [fn(&ContactLaw) -> Option<f64>; 2] = [|own| own.restitution, |own| own.compliance];
+    let keys: [fn(&ContactLaw) -> Option<f64>; 2] = [|law| law.restitution, |law| law.compliance];
     keys.map(|key| {
         let last = |first: &[usize], second: &[usize]| {
             let (few, many) = if first.len() < second.len() { (first, second) } else { (second, first) };
@@ -98,9 +98,9 @@ fn classes(model: &ContactModel) -> Vec<Class<'_>> {
         (0..2).for_each(|side| sides[side].iter().for_each(|&body| naming.entry(body).or_default()[side].push(at)));
     }
     let (mut surfaces, mut members) = (BTreeMap::new(), BTreeMap::<_, Vec<usize>>::new());
-    for (index, body) in model.bodies.iter().enumerate().filter(|(_, body)| !body.form.boundary.pieces().is_empty()) {
-        for &material in &*surfaces.entry(Arc::as_ptr(&body.form)).or_insert_with(|| surface_materials(body)) {
-            members.entry((naming.get(&index), material, body.form.inertia.is_some())).or_default().push(index);
+    for (index, body) in model.bodies.iter().enumerate().filter(|(_, body)| !body.def.boundary.pieces().is_empty()) {
+        for &material in &*surfaces.entry(Arc::as_ptr(&body.def)).or_insert_with(|| surface_materials(body)) {
+            members.entry((naming.get(&index), material, body.def.inertia.is_some())).or_default().push(index);
         }
     }
     let class = |((named, material, free), bodies): ((Option<&[Vec<usize>; 2]>, _, _), _)| Class {
@@ -122,10 +122,10 @@ fn classes(model: &ContactModel) -> Vec<Class<'_>> {
 }
 
 /// Those at its vertices, edges and faces. An insert that is wholly inside a solid touches nothing.
-fn surface_materials(body: &Instance) -> BTreeSet<Option<&str>> {
-    let at = |nodes| body.catalogue.material_at(&body.form, &Anchor { nodes, ..Anchor::default() }).map(String::as_str);
-    match &body.form.boundary {
-        Collider::Mesh(skin) if body.catalogue.materials.len() > 1 => {
+fn surface_materials(body: &Body) -> BTreeSet<Option<&str>> {
+    let at = |nodes| body.names.material_at(&body.def, &Anchor { nodes, ..Anchor::default() }).map(String::as_str);
+    match &body.def.boundary {
+        Collider::Mesh(skin) if body.names.materials.len() > 1 => {
             let features =
                 |&[a, b, c]: &[usize; 3]| [[a; 3], [b; 3], [c; 3], [a, b, b], [b, c, c], [c, a, a], [a, b, c]];
             skin.triangles().iter().flat_map(features).map(at).collect()

@@ -88,7 +88,7 @@ impl<'a> Compiler<'a> {
             accuracy: spec.time.accuracy.unwrap_or(DEFAULT_ACCURACY),
             chooses_tolerance: spec.solver.fixed_tolerance().is_none(),
             probes: conditions::probes(check, &mechanism, spec),
-            gates: flows::flows(check, &bodies, spec),
+            flows: flows::flows(check, &bodies, spec),
             first_format: self.first_format,
             warnings: self.warnings,
             spec: spec.clone(),
@@ -111,7 +111,7 @@ impl<'a> Compiler<'a> {
         check.clean().then(|| self.place_instances(check, &mut whole))?;
         check.clean().then(|| self.add_fills(check, &mut whole.bodies))?;
         check.clean().then(|| whole.connect(check, parts, self.functions))?;
-        let mut joined = whole.joints.iter().flat_map(|pin| &pin.mounts).filter_map(|mount| mount.body);
+        let mut joined = whole.joints.iter().flat_map(|joint| &joint.markers).filter_map(|marker| marker.body);
         let present = joined.all(|body| whole.bodies[body].start.present);
         check.require("joint", present, "a `spare` copy cannot have a joint; name another body");
         check.clean().then_some(())?;
@@ -125,9 +125,9 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// A model of these rigid bodies over a rough floor, under unit gravity, and their poses at time zero.
+/// A model of these rigid bodies over a rough floor, under unit gravity, and their states at time zero.
 #[cfg(test)]
-pub(crate) fn over_a_floor(bodies: &[serde_json::Value]) -> (Model, Vec<crate::body::Pose>) {
+pub(crate) fn over_a_floor(bodies: &[serde_json::Value]) -> (Model, Vec<crate::body::CachedState>) {
     use serde_json::json;
     let floor = json!({ "name": "floor", "fixed": true, "shape": { "type": "plane", "normal": [0, 0, 1] } });
     let spec = json!({
@@ -135,6 +135,6 @@ pub(crate) fn over_a_floor(bodies: &[serde_json::Value]) -> (Model, Vec<crate::b
         "rigid": ([&[floor], bodies].concat()),
     });
     let model = compile(&serde_json::from_value(spec).unwrap()).unwrap();
-    let poses = model.bodies.iter().map(|body| crate::body::Pose::new(&body.form, body.start.clone())).collect();
-    (model, poses)
+    let states = model.bodies.iter().map(|body| crate::body::CachedState::new(&body.def, body.start.clone())).collect();
+    (model, states)
 }

@@ -1,9 +1,9 @@
-//! Checks a rigid body, and makes its form from its shapes or from the inertia that it states.
+//! Checks a rigid body, and makes its definition from its shapes or from the inertia that it states.
 
 use super::Compiler;
 use super::bodies::{instance, placed};
 use super::solids::find_material;
-use crate::body::{Catalogue, Form, Instance};
+use crate::body::{Body, BodyDef, Labels};
 use crate::{Mat3, Vec3};
 use flexcone_collision::{Collider, MassProperties, Polyhedron, Round, Skin};
 use flexcone_mesh::SurfaceData;
@@ -131,7 +131,7 @@ impl Compiler<'_> {
         check: &mut Checker,
         body: &Rigid,
         union: &dyn Fn(&Collider) -> Option<MassProperties>,
-    ) -> Option<Instance> {
+    ) -> Option<Body> {
         let pieces = each_shape(check, body, |check, shape| {
             let (offset, turn) = placed(check, &shape.placement);
             Some(collider(check, body, shape, &mut self.warnings)?.placed(&offset, turn.to_rotation_matrix().matrix()))
@@ -155,12 +155,12 @@ impl Compiler<'_> {
                 (properties.centre, Some((mass, properties.unit_inertia() * mass)))
             }
         };
-        let formed = Form::rigid(boundary.placed(&-centre, &Mat3::identity()), inertia).map(|form| (form, centre));
+        let formed = BodyDef::rigid(boundary.placed(&-centre, &Mat3::identity()), inertia).map(|def| (def, centre));
         instance(
             check,
             &body.body,
             formed,
-            Catalogue { materials: body.material.iter().cloned().collect(), ..Catalogue::default() },
+            Labels { materials: body.material.iter().cloned().collect(), ..Labels::default() },
         )
     }
 }

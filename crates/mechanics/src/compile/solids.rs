@@ -1,9 +1,9 @@
-//! Checks a solid's mesh and materials, and makes its form.
+//! Checks a solid's mesh and materials, and makes its definition.
 
 use super::Compiler;
 use super::bodies::{instance, placed};
 use super::regions::Selection;
-use crate::body::{Catalogue, Form, Instance};
+use crate::body::{Body, BodyDef, Labels};
 use crate::report::listed;
 use flexcone_collision::Bounds;
 use flexcone_element::{Continuum, degenerate_elements};
@@ -140,12 +140,12 @@ fn check_numbering(check: &mut Checker, mesh: &Mesh) {
 }
 
 impl Compiler<'_> {
-    pub(super) fn solid(&mut self, check: &mut Checker, solid: &Solid) -> Option<Instance> {
+    pub(super) fn solid(&mut self, check: &mut Checker, solid: &Solid) -> Option<Body> {
         let (MeshData { file, mut mesh, labels, sets, mut notes }, body) = (realize(solid)?, &solid.body);
-        let mut catalogue = Catalogue { materials: vec![solid.material.clone()], sets, labels };
+        let mut names = Labels { materials: vec![solid.material.clone()], sets, labels };
         let source = if file.is_empty() { file } else { format!("{file}: ") };
-        let [eased, flat] =
-            unfold(&mut mesh).map(|elements| elements.into_iter().map(|own| catalogue.label(own)).collect::<Vec<_>>());
+        let [eased, flat] = unfold(&mut mesh)
+            .map(|elements| elements.into_iter().map(|element| names.label(element)).collect::<Vec<_>>());
         if !flat.is_empty() {
             let cause = format!("these elements are flat or inside out at rest: {}", listed(flat.iter()));
             check.fault("mesh", format!("{source}{cause}; mend the mesh in the mesher"));
@@ -162,20 +162,20 @@ impl Compiler<'_> {
             let mut list = check.under("materials");
             let check = &mut list.under(index);
             let elements =
-                Selection::new(check, region, &mesh, &catalogue.sets, |node| origin + rotation * node)?.elements();
+                Selection::new(check, region, &mesh, &names.sets, |node| origin + rotation * node)?.elements();
             check.require(
                 "region",
                 !elements.is_empty(),
                 "holds no whole element; give a set of elements or a larger box",
             );
-            let material = catalogue.materials.iter().position(|known| known == name).unwrap_or_else(|| {
-                catalogue.materials.push(name.clone());
-                catalogue.materials.len() - 1
+            let material = names.materials.iter().position(|known| known == name).unwrap_or_else(|| {
+                names.materials.push(name.clone());
+                names.materials.len() - 1
             });
             elements.into_iter().for_each(|element| assigned[element] = material);
         }
         let used: Vec<&Material> =
-            catalogue.materials.iter().map(|name| self.spec.materials.get(name)).collect::<Option<_>>()?;
+            names.materials.iter().map(|name| self.spec.materials.get(name)).collect::<Option<_>>()?;
         let compiled = |given: &&Material| {
             let law = check.choice("model", given.model.as_deref(), LAWS);
             Some(flexcone_material::Material::new(
@@ -192,8 +192,8 @@ impl Compiler<'_> {
         self.warnings.extend(locking(&mesh, continuum.volume(), poisson).map(|cause| {
             format!("the linear tetrahedra of `{}` will lock, and so be too stiff, {cause}; use `order = 2`", body.name)
         }));
-        let first = instance(check, body, Form::solid(mesh, continuum, used[0].damping.mass), catalogue)?;
-        Some(Instance { touches_itself: solid.self_contact.unwrap_or(true), ..first })
+        let first = instance(check, body, BodyDef::solid(mesh, continuum, used[0].damping.mass), names)?;
+        Some(Body { touches_itself: solid.self_contact.unwrap_or(true), ..first })
     }
 }
 

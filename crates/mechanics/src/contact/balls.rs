@@ -4,8 +4,8 @@
 //! can then overlap, so only the pairs without a row need watching.
 
 use super::ContactModel;
-use super::{Pair, Row, Scale, Touch, candidates};
-use crate::body::{Form, Pose};
+use super::{ContactResult, ContactRow, Lengths, Pair, candidates};
+use crate::body::{BodyDef, CachedState};
 use crate::{Mode, Vec3};
 use flexcone_collision::{Bounds, Collider};
 use flexcone_cone::Law;
@@ -16,7 +16,7 @@ use rayon::prelude::*;
 const CHUNK: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
+pub enum ShapeClass {
     /// A free sphere about its centre of mass, with its radius.
     Ball(f64),
     /// Planes that stand still.
@@ -24,13 +24,13 @@ pub enum Role {
     Other,
 }
 
-impl Role {
-    pub fn of(form: &Form, carried: bool) -> Self {
-        match form.boundary {
-            Collider::Sphere { centre, radius } if form.inertia.is_some() && centre.norm() < 1e-14 * radius => {
+impl ShapeClass {
+    pub fn of(def: &BodyDef, kinematic: bool) -> Self {
+        match def.boundary {
+            Collider::Sphere { centre, radius } if def.inertia.is_some() && centre.norm() < 1e-14 * radius => {
                 Self::Ball(radius)
             }
-            _ if !carried && form.boundary.bounds().is_none() => Self::Walls,
+            _ if !kinematic && def.boundary.bounds().is_none() => Self::Walls,
             _ => Self::Other,
         }
     }
@@ -38,7 +38,7 @@ impl Role {
 
 /// How two balls, or a ball and a plane, meet along their paths.
 #[derive(Clone, Copy)]
-pub(super) struct Meeting {
+pub(super) struct BallPair {
     pub pair: Pair,
     pub plane: u32,
     /// That of a plane is zero.
@@ -53,9 +53,13 @@ pub(super) struct Meeting {
     pub last: f64,
 }
 
-impl Meeting {
-    pub fn scale(&self, model: &ContactModel) -> Scale {
-        Scale::of(model, self.pair, self.radii.into_iter().filter(|&radius| radius > 0.0).fold(f64::INFINITY, f64::min))
+impl BallPair {
+    pub fn scale(&self, model: &ContactModel) -> Lengths {
+        Lengths::of(
+            model,
+            self.pair,
+            self.radii.into_iter().filter(|&radius| radius > 0.0).fold(f64::INFINITY, f64::min),
+        )
     }
 
     fn gap(&self, normal: &Vec3) -> f64 {
@@ -63,51 +67,53 @@ impl Meeting {
     }
 
     /// Bodies that touch have a `lead`: the share of the step after which they take their normal.
-    pub fn row(&self, model: &ContactModel, lead: Option<f64>) -> Row {
+    pub fn row(&self, model: &ContactModel, lead: Option<f64>) -> ContactRow {
         let normal = self.normals[usize::from(lead.is_none())];
         let turned =
             lead.filter(|&lead| lead > 0.0 && !self.radii.contains(&0.0) && !model.bodies.are_grains(self.pair));
         let turned = turned.and_then(|lead| (self.apart + self.travel * lead).try_normalize(0.0));
-        Row::of_balls(model, self, turned.unwrap_or(normal), self.gap(&normal), lead.is_some())
+        ContactRow::of_balls(model, self, turned.unwrap_or(normal), self.gap(&normal), lead.is_some())
     }
 }
 
 /// The straight paths of all balls over a step.
 pub struct Balls<'a> {
     model: &'a ContactModel,
-    poses: &'a [Pose],
+    states: &'a [CachedState],
     /// Each body's centre, and how far it goes.
     paths: Vec<[Vec3; 2]>,
 }
 
 impl<'a> Balls<'a> {
-    pub fn new(model: &'a ContactModel, poses: &'a [Pose], travel: impl Fn(usize) -> Vec3 + Sync) -> Self {
-        let path = |(body, pose): (usize, &Pose)| match model.roles[body] {
-            Role::Ball(_) if pose.state.present => [pose.state.centre, travel(body)],
+    pub fn new(model: &'a ContactModel, states: &'a [CachedState], travel: impl Fn(usize) -> Vec3 + Sync) -> Self {
+        let path = |(body, cached): (usize, &CachedState)| match model.classes[body] {
+            ShapeClass::Ball(_) if cached.state.present => [cached.state.centre, travel(body)],
             _ => [Vec3::zeros(); 2],
         };
-        Self { model, poses, paths: transient(poses.par_iter().with_min_len(CHUNK).enumerate().map(path)) }
+        Self { model, states, paths: transient(states.par_iter().with_min_len(CHUNK).enumerate().map(path)) }
     }
 
     /// All that a ball may touch.
     pub(super) fn bounds(&self, body: usize) -> Option<Bounds> {
-        let (Role::Ball(radius), true) = (self.model.roles[body], self.poses[body].state.present) else { return None };
-        let ([start, travel], reach) = (self.paths[body], Scale::reach(radius));
+        let (ShapeClass::Ball(radius), true) = (self.model.classes[body], self.states[body].state.present) else {
+            return None;
+        };
+        let ([start, travel], reach) = (self.paths[body], Lengths::reach(radius));
         Some(Bounds::around([start, start + travel]).grown(radius + reach))
     }
 
     /// Visits each meeting of a pair whose bodies are balls or walls.
     #[inline]
-    pub(super) fn meet(&self, pair: Pair, mut visit: impl FnMut(Meeting)) {
-        let [[first, own], [second, other]] = pair.map(|body| self.paths[body]);
-        let radii = pair.map(|body| if let Role::Ball(radius) = self.model.roles[body] { radius } else { 0.0 });
-        let (travel, reach) = (own - other, radii[0] + radii[1]);
+    pub(super) fn meet(&self, pair: Pair, mut visit: impl FnMut(BallPair)) {
+        let [[first, path], [second, other]] = pair.map(|body| self.paths[body]);
+        let radii = pair.map(|body| if let ShapeClass::Ball(radius) = self.model.classes[body] { radius } else { 0.0 });
+        let (travel, reach) = (path - other, radii[0] + radii[1]);
         if let Some(side) = radii.iter().position(|&radius| radius == 0.0) {
-            for (plane, (point, normal)) in (0..).zip(self.poses[pair[side]].collider.planes()) {
+            for (plane, (point, normal)) in (0..).zip(self.states[pair[side]].collider.planes()) {
                 let (apart, normal) = if side == 1 { (first - point, *normal) } else { (point - second, -normal) };
                 let last = normal.dot(&(apart + travel)) - reach;
                 let least = last.min(normal.dot(&apart) - reach);
-                visit(Meeting { pair, plane, radii, normals: [normal; 2], apart, travel, least, last });
+                visit(BallPair { pair, plane, radii, normals: [normal; 2], apart, travel, least, last });
             }
             return;
         }
@@ -124,32 +130,39 @@ impl<'a> Balls<'a> {
         };
         let direction = |time: f64| (apart + travel * time.clamp(0.0, 1.0)).try_normalize(0.0).unwrap_or_else(Vec3::z);
         let (normals, last) = ([direction(0.0), direction(time)], (apart + travel).norm() - reach);
-        visit(Meeting { pair, plane: 0, radii, normals, apart, travel, least, last });
+        visit(BallPair { pair, plane: 0, radii, normals, apart, travel, least, last });
     }
 
     /// The rows of the contacts that carried load, touch, or may close along these paths, in the order of their pairs.
     /// `timing` gives a pair's lead, and the time that turns its remembered forces into a warm start.
-    pub fn rows(&self, touches: &[Touch], h: f64, timing: impl Fn(Pair) -> [f64; 2] + Sync) -> Vec<Row> {
+    pub fn rows(
+        &self,
+        contact_results: &[ContactResult],
+        h: f64,
+        timing: impl Fn(Pair) -> [f64; 2] + Sync,
+    ) -> Vec<ContactRow> {
         let model = self.model;
-        if !model.roles.iter().any(|role| matches!(role, Role::Ball(_))) {
+        if !model.classes.iter().any(|class| matches!(class, ShapeClass::Ball(_))) {
             return Vec::new();
         }
-        let walls = |body: usize| (model.roles[body] == Role::Walls).then(|| &*self.poses[body].collider);
+        let walls = |body: usize| (model.classes[body] == ShapeClass::Walls).then(|| &*self.states[body].collider);
         let pairs = candidates(model, |body| self.bounds(body), walls);
         let choose = |pairs: &[Pair]| {
-            let (mut chosen, mut next) = (Vec::new(), touches.partition_point(|touch| touch.bodies < pairs[0]));
+            let (mut chosen, mut next) =
+                (Vec::new(), contact_results.partition_point(|result| result.bodies < pairs[0]));
             for (at, &pair) in (0_u32..).zip(pairs) {
                 let speed = pair.map(|body| self.paths[body][1].norm_squared());
                 // Either ball may be stopped by a third.
                 let surprise = 0.5 * speed[0].max(speed[1]).sqrt();
-                self.meet(pair, |meeting| {
-                    let before = |touch: &&Touch| (touch.bodies, touch.plane) < (pair, meeting.plane);
-                    next += touches[next..].iter().take_while(before).count();
-                    let known = |touch: &&Touch| (touch.bodies, touch.plane) == (pair, meeting.plane);
-                    let loaded = touches.get(next).filter(known).is_some_and(|touch| touch.mode != Mode::Open);
-                    let lift = if model.law == Law::Relaxed { meeting.travel.norm() } else { 0.0 };
-                    if loaded || meeting.least <= meeting.scale(model).margins().core_depth + surprise + lift {
-                        chosen.push((at, meeting.plane, loaded.then_some(next as u32)));
+                self.meet(pair, |balls| {
+                    let before = |result: &&ContactResult| (result.bodies, result.plane) < (pair, balls.plane);
+                    next += contact_results[next..].iter().take_while(before).count();
+                    let known = |result: &&ContactResult| (result.bodies, result.plane) == (pair, balls.plane);
+                    let loaded =
+                        contact_results.get(next).filter(known).is_some_and(|result| result.mode != Mode::Open);
+                    let lift = if model.law == Law::Relaxed { balls.travel.norm() } else { 0.0 };
+                    if loaded || balls.least <= balls.scale(model).margins().core_depth + surprise + lift {
+                        chosen.push((at, balls.plane, loaded.then_some(next as u32)));
                     }
                 });
             }
@@ -164,14 +177,14 @@ impl<'a> Balls<'a> {
         let row = |&(pair, plane, known): &([u32; 2], u32, Option<u32>)| {
             let (mut row, pair) = (None, pair.map(|body| body as usize));
             let [lead, duration] = timing(pair);
-            self.meet(pair, |meeting| {
-                if meeting.plane == plane {
-                    row = Some(meeting.row(model, known.map(|_| lead)));
+            self.meet(pair, |balls| {
+                if balls.plane == plane {
+                    row = Some(balls.row(model, known.map(|_| lead)));
                 }
             });
             let mut row = row.expect("the meeting was found before");
-            known.into_iter().for_each(|at| row.inherit(&touches[at as usize], duration));
-            row.pull = if row.is_bonded() { row.interface.cohesion * h } else { 0.0 };
+            known.into_iter().for_each(|at| row.inherit(&contact_results[at as usize], duration));
+            row.cohesion = if row.is_bonded() { row.interface.cohesion * h } else { 0.0 };
             row
         };
         transient(placed.par_iter().with_min_len(CHUNK).map(row))

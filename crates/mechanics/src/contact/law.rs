@@ -1,6 +1,6 @@
 //! How bodies meet: the laws of their contacts, and what is done about overlap.
 
-use super::Scale;
+use super::Lengths;
 use crate::constants::RECOVERY;
 use flexcone_spec::ContactLaw;
 
@@ -39,7 +39,7 @@ pub enum Stabilization {
     /// A slow push, and moving the bodies apart where that falls behind.
     #[default]
     Auto,
-    /// The term Φ/h, which removes all overlap in one step, at no more than this speed.
+    /// Baumgarte's term Φ/h, which removes all overlap in one step, at no more than this speed.
     Push(f64),
     /// Moving the bodies apart after each step, with no change of velocity.
     Post,
@@ -56,7 +56,7 @@ impl Stabilization {
     }
 
     /// The overlap at which bodies are moved apart.
-    pub fn tolerated(self, scale: Scale) -> f64 {
+    pub fn tolerated(self, scale: Lengths) -> f64 {
         match self {
             Self::Auto => scale.excessive(),
             Self::Push(_) => f64::INFINITY,

@@ -2,21 +2,21 @@
 
 mod balls;
 mod law;
+mod lengths;
 mod model;
+mod query;
+mod result;
 mod row;
-mod rows;
-mod scale;
-mod search;
-mod touch;
+mod set;
 
-pub use balls::{Balls, Role};
+pub use balls::{Balls, ShapeClass};
 pub use law::{Interface, Override, Sides, Stabilization};
+pub use lengths::Lengths;
 pub use model::ContactModel;
-pub use row::{Rates, Row};
-pub use rows::{Rows, Verdict};
-pub use scale::Scale;
-pub use search::{Neighbours, Path, Survey, candidates, survey, survey_at_rest};
-pub use touch::Touch;
+pub use query::{CollisionQuery, Manifold, Path, candidates, query, query_at_rest};
+pub use result::ContactResult;
+pub use row::{ContactRow, Rates};
+pub use set::{ContactSet, GeometryCheck};
 
 /// Two bodies, the lower index first, or one solid twice.
 pub type Pair = [usize; 2];
@@ -30,7 +30,7 @@ fn span<T>(items: &[T], pair: Pair, pair_of: impl Fn(&T) -> Pair) -> std::ops::R
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::body::{Instants, Pose};
+    use crate::body::{CachedState, Linearization};
     use crate::compile::over_a_floor;
     use crate::{Mat3, Vec3};
     use flexcone_collision::Collider;
@@ -47,26 +47,26 @@ mod tests {
                     "rotation": { "axis": draw(), "degrees": 0.2 }, "velocity": draw(), "angular_velocity": draw(),
                 })
             };
-            let (model, poses) = over_a_floor(&[cube("lower", 0.505), cube("upper", 1.515)]);
-            let velocities: Vec<_> = poses.iter().map(Pose::velocities).collect();
-            let moved = |(body, pose): (usize, &Pose)| {
-                pose.drifted(&model.bodies[body].form, 1e-7, false, pose.free_turn(1e-7 * f64::from(body > 0), 1e-3))
+            let (model, states) = over_a_floor(&[cube("lower", 0.505), cube("upper", 1.515)]);
+            let velocities: Vec<_> = states.iter().map(CachedState::velocities).collect();
+            let moved = |(body, cached): (usize, &CachedState)| {
+                cached.drifted(&model.bodies[body].def, 1e-7, false, cached.free_turn(1e-7 * f64::from(body > 0), 1e-3))
             };
-            let later: Vec<Pose> = poses
+            let later: Vec<CachedState> = states
                 .iter()
                 .enumerate()
-                .map(|(body, pose)| if body == 0 { pose.clone() } else { moved((body, pose)) })
+                .map(|(body, cached)| if body == 0 { cached.clone() } else { moved((body, cached)) })
                 .collect();
-            let found = survey_at_rest(&model.contact, &poses, |_| 0.0).neighbours;
+            let found = query_at_rest(&model.contact, &states, |_| 0.0).manifolds;
             assert_eq!(found.len(), 2);
             for (pair, contact) in
                 found.iter().flat_map(|near| near.proximity.contacts.iter().map(|contact| (near.pair, contact)))
             {
-                let row = Row::new(&model.contact, Instants::at_rest(&poses), pair, [contact; 2], 0.0);
+                let row = ContactRow::new(&model.contact, Linearization::at_rest(&states), pair, [contact; 2], 0.0);
                 let [before, after] =
-                    [&poses, &later].map(|poses| Collider::gap(pair.map(|body| &*poses[body].collider), contact));
+                    [&states, &later].map(|states| Collider::gap(pair.map(|body| &*states[body].collider), contact));
                 assert!((row.frame() * row.frame().transpose() - Mat3::identity()).norm() < 1e-14);
-                assert!((row.velocity(&poses, |body| &velocities[body]).x - (after - before) / 1e-7).abs() < 1e-5);
+                assert!((row.velocity(&states, |body| &velocities[body]).x - (after - before) / 1e-7).abs() < 1e-5);
             }
         }
     }
@@ -74,14 +74,14 @@ mod tests {
     #[test]
     fn a_ball_that_would_pass_through_another_is_held_at_their_first_touch() {
         let ball = |name: &str, x: f64, y: f64| json!({ "name": name, "mass": 1, "shape": { "type": "sphere", "radius": 0.5 }, "position": [x, y, 99] });
-        let (model, poses) = over_a_floor(&[ball("shot", -5.0, 0.6), ball("target", 0.0, 0.0)]);
+        let (model, states) = over_a_floor(&[ball("shot", -5.0, 0.6), ball("target", 0.0, 0.0)]);
         let travel = |body: usize| Vec3::x() * if body == 1 { 10.0 } else { 0.0 };
-        let rows = Balls::new(&model.contact, &poses, travel).rows(&[], 0.1, |_| [0.0; 2]);
+        let rows = Balls::new(&model.contact, &states, travel).rows(&[], 0.1, |_| [0.0; 2]);
         assert_eq!(rows.len(), 1);
         // They touch where the shot is at (−0.8, 0.6), after it has closed 4.2 · 0.8 along that normal.
         assert!(
             (rows[0].frame().row(0).transpose() - Vec3::new(-0.8, 0.6, 0.0)).norm() < 1e-12
-                && (rows[0].slack - 3.36).abs() < 1e-12
+                && (rows[0].gap - 3.36).abs() < 1e-12
         );
     }
 }

@@ -1,6 +1,6 @@
 //! Which bodies of a model may touch, and under what law.
 
-use super::{Interface, Override, Pair, Role, Sides, Stabilization};
+use super::{Interface, Override, Pair, ShapeClass, Sides, Stabilization};
 use crate::body::Bodies;
 use flexcone_collision::Anchor;
 use flexcone_cone::Law;
@@ -9,7 +9,7 @@ use std::sync::Arc;
 #[derive(Debug)]
 pub struct ContactModel {
     pub bodies: Arc<Bodies>,
-    pub roles: Vec<Role>,
+    pub classes: Vec<ShapeClass>,
     pub law: Law,
     pub stabilization: Stabilization,
     pub interface: Arc<Interface>,
@@ -19,27 +19,27 @@ pub struct ContactModel {
     pub jointed: Vec<Pair>,
     pub has_groups: bool,
     /// The factor by which a loose tolerance lets bodies overlap further, and that for grains.
-    pub laxity: f64,
-    pub grain_laxity: f64,
+    pub slop: f64,
+    pub grain_slop: f64,
     pub accuracy: f64,
 }
 
 impl ContactModel {
-    pub fn laxity(&self, pair: Pair) -> f64 {
-        if pair.iter().any(|&body| self.bodies.is_grain(body)) { self.grain_laxity } else { self.laxity }
+    pub fn slop(&self, pair: Pair) -> f64 {
+        if pair.iter().any(|&body| self.bodies.is_grain(body)) { self.grain_slop } else { self.slop }
     }
 
     /// Whether both are balls, or a ball and walls.
     pub fn are_balls(&self, pair: [usize; 2]) -> bool {
-        pair.iter().all(|&body| self.roles[body] != Role::Other)
+        pair.iter().all(|&body| self.classes[body] != ShapeClass::Other)
     }
 
     /// For two different bodies, the lower index first.
     pub fn may_collide(&self, pair: [usize; 2]) -> bool {
         let [first, second] = pair.map(|body| &self.bodies[body]);
-        let any_free = || first.form.inertia.is_some() || second.form.inertia.is_some();
-        (self.bodies.loose[pair[0]]
-            || self.bodies.loose[pair[1]]
+        let any_free = || first.def.inertia.is_some() || second.def.inertia.is_some();
+        (self.bodies.unjointed[pair[0]]
+            || self.bodies.unjointed[pair[1]]
             || (any_free() && self.jointed.binary_search(&pair).is_err()))
             && (!self.has_groups || first.group.is_none() || first.group != second.group)
     }
@@ -47,10 +47,10 @@ impl ContactModel {
     /// How two bodies meet at these points of theirs.
     pub fn interface(&self, pair: [usize; 2], anchors: &[Anchor; 2]) -> Arc<Interface> {
         let covers = |rule: &&Override| {
-            let holds = |side: usize, own: usize| match (&rule.sides, &self.bodies[pair[own]]) {
-                (Sides::Bodies(sides), _) => sides[side].binary_search(&pair[own]).is_ok(),
+            let holds = |side: usize, end: usize| match (&rule.sides, &self.bodies[pair[end]]) {
+                (Sides::Bodies(sides), _) => sides[side].binary_search(&pair[end]).is_ok(),
                 (Sides::Materials(names), body) => {
-                    body.catalogue.material_at(&body.form, &anchors[own]) == Some(&names[side])
+                    body.names.material_at(&body.def, &anchors[end]) == Some(&names[side])
                 }
             };
             (holds(0, 0) && holds(1, 1)) || (holds(0, 1) && holds(1, 0))

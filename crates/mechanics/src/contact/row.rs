@@ -1,9 +1,9 @@
 //! One contact as three rows of Dᵀ, and two more where it resists rolling.
 
-use super::balls::Meeting;
-use super::touch::ball_identity;
-use super::{ContactModel, Interface, Pair, Scale, Touch};
-use crate::body::{ANGULAR, Attachment, Instants, LINEAR, NODES, Pose};
+use super::balls::BallPair;
+use super::result::ball_identity;
+use super::{ContactModel, ContactResult, Interface, Lengths, Pair};
+use crate::body::{ANGULAR, Attachment, CachedState, LINEAR, Linearization, NODES};
 use crate::constants::{ALIGNED, IMMOVABLE};
 use crate::integrator::Weights;
 use crate::{Mat3, Mode, Vec3};
@@ -24,7 +24,7 @@ struct Side {
     /// The projectors on the body's free unknowns, if it has supports.
     freedoms: Option<Arc<[Mat3]>>,
     /// Whether the body is a fixed one on a trajectory, which has velocities but no unknowns.
-    carried: bool,
+    kinematic: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -54,25 +54,25 @@ struct Features {
 }
 
 #[derive(Clone, Debug)]
-pub struct Row {
+pub struct ContactRow {
     pub pair: Pair,
-    pub scale: Scale,
+    pub scale: Lengths,
     pub interface: Arc<Interface>,
     normal: Vec3,
     place: Place,
     /// Whether it resists rolling, which takes two rigid bodies and a curved surface.
     pub rolls: bool,
     /// How far the surfaces may close during the step.
-    pub slack: f64,
+    pub gap: f64,
     /// The overlap that a hard contact had at the start, which the step keeps so as to launch nothing.
     pub overlap: f64,
     /// The largest impulse of cohesion.
-    pub pull: f64,
+    pub cohesion: f64,
     /// The last solve's impulse on the first body, in its `frame`, and that against rolling about the tangents.
     pub impulse: Vec3,
     pub torque: [f64; 2],
     /// The distance by which the last solve closed the surfaces.
-    pub closure: f64,
+    pub approach: f64,
     pub mode: Mode,
 }
 
@@ -86,63 +86,67 @@ pub struct Rates {
     pub compliance: f64,
 }
 
-impl Row {
+impl ContactRow {
     /// The gap is that at the start of the step, whenever the contact was found. The normal and the levers are those of
     /// `later`, the same contact after the pair's lead. `depth` is the pair's deepest overlap at the start.
     pub fn new(
         model: &ContactModel,
-        instants: Instants,
+        about: Linearization,
         pair: Pair,
         [contact, later]: [&Contact; 2],
         depth: f64,
     ) -> Self {
-        let (start, kick) = (instants.start, instants.kick);
-        let poses = if instants.lead(pair) > 0.0 { instants.middle } else { start };
+        let (start, kick) = (about.start, about.kick);
+        let states = if about.lead(pair) > 0.0 { about.middle } else { start };
         let side = |side: usize| {
-            let (body, pose, axes) = (&model.bodies[pair[side]], &poses[pair[side]], &kick[pair[side]].axes);
-            (body.form.inertia.is_some() || body.carried).then(|| {
-                let mut attachment = match body.carried {
-                    true => {
-                        Attachment { lever: pose.axes.tr_mul(&(later.point - pose.state.centre)), nodes: Vec::new() }
-                    }
+            let (body, cached, axes) = (&model.bodies[pair[side]], &states[pair[side]], &kick[pair[side]].axes);
+            (body.def.inertia.is_some() || body.kinematic).then(|| {
+                let mut attachment = match body.kinematic {
+                    true => Attachment {
+                        lever: cached.axes.tr_mul(&(later.point - cached.state.centre)),
+                        nodes: Vec::new(),
+                    },
                     false => {
-                        Attachment::on_boundary(&body.form, pose, &later.anchors[side], &(later.normal * -SIGNS[side]))
+                        Attachment::on_boundary(&body.def, cached, &later.anchors[side], &(later.normal * -SIGNS[side]))
                     }
                 };
                 let material = attachment.lever;
-                if body.form.solid.is_none() && pose.axes != *axes {
-                    attachment.lever = axes.tr_mul(&(pose.axes * material));
+                if body.def.solid.is_none() && cached.axes != *axes {
+                    attachment.lever = axes.tr_mul(&(cached.axes * material));
                 }
-                let freedoms = body.restraint.as_ref().map(|restraint| Arc::clone(&restraint.freedoms));
-                Side { attachment, material, freedoms, carried: body.carried }
+                let freedoms = body.dirichlet.as_ref().map(|dirichlet| Arc::clone(&dirichlet.freedoms));
+                Side { attachment, material, freedoms, kinematic: body.kinematic }
             })
         };
         let (colliders, sides) = (pair.map(|body| &*start[body].collider), [0, 1].map(side));
         let curved = |side: usize| is_round(colliders[side], &contact.anchors[side]);
         let (gap, interface) = (Collider::gap(colliders, contact), model.interface(pair, &contact.anchors));
         let speed = |side: usize| {
-            let Some(own) = &sides[side] else { return 0.0 };
+            let Some(point_of) = &sides[side] else { return 0.0 };
             let outward = contact.normal * -SIGNS[side];
-            let point =
-                if own.carried { contact.point } else { colliders[side].point(&contact.anchors[side], &outward) };
-            -outward.dot(&start[pair[side]].velocity_at(&point, &own.attachment.nodes))
+            let point = if point_of.kinematic {
+                contact.point
+            } else {
+                colliders[side].point(&contact.anchors[side], &outward)
+            };
+            -outward.dot(&start[pair[side]].velocity_at(&point, &point_of.attachment.nodes))
         };
-        let rigid = pair.iter().all(|&body| model.bodies[body].form.solid.is_none());
+        let rigid = pair.iter().all(|&body| model.bodies[body].def.solid.is_none());
         let (rate, drift) = (speed(0) + speed(1), Vec3::zeros());
         let place = Place::Features(Box::new(Features { contact: *later, sides, drift, gap, rate, crossed: false }));
-        let row = Self::at(pair, Scale::new(model, pair, colliders), interface, place, later.normal, gap, depth);
+        let row = Self::at(pair, Lengths::new(model, pair, colliders), interface, place, later.normal, gap, depth);
         Self { rolls: row.rolls && rigid && (curved(0) || curved(1)), ..row }
     }
 
-    pub(super) fn of_balls(model: &ContactModel, meeting: &Meeting, normal: Vec3, gap: f64, touching: bool) -> Self {
-        let (place, pair) = (Place::Balls { radii: meeting.radii, plane: meeting.plane, touching }, meeting.pair);
+    pub(super) fn of_balls(model: &ContactModel, balls: &BallPair, normal: Vec3, gap: f64, touching: bool) -> Self {
+        let (place, pair) = (Place::Balls { radii: balls.radii, plane: balls.plane, touching }, balls.pair);
         let interface = model.interface(pair, &Default::default());
-        Self::at(pair, meeting.scale(model), interface, place, normal, gap, f64::INFINITY)
+        Self::at(pair, balls.scale(model), interface, place, normal, gap, f64::INFINITY)
     }
 
     fn at(
         pair: Pair,
-        scale: Scale,
+        scale: Lengths,
         interface: Arc<Interface>,
         place: Place,
         normal: Vec3,
@@ -157,12 +161,12 @@ impl Row {
             interface,
             normal,
             place,
-            slack: gap + overlap,
+            gap: gap + overlap,
             overlap,
-            pull: 0.0,
+            cohesion: 0.0,
             impulse: Vec3::zeros(),
             torque: [0.0; 2],
-            closure: 0.0,
+            approach: 0.0,
             mode: Mode::Open,
         }
     }
@@ -199,13 +203,13 @@ impl Row {
 
     /// Whether the last solve left it loaded or touching. A compliant one may also have been pressed at the start.
     pub fn is_closed(&self) -> bool {
-        let touches = if self.is_hard() { self.remaining() <= self.scale.noticeable() } else { self.slack < 0.0 };
-        self.mode != Mode::Open || self.pull > 0.0 || touches
+        let touching = if self.is_hard() { self.remaining() <= self.scale.noticeable() } else { self.gap < 0.0 };
+        self.mode != Mode::Open || self.cohesion > 0.0 || touching
     }
 
     /// Whether its surfaces are close enough for cohesion.
     pub(super) fn is_bonded(&self) -> bool {
-        self.slack <= self.scale.excessive()
+        self.gap <= self.scale.excessive()
     }
 
     /// Whether impulses move the body on that side.
@@ -213,7 +217,7 @@ impl Row {
     pub fn is_free(&self, side: usize) -> bool {
         match &self.place {
             Place::Balls { radii, .. } => radii[side] > 0.0,
-            Place::Features(features) => features.sides[side].as_ref().is_some_and(|side| !side.carried),
+            Place::Features(features) => features.sides[side].as_ref().is_some_and(|side| !side.kinematic),
         }
     }
 
@@ -223,47 +227,50 @@ impl Row {
     }
 
     /// From a body's centre, in world axes.
-    fn lever(&self, side: usize, poses: &[Pose]) -> Vec3 {
+    fn lever(&self, side: usize, states: &[CachedState]) -> Vec3 {
         match &self.place {
             Place::Balls { radii, .. } => self.normal * (-SIGNS[side] * radii[side]),
             Place::Features(features) => features.sides[side]
                 .as_ref()
-                .map_or_else(Vec3::zeros, |own| poses[self.pair[side]].axes * own.attachment.lever),
+                .map_or_else(Vec3::zeros, |mover| states[self.pair[side]].axes * mover.attachment.lever),
         }
     }
 
     /// From the axes of a side's body to the contact's relative velocity.
-    fn map(&self, side: usize, poses: &[Pose]) -> Mat3 {
-        self.frame() * poses[self.pair[side]].axes * SIGNS[side]
+    fn map(&self, side: usize, states: &[CachedState]) -> Mat3 {
+        self.frame() * states[self.pair[side]].axes * SIGNS[side]
     }
 
     /// A side's blocks of Dᵀ.
-    fn jacobian(&self, side: usize, poses: &[Pose]) -> Vec<(usize, Mat3)> {
-        let map = self.map(side, poses);
-        let Some((_, own)) = self.sides().find(|&(index, _)| index == side) else {
-            let lever = poses[self.pair[side]].axes.tr_mul(&self.lever(side, poses));
+    fn jacobian(&self, side: usize, states: &[CachedState]) -> Vec<(usize, Mat3)> {
+        let map = self.map(side, states);
+        let Some((_, mover)) = self.sides().find(|&(index, _)| index == side) else {
+            let lever = states[self.pair[side]].axes.tr_mul(&self.lever(side, states));
             return vec![(LINEAR, map), (ANGULAR, map * -lever.cross_matrix())];
         };
-        let block = |(unknown, jacobian): (usize, Mat3)| match &own.freedoms {
+        let block = |(unknown, jacobian): (usize, Mat3)| match &mover.freedoms {
             Some(freedoms) => (unknown, map * jacobian * freedoms[unknown]),
             None => (unknown, map * jacobian),
         };
-        own.attachment.jacobian().map(block).collect()
+        mover.attachment.jacobian().map(block).collect()
     }
 
     /// Whether supports prescribe the motion of both sides along the normal. They then carry the load in its place.
-    pub fn is_immovable(&self, poses: &[Pose]) -> bool {
-        let held = |side| self.jacobian(side, poses).iter().all(|(_, jacobian)| jacobian.row(0).norm() < IMMOVABLE);
+    pub fn is_immovable(&self, states: &[CachedState]) -> bool {
+        let held = |side| self.jacobian(side, states).iter().all(|(_, jacobian)| jacobian.row(0).norm() < IMMOVABLE);
         self.contact().is_some()
-            && self.sides().all(|(side, own)| own.carried || (own.freedoms.is_some() && held(side)))
+            && self.sides().all(|(side, mover)| mover.kinematic || (mover.freedoms.is_some() && held(side)))
     }
 
     /// Adds DP for this `impulse`, held unknowns included, to the `loads` of the bodies that have supports.
-    pub fn load_supported(&self, impulse: &Vec3, poses: &[Pose], loads: &mut [Vec<Vec3>]) {
-        for (side, own) in self.sides().filter(|(_, own)| own.freedoms.is_some()) {
-            let (body, impulse) = (self.pair[side], self.map(side, poses).tr_mul(impulse));
-            loads[body].resize(NODES + poses[body].shape.points.len(), Vec3::zeros());
-            own.attachment.jacobian().for_each(|(unknown, jacobian)| loads[body][unknown] += jacobian.tr_mul(&impulse));
+    pub fn load_supported(&self, impulse: &Vec3, states: &[CachedState], loads: &mut [Vec<Vec3>]) {
+        for (side, mover) in self.sides().filter(|(_, mover)| mover.freedoms.is_some()) {
+            let (body, impulse) = (self.pair[side], self.map(side, states).tr_mul(impulse));
+            loads[body].resize(NODES + states[body].shape.points.len(), Vec3::zeros());
+            mover
+                .attachment
+                .jacobian()
+                .for_each(|(unknown, jacobian)| loads[body][unknown] += jacobian.tr_mul(&impulse));
         }
     }
 
@@ -275,48 +282,50 @@ impl Row {
     }
 
     /// Dᵀy, given each body's unknowns.
-    pub fn velocity<'a>(&self, poses: &[Pose], unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
+    pub fn velocity<'a>(&self, states: &[CachedState], unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
         let of_side = |side: usize| {
             let (body, sign) = (self.pair[side], SIGNS[side]);
             match &self.place {
                 Place::Balls { radii, .. } if radii[side] == 0.0 => Vec3::zeros(),
                 Place::Balls { radii, .. } => {
-                    let (axes, own) = (&poses[body].axes, unknowns(body));
-                    axes * own[LINEAR] * sign - (axes * own[ANGULAR]).cross(&self.normal) * radii[side]
+                    let (axes, velocities) = (&states[body].axes, unknowns(body));
+                    axes * velocities[LINEAR] * sign - (axes * velocities[ANGULAR]).cross(&self.normal) * radii[side]
                 }
-                Place::Features(features) => features.sides[side]
-                    .as_ref()
-                    .map_or_else(Vec3::zeros, |own| poses[body].axes * own.attachment.velocity(unknowns(body)) * sign),
+                Place::Features(features) => features.sides[side].as_ref().map_or_else(Vec3::zeros, |mover| {
+                    states[body].axes * mover.attachment.velocity(unknowns(body)) * sign
+                }),
             }
         };
         self.frame() * (of_side(0) + of_side(1))
     }
 
-    /// The part of Dᵀy that comes of a carried body.
-    pub fn carried_velocity<'a>(&self, poses: &[Pose], unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
-        let carried = self.sides().filter(|(_, own)| own.carried);
-        carried.map(|(side, own)| self.map(side, poses) * own.attachment.velocity(unknowns(self.pair[side]))).sum()
+    /// The part of Dᵀy that comes of a kinematic body.
+    pub fn kinematic_velocity<'a>(&self, states: &[CachedState], unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
+        let kinematic = self.sides().filter(|(_, mover)| mover.kinematic);
+        kinematic
+            .map(|(side, mover)| self.map(side, states) * mover.attachment.velocity(unknowns(self.pair[side])))
+            .sum()
     }
 
     /// Whether the torque against its rolling is at its bound.
     pub fn is_rolling(&self) -> bool {
-        let bound = self.interface.rolling_resistance * (self.impulse.x + self.pull);
+        let bound = self.interface.rolling_resistance * (self.impulse.x + self.cohesion);
         self.rolls && self.torque_in_frame().norm() > (1.0 - 1e-3) * bound
     }
 
     /// The rate of rolling about the tangents, if it resists that.
-    pub fn spin<'a>(&self, poses: &[Pose], unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
-        let moves = |&side: &usize| self.rolls && (self.is_free(side) || self.sides().any(|(own, _)| own == side));
+    pub fn spin<'a>(&self, states: &[CachedState], unknowns: impl Fn(usize) -> &'a [Vec3]) -> Vec3 {
+        let moves = |&side: &usize| self.rolls && (self.is_free(side) || self.sides().any(|(index, _)| index == side));
         let rate: Vec3 =
-            (0..2).filter(moves).map(|side| self.map(side, poses) * unknowns(self.pair[side])[ANGULAR]).sum();
+            (0..2).filter(moves).map(|side| self.map(side, states) * unknowns(self.pair[side])[ANGULAR]).sum();
         Vec3::new(0.0, rate.y, rate.z)
     }
 
     /// A gap is known to its last digits over `duration`.
-    fn noise(&self, poses: &[Pose], velocity: &Vec3, duration: f64) -> f64 {
+    fn noise(&self, states: &[CachedState], velocity: &Vec3, duration: f64) -> f64 {
         let extent = match &self.place {
             Place::Balls { radii, .. } => {
-                poses[self.pair[usize::from(radii[0] == 0.0)]].state.centre.amax() + radii[0] + radii[1]
+                states[self.pair[usize::from(radii[0] == 0.0)]].state.centre.amax() + radii[0] + radii[1]
             }
             Place::Features(features) => self
                 .sides()
@@ -326,26 +335,26 @@ impl Row {
     }
 
     /// The rows for a solver whose blocks are the sorted `bodies`.
-    pub fn constraint(&self, poses: &[Pose], bodies: &[usize], rates: &Rates, duration: f64) -> Constraint {
+    pub fn constraint(&self, states: &[CachedState], bodies: &[usize], rates: &Rates, duration: f64) -> Constraint {
         let terms = (0..2).filter(|&side| self.is_free(side)).flat_map(|side| {
             let block = bodies.partition_point(|&other| other < self.pair[side]);
-            self.jacobian(side, poses).into_iter().map(move |(node, jacobian)| Term { block, node, jacobian })
+            self.jacobian(side, states).into_iter().map(move |(node, jacobian)| Term { block, node, jacobian })
         });
         Constraint {
             set: Set::Cone { friction: self.interface.friction },
             terms: if self.pair[0] == self.pair[1] { Term::merged(terms.collect()) } else { terms.collect() },
             compliance: Vec3::x() * rates.compliance,
             free_velocity: rates.velocity,
-            noise: self.noise(poses, &rates.velocity, duration),
+            noise: self.noise(states, &rates.velocity, duration),
         }
     }
 
     /// The same for its rolling. The solver makes the bound on the torque follow the normal impulse.
-    pub fn rolling_constraint(&self, poses: &[Pose], bodies: &[usize], rates: &Rates) -> Constraint {
+    pub fn rolling_constraint(&self, states: &[CachedState], bodies: &[usize], rates: &Rates) -> Constraint {
         let term = |side: usize| Term {
             block: bodies.partition_point(|&other| other < self.pair[side]),
             node: ANGULAR,
-            jacobian: Mat3::from_diagonal(&Vec3::new(0.0, 1.0, 1.0)) * self.map(side, poses),
+            jacobian: Mat3::from_diagonal(&Vec3::new(0.0, 1.0, 1.0)) * self.map(side, states),
         };
         Constraint {
             set: Set::Cylinder { low: 0.0, high: 0.0, radius: 0.0 },
@@ -357,18 +366,18 @@ impl Row {
     }
 
     /// Both, for the matrix-free solver of rigid bodies.
-    pub fn point(&self, poses: &[Pose], rates: &Rates, duration: f64) -> Point {
+    pub fn point(&self, states: &[CachedState], rates: &Rates, duration: f64) -> Point {
         let world = self.frame().transpose();
         Point {
             normal: self.normal,
-            levers: [0, 1].map(|side| self.lever(side, poses)),
+            levers: [0, 1].map(|side| self.lever(side, states)),
             friction: self.interface.friction,
             rolling: if self.rolls { self.interface.rolling_resistance } else { 0.0 },
             compliance: rates.compliance,
-            pull: self.pull,
+            cohesion: self.cohesion,
             free_velocity: world * rates.velocity,
             free_spin: world * rates.spin,
-            noise: self.noise(poses, &rates.velocity, duration),
+            noise: self.noise(states, &rates.velocity, duration),
             impulse: world * self.impulse,
             torque: world * self.torque_in_frame(),
             counted: false,
@@ -385,22 +394,24 @@ impl Row {
     /// Returns how far a contact that should stick has crept, over how far its points have gone.
     pub(super) fn find_drift<'a>(
         &mut self,
-        from: Instants,
-        end: &[&Pose],
+        from: Linearization,
+        end: &[&CachedState],
         mean: impl Fn(usize) -> &'a [Vec3],
         h: f64,
     ) -> f64 {
         let Place::Features(features) = &self.place else { return 0.0 };
         let round = [0, 1].map(|side| is_round(&from.start[self.pair[side]].collider, &features.contact.anchors[side]));
         let (mut drift, mut travel) = (Vec3::zeros(), self.scale.allowance());
-        for (side, own) in self.sides().filter(|&(side, own)| !(round[side] || (own.carried && round[1 - side]))) {
+        for (side, mover) in
+            self.sides().filter(|&(side, mover)| !(round[side] || (mover.kinematic && round[1 - side])))
+        {
             let body = self.pair[side];
             let (start, end) = (&from.start[body], end[body]);
             let deformation =
                 |&(node, weight): &(usize, f64)| (end.shape.points[node] - start.shape.points[node]) * weight;
-            let lever = own.material + own.attachment.nodes.iter().map(deformation).sum::<Vec3>();
-            let moved = end.state.centre - start.state.centre + end.axes * lever - start.axes * own.material;
-            drift += (moved - from.kick[body].axes * own.attachment.velocity(mean(body)) * h) * SIGNS[side];
+            let lever = mover.material + mover.attachment.nodes.iter().map(deformation).sum::<Vec3>();
+            let moved = end.state.centre - start.state.centre + end.axes * lever - start.axes * mover.material;
+            drift += (moved - from.kick[body].axes * mover.attachment.velocity(mean(body)) * h) * SIGNS[side];
             travel = travel.max(moved.norm());
         }
         let drift = (self.frame() * drift).component_mul(&Vec3::new(0.0, 1.0, 1.0));
@@ -412,12 +423,12 @@ impl Row {
     }
 
     /// The gap at the start, which leaves out old overlap, and its rate.
-    pub fn approach(&self, start: &[Pose]) -> [f64; 2] {
+    pub fn initial_gap(&self, start: &[CachedState]) -> [f64; 2] {
         match &self.place {
             Place::Features(features) => [features.gap + self.overlap, features.rate],
             Place::Balls { radii, .. } => {
                 let velocity = |side: usize| start[self.pair[side]].state.velocity * f64::from(radii[side] > 0.0);
-                [self.slack, self.normal.dot(&(velocity(0) - velocity(1)))]
+                [self.gap, self.normal.dot(&(velocity(0) - velocity(1)))]
             }
         }
     }
@@ -441,27 +452,27 @@ impl Row {
         matches!(&self.place, Place::Balls { radii, .. } if radii.contains(&0.0))
     }
 
-    pub fn is_carried(&self) -> bool {
-        self.sides().any(|(_, side)| side.carried)
+    pub fn is_kinematic(&self) -> bool {
+        self.sides().any(|(_, side)| side.kinematic)
     }
 
     /// Among the contacts of its pair at the `end`, that with its features, or else the nearest that faces its way.
     pub(super) fn successor<'c>(&self, contacts: &'c [Contact], end: [&Collider; 2]) -> Option<&'c Contact> {
-        let own = self.contact()?;
+        let first = self.contact()?;
         let facing = |contact: &&Contact| {
             let cosine = contact.normal.dot(&self.normal);
             cosine > ALIGNED || (self.pair[0] == self.pair[1] && cosine < -ALIGNED)
         };
-        if let Ok(at) = contacts.binary_search_by_key(&own.identity(), Contact::identity) {
+        if let Ok(at) = contacts.binary_search_by_key(&first.identity(), Contact::identity) {
             return Some(&contacts[at]);
         }
-        let point = self.mark(own, end);
+        let point = self.mark(first, end);
         let distance = |contact: &Contact| (contact.point - point).norm_squared();
         contacts.iter().filter(facing).min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 
-    /// The same contact between the poses `end`, whose pair has these `contacts`. Its impulses turn with its normal.
-    pub(super) fn at_end(&self, model: &ContactModel, end: &[Pose], contacts: &[Contact]) -> Self {
+    /// The same contact between the states `end`, whose pair has these `contacts`. Its impulses turn with its normal.
+    pub(super) fn at_end(&self, model: &ContactModel, end: &[CachedState], contacts: &[Contact]) -> Self {
         let colliders = self.pair.map(|body| &*end[body].collider);
         let mut row = match &self.place {
             Place::Balls { touching, .. } => {
@@ -469,14 +480,14 @@ impl Row {
                 Self { normal: apart.filter(|_| *touching && !self.is_flat()).unwrap_or(self.normal), ..self.clone() }
             }
             Place::Features(features) => {
-                let own = Contact { point: self.mark(&features.contact, colliders), ..features.contact };
+                let first = Contact { point: self.mark(&features.contact, colliders), ..features.contact };
                 let fits = |next: &&Contact| {
                     next.normal.dot(&self.normal) > ALIGNED
-                        && (next.identity() == own.identity()
-                            || (next.point - own.point).norm() < self.scale.thickness())
+                        && (next.identity() == first.identity()
+                            || (next.point - first.point).norm() < self.scale.thickness())
                 };
                 let next = self.successor(contacts, colliders).filter(fits).filter(|_| !features.crossed);
-                let row = Self::new(model, Instants::at_rest(end), self.pair, [next.unwrap_or(&own); 2], 0.0);
+                let row = Self::new(model, Linearization::at_rest(end), self.pair, [next.unwrap_or(&first); 2], 0.0);
                 Self { normal: row.normal, place: row.place, ..self.clone() }
             }
         };
@@ -497,19 +508,19 @@ impl Row {
 
     /// b and C of its normal row, u + b + CP ≥ 0. A compliant one has the force −(gap + τu)/c at the gap that the
     /// `weights` take (Tasora et al., 2021, section 3).
-    pub fn gap_law(&self, start: &[Pose], weights: impl FnOnce() -> Weights, h: f64) -> (f64, f64) {
+    pub fn gap_law(&self, start: &[CachedState], weights: impl FnOnce() -> Weights, h: f64) -> (f64, f64) {
         let Interface { compliance, damping, .. } = *self.interface;
         if compliance == 0.0 {
-            return (self.slack / h, 0.0);
+            return (self.gap / h, 0.0);
         }
-        let (weights, gap) = (weights(), self.slack);
+        let (weights, gap) = (weights(), self.gap);
         if gap > 0.0 {
             // The damper does not reach across a gap. Where the scheme damps, so would the overshoot of a mean gap.
-            let reach = if weights.filters() { h } else { weights.theta * h };
+            let reach = if weights.filters() { h } else { weights.implicit * h };
             return (gap / reach, compliance / (h * (reach + damping)));
         }
-        let rate = self.approach(start)[1].clamp(2.0 * gap / h, -2.0 * gap / h);
-        let damped = (weights.theta + weights.damping) * h + damping;
+        let rate = self.initial_gap(start)[1].clamp(2.0 * gap / h, -2.0 * gap / h);
+        let damped = (weights.implicit + weights.damping) * h + damping;
         ((gap - weights.expected(rate, h)) / damped, compliance / (h * damped))
     }
 
@@ -519,7 +530,7 @@ impl Row {
 
     /// How far the last solve left the surfaces from touching; negative by the solver's error, or by the compliance.
     pub fn remaining(&self) -> f64 {
-        self.slack - self.closure
+        self.gap - self.approach
     }
 
     /// The overlap that the solver's error leaves, over the most that a step may keep.
@@ -533,11 +544,11 @@ impl Row {
     }
 
     /// Adds a remembered force to its warm start. An impulse is its force times `duration`.
-    pub(super) fn inherit(&mut self, touch: &Touch, duration: f64) {
-        let frame = self.frame() * duration.copysign(self.normal.dot(&touch.normal));
-        self.impulse += frame * touch.force;
+    pub(super) fn inherit(&mut self, result: &ContactResult, duration: f64) {
+        let frame = self.frame() * duration.copysign(self.normal.dot(&result.normal));
+        self.impulse += frame * result.force;
         if self.rolls {
-            self.torque = (self.torque_in_frame() + frame * touch.torque).yz().into();
+            self.torque = (self.torque_in_frame() + frame * result.torque).yz().into();
         }
     }
 
@@ -551,18 +562,23 @@ impl Row {
         colliders[side].point(&anchors[side], &(self.normal * -SIGNS[side]))
     }
 
-    /// Gives the `touch` of the passes what the projection has made of this row.
-    pub fn amend_touch(&self, touch: &mut Touch, (impulse, [y, z], mode): (Vec3, [f64; 2], Mode), duration: f64) {
+    /// Gives the `touch` of the iterations what the projection has made of this row.
+    pub fn amend_result(
+        &self,
+        result: &mut ContactResult,
+        (impulse, [y, z], mode): (Vec3, [f64; 2], Mode),
+        duration: f64,
+    ) {
         let frame = self.frame() / duration;
-        touch.force += frame.tr_mul(&(impulse - self.impulse));
-        touch.torque += frame.tr_mul(&(Vec3::new(0.0, y, z) - self.torque_in_frame()));
+        result.force += frame.tr_mul(&(impulse - self.impulse));
+        result.torque += frame.tr_mul(&(Vec3::new(0.0, y, z) - self.torque_in_frame()));
         if mode != Mode::Open {
-            (touch.mode, touch.normal) = (mode, self.normal);
+            (result.mode, result.normal) = (mode, self.normal);
         }
     }
 
     /// The contact as it stands at `end`.
-    pub(super) fn touch(&self, end: &[Pose], duration: f64) -> Touch {
+    pub(super) fn result(&self, end: &[CachedState], duration: f64) -> ContactResult {
         let normal = self.normal;
         let (point, features, plane) = match &self.place {
             &Place::Balls { radii, plane, .. } => {
@@ -577,7 +593,7 @@ impl Row {
         };
         let frame = self.frame() / duration;
         let (force, torque) = (frame.tr_mul(&self.impulse), frame.tr_mul(&self.torque_in_frame()));
-        Touch { bodies: self.pair, features, plane, point, normal, force, torque, mode: self.mode }
+        ContactResult { bodies: self.pair, features, plane, point, normal, force, torque, mode: self.mode }
     }
 }
 

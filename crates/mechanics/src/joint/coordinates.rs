@@ -3,7 +3,7 @@
 //! The first three are the second point in the first frame. The fourth is the twist about the first axis, and the last
 //! two are the sines of the swing of that axis.
 
-use super::{ABOUT, ALONG, Design, Frame, JointType};
+use super::{ABOUT, ALONG, Frame, JointLaw, JointType};
 use crate::{Mat3, Vec3};
 use nalgebra::{Matrix6, Vector6};
 use std::f64::consts::TAU;
@@ -18,7 +18,7 @@ pub(super) fn halves(six: &Six) -> [Vec3; 2] {
     [six.fixed_rows::<3>(0).into(), six.fixed_rows::<3>(3).into()]
 }
 
-impl Design {
+impl JointLaw {
     /// The twist counts whole turns so as to be nearest to `twist`.
     pub(super) fn coordinates(&self, [first, second]: [&Frame; 2], twist: f64) -> Six {
         let (gap, turn) = (second.point - first.point, first.axes.tr_mul(&second.axes));
@@ -62,23 +62,23 @@ impl Design {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Mount, Patch};
+    use super::super::{Marker, Patch};
     use super::*;
-    use crate::body::{ANGULAR, BodyState, LINEAR, NODES, Pose};
+    use crate::body::{ANGULAR, BodyState, CachedState, LINEAR, NODES};
     use nalgebra::{Rotation3, UnitQuaternion};
     use std::sync::Arc;
 
-    /// Through the mounts, so that it covers a rigid body's unknowns and those of a bent and turned region of a solid.
+    /// Through the markers, so that it covers a rigid body's unknowns and those of a bent and turned region of a solid.
     #[test]
     fn the_jacobian_of_every_kind_of_joint_matches_finite_differences() {
         let rng = &mut fastrand::Rng::with_seed(1);
         let mut draw = |size: f64| Vec3::from_fn(|_, _| size * (rng.f64() - 0.5));
-        let (form, start) = &crate::body::tests::cube();
-        let rest = &form.solid.as_ref().unwrap().mesh.nodes;
+        let (def, start) = &crate::body::tests::cube();
+        let rest = &def.solid.as_ref().unwrap().mesh.nodes;
         let shares = [(0, 0.1), (1, 0.2), (2, 0.3), (3, 0.4)];
         let patch = Arc::new(Patch::new(&shares, &shares.map(|(node, share)| rest[node] * share), rest).unwrap());
         for (trial, (name, kind)) in JointType::NAMED.into_iter().cycle().take(240).enumerate() {
-            let design = Design {
+            let law = JointLaw {
                 kind,
                 span: 0.3,
                 length: 1.0,
@@ -89,7 +89,7 @@ mod tests {
                 relaxation: 0.0,
                 trajectory: None,
             };
-            let mounts = [0, 1].map(|side| Mount {
+            let markers = [0, 1].map(|side| Marker {
                 body: Some(side),
                 rest: Frame { point: draw(2.0), axes: Rotation3::new(draw(0.5)).into() },
                 patch: (((trial / 12) >> side) & 1 == 1).then(|| Arc::clone(&patch)),
@@ -103,23 +103,22 @@ mod tests {
             });
             let rates = [(); 2].map(|()| (0..NODES + rest.len()).map(|_| draw(1.0)).collect::<Vec<_>>());
             let after = |time: f64| {
-                let poses = [0, 1].map(|side| {
+                let states = [0, 1].map(|side| {
                     let (mut state, rates) = (states[side].clone(), &rates[side]);
                     state.centre += state.rotation * rates[LINEAR] * time;
                     state.rotation *= UnitQuaternion::from_scaled_axis(rates[ANGULAR] * time);
                     state.displacements.iter_mut().zip(&rates[NODES..]).for_each(|(u, w)| *u += w * time);
-                    Pose::new(form, state)
+                    CachedState::new(def, state)
                 });
-                (mounts.each_ref().map(|mount| mount.place(|body| &poses[body]).frame), poses)
+                (markers.each_ref().map(|marker| marker.place(|body| &states[body]).frame), states)
             };
-            let (frames, poses) = after(0.0);
-            let (jacobians, twist) =
-                (design.jacobians(frames.each_ref()), design.coordinates(frames.each_ref(), 0.0)[ABOUT]);
+            let (frames, states) = after(0.0);
+            let (jacobians, twist) = (law.jacobians(frames.each_ref()), law.coordinates(frames.each_ref(), 0.0)[ABOUT]);
             let of_side = |side: usize| {
-                let basis = mounts[side].basis(&poses[side]);
+                let basis = markers[side].basis(&states[side]);
                 jacobians[side] * basis.iter().map(|(unknown, motion)| motion * rates[side][*unknown]).sum::<Six>()
             };
-            let (predicted, at) = (of_side(0) + of_side(1), |time| design.coordinates(after(time).0.each_ref(), twist));
+            let (predicted, at) = (of_side(0) + of_side(1), |time| law.coordinates(after(time).0.each_ref(), twist));
             let miss = ((at(1e-6) - at(-1e-6)) / 2e-6 - predicted).norm();
             assert!(miss < 1e-7 * (1.0 + predicted.norm_squared()), "{name}, trial {trial}: {miss}");
         }

@@ -1,9 +1,9 @@
 //! The energy that joints give, store and take in a sub-step, and their impacts.
 
-use super::links::Role;
-use super::{ABOUT, Linkage, Six};
+use super::equations::Role;
+use super::{ABOUT, ConstraintSet, Six};
 use crate::Vec3;
-use crate::body::Pose;
+use crate::body::CachedState;
 use crate::integrator::Method;
 use flexcone_cone::Set;
 
@@ -23,27 +23,27 @@ pub struct JointExchange {
     pub is_elastic: bool,
 }
 
-impl Linkage<'_> {
+impl ConstraintSet<'_> {
     /// `initial` and `mean` give each body's v and y.
     pub fn exchanges<'u>(
         &self,
-        poses: [&[Pose]; 2],
+        states: [&[CachedState]; 2],
         initial: impl Fn(usize) -> &'u [Vec3],
         mean: impl Fn(usize) -> &'u [Vec3],
     ) -> Vec<JointExchange> {
         let (mechanism, h) = (self.mechanism, self.h);
         let change = |joint: usize| self.joints[joint].after - self.joints[joint].before;
         let of_joint = |(index, impulse): (usize, Six)| {
-            let (pin, joint, change) = (&mechanism.joints[index], &self.joints[index], change(index));
-            let stored = [&joint.before, &joint.after].map(|g| pin.design.energy(g));
-            let straining = change.dot(&pin.design.stiffness().component_mul(&change));
+            let (def, joint, change) = (&mechanism.joints[index], &self.joints[index], change(index));
+            let stored = [&joint.before, &joint.after].map(|g| def.law.energy(g));
+            let straining = change.dot(&def.law.stiffness().component_mul(&change));
             // What the θ-method takes from a spring is an error of its own.
             let fixed = joint.weights.filter(|weights| weights.method == Method::Fixed);
             JointExchange {
                 work: (joint.pushing.dot(&change)
-                    - (impulse + joint.pushing).dot(&joint.imposed(mechanism, pin, poses)))
+                    - (impulse + joint.pushing).dot(&joint.imposed(mechanism, def, states)))
                     / h,
-                damped: stored[0] - stored[1] - fixed.map_or(0.0, |weights| (weights.theta - 0.5) * straining),
+                damped: stored[0] - stored[1] - fixed.map_or(0.0, |weights| (weights.implicit - 0.5) * straining),
                 stored,
                 straining,
                 ..JointExchange::default()
@@ -51,39 +51,42 @@ impl Linkage<'_> {
         };
         let mut all: Vec<JointExchange> = self.impulses().into_iter().enumerate().map(of_joint).collect();
         for index in self.active() {
-            let (link, impulse) = (&self.ties[index].link, self.ties[index].impulse);
-            let (own, works) = (&mut all[link.parts[0].0], impulse.component_mul(&link.combine(change)) / h);
-            if link.role == Role::Drive {
-                own.work += works.sum();
-            } else if link.set != Set::Bilateral {
+            let (equation, impulse) = (&self.joint_rows[index].equation, self.joint_rows[index].impulse);
+            let (exchange, works) =
+                (&mut all[equation.parts[0].0], impulse.component_mul(&equation.combine(change)) / h);
+            if equation.role == Role::Drive {
+                exchange.work += works.sum();
+            } else if equation.set != Set::Bilateral {
                 // It works on the mean of v and v⁺, which is y only at θ = ½.
-                let theta = self.joints[link.parts[0].0].weights.map_or(1.0, |weights| weights.theta);
-                let lag = (self.rates(index, &mean) - self.rates(index, &initial)) * (0.5 / theta - 1.0);
-                own.dissipated -= works.sum() + impulse.dot(&lag);
+                let implicit = self.joints[equation.parts[0].0].weights.map_or(1.0, |weights| weights.implicit);
+                let lag = (self.rates(index, &mean) - self.rates(index, &initial)) * (0.5 / implicit - 1.0);
+                exchange.dissipated -= works.sum() + impulse.dot(&lag);
             } else if self.is_compliant(index) {
-                own.damped -= works.dot(&link.compliance.map(|compliance| f64::from(compliance > 0.0)));
-                own.is_elastic = true;
+                exchange.damped -= works.dot(&equation.compliance.map(|compliance| f64::from(compliance > 0.0)));
+                exchange.is_elastic = true;
             }
         }
         all
     }
 
-    pub fn is_compliant(&self, tie: usize) -> bool {
-        self.ties[tie].link.compliance != Vec3::zeros()
+    pub fn is_compliant(&self, joint_row: usize) -> bool {
+        self.joint_rows[joint_row].equation.compliance != Vec3::zeros()
     }
 
     /// Whether it is an exact equality that imposes nothing, and so does no work.
-    pub fn is_ideal(&self, tie: usize) -> bool {
-        self.ties[tie].link.set == Set::Bilateral && !self.is_compliant(tie) && !self.imposes(tie)
+    pub fn is_ideal(&self, joint_row: usize) -> bool {
+        self.joint_rows[joint_row].equation.set == Set::Bilateral
+            && !self.is_compliant(joint_row)
+            && !self.imposes(joint_row)
     }
 
     /// For a limit that bears load: its gap at the start, the rate of that gap, and the size of its coordinate.
-    pub fn approach<'u>(&self, tie: usize, initial: impl Fn(usize) -> &'u [Vec3]) -> Option<[f64; 3]> {
-        let link = &self.ties[tie].link;
-        (link.is_limit() && self.ties[tie].impulse.x > 0.0).then(|| {
-            let design = &self.mechanism.joints[link.owner].design;
-            let size = if design.kind.coordinate() == Some(ABOUT) { 1.0 } else { design.length };
-            [-link.wanted.x, self.rates(tie, initial).x, size]
+    pub fn initial_gap<'u>(&self, joint_row: usize, initial: impl Fn(usize) -> &'u [Vec3]) -> Option<[f64; 3]> {
+        let equation = &self.joint_rows[joint_row].equation;
+        (equation.is_limit() && self.joint_rows[joint_row].impulse.x > 0.0).then(|| {
+            let law = &self.mechanism.joints[equation.owner].law;
+            let size = if law.kind.coordinate() == Some(ABOUT) { 1.0 } else { law.length };
+            [-equation.wanted.x, self.rates(joint_row, initial).x, size]
         })
     }
 }

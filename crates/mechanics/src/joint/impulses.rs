@@ -1,23 +1,27 @@
 //! What the joints' impulses do to their bodies.
 
 use super::coordinates::halves;
-use super::links::Role;
-use super::{Linkage, Six};
-use crate::body::{NODES, Pose};
+use super::equations::Role;
+use super::{ConstraintSet, Six};
+use crate::body::{CachedState, NODES};
 use crate::constants::RESOLVED_SWING;
 use crate::{Mat3, Vec3};
 
-impl Linkage<'_> {
+impl ConstraintSet<'_> {
     /// The impulse on each joint's coordinates.
     pub(super) fn impulses(&self) -> Vec<Six> {
-        self.gathered(self.ties.iter().map(|tie| tie.impulse).enumerate())
+        self.gathered(self.joint_rows.iter().map(|joint_row| joint_row.impulse).enumerate())
     }
 
-    /// The same for given impulses on some ties.
-    fn gathered(&self, ties: impl Iterator<Item = (usize, Vec3)>) -> Vec<Six> {
+    /// The same for given impulses on some joint rows.
+    fn gathered(&self, joint_rows: impl Iterator<Item = (usize, Vec3)>) -> Vec<Six> {
         let mut impulses = vec![Six::zeros(); self.joints.len()];
-        for (tie, impulse) in ties {
-            self.ties[tie].link.parts.iter().for_each(|(joint, weights)| impulses[*joint] += weights.tr_mul(&impulse));
+        for (joint_row, impulse) in joint_rows {
+            self.joint_rows[joint_row]
+                .equation
+                .parts
+                .iter()
+                .for_each(|(joint, weights)| impulses[*joint] += weights.tr_mul(&impulse));
         }
         impulses
     }
@@ -25,20 +29,20 @@ impl Linkage<'_> {
     /// Adds to `loads` those of a wrench on each side of each joint, for the bodies that `wanted` takes.
     fn spread(
         &self,
-        poses: &[Pose],
+        states: &[CachedState],
         wanted: impl Fn(usize) -> bool,
         wrench: impl Fn(usize, usize) -> Six,
         loads: &mut [Vec<Vec3>],
     ) {
-        for (index, (pin, joint)) in self.mechanism.joints.iter().zip(&self.joints).enumerate() {
+        for (index, (def, joint)) in self.mechanism.joints.iter().zip(&self.joints).enumerate() {
             for side in 0..2 {
-                let Some(body) = self.mechanism.bodies.moving(pin.mounts[side].body).filter(|&body| wanted(body))
+                let Some(body) = self.mechanism.bodies.moving(def.markers[side].body).filter(|&body| wanted(body))
                 else {
                     continue;
                 };
                 let wrench = wrench(index, side);
                 if wrench != Six::zeros() {
-                    loads[body].resize(NODES + poses[body].shape.points.len(), Vec3::zeros());
+                    loads[body].resize(NODES + states[body].shape.points.len(), Vec3::zeros());
                     joint.bases[side]
                         .iter()
                         .for_each(|(unknown, motion)| loads[body][*unknown] += motion.tr_mul(&wrench));
@@ -52,39 +56,39 @@ impl Linkage<'_> {
     }
 
     /// The impulses of the drives by force, on each body's unknowns; empty where there is none.
-    pub fn pushes(&self, poses: &[Pose]) -> Vec<Vec<Vec3>> {
-        let mut loads = vec![Vec::new(); poses.len()];
-        self.spread(poses, |_| true, |joint, side| self.wrench(joint, side, &self.joints[joint].pushing), &mut loads);
+    pub fn pushes(&self, states: &[CachedState]) -> Vec<Vec<Vec3>> {
+        let mut loads = vec![Vec::new(); states.len()];
+        self.spread(states, |_| true, |joint, side| self.wrench(joint, side, &self.joints[joint].pushing), &mut loads);
         loads
     }
 
     /// Adds the rows' DP, held unknowns included, to the `loads` of the bodies that have supports.
-    pub fn load_supported(&self, poses: &[Pose], loads: &mut [Vec<Vec3>]) {
-        self.load_supported_by(self.ties.iter().map(|tie| tie.impulse).enumerate(), poses, loads);
+    pub fn load_supported(&self, states: &[CachedState], loads: &mut [Vec<Vec3>]) {
+        self.load_supported_by(self.joint_rows.iter().map(|joint_row| joint_row.impulse).enumerate(), states, loads);
     }
 
-    /// The same for given impulses on some ties.
+    /// The same for given impulses on some joint rows.
     pub fn load_supported_by(
         &self,
-        ties: impl Iterator<Item = (usize, Vec3)>,
-        poses: &[Pose],
+        joint_rows: impl Iterator<Item = (usize, Vec3)>,
+        states: &[CachedState],
         loads: &mut [Vec<Vec3>],
     ) {
         let (impulses, supported) =
-            (self.gathered(ties), |body: usize| self.mechanism.bodies[body].restraint.is_some());
-        self.spread(poses, supported, |joint, side| self.wrench(joint, side, &impulses[joint]), loads);
+            (self.gathered(joint_rows), |body: usize| self.mechanism.bodies[body].dirichlet.is_some());
+        self.spread(states, supported, |joint, side| self.wrench(joint, side, &impulses[joint]), loads);
     }
 
     /// h² times the stiffness that the joints' forces give to the turning of each body, in its axes.
-    pub fn stiffnesses(&self, poses: &[Pose]) -> Vec<Mat3> {
-        let mut stiffnesses = vec![Mat3::zeros(); poses.len()];
-        for ((pin, joint), impulse) in self.mechanism.joints.iter().zip(&self.joints).zip(self.impulses()) {
+    pub fn stiffnesses(&self, states: &[CachedState]) -> Vec<Mat3> {
+        let mut stiffnesses = vec![Mat3::zeros(); states.len()];
+        for ((def, joint), impulse) in self.mechanism.joints.iter().zip(&self.joints).zip(self.impulses()) {
             for side in 0..2 {
-                let Some(body) = self.mechanism.bodies.moving(pin.mounts[side].body) else { continue };
-                let point = joint.kick[if pin.design.kind.spans() { side } else { 1 }].frame.point;
+                let Some(body) = self.mechanism.bodies.moving(def.markers[side].body) else { continue };
+                let point = joint.kick[if def.law.kind.spans() { side } else { 1 }].frame.point;
                 let force = halves(&joint.jacobians[side].tr_mul(&(impulse + joint.pushing)))[0];
                 let [lever, force] =
-                    [point - poses[body].state.centre, force].map(|world| poses[body].axes.tr_mul(&world));
+                    [point - states[body].state.centre, force].map(|world| states[body].axes.tr_mul(&world));
                 // Only the force's part along the lever counts. The rest would couple a slender link's swing to its twist.
                 let along = lever.try_normalize(0.0).unwrap_or_default();
                 stiffnesses[body] += (Mat3::identity() - along * along.transpose()) * (force.dot(&lever) * self.h);
@@ -94,26 +98,25 @@ impl Linkage<'_> {
     }
 
     /// A light body that a taut distance or spring swings from side to side faster than the sub-step resolves.
-    pub fn whipped(&self) -> Option<usize> {
+    pub fn unresolved(&self) -> Option<usize> {
         let impulses = self.impulses();
-        self.mechanism.joints.iter().zip(&self.joints).zip(impulses).find_map(|((pin, joint), impulse)| {
-            let mut bodies = pin.mounts.iter().filter_map(|mount| self.mechanism.bodies.moving(mount.body));
-            let mobility: f64 = bodies.clone().map(|body| self.mechanism.bodies[body].form.mass().recip()).sum();
-            let lasting = if pin.design.span > 0.0 {
-                (pin.design.span + joint.before.x).max(0.1 * pin.design.span)
+        self.mechanism.joints.iter().zip(&self.joints).zip(impulses).find_map(|((def, joint), impulse)| {
+            let mut bodies = def.markers.iter().filter_map(|marker| self.mechanism.bodies.moving(marker.body));
+            let mobility: f64 = bodies.clone().map(|body| self.mechanism.bodies[body].def.mass().recip()).sum();
+            let lasting = if def.law.span > 0.0 {
+                (def.law.span + joint.before.x).max(0.1 * def.law.span)
             } else {
                 f64::INFINITY
             };
-            bodies
-                .next()
-                .filter(|_| pin.design.kind.spans() && -impulse.x * self.h * mobility > RESOLVED_SWING * lasting)
+            bodies.next().filter(|_| def.law.kind.spans() && -impulse.x * self.h * mobility > RESOLVED_SWING * lasting)
         })
     }
 
-    /// Whether a tie imposes a motion, and so may do any work.
-    pub fn imposes(&self, tie: usize) -> bool {
-        let link = &self.ties[tie].link;
-        link.role == Role::Drive || link.parts.iter().any(|part| self.mechanism.joints[part.0].is_moved(self.mechanism))
+    /// Whether a joint row imposes a motion, and so may do any work.
+    pub fn imposes(&self, joint_row: usize) -> bool {
+        let equation = &self.joint_rows[joint_row].equation;
+        equation.role == Role::Drive
+            || equation.parts.iter().any(|part| self.mechanism.joints[part.0].is_moved(self.mechanism))
     }
 
     /// Each joint's impulse on its second body, with the torque about its point.

@@ -2,7 +2,7 @@
 //!
 //! Whether they do is a matter of geometry, so it is judged on unit masses, whatever the true ones are.
 
-use super::Linkage;
+use super::ConstraintSet;
 use super::Mechanism;
 use crate::body::{NODES, rigid_block};
 use crate::{Mat3, Vec3};
@@ -22,10 +22,13 @@ impl Loops {
         // The ground is the last body. It closes loops, but joins no mechanisms.
         let ground = mechanism.bodies.len();
         let ends = |joint: usize| {
-            mechanism.joints[joint].mounts.each_ref().map(|mount| mechanism.bodies.moving(mount.body).unwrap_or(ground))
+            mechanism.joints[joint]
+                .markers
+                .each_ref()
+                .map(|marker| mechanism.bodies.moving(marker.body).unwrap_or(ground))
         };
         let (mut whole, mut parts, mut closing) = (UnionFind::new(ground + 1), UnionFind::new(ground + 1), Vec::new());
-        let joints = (0..mechanism.joints.len()).filter(|&joint| !mechanism.joints[joint].carries);
+        let joints = (0..mechanism.joints.len()).filter(|&joint| !mechanism.joints[joint].is_kinematic);
         let member = |joint: usize| ends(joint)[0].min(ends(joint)[1]);
         for joint in joints.clone() {
             let [first, second] = ends(joint);
@@ -41,7 +44,9 @@ impl Loops {
         }
         let mut loops: BTreeMap<usize, Vec<usize>> =
             closing.into_iter().map(|body| (parts.root(body), Vec::new())).collect();
-        joints.for_each(|joint| loops.get_mut(&parts.root(member(joint))).into_iter().for_each(|own| own.push(joint)));
+        joints.for_each(|joint| {
+            loops.get_mut(&parts.root(member(joint))).into_iter().for_each(|members| members.push(joint))
+        });
         Self(loops.into_values().collect())
     }
 }
@@ -57,20 +62,20 @@ pub struct Mobility {
     pub indeterminate: Vec<String>,
 }
 
-impl Linkage<'_> {
-    /// The rigid rows of some ties. A solid's elasticity parts its mounts, unless it is taken `as_rigid`.
-    pub(super) fn dependencies(&self, ties: &[usize], as_rigid: bool) -> Result<Dependencies, Error> {
+impl ConstraintSet<'_> {
+    /// The rigid rows of some joint rows. A solid's elasticity parts its markers, unless it is taken `as_rigid`.
+    pub(super) fn dependencies(&self, joint_rows: &[usize], as_rigid: bool) -> Result<Dependencies, Error> {
         let (mut places, mut blocks, mut constraints) = (BTreeMap::new(), Vec::new(), Vec::new());
-        for tie in ties.iter().map(|&tie| &self.ties[tie]) {
-            let (rigid, mut terms) = (Mat3::from_diagonal(&tie.link.rigid_rows()), Vec::new());
-            for (joint, weights) in &tie.link.parts {
-                let (pin, state) = (&self.mechanism.joints[*joint], &self.joints[*joint]);
+        for joint_row in joint_rows.iter().map(|&joint_row| &self.joint_rows[joint_row]) {
+            let (rigid, mut terms) = (Mat3::from_diagonal(&joint_row.equation.rigid_rows()), Vec::new());
+            for (joint, weights) in &joint_row.equation.parts {
+                let (def, state) = (&self.mechanism.joints[*joint], &self.joints[*joint]);
                 for side in 0..2 {
-                    let Some(body) = self.mechanism.bodies.moving(pin.mounts[side].body) else { continue };
-                    let apart = !as_rigid && pin.mounts[side].patch.is_some();
+                    let Some(body) = self.mechanism.bodies.moving(def.markers[side].body) else { continue };
+                    let apart = !as_rigid && def.markers[side].patch.is_some();
                     let block = *places.entry((body, apart.then_some(*joint))).or_insert(blocks.len());
                     if block == blocks.len() {
-                        blocks.push(rigid_block(1.0, Mat3::identity() * pin.design.length.powi(2))?);
+                        blocks.push(rigid_block(1.0, Mat3::identity() * def.law.length.powi(2))?);
                     }
                     let term = |(node, motion): &(usize, _)| Term {
                         block,
@@ -93,21 +98,26 @@ impl Linkage<'_> {
     }
 
     pub fn mobility(&self) -> Result<Mobility, Error> {
-        let rows = |ties: &[usize]| ties.iter().map(|&tie| self.ties[tie].link.rigid_rows()).collect::<Vec<Vec3>>();
-        let undriven =
-            |ties: &[usize]| ties.iter().copied().filter(|&tie| !self.ties[tie].is_drive()).collect::<Vec<_>>();
-        let count = |ties: &[usize]| rows(ties).iter().map(Vec3::sum).sum::<f64>() as usize;
-        let all: Vec<usize> = (0..self.ties.len()).collect();
+        let rows = |joint_rows: &[usize]| {
+            joint_rows.iter().map(|&joint_row| self.joint_rows[joint_row].equation.rigid_rows()).collect::<Vec<Vec3>>()
+        };
+        let undriven = |joint_rows: &[usize]| {
+            joint_rows.iter().copied().filter(|&joint_row| !self.joint_rows[joint_row].is_drive()).collect::<Vec<_>>()
+        };
+        let count = |joint_rows: &[usize]| rows(joint_rows).iter().map(Vec3::sum).sum::<f64>() as usize;
+        let all: Vec<usize> = (0..self.joint_rows.len()).collect();
         let (mut held, mut imposed) = (count(&undriven(&all)), count(&all));
         let (mut redundant, mut indeterminate) = (0, BTreeSet::new());
-        for ties in &self.loops {
-            held -= self.dependencies(&undriven(ties), true)?.redundancy(&rows(&undriven(ties))).0;
-            imposed -= self.dependencies(ties, true)?.redundancy(&rows(ties)).0;
-            let (repeats, shares) = self.dependencies(ties, false)?.redundancy(&rows(ties));
+        for joint_rows in &self.loops {
+            held -= self.dependencies(&undriven(joint_rows), true)?.redundancy(&rows(&undriven(joint_rows))).0;
+            imposed -= self.dependencies(joint_rows, true)?.redundancy(&rows(joint_rows)).0;
+            let (repeats, shares) = self.dependencies(joint_rows, false)?.redundancy(&rows(joint_rows));
             redundant += repeats;
-            indeterminate.extend(ties.iter().zip(shares).filter(|(_, share)| *share > TAKES_PART).map(|(&tie, _)| tie));
+            indeterminate.extend(
+                joint_rows.iter().zip(shares).filter(|(_, share)| *share > TAKES_PART).map(|(&joint_row, _)| joint_row),
+            );
         }
-        let bodies = self.mechanism.bodies.iter().filter(|body| body.form.inertia.is_some()).count();
+        let bodies = self.mechanism.bodies.iter().filter(|body| body.def.inertia.is_some()).count();
         Ok(Mobility {
             freedoms: (6 * bodies).saturating_sub(held),
             driven: imposed.saturating_sub(held),

@@ -2,27 +2,27 @@
 //!
 //! A joint's six coordinates are those of a frame on its second body in a frame on its first.
 
-mod control;
+mod constraint_set;
 mod coordinates;
+mod drive;
 mod ending;
 mod energy;
+mod equations;
 mod impulses;
 mod kinematic;
-mod linkage;
-mod links;
+mod marker;
 mod mobility;
-mod mount;
-mod moving;
-mod strain;
+mod state;
+mod step;
 
-pub use control::{Command, Control, Trajectory};
+pub use constraint_set::{Closure, ConstraintSet};
 pub use coordinates::Six;
-pub use kinematic::Carried;
-pub use linkage::{Closure, Linkage};
+pub use drive::{Command, Drive, Trajectory};
+pub use kinematic::KinematicBody;
+pub use marker::{Frame, Marker, Patch};
 pub use mobility::Loops;
 pub use mobility::Mobility;
-pub use mount::{Frame, Mount, Patch};
-pub use strain::Strain;
+pub use state::JointState;
 
 use crate::body::Bodies;
 use flexcone_spec::{ABOUT, ALONG, JointType};
@@ -32,8 +32,8 @@ use std::sync::Arc;
 #[derive(Debug)]
 pub struct Mechanism {
     pub bodies: Arc<Bodies>,
-    pub joints: Vec<Pin>,
-    pub couplings: Vec<Gear>,
+    pub joints: Vec<Joint>,
+    pub couplings: Vec<Coupling>,
     pub loops: Loops,
     /// The solver's.
     pub tolerance: f64,
@@ -41,15 +41,15 @@ pub struct Mechanism {
 
 impl Mechanism {
     /// The fixed bodies that trajectories move, each with its joint.
-    pub fn carriers(&self) -> impl Iterator<Item = (usize, &Pin)> {
-        let carrying = self.joints.iter().filter(|pin| pin.carries);
-        carrying.filter_map(|pin| Some((pin.mounts[1].body?, pin)))
+    pub fn kinematic_bodies(&self) -> impl Iterator<Item = (usize, &Joint)> {
+        let carrying = self.joints.iter().filter(|joint| joint.is_kinematic);
+        carrying.filter_map(|joint| Some((joint.markers[1].body?, joint)))
     }
 }
 
 /// What the copies of a joint share.
 #[derive(Debug)]
-pub struct Design {
+pub struct JointLaw {
     pub kind: JointType,
     /// The distance between its two points at the start.
     pub span: f64,
@@ -65,7 +65,7 @@ pub struct Design {
     pub trajectory: Option<Trajectory>,
 }
 
-impl Design {
+impl JointLaw {
     pub fn held(&self) -> Six {
         self.kind.held().into()
     }
@@ -73,28 +73,28 @@ impl Design {
 
 /// A joint of the model.
 #[derive(Clone, Debug)]
-pub struct Pin {
+pub struct Joint {
     pub name: String,
     /// The name without the number of its assembly's copy.
     pub family: String,
-    pub design: Arc<Design>,
-    pub mounts: [Mount; 2],
-    pub drive: Option<Control>,
+    pub law: Arc<JointLaw>,
+    pub markers: [Marker; 2],
+    pub drive: Option<Drive>,
     /// Whether it is a trajectory that carries a fixed body, and so needs no rows.
-    pub carries: bool,
+    pub is_kinematic: bool,
 }
 
-impl Pin {
+impl Joint {
     /// Whether a trajectory moves one of its frames.
     fn is_moved(&self, mechanism: &Mechanism) -> bool {
-        self.design.trajectory.is_some()
-            || self.mounts.iter().filter_map(|mount| mount.body).any(|body| mechanism.bodies[body].carried)
+        self.law.trajectory.is_some()
+            || self.markers.iter().filter_map(|marker| marker.body).any(|body| mechanism.bodies[body].kinematic)
     }
 }
 
 /// A coupling of the model: the second joint's coordinate is `ratio` times the first's.
 #[derive(Clone, Debug)]
-pub struct Gear {
+pub struct Coupling {
     pub name: String,
     pub joints: [usize; 2],
     pub ratio: f64,

@@ -1,15 +1,15 @@
 //! The drives and loads that a simulation has now. They start as the model's, and may be changed between steps.
 
 use super::Model;
-use crate::body::Applied;
-use crate::joint::Control;
+use crate::body::Load;
+use crate::joint::Drive;
 
 #[derive(Debug, Default)]
 pub struct Controls {
     /// One for each joint.
-    pub drives: Vec<Option<Control>>,
+    pub drives: Vec<Option<Drive>>,
     /// Those on each body, once they are no longer the model's.
-    pub(crate) loads: Option<Vec<Vec<Applied>>>,
+    pub(crate) loads: Option<Vec<Vec<Load>>>,
     /// The bodies that have any.
     loaded: Vec<usize>,
 }
@@ -17,27 +17,27 @@ pub struct Controls {
 impl Controls {
     pub fn new(model: &Model) -> Self {
         Self {
-            drives: model.mechanism.joints.iter().map(|pin| pin.drive.clone()).collect(),
+            drives: model.mechanism.joints.iter().map(|joint| joint.drive.clone()).collect(),
             loads: None,
             loaded: Vec::new(),
         }
         .with_loads(model)
     }
 
-    pub fn loads<'a>(&'a self, model: &'a Model, body: usize) -> &'a [Applied] {
+    pub fn loads<'a>(&'a self, model: &'a Model, body: usize) -> &'a [Load] {
         self.loads.as_ref().map_or(&model.bodies[body].loads, |loads| &loads[body])
     }
 
     /// The first break point after `time` of any table that drives the model.
     pub fn next_break(&self, model: &Model, time: f64) -> Option<f64> {
         let loads = self.loaded.iter().flat_map(|&body| self.loads(model, body)).flat_map(|load| match load {
-            Applied::Force(signals, _) | Applied::Torque(signals, _) => &signals[..],
-            Applied::Pressure(signal, _) => std::slice::from_ref(signal),
+            Load::Force(signals, _) | Load::Torque(signals, _) => &signals[..],
+            Load::Pressure(signal, _) => std::slice::from_ref(signal),
         });
         let drives = self.drives.iter().flatten().map(|drive| &*drive.signal);
-        let trajectories = model.mechanism.joints.iter().filter_map(|pin| pin.design.trajectory.as_ref());
-        let paths = trajectories.flat_map(|own| own.displacement.iter().chain(&own.rotation));
-        let supports = model.supports.iter().flat_map(|mount| &mount.displacement);
+        let trajectories = model.mechanism.joints.iter().filter_map(|joint| joint.law.trajectory.as_ref());
+        let paths = trajectories.flat_map(|path| path.displacement.iter().chain(&path.rotation));
+        let supports = model.supports.iter().flat_map(|support| &support.displacement);
         loads.chain(drives).chain(paths).chain(supports).filter_map(|signal| signal.next_break(time)).reduce(f64::min)
     }
 

@@ -7,18 +7,18 @@ use nalgebra::{Quaternion, UnitQuaternion};
 use std::f64::consts::TAU;
 
 #[derive(Debug)]
-pub struct Gate {
+pub struct Flow {
     pub name: String,
     pub zone: Zone,
     /// Those that may pass it, in rising order.
     pub bodies: Vec<usize>,
     pub open: [f64; 2],
     /// A sink has none.
-    pub feed: Option<Feed>,
+    pub source: Option<Source>,
 }
 
 #[derive(Debug)]
-pub struct Feed {
+pub struct Source {
     pub rate: f64,
     pub velocity: Vec3,
 }

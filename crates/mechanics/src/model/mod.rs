@@ -5,10 +5,10 @@ mod flows;
 mod outlook;
 
 pub use controls::Controls;
-pub use flows::{Feed, Gate, Zone, random_turn};
+pub use flows::{Flow, Source, Zone, random_turn};
 
 use crate::Vec3;
-use crate::body::{Bodies, Site, SupportMotion};
+use crate::body::{Bodies, MaterialPoint, SupportMotion};
 use crate::contact::ContactModel;
 use crate::joint::Mechanism;
 use flexcone_cone::Solver;
@@ -32,8 +32,8 @@ pub struct Model {
     pub supports: Vec<SupportMotion>,
     pub mechanism: Mechanism,
     pub contact: ContactModel,
-    pub probes: Vec<Gauge>,
-    pub gates: Vec<Gate>,
+    pub probes: Vec<Probe>,
+    pub flows: Vec<Flow>,
     /// Whether a run with a step that fell short counts as done.
     pub accepts_unconverged: bool,
     /// Whether its run began with checkpoints of format 1. Its compounds then count what their shapes share once for
@@ -47,7 +47,7 @@ pub struct Model {
 
 /// A probe.
 #[derive(Debug)]
-pub struct Gauge {
+pub struct Probe {
     pub name: String,
     pub reading: Reading,
 }
@@ -55,7 +55,7 @@ pub struct Gauge {
 #[derive(Debug)]
 pub enum Reading {
     /// A body, and a point of it.
-    Point(usize, Site),
+    Point(usize, MaterialPoint),
     /// The force of a support.
     Reaction(usize),
     /// The coordinate and the reaction of a joint.
@@ -90,16 +90,16 @@ impl Model {
 
     pub fn body_infos(&self) -> impl ExactSizeIterator<Item = BodyInfo<'_>> {
         self.bodies.iter().map(|body| {
-            let (form, mesh) = (&body.form, body.form.solid.as_ref().map(|solid| &solid.mesh));
+            let (def, mesh) = (&body.def, body.def.solid.as_ref().map(|solid| &solid.mesh));
             BodyInfo {
                 name: &body.name,
-                kind: match (mesh, &form.inertia) {
+                kind: match (mesh, &def.inertia) {
                     (Some(_), _) => "solid",
                     (None, Some(_)) => "rigid",
                     (None, None) => "fixed",
                 },
-                size: form.size(),
-                mass: form.inertia.as_ref().map(|inertia| inertia.mass),
+                size: def.size(),
+                mass: def.inertia.as_ref().map(|inertia| inertia.mass),
                 nodes: mesh.map_or(0, |mesh| mesh.nodes.len()),
                 elements: mesh.map_or(0, |mesh| mesh.elements().len()),
             }
@@ -107,18 +107,18 @@ impl Model {
     }
 
     pub fn joint_names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.mechanism.joints.iter().map(|pin| pin.name.as_str())
+        self.mechanism.joints.iter().map(|joint| joint.name.as_str())
     }
 
     /// Whether anything in it can store elastic energy.
     pub fn is_elastic(&self) -> bool {
-        self.bodies.iter().any(|body| body.form.solid.is_some())
-            || self.mechanism.joints.iter().any(|pin| pin.design.stiffness().max() > 0.0)
+        self.bodies.iter().any(|body| body.def.solid.is_some())
+            || self.mechanism.joints.iter().any(|joint| joint.law.stiffness().max() > 0.0)
             || self.contact.interface.compliance > 0.0
             || self
                 .contact
                 .overrides
                 .iter()
-                .any(|own| own.options.compliance.is_some_and(|compliance| compliance > 0.0))
+                .any(|rule| rule.options.compliance.is_some_and(|compliance| compliance > 0.0))
     }
 }

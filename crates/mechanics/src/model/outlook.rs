@@ -2,7 +2,7 @@
 
 use super::Model;
 use crate::Vec3;
-use crate::body::{Instance, Solid};
+use crate::body::{Body, Solid};
 use flexcone_sparse::{Analysis, Pattern};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -22,8 +22,8 @@ impl Model {
     /// A rough figure for the peak memory of a run, in bytes.
     pub fn memory(&self) -> f64 {
         let mut forms = BTreeMap::new();
-        let of_body = |body: &Instance| match &body.form.solid {
-            Some(solid) => *forms.entry(Arc::as_ptr(&body.form)).or_insert_with(|| memory_of(solid)),
+        let of_body = |body: &Body| match &body.def.solid {
+            Some(solid) => *forms.entry(Arc::as_ptr(&body.def)).or_insert_with(|| memory_of(solid)),
             None => RIGID_BODY,
         };
         PROGRAM + self.bodies.iter().map(of_body).sum::<f64>() + JOINT * self.mechanism.joints.len() as f64
@@ -31,31 +31,31 @@ impl Model {
 
     /// That of the thinnest body that can move.
     pub fn thickness(&self) -> Option<f64> {
-        let free = self.bodies.iter().filter(|body| body.form.inertia.is_some());
-        free.map(|body| body.form.boundary.thickness()).filter(|thickness| thickness.is_finite()).reduce(f64::min)
+        let free = self.bodies.iter().filter(|body| body.def.inertia.is_some());
+        free.map(|body| body.def.boundary.thickness()).filter(|thickness| thickness.is_finite()).reduce(f64::min)
     }
 
     /// Whether anything but gravity can add energy.
     pub fn is_driven(&self) -> bool {
         const SAMPLES: u32 = 997;
         let times = (0..=SAMPLES).map(|sample| self.step * self.steps as f64 * f64::from(sample) / f64::from(SAMPLES));
-        let mut shifts = times.flat_map(|time| self.supports.iter().map(move |mount| mount.at(time)));
-        !self.gates.is_empty()
+        let mut shifts = times.flat_map(|time| self.supports.iter().map(move |support| support.at(time)));
+        !self.flows.is_empty()
             || self.bodies.iter().any(|body| !body.loads.is_empty())
-            || self.mechanism.joints.iter().any(|pin| pin.drive.is_some() || pin.design.trajectory.is_some())
+            || self.mechanism.joints.iter().any(|joint| joint.drive.is_some() || joint.law.trajectory.is_some())
             || shifts.any(|shift| shift != Ok(Vec3::zeros()))
     }
 
     /// The least and the greatest corner of each source's region.
     pub fn sources(&self) -> impl Iterator<Item = [Vec3; 2]> {
-        let regions = self.gates.iter().filter(|gate| gate.feed.is_some()).map(|gate| gate.zone.bounds());
+        let regions = self.flows.iter().filter(|flow| flow.source.is_some()).map(|flow| flow.zone.bounds());
         regions.map(|bounds| [bounds.min, bounds.max])
     }
 
     /// The solid that its own weight would strain the most if it stood on end, and about how much.
     pub fn softest(&self) -> Option<(&str, f64)> {
         let strain =
-            |body: &Instance| Some(self.gravity.norm() * body.form.crossing_time_squared()? / body.form.size()?.norm());
+            |body: &Body| Some(self.gravity.norm() * body.def.crossing_time_squared()? / body.def.size()?.norm());
         self.bodies
             .iter()
             .filter_map(|body| Some((body.name.as_str(), strain(body)?)))

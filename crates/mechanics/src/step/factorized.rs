@@ -6,34 +6,34 @@ use crate::body::NODES;
 use crate::{Mode, Vec3};
 use flexcone_cone::{Error, Law, Problem, Rolling, Solver, WarmStart, Workspace};
 
-/// Its constraints are the contacts, the ties, and then the rolling of the contacts that resist it.
+/// Its constraints are the contacts, the joint rows, and then the rolling of the contacts that resist it.
 pub(super) struct Factorized {
     problem: Problem,
     /// √θ of each block. It is taken into D, so that DᵀH⁻¹D gives the change of the mean velocities.
     roots: Vec<f64>,
-    /// A contact's unknown is its impulse with its pull added, which lies in the cone.
+    /// A contact's unknown is its impulse with its cohesion added, which lies in the cone.
     start: WarmStart,
-    pulls: Vec<f64>,
+    cohesions: Vec<f64>,
     /// The value of the unknowns that leaves the velocities as the task gave them.
     baseline: Vec<Vec3>,
-    /// The account so far.
+    /// The report so far.
     pub solved: Solved,
 }
 
 impl Factorized {
     pub fn new(task: &Task, scene: &Scene, island: &Island) -> Self {
-        let (poses, bodies) = (scene.poses, &island.bodies[..]);
+        let (states, bodies) = (scene.states, &island.bodies[..]);
         let (mut constraints, mut rolling, mut spins) = (Vec::new(), Vec::new(), Vec::new());
         for (at, &index) in island.rows.iter().enumerate() {
             let (row, rates) = (&scene.rows[index], (task.contact)(index));
-            constraints.push(row.constraint(poses, bodies, &rates, task.duration));
+            constraints.push(row.constraint(states, bodies, &rates, task.duration));
             if row.rolls {
-                let torque = island.rows.len() + island.ties.len() + spins.len();
+                let torque = island.rows.len() + island.joint_rows.len() + spins.len();
                 rolling.push(Rolling { torque, contact: at, arm: row.interface.rolling_resistance });
-                spins.push(row.rolling_constraint(poses, bodies, &rates));
+                spins.push(row.rolling_constraint(states, bodies, &rates));
             }
         }
-        constraints.extend(island.ties.iter().map(|&tie| (task.tie)(tie, bodies)).chain(spins));
+        constraints.extend(island.joint_rows.iter().map(|&joint_row| (task.joint_row)(joint_row, bodies)).chain(spins));
         let roots: Vec<f64> = bodies.iter().map(|&body| (task.share)(body).sqrt()).collect();
         let terms = constraints.iter_mut().flat_map(|constraint| &mut constraint.terms);
         terms.for_each(|term| term.jacobian *= roots[term.block]);
@@ -43,15 +43,15 @@ impl Factorized {
             problem: Problem { rolling, ..Problem::new(blocks, constraints, task.law) },
             roots,
             start: WarmStart::default(),
-            pulls: island.rows.iter().map(|&row| scene.rows[row].pull).collect(),
+            cohesions: island.rows.iter().map(|&row| scene.rows[row].cohesion).collect(),
             solved: Solved::default(),
         };
         whole.start_from(&Solved::as_they_are(scene, island));
-        whole.baseline.iter_mut().zip(&whole.pulls).for_each(|(baseline, pull)| baseline.x = *pull);
+        whole.baseline.iter_mut().zip(&whole.cohesions).for_each(|(baseline, cohesion)| baseline.x = *cohesion);
         if task.counted {
             whole.baseline.clone_from(&whole.start.impulses);
         }
-        if whole.baseline.iter().any(|own| *own != Vec3::zeros()) {
+        if whole.baseline.iter().any(|value| *value != Vec3::zeros()) {
             let present = whole.problem.delassus_times(&whole.baseline);
             whole.problem.constraints.iter_mut().zip(present).for_each(|(row, present)| row.free_velocity -= present);
         }
@@ -59,10 +59,14 @@ impl Factorized {
     }
 
     pub fn start_from(&mut self, solved: &Solved) {
-        let torques =
-            self.problem.rolling.iter().map(|own| solved.torques[own.contact]).map(|[y, z]| Vec3::new(0.0, y, z));
+        let torques = self
+            .problem
+            .rolling
+            .iter()
+            .map(|resisting| solved.torques[resisting.contact])
+            .map(|[y, z]| Vec3::new(0.0, y, z));
         self.start = WarmStart { impulses: solved.impulses.iter().copied().chain(torques).collect(), rho: solved.rho };
-        self.start.impulses.iter_mut().zip(&self.pulls).for_each(|(impulse, pull)| impulse.x += pull);
+        self.start.impulses.iter_mut().zip(&self.cohesions).for_each(|(impulse, cohesion)| impulse.x += cohesion);
     }
 
     /// Adds the effect of a change of some blocks' velocities to q.
@@ -112,12 +116,12 @@ impl Factorized {
         let loads = self.scaled(self.problem.spread(&self.applied()), f64::recip).into_iter();
         let effects = loads.zip(self.responses()).map(|(load, response)| Effect::Whole(load, response)).collect();
         let (mut impulses, rolling) = (self.start.impulses.clone(), &self.problem.rolling);
-        let mut torques = vec![[0.0; 2]; if rolling.is_empty() { 0 } else { self.pulls.len() }];
-        rolling.iter().for_each(|own| torques[own.contact] = impulses[own.torque].yz().into());
+        let mut torques = vec![[0.0; 2]; if rolling.is_empty() { 0 } else { self.cohesions.len() }];
+        rolling.iter().for_each(|resisting| torques[resisting.contact] = impulses[resisting.torque].yz().into());
         impulses.truncate(impulses.len() - rolling.len());
         let export = scene.exported.then_some((self.problem, self.start.impulses));
-        impulses.iter_mut().zip(&self.pulls).for_each(|(impulse, pull)| impulse.x -= pull);
-        self.solved.modes.resize(self.pulls.len(), Mode::Open);
+        impulses.iter_mut().zip(&self.cohesions).for_each(|(impulse, cohesion)| impulse.x -= cohesion);
+        self.solved.modes.resize(self.cohesions.len(), Mode::Open);
         Solved { impulses, torques, effects, rho: self.start.rho, export, ..self.solved }
     }
 }

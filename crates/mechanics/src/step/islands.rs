@@ -1,9 +1,9 @@
-//! Groups of bodies that contacts and joints tie, whose cone problems are solved apart and in parallel.
+//! Groups of bodies that contacts and joints connect, whose cone problems are solved apart and in parallel.
 
 use super::task::{Scene, Solved, Task};
 use crate::Report;
-use crate::contact::Row;
-use crate::joint::Linkage;
+use crate::contact::ContactRow;
+use crate::joint::ConstraintSet;
 use flexcone_cone::{Error, Workspace};
 use flexcone_support::{UnionFind, room_for};
 use rayon::prelude::*;
@@ -14,32 +14,32 @@ use std::collections::BTreeMap;
 pub(super) struct Island {
     pub bodies: Vec<usize>,
     pub rows: Vec<usize>,
-    /// Those of the linkage. In its problem they follow the contacts.
-    pub ties: Vec<usize>,
+    /// Those of the joints. In its problem they follow the contacts.
+    pub joint_rows: Vec<usize>,
 }
 
-/// The islands that the `chosen` rows and the linkage make, in the order of their first bodies.
+/// The islands that the `chosen` rows and the joints make, in the order of their first bodies.
 pub(super) fn islands(
     body_count: usize,
-    rows: &[Row],
+    rows: &[ContactRow],
     chosen: impl Iterator<Item = usize> + Clone,
-    linkage: &Linkage,
+    constraints: &ConstraintSet,
 ) -> Vec<Island> {
-    let (mut sets, mut tied) = (UnionFind::new(body_count), vec![false; body_count]);
+    let (mut sets, mut joined) = (UnionFind::new(body_count), vec![false; body_count]);
     let mut join = |bodies: &mut dyn Iterator<Item = usize>| {
         let first = bodies.next()?;
-        tied[first] = true;
+        joined[first] = true;
         for other in bodies {
-            tied[other] = true;
+            joined[other] = true;
             sets.join(first, other);
         }
         Some(first)
     };
     let mut row_bodies = room_for(rows.len());
     row_bodies.extend(chosen.clone().map(|row| join(&mut rows[row].free_bodies())));
-    let tie_bodies: Vec<_> = linkage.active().map(|tie| join(&mut linkage.bodies(tie))).collect();
+    let joint_bodies: Vec<_> = constraints.active().map(|joint_row| join(&mut constraints.bodies(joint_row))).collect();
     let (mut found, mut island_of) = (Vec::<Island>::new(), vec![0; body_count]);
-    for body in (0..body_count).filter(|&body| tied[body]) {
+    for body in (0..body_count).filter(|&body| joined[body]) {
         let root = sets.root(body);
         if root == body {
             island_of[root] = found.len();
@@ -54,8 +54,8 @@ pub(super) fn islands(
     for (row, body) in chosen.zip(row_bodies) {
         body.into_iter().for_each(|body| found[island_of[body]].rows.push(row));
     }
-    for (tie, body) in linkage.active().zip(tie_bodies) {
-        body.into_iter().for_each(|body| found[island_of[body]].ties.push(tie));
+    for (joint_row, body) in constraints.active().zip(joint_bodies) {
+        body.into_iter().for_each(|body| found[island_of[body]].joint_rows.push(joint_row));
     }
     found
 }
@@ -63,14 +63,14 @@ pub(super) fn islands(
 /// Analyses and factors, each filed under its island's first body. They save time and change no result.
 #[derive(Debug, Default)]
 pub struct Workspaces {
-    pub(super) motion: Shelf,
-    pub(super) impact: Shelf,
+    pub(super) motion: FactorCache,
+    pub(super) impact: FactorCache,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Shelf(BTreeMap<usize, Workspace>);
+pub(super) struct FactorCache(BTreeMap<usize, Workspace>);
 
-impl Shelf {
+impl FactorCache {
     pub fn forget_values(&mut self) {
         self.0.values_mut().for_each(Workspace::forget_values);
     }
@@ -78,7 +78,8 @@ impl Shelf {
     /// Solves each island, and adds the effort to `report`. Workspaces of islands that are gone are dropped.
     pub fn solve<'t>(
         &mut self,
-        (scene, islands): (&Scene, &'t [Island]),
+        scene: &Scene,
+        islands: &'t [Island],
         report: &mut Report,
         task: impl Fn(&'t Island) -> Task<'t> + Sync,
     ) -> Result<Vec<Solved>, Error> {

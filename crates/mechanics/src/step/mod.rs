@@ -1,28 +1,28 @@
 //! One trial of a sub-step. It changes nothing but caches, and leaves it to the controller what to make of the result.
 //!
-//! Passes of one Newton loop find the mean velocities, and with them the positions. A projection then finds the
-//! velocities at the end, and each island's account tells how well the step kept its energy.
+//! Iterations of one Newton loop find the mean velocities, and with them the positions. A projection then finds the
+//! velocities at the end, and each island's energy balance tells how well the step kept its energy.
 
-mod account;
-mod attempt;
 mod ending;
+mod energy_balance;
 mod factorized;
 mod flows;
 mod islands;
+mod iterative;
 mod joints;
 mod motions;
-mod passes;
+mod newton;
 mod prediction;
 mod projection;
 mod separation;
 mod snapshot;
 mod state;
-mod swept;
 mod task;
 mod tolerance;
+mod trial;
 
-pub use account::Account;
-pub use flows::Tally;
+pub use energy_balance::EnergyBalance;
+pub use flows::Counters;
 pub use islands::Workspaces;
 pub use snapshot::Snapshot;
 pub use state::{Forces, Impulses, Ledger, Memory, State};
@@ -32,10 +32,10 @@ use crate::integrator::Scheme;
 use crate::model::{Controls, Model};
 use crate::report::timed;
 use crate::signal::Span;
-use crate::{Cause, Phases, Report, StepError};
-use attempt::Attempt;
+use crate::{Phases, Rejection, Report, StepError};
 use prediction::Prediction;
 use std::collections::BTreeSet;
+use trial::TrialStep;
 
 /// Rows or bodies in one task.
 const CHUNK: usize = 1024;
@@ -53,33 +53,33 @@ pub struct Request<'a> {
     pub span: Span,
     pub scheme: &'a Scheme,
     /// Whether a shorter step may be tried for a cause. If not, the trial goes on in spite of it.
-    pub may_shorten: &'a (dyn Fn(Cause) -> bool + Sync),
-    /// The bodies whose contacts yield, since friction has locked them against their joints.
-    pub yielding: &'a BTreeSet<usize>,
+    pub may_shorten: &'a (dyn Fn(Rejection) -> bool + Sync),
+    /// The bodies whose contacts are regularized, since friction has jammed them against their joints.
+    pub regularized: &'a BTreeSet<usize>,
     /// Whether its problems are kept, to be exported.
     pub exported: bool,
 }
 
 pub struct Trial {
     pub state: State,
-    pub accounts: Vec<Account>,
+    pub balances: Vec<EnergyBalance>,
     pub impulses: Impulses,
     /// The largest error of its last solves.
     pub error: f64,
     /// What it went on in spite of.
-    pub troubles: Vec<Cause>,
-    /// Whether friction locked a body, so that an impact was taken as plastic or contacts yielded.
-    pub locked: bool,
-    /// The last pass or the projection, whichever was harder.
+    pub troubles: Vec<Rejection>,
+    /// Whether friction jammed a body, so that an impact was taken as plastic or contacts were regularized.
+    pub has_jammed: bool,
+    /// The last iteration or the projection, whichever was harder.
     pub snapshot: Option<Snapshot>,
 }
 
 /// Why there is no trial.
 pub enum Stop {
     Diverged {
-        cause: Cause,
+        cause: Rejection,
         body: Option<usize>,
-        /// The bodies of its island, if friction may have locked them against their joints.
+        /// The bodies of its island, if friction may have jammed them against their joints.
         jammed: Vec<usize>,
     },
     /// No shorter step would help.
@@ -94,10 +94,10 @@ impl<E: Into<StepError>> From<E> for Stop {
 
 impl System<'_> {
     pub fn try_step(&mut self, state: &State, request: &Request) -> Result<Trial, Stop> {
-        let prediction = timed(&mut self.phases.update, || Prediction::new(self.model, &state.poses, request))?;
-        let mut attempt = Attempt::start(self, state, request, prediction.instants())?;
-        let outcome = attempt.settle()?;
-        attempt.finish(outcome)
+        let prediction = timed(&mut self.phases.update, || Prediction::new(self.model, &state.bodies, request))?;
+        let mut trial = TrialStep::start(self, state, request, prediction.about())?;
+        let outcome = trial.settle()?;
+        trial.finish(outcome)
     }
 }
 
@@ -118,18 +118,18 @@ mod tests {
 
     /// Two trials of the first step, which share their caches.
     fn trials(bodies: &[Value]) -> [Result<Trial, Stop>; 2] {
-        let (model, poses) = &over_a_floor(bodies);
+        let (model, states) = &over_a_floor(bodies);
         let scheme = &Scheme {
-            methods: vec![Method::Midpoint; poses.len()],
+            methods: vec![Method::Midpoint; states.len()],
             theta: 0.5,
             linkages: model.bodies.linkages.clone(),
         };
         let span = Span { start: 0.0, end: 0.1, h: 0.1, share: 1.0 };
-        let request = Request { span, scheme, may_shorten: &|_| true, yielding: &BTreeSet::new(), exported: false };
+        let request = Request { span, scheme, may_shorten: &|_| true, regularized: &BTreeSet::new(), exported: false };
         let (controls, workspaces, phases) =
             (&Controls::new(model), &mut Workspaces::default(), &mut Phases::default());
         let mut system = System { model, controls, workspaces, phases, report: Report::default() };
-        [(); 2].map(|()| system.try_step(&State::new(model, poses.clone()), &request))
+        [(); 2].map(|()| system.try_step(&State::new(model, states.clone()), &request))
     }
 
     #[test]
@@ -137,18 +137,18 @@ mod tests {
         let [Ok(first), Ok(second)] = trials(&[cube("resting", -5.0, 0.0, 0.0), cube("sliding", 0.0, 1.0, 0.0)]) else {
             panic!("a trial failed")
         };
-        assert_eq!(first.state.touches, second.state.touches);
+        assert_eq!(first.state.contact_results, second.state.contact_results);
         let (sliding, force) =
-            (&first.state.poses[2].state, first.state.touches.iter().map(|touch| touch.force).sum::<Vec3>());
+            (&first.state.bodies[2].state, first.state.contact_results.iter().map(|result| result.force).sum::<Vec3>());
         assert!((sliding.velocity.x - 0.95).abs() < 1e-5 && (sliding.centre.x - 0.0975).abs() < 1e-6);
         assert!((force.abs() - Vec3::new(1.0, 0.0, 4.0)).norm() < 1e-4);
-        let [resting, sliding] = &first.accounts[..] else { panic!("the floor joins no islands") };
+        let [resting, sliding] = &first.balances[..] else { panic!("the floor joins no islands") };
         assert!(resting.dissipated < 1e-9 && (sliding.dissipated - 0.0975).abs() < 1e-5);
     }
 
     #[test]
     fn a_trial_that_turns_too_far_names_its_cause_and_its_body() {
         let [trial, _] = trials(&[cube("resting", -5.0, 0.0, 0.0), cube("top", 0.0, 0.0, 10.0)]);
-        assert!(matches!(trial, Err(Stop::Diverged { cause: Cause::Turning, body: Some(2), .. })));
+        assert!(matches!(trial, Err(Stop::Diverged { cause: Rejection::RotationLimit, body: Some(2), .. })));
     }
 }

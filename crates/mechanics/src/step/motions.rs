@@ -1,9 +1,9 @@
 //! The motions of all bodies during one sub-step.
 
 use super::{CHUNK, Memory, Request};
-use crate::body::{ANGULAR, Flight, Instants, Motion, Pose, Setting};
+use crate::body::{ANGULAR, CachedState, FreeRigid, Linearization, Motion, Setting};
 use crate::integrator::Scheme;
-use crate::joint::Carried;
+use crate::joint::KinematicBody;
 use crate::model::{Controls, Model};
 use crate::{StepError, Vec3};
 use flexcone_sparse::Block;
@@ -15,59 +15,63 @@ use std::sync::Arc;
 /// A body that moves is in one of the three lists.
 pub(super) struct Motions<'a> {
     model: &'a Model,
-    poses: &'a [Pose],
-    kick: &'a [Pose],
+    states: &'a [CachedState],
+    kick: &'a [CachedState],
     scheme: &'a Scheme,
     h: f64,
     pub full: Vec<Option<Box<Motion<'a>>>>,
-    flights: Vec<Option<Flight>>,
+    free_rigid: Vec<Option<FreeRigid>>,
     /// Where each of those ends; empty until they have been moved.
-    landings: Vec<Option<Pose>>,
+    rigid_ends: Vec<Option<CachedState>>,
     /// The fixed bodies that trajectories move.
-    carried: BTreeMap<usize, Carried>,
+    kinematic: BTreeMap<usize, KinematicBody>,
 }
 
 impl<'a> Motions<'a> {
     pub fn new(
         model: &'a Model,
         controls: &'a Controls,
-        Instants { start: poses, kick, .. }: Instants<'a>,
+        Linearization { start: states, kick, .. }: Linearization<'a>,
         memory: &'a Memory,
         &Request { span, scheme, .. }: &Request<'a>,
     ) -> Result<Self, StepError> {
-        let flies = |body: usize| model.bodies.is_loose(body) && controls.loads(model, body).is_empty();
-        let flight = |(body, pose): (usize, &Pose)| {
-            (pose.state.present && flies(body)).then(|| Flight::new(&model.gravity, pose, scheme.of(body), span.h))
+        let is_free_rigid = |body: usize| model.bodies.is_unjointed(body) && controls.loads(model, body).is_empty();
+        let rigid = |(body, cached): (usize, &CachedState)| {
+            (cached.state.present && is_free_rigid(body))
+                .then(|| FreeRigid::new(&model.gravity, cached, scheme.of(body), span.h))
         };
-        let flights = transient(kick.par_iter().with_min_len(CHUNK).enumerate().map(flight));
-        let others: Vec<usize> = (0..poses.len()).filter(|&body| !flies(body)).collect();
+        let free_rigid = transient(kick.par_iter().with_min_len(CHUNK).enumerate().map(rigid));
+        let others: Vec<usize> = (0..states.len()).filter(|&body| !is_free_rigid(body)).collect();
         let (gravity, tolerance, accuracy) = (model.gravity, model.solver.tolerance, model.accuracy);
         let motion = |&body: &usize| {
             let (past, weights) = (memory.pasts.get(&body), scheme.of(body));
             let setting =
-                Setting { start: &poses[body], kick: &kick[body], past, weights, span, gravity, tolerance, accuracy };
+                Setting { start: &states[body], kick: &kick[body], past, weights, span, gravity, tolerance, accuracy };
             Motion::new(&model.bodies[body], controls.loads(model, body), &model.supports, setting)
-                .map(|own| own.map(Box::new))
+                .map(|motion| motion.map(Box::new))
         };
-        let mut full: Vec<_> = poses.iter().map(|_| None).collect();
+        let mut full: Vec<_> = states.iter().map(|_| None).collect();
         for (&body, motion) in others.iter().zip(others.par_iter().map(motion).collect::<Vec<_>>()) {
             full[body] = motion?;
         }
-        let carry = |(body, pin): (usize, _)| {
-            Ok((body, Carried::new(pin, &model.bodies[body].form, &poses[body], scheme.of(body).theta, span)?))
+        let carry = |(body, joint): (usize, _)| {
+            Ok((
+                body,
+                KinematicBody::new(joint, &model.bodies[body].def, &states[body], scheme.of(body).implicit, span)?,
+            ))
         };
-        let carried = model.mechanism.carriers().map(carry).collect::<Result<_, StepError>>()?;
-        Ok(Self { model, poses, kick, scheme, h: span.h, full, flights, landings: Vec::new(), carried })
+        let kinematic = model.mechanism.kinematic_bodies().map(carry).collect::<Result<_, StepError>>()?;
+        Ok(Self { model, states, kick, scheme, h: span.h, full, free_rigid, rigid_ends: Vec::new(), kinematic })
     }
 
     /// Whether only gravity and contacts act on a rigid body.
-    pub fn flies(&self, body: usize) -> bool {
-        self.flights[body].is_some()
+    pub fn is_free_rigid(&self, body: usize) -> bool {
+        self.free_rigid[body].is_some()
     }
 
     /// H, for a free body.
     pub fn block(&self, body: usize) -> Arc<Block> {
-        let bare = || &self.model.bodies[body].form.inertia.as_ref().expect("islands list free bodies only").block;
+        let bare = || &self.model.bodies[body].def.inertia.as_ref().expect("islands list free bodies only").block;
         self.full[body].as_ref().map_or_else(bare, |motion| &motion.block).clone()
     }
 
@@ -75,79 +79,81 @@ impl<'a> Motions<'a> {
     fn pick<'m>(
         &'m self,
         body: usize,
-        of_flight: impl Fn(&'m Flight) -> &'m [Vec3; 2],
+        of_rigid: impl Fn(&'m FreeRigid) -> &'m [Vec3; 2],
         of_motion: impl Fn(&'m Motion) -> &'m Vec<Vec3>,
-        of_carried: impl Fn(&'m Carried) -> &'m Vec<Vec3>,
+        of_kinematic: impl Fn(&'m KinematicBody) -> &'m Vec<Vec3>,
     ) -> &'m [Vec3] {
-        match &self.flights[body] {
-            Some(flight) => of_flight(flight),
-            None => self.full[body].as_deref().map_or_else(|| of_carried(&self.carried[&body]), of_motion),
+        match &self.free_rigid[body] {
+            Some(rigid) => of_rigid(rigid),
+            None => self.full[body].as_deref().map_or_else(|| of_kinematic(&self.kinematic[&body]), of_motion),
         }
     }
 
-    /// v, for a body that moves. A carried one has its mean velocity throughout.
+    /// v, for a body that moves. A kinematic one has its mean velocity throughout.
     pub fn initial(&self, body: usize) -> &[Vec3] {
-        self.pick(body, |own| &own.initial, |own| &own.initial, |own| &own.mean)
+        self.pick(body, |moving| &moving.initial, |moving| &moving.initial, |moving| &moving.mean)
     }
 
     /// y without the rows' impulses.
     pub fn free(&self, body: usize) -> &[Vec3] {
-        self.pick(body, |own| &own.free, |own| &own.free, |own| &own.mean)
+        self.pick(body, |moving| &moving.free, |moving| &moving.free, |moving| &moving.mean)
     }
 
     /// y
     pub fn mean(&self, body: usize) -> &[Vec3] {
-        self.pick(body, |own| &own.mean, |own| &own.mean, |own| &own.mean)
+        self.pick(body, |moving| &moving.mean, |moving| &moving.mean, |moving| &moving.mean)
     }
 
     /// The angle that any body turns through.
     pub fn turn(&self, body: usize) -> f64 {
         match &self.full[body] {
             Some(motion) => motion.turn(),
-            None if self.flies(body) || self.carried.contains_key(&body) => self.h * self.mean(body)[ANGULAR].norm(),
+            None if self.is_free_rigid(body) || self.kinematic.contains_key(&body) => {
+                self.h * self.mean(body)[ANGULAR].norm()
+            }
             None => 0.0,
         }
     }
 
-    /// Drops the ends of the flights, so that the next solve has their memory.
+    /// Drops the ends of the free rigid bodies, so that the next solve has their memory.
     pub fn rewind(&mut self) {
-        self.landings = Vec::new();
+        self.rigid_ends = Vec::new();
     }
 
     /// Moves every free body with its `response` θH⁻¹DP, which is empty if there is none.
     pub fn advance<'r>(&mut self, response: impl Fn(usize) -> &'r [Vec3] + Sync) {
-        let (model, poses, h) = (self.model, self.poses, self.h);
-        let land = |(body, flight): (usize, &mut Option<Flight>)| {
-            let (form, poses) = (&*model.bodies[body].form, [&poses[body], &self.kick[body]]);
-            Some(flight.as_mut()?.advance(form, poses, response(body), self.scheme.of(body), h, model.accuracy))
+        let (model, states, h) = (self.model, self.states, self.h);
+        let advance = |(body, rigid): (usize, &mut Option<FreeRigid>)| {
+            let (def, states) = (&*model.bodies[body].def, [&states[body], &self.kick[body]]);
+            Some(rigid.as_mut()?.advance(def, states, response(body), self.scheme.of(body), h, model.accuracy))
         };
-        self.landings = transient(self.flights.par_iter_mut().with_min_len(CHUNK).enumerate().map(land));
+        self.rigid_ends = transient(self.free_rigid.par_iter_mut().with_min_len(CHUNK).enumerate().map(advance));
         self.full.par_iter_mut().enumerate().for_each(|(body, motion)| {
-            motion.iter_mut().for_each(|own| own.advance(own.with_response(response(body))));
+            motion.iter_mut().for_each(|motion| motion.advance(motion.with_response(response(body))));
         });
     }
 
     /// Where a body ends. A free one is at its start until it has been moved.
     #[inline]
-    pub fn end(&self, body: usize) -> &Pose {
-        match (&self.full[body], self.landings.get(body)) {
+    pub fn end(&self, body: usize) -> &CachedState {
+        match (&self.full[body], self.rigid_ends.get(body)) {
             (Some(motion), _) => &motion.end,
             (_, Some(Some(end))) => end,
-            _ => self.carried.get(&body).map_or(&self.poses[body], |carried| &carried.end),
+            _ => self.kinematic.get(&body).map_or(&self.states[body], |kinematic| &kinematic.end),
         }
     }
 
-    pub fn ends(&self) -> Vec<&Pose> {
-        (0..self.poses.len()).map(|body| self.end(body)).collect()
+    pub fn ends(&self) -> Vec<&CachedState> {
+        (0..self.states.len()).map(|body| self.end(body)).collect()
     }
 
     /// After this, only the full motions know their ends.
-    pub fn take_ends(&mut self) -> Vec<Pose> {
-        let landings = std::mem::take(&mut self.landings);
-        landings
+    pub fn take_ends(&mut self) -> Vec<CachedState> {
+        let rigid_ends = std::mem::take(&mut self.rigid_ends);
+        rigid_ends
             .into_iter()
             .enumerate()
-            .map(|(body, landing)| landing.unwrap_or_else(|| self.end(body).clone()))
+            .map(|(body, rigid_end)| rigid_end.unwrap_or_else(|| self.end(body).clone()))
             .collect()
     }
 }

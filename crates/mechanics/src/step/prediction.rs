@@ -2,22 +2,22 @@
 
 use super::{CHUNK, Request};
 use crate::StepError;
-use crate::body::{Instants, Pose};
+use crate::body::{CachedState, Linearization};
 use crate::integrator::Scheme;
-use crate::joint::Carried;
+use crate::joint::KinematicBody;
 use crate::model::Model;
 use rayon::prelude::*;
 
 pub(super) struct Prediction<'a> {
-    start: &'a [Pose],
+    start: &'a [CachedState],
     scheme: &'a Scheme,
     /// Each is `None` where it is the same as the one before.
-    middle: Option<Vec<Pose>>,
-    kick: Option<Vec<Pose>>,
+    middle: Option<Vec<CachedState>>,
+    kick: Option<Vec<CachedState>>,
 }
 
 impl<'a> Prediction<'a> {
-    pub fn new(model: &Model, start: &'a [Pose], request: &Request<'a>) -> Result<Self, StepError> {
+    pub fn new(model: &Model, start: &'a [CachedState], request: &Request<'a>) -> Result<Self, StepError> {
         let (scheme, span, all) = (request.scheme, request.span, 0..start.len());
         let leads = |body: usize| {
             scheme.of(body).extrapolates() && model.bodies.moving(Some(body)).is_some() && start[body].state.present
@@ -25,18 +25,23 @@ impl<'a> Prediction<'a> {
         if !all.clone().any(leads) {
             return Ok(Self { start, scheme, middle: None, kick: None });
         }
-        let share = |body: usize| 1.0 - scheme.of(body).theta;
-        let drift = |(body, pose): (usize, &Pose)| {
+        let share = |body: usize| 1.0 - scheme.of(body).implicit;
+        let drift = |(body, cached): (usize, &CachedState)| {
             if !leads(body) {
-                return pose.clone();
+                return cached.clone();
             }
-            let (own, duration) = (&model.bodies[body], share(body) * span.h);
-            pose.drifted(&own.form, duration, own.restraint.is_some(), pose.free_turn(duration, model.accuracy))
+            let (member, duration) = (&model.bodies[body], share(body) * span.h);
+            cached.drifted(
+                &member.def,
+                duration,
+                member.dirichlet.is_some(),
+                cached.free_turn(duration, model.accuracy),
+            )
         };
         let chunk = if start.len() > CHUNK { CHUNK / 16 } else { 16 };
-        let mut middle: Vec<Pose> = start.par_iter().with_min_len(chunk).enumerate().map(drift).collect();
-        for (body, pin) in model.mechanism.carriers() {
-            middle[body] = Carried::at(pin, &model.bodies[body], span.at(share(body)))?;
+        let mut middle: Vec<CachedState> = start.par_iter().with_min_len(chunk).enumerate().map(drift).collect();
+        for (body, joint) in model.mechanism.kinematic_bodies() {
+            middle[body] = KinematicBody::at(joint, &model.bodies[body], span.at(share(body)))?;
         }
         let waits = |body: usize| scheme.linkages[body];
         let kick = |body: usize| if waits(body) { start[body].clone() } else { middle[body].clone() };
@@ -44,8 +49,13 @@ impl<'a> Prediction<'a> {
         Ok(Self { start, scheme, middle: Some(middle), kick })
     }
 
-    pub fn instants(&self) -> Instants<'_> {
+    pub fn about(&self) -> Linearization<'_> {
         let middle = self.middle.as_deref().unwrap_or(self.start);
-        Instants { start: self.start, middle, kick: self.kick.as_deref().unwrap_or(middle), scheme: Some(self.scheme) }
+        Linearization {
+            start: self.start,
+            middle,
+            kick: self.kick.as_deref().unwrap_or(middle),
+            scheme: Some(self.scheme),
+        }
     }
 }

@@ -1,18 +1,18 @@
 //! The velocities at the end of a sub-step.
 //!
-//! The passes fix the positions: closed contacts end with no gap. With θ = 1 and no restitution their velocities are
+//! The iterations fix the positions: closed contacts end with no gap. With θ = 1 and no restitution their velocities are
 //! right as they stand. Otherwise one more solve, on the rows of the end, changes the impulses so that joints keep
 //! their rates and closed contacts obey Newton's law u⁺ ≥ −e u⁻ (as in RATTLE: Andersen, 1983).
 
-use super::attempt::Attempt;
 use super::ending::{Ending, Reactions, support_work};
-use super::islands::{Island, Shelf, islands};
+use super::islands::{FactorCache, Island, islands};
 use super::task::{Effect, Scene, Solved, Task};
+use super::trial::TrialStep;
 use super::{CHUNK, Snapshot, Stop};
-use crate::body::{ANGULAR, LINEAR, Motion, Pose};
-use crate::constants::{NEWTON_SHARE, YIELD};
-use crate::contact::{Rates, Row};
-use crate::joint::Linkage;
+use crate::body::{ANGULAR, CachedState, LINEAR, Motion};
+use crate::constants::{NEWTON_SHARE, REGULARIZATION};
+use crate::contact::{ContactRow, Rates};
+use crate::joint::ConstraintSet;
 use crate::report::timed;
 use crate::{Mode, Report, Vec3};
 use flexcone_cone::{Error, Solver};
@@ -21,10 +21,10 @@ use rayon::prelude::*;
 /// The rows and the velocities that the projection starts from.
 struct Closed<'a> {
     islands: Vec<Island>,
-    rows: Vec<Row>,
-    /// The place of each among the rows of the passes.
+    rows: Vec<ContactRow>,
+    /// The place of each among the rows of the iterations.
     origins: Vec<usize>,
-    linkage: Linkage<'a>,
+    constraints: ConstraintSet<'a>,
     /// Empty for a body that has no part in it.
     unknowns: Vec<Vec<Vec3>>,
 }
@@ -34,34 +34,34 @@ struct Closed<'a> {
 enum Impact {
     Elastic,
     Plastic,
-    Yielding,
+    Regularized,
 }
 
 /// What a solution does to its island.
-struct Struck {
-    poses: Vec<Pose>,
+struct ImpactResponse {
+    states: Vec<CachedState>,
     reactions: Vec<Reactions>,
     /// The change of the kinetic energy, and the work of what imposes a motion.
     change: f64,
     work: f64,
 }
 
-impl<'a> Attempt<'a, '_> {
+impl<'a> TrialStep<'a, '_> {
     pub(super) fn project(&mut self, end: &mut Ending) -> Result<(), Stop> {
         let mut seconds = [0.0; 2];
         self.residuals.clear();
         if let Some(closed) = timed(&mut seconds[0], || self.find_closed(end))? {
-            let (mut shelf, mut effort) = (std::mem::take(&mut self.system.workspaces.impact), Report::default());
-            let solved = timed(&mut seconds[1], || self.solve_closed(&closed, end, (&mut shelf, &mut effort)));
-            self.system.workspaces.impact = shelf;
+            let (mut cache, mut effort) = (std::mem::take(&mut self.system.workspaces.impact), Report::default());
+            let solved = timed(&mut seconds[1], || self.solve_closed(&closed, end, &mut cache, &mut effort));
+            self.system.workspaces.impact = cache;
             self.system.report.iterations += effort.iterations;
             self.system.report.factorizations += effort.factorizations;
-            let (mut solved, locked) = solved?;
-            self.locked |= locked;
+            let (mut solved, has_jammed) = solved?;
+            self.has_jammed |= has_jammed;
             self.snapshot.iter_mut().for_each(|snapshot| snapshot.challenge(Snapshot::of(&mut solved)));
             for (island, solved) in closed.islands.iter().zip(&solved) {
                 self.residuals.push(solved.residual(island));
-                timed(&mut seconds[0], || self.take(&closed, end, (island, solved)));
+                timed(&mut seconds[0], || self.take(&closed, end, island, solved));
             }
         }
         self.system.phases.update += seconds[0];
@@ -69,27 +69,27 @@ impl<'a> Attempt<'a, '_> {
         Ok(())
     }
 
-    /// The speed at which a hard contact closes. Loose bodies fall on until they meet.
-    pub(super) fn incoming(&self, row: &Row) -> f64 {
+    /// The speed at which a hard contact closes. Unjointed bodies fall on until they meet.
+    pub(super) fn incoming(&self, row: &ContactRow) -> f64 {
         let ([gap, rate], weights, h) =
-            (row.approach(&self.state.poses), self.request.scheme.between(row.pair), self.h);
-        let falls = weights.extrapolates() && row.free_bodies().all(|body| self.model.bodies.is_loose(body));
-        let pull = if falls { self.closing_acceleration(row) } else { 0.0 };
+            (row.initial_gap(&self.state.bodies), self.request.scheme.between(row.pair), self.h);
+        let falls = weights.extrapolates() && row.free_bodies().all(|body| self.model.bodies.is_unjointed(body));
+        let falling = if falls { self.closing_acceleration(row) } else { 0.0 };
         // A lasting contact may have been left with a slight gap.
         let gap = if gap > row.scale.allowance() { gap } else { gap.min(-rate * h).max(0.0) };
-        match pull > 0.0 && gap + rate * h <= pull * h * h / 2.0 {
-            true => (rate * rate + 2.0 * pull * gap).sqrt(),
+        match falling > 0.0 && gap + rate * h <= falling * h * h / 2.0 {
+            true => (rate * rate + 2.0 * falling * gap).sqrt(),
             false => (-rate).max(0.0),
         }
     }
 
     /// Without the rows' impulses.
-    pub(super) fn closing_acceleration(&self, row: &Row) -> f64 {
-        let free = row.velocity(self.instants.kick, |body| self.motions.free(body)).x;
-        (row.approach(&self.state.poses)[1] - free) / (self.request.scheme.between(row.pair).theta * self.h)
+    pub(super) fn closing_acceleration(&self, row: &ContactRow) -> f64 {
+        let free = row.velocity(self.about.kick, |body| self.motions.free(body)).x;
+        (row.initial_gap(&self.state.bodies)[1] - free) / (self.request.scheme.between(row.pair).implicit * self.h)
     }
 
-    fn rebound(&self, row: &Row) -> f64 {
+    fn rebound(&self, row: &ContactRow) -> f64 {
         if row.is_hard() && row.interface.restitution > 0.0 {
             row.interface.restitution * self.incoming(row)
         } else {
@@ -101,70 +101,76 @@ impl<'a> Attempt<'a, '_> {
     fn find_closed(&self, end: &mut Ending) -> Result<Option<Closed<'a>>, Stop> {
         let (model, scheme, span, rows) = (self.model, self.request.scheme, self.request.span, &self.rows.rows[..]);
         let extrapolates = |body: usize| scheme.of(body).extrapolates() && model.bodies.moving(Some(body)).is_some();
-        let closed = |row: &Row| {
+        let closed = |row: &ContactRow| {
             row.is_closed() && (row.is_hard() || row.mode != Mode::Open && scheme.between(row.pair).filters())
         };
-        let rebounds = |row: &Row| closed(row) && self.rebound(row) > 0.0;
+        let rebounds = |row: &ContactRow| closed(row) && self.rebound(row) > 0.0;
         if !(0..model.bodies.len()).any(extrapolates) && !rows.iter().any(rebounds) {
             return Ok(None);
         }
-        let linkage = self.linkage.at_end(&mut end.poses, &end.strain, span, &mut end.impulses.joints);
-        let mut linkage = linkage?;
+        let constraints = self.constraints.at_end(&mut end.states, &end.joint_state, span, &mut end.impulses.joints);
+        let mut constraints = constraints?;
         self.filter(end);
         let mut wanted: Vec<bool> = (0..model.bodies.len()).map(|body| model.bodies.is_jointed(body)).collect();
-        rows.iter().filter(|row| closed(row)).flat_map(Row::free_bodies).for_each(|body| wanted[body] = true);
-        let own = |(body, pose): (usize, &Pose)| if wanted[body] { self.end_unknowns(body, pose) } else { Vec::new() };
-        let unknowns: Vec<Vec<Vec3>> = end.poses.iter().enumerate().map(own).collect();
-        linkage.ask_for_rates(&self.linkage, &self.system.controls.drives, self.request.span, &end.poses, |body| {
-            &unknowns[body]
-        })?;
+        rows.iter().filter(|row| closed(row)).flat_map(ContactRow::free_bodies).for_each(|body| wanted[body] = true);
+        let of_body = |(body, cached): (usize, &CachedState)| {
+            if wanted[body] { self.end_unknowns(body, cached) } else { Vec::new() }
+        };
+        let unknowns: Vec<Vec<Vec3>> = end.states.iter().enumerate().map(of_body).collect();
+        constraints.ask_for_rates(
+            &self.constraints,
+            &self.system.controls.drives,
+            self.request.span,
+            &end.states,
+            |body| &unknowns[body],
+        )?;
         let mut islands =
-            islands(model.bodies.len(), rows, (0..rows.len()).filter(|&row| closed(&rows[row])), &linkage);
-        islands.retain(|own| {
-            own.bodies.iter().any(|&body| extrapolates(body)) || own.rows.iter().any(|&row| rebounds(&rows[row]))
+            islands(model.bodies.len(), rows, (0..rows.len()).filter(|&row| closed(&rows[row])), &constraints);
+        islands.retain(|island| {
+            island.bodies.iter().any(|&body| extrapolates(body)) || island.rows.iter().any(|&row| rebounds(&rows[row]))
         });
         let mut origins = Vec::new();
         for row in islands.iter_mut().flat_map(|island| &mut island.rows) {
             origins.push(std::mem::replace(row, origins.len()));
         }
-        let at_end = |&row: &usize| self.rows.at_end(row, &end.poses, &end.neighbours);
+        let at_end = |&row: &usize| self.rows.at_end(row, &end.states, &end.manifolds);
         let rows = origins.par_iter().with_min_len(CHUNK / 4).map(at_end).collect();
-        Ok(Some(Closed { islands, rows, origins, linkage, unknowns }))
+        Ok(Some(Closed { islands, rows, origins, constraints, unknowns }))
     }
 
-    fn end_unknowns(&self, body: usize, pose: &Pose) -> Vec<Vec3> {
-        self.motions.full[body].as_ref().map_or_else(|| pose.velocities(), |motion| motion.end_unknowns(pose))
+    fn end_unknowns(&self, body: usize, cached: &CachedState) -> Vec<Vec3> {
+        self.motions.full[body].as_ref().map_or_else(|| cached.velocities(), |motion| motion.end_unknowns(cached))
     }
 
     /// Takes out of the solids the vibration that the step does not resolve.
     fn filter(&self, end: &mut Ending) {
-        let filter = |(body, (motion, pose)): (usize, (&Option<Box<Motion>>, &mut Pose))| {
-            let (motion, form) = (motion.as_ref().filter(|own| own.filters())?, &self.model.bodies[body].form);
-            let (before, mut reactions) = (pose.kinetic_energy(form), Reactions::new());
-            motion.filter(pose, &mut reactions);
-            Some((body, before - pose.kinetic_energy(form), reactions))
+        let filter = |(body, (motion, cached)): (usize, (&Option<Box<Motion>>, &mut CachedState))| {
+            let (motion, def) = (motion.as_ref().filter(|motion| motion.filters())?, &self.model.bodies[body].def);
+            let (before, mut reactions) = (cached.kinetic_energy(def), Reactions::new());
+            motion.filter(cached, &mut reactions);
+            Some((body, before - cached.kinetic_energy(def), reactions))
         };
         let filtered: Vec<_> =
-            self.motions.full.par_iter().zip(&mut end.poses).enumerate().filter_map(filter).collect();
+            self.motions.full.par_iter().zip(&mut end.states).enumerate().filter_map(filter).collect();
         for (body, lost, reactions) in filtered {
             let work = end.add_reactions(self.model, self.request.span, reactions);
-            let account = end.books.of(body);
-            (account.work, account.damped) = (account.work + work, account.damped + lost + work);
-            account.filtered += (lost + work).max(0.0);
+            let balance = end.energy.of(body);
+            (balance.work, balance.damped) = (balance.work + work, balance.damped + lost + work);
+            balance.filtered += (lost + work).max(0.0);
         }
     }
 
     fn task<'t>(&'t self, closed: &'t Closed, end: &'t Ending, island: &Island, law: Impact) -> Task<'t> {
-        let (model, kick, h) = (self.model, self.instants.kick, self.h);
+        let (model, kick, h) = (self.model, self.about.kick, self.h);
         let (unknowns, mean) = (|body: usize| &closed.unknowns[body][..], |body| self.motions.mean(body));
-        let account = end.books.account(island.bodies[0]);
+        let balance = end.energy.balance(island.bodies[0]);
         let rebounds = law == Impact::Elastic;
         let mass = island.bodies.iter().map(|&body| kick[body].shape.mass).sum::<f64>();
-        let give = if law == Impact::Yielding { YIELD / mass } else { 0.0 };
-        let smooth = rebounds && account.impact.is_none() && !account.has_grains;
+        let give = if law == Impact::Regularized { REGULARIZATION / mass } else { 0.0 };
+        let smooth = rebounds && balance.impact.is_none() && !balance.has_grains;
         let contact = move |index: usize| {
             let (row, first) = (&closed.rows[index], &self.rows.rows[closed.origins[index]]);
-            let (mut velocity, mut spin) = (row.velocity(&end.poses, unknowns), row.spin(&end.poses, unknowns));
+            let (mut velocity, mut spin) = (row.velocity(&end.states, unknowns), row.spin(&end.states, unknowns));
             let (weights, turn) = (self.request.scheme.between(row.pair), first.turn_to(row));
             let middle = turn * (first.velocity(kick, mean) + first.drift() / h);
             // Friction keeps the direction that it had in the middle of the step, unless the slip is about to end.
@@ -190,15 +196,15 @@ impl<'a> Attempt<'a, '_> {
             Rates {
                 velocity,
                 spin,
-                compliance: give.max(first.gap_law(&self.state.poses, || weights, h).1 / weights.theta),
+                compliance: give.max(first.gap_law(&self.state.bodies, || weights, h).1 / weights.implicit),
             }
         };
         let block = |body: usize| {
-            self.motions.full[body].as_ref().map_or_else(|| self.motions.block(body), |own| own.end_block())
+            self.motions.full[body].as_ref().map_or_else(|| self.motions.block(body), |motion| motion.end_block())
         };
-        // Stresses and gaps are those of the passes, so the velocities of solids in contact need only the accuracy.
-        let relaxed = model.chooses_tolerance && account.has_solids && !island.rows.is_empty();
-        let asked = account.tolerance.max(if relaxed { NEWTON_SHARE * model.accuracy } else { 0.0 });
+        // Stresses and gaps are those of the iterations, so the velocities of solids in contact need only the accuracy.
+        let relaxed = model.chooses_tolerance && balance.has_solids && !island.rows.is_empty();
+        let asked = balance.tolerance.max(if relaxed { NEWTON_SHARE * model.accuracy } else { 0.0 });
         Task {
             solver: Solver { tolerance: asked, ..model.solver },
             asked,
@@ -208,7 +214,7 @@ impl<'a> Attempt<'a, '_> {
             block: Box::new(block),
             share: Box::new(|_| 1.0),
             contact: Box::new(contact),
-            tie: Box::new(move |tie, bodies| closed.linkage.constraint(tie, bodies, unknowns)),
+            joint_row: Box::new(move |joint_row, bodies| closed.constraints.constraint(joint_row, bodies, unknowns)),
             counted: true,
         }
     }
@@ -218,135 +224,152 @@ impl<'a> Attempt<'a, '_> {
         &self,
         closed: &Closed,
         end: &Ending,
-        (shelf, effort): (&mut Shelf, &mut Report),
+        cache: &mut FactorCache,
+        effort: &mut Report,
     ) -> Result<(Vec<Solved>, bool), Error> {
-        let (Closed { islands, rows, linkage, .. }, exported) = (closed, self.request.exported);
-        let scene = Scene { model: self.model, poses: &end.poses, rows, linkage, rhos: &self.rhos, exported };
-        let mut all =
-            shelf.solve((&scene, islands), effort, |island| self.task(closed, end, island, Impact::Elastic))?;
-        let mut locked = false;
+        let (Closed { islands, rows, constraints, .. }, exported) = (closed, self.request.exported);
+        let scene = Scene { model: self.model, states: &end.states, rows, constraints, rhos: &self.rhos, exported };
+        let mut all = cache.solve(&scene, islands, effort, |island| self.task(closed, end, island, Impact::Elastic))?;
+        let mut has_jammed = false;
         for (island, solved) in islands.iter().zip(&mut all) {
             let firsts = island.rows.iter().map(|&row| closed.origins[row]);
-            let (account, rebounds) = (
-                end.books.account(island.bodies[0]),
+            let (balance, rebounds) = (
+                end.energy.balance(island.bodies[0]),
                 firsts.clone().any(|row| self.rebound(&self.rows.rows[row]) > 0.0),
             );
-            let alone = (&scene, std::slice::from_ref(island));
+            let alone = std::slice::from_ref(island);
             let mut again = |law| {
-                Ok::<_, Error>(Shelf::default().solve(alone, effort, |own| self.task(closed, end, own, law))?.remove(0))
+                Ok::<_, Error>(
+                    FactorCache::default()
+                        .solve(&scene, alone, effort, |same| self.task(closed, end, same, law))?
+                        .remove(0),
+                )
             };
-            // A body that friction locks can neither rebound nor slide on, and only a plastic impact has a solution.
+            // A body that friction jams can neither rebound nor slide on, and only a plastic impact has a solution.
             if !solved.converged
-                && !solved.swept
-                && self.task(closed, end, island, Impact::Elastic).is_locked(&scene, island)?
+                && !solved.iterative
+                && self.task(closed, end, island, Impact::Elastic).is_jammed(&scene, island)?
             {
-                (*solved, locked) = (again(Impact::Plastic)?, locked || rebounds);
+                (*solved, has_jammed) = (again(Impact::Plastic)?, has_jammed || rebounds);
             }
             let rough = || firsts.clone().any(|row| self.rows.rows[row].interface.friction > 0.0);
-            if !(solved.converged || solved.swept || account.has_solids) && self.model.has_default_solver() && rough() {
-                (*solved, locked) = (again(Impact::Yielding)?, true);
+            if !(solved.converged || solved.iterative || balance.has_solids)
+                && self.model.has_default_solver()
+                && rough()
+            {
+                (*solved, has_jammed) = (again(Impact::Regularized)?, true);
             }
-            if !(rebounds || account.has_solids || !(account.has_grains || island.rows.is_empty())) {
+            if !(rebounds || balance.has_solids || !(balance.has_grains || island.rows.is_empty())) {
                 continue;
             }
             // Among several contacts or with friction, Newton's law can create energy (Kane and Levinson, 1985). So can
-            // the projection of a solid that rings, since it is not orthogonal in the mass, and that of a wedged body.
-            let spare = account.filtered - firsts.map(|row| end.books.works[row]).sum::<f64>();
-            let leeway = if rebounds || account.has_solids { 0.0 } else { self.model.accuracy * account.moving };
+            // the projection of a solid that rings, since it is not orthogonal in the mass, and that of a self-locked body.
+            let spare = balance.filtered - firsts.map(|row| end.energy.works[row]).sum::<f64>();
+            let leeway = if rebounds || balance.has_solids { 0.0 } else { self.model.accuracy * balance.moving };
             let spare = spare + leeway;
             let created = |solved: &Solved| {
-                let Struck { change, work, .. } = self.strike(closed, end, (island, solved));
+                let ImpactResponse { change, work, .. } = self.strike(closed, end, island, solved);
                 change - work - spare - solved.tolerances[0] * spare.abs()
             };
             let whole = created(solved);
             if whole > 0.0 {
                 let mut least = if rebounds { again(Impact::Plastic)? } else { solved.clone() };
-                if created(&least) > if account.has_solids { 0.0 } else { self.model.accuracy * account.moving } {
+                if created(&least) > if balance.has_solids { 0.0 } else { self.model.accuracy * balance.moving } {
                     least = least.undone(&scene, island);
                 }
                 let values = [created(&least), created(&least.towards(solved, 0.5)), whole];
                 *solved = Solved { export: solved.export.take(), ..least.towards(solved, affordable_share(values)) };
             }
         }
-        Ok((all, locked))
+        Ok((all, has_jammed))
     }
 
-    fn strike(&self, closed: &Closed, end: &Ending, (island, solved): (&Island, &Solved)) -> Struck {
+    fn strike(&self, closed: &Closed, end: &Ending, island: &Island, solved: &Solved) -> ImpactResponse {
         let (model, mut loads) = (self.model, Vec::new());
         let changes = island
             .rows
             .iter()
             .zip(&solved.impulses)
-            .map(|(&row, own)| (&closed.rows[row], own - closed.rows[row].impulse));
-        let ties = island.ties.iter().zip(&solved.impulses[island.rows.len()..]);
-        let ties = ties.map(|(&tie, own)| (tie, own - closed.linkage.impulse(tie)));
-        if island.bodies.iter().any(|&body| model.bodies[body].restraint.is_some()) {
+            .map(|(&row, impulse)| (&closed.rows[row], impulse - closed.rows[row].impulse));
+        let joint_rows = island.joint_rows.iter().zip(&solved.impulses[island.rows.len()..]);
+        let joint_rows =
+            joint_rows.map(|(&joint_row, impulse)| (joint_row, impulse - closed.constraints.impulse(joint_row)));
+        if island.bodies.iter().any(|&body| model.bodies[body].dirichlet.is_some()) {
             loads.resize(model.bodies.len(), Vec::new());
-            changes.clone().for_each(|(row, change)| row.load_supported(&change, &end.poses, &mut loads));
-            closed.linkage.load_supported_by(ties.clone(), &end.poses, &mut loads);
+            changes.clone().for_each(|(row, change)| row.load_supported(&change, &end.states, &mut loads));
+            closed.constraints.load_supported_by(joint_rows.clone(), &end.states, &mut loads);
         }
-        let mut struck = Struck { poses: Vec::new(), reactions: Vec::new(), change: 0.0, work: 0.0 };
+        let mut struck = ImpactResponse { states: Vec::new(), reactions: Vec::new(), change: 0.0, work: 0.0 };
         for (&body, effect) in island.bodies.iter().zip(&solved.effects) {
-            let (mut pose, mut reactions, form) = (end.poses[body].clone(), Reactions::new(), &model.bodies[body].form);
+            let (mut cached, mut reactions, def) =
+                (end.states[body].clone(), Reactions::new(), &model.bodies[body].def);
             match (&self.motions.full[body], Effect::response(effect)) {
-                (Some(motion), response) => {
-                    motion.strike(&mut pose, [loads.get(body).map_or(&[], |own| &own[..]), response], &mut reactions)
-                }
+                (Some(motion), response) => motion.strike(
+                    &mut cached,
+                    [loads.get(body).map_or(&[], |load| &load[..]), response],
+                    &mut reactions,
+                ),
                 (None, response) => {
-                    pose.state.velocity += pose.axes * response[LINEAR];
-                    pose.state.spin += pose.axes * (pose.shape.inertia * response[ANGULAR]);
+                    cached.state.velocity += cached.axes * response[LINEAR];
+                    cached.state.angular_momentum += cached.axes * (cached.shape.inertia * response[ANGULAR]);
                 }
             }
-            struck.change += pose.kinetic_energy(form) - end.poses[body].kinetic_energy(form);
+            struck.change += cached.kinetic_energy(def) - end.states[body].kinetic_energy(def);
             struck.work += support_work(model, self.request.span, &reactions);
-            struck.poses.push(pose);
+            struck.states.push(cached);
             struck.reactions.push(reactions);
         }
         let unknowns = |body: usize| &closed.unknowns[body][..];
         struck.work -=
-            changes.map(|(row, change)| change.dot(&row.carried_velocity(&end.poses, unknowns))).sum::<f64>();
-        let imposing = ties.filter(|(tie, _)| closed.linkage.imposes(*tie));
-        struck.work += imposing.map(|(tie, change)| change.dot(&closed.linkage.imposed_rates(tie))).sum::<f64>();
+            changes.map(|(row, change)| change.dot(&row.kinematic_velocity(&end.states, unknowns))).sum::<f64>();
+        let imposing = joint_rows.filter(|(joint_row, _)| closed.constraints.imposes(*joint_row));
+        struck.work +=
+            imposing.map(|(joint_row, change)| change.dot(&closed.constraints.imposed_rates(joint_row))).sum::<f64>();
         struck
     }
 
     /// `mode` is that at the end.
-    fn is_ideal(&self, row: &Row, mode: Mode) -> bool {
-        let earlier = &self.state.touches[self.state.touches.partition_point(|touch| touch.bodies < row.pair)..];
-        let earlier = earlier.iter().take_while(|touch| touch.bodies == row.pair).map(|touch| touch.mode);
+    fn is_ideal(&self, row: &ContactRow, mode: Mode) -> bool {
+        let earlier = &self.state.contact_results
+            [self.state.contact_results.partition_point(|result| result.bodies < row.pair)..];
+        let earlier = earlier.iter().take_while(|result| result.bodies == row.pair).map(|result| result.mode);
         let sticks = || earlier.chain([row.mode, mode]).all(|mode| mode != Mode::Slip);
-        row.is_hard() && !row.rolls && row.pull == 0.0 && (row.interface.friction == 0.0 || sticks())
+        row.is_hard() && !row.rolls && row.cohesion == 0.0 && (row.interface.friction == 0.0 || sticks())
     }
 
-    fn take(&self, closed: &Closed, end: &mut Ending, (island, solved): (&Island, &Solved)) {
-        let Struck { poses, reactions, change, work } = self.strike(closed, end, (island, solved));
-        for ((&body, pose), reactions) in island.bodies.iter().zip(poses).zip(reactions) {
-            end.poses[body] = pose;
+    fn take(&self, closed: &Closed, end: &mut Ending, island: &Island, solved: &Solved) {
+        let ImpactResponse { states, reactions, change, work } = self.strike(closed, end, island, solved);
+        for ((&body, cached), reactions) in island.bodies.iter().zip(states).zip(reactions) {
+            end.states[body] = cached;
             end.add_reactions(self.model, self.request.span, reactions);
         }
         for (at, &row) in island.rows.iter().enumerate() {
             let torque = solved.torques.get(at).copied().unwrap_or_default();
-            closed.rows[row].amend_touch(
-                &mut end.touches[closed.origins[row]],
+            closed.rows[row].amend_result(
+                &mut end.contact_results[closed.origins[row]],
                 (solved.impulses[at], torque, solved.modes[at]),
                 self.h,
             );
         }
-        for (&tie, own) in island.ties.iter().zip(&solved.impulses[island.rows.len()..]) {
-            closed.linkage.add_reaction(tie, &(own - closed.linkage.impulse(tie)), &mut end.impulses.joints);
+        for (&joint_row, impulse) in island.joint_rows.iter().zip(&solved.impulses[island.rows.len()..]) {
+            closed.constraints.add_reaction(
+                joint_row,
+                &(impulse - closed.constraints.impulse(joint_row)),
+                &mut end.impulses.joints,
+            );
         }
         // Joints that impose nothing take no energy, nor do contacts that stick or have no friction.
-        let ideal = !end.books.account(island.bodies[0]).has_grains
+        let ideal = !end.energy.balance(island.bodies[0]).has_grains
             && island.rows.iter().zip(&solved.modes).all(|(&row, &mode)| self.is_ideal(&closed.rows[row], mode))
-            && island.ties.iter().all(|&tie| self.linkage.is_ideal(tie));
-        let account = end.books.of(island.bodies[0]);
-        (account.work, account.tolerance) = (account.work + work, account.tolerance.max(solved.error));
-        account.may_jam |= !island.rows.is_empty();
-        if !ideal || account.has_solids {
+            && island.joint_rows.iter().all(|&joint_row| self.constraints.is_ideal(joint_row));
+        let balance = end.energy.of(island.bodies[0]);
+        (balance.work, balance.tolerance) = (balance.work + work, balance.tolerance.max(solved.error));
+        balance.may_jam |= !island.rows.is_empty();
+        if !ideal || balance.has_solids {
             // It may give back what the filter took.
-            let restored = (change - work).clamp(0.0, account.filtered);
-            (account.damped, account.projected) =
-                (account.damped - restored, account.projected + work - change + restored);
+            let restored = (change - work).clamp(0.0, balance.filtered);
+            (balance.damped, balance.projected) =
+                (balance.damped - restored, balance.projected + work - change + restored);
         }
     }
 }

@@ -1,50 +1,51 @@
 //! What one step hands to the next.
 
-use super::{Rhos, Tally};
-use crate::body::{Instance, Past, Pose, Restraint};
-use crate::contact::{Neighbours, Pair, Survey, Touch, survey_at_rest};
-use crate::joint::{Six, Strain};
+use super::{Counters, Rhos};
+use crate::body::{Body, CachedState, Dirichlet, StepHistory};
+use crate::contact::{CollisionQuery, ContactResult, Manifold, Pair, query_at_rest};
+use crate::joint::{JointState, Six};
 use crate::model::Model;
 use crate::{Inversion, Mode, Overlap, Vec3};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The world at one instant. Poses and neighbours follow from the bodies' states, bit for bit.
+/// The world at one instant. Cached states and neighbours follow from the bodies' states, bit for bit.
 #[derive(Clone, Debug)]
 pub struct State {
-    pub poses: Vec<Pose>,
-    pub neighbours: Vec<Neighbours>,
+    pub bodies: Vec<CachedState>,
+    pub manifolds: Vec<Manifold>,
     /// The deepest overlap.
     pub deepest: f64,
     /// The last step's contacts, in the order of their pairs and parts.
-    pub touches: Vec<Touch>,
+    pub contact_results: Vec<ContactResult>,
     /// The elastic energy of compliant contacts.
     pub stored: f64,
     /// The pairs whose overlap cannot be removed, in rising order.
-    pub wedged: Vec<Pair>,
-    pub strain: Strain,
+    pub interferences: Vec<Pair>,
+    pub joint_state: JointState,
     pub rhos: Rhos,
-    /// Whether no pass of the last sub-step changed its rows or forces.
+    /// Whether no iteration of the last sub-step changed its rows or forces.
     pub steady: bool,
     /// What has passed each sink and source.
-    pub flows: Vec<Tally>,
+    pub flows: Vec<Counters>,
     pub ledger: Ledger,
     pub memory: Memory,
 }
 
 impl State {
-    pub fn new(model: &Model, poses: Vec<Pose>) -> Self {
-        let Survey { neighbours, deepest, .. } = survey_at_rest(&model.contact, &poses, |scale| scale.noticeable());
+    pub fn new(model: &Model, states: Vec<CachedState>) -> Self {
+        let CollisionQuery { manifolds, deepest, .. } =
+            query_at_rest(&model.contact, &states, |scale| scale.noticeable());
         let mut state = Self {
-            poses,
-            neighbours,
+            bodies: states,
+            manifolds,
             deepest,
-            touches: Vec::new(),
+            contact_results: Vec::new(),
             stored: 0.0,
-            wedged: Vec::new(),
-            strain: Strain::at_rest(&model.mechanism),
+            interferences: Vec::new(),
+            joint_state: JointState::at_rest(&model.mechanism),
             rhos: Rhos::new(),
             steady: false,
-            flows: vec![Tally::default(); model.gates.len()],
+            flows: vec![Counters::default(); model.flows.len()],
             ledger: Ledger::default(),
             memory: Memory::default(),
         };
@@ -54,29 +55,30 @@ impl State {
 
     /// The kinetic, potential and elastic energy.
     pub fn energies(&self, model: &Model) -> [f64; 3] {
-        let counted = model.bodies.iter().zip(&self.poses).filter(|(body, pose)| pose.state.present && !body.carried);
-        let add = |sum: [f64; 3], (body, pose): (&Instance, &Pose)| {
-            let own = pose.energies(&body.form, &model.gravity);
-            [0, 1, 2].map(|part| sum[part] + own[part])
+        let counted =
+            model.bodies.iter().zip(&self.bodies).filter(|(body, cached)| cached.state.present && !body.kinematic);
+        let add = |sum: [f64; 3], (body, cached): (&Body, &CachedState)| {
+            let parts = cached.energies(&body.def, &model.gravity);
+            [0, 1, 2].map(|part| sum[part] + parts[part])
         };
-        counted.fold([0.0, 0.0, self.strain.energy(&model.mechanism) + self.stored], add)
+        counted.fold([0.0, 0.0, self.joint_state.energy(&model.mechanism) + self.stored], add)
     }
 
     pub fn inversions(&self, model: &Model) -> Vec<Inversion> {
-        let of_body = |(body, pose): (&Instance, &Pose)| {
-            let inverted = pose.shape.inverted(body.form.solid.as_ref()?);
-            let elements: Vec<u64> = inverted.into_iter().map(|element| body.catalogue.label(element)).collect();
+        let of_body = |(body, cached): (&Body, &CachedState)| {
+            let inverted = cached.shape.inverted(body.def.solid.as_ref()?);
+            let elements: Vec<u64> = inverted.into_iter().map(|element| body.names.label(element)).collect();
             (!elements.is_empty()).then(|| Inversion { body: body.name.clone(), elements })
         };
-        model.bodies.iter().zip(&self.poses).filter_map(of_body).collect()
+        model.bodies.iter().zip(&self.bodies).filter_map(of_body).collect()
     }
 
     pub fn loaded_contacts(&self) -> usize {
-        self.touches.iter().filter(|touch| touch.mode != Mode::Open).count()
+        self.contact_results.iter().filter(|result| result.mode != Mode::Open).count()
     }
 }
 
-impl Neighbours {
+impl Manifold {
     pub fn overlap(&self, model: &Model) -> Overlap {
         Overlap { bodies: self.pair.map(|body| model.bodies[body].name.clone()), depth: self.proximity.depth() }
     }
@@ -93,7 +95,7 @@ pub struct Forces {
     pub joints: Vec<Six>,
     /// Each contact, if the step had several sub-steps. A checkpoint keeps them apart.
     #[serde(skip)]
-    pub touches: Option<Vec<Touch>>,
+    pub contact_results: Option<Vec<ContactResult>>,
 }
 
 impl Forces {
@@ -102,47 +104,49 @@ impl Forces {
             contacts: vec![Vec3::zeros(); model.bodies.len()],
             supports: vec![Vec3::zeros(); model.supports.len()],
             joints: vec![Six::zeros(); model.mechanism.joints.len()],
-            touches: None,
+            contact_results: None,
         }
     }
 
     /// Gives the sorted `bodies` the forces of the last sub-step. A static answer is that at the end of the step,
     /// however that was divided.
     pub fn take_last(&mut self, model: &Model, bodies: &[usize], impulses: &Impulses, state: &State) {
-        let Some(touches) = &mut self.touches else { return };
+        let Some(contact_results) = &mut self.contact_results else { return };
         let (h, chosen) = (state.memory.length, |body: &usize| bodies.binary_search(body).is_ok());
         let is_static = |pair: [Option<usize>; 2]| {
             pair.into_iter().filter_map(|body| model.bodies.moving(body)).all(|body| chosen(&body))
         };
-        let restraints = bodies.iter().filter_map(|&body| model.bodies[body].restraint.as_ref());
-        for support in restraints.flat_map(Restraint::supports) {
+        let conditions = bodies.iter().filter_map(|&body| model.bodies[body].dirichlet.as_ref());
+        for support in conditions.flat_map(Dirichlet::supports) {
             self.supports[support] = impulses.supports.get(&support).map_or(Vec3::zeros(), |impulse| impulse / h);
         }
-        for ((force, impulse), pin) in self.joints.iter_mut().zip(&impulses.joints).zip(&model.mechanism.joints) {
-            *force = if is_static(pin.mounts.each_ref().map(|mount| mount.body)) { impulse / h } else { *force };
+        for ((force, impulse), joint) in self.joints.iter_mut().zip(&impulses.joints).zip(&model.mechanism.joints) {
+            *force = if is_static(joint.markers.each_ref().map(|marker| marker.body)) { impulse / h } else { *force };
         }
-        touches.retain(|touch| !is_static(touch.bodies.map(Some)));
-        touches.extend(state.touches.iter().filter(|touch| is_static(touch.bodies.map(Some))).cloned());
-        touches.sort_by_key(|touch| touch.bodies);
+        contact_results.retain(|result| !is_static(result.bodies.map(Some)));
+        contact_results
+            .extend(state.contact_results.iter().filter(|result| is_static(result.bodies.map(Some))).cloned());
+        contact_results.sort_by_key(|result| result.bodies);
         self.contacts.fill(Vec3::zeros());
-        add_touches(&mut self.contacts, touches, 1.0);
+        add_contacts(&mut self.contacts, contact_results, 1.0);
     }
 
     /// Adds a sub-step that took this `share` of the step.
-    pub fn add(&mut self, impulses: &Impulses, touches: &[Touch], share: f64, step: f64) {
+    pub fn add(&mut self, impulses: &Impulses, contact_results: &[ContactResult], share: f64, step: f64) {
         impulses.supports.iter().for_each(|(&support, impulse)| self.supports[support] += impulse / step);
         self.joints.iter_mut().zip(&impulses.joints).for_each(|(force, impulse)| *force += impulse / step);
-        add_touches(&mut self.contacts, touches, share);
+        add_contacts(&mut self.contacts, contact_results, share);
         if share < 1.0 {
-            self.touches = Some(Touch::averaged(self.touches.take().unwrap_or_default(), touches, share));
+            self.contact_results =
+                Some(ContactResult::averaged(self.contact_results.take().unwrap_or_default(), contact_results, share));
         }
     }
 }
 
-fn add_touches(forces: &mut [Vec3], touches: &[Touch], share: f64) {
-    for touch in touches.iter().filter(|touch| touch.bodies[0] != touch.bodies[1]) {
-        forces[touch.bodies[0]] += touch.force * share;
-        forces[touch.bodies[1]] -= touch.force * share;
+fn add_contacts(forces: &mut [Vec3], contact_results: &[ContactResult], share: f64) {
+    for result in contact_results.iter().filter(|result| result.bodies[0] != result.bodies[1]) {
+        forces[result.bodies[0]] += result.force * share;
+        forces[result.bodies[1]] -= result.force * share;
     }
 }
 
@@ -166,7 +170,7 @@ pub struct Ledger {
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Memory {
     pub length: f64,
-    pub pasts: BTreeMap<usize, Past>,
+    pub pasts: BTreeMap<usize, StepHistory>,
     /// The bodies of the islands that are in an impact, but for grains.
     pub struck: BTreeSet<usize>,
 }

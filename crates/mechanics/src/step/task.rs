@@ -1,12 +1,12 @@
 //! One solve of one island, and the choice between factorizing and sweeping.
 
-use super::attempt::Residual;
 use super::factorized::Factorized;
 use super::islands::Island;
-use super::swept;
-use crate::body::{NODES, Pose};
-use crate::contact::{Rates, Row};
-use crate::joint::Linkage;
+use super::iterative;
+use super::trial::Residual;
+use crate::body::{CachedState, NODES};
+use crate::contact::{ContactRow, Rates};
+use crate::joint::ConstraintSet;
 use crate::model::Model;
 use crate::{Mode, Vec3};
 use flexcone_cone::{Constraint, Error, Law, Problem, Solver, Workspace};
@@ -20,21 +20,21 @@ pub type Rhos = BTreeMap<usize, f64>;
 /// What all islands of a solve share.
 pub(super) struct Scene<'a> {
     pub model: &'a Model,
-    pub poses: &'a [Pose],
-    pub rows: &'a [Row],
-    pub linkage: &'a Linkage<'a>,
+    pub states: &'a [CachedState],
+    pub rows: &'a [ContactRow],
+    pub constraints: &'a ConstraintSet<'a>,
     pub rhos: &'a Rhos,
     /// Whether the problems are kept, to be exported.
     pub exported: bool,
 }
 
 type Of<'t, T> = Box<dyn Fn(usize) -> T + Sync + 't>;
-/// A tie's rows, given the sorted bodies of its problem.
-type Tie<'t> = Box<dyn Fn(usize, &[usize]) -> Constraint + Sync + 't>;
+/// A joint row, given the sorted bodies of its problem.
+type JointRow<'t> = Box<dyn Fn(usize, &[usize]) -> Constraint + Sync + 't>;
 
 pub(super) struct Task<'t> {
     pub solver: Solver,
-    /// The island's tolerance. That of the solver may be looser or tighter in one pass.
+    /// The island's tolerance. That of the solver may be looser or tighter in one iteration.
     pub asked: f64,
     pub law: Law,
     /// Whether sweeps that stall are left at that, with no factorization to finish them.
@@ -45,7 +45,7 @@ pub(super) struct Task<'t> {
     pub block: Of<'t, Arc<Block>>,
     pub share: Of<'t, f64>,
     pub contact: Of<'t, Rates>,
-    pub tie: Tie<'t>,
+    pub joint_row: JointRow<'t>,
     /// Whether the rates hold the effect of the present impulses, so that the solve is for a change of velocity.
     pub counted: bool,
 }
@@ -71,7 +71,7 @@ impl Effect {
 /// Its lists follow those of the island.
 #[derive(Clone, Default)]
 pub(super) struct Solved {
-    /// Those of the rows, and then of the ties.
+    /// Those of the rows, and then of the joint rows.
     pub impulses: Vec<Vec3>,
     /// Empty if no row resists rolling.
     pub torques: Vec<[f64; 2]>,
@@ -82,7 +82,7 @@ pub(super) struct Solved {
     pub tolerances: [f64; 2],
     pub converged: bool,
     /// Whether sweeps had the last word.
-    pub swept: bool,
+    pub iterative: bool,
     pub iterations: usize,
     pub factorizations: usize,
     pub rho: Option<f64>,
@@ -98,9 +98,9 @@ impl Solved {
             error: self.error,
             asked,
             aimed,
-            swept: self.swept,
+            iterative: self.iterative,
             misfit: 0.0,
-            is_wedged: false,
+            is_self_locked: false,
         }
     }
 
@@ -113,16 +113,16 @@ impl Solved {
 
     /// The impulses and effects this `share` of the way to those of another solution of the same island.
     pub fn towards(&self, other: &Self, share: f64) -> Self {
-        let blend = |own: &[Vec3], others: &[Vec3]| own.iter().zip(others).map(|(a, b)| a.lerp(b, share)).collect();
+        let blend = |one: &[Vec3], others: &[Vec3]| one.iter().zip(others).map(|(a, b)| a.lerp(b, share)).collect();
         let effect = |pair: (&Effect, &Effect)| match pair {
-            (Effect::Whole(load, own), Effect::Whole(other, others)) => {
-                Effect::Whole(blend(load, other), blend(own, others))
+            (Effect::Whole(load, one), Effect::Whole(other, others)) => {
+                Effect::Whole(blend(load, other), blend(one, others))
             }
-            (own, other) => Effect::Whole(Vec::new(), blend(own.response(), other.response())),
+            (one, other) => Effect::Whole(Vec::new(), blend(one.response(), other.response())),
         };
         let torque =
-            |(own, other): (&[f64; 2], &[f64; 2])| [0, 1].map(|part| own[part] + share * (other[part] - own[part]));
-        let mode = |(&own, &other): (&Mode, &Mode)| if own == Mode::Open { other } else { own };
+            |(one, other): (&[f64; 2], &[f64; 2])| [0, 1].map(|part| one[part] + share * (other[part] - one[part]));
+        let mode = |(&one, &other): (&Mode, &Mode)| if one == Mode::Open { other } else { one };
         Self {
             impulses: blend(&self.impulses, &other.impulses),
             torques: self.torques.iter().zip(&other.torques).map(torque).collect(),
@@ -134,13 +134,13 @@ impl Solved {
         }
     }
 
-    /// The impulses that the island's rows and ties have now.
+    /// The impulses that the island's rows and joint rows have now.
     pub fn as_they_are(scene: &Scene, island: &Island) -> Self {
         let rows = island.rows.iter().map(|&row| &scene.rows[row]);
         let rolls = rows.clone().any(|row| row.rolls);
-        let ties = island.ties.iter().map(|&tie| scene.linkage.impulse(tie));
+        let joint_rows = island.joint_rows.iter().map(|&joint_row| scene.constraints.impulse(joint_row));
         Self {
-            impulses: rows.clone().map(|row| row.impulse).chain(ties).collect(),
+            impulses: rows.clone().map(|row| row.impulse).chain(joint_rows).collect(),
             torques: rows.filter(|_| rolls).map(|row| row.torque).collect(),
             rho: scene.rhos.get(&island.bodies[0]).copied(),
             ..Self::default()
@@ -151,29 +151,29 @@ impl Solved {
 impl Task<'_> {
     /// Whether no motion that the joints allow gets clear of the contacts' friction cones. If one did, the relaxed
     /// problem, which is convex, would have a solution, and Coulomb's too (Acary et al., 2011).
-    pub fn is_locked(&self, scene: &Scene, island: &Island) -> Result<bool, Error> {
+    pub fn is_jammed(&self, scene: &Scene, island: &Island) -> Result<bool, Error> {
         Factorized::new(self, scene, island).fails_when_relaxed()
     }
 
     /// Sweeps where that promises to be quicker, and factorizes where it does not, or turns out not to be.
     pub fn solve(&self, scene: &Scene, island: &Island, workspace: &mut Workspace) -> Result<Solved, Error> {
-        let (swept, unfinished) = match swept::solve(self, scene, island, workspace)? {
-            Some((swept, false)) if !scene.exported => return Ok(swept),
-            Some((swept, unfinished)) => (Some(swept), unfinished),
+        let (iterative, unfinished) = match iterative::solve(self, scene, island, workspace)? {
+            Some((iterative, false)) if !scene.exported => return Ok(iterative),
+            Some((iterative, unfinished)) => (Some(iterative), unfinished),
             None => (None, true),
         };
         let mut whole = Factorized::new(self, scene, island);
-        swept.iter().for_each(|swept| whole.start_from(swept));
-        if let Some(swept) = swept.as_ref().filter(|_| !unfinished) {
+        iterative.iter().for_each(|iterative| whole.start_from(iterative));
+        if let Some(iterative) = iterative.as_ref().filter(|_| !unfinished) {
             let export = whole.into_solved(scene).export;
-            return Ok(Solved { export, ..swept.clone() });
+            return Ok(Solved { export, ..iterative.clone() });
         }
         whole.solve(&self.solver, workspace)?;
         let mut solved = whole.into_solved(scene);
-        if let Some(swept) = swept {
-            let effort = (solved.iterations + swept.iterations, solved.factorizations + swept.factorizations);
-            if swept.error < solved.error {
-                solved = Solved { export: solved.export, ..swept };
+        if let Some(iterative) = iterative {
+            let effort = (solved.iterations + iterative.iterations, solved.factorizations + iterative.factorizations);
+            if iterative.error < solved.error {
+                solved = Solved { export: solved.export, ..iterative };
             }
             (solved.iterations, solved.factorizations) = effort;
         }

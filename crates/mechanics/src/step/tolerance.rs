@@ -1,18 +1,18 @@
 //! The tolerance that each island's results need.
 
-use super::account::is_impact;
+use super::energy_balance::is_impact;
 use super::islands::Island;
 use super::{Request, State};
-use crate::body::Instance;
+use crate::body::Body;
 use crate::constants::{FINEST_TOLERANCE, GRAIN_TOLERANCE, LOAD_SHARING};
-use crate::contact::Row;
+use crate::contact::ContactRow;
 use crate::integrator::Method;
 use crate::model::Model;
 
 /// Whether an island is in the midst of impacts: it has just had one, or one of its `rows` is about to.
-pub(super) fn is_struck(model: &Model, (state, request): (&State, &Request), island: &Island, rows: &[Row]) -> bool {
-    let strikes = |row: &Row| {
-        let [gap, rate] = row.approach(&state.poses);
+pub(super) fn is_struck(model: &Model, state: &State, request: &Request, island: &Island, rows: &[ContactRow]) -> bool {
+    let strikes = |row: &ContactRow| {
+        let [gap, rate] = row.initial_gap(&state.bodies);
         gap + rate * request.span.h < 0.0 && is_impact(model, -rate, row.scale.thickness())
     };
     let was_struck = |body: &usize| request.scheme.methods[*body] == Method::Heap || state.memory.struck.contains(body);
@@ -36,11 +36,11 @@ pub(super) fn tolerance(model: &Model, island: &Island, is_struck: impl FnOnce()
         return given;
     }
     let bodies = bodies.map(|body| &model.bodies[body]);
-    let stiffness = |Instance { form, .. }: &Instance| {
-        Some(form.mass() / form.crossing_time_squared()? * form.size()?.norm() * form.solid.as_ref()?.steepness)
+    let stiffness = |Body { def, .. }: &Body| {
+        Some(def.mass() / def.crossing_time_squared()? * def.size()?.norm() * def.solid.as_ref()?.steepness)
     };
     let stiffest = bodies.clone().filter_map(stiffness).fold(0.0, f64::max);
-    let floating = bodies.filter(|body| body.restraint.as_ref().is_none_or(|own| !own.is_complete));
-    let lightest = floating.map(|body| body.form.mass()).fold(f64::INFINITY, f64::min);
+    let floating = bodies.filter(|body| body.dirichlet.as_ref().is_none_or(|held| !held.is_complete));
+    let lightest = floating.map(|body| body.def.mass()).fold(f64::INFINITY, f64::min);
     (LOAD_SHARING * lightest / (stiffest * h * h)).clamp(FINEST_TOLERANCE, given)
 }

@@ -29,7 +29,7 @@ pub fn bearing(pair: [&Collider; 2], loaded: &[(Contact, f64)]) -> Option<Contac
     let feet = loaded.iter().filter(|(contact, _)| is_foot(contact, side));
     let place = |contact: &Contact| Vec3::from(contact.anchors[side].weights);
     let centre =
-        feet.clone().map(|(own, force)| place(own) * *force).sum::<Vec3>() / feet.map(|own| own.1).sum::<f64>();
+        feet.clone().map(|(foot, force)| place(foot) * *force).sum::<Vec3>() / feet.map(|foot| foot.1).sum::<f64>();
     let reach = centre.xy().norm() / round.radius;
     if !((PI / FEET as f64).cos() - NEAR..1.0 - NEAR).contains(&reach) {
         return None;

@@ -47,9 +47,9 @@ fn ways_out(round: &Round, skin: &Skin, margins: Margins) -> Vec<Contact> {
     let (points, triangles) = around.facets(SECTORS);
     let faceted = Skin::rigid(Polyhedron { points, triangles });
     let moved = |contact: Contact| {
-        let own = round.over(contact.parts[0], &contact.anchors[0].blend(&faceted.points), &-contact.normal);
+        let spot = round.over(contact.parts[0], &contact.anchors[0].blend(&faceted.points), &-contact.normal);
         Contact::new(
-            own,
+            spot,
             (contact.parts[1], contact.anchors[1], contact.anchors[1].blend(&skin.points)),
             contact.normal,
         )
@@ -127,12 +127,12 @@ impl<'a> Meeting<'a> {
         let area = area_vector(&corners);
         let normal = area.normalize();
         let cores = self.round.core(self.margins.core_depth).feet(&-normal);
-        for (own, (_, _, core)) in self.round.feet(&-normal).into_iter().zip(cores) {
-            let over = |share: f64| within(&foot(&own.2.lerp(&core, share), &corners, &area));
+        for (spot, (_, _, core)) in self.round.feet(&-normal).into_iter().zip(cores) {
+            let over = |share: f64| within(&foot(&spot.2.lerp(&core, share), &corners, &area));
             if normal.dot(&(core - corners[0])) > 0.0 && (over(1.0) || over(SHALLOW)) {
-                let anchor = Anchor::face(self.view.surface.triangles()[triangle], foot(&own.2, &corners, &area));
-                let under = own.2 - normal * normal.dot(&(own.2 - corners[0]));
-                self.found.push(Contact::new(own, (Part::Face(triangle), anchor, under), normal));
+                let anchor = Anchor::face(self.view.surface.triangles()[triangle], foot(&spot.2, &corners, &area));
+                let under = spot.2 - normal * normal.dot(&(spot.2 - corners[0]));
+                self.found.push(Contact::new(spot, (Part::Face(triangle), anchor, under), normal));
             }
         }
     }
@@ -153,8 +153,8 @@ impl<'a> Meeting<'a> {
             && self.covers(&point, &core, |local| local.xy().norm() <= round.radius)
             && view.vertex_faces(vertex, &(round.axis() * -sign), VERTEX_SLACK)
         {
-            let own = round.on_cap(Part::Face(usize::from(sign > 0.0)), sign, &round.local(&point));
-            self.found.push(Contact::new(own, other, round.axis() * -sign));
+            let spot = round.on_cap(Part::Face(usize::from(sign > 0.0)), sign, &round.local(&point));
+            self.found.push(Contact::new(spot, other, round.axis() * -sign));
         }
         let outward = round.radial(&(point - round.centre));
         // The side is straight along the axis only. Slack across it would make a bump of each vertex of a flat floor.
@@ -208,24 +208,25 @@ impl<'a> Meeting<'a> {
                 outward.dot(&(core.point + core.direction * core.direction.dot(&(radial - core.point)) - radial));
             if faces && clear > 0.0 && (within(&[share(&line)]) || within(&[share(&core)])) {
                 let part = Part::Edge(2 * index + usize::from(sign > 0.0));
-                let own = |outward: &Vec3| match round.stands(outward) {
+                let spot_at = |outward: &Vec3| match round.stands(outward) {
                     true => round.on_cap(part, sign, &(radial * round.radius)),
                     false => round.rolling(part, sign * round.half_length, outward),
                 };
-                self.on_edge(edge, share(&line).clamp(0.0, 1.0), -(round.axes * outward), own);
+                self.on_edge(edge, share(&line).clamp(0.0, 1.0), -(round.axes * outward), spot_at);
             }
         }
     }
 
     /// Adds the contact if `normal` is in the edge's cone, or can be moved into it without leaving the place.
-    fn on_edge(&mut self, edge: usize, share: f64, normal: Vec3, own: impl Fn(&Vec3) -> Spot) {
+    fn on_edge(&mut self, edge: usize, share: f64, normal: Vec3, spot: impl Fn(&Vec3) -> Spot) {
         let sides = &self.view.surface.edges[edge];
         let (beyond, face_normal) = beyond_cone(&self.view, sides, &normal);
         let normal = if beyond > 0.0 { face_normal } else { normal };
-        let (own, point) = (own(&-normal), self.view.point(sides.ends[0]).lerp(&self.view.point(sides.ends[1]), share));
-        let contact = Contact::new(own, (Part::Edge(edge), Anchor::edge(sides.ends, share), point), normal);
+        let (spot, point) =
+            (spot(&-normal), self.view.point(sides.ends[0]).lerp(&self.view.point(sides.ends[1]), share));
+        let contact = Contact::new(spot, (Part::Edge(edge), Anchor::edge(sides.ends, share), point), normal);
         let depth = self.margins.core_depth;
-        if beyond <= EDGE_SLACK && aside(&own.2, &point, &normal) <= 2.0 * depth + EDGE_SLACK * contact.gap.abs() {
+        if beyond <= EDGE_SLACK && aside(&spot.2, &point, &normal) <= 2.0 * depth + EDGE_SLACK * contact.gap.abs() {
             self.found.push(contact);
         }
     }

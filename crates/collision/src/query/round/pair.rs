@@ -11,8 +11,8 @@ const ASIDE: f64 = 3.0;
 /// tried too, since GJK gives those of curved surfaces to a few digits only.
 fn parting(first: &Round, second: &Round) -> (Vec3, Vec3) {
     let found = nearest(first, second);
-    let (own, other) = (first.axis(), second.axis());
-    let lines = [Some(own), Some(other), own.cross(&other).try_normalize(1e-12)];
+    let (one, other) = (first.axis(), second.axis());
+    let lines = [Some(one), Some(other), one.cross(&other).try_normalize(1e-12)];
     let ends =
         [-1.0, 1.0].map(|sign| [second.normal_towards(&first.end(sign)), -first.normal_towards(&second.end(sign))]);
     let normals = lines.into_iter().flatten().chain([second.radial(&(first.centre - second.centre))]);
@@ -43,9 +43,9 @@ fn common_normal(first: &Round, second: &Round, core_depth: f64) -> (Vec3, Vec3)
 pub(crate) fn near_round(first: &Round, second: &Round, core_depth: f64) -> Proximity {
     let (normal, between) = common_normal(first, second, core_depth);
     let contact = |(index, point): (usize, Vec3)| {
-        let own = first.over(Part::Vertex(index), &point, &-normal);
+        let spot = first.over(Part::Vertex(index), &point, &-normal);
         let other = second.over(Part::Whole, &point, &normal);
-        (Contact::new(own, other, normal), aside(&own.2, &other.2, &normal))
+        (Contact::new(spot, other, normal), aside(&spot.2, &other.2, &normal))
     };
     let feet = [(0, first.feet(&-normal)), (16, second.feet(&normal))];
     let feet = feet.into_iter().flat_map(|(start, feet)| (start..).zip(feet).map(|(index, foot)| (index, foot.2)));
@@ -75,19 +75,19 @@ fn outlines_cross(first: &Round, second: &Round, normal: &Vec3) -> Vec<Vec3> {
     };
     match ([first, second].map(|round| round.stands(normal)), [first, second].map(lies)) {
         ([true, true], _) => {
-            let (own, other) = (cap(first, -normal), cap(second, *normal));
-            let apart = flat(other - own);
+            let (one, other) = (cap(first, -normal), cap(second, *normal));
+            let apart = flat(other - one);
             let Some(along) = normal.cross(&apart).try_normalize(1e-9 * first.radius) else { return Vec::new() };
             let share = 0.5 + (first.radius.powi(2) - second.radius.powi(2)) / (2.0 * apart.norm_squared());
-            chord(own + apart * share, along, own, first.radius)
+            chord(one + apart * share, along, one, first.radius)
         }
         ([true, _], [_, true]) => chord(line(second, *normal), second.axis(), cap(first, -normal), first.radius),
         ([_, true], [true, _]) => chord(line(first, -normal), first.axis(), cap(second, *normal), second.radius),
         (_, [true, true]) => {
-            let (own, across) = (line(first, -normal), normal.cross(&second.axis()));
-            let station = across.dot(&(line(second, *normal) - own)) / across.dot(&first.axis());
+            let (one, across) = (line(first, -normal), normal.cross(&second.axis()));
+            let station = across.dot(&(line(second, *normal) - one)) / across.dot(&first.axis());
             let crosses = across.dot(&first.axis()).abs() > 1e-6 && station.abs() < first.half_length;
-            crosses.then(|| own + first.axis() * station).into_iter().collect()
+            crosses.then(|| one + first.axis() * station).into_iter().collect()
         }
         _ => Vec::new(),
     }
@@ -97,7 +97,7 @@ fn outlines_cross(first: &Round, second: &Round, normal: &Vec3) -> Vec<Vec3> {
 pub(crate) fn cross_round(first: [&Round; 2], second: [&Round; 2], core_depth: f64) -> Vec<Contact> {
     let at = |time: f64| [first, second].map(|[start, end]| start.towards(end, time));
     let cores = |time: f64| at(time).map(|round| round.core(core_depth / 4.0)).into();
-    let Some(time) = arrival(cores, |own, other| parting(own, other).0, 0.05 * core_depth) else { return Vec::new() };
-    let [own, other] = at(time);
-    near_round(&own, &other, core_depth).contacts.into_iter().filter(|contact| contact.gap < core_depth).collect()
+    let Some(time) = arrival(cores, |one, other| parting(one, other).0, 0.05 * core_depth) else { return Vec::new() };
+    let [one, other] = at(time);
+    near_round(&one, &other, core_depth).contacts.into_iter().filter(|contact| contact.gap < core_depth).collect()
 }

@@ -59,9 +59,9 @@ impl SupportMap for Scaled<'_> {
 /// The direction of greatest separation, by GJK or in overlap by EPA, and a point between the two there.
 pub(super) fn nearest(first: &Round, second: &impl Convex) -> Option<(Vec3, Vec3)> {
     let (origin, scale) = (first.centre, first.half_length + first.radius + first.rounding);
-    let own = Scaled { convex: &|direction| first.support(direction), origin, scale };
+    let one = Scaled { convex: &|direction| first.support(direction), origin, scale };
     let other = Scaled { convex: &|direction| second.support(direction), origin, scale };
-    let found = contact_support_map_support_map(&Pose::IDENTITY, &own, &other, f64::MAX)?;
+    let found = contact_support_map_support_map(&Pose::IDENTITY, &one, &other, f64::MAX)?;
     let normal = from_parry(found.normal2).try_normalize(0.0).filter(|normal| normal.sum().is_finite())?;
     Some((normal, origin + from_parry(found.point1 + found.point2) * (scale / 2.0)))
 }
@@ -69,7 +69,7 @@ pub(super) fn nearest(first: &Round, second: &impl Convex) -> Option<(Vec3, Vec3
 /// The best of some unit directions, with its separation.
 pub(super) fn best(first: &Round, second: &impl Convex, normals: impl IntoIterator<Item = Vec3>) -> (Vec3, f64) {
     let measured = normals.into_iter().map(|normal| (normal, separation(first, second, &normal)));
-    measured.fold((Vec3::z(), f64::NEG_INFINITY), |best, own| if own.1 > best.1 { own } else { best })
+    measured.fold((Vec3::z(), f64::NEG_INFINITY), |best, next| if next.1 > best.1 { next } else { best })
 }
 
 /// The time from 0 to 1 at which two things first come within `margin`, by conservative advancement.

@@ -1,11 +1,11 @@
 //! Gmsh's element types.
 
-use crate::mesh::draft::{Shape, unsupported};
+use crate::mesh::draft::{CellShape, unsupported};
 use flexcone_mesh::CELLS;
 
 #[derive(Clone, Copy)]
-pub struct Kind {
-    pub shape: Shape,
+pub struct ElementType {
+    pub shape: CellShape,
     pub nodes: usize,
     /// For each node of a solid cell, its place in the file's list.
     pub order: Option<&'static [usize]>,
@@ -19,23 +19,23 @@ const TRIANGLES: &[(i64, usize)] =
     &[(2, 3), (9, 6), (20, 9), (21, 10), (22, 12), (23, 15), (24, 15), (25, 21), (42, 28), (43, 36), (44, 45)];
 const QUADRANGLES: &[(i64, usize)] = &[(3, 4), (10, 9), (16, 8), (36, 16), (37, 25), (38, 36), (39, 12), (40, 16)];
 
-pub fn kind(code: i64) -> Result<Kind, String> {
+pub fn kind(code: i64) -> Result<ElementType, String> {
     if let Some(cell) = CELLS.iter().find(|cell| cell.gmsh == code) {
-        return Ok(Kind {
-            shape: Shape::Tetrahedron,
+        return Ok(ElementType {
+            shape: CellShape::Tetrahedron,
             nodes: cell.nodes,
             order: Some(cell.gmsh_order).filter(|order| !order.is_sorted()),
         });
     }
     let families = [
-        (Shape::Triangle, TRIANGLES),
-        (Shape::Curve, CURVES),
-        (Shape::Point, &[(15, 1)]),
-        (Shape::Polygon, QUADRANGLES),
+        (CellShape::Triangle, TRIANGLES),
+        (CellShape::Curve, CURVES),
+        (CellShape::Point, &[(15, 1)]),
+        (CellShape::Polygon, QUADRANGLES),
     ];
     for (shape, types) in families {
         if let Some(&(_, nodes)) = types.iter().find(|(known, _)| *known == code) {
-            return Ok(Kind { shape, nodes, order: None });
+            return Ok(ElementType { shape, nodes, order: None });
         }
     }
     let cells = match code {

@@ -9,7 +9,7 @@ use super::allowance::Allowance;
 use super::draft::{Draft, Labels, Member, Numbered};
 use super::scan::{self, DAMAGED, Encoding, Scanner, quoted};
 use crate::mesh::draft::Gather;
-use kinds::Kind;
+use kinds::ElementType;
 use std::collections::{BTreeMap, HashMap};
 
 /// The widths of binary values.
@@ -140,7 +140,7 @@ impl Reader<'_> {
         self.draft.add_labelled_node(&mut self.labels, label, position).map_err(|cause| self.scan.fault(cause))
     }
 
-    fn kind(&mut self) -> Result<Kind, FileError> {
+    fn kind(&mut self) -> Result<ElementType, FileError> {
         kinds::kind(self.scan.integer(INT)?).map_err(|cause| self.scan.fault(cause))
     }
 
@@ -148,7 +148,7 @@ impl Reader<'_> {
     fn element<'n>(
         &mut self,
         label: usize,
-        kind: Kind,
+        kind: ElementType,
         width: usize,
         nodes: &'n mut Vec<usize>,
     ) -> Result<Member<'n>, FileError> {

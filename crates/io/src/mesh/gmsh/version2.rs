@@ -1,6 +1,6 @@
 //! The nodes and elements of version 2, in which each element names its group.
 
-use super::{INT, Kind, Reader};
+use super::{ElementType, INT, Reader};
 use crate::mesh::FileError;
 use crate::mesh::draft::Gather;
 use crate::mesh::scan::Encoding;
@@ -49,7 +49,7 @@ pub fn elements(reader: &mut Reader) -> Result<(), FileError> {
 fn element(
     reader: &mut Reader,
     label: usize,
-    kind: Kind,
+    kind: ElementType,
     tags: usize,
     nodes: &mut Vec<usize>,
 ) -> Result<(), FileError> {

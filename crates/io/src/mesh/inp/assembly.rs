@@ -2,11 +2,11 @@
 
 use super::deck::{Block, Scope};
 use super::frames::Frame;
-use super::kinds::Kind;
+use super::kinds::ElementType;
 use super::sets::Sets;
 use crate::mesh::FileError;
 use crate::mesh::allowance::Allowance;
-use crate::mesh::draft::{Draft, Labels, Member, Shape};
+use crate::mesh::draft::{CellShape, Draft, Labels, Member};
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
@@ -87,7 +87,7 @@ impl Assembly {
             placed.elements.insert(element.label, self.cells.len());
             self.cells.push(cell);
         }
-        if matches!(block.kind, Kind::Marker(..)) && !block.elements.is_empty() {
+        if matches!(block.kind, ElementType::Marker(..)) && !block.elements.is_empty() {
             *self.markers.entry(block.type_name.clone()).or_default() += block.elements.len();
         }
         Ok(())
@@ -96,20 +96,20 @@ impl Assembly {
     fn cell(&mut self, block: &Block, index: usize, labels: &Labels, nodes: &mut Vec<usize>) -> Result<Cell, String> {
         let (label, listed) = (block.elements[index].label, block.nodes_of(index));
         let shape = match &block.kind {
-            Kind::Unsupported(refusal) => return Err(refusal.clone()),
-            &(Kind::Tetrahedron(size) | Kind::Marker(_, Some(size))) if size != listed.len() => {
+            ElementType::Unsupported(refusal) => return Err(refusal.clone()),
+            &(ElementType::Tetrahedron(size) | ElementType::Marker(_, Some(size))) if size != listed.len() => {
                 let name = &block.type_name;
                 return Err(format!("element {label} does not have the {size} nodes of a {name}; correct its line"));
             }
-            Kind::Tetrahedron(_) => Shape::Tetrahedron,
-            &Kind::Marker(shape, _) => shape,
+            ElementType::Tetrahedron(_) => CellShape::Tetrahedron,
+            &ElementType::Marker(shape, _) => shape,
         };
         nodes.clear();
         for &node in listed {
             match labels.node_of(label, node) {
                 Ok(node) => nodes.push(node),
                 // Node 0 is the ground, or a beam's missing orientation.
-                Err(_) if node == 0 && shape == Shape::Curve => {}
+                Err(_) if node == 0 && shape == CellShape::Curve => {}
                 Err(cause) => return Err(cause),
             }
         }

@@ -1,7 +1,7 @@
 //! What a deck defines, by the deck's own numbers and names, which may be used before they are defined.
 
 use super::frames::Frame;
-use super::kinds::Kind;
+use super::kinds::ElementType;
 use super::lines::Place;
 
 #[derive(Default)]
@@ -17,7 +17,7 @@ pub struct Instance {
     pub part: String,
     pub frame: Frame,
     /// What the instance adds to its part.
-    pub own: Scope,
+    pub local: Scope,
     pub place: Place,
 }
 
@@ -37,7 +37,7 @@ pub struct Node {
 /// The elements under one keyword line.
 pub struct Block {
     pub type_name: String,
-    pub kind: Kind,
+    pub kind: ElementType,
     pub place: Place,
     pub elements: Vec<Element>,
     pub nodes: Vec<usize>,

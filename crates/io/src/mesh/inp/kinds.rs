@@ -1,13 +1,13 @@
 //! The element types of Abaqus and CalculiX.
 
-use crate::mesh::draft::{Shape, unsupported};
+use crate::mesh::draft::{CellShape, unsupported};
 
 #[derive(Clone)]
-pub enum Kind {
+pub enum ElementType {
     /// With its count of nodes.
     Tetrahedron(usize),
     /// A shell, beam, spring or the like, which can only define a set; with its count of nodes if its name gives that.
-    Marker(Shape, Option<usize>),
+    Marker(CellShape, Option<usize>),
     /// With the refusal, which waits until the element's part is placed.
     Unsupported(String),
 }
@@ -23,23 +23,25 @@ const LINES_AND_POINTS: &[&str] = &[
     "DASHPOT", "MASS", "ROTARYI", "HEATCAP", "GAP", "DGAP", "DCOUP", "ITS", "ITT",
 ];
 
-pub fn kind(name: &str) -> Kind {
+pub fn kind(name: &str) -> ElementType {
     let name = name.replace(' ', "").to_uppercase();
     let number_after = |families: &[&str]| {
         families.iter().find_map(|family| {
             name.strip_prefix(family)?.split(|letter: char| !letter.is_ascii_digit()).next()?.parse::<usize>().ok()
         })
     };
-    let refuse = |cells: &str| Kind::Unsupported(unsupported(format!("{cells} (type {name})")));
+    let refuse = |cells: &str| ElementType::Unsupported(unsupported(format!("{cells} (type {name})")));
     match (number_after(SOLIDS), number_after(SHEETS)) {
-        (Some(nodes @ (4 | 10)), _) => Kind::Tetrahedron(nodes),
+        (Some(nodes @ (4 | 10)), _) => ElementType::Tetrahedron(nodes),
         (Some(8 | 20 | 27), _) => refuse("hexahedra"),
         (Some(6 | 15), _) => refuse("wedges"),
         (Some(5 | 13), _) => refuse("pyramids"),
-        (_, Some(nodes @ (3 | 6))) => Kind::Marker(Shape::Triangle, Some(nodes)),
-        _ if name == "STRI65" => Kind::Marker(Shape::Triangle, Some(6)),
-        (_, Some(nodes @ (4 | 8 | 9))) => Kind::Marker(Shape::Polygon, Some(nodes)),
-        _ if LINES_AND_POINTS.iter().any(|start| name.starts_with(start)) => Kind::Marker(Shape::Curve, None),
+        (_, Some(nodes @ (3 | 6))) => ElementType::Marker(CellShape::Triangle, Some(nodes)),
+        _ if name == "STRI65" => ElementType::Marker(CellShape::Triangle, Some(6)),
+        (_, Some(nodes @ (4 | 8 | 9))) => ElementType::Marker(CellShape::Polygon, Some(nodes)),
+        _ if LINES_AND_POINTS.iter().any(|start| name.starts_with(start)) => {
+            ElementType::Marker(CellShape::Curve, None)
+        }
         _ => refuse("other solid or unknown elements"),
     }
 }

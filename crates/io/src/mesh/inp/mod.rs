@@ -65,7 +65,7 @@ fn placements<'a>(deck: &'a Deck, path: &Path) -> Result<Vec<Placement<'a>>, Fil
         if !names.insert(instance.name.to_uppercase()) {
             return Err(instance.place.fault(twice(&instance.name)));
         }
-        placements.push(Placement { name: &instance.name, scopes: vec![part, &instance.own], frame: instance.frame });
+        placements.push(Placement { name: &instance.name, scopes: vec![part, &instance.local], frame: instance.frame });
     }
     placements.push(Placement { name: "", scopes: vec![&deck.top], frame: Frame::default() });
     Ok(placements)

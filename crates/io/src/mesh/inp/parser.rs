@@ -2,7 +2,7 @@
 
 use super::deck::{Block, Deck, Element, Entry, Instance, Node, Scope, SetCard, SetKind, Side};
 use super::frames::{Coordinates, Frame};
-use super::kinds::{Kind, kind};
+use super::kinds::{ElementType, kind};
 use super::lines::{Keyword, Listener, Place, name};
 use crate::mesh::scan::{DAMAGED, natural, real};
 
@@ -72,8 +72,8 @@ impl Listener for Parser {
             "INSTANCE" => {
                 self.enter(Within::Instance)?;
                 let (name, part) = (keyword.needed("NAME")?.into(), keyword.needed("PART")?.into());
-                let (frame, own) = Default::default();
-                self.deck.instances.push(Instance { name, part, frame, own, place: place.clone() });
+                let (frame, local) = Default::default();
+                self.deck.instances.push(Instance { name, part, frame, local, place: place.clone() });
                 self.card = Card::Placement;
             }
             "ENDPART" | "ENDINSTANCE" => (self.within, self.system) = Default::default(),
@@ -161,7 +161,7 @@ impl Parser {
 
     fn scope(&mut self) -> &mut Scope {
         match (self.within, self.deck.parts.last_mut(), self.deck.instances.last_mut()) {
-            (Within::Part, Some((_, scope)), _) | (Within::Instance, _, Some(Instance { own: scope, .. })) => scope,
+            (Within::Part, Some((_, scope)), _) | (Within::Instance, _, Some(Instance { local: scope, .. })) => scope,
             _ => &mut self.deck.top,
         }
     }
@@ -236,24 +236,24 @@ impl Parser {
         let Some(block) = self.scope().blocks.last_mut() else { return Ok(None) };
         // Writers differ on whether a comma at a line's end means that more follows, so the count of nodes decides.
         let continues = match block.kind {
-            Kind::Tetrahedron(size) | Kind::Marker(_, Some(size)) => {
+            ElementType::Tetrahedron(size) | ElementType::Marker(_, Some(size)) => {
                 block.elements.last().is_some_and(|last| block.nodes.len() - last.start < size)
             }
-            Kind::Marker(_, None) => false,
-            Kind::Unsupported(_) if block.elements.is_empty() => false,
-            Kind::Unsupported(_) => return Ok(None),
+            ElementType::Marker(_, None) => false,
+            ElementType::Unsupported(_) if block.elements.is_empty() => false,
+            ElementType::Unsupported(_) => return Ok(None),
         };
         let label = if continues { None } else { Some(natural(fields[0])?) };
         block.elements.extend(label.map(|label| Element { label, start: block.nodes.len(), place: place.clone() }));
         for field in &fields[usize::from(!continues)..] {
             match natural(field) {
                 Ok(node) => block.nodes.push(node),
-                Err(cause) if matches!(block.kind, Kind::Tetrahedron(_)) => return Err(cause),
+                Err(cause) if matches!(block.kind, ElementType::Tetrahedron(_)) => return Err(cause),
                 // A connector may end on the ground, or in another instance.
                 Err(_) => {}
             }
         }
-        if matches!(block.kind, Kind::Marker(_, None)) && fields.len() > MOST_MARKER_NODES + 1 {
+        if matches!(block.kind, ElementType::Marker(_, None)) && fields.len() > MOST_MARKER_NODES + 1 {
             return Err(format!(
                 "a {} cannot have {} nodes; put one element on a line",
                 block.type_name,

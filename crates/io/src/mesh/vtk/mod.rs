@@ -11,7 +11,7 @@ pub use legacy::{is_legacy, read_legacy};
 pub use xml::{read_arrays, read_xml};
 
 use super::allowance::Allowance;
-use super::draft::{DIMENSIONS, Draft, Member, Numbered, SURFACE_ONLY, Shape, undefined_node, unsupported};
+use super::draft::{CellShape, DIMENSIONS, Draft, Member, Numbered, SURFACE_ONLY, undefined_node, unsupported};
 use super::scan::DAMAGED;
 use crate::mesh::draft::Gather;
 use std::collections::HashSet;
@@ -47,15 +47,15 @@ fn other_data_set(name: &str) -> String {
     format!("the data set is `{name}`, not an unstructured grid; in ParaView, apply Tetrahedralize and save a .vtu")
 }
 
-fn shape(code: f64) -> Result<Shape, String> {
+fn shape(code: f64) -> Result<CellShape, String> {
     let cells = match index(code) {
-        Some(0..=2) => return Ok(Shape::Point),
-        Some(3 | 4 | 21 | 35 | 68 | 75) => return Ok(Shape::Curve),
-        Some(5 | 22 | 34 | 69 | 76) => return Ok(Shape::Triangle),
-        Some(6..=9 | 23 | 28 | 30 | 36 | 70 | 77) => return Ok(Shape::Polygon),
+        Some(0..=2) => return Ok(CellShape::Point),
+        Some(3 | 4 | 21 | 35 | 68 | 75) => return Ok(CellShape::Curve),
+        Some(5 | 22 | 34 | 69 | 76) => return Ok(CellShape::Triangle),
+        Some(6..=9 | 23 | 28 | 30 | 36 | 70 | 77) => return Ok(CellShape::Polygon),
         // Lagrange tetrahedra of the same orders have the same nodes.
         Some(code) if code == 71 || flexcone_mesh::CELLS.iter().any(|cell| usize::from(cell.vtk) == code) => {
-            return Ok(Shape::Tetrahedron);
+            return Ok(CellShape::Tetrahedron);
         }
         Some(11 | 12 | 25 | 29 | 33 | 72 | 79) => "hexahedra",
         Some(13 | 26 | 31 | 32 | 73 | 80) => "wedges",

@@ -11,7 +11,7 @@ use flexcone_sparse::Error;
 use nalgebra::SymmetricEigen;
 
 #[derive(Default)]
-pub(super) struct Bracing {
+pub(super) struct GeometricStiffness {
     /// The largest ratio of h²K to the inertia that H allows for.
     ratio: f64,
     /// B
@@ -19,16 +19,16 @@ pub(super) struct Bracing {
 }
 
 impl Motion<'_> {
-    /// Adds impulses on the unknowns, which stay the same through the passes.
+    /// Adds impulses on the unknowns, which stay the same through the iterations.
     pub fn push(&mut self, impulses: Vec<Vec3>) {
         self.pushed = impulses;
         self.predict(self.residual());
     }
 
-    /// Whether `stiffness`, which is h²K, swings a solid faster than the step resolves. Solids are not braced.
-    pub fn is_whipped(&self, stiffness: &Mat3) -> bool {
-        self.form.solid.is_some()
-            && self.holding.is_none()
+    /// Whether `stiffness`, which is h²K, swings a solid faster than the step resolves. H has none for solids.
+    pub fn is_unresolved(&self, stiffness: &Mat3) -> bool {
+        self.def.solid.is_some()
+            && self.dirichlet_step.is_none()
             && (self.start.shape.inverse_inertia * stiffness).trace() > 4.0 * RESOLVED_SWING
     }
 
@@ -38,32 +38,32 @@ impl Motion<'_> {
     }
 
     /// B's part in the equation for y.
-    pub(super) fn bracing_impulse(&self) -> Vec3 {
-        let steady = self.past.map_or(self.initial[ANGULAR], |past| past.spin) * (2.0 * (1.0 - self.weights.theta));
-        self.bracing.damping * (steady - self.drifting_spin(&self.mean)) * (1.0 - self.weights.lead)
+    pub(super) fn geometric_impulse(&self) -> Vec3 {
+        let steady = self.past.map_or(self.initial[ANGULAR], |past| past.spin) * (2.0 * (1.0 - self.weights.implicit));
+        self.geometric.damping * (steady - self.drifting_spin(&self.mean)) * (1.0 - self.weights.lead)
     }
 
-    /// Allows for `stiffness`, which is h²K, in the next pass. Returns whether H had to change.
-    pub fn brace(&mut self, stiffness: &Mat3) -> Result<bool, Error> {
+    /// Allows for `stiffness`, which is h²K, in the next iteration. Returns whether H had to change.
+    pub fn stiffen(&mut self, stiffness: &Mat3) -> Result<bool, Error> {
         let shape = &self.start.shape;
         let slight = (shape.inverse_inertia * stiffness).norm() < RESOLVED_SWING / 10.0;
         let mut changed = false;
-        if let Some(factor) = shape.inertia.cholesky().filter(|_| self.form.solid.is_none() && !slight) {
+        if let Some(factor) = shape.inertia.cholesky().filter(|_| self.def.solid.is_none() && !slight) {
             let root = factor.l();
             let inverse = root.try_inverse().ok_or(Error::Singular)?;
             let modes = SymmetricEigen::try_new(inverse * stiffness * inverse.transpose(), 1e-12, 100)
                 .ok_or(Error::NotFinite)?;
             let (ratio, shapes) = (modes.eigenvalues.max(), root * modes.eigenvectors);
-            changed = ratio > RESOLVED_SWING && 1.0 + ratio > OUTGROWN * (1.0 + self.bracing.ratio);
+            changed = ratio > RESOLVED_SWING && 1.0 + ratio > OUTGROWN * (1.0 + self.geometric.ratio);
             if changed {
-                let unresolved = Mat3::from_diagonal(&modes.eigenvalues.map(|own| (own - RESOLVED_SWING).max(0.0)));
+                let unresolved = Mat3::from_diagonal(&modes.eigenvalues.map(|value| (value - RESOLVED_SWING).max(0.0)));
                 // At θ = ½, a B of h²K/2 ends the swing in two steps. This leaves that much when K has outgrown it.
-                let damping = shapes * unresolved * shapes.transpose() * ((1.0 + self.weights.theta) / 2.0);
-                self.bracing = Bracing { ratio, damping };
+                let damping = shapes * unresolved * shapes.transpose() * ((1.0 + self.weights.implicit) / 2.0);
+                self.geometric = GeometricStiffness { ratio, damping };
                 self.block = rigid_block(shape.mass, shape.inertia + damping)?;
             }
         }
-        if self.bracing.ratio > 0.0 {
+        if self.geometric.ratio > 0.0 {
             self.predict(self.residual());
         }
         Ok(changed)

@@ -3,7 +3,7 @@
 use crate::{Mat3, Vec3};
 
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Past {
+pub struct StepHistory {
     /// The length of the last step, and its mean velocities w.
     pub(super) length: f64,
     pub(super) mean: Vec<Vec3>,
@@ -14,7 +14,7 @@ pub struct Past {
     pub(super) spin: Vec3,
 }
 
-impl Past {
+impl StepHistory {
     /// p. A step far longer than the window expects less than the rates say, which only damps.
     pub(super) fn expected_strains(&self, h: f64) -> Vec<Mat3> {
         let duration = h.min(2.0 * self.window);

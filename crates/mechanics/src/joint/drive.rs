@@ -15,7 +15,7 @@ pub enum Command {
 }
 
 #[derive(Clone, Debug)]
-pub struct Control {
+pub struct Drive {
     pub command: Command,
     pub signal: Arc<Signal>,
     pub max_force: Option<f64>,
@@ -25,7 +25,7 @@ pub struct Control {
     pub ramp: f64,
 }
 
-impl Control {
+impl Drive {
     /// Whether it imposes the coordinate, whatever force that takes.
     pub fn is_rigid(&self) -> bool {
         self.command != Command::Force && self.max_force.is_none()

@@ -1,12 +1,12 @@
 //! What its supports do to a solid during one step.
 
 use super::matrix::BlockRow;
-use super::{NODES, Restraint};
+use super::{Dirichlet, NODES};
 use crate::signal::{Signal, Span};
 use crate::{StepError, Vec3};
 use std::collections::btree_map::{BTreeMap, Entry};
 
-/// The motion of a support. Its body's `Restraint` tells which nodes it holds.
+/// The motion of a support. Its body's `Dirichlet` tells which nodes it holds.
 #[derive(Debug)]
 pub struct SupportMotion {
     pub displacement: [Signal; 3],
@@ -22,8 +22,8 @@ impl SupportMotion {
 }
 
 /// The lists have one entry for each held node, in the body's axes.
-pub(super) struct Holding<'a> {
-    pub restraint: &'a Restraint,
+pub(super) struct DirichletStep<'a> {
+    pub dirichlet: &'a Dirichlet,
     /// The held part of y, which takes the node to its place at the end of the step.
     prescribed: Vec<Vec3>,
     /// y − v − θ(v⁺ − v). A held node ends with its support's own velocity, since that of the θ-method would swing for
@@ -32,68 +32,68 @@ pub(super) struct Holding<'a> {
     pub rows: Vec<BlockRow>,
 }
 
-impl<'a> Holding<'a> {
+impl<'a> DirichletStep<'a> {
     /// `initial` is v, and `axes` turns the body's axes into the world's.
     pub fn new(
         motions: &[SupportMotion],
-        restraint: &'a Restraint,
+        dirichlet: &'a Dirichlet,
         axes: &crate::Mat3,
         initial: &[Vec3],
-        theta: f64,
+        implicit: f64,
         span: Span,
     ) -> Result<Self, StepError> {
         let (mut prescribed, mut slips, mut known) = (Vec::new(), Vec::new(), BTreeMap::new());
-        for held in &restraint.held {
+        for held in &dirichlet.held {
             let (mut mean, mut last) = (Vec3::zeros(), Vec3::zeros());
             for (axis, support) in held.supports.iter().enumerate() {
                 let Some(support) = *support else { continue };
                 let [own_mean, own_last] = match known.entry(support) {
                     Entry::Occupied(entry) => *entry.get(),
-                    Entry::Vacant(entry) => *entry.insert(velocities(&motions[support], theta, span)?),
+                    Entry::Vacant(entry) => *entry.insert(velocities(&motions[support], implicit, span)?),
                 };
                 (mean[axis], last[axis]) = (own_mean[axis], own_last[axis]);
             }
             let (mean, last, first) = (axes.tr_mul(&mean), axes.tr_mul(&last), initial[NODES + held.node]);
-            let first = first - restraint.freedoms[NODES + held.node] * first;
+            let first = first - dirichlet.freedoms[NODES + held.node] * first;
             prescribed.push(mean);
-            slips.push(mean - first - (last - first) * theta);
+            slips.push(mean - first - (last - first) * implicit);
         }
-        Ok(Self { restraint, prescribed, slips, rows: Vec::new() })
+        Ok(Self { dirichlet, prescribed, slips, rows: Vec::new() })
     }
 
     /// Each held unknown with its slip.
     pub fn slips(&self) -> impl Iterator<Item = (usize, &Vec3)> {
-        self.restraint.held.iter().map(|held| NODES + held.node).zip(&self.slips)
+        self.dirichlet.held.iter().map(|held| NODES + held.node).zip(&self.slips)
     }
 
     /// Solves H δ = `residual` for the free unknowns, while δ takes the held ones from `y` to their prescribed values.
     /// That step is not zero only while H is symmetric.
     pub fn solve(&self, y: &[Vec3], residual: &mut [Vec3], solve: impl FnOnce(&mut [Vec3])) {
-        let steps = self.restraint.held.iter().zip(&self.prescribed).map(|(held, prescribed)| {
+        let steps = self.dirichlet.held.iter().zip(&self.prescribed).map(|(held, prescribed)| {
             let unknown = NODES + held.node;
-            (unknown, prescribed - (y[unknown] - self.restraint.freedoms[unknown] * y[unknown]))
+            (unknown, prescribed - (y[unknown] - self.dirichlet.freedoms[unknown] * y[unknown]))
         });
         for ((_, step), row) in steps.clone().zip(&self.rows) {
             row.iter().for_each(|(column, block)| residual[*column] -= block.tr_mul(&step));
         }
-        self.restraint.confine(residual);
+        self.dirichlet.confine(residual);
         solve(residual);
         steps.for_each(|(unknown, step)| residual[unknown] += step);
     }
 
     /// Adds to `totals`, through `to_world`, the reactions that balance the impulses `unbalanced` once the free unknowns
-    /// have changed by `correction`. They then obey Newton's law for the whole body, whatever imbalance the passes leave.
+    /// have changed by `correction`. They then obey Newton's law for the whole body, whatever residual the iterations leave.
     pub fn react(
         &self,
         [unbalanced, correction]: [&[Vec3]; 2],
         to_world: &crate::Mat3,
         totals: &mut BTreeMap<usize, Vec3>,
     ) {
-        for (held, row) in self.restraint.held.iter().zip(&self.rows) {
+        for (held, row) in self.dirichlet.held.iter().zip(&self.rows) {
             let unknown = NODES + held.node;
             let whole = row.iter().map(|(column, block)| block * correction[*column]).sum::<Vec3>()
                 - unbalanced.get(unknown).copied().unwrap_or_default();
-            let world = to_world * (whole - self.restraint.freedoms[unknown] * whole);
+            let world = to_world * (whole - self.dirichlet.freedoms[unknown] * whole);
             for (axis, support) in held.supports.iter().enumerate() {
                 support.iter().for_each(|&support| totals.entry(support).or_default()[axis] += world[axis]);
             }
@@ -103,9 +103,9 @@ impl<'a> Holding<'a> {
 
 /// A support's mean velocity over the step, and that at its end. The latter is of second order at θ = ½, and the mean
 /// at θ = 1.
-fn velocities(support: &SupportMotion, theta: f64, span: Span) -> Result<[Vec3; 2], StepError> {
+fn velocities(support: &SupportMotion, implicit: f64, span: Span) -> Result<[Vec3; 2], StepError> {
     let [start, middle, end] = [0.0, 0.5, 1.0].map(|at| support.at(span.at(at)));
     let (start, middle, end) = (start?, middle?, end?);
     let (mean, bend) = ((end - start) / span.h, ((end - middle) - (middle - start)) / span.h);
-    Ok([mean, mean + bend * (4.0 * (1.0 - theta))])
+    Ok([mean, mean + bend * (4.0 * (1.0 - implicit))])
 }

@@ -1,18 +1,18 @@
-//! Newton's method on a solid's nonlinear forces, one correction for each pass of the step.
+//! Newton's method on a solid's nonlinear forces, one correction for each iteration of the step.
 
-use super::form::inertia_tensor;
+use super::def::inertia_tensor;
 use super::{Motion, NODES, Solid};
 use crate::Vec3;
 use crate::constants::{
-    DAMPED_IMBALANCE, NEWTON_SHARE, PATIENCE, RATES, SLIGHT_IMBALANCE, SMALL_IMBALANCE, STATIC_IMBALANCE, STATIC_STEP,
-    STRAIN_NOISE,
+    DAMPED_RESIDUAL, FLOATING_RESIDUAL, NEWTON_RATE, NEWTON_SHARE, PATIENCE, SLIGHT_RESIDUAL, SMALL_RESIDUAL,
+    STATIC_STEP, STIFFENED_RATE, STRAIN_NOISE, SUPPORTED_RESIDUAL,
 };
 use flexcone_sparse::{Error, Symmetry};
 use flexcone_support::dot;
 
-/// How a body's forces stand after a pass, in rising order of concern.
+/// How a body's forces stand after an iteration, in rising order of concern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Balance {
+pub enum Equilibrium {
     Met,
     Corrected,
     Diverging,
@@ -21,27 +21,28 @@ pub enum Balance {
 impl Motion<'_> {
     /// Checks the nonlinear equation under the rows' impulse DP (empty if there is none). If it is not met, takes
     /// a Newton step in `free`.
-    pub fn rebalance(&mut self, contact: &[Vec3]) -> Result<Balance, Error> {
-        let Some(solid) = &self.form.solid else { return Ok(Balance::Met) };
+    pub fn newton_step(&mut self, contact: &[Vec3]) -> Result<Equilibrium, Error> {
+        let Some(solid) = &self.def.solid else { return Ok(Equilibrium::Met) };
         let residual = self.residual();
-        let [unbalanced, correction] = self.imbalance(residual.clone(), contact);
+        let [unbalanced, correction] = self.out_of_balance(residual.clone(), contact);
         let energy = dot(&unbalanced, &correction).abs();
         let (response, allowed) = self.response_and_allowance(solid);
         if energy <= allowed {
             self.unsettled = 0.0;
-            return Ok(Balance::Met);
+            return Ok(Equilibrium::Met);
         }
-        // The imbalance also jumps when contacts change, so the worst of the latest passes is the one to beat.
-        let latest = self.imbalances.last_chunk::<PATIENCE>();
+        // The residual also jumps when contacts change, so the worst of the latest iterations is the one to beat.
+        let latest = self.residual_energies.last_chunk::<PATIENCE>();
         if latest.is_some_and(|latest| latest.iter().all(|earlier| energy > earlier / 4.0)) {
-            return Ok(Balance::Diverging);
+            return Ok(Equilibrium::Diverging);
         }
         self.unsettled = (energy / response).sqrt();
-        let keep = self.imbalances.last().map_or(self.unsettled < SMALL_IMBALANCE, |last| {
-            self.unsettled < SLIGHT_IMBALANCE && energy < RATES[usize::from(self.stiffened)].powi(2) * last
+        let keep = self.residual_energies.last().map_or(self.unsettled < SMALL_RESIDUAL, |last| {
+            self.unsettled < SLIGHT_RESIDUAL
+                && energy < (if self.stiffened { STIFFENED_RATE } else { NEWTON_RATE }).powi(2) * last
         });
-        self.imbalances.push(energy);
-        if !keep || (self.unstrained.is_some() && self.imbalances.len() > 1) {
+        self.residual_energies.push(energy);
+        if !keep || (self.unstrained.is_some() && self.residual_energies.len() > 1) {
             let change: Vec<Vec3> = self.mean.iter().zip(&self.base).map(|(y, base)| (y - base) * self.h).collect();
             let (reached, from) = (&self.end.shape.deformations, &self.base_shape.deformations);
             self.assemble(
@@ -49,33 +50,39 @@ impl Motion<'_> {
                 Symmetry::Unsymmetric,
             )?;
         }
-        self.predict(if self.holding.is_some() { residual } else { self.without_false_torque(residual, &unbalanced) });
-        Ok(Balance::Corrected)
+        self.predict(if self.dirichlet_step.is_some() {
+            residual
+        } else {
+            self.without_false_torque(residual, &unbalanced)
+        });
+        Ok(Equilibrium::Corrected)
     }
 
-    pub fn is_nearly_balanced(&self) -> bool {
-        self.unsettled < DAMPED_IMBALANCE
+    pub fn is_near_equilibrium(&self) -> bool {
+        self.unsettled < DAMPED_RESIDUAL
     }
 
     /// θ times the unbalanced impulses, and the correction of the free unknowns that they call for.
-    pub(super) fn imbalance(&self, mut unbalanced: Vec<Vec3>, contact: &[Vec3]) -> [Vec<Vec3>; 2] {
-        unbalanced.iter_mut().zip(contact).for_each(|(sum, impulse)| *sum += impulse * self.weights.theta);
+    pub(super) fn out_of_balance(&self, mut unbalanced: Vec<Vec3>, contact: &[Vec3]) -> [Vec<Vec3>; 2] {
+        unbalanced.iter_mut().zip(contact).for_each(|(sum, impulse)| *sum += impulse * self.weights.implicit);
         let mut correction = unbalanced.clone();
-        self.restraint().iter().for_each(|restraint| restraint.confine(&mut correction));
+        self.dirichlet().iter().for_each(|dirichlet| dirichlet.confine(&mut correction));
         self.block.solve(&mut correction);
-        self.restraint().iter().for_each(|restraint| restraint.confine(&mut correction));
+        self.dirichlet().iter().for_each(|dirichlet| dirichlet.confine(&mut correction));
         [unbalanced, correction]
     }
 
-    /// The body's elastic response, and the imbalance that the step may keep. Both are twice an energy.
+    /// The body's elastic response, and the residual that the step may keep. Both are twice an energy.
     fn response_and_allowance(&self, solid: &Solid) -> (f64, f64) {
-        let (w, damping) = (&self.mean[NODES..], 2.0 * self.weights.theta - 1.0);
+        let (w, damping) = (&self.mean[NODES..], 2.0 * self.weights.implicit - 1.0);
         let kinetic = dot(w, &solid.continuum.mass_times(w));
         let elastic = self.start.shape.elastic_energy + self.end.shape.elastic_energy;
         // On supports, w also holds rigid motion, which says nothing of the stresses.
-        let damped = if self.holding.is_some() { 0.0 } else { DAMPED_IMBALANCE };
-        let length = self.form.crossing_time_squared().map_or(0.0, |time| (self.h / STATIC_STEP).powi(2) / time);
-        let least = (self.tolerance * STATIC_IMBALANCE[usize::from(self.holding.is_none())]).min(DAMPED_IMBALANCE);
+        let damped = if self.dirichlet_step.is_some() { 0.0 } else { DAMPED_RESIDUAL };
+        let length = self.def.crossing_time_squared().map_or(0.0, |time| (self.h / STATIC_STEP).powi(2) / time);
+        let least = (self.tolerance
+            * (if self.dirichlet_step.is_none() { FLOATING_RESIDUAL } else { SUPPORTED_RESIDUAL }))
+        .min(DAMPED_RESIDUAL);
         let least_share =
             if self.weights.filters() { self.tolerance.max(NEWTON_SHARE * self.accuracy) } else { self.tolerance };
         let squared = |share: f64| least_share.max(share * damping).powi(2);
@@ -85,22 +92,22 @@ impl Motion<'_> {
         let strain = STRAIN_NOISE * (1.0 + farthest * solid.steepness);
         let noise = solid.unit_energy * strain * strain * (1.0 + solid.continuum.most_damping() / self.h)
             + 1e-22 * dot(&self.momenta(&self.free), &self.free).abs();
-        (if self.holding.is_some() { elastic } else { kinetic + elastic }, allowed + noise)
+        (if self.dirichlet_step.is_some() { elastic } else { kinetic + elastic }, allowed + noise)
     }
 
     /// The equations take torques about the shape at the start, but H can only balance forces that have none about
-    /// its own shape. The difference is spread by mass, as for the internal forces, and vanishes with the imbalance.
+    /// its own shape. The difference is spread by mass, as for the internal forces, and vanishes with the residual.
     fn without_false_torque(&self, mut residual: Vec<Vec3>, unbalanced: &[Vec3]) -> Vec<Vec3> {
         let start = &self.start.shape;
-        let own: Vec<Vec3> = start
+        let assembled: Vec<Vec3> = start
             .points
             .iter()
             .zip(&self.assembled_at.points)
-            .map(|(start, end)| start.lerp(end, self.weights.theta))
+            .map(|(start, end)| start.lerp(end, self.weights.implicit))
             .collect();
-        let shifts = own.iter().zip(&start.points).map(|(own, start)| own - start);
+        let shifts = assembled.iter().zip(&start.points).map(|(assembled, start)| assembled - start);
         let torque: Vec3 = shifts.zip(&unbalanced[NODES..]).map(|(shift, force)| shift.cross(force)).sum();
-        let angular = inertia_tensor(&start.moments, &own).try_inverse().unwrap_or_default() * torque;
+        let angular = inertia_tensor(&start.moments, &assembled).try_inverse().unwrap_or_default() * torque;
         residual[NODES..].iter_mut().zip(&start.moments).for_each(|(force, moment)| *force -= angular.cross(moment));
         residual
     }

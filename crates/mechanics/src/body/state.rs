@@ -1,8 +1,8 @@
 //! A body's state, and what follows from it.
 
-use super::form::inertia_tensor;
+use super::def::inertia_tensor;
 use super::rotation::free_turn;
-use super::{ANGULAR, Form, LINEAR, NODES, Solid};
+use super::{ANGULAR, BodyDef, LINEAR, NODES, Solid};
 use crate::{Mat3, Vec3};
 use flexcone_collision::Collider;
 use flexcone_element::Deformation;
@@ -21,7 +21,7 @@ pub struct BodyState {
     pub rotation: UnitQuaternion<f64>,
     pub velocity: Vec3,
     /// L: the angular momentum about c, in world axes.
-    pub spin: Vec3,
+    pub angular_momentum: Vec3,
     /// u and w, in the body's axes; empty for a rigid body.
     pub displacements: Vec<Vec3>,
     pub elastic_velocities: Vec<Vec3>,
@@ -32,20 +32,20 @@ pub struct BodyState {
 impl BodyState {
     /// An undeformed body in rigid motion.
     pub fn new(
-        form: &Form,
+        def: &BodyDef,
         centre: Vec3,
         rotation: UnitQuaternion<f64>,
         velocity: Vec3,
         angular_velocity: Vec3,
     ) -> Self {
-        let tensor = form.inertia.as_ref().map_or_else(Mat3::zeros, |inertia| inertia.tensor);
-        let spin = rotation * (tensor * (rotation.inverse() * angular_velocity));
-        let zeros = vec![Vec3::zeros(); form.solid.as_ref().map_or(0, |solid| solid.mesh.nodes.len())];
+        let tensor = def.inertia.as_ref().map_or_else(Mat3::zeros, |inertia| inertia.tensor);
+        let angular_momentum = rotation * (tensor * (rotation.inverse() * angular_velocity));
+        let zeros = vec![Vec3::zeros(); def.solid.as_ref().map_or(0, |solid| solid.mesh.nodes.len())];
         Self {
             centre,
             rotation,
             velocity,
-            spin,
+            angular_momentum,
             displacements: zeros.clone(),
             elastic_velocities: zeros,
             present: true,
@@ -55,7 +55,7 @@ impl BodyState {
 
 /// The body's present shape and distribution of mass, in its own axes. The lists are empty for a rigid body.
 #[derive(Debug, Default)]
-pub struct Configuration {
+pub struct DeformedShape {
     pub mass: f64,
     pub inertia: Mat3,
     pub inverse_inertia: Mat3,
@@ -69,10 +69,10 @@ pub struct Configuration {
     pub elastic_energy: f64,
 }
 
-impl Configuration {
-    pub fn new(form: &Form, displacements: &[Vec3]) -> Self {
-        let Some(rest) = &form.inertia else { return Self::default() };
-        let Some(solid) = &form.solid else { return Self::rigid(rest.mass, rest.tensor) };
+impl DeformedShape {
+    pub fn new(def: &BodyDef, displacements: &[Vec3]) -> Self {
+        let Some(rest) = &def.inertia else { return Self::default() };
+        let Some(solid) = &def.solid else { return Self::rigid(rest.mass, rest.tensor) };
         let points: Vec<Vec3> = solid.mesh.nodes.iter().zip(displacements).map(|(rest, u)| rest + u).collect();
         let (moments, deformations) =
             (solid.continuum.mass_times(&points), solid.continuum.deformations(displacements));
@@ -94,8 +94,8 @@ impl Configuration {
 
     /// Takes the momentum out of the nodal velocities `w` by subtracting a rigid motion of the shape `of`.
     /// Returns that motion's velocity and angular velocity.
-    pub fn extract_rigid(&self, form: &Form, w: &mut [Vec3], of: &Self) -> [Vec3; 2] {
-        let Some(solid) = &form.solid else { return [Vec3::zeros(); 2] };
+    pub fn extract_rigid(&self, def: &BodyDef, w: &mut [Vec3], of: &Self) -> [Vec3; 2] {
+        let Some(solid) = &def.solid else { return [Vec3::zeros(); 2] };
         let linear = solid.mean(w);
         let momentum: Vec3 = w.iter().zip(&self.moments).map(|(w, moment)| moment.cross(w)).sum();
         let angular =
@@ -105,8 +105,8 @@ impl Configuration {
     }
 
     /// Moves all the momentum of `unknowns` into V and ω, and leaves the strain rates of the shape `of` as they are.
-    pub fn in_mean_axes(&self, form: &Form, mut unknowns: Vec<Vec3>, of: &Self) -> Vec<Vec3> {
-        let [linear, angular] = self.extract_rigid(form, &mut unknowns[NODES..], of);
+    pub fn in_mean_axes(&self, def: &BodyDef, mut unknowns: Vec<Vec3>, of: &Self) -> Vec<Vec3> {
+        let [linear, angular] = self.extract_rigid(def, &mut unknowns[NODES..], of);
         unknowns[LINEAR] += linear;
         unknowns[ANGULAR] += angular;
         unknowns
@@ -115,27 +115,27 @@ impl Configuration {
 
 /// A state with what the step derives from it.
 #[derive(Clone, Debug)]
-pub struct Pose {
+pub struct CachedState {
     pub state: BodyState,
     pub axes: Mat3,
-    pub shape: Arc<Configuration>,
+    pub shape: Arc<DeformedShape>,
     pub collider: Arc<Collider>,
 }
 
-impl Pose {
-    pub fn new(form: &Form, state: BodyState) -> Self {
-        let shape = match form.inertia.as_ref().filter(|_| form.solid.is_none()) {
+impl CachedState {
+    pub fn new(def: &BodyDef, state: BodyState) -> Self {
+        let shape = match def.inertia.as_ref().filter(|_| def.solid.is_none()) {
             Some(inertia) => Arc::clone(&inertia.shape),
-            None => Arc::new(Configuration::new(form, &state.displacements)),
+            None => Arc::new(DeformedShape::new(def, &state.displacements)),
         };
-        Self::with_shape(form, state, shape)
+        Self::with_shape(def, state, shape)
     }
 
-    pub fn with_shape(form: &Form, state: BodyState, shape: Arc<Configuration>) -> Self {
+    pub fn with_shape(def: &BodyDef, state: BodyState, shape: Arc<DeformedShape>) -> Self {
         let (centre, axes) = (state.centre, state.rotation.to_rotation_matrix().into_inner());
-        let collider = match &form.boundary {
+        let collider = match &def.boundary {
             _ if !state.present => Collider::Compound(Vec::new()),
-            Collider::Mesh(skin) if form.solid.is_some() => {
+            Collider::Mesh(skin) if def.solid.is_some() => {
                 Collider::from(skin.moved(shape.points.iter().map(|point| centre + axes * point).collect()))
             }
             rigid => rigid.placed(&centre, &axes),
@@ -145,15 +145,15 @@ impl Pose {
 
     /// Where its present velocities take it in a time, to first order. Its `shape` stays, and so does the `state` of
     /// its motion. A `supported` solid's axes do not turn.
-    pub fn drifted(&self, form: &Form, duration: f64, supported: bool, turn: UnitQuaternion<f64>) -> Self {
+    pub fn drifted(&self, def: &BodyDef, duration: f64, supported: bool, turn: UnitQuaternion<f64>) -> Self {
         let (mut state, spin) = (self.state.clone(), if supported { self.angular_velocity() } else { Vec3::zeros() });
         state.centre += state.velocity * duration;
         state.rotation *= if supported { UnitQuaternion::identity() } else { turn };
         for ((u, w), point) in state.displacements.iter_mut().zip(&state.elastic_velocities).zip(&self.shape.points) {
             *u += (w + spin.cross(point)) * duration;
         }
-        let (Some(solid), Collider::Mesh(skin)) = (&form.solid, &form.boundary) else {
-            return Self::with_shape(form, state, Arc::clone(&self.shape));
+        let (Some(solid), Collider::Mesh(skin)) = (&def.solid, &def.boundary) else {
+            return Self::with_shape(def, state, Arc::clone(&self.shape));
         };
         let axes = state.rotation.to_rotation_matrix().into_inner();
         let points =
@@ -164,12 +164,12 @@ impl Pose {
 
     /// The turn of its axes in a time without torque, to this accuracy.
     pub fn free_turn(&self, duration: f64, accuracy: f64) -> UnitQuaternion<f64> {
-        free_turn(&self.shape.inertia, self.axes.tr_mul(&self.state.spin), duration, accuracy)
+        free_turn(&self.shape.inertia, self.axes.tr_mul(&self.state.angular_momentum), duration, accuracy)
     }
 
     /// ω, in the body's axes.
     pub fn angular_velocity(&self) -> Vec3 {
-        self.shape.inverse_inertia * self.axes.tr_mul(&self.state.spin)
+        self.shape.inverse_inertia * self.axes.tr_mul(&self.state.angular_momentum)
     }
 
     /// (V, ω, w₀, w₁, …)
@@ -191,23 +191,23 @@ impl Pose {
         self.state.elastic_velocities.iter().map(Vec3::norm_squared).fold(0.0, f64::max).sqrt()
     }
 
-    pub fn kinetic_energy(&self, form: &Form) -> f64 {
-        let BodyState { velocity, spin, elastic_velocities: w, .. } = &self.state;
-        let elastic = form.solid.as_ref().map_or(0.0, |solid| dot(w, &solid.continuum.mass_times(w)));
+    pub fn kinetic_energy(&self, def: &BodyDef) -> f64 {
+        let BodyState { velocity, angular_momentum, elastic_velocities: w, .. } = &self.state;
+        let elastic = def.solid.as_ref().map_or(0.0, |solid| dot(w, &solid.continuum.mass_times(w)));
         0.5 * (self.shape.mass * velocity.norm_squared()
-            + self.angular_velocity().dot(&self.axes.tr_mul(spin))
+            + self.angular_velocity().dot(&self.axes.tr_mul(angular_momentum))
             + elastic)
     }
 
     /// Its kinetic, potential and elastic energy.
-    pub fn energies(&self, form: &Form, gravity: &Vec3) -> [f64; 3] {
-        [self.kinetic_energy(form), -form.mass() * gravity.dot(&self.state.centre), self.shape.elastic_energy]
+    pub fn energies(&self, def: &BodyDef, gravity: &Vec3) -> [f64; 3] {
+        [self.kinetic_energy(def), -def.mass() * gravity.dot(&self.state.centre), self.shape.elastic_energy]
     }
 
     /// Whether the body's energies and place can be reported and computed with.
     pub fn is_finite(&self) -> bool {
-        let BodyState { velocity, spin, elastic_velocities: w, .. } = &self.state;
-        let turning = self.angular_velocity().dot(&self.axes.tr_mul(spin));
+        let BodyState { velocity, angular_momentum, elastic_velocities: w, .. } = &self.state;
+        let turning = self.angular_velocity().dot(&self.axes.tr_mul(angular_momentum));
         // At least twice the kinetic energy.
         let kinetic = self.shape.mass * (velocity.norm_squared() + dot(w, w)) + turning;
         let sum = kinetic + self.shape.elastic_energy + self.axes.sum();

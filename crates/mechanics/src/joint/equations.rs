@@ -1,16 +1,16 @@
 //! The rows that a joint or a coupling has in one sub-step.
 //!
-//! With g its coordinates and Δg their change over the sub-step, a link's velocity is u = (Δg − wanted)/h + CP.
+//! With g its coordinates and Δg their change over the sub-step, an equation's velocity is u = (Δg − wanted)/h + CP.
 //! A spring's force −k (g + (θ + ν)Δg − νp − rest) − d Δg/h is that of a row with C = 1/(h ((θ + ν)hk + d)). Eliminating
 //! the row would add its stiffness to H, so springs are as implicit as the solids are.
 
-use super::{Command, Control, Gear, Mechanism, Pin, Six};
+use super::{Command, Coupling, Drive, Joint, Mechanism, Six};
 use crate::signal::Span;
 use crate::{StepError, Vec3};
 use flexcone_cone::Set;
 use nalgebra::Matrix3x6;
 
-/// What a link is to its joint. Its number is the place of its force among those that the state keeps.
+/// What an equation is to its joint. Its number is the place of its force among those that the state keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Position,
@@ -27,7 +27,7 @@ pub(super) const ROLES: usize = Role::Coupling as usize;
 
 /// Up to three rows of one kind.
 #[derive(Clone, Debug)]
-pub(super) struct Link {
+pub(super) struct Equation {
     pub role: Role,
     /// The index of its joint or its coupling.
     pub owner: usize,
@@ -38,7 +38,7 @@ pub(super) struct Link {
     pub wanted: Vec3,
 }
 
-impl Link {
+impl Equation {
     pub fn slot(&self, mechanism: &Mechanism) -> usize {
         match self.role {
             Role::Coupling => ROLES * mechanism.joints.len() + self.owner,
@@ -81,79 +81,80 @@ pub(super) struct Elasticity {
     pub expected: Six,
 }
 
-/// The links that keep a joint whole, with `start` for its coordinates. With no `elasticity`, all are taken as rigid.
-pub(super) fn holding(
+/// The equations that keep a joint whole, with `start` for its coordinates. With no `elasticity`, all are taken as rigid.
+pub(super) fn held_rows(
     index: usize,
-    pin: &Pin,
+    def: &Joint,
     start: &Six,
     h: f64,
     elasticity: Option<Elasticity>,
-) -> impl Iterator<Item = Link> {
-    let (design, held) = (&pin.design, pin.design.held());
-    let link = move |(role, first): (Role, usize)| {
+) -> impl Iterator<Item = Equation> {
+    let (law, held) = (&def.law, def.law.held());
+    let equation = move |(role, first): (Role, usize)| {
         let weights = Matrix3x6::from_fn(|row, column| if column == first + row { held[column] } else { 0.0 });
-        let (own, gap) = (weights * design.compliance, weights * start);
+        let (give, gap) = (weights * law.compliance, weights * start);
         let (compliance, wanted) = match elasticity {
             Some(Elasticity { reach, expected }) => {
-                let delay = reach + design.relaxation;
+                let delay = reach + law.relaxation;
                 let wanted =
-                    |gap: f64, own: f64, expected: f64| if own > 0.0 { (expected - gap) * h / delay } else { -gap };
-                (own / (h * delay), gap.zip_zip_map(&own, &(weights * expected), wanted))
+                    |gap: f64, give: f64, expected: f64| if give > 0.0 { (expected - gap) * h / delay } else { -gap };
+                (give / (h * delay), gap.zip_zip_map(&give, &(weights * expected), wanted))
             }
-            None => (Vec3::zeros(), gap.zip_map(&own, |gap, own| if own > 0.0 { 0.0 } else { -gap })),
+            None => (Vec3::zeros(), gap.zip_map(&give, |gap, give| if give > 0.0 { 0.0 } else { -gap })),
         };
-        let link = Link { role, owner: index, parts: vec![(index, weights)], set: Set::Bilateral, compliance, wanted };
-        (weights != Matrix3x6::zeros() && !pin.carries).then_some(link)
+        let equation =
+            Equation { role, owner: index, parts: vec![(index, weights)], set: Set::Bilateral, compliance, wanted };
+        (weights != Matrix3x6::zeros() && !def.is_kinematic).then_some(equation)
     };
-    [(Role::Position, 0), (Role::Rotation, 3)].map(link).into_iter().flatten()
+    [(Role::Position, 0), (Role::Rotation, 3)].map(equation).into_iter().flatten()
 }
 
-/// A link on a joint's own coordinate.
-pub(super) fn single(index: usize, coordinate: usize, role: Role, set: Set, wanted: f64) -> Link {
+/// An equation on a joint's own coordinate.
+pub(super) fn single(index: usize, coordinate: usize, role: Role, set: Set, wanted: f64) -> Equation {
     let parts = vec![(index, picking(coordinate, if role == Role::Upper { -1.0 } else { 1.0 }))];
-    Link { role, owner: index, parts, set, compliance: Vec3::zeros(), wanted: Vec3::x() * wanted }
+    Equation { role, owner: index, parts, set, compliance: Vec3::zeros(), wanted: Vec3::x() * wanted }
 }
 
-pub(super) fn limits(index: usize, pin: &Pin, coordinate: usize, start: f64) -> impl Iterator<Item = Link> {
-    let gaps = [(Role::Lower, start - pin.design.limits[0]), (Role::Upper, pin.design.limits[1] - start)];
+pub(super) fn limits(index: usize, def: &Joint, coordinate: usize, start: f64) -> impl Iterator<Item = Equation> {
+    let gaps = [(Role::Lower, start - def.law.limits[0]), (Role::Upper, def.law.limits[1] - start)];
     let finite = gaps.into_iter().filter(|(_, gap)| gap.is_finite());
     finite.map(move |(role, gap)| single(index, coordinate, role, Set::Cone { friction: 0.0 }, -gap))
 }
 
-/// The links of a joint's drive, friction and spring. A drive by force needs none.
+/// The equations of a joint's drive, friction and spring. A drive by force needs none.
 pub(super) fn acting(
     mechanism: &Mechanism,
     index: usize,
     coordinate: usize,
-    drive: Option<&Control>,
+    drive: Option<&Drive>,
     start: f64,
     Elasticity { reach, expected }: Elasticity,
     span: Span,
-) -> Result<Vec<Link>, StepError> {
-    let (design, mut links) = (&mechanism.joints[index].design, Vec::new());
+) -> Result<Vec<Equation>, StepError> {
+    let (law, mut equations) = (&mechanism.joints[index].law, Vec::new());
     let bounded = |force: f64| Set::Cylinder { low: -force * span.h, high: force * span.h, radius: 0.0 };
     if let Some(drive) = drive.filter(|drive| drive.command != Command::Force) {
         let set = drive.max_force.map_or(Set::Bilateral, bounded);
-        links.push(single(index, coordinate, Role::Drive, set, drive.advance(start, span)?));
+        equations.push(single(index, coordinate, Role::Drive, set, drive.advance(start, span)?));
     }
-    if design.friction > 0.0 {
-        links.push(single(index, coordinate, Role::Friction, bounded(design.friction), 0.0));
+    if law.friction > 0.0 {
+        equations.push(single(index, coordinate, Role::Friction, bounded(law.friction), 0.0));
     }
-    let [stiffness, damping, rest] = design.spring;
+    let [stiffness, damping, rest] = law.spring;
     if let impedance @ f64::MIN_POSITIVE.. = stiffness * reach + damping {
         let wanted = (rest - start + expected[coordinate]) * stiffness * span.h / impedance;
-        let link = single(index, coordinate, Role::Spring, Set::Bilateral, wanted);
-        links.push(Link { compliance: Vec3::x() / (span.h * impedance), ..link });
+        let equation = single(index, coordinate, Role::Spring, Set::Bilateral, wanted);
+        equations.push(Equation { compliance: Vec3::x() / (span.h * impedance), ..equation });
     }
-    Ok(links)
+    Ok(equations)
 }
 
-pub(super) fn coupling(mechanism: &Mechanism, index: usize, start: impl Fn(usize) -> Six) -> Link {
-    let Gear { joints, ratio, .. } = &mechanism.couplings[index];
+pub(super) fn coupling(mechanism: &Mechanism, index: usize, start: impl Fn(usize) -> Six) -> Equation {
+    let Coupling { joints, ratio, .. } = &mechanism.couplings[index];
     let part =
-        |(&joint, sign): (&usize, f64)| Some((joint, picking(mechanism.joints[joint].design.kind.coordinate()?, sign)));
+        |(&joint, sign): (&usize, f64)| Some((joint, picking(mechanism.joints[joint].law.kind.coordinate()?, sign)));
     let parts = joints.iter().rev().zip([1.0, -ratio]).filter_map(part).collect();
     let (compliance, wanted) = Default::default();
-    let link = Link { role: Role::Coupling, owner: index, parts, set: Set::Bilateral, compliance, wanted };
-    Link { wanted: -link.combine(start), ..link }
+    let equation = Equation { role: Role::Coupling, owner: index, parts, set: Set::Bilateral, compliance, wanted };
+    Equation { wanted: -equation.combine(start), ..equation }
 }

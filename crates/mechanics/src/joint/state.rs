@@ -1,14 +1,14 @@
 //! The state of the joints.
 
 use super::Mechanism;
-use super::links::ROLES;
-use super::{Design, Six};
+use super::equations::ROLES;
+use super::{JointLaw, Six};
 use crate::Vec3;
 
 /// What the joints keep from one step to the next.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Strain {
-    /// Each joint's coordinates. Only the whole turns of its twist do not follow from the poses.
+pub struct JointState {
+    /// Each joint's coordinates. Only the whole turns of its twist do not follow from the states.
     pub coordinates: Vec<Six>,
     /// Their mean rates in the last step. A checkpoint keeps them apart.
     #[serde(skip)]
@@ -17,7 +17,7 @@ pub struct Strain {
     pub forces: Vec<Vec3>,
 }
 
-impl Strain {
+impl JointState {
     pub fn at_rest(mechanism: &Mechanism) -> Self {
         let slots = ROLES * mechanism.joints.len() + mechanism.couplings.len();
         let zeros = vec![Six::zeros(); mechanism.joints.len()];
@@ -26,20 +26,20 @@ impl Strain {
 
     /// A joint's own coordinate, or zero if it has no single one.
     pub fn coordinate(&self, mechanism: &Mechanism, joint: usize) -> f64 {
-        mechanism.joints[joint].design.kind.coordinate().map_or(0.0, |at| self.coordinates[joint][at])
+        mechanism.joints[joint].law.kind.coordinate().map_or(0.0, |at| self.coordinates[joint][at])
     }
 
     /// The energy in springs and compliant joints.
     pub fn energy(&self, mechanism: &Mechanism) -> f64 {
-        mechanism.joints.iter().zip(&self.coordinates).map(|(pin, g)| pin.design.energy(g)).sum()
+        mechanism.joints.iter().zip(&self.coordinates).map(|(def, g)| def.law.energy(g)).sum()
     }
 }
 
-impl Design {
+impl JointLaw {
     /// Of its spring and its compliance, along each coordinate.
     pub fn stiffness(&self) -> Six {
-        let own = self.kind.coordinate().map_or(Six::zeros(), |at| Six::ith(at, self.spring[0]));
-        own + self.compliance.map(|compliance| if compliance > 0.0 { compliance.recip() } else { 0.0 })
+        let spring = self.kind.coordinate().map_or(Six::zeros(), |at| Six::ith(at, self.spring[0]));
+        spring + self.compliance.map(|compliance| if compliance > 0.0 { compliance.recip() } else { 0.0 })
     }
 
     pub(super) fn energy(&self, coordinates: &Six) -> f64 {

@@ -1,10 +1,10 @@
 //! The set of rows of one step: chosen at its start, and amended until the solved motion respects the geometry.
 
-use super::balls::Meeting;
-use super::touch::ball_identity;
-use super::{Balls, ContactModel, Neighbours, Pair, Row, Survey, Touch, span};
-use crate::body::{Instants, LINEAR, Pose};
-use crate::constants::{ALIGNED, CLIPPED, CREEP, RELAXING_PASSES, TRANSIENT_OVERLAP};
+use super::balls::BallPair;
+use super::result::ball_identity;
+use super::{Balls, CollisionQuery, ContactModel, ContactResult, ContactRow, Manifold, Pair, span};
+use crate::body::{CachedState, LINEAR, Linearization};
+use crate::constants::{ALIGNED, CLIPPED_DEPTH, CREEP, RELAXING_ITERATIONS, SHORT_SUBSTEP, TRANSIENT_OVERLAP};
 use crate::signal::Span;
 use crate::{Mode, Vec3};
 use flexcone_collision::{Collider, Contact, Identity, bearing, merge, near};
@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 
 /// What a check of the solved motion found, in rising order of concern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
+pub enum GeometryCheck {
     Sound,
     /// Surfaces overlapped a little, and rows were added or tightened.
     Overlapped,
@@ -26,57 +26,60 @@ pub enum Verdict {
     Stuck,
 }
 
-pub struct Rows<'a> {
+pub struct ContactSet<'a> {
     model: &'a ContactModel,
-    instants: Instants<'a>,
-    /// The neighbours at the start.
-    before: &'a [Neighbours],
+    about: Linearization<'a>,
+    /// The manifolds at the start.
+    before: &'a [Manifold],
     /// In the order of their pairs and identities.
-    pub rows: Vec<Row>,
-    /// The pairs that have lost rows in this step. They lose no more, so the passes cannot circle.
+    pub rows: Vec<ContactRow>,
+    /// The pairs that have lost rows in this step. They lose no more, so the iterations cannot circle.
     pruned: BTreeSet<Pair>,
     /// The checks so far.
-    passes: i32,
+    iterations: i32,
     /// The overlap that a row found on the way may keep, over the core's depth.
     clipped: f64,
-    /// Two bodies that supports drove into each other in the last pass.
+    /// Two bodies that supports drove into each other in the last iteration.
     pub driven: Option<Pair>,
     /// A body of the pair with the worst verdict.
     pub worst: Option<usize>,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> ContactSet<'a> {
     /// Takes the contacts that touch, carried load, or would close under the velocities `free`.
     /// The remembered forces, times a pair's `duration`, are their warm start.
     pub fn at_start<'v>(
         model: &'a ContactModel,
-        instants: Instants<'a>,
-        before: &'a [Neighbours],
-        touches: &[Touch],
+        about: Linearization<'a>,
+        before: &'a [Manifold],
+        contact_results: &[ContactResult],
         duration: impl Fn(Pair) -> f64 + Sync,
         free: impl Fn(usize) -> &'v [Vec3] + Sync,
         Span { h, share, .. }: Span,
     ) -> Self {
-        let (poses, kicks) = (instants.start, instants.kick);
-        let of_pair = |neighbours: &Neighbours| {
-            let Neighbours { pair, scale, proximity, .. } = neighbours;
-            let (touches, depth) = (&touches[span(touches, *pair, |touch| touch.bodies)], proximity.depth());
+        let (states, kicks) = (about.start, about.kick);
+        let of_pair = |manifold: &Manifold| {
+            let Manifold { pair, scale, proximity, .. } = manifold;
+            let (contact_results, depth) =
+                (&contact_results[span(contact_results, *pair, |result| result.bodies)], proximity.depth());
             // Overlap between nodes that is small beside this step's deformation comes and goes by itself.
             // Once the bodies are calm, minor contacts stay for as long as they carry load.
-            let ([least, most], flow) = (scale.minor_allowances(), pair.map(|body| poses[body].fastest_deformation()));
+            let ([least, most], flow) = (scale.minor_allowances(), pair.map(|body| states[body].fastest_deformation()));
             let minor_depth = (least + TRANSIENT_OVERLAP * h * flow[0].max(flow[1])).min(0.9 * most);
-            // Either of two loose bodies may be stopped by a third.
-            let speed = pair.map(|body| poses[body].state.velocity.norm());
-            let loose = pair.iter().all(|&body| model.bodies.is_loose(body));
-            let surprise = if loose { 0.5 * h * speed[0].max(speed[1]) } else { 0.0 };
+            // Either of two unjointed bodies may be stopped by a third.
+            let speed = pair.map(|body| states[body].state.velocity.norm());
+            let unjointed = pair.iter().all(|&body| model.bodies.is_unjointed(body));
+            let surprise = if unjointed { 0.5 * h * speed[0].max(speed[1]) } else { 0.0 };
             let predicted = LazyCell::new(|| {
-                let found = near(pair.map(|body| &*instants.middle[body].collider), scale.margins());
+                let found = near(pair.map(|body| &*about.middle[body].collider), scale.margins());
                 if found.tangled { Vec::new() } else { found.contacts }
             });
-            let leads = pair[0] != pair[1] && instants.lead(*pair) > 0.0;
+            let leads = pair[0] != pair[1] && about.lead(*pair) > 0.0;
             let row = |contact: &Contact| {
-                let known =
-                    touches.binary_search_by_key(&contact.identity(), Touch::identity).ok().map(|at| touches[at].mode);
+                let known = contact_results
+                    .binary_search_by_key(&contact.identity(), ContactResult::identity)
+                    .ok()
+                    .map(|at| contact_results[at].mode);
                 let loaded = known.is_some_and(|mode| mode != Mode::Open);
                 if contact.minor && !(loaded && minor_depth < 2.0 * least) && contact.gap > -minor_depth {
                     return None;
@@ -85,55 +88,58 @@ impl<'a> Rows<'a> {
                 let later =
                     lasting.then(|| predicted.binary_search_by_key(&contact.identity(), Contact::identity).ok());
                 let later =
-                    later.flatten().map(|at| &predicted[at]).filter(|own| own.normal.dot(&contact.normal) > ALIGNED);
-                let row = Row::new(model, instants, *pair, [contact, later.unwrap_or(contact)], depth);
+                    later.flatten().map(|at| &predicted[at]).filter(|next| next.normal.dot(&contact.normal) > ALIGNED);
+                let row = ContactRow::new(model, about, *pair, [contact, later.unwrap_or(contact)], depth);
                 let u = row.velocity(kicks, &free);
                 let lift = if model.law == Law::Relaxed { row.interface.friction * u.yz().norm() } else { 0.0 };
                 let needed =
                     loaded || contact.gap <= scale.margins().core_depth + surprise + 2.0 * h * (lift - u.x).max(0.0);
                 (needed && !row.is_immovable(kicks)).then_some(row)
             };
-            let mut rows: Vec<Row> = proximity.contacts.iter().filter_map(row).collect();
-            inherit(&mut rows, touches, duration(*pair));
+            let mut rows: Vec<ContactRow> = proximity.contacts.iter().filter_map(row).collect();
+            inherit(&mut rows, contact_results, duration(*pair));
             // A pair's cohesion does not depend on how many points its mesh touches at.
             let bonds = rows.iter().filter(|row| row.is_bonded()).count() as f64;
             for row in rows.iter_mut().filter(|row| row.is_bonded()) {
-                row.pull = row.interface.cohesion * h / bonds;
+                row.cohesion = row.interface.cohesion * h / bonds;
             }
             rows
         };
         let travel = |body: usize| kicks[body].axes * free(body)[LINEAR] * h;
-        let mut rows = Balls::new(model, poses, travel).rows(touches, h, |pair| [instants.lead(pair), duration(pair)]);
-        let others = before.par_iter().filter(|own| !model.are_balls(own.pair)).flat_map_iter(of_pair).collect();
+        let mut rows =
+            Balls::new(model, states, travel).rows(contact_results, h, |pair| [about.lead(pair), duration(pair)]);
+        let others =
+            before.par_iter().filter(|manifold| !model.are_balls(manifold.pair)).flat_map_iter(of_pair).collect();
         add(&mut rows, others);
-        let clipped = if share <= CLIPPED.0 { CLIPPED.1 } else { 0.0 };
-        Self { model, instants, before, rows, pruned: BTreeSet::new(), passes: 0, clipped, driven: None, worst: None }
+        let clipped = if share <= SHORT_SUBSTEP { CLIPPED_DEPTH } else { 0.0 };
+        Self { model, about, before, rows, pruned: BTreeSet::new(), iterations: 0, clipped, driven: None, worst: None }
     }
 
     /// Holds a solved motion against the geometry at its end and on the way there.
-    pub fn amend(&mut self, after: &Survey, end: &[&Pose]) -> Verdict {
-        self.prune(&after.neighbours);
+    pub fn amend(&mut self, after: &CollisionQuery, end: &[&CachedState]) -> GeometryCheck {
+        self.prune(&after.manifolds);
         self.driven = None;
         let (model, mut added) = (self.model, Vec::new());
-        let relaxed = self.passes < RELAXING_PASSES && model.law == Law::Coulomb && self.relax(after, end);
-        let relaxed = relaxed | (self.passes < RELAXING_PASSES && self.move_bearings());
-        let others = after.neighbours.iter().filter(|own| !model.are_balls(own.pair));
-        let verdict = others.map(|neighbours| (self.amend_pair(neighbours, end, &mut added), neighbours.pair)).max();
+        let relaxed = self.iterations < RELAXING_ITERATIONS && model.law == Law::Coulomb && self.relax(after, end);
+        let relaxed = relaxed | (self.iterations < RELAXING_ITERATIONS && self.move_bearings());
+        let others = after.manifolds.iter().filter(|manifold| !model.are_balls(manifold.pair));
+        let verdict = others.map(|manifold| (self.amend_pair(manifold, end, &mut added), manifold.pair)).max();
         self.worst = verdict.and_then(|(_, pair)| pair.into_iter().find_map(|body| model.bodies.moving(Some(body))));
         let missed = self.missed(after);
-        // In a large bed every solve closes some new gap, so later passes let more go by.
-        let passes = self.passes;
-        self.passes += 1;
-        let too_deep = |meeting: &Meeting| {
-            let scale = meeting.scale(model);
+        // In a large bed every solve closes some new gap, so later iterations let more go by.
+        let iterations = self.iterations;
+        self.iterations += 1;
+        let too_deep = |balls: &BallPair| {
+            let scale = balls.scale(model);
             let most =
                 if model.stabilization.bounds_overlap() { scale.excessive_for_balls() } else { scale.margins().reach };
-            -meeting.least > most.min((3.0 * scale.laxity()).powi(passes) * scale.allowance())
+            -balls.least > most.min((3.0 * scale.slop()).powi(iterations) * scale.allowance())
         };
-        let of_balls = if relaxed || missed.iter().any(too_deep) { Verdict::Overlapped } else { Verdict::Sound };
-        let verdict = verdict.map_or(Verdict::Sound, |(verdict, _)| verdict).max(of_balls);
-        if verdict != Verdict::Sound {
-            added.extend(missed.iter().map(|meeting| meeting.row(model, None)));
+        let of_balls =
+            if relaxed || missed.iter().any(too_deep) { GeometryCheck::Overlapped } else { GeometryCheck::Sound };
+        let verdict = verdict.map_or(GeometryCheck::Sound, |(verdict, _)| verdict).max(of_balls);
+        if verdict != GeometryCheck::Sound {
+            added.extend(missed.iter().map(|balls| balls.row(model, None)));
         }
         added.sort_by_key(|row| (row.pair, row.identity()));
         add(&mut self.rows, added);
@@ -142,19 +148,21 @@ impl<'a> Rows<'a> {
 
     /// Gives each loaded row the gap that its surfaces truly have at the end, and drops it if they no longer face each
     /// other. Returns whether any had acted where nothing touches.
-    fn relax(&mut self, after: &Survey, end: &[&Pose]) -> bool {
+    fn relax(&mut self, after: &CollisionQuery, end: &[&CachedState]) -> bool {
         let model = self.model;
-        let relax = |row: &mut Row| {
-            if row.mode == Mode::Open || row.pull > 0.0 || row.is_flat() || model.bodies.are_grains(row.pair) {
+        let relax = |row: &mut ContactRow| {
+            if row.mode == Mode::Open || row.cohesion > 0.0 || row.is_flat() || model.bodies.are_grains(row.pair) {
                 return false;
             }
             let (colliders, mut gap) = (row.pair.map(|body| &*end[body].collider), f64::INFINITY);
             match row.contact() {
-                None => after.balls.meet(row.pair, |own| gap = if row.is_collision() { own.least } else { own.last }),
+                None => {
+                    after.balls.meet(row.pair, |path| gap = if row.is_collision() { path.least } else { path.last })
+                }
                 Some(_) if row.is_collision() => return false,
                 Some(contact) if contact.minor || row.pair[0] == row.pair[1] => gap = Collider::gap(colliders, contact),
                 Some(_) => {
-                    let next = row.successor(contacts_of(&after.neighbours, row.pair), colliders);
+                    let next = row.successor(contacts_of(&after.manifolds, row.pair), colliders);
                     gap = next.map_or(gap, |next| next.gap);
                 }
             }
@@ -162,22 +170,23 @@ impl<'a> Rows<'a> {
             let (excess, allowance) = (gap + row.overlap - row.remaining(), row.scale.allowance());
             let wrong =
                 excess.min(gap) > allowance || (row.contact().is_none() && !row.is_collision() && excess < -allowance);
-            row.slack += if wrong { excess } else { 0.0 };
+            row.gap += if wrong { excess } else { 0.0 };
             wrong
         };
         let relaxed = self.rows.par_iter_mut().with_min_len(1024).map(relax).reduce(|| false, |a, b| a || b);
         if relaxed {
-            self.rows.retain(|row| row.slack.is_finite());
+            self.rows.retain(|row| row.gap.is_finite());
         }
         relaxed
     }
 
     /// Gives each standing cylinder that tips between its feet the point of its rim that it needs. Returns whether any did.
     fn move_bearings(&mut self) -> bool {
-        let (model, start) = (self.model, self.instants.start);
-        let of_pair = |rows: &[Row]| {
-            let (pair, tips) =
-                (rows[0].pair, |row: &Row| row.mode == Mode::Open && row.closure < -1e-3 * row.scale.noticeable());
+        let (model, start) = (self.model, self.about.start);
+        let of_pair = |rows: &[ContactRow]| {
+            let (pair, tips) = (rows[0].pair, |row: &ContactRow| {
+                row.mode == Mode::Open && row.approach < -1e-3 * row.scale.noticeable()
+            });
             let loaded = rows.iter().filter(|row| row.mode != Mode::Open);
             if rows[0].contact().is_none()
                 || model.bodies.are_grains(pair)
@@ -188,13 +197,13 @@ impl<'a> Rows<'a> {
             }
             let loaded: Vec<_> = loaded.filter_map(|row| Some((*row.contact()?, row.impulse.x))).collect();
             let contact = bearing(pair.map(|body| &*start[body].collider), &loaded)?;
-            Some(Row::new(model, self.instants, pair, [&contact; 2], f64::INFINITY))
+            Some(ContactRow::new(model, self.about, pair, [&contact; 2], f64::INFINITY))
         };
-        let bearings: Vec<Row> = self.rows.chunk_by(|a, b| a.pair == b.pair).filter_map(of_pair).collect();
+        let bearings: Vec<ContactRow> = self.rows.chunk_by(|a, b| a.pair == b.pair).filter_map(of_pair).collect();
         if bearings.is_empty() {
             return false;
         }
-        let key = |row: &Row| (row.pair, row.identity());
+        let key = |row: &ContactRow| (row.pair, row.identity());
         self.rows.retain(|row| bearings.binary_search_by_key(&key(row), key).is_err());
         add(&mut self.rows, bearings);
         true
@@ -202,34 +211,34 @@ impl<'a> Rows<'a> {
 
     /// Joints and trajectories follow curved paths, so the contacts of their bodies must too. Returns whether one that
     /// sticks has crept.
-    pub fn find_drifts<'v>(&mut self, end: &[&Pose], mean: impl Fn(usize) -> &'v [Vec3] + Sync, h: f64) -> bool {
-        let (model, instants) = (self.model, self.instants);
-        let guided = |row: &&mut Row| row.pair.iter().any(|&body| model.bodies.is_jointed(body));
-        let crept = |row: &mut Row| {
-            row.find_drift(instants, end, &mean, h) > CREEP * model.accuracy
+    pub fn find_drifts<'v>(&mut self, end: &[&CachedState], mean: impl Fn(usize) -> &'v [Vec3] + Sync, h: f64) -> bool {
+        let (model, about) = (self.model, self.about);
+        let guided = |row: &&mut ContactRow| row.pair.iter().any(|&body| model.bodies.is_jointed(body));
+        let crept = |row: &mut ContactRow| {
+            row.find_drift(about, end, &mean, h) > CREEP * model.accuracy
                 && !row.pair.iter().any(|&body| model.bodies.is_grain(body))
         };
         let rows = self.rows.par_iter_mut().with_min_len(1024);
-        rows.filter(guided).map(crept).reduce(|| false, |a, b| a || b) && self.passes <= RELAXING_PASSES
+        rows.filter(guided).map(crept).reduce(|| false, |a, b| a || b) && self.iterations <= RELAXING_ITERATIONS
     }
 
-    /// A row as it is between the poses `end`, which have these `neighbours`.
-    pub fn at_end(&self, row: usize, end: &[Pose], neighbours: &[Neighbours]) -> Row {
+    /// A row as it is between the states `end`, which have these `manifolds`.
+    pub fn at_end(&self, row: usize, end: &[CachedState], manifolds: &[Manifold]) -> ContactRow {
         let row = &self.rows[row];
-        row.at_end(self.model, end, if row.contact().is_some() { contacts_of(neighbours, row.pair) } else { &[] })
+        row.at_end(self.model, end, if row.contact().is_some() { contacts_of(manifolds, row.pair) } else { &[] })
     }
 
     /// The balls that come close with no row between them.
-    fn missed(&self, after: &Survey) -> Vec<Meeting> {
+    fn missed(&self, after: &CollisionQuery) -> Vec<BallPair> {
         let of_chunk = |close: &[([u32; 2], u32)]| {
             let pair_of = |(pair, _): &([u32; 2], u32)| pair.map(|body| body as usize);
             let mut rows = &self.rows[self.rows.partition_point(|row| row.pair < pair_of(&close[0]))..];
             let mut missed = Vec::new();
-            for own in close {
-                let key = (pair_of(own), ball_identity(own.1));
+            for near in close {
+                let key = (pair_of(near), ball_identity(near.1));
                 rows = &rows[rows.iter().take_while(|row| row.pair < key.0).count()..];
                 if !rows.iter().take_while(|row| row.pair == key.0).any(|row| row.identity() == key.1) {
-                    after.balls.meet(key.0, |meeting| missed.extend((meeting.plane == own.1).then_some(meeting)));
+                    after.balls.meet(key.0, |balls| missed.extend((balls.plane == near.1).then_some(balls)));
                 }
             }
             missed
@@ -239,8 +248,8 @@ impl<'a> Rows<'a> {
 
     /// Drops the rows between bodies that stayed apart. An earlier, wrong motion brought them in, and they would fill
     /// the factor by joining bodies that are not neighbours.
-    fn prune(&mut self, after: &[Neighbours]) {
-        let idle = |rows: &&[Row]| {
+    fn prune(&mut self, after: &[Manifold]) {
+        let idle = |rows: &&[ContactRow]| {
             let pair = rows[0].pair;
             rows[0].contact().is_some()
                 && !self.pruned.contains(&pair)
@@ -255,10 +264,10 @@ impl<'a> Rows<'a> {
         self.pruned.extend(idle);
     }
 
-    fn amend_pair(&mut self, after: &Neighbours, end: &[&Pose], added: &mut Vec<Row>) -> Verdict {
-        let Neighbours { pair, scale, .. } = *after;
+    fn amend_pair(&mut self, after: &Manifold, end: &[&CachedState], added: &mut Vec<ContactRow>) -> GeometryCheck {
+        let Manifold { pair, scale, .. } = *after;
         if after.crossings.is_empty() && !after.proximity.tangled && after.proximity.depth() <= scale.allowance() {
-            return Verdict::Sound;
+            return GeometryCheck::Sound;
         }
         let before = self.before[span(self.before, pair, |other| other.pair)].first().map(|before| &before.proximity);
         let (depth, major_depth) = before.map_or((0.0, 0.0), |before| (before.depth(), before.major_depth()));
@@ -275,18 +284,18 @@ impl<'a> Rows<'a> {
         // Returns whether this changed anything that matters.
         let mut enforce = |contact: &Contact, end_gap: f64, crossed: bool| match find(rows, contact.identity()) {
             Some(row) => {
-                let shortfall = row.remaining() - (end_gap + row.overlap);
-                row.slack -= shortfall.max(0.0);
+                let deficit = row.remaining() - (end_gap + row.overlap);
+                row.gap -= deficit.max(0.0);
                 if crossed {
                     row.mark_crossed();
                 }
-                shortfall > 0.02 * scale.allowance()
+                deficit > 0.02 * scale.allowance()
             }
             None => {
                 let seen = if contact.minor { depth } else { major_depth };
                 let kept = seen.max(self.clipped * scale.margins().core_depth);
-                let mut row = Row::new(self.model, self.instants, pair, [contact; 2], kept);
-                let movable = !row.is_immovable(self.instants.kick);
+                let mut row = ContactRow::new(self.model, self.about, pair, [contact; 2], kept);
+                let movable = !row.is_immovable(self.about.kick);
                 if crossed {
                     row.mark_crossed();
                 }
@@ -305,11 +314,11 @@ impl<'a> Rows<'a> {
         }
         let contacts = &after.proximity.contacts;
         if changed {
-            return Verdict::Crossed;
+            return GeometryCheck::Crossed;
         } else if after.proximity.tangled && !was_tangled {
-            return if solver_error > scale.excessive() { Verdict::Sound } else { Verdict::Stuck };
+            return if solver_error > scale.excessive() { GeometryCheck::Sound } else { GeometryCheck::Stuck };
         } else if contacts.iter().all(|contact| contact.gap >= limit(contact)) {
-            return Verdict::Sound;
+            return GeometryCheck::Sound;
         }
         // Another solve is due, so take along what is about to overlap.
         for contact in contacts {
@@ -318,24 +327,24 @@ impl<'a> Rows<'a> {
             }
         }
         match (changed, after.proximity.depth() > depth + scale.margins().core_depth) {
-            (true, true) => Verdict::Crossed,
-            (true, false) => Verdict::Overlapped,
-            (false, _) => Verdict::Sound,
+            (true, true) => GeometryCheck::Crossed,
+            (true, false) => GeometryCheck::Overlapped,
+            (false, _) => GeometryCheck::Sound,
         }
     }
 
     /// The rows as they stand at `end`. An impulse is its force times `duration`.
-    pub fn touches(&self, end: &[Pose], duration: f64) -> Vec<Touch> {
-        transient(self.rows.par_iter().with_min_len(1024).map(|row| row.touch(end, duration)))
+    pub fn contact_results(&self, end: &[CachedState], duration: f64) -> Vec<ContactResult> {
+        transient(self.rows.par_iter().with_min_len(1024).map(|row| row.result(end, duration)))
     }
 }
 
-fn contacts_of(neighbours: &[Neighbours], pair: Pair) -> &[Contact] {
-    neighbours[span(neighbours, pair, |other| other.pair)].first().map_or(&[], |own| &own.proximity.contacts)
+fn contacts_of(manifolds: &[Manifold], pair: Pair) -> &[Contact] {
+    manifolds[span(manifolds, pair, |other| other.pair)].first().map_or(&[], |manifold| &manifold.proximity.contacts)
 }
 
 /// Both lists are in the order of their pairs and identities.
-fn add(rows: &mut Vec<Row>, added: Vec<Row>) {
+fn add(rows: &mut Vec<ContactRow>, added: Vec<ContactRow>) {
     if rows.is_empty() {
         *rows = added;
     } else {
@@ -343,25 +352,25 @@ fn add(rows: &mut Vec<Row>, added: Vec<Row>) {
     }
 }
 
-fn find(rows: &mut [Row], identity: Identity) -> Option<&mut Row> {
-    rows.binary_search_by_key(&identity, Row::identity).ok().map(|at| &mut rows[at])
+fn find(rows: &mut [ContactRow], identity: Identity) -> Option<&mut ContactRow> {
+    rows.binary_search_by_key(&identity, ContactRow::identity).ok().map(|at| &mut rows[at])
 }
 
 /// Gives each remembered force to the row with the same features, or else to the nearest that faces the same way.
-fn inherit(rows: &mut [Row], touches: &[Touch], duration: f64) {
-    for touch in touches {
+fn inherit(rows: &mut [ContactRow], contact_results: &[ContactResult], duration: f64) {
+    for result in contact_results {
         // Where a body touches itself, the heir may have the two sides in the other order.
-        let distance = |(at, row): (usize, &Row)| {
-            let (contact, itself) = (row.contact()?, touch.bodies[0] == touch.bodies[1]);
-            let cosine = contact.normal.dot(&touch.normal);
+        let distance = |(at, row): (usize, &ContactRow)| {
+            let (contact, itself) = (row.contact()?, result.bodies[0] == result.bodies[1]);
+            let cosine = contact.normal.dot(&result.normal);
             (cosine > ALIGNED || (itself && cosine < -ALIGNED))
-                .then(|| (at, (contact.point - touch.point).norm_squared()))
+                .then(|| (at, (contact.point - result.point).norm_squared()))
         };
-        let heir = match rows.binary_search_by_key(&touch.identity(), Row::identity) {
+        let heir = match rows.binary_search_by_key(&result.identity(), ContactRow::identity) {
             Ok(at) => Some(at),
-            Err(_) if touch.mode == Mode::Open => None,
+            Err(_) if result.mode == Mode::Open => None,
             Err(_) => rows.iter().enumerate().filter_map(distance).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at),
         };
-        heir.into_iter().for_each(|at| rows[at].inherit(touch, duration));
+        heir.into_iter().for_each(|at| rows[at].inherit(result, duration));
     }
 }

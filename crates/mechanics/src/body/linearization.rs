@@ -1,6 +1,6 @@
-//! The poses about which a step is linearized.
+//! The states about which a step is linearized.
 
-use super::{Past, Pose};
+use super::{CachedState, StepHistory};
 use crate::Vec3;
 use crate::integrator::{Scheme, Weights};
 use crate::signal::Span;
@@ -8,10 +8,10 @@ use crate::signal::Span;
 /// What a body's step starts from.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
-    pub start: &'a Pose,
-    /// Its pose when the impulses act.
-    pub kick: &'a Pose,
-    pub past: Option<&'a Past>,
+    pub start: &'a CachedState,
+    /// Its state when the impulses act.
+    pub kick: &'a CachedState,
+    pub past: Option<&'a StepHistory>,
     pub weights: Weights,
     pub span: Span,
     pub gravity: Vec3,
@@ -21,23 +21,23 @@ pub struct Setting<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Instants<'a> {
-    pub start: &'a [Pose],
+pub struct Linearization<'a> {
+    pub start: &'a [CachedState],
     /// As predicted after the share 1 − θ of the step.
-    pub middle: &'a [Pose],
+    pub middle: &'a [CachedState],
     /// When the impulses act: one of the two. Each body's unknowns are in these axes.
-    pub kick: &'a [Pose],
-    /// None where no time passes.
+    pub kick: &'a [CachedState],
+    /// None where no time iterations.
     pub scheme: Option<&'a Scheme>,
 }
 
-impl<'a> Instants<'a> {
-    pub fn at_rest(poses: &'a [Pose]) -> Self {
-        Self { start: poses, middle: poses, kick: poses, scheme: None }
+impl<'a> Linearization<'a> {
+    pub fn at_rest(states: &'a [CachedState]) -> Self {
+        Self { start: states, middle: states, kick: states, scheme: None }
     }
 
     /// The share of the step after which a contact between these bodies takes its normal and its levers.
     pub fn lead(&self, pair: [usize; 2]) -> f64 {
-        self.scheme.map_or(0.0, |scheme| 1.0 - scheme.between(pair).theta)
+        self.scheme.map_or(0.0, |scheme| 1.0 - scheme.between(pair).implicit)
     }
 }

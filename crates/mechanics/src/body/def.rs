@@ -1,6 +1,6 @@
 //! What stays the same in a body: its boundary, mass and elements, about its centre of mass.
 
-use super::Configuration;
+use super::DeformedShape;
 use super::matrix::{self, Layout};
 use super::unstrained::Kept;
 use crate::{Mat3, Vec3};
@@ -11,7 +11,7 @@ use flexcone_sparse::{Block, Error};
 use std::sync::Arc;
 
 #[derive(Debug)]
-pub struct Form {
+pub struct BodyDef {
     /// At rest, in the body's axes. The nodes of a solid include the inner ones.
     pub boundary: Collider,
     /// A fixed body has none.
@@ -26,7 +26,7 @@ pub struct Inertia {
     pub tensor: Mat3,
     pub block: Arc<Block>,
     /// All copies of a rigid body share it.
-    pub shape: Arc<Configuration>,
+    pub shape: Arc<DeformedShape>,
 }
 
 #[derive(Debug)]
@@ -37,7 +37,7 @@ pub struct Solid {
     pub boundary: Patch,
     pub nodal_masses: Vec<f64>,
     /// Rayleigh's α: the rate at which the whole body is slowed.
-    pub drag: f64,
+    pub mass_damping: f64,
     /// The energy of a uniform strain of one, and one over the height of an element.
     pub unit_energy: f64,
     pub steepness: f64,
@@ -45,7 +45,7 @@ pub struct Solid {
     pub(super) unstrained: Kept,
 }
 
-impl Form {
+impl BodyDef {
     /// Takes the mass and the inertia tensor. With none, the body is fixed.
     pub fn rigid(boundary: Collider, inertia: Option<(f64, Mat3)>) -> Result<Self, Error> {
         let inertia = inertia.map(|(mass, tensor)| Inertia::new(mass, tensor)).transpose()?;
@@ -53,12 +53,12 @@ impl Form {
     }
 
     /// Moves the mesh's centre of mass to its origin, and also returns where that centre was.
-    pub fn solid(mut mesh: Mesh, continuum: Continuum, drag: f64) -> Result<(Self, Vec3), Error> {
+    pub fn solid(mut mesh: Mesh, continuum: Continuum, mass_damping: f64) -> Result<(Self, Vec3), Error> {
         let nodal_masses = continuum.nodal_masses();
         let (mass, bounds) = (nodal_masses.iter().sum(), Bounds::around(mesh.nodes.iter().copied()));
         let middle = (bounds.min + bounds.max) / 2.0;
         let offset =
-            mesh.nodes.iter().zip(&nodal_masses).map(|(node, own)| (node - middle) * (own / mass)).sum::<Vec3>();
+            mesh.nodes.iter().zip(&nodal_masses).map(|(node, part)| (node - middle) * (part / mass)).sum::<Vec3>();
         // A symmetric mesh keeps its exact coordinates.
         let centre =
             middle + offset.zip_map(&(bounds.max - middle), |x, size| if x.abs() < 1e-14 * size { 0.0 } else { x });
@@ -75,7 +75,7 @@ impl Form {
             mesh,
             continuum,
             nodal_masses,
-            drag,
+            mass_damping,
         };
         Ok((Self { boundary, inertia, solid: Some(solid) }, centre))
     }
@@ -114,7 +114,7 @@ impl Inertia {
             mass,
             tensor,
             block: matrix::rigid_block(mass, tensor)?,
-            shape: Arc::new(Configuration::rigid(mass, tensor)),
+            shape: Arc::new(DeformedShape::rigid(mass, tensor)),
         })
     }
 }

@@ -4,7 +4,7 @@ use crate::{Mode, Vec3};
 use flexcone_collision::{Anchor, Identity, Part};
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Touch {
+pub struct ContactResult {
     pub bodies: [usize; 2],
     /// A ball on a ball or on a plane has none, and is named by the plane's place among its body's pieces.
     pub features: Option<Box<([Part; 2], [Anchor; 2])>>,
@@ -18,7 +18,7 @@ pub struct Touch {
     pub mode: Mode,
 }
 
-impl Touch {
+impl ContactResult {
     pub(super) fn identity(&self) -> Identity {
         let of_features = |(parts, anchors): &([Part; 2], [Anchor; 2])| (anchors.map(|anchor| anchor.piece), *parts);
         self.features.as_deref().map_or(ball_identity(self.plane), of_features)
@@ -27,18 +27,22 @@ impl Touch {
     /// Adds `share` times the forces of `later` contacts to a `sum`. Each stands where it last bore load. Both lists are
     /// in the order of their pairs and identities.
     pub fn averaged(sum: Vec<Self>, later: &[Self], share: f64) -> Vec<Self> {
-        let key = |touch: &Self| (touch.bodies, touch.identity());
-        let mut earlier = sum.into_iter().filter(|touch| touch.mode != Mode::Open).peekable();
+        let key = |result: &Self| (result.bodies, result.identity());
+        let mut earlier = sum.into_iter().filter(|result| result.mode != Mode::Open).peekable();
         let mut all = Vec::with_capacity(later.len());
-        for touch in later {
-            all.extend(std::iter::from_fn(|| earlier.next_if(|own| key(own) < key(touch))));
-            let mut own = Self { force: touch.force * share, torque: touch.torque * share, ..touch.clone() };
-            match earlier.next_if(|own| key(own) == key(touch)) {
-                Some(before) if own.mode == Mode::Open => own = Self { force: before.force + own.force, ..before },
-                Some(before) => (own.force, own.torque) = (own.force + before.force, own.torque + before.torque),
+        for result in later {
+            all.extend(std::iter::from_fn(|| earlier.next_if(|summed| key(summed) < key(result))));
+            let mut scaled = Self { force: result.force * share, torque: result.torque * share, ..result.clone() };
+            match earlier.next_if(|scaled| key(scaled) == key(result)) {
+                Some(before) if scaled.mode == Mode::Open => {
+                    scaled = Self { force: before.force + scaled.force, ..before }
+                }
+                Some(before) => {
+                    (scaled.force, scaled.torque) = (scaled.force + before.force, scaled.torque + before.torque)
+                }
                 None => {}
             }
-            all.push(own);
+            all.push(scaled);
         }
         all.extend(earlier);
         all

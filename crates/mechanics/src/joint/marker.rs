@@ -1,6 +1,6 @@
 //! The frame that a joint has on one body, and how the body's unknowns move it.
 
-use crate::body::{ANGULAR, LINEAR, NODES, Pose};
+use crate::body::{ANGULAR, CachedState, LINEAR, NODES};
 use crate::{Mat3, Vec3};
 use nalgebra::{Matrix6x3, Rotation3};
 use std::sync::Arc;
@@ -18,8 +18,8 @@ impl Frame {
         Self { point: self.point + self.axes * inner.point, axes: self.axes * inner.axes }
     }
 
-    pub fn of(pose: &Pose) -> Self {
-        Self { point: pose.state.centre, axes: pose.axes }
+    pub fn of(cached: &CachedState) -> Self {
+        Self { point: cached.state.centre, axes: cached.axes }
     }
 }
 
@@ -84,7 +84,7 @@ impl Patch {
 
 /// One side of a joint.
 #[derive(Clone, Debug)]
-pub struct Mount {
+pub struct Marker {
     /// `None` for the world.
     pub body: Option<usize>,
     /// At rest, about the body's centre of mass and in its axes.
@@ -92,7 +92,7 @@ pub struct Mount {
     pub patch: Option<Arc<Patch>>,
 }
 
-/// A mount at one pose.
+/// A marker at one state.
 #[derive(Clone, Debug)]
 pub struct Placed {
     pub frame: Frame,
@@ -100,30 +100,30 @@ pub struct Placed {
     pub lever: Vec3,
 }
 
-/// For each unknown that moves a mount, the derivative of its velocity and angular velocity, in world axes.
+/// For each unknown that moves a marker, the derivative of its velocity and angular velocity, in world axes.
 pub(super) type Basis = Vec<(usize, Matrix6x3<f64>)>;
 
 fn stacked(linear: Mat3, angular: Mat3) -> Matrix6x3<f64> {
     Matrix6x3::from_fn(|row, column| if row < 3 { linear[(row, column)] } else { angular[(row - 3, column)] })
 }
 
-impl Mount {
-    fn in_body(&self, pose: &Pose) -> (Frame, Option<Fit>) {
+impl Marker {
+    fn in_body(&self, cached: &CachedState) -> (Frame, Option<Fit>) {
         let Some(patch) = &self.patch else { return (self.rest, None) };
-        let fit = patch.fit(&pose.state.displacements);
+        let fit = patch.fit(&cached.state.displacements);
         let about_centre = Frame { point: self.rest.point - patch.centre, ..self.rest };
         (Frame { point: fit.centre, axes: fit.rotation }.carry(&about_centre), Some(fit))
     }
 
-    /// `pose` gives that of any body.
-    pub fn place<'a>(&self, pose: impl Fn(usize) -> &'a Pose) -> Placed {
-        let Some(pose) = self.body.map(pose) else { return Placed { frame: self.rest, lever: Vec3::zeros() } };
-        let local = self.in_body(pose).0;
-        Placed { frame: Frame::of(pose).carry(&local), lever: pose.axes * local.point }
+    /// `state` gives that of any body.
+    pub fn place<'a>(&self, cached: impl Fn(usize) -> &'a CachedState) -> Placed {
+        let Some(cached) = self.body.map(cached) else { return Placed { frame: self.rest, lever: Vec3::zeros() } };
+        let local = self.in_body(cached).0;
+        Placed { frame: Frame::of(cached).carry(&local), lever: cached.axes * local.point }
     }
 
-    pub(super) fn basis(&self, pose: &Pose) -> Basis {
-        let ((local, fit), axes) = (self.in_body(pose), pose.axes);
+    pub(super) fn basis(&self, cached: &CachedState) -> Basis {
+        let ((local, fit), axes) = (self.in_body(cached), cached.axes);
         let mut basis =
             vec![(LINEAR, stacked(axes, Mat3::zeros())), (ANGULAR, stacked(axes * -local.point.cross_matrix(), axes))];
         if let Some((patch, fit)) = self.patch.as_ref().zip(fit) {

@@ -1,9 +1,9 @@
 //! Which bodies are near each other, and what their features do during a motion.
 
 use super::ContactModel;
-use super::{Balls, Pair, Scale};
+use super::{Balls, Lengths, Pair};
 use crate::Vec3;
-use crate::body::{Pose, Solid};
+use crate::body::{CachedState, Solid};
 use crate::constants::{LARGEST_TURN, UNFOLDED};
 use flexcone_collision::{
     Bounds, Collider, Contact, Margins, Proximity, SweptShape, crossings, crossings_of_itself, merge, near,
@@ -20,9 +20,9 @@ const CHUNK: usize = 4096;
 
 /// Two bodies within reach of each other, or a solid within reach of itself. Balls are listed only if they overlap deeply.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Neighbours {
+pub struct Manifold {
     pub pair: Pair,
-    pub scale: Scale,
+    pub scale: Lengths,
     /// At the end of the motion.
     pub proximity: Proximity,
     /// The features that passed through each other on the way.
@@ -31,16 +31,16 @@ pub struct Neighbours {
 
 /// One body's motion over a step.
 pub struct Path<'a> {
-    pub start: &'a Pose,
-    pub end: &'a Pose,
+    pub start: &'a CachedState,
+    pub end: &'a CachedState,
     pub turn: f64,
 }
 
 impl Path<'_> {
     fn turns_too_far(&self) -> bool {
-        let swing = |pose: &Pose| {
-            let axis = (pose.axes * pose.angular_velocity()).try_normalize(0.0);
-            axis.map_or(0.0, |axis| pose.collider.swing(&pose.state.centre, &axis))
+        let swing = |cached: &CachedState| {
+            let axis = (cached.axes * cached.angular_velocity()).try_normalize(0.0);
+            axis.map_or(0.0, |axis| cached.collider.swing(&cached.state.centre, &axis))
         };
         self.turn > LARGEST_TURN && self.turn * swing(self.start).max(swing(self.end)) > LARGEST_TURN
     }
@@ -55,7 +55,7 @@ impl Path<'_> {
         }
         // The faces of an inverted element point inwards, and contacts between them would keep it so.
         let inverted = LazyCell::new(|| -> BTreeSet<usize> {
-            let elements = [self.start, self.end].map(|pose| pose.shape.inverted(solid));
+            let elements = [self.start, self.end].map(|cached| cached.shape.inverted(solid));
             elements.iter().flatten().flat_map(|&element| solid.mesh.element(element)).copied().collect()
         });
         let ignored = |node: usize| inverted.contains(&node);
@@ -75,14 +75,14 @@ impl Path<'_> {
             let radius = |bounds: Bounds, centre: Vec3| (bounds.max - centre).sup(&(centre - bounds.min)).norm();
             bounds = Bounds::around(centres).grown(radius(start, centres[0]).max(radius(end, centres[1])));
         }
-        Some(bounds.grown(Scale::reach(self.end.collider.thickness())))
+        Some(bounds.grown(Lengths::reach(self.end.collider.thickness())))
     }
 }
 
 /// What the bodies' features do during a motion.
-pub struct Survey<'a> {
+pub struct CollisionQuery<'a> {
     /// At its end, in the order of their pairs.
-    pub neighbours: Vec<Neighbours>,
+    pub manifolds: Vec<Manifold>,
     /// The deepest overlap at its end.
     pub deepest: f64,
     /// A body near others that turned too far to be sure.
@@ -92,21 +92,21 @@ pub struct Survey<'a> {
     pub(super) close: Vec<([u32; 2], u32)>,
 }
 
-/// Among bodies that do not move. Balls are neighbours if they overlap by more than `listed`.
-pub fn survey_at_rest<'a>(
+/// Among bodies that do not move. Balls have a manifold if they overlap by more than `listed`.
+pub fn query_at_rest<'a>(
     model: &'a ContactModel,
-    poses: &'a [Pose],
-    listed: impl Fn(Scale) -> f64 + Sync,
-) -> Survey<'a> {
-    examine(model, poses, |body| Path { start: &poses[body], end: &poses[body], turn: 0.0 }, listed, false)
+    states: &'a [CachedState],
+    listed: impl Fn(Lengths) -> f64 + Sync,
+) -> CollisionQuery<'a> {
+    examine(model, states, |body| Path { start: &states[body], end: &states[body], turn: 0.0 }, listed, false)
 }
 
-pub fn survey<'a, 'p>(
+pub fn query<'a, 'p>(
     model: &'a ContactModel,
-    poses: &'a [Pose],
+    states: &'a [CachedState],
     path: impl Fn(usize) -> Path<'p> + Sync,
-) -> Survey<'a> {
-    examine(model, poses, path, |scale| model.stabilization.tolerated(scale), true)
+) -> CollisionQuery<'a> {
+    examine(model, states, path, |scale| model.stabilization.tolerated(scale), true)
 }
 
 /// The broad phase: the pairs whose `bounds` meet each other, or the planes of a `boundary`, in rising order.
@@ -125,7 +125,7 @@ pub fn candidates<'c>(
     let mut pairs = overlapping_pairs(&boxes);
     pairs.iter_mut().for_each(|pair| *pair = pair.map(|index| bodies[index]));
     let mut others = Vec::new();
-    for walls in all.filter(|&body| model.bodies[body].form.inertia.is_none()) {
+    for walls in all.filter(|&body| model.bodies[body].def.inertia.is_none()) {
         let planes: Vec<_> = boundary(walls).into_iter().flat_map(Collider::planes).collect();
         let reaches = |bounds: &Bounds| planes.iter().any(|(point, normal)| bounds.lowest(normal) <= normal.dot(point));
         if !planes.is_empty() {
@@ -143,12 +143,12 @@ pub fn candidates<'c>(
 /// The narrow phase.
 fn examine<'a, 'p>(
     model: &'a ContactModel,
-    poses: &'a [Pose],
+    states: &'a [CachedState],
     path: impl Fn(usize) -> Path<'p> + Sync,
-    listed: impl Fn(Scale) -> f64 + Sync,
+    listed: impl Fn(Lengths) -> f64 + Sync,
     moving: bool,
-) -> Survey<'a> {
-    let balls = Balls::new(model, poses, |body| path(body).end.state.centre - poses[body].state.centre);
+) -> CollisionQuery<'a> {
+    let balls = Balls::new(model, states, |body| path(body).end.state.centre - states[body].state.centre);
     let bounds = |body: usize| balls.bounds(body).or_else(|| path(body).bounds());
     let pairs = candidates(model, bounds, |body| Some(&path(body).end.collider));
     let of_balls = |pairs: &[Pair]| {
@@ -156,12 +156,12 @@ fn examine<'a, 'p>(
         for &pair in pairs {
             let mut examined = !model.are_balls(pair);
             if !examined {
-                balls.meet(pair, |meeting| {
-                    let scale = meeting.scale(model);
-                    deepest = if -meeting.last > deepest { -meeting.last } else { deepest };
-                    examined |= -meeting.last > listed(scale);
-                    let own = (pair.map(|body| body as u32), meeting.plane);
-                    close.extend((moving && meeting.least < scale.margins().core_depth).then_some(own));
+                balls.meet(pair, |balls| {
+                    let scale = balls.scale(model);
+                    deepest = if -balls.last > deepest { -balls.last } else { deepest };
+                    examined |= -balls.last > listed(scale);
+                    let key = (pair.map(|body| body as u32), balls.plane);
+                    close.extend((moving && balls.least < scale.margins().core_depth).then_some(key));
                 });
             }
             others.extend(examined.then_some(pair));
@@ -171,34 +171,35 @@ fn examine<'a, 'p>(
     let (close, (others, depths)): (Vec<_>, (Vec<_>, Vec<_>)) = pairs.par_chunks(CHUNK).map(of_balls).unzip();
     drop(pairs);
     let mut pairs = others.concat();
-    let selves = (0..poses.len()).filter(|&body| model.bodies[body].touches_itself).map(|body| [body; 2]);
+    let selves = (0..states.len()).filter(|&body| model.bodies[body].touches_itself).map(|body| [body; 2]);
     merge(&mut pairs, selves.collect(), |pair| *pair);
-    let sweeps: Vec<OnceLock<Box<SweptShape>>> = poses.iter().map(|_| OnceLock::new()).collect();
+    let sweeps: Vec<OnceLock<Box<SweptShape>>> = states.iter().map(|_| OnceLock::new()).collect();
     let sweep = |body: usize| {
         &**sweeps[body].get_or_init(|| Box::new(SweptShape::new(&path(body).start.collider, &path(body).end.collider)))
     };
-    let neighbours = |&pair: &Pair| {
+    let manifolds = |&pair: &Pair| {
         let ends = pair.map(|body| &*path(body).end.collider);
-        let scale = Scale::new(model, pair, ends);
+        let scale = Lengths::new(model, pair, ends);
         let (proximity, crossings) =
-            if let Some(solid) = model.bodies[pair[0]].form.solid.as_ref().filter(|_| pair[0] == pair[1]) {
+            if let Some(solid) = model.bodies[pair[0]].def.solid.as_ref().filter(|_| pair[0] == pair[1]) {
                 path(pair[0]).folds(solid, scale.margins(), moving)
             } else {
                 let swept = moving && !model.are_balls(pair);
                 let crossings = swept.then(|| crossings(pair.map(sweep), scale.margins().core_depth));
                 (near(ends, scale.margins()), crossings.unwrap_or_default())
             };
-        (!proximity.contacts.is_empty() || !crossings.is_empty()).then_some(Neighbours {
+        (!proximity.contacts.is_empty() || !crossings.is_empty()).then_some(Manifold {
             pair,
             scale,
             proximity,
             crossings,
         })
     };
-    let neighbours: Vec<Neighbours> = pairs.par_iter().filter_map(neighbours).collect();
-    let nearby = pairs.iter().filter(|[a, b]| a != b).chain(neighbours.iter().map(|neighbours| &neighbours.pair));
+    let manifolds: Vec<Manifold> = pairs.par_iter().filter_map(manifolds).collect();
+    let nearby = pairs.iter().filter(|[a, b]| a != b).chain(manifolds.iter().map(|manifold| &manifold.pair));
     let turning = nearby.flatten().copied().find(|&body| path(body).turns_too_far());
-    let others = neighbours.iter().filter(|own| !model.are_balls(own.pair)).map(|own| own.proximity.depth());
+    let others =
+        manifolds.iter().filter(|manifold| !model.are_balls(manifold.pair)).map(|manifold| manifold.proximity.depth());
     let deepest = others.chain(depths).fold(0.0, f64::max);
-    Survey { neighbours, deepest, turning, balls, close: joined(close) }
+    CollisionQuery { manifolds, deepest, turning, balls, close: joined(close) }
 }

@@ -1,4 +1,4 @@
-//! A solid on supports.
+//! Dirichlet conditions: a solid on supports.
 //!
 //! Its held unknowns are cut out of its block of H, and are no rows of D. So supports are exact at any tolerance, share
 //! their load truly however stiff the body is, and cost the contact solver nothing.
@@ -6,29 +6,29 @@
 //! Its axes do not turn: ω is zero in a step, and w holds any turning. V keeps the directions that no support holds.
 //! Between steps its state is split as that of any other body.
 
-use super::{ANGULAR, BodyState, LINEAR, NODES, Pose, Solid};
+use super::{ANGULAR, BodyState, CachedState, LINEAR, NODES, Solid};
 use crate::{Mat3, Vec3};
 use nalgebra::{Matrix3x6, Matrix6};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 #[derive(Debug)]
-pub struct Restraint {
+pub struct Dirichlet {
     /// For each unknown, the projector on the directions in which it is free, in the body's axes.
     pub freedoms: Arc<[Mat3]>,
-    pub(super) held: Vec<Held>,
+    pub(super) held: Vec<HeldNode>,
     /// Whether it leaves no rigid motion.
     pub is_complete: bool,
 }
 
 #[derive(Debug)]
-pub(super) struct Held {
+pub(super) struct HeldNode {
     pub node: usize,
     /// The support that holds it along each world axis.
     pub supports: [Option<usize>; 3],
 }
 
-impl Restraint {
+impl Dirichlet {
     /// `held` gives the supports of some nodes, and `axes` turns the body's axes into the world's.
     pub fn new(solid: &Solid, axes: &Mat3, held: BTreeMap<usize, [Option<usize>; 3]>) -> Self {
         let projector = |free: [bool; 3]| axes.tr_mul(&Mat3::from_diagonal(&free.map(f64::from).into())) * axes;
@@ -38,7 +38,7 @@ impl Restraint {
         for (node, supports) in &held {
             freedoms[NODES + node] = projector(supports.map(|support| support.is_none()));
         }
-        let held = held.into_iter().map(|(node, supports)| Held { node, supports }).collect();
+        let held = held.into_iter().map(|(node, supports)| HeldNode { node, supports }).collect();
         Self { is_complete: holds_all_rigid_motion(solid, &freedoms), freedoms: freedoms.into(), held }
     }
 
@@ -54,12 +54,12 @@ impl Restraint {
         }
     }
 
-    /// A pose's velocities as the unknowns of a step.
-    pub(super) fn velocities(&self, pose: &Pose) -> Vec<Vec3> {
-        let mut unknowns = pose.velocities();
+    /// A state's velocities as the unknowns of a step.
+    pub(super) fn velocities(&self, cached: &CachedState) -> Vec<Vec3> {
+        let mut unknowns = cached.velocities();
         let (drift, spin) = (self.freedoms[LINEAR] * unknowns[LINEAR], unknowns[ANGULAR]);
         let rest = unknowns[LINEAR] - drift;
-        unknowns[NODES..].iter_mut().zip(&pose.shape.points).for_each(|(w, point)| *w += rest + spin.cross(point));
+        unknowns[NODES..].iter_mut().zip(&cached.shape.points).for_each(|(w, point)| *w += rest + spin.cross(point));
         unknowns[..NODES].copy_from_slice(&[drift, Vec3::zeros()]);
         unknowns
     }
@@ -73,9 +73,9 @@ impl Restraint {
     }
 
     /// Where the velocities `unknowns` take a supported solid in the time `h`. A list of two moves it as a whole.
-    pub fn moved(solid: &Solid, pose: &Pose, unknowns: &[Vec3], h: f64) -> BodyState {
-        let (mut state, mean) = (pose.state.clone(), solid.mean(&unknowns[NODES..]));
-        state.centre += pose.axes * (unknowns[LINEAR] + mean) * h;
+    pub fn moved(solid: &Solid, cached: &CachedState, unknowns: &[Vec3], h: f64) -> BodyState {
+        let (mut state, mean) = (cached.state.clone(), solid.mean(&unknowns[NODES..]));
+        state.centre += cached.axes * (unknowns[LINEAR] + mean) * h;
         state.displacements.iter_mut().zip(&unknowns[NODES..]).for_each(|(u, w)| *u += (w - mean) * h);
         state
     }

@@ -1,0 +1,413 @@
+//! All joints during one sub-step: their rows, and the iterations that close them.
+//!
+//! An iteration solves with Δg ≈ h Dᵀy + defect, and the next takes the defect of the motion that came of it. So the joints
+//! close at the end of every step, and do not drift. D is that of the states in which the impulses act, and stays the
+//! same through the iterations.
+
+use super::coordinates::{halves, joined};
+use super::equations::{self, Elasticity, Equation, Role};
+use super::step::JointStep;
+use super::{ABOUT, Command, Drive, Joint, JointState, Mechanism, Six};
+use crate::body::{CachedState, Linearization};
+use crate::constants::{
+    BROKEN_FACTOR, BROKEN_SHARE, LEAST_NEARNESS, LIMIT_REACH, LOOSEST, MOST_NEARNESS, SLOWEST_LOOP_RATE, SLOWEST_RATE,
+};
+use crate::integrator::{Method, Weights};
+use crate::signal::Span;
+use crate::{Mat3, StepError, Vec3};
+use flexcone_cone::{Constraint, Dependencies, Error, Set, Term};
+use rayon::prelude::*;
+
+/// An equation in the solve.
+#[derive(Clone)]
+pub(super) struct JointRow {
+    pub equation: Equation,
+    pub impulse: Vec3,
+    /// A limit has rows only when it is near.
+    pub active: bool,
+    /// The part of its wanted velocity that the other equations forbid.
+    conflict: Vec3,
+}
+
+impl JointRow {
+    pub fn is_drive(&self) -> bool {
+        self.equation.role == Role::Drive
+    }
+}
+
+/// How the joints stand after an iteration, in rising order of concern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Closure {
+    Closed,
+    Corrected,
+    Diverging,
+}
+
+pub struct ConstraintSet<'a> {
+    pub(super) mechanism: &'a Mechanism,
+    pub(super) h: f64,
+    pub(super) joints: Vec<JointStep>,
+    pub(super) joint_rows: Vec<JointRow>,
+    /// The rigid joint rows of each closed loop, and their null space.
+    pub(super) loops: Vec<Vec<usize>>,
+    dependencies: Vec<Dependencies>,
+    /// The last iteration's largest change of a defect, over its allowance.
+    change: f64,
+    /// The same among the joint rows of loops.
+    loop_change: f64,
+    pub(super) nearness: f64,
+    /// The joint row with that largest change.
+    pub worst: usize,
+}
+
+impl<'a> ConstraintSet<'a> {
+    fn of(mechanism: &'a Mechanism, h: f64, joints: Vec<JointStep>, mut equations: Vec<Equation>) -> Self {
+        equations.extend(
+            (0..mechanism.couplings.len())
+                .map(|index| equations::coupling(mechanism, index, |joint| joints[joint].before)),
+        );
+        let mut owners = vec![None; joints.len()];
+        (mechanism.loops.0.iter().enumerate())
+            .for_each(|(index, members)| members.iter().for_each(|&joint| owners[joint] = Some(index)));
+        let mut loops = vec![Vec::new(); mechanism.loops.0.len()];
+        for (index, equation) in
+            equations.iter().enumerate().filter(|(_, equation)| equation.rigid_rows() != Vec3::zeros())
+        {
+            owners[equation.parts[0].0].into_iter().for_each(|owner| loops[owner].push(index));
+        }
+        loops.retain(|joint_rows| !joint_rows.is_empty());
+        let joint_row = |equation| JointRow { equation, impulse: Vec3::zeros(), active: true, conflict: Vec3::zeros() };
+        let joint_rows = equations.into_iter().map(joint_row).collect();
+        Self {
+            mechanism,
+            h,
+            joints,
+            joint_rows,
+            loops,
+            dependencies: Vec::new(),
+            change: f64::INFINITY,
+            loop_change: f64::INFINITY,
+            nearness: LEAST_NEARNESS,
+            worst: 0,
+        }
+    }
+
+    pub(super) fn joints(
+        mechanism: &Mechanism,
+        about: Linearization,
+        joint_state: &JointState,
+        span: Span,
+    ) -> Result<Vec<JointStep>, StepError> {
+        let joints = mechanism.joints.par_iter().zip(&joint_state.coordinates);
+        let joints: Vec<_> = joints.map(|(def, g)| JointStep::new(mechanism, def, about, g[ABOUT], span)).collect();
+        joints.into_iter().collect()
+    }
+
+    /// The rows of a sub-step. `drives` has one entry for each joint. The remembered forces, times a body's
+    /// `duration`, are their warm start.
+    pub fn new(
+        mechanism: &'a Mechanism,
+        drives: &[Option<Drive>],
+        about: Linearization,
+        joint_state: &JointState,
+        duration: impl Fn(usize) -> f64,
+        span: Span,
+    ) -> Result<Self, StepError> {
+        let (mut joints, mut equations) = (Self::joints(mechanism, about, joint_state, span)?, Vec::new());
+        for (index, ((def, joint), drive)) in mechanism.joints.iter().zip(&mut joints).zip(drives).enumerate() {
+            let weights = joint.weights.unwrap_or(Weights::new(Method::Fixed, 1.0, true));
+            let expected = joint_state.rates[index].map(|rate| weights.expected(rate, span.h));
+            let elasticity = Elasticity { reach: (weights.implicit + weights.damping) * span.h, expected };
+            equations.extend(equations::held_rows(index, def, &joint.before, span.h, Some(elasticity)));
+            let Some(at) = def.law.kind.coordinate() else { continue };
+            equations.extend(equations::acting(
+                mechanism,
+                index,
+                at,
+                drive.as_ref(),
+                joint.before[at],
+                elasticity,
+                span,
+            )?);
+            equations.extend(equations::limits(index, def, at, joint.before[at]));
+            if let Some(drive) = drive.as_ref().filter(|drive| drive.command == Command::Force) {
+                let cap = drive.max_force.unwrap_or(f64::INFINITY);
+                joint.pushing[at] = span.h * drive.signal.over(span, weights.sampling)?.clamp(-cap, cap);
+            }
+        }
+        let mut constraints = Self::of(mechanism, span.h, joints, equations);
+        for joint_row in &mut constraints.joint_rows {
+            let body = mechanism.joints[joint_row.equation.parts[0].0]
+                .markers
+                .iter()
+                .find_map(|marker| mechanism.bodies.moving(marker.body));
+            joint_row.impulse = joint_state.forces[joint_row.equation.slot(mechanism)] * body.map_or(0.0, &duration);
+            joint_row.active = !joint_row.equation.is_limit() || joint_row.impulse.x > 0.0;
+        }
+        Ok(constraints)
+    }
+
+    /// The rows that keep the joints whole while bodies are moved by hand at `time`, for a unit of time.
+    pub fn frozen(
+        mechanism: &'a Mechanism,
+        drives: &[Option<Drive>],
+        states: &[CachedState],
+        joint_state: &JointState,
+        time: f64,
+    ) -> Result<Self, StepError> {
+        let span = Span::instant(time);
+        let (joints, mut equations) =
+            (Self::joints(mechanism, Linearization::at_rest(states), joint_state, span)?, Vec::new());
+        for (index, ((def, joint), drive)) in mechanism.joints.iter().zip(&joints).zip(drives).enumerate() {
+            equations.extend(
+                equations::held_rows(index, def, &joint.before, 1.0, None)
+                    .filter(|_| def.law.kind != super::JointType::Bushing),
+            );
+            let Some(at) = def.law.kind.coordinate() else { continue };
+            let back = joint_state.coordinates[index][at] - joint.before[at];
+            let imposed = drive.as_ref().is_some_and(Drive::is_rigid);
+            equations.extend(imposed.then(|| equations::single(index, at, Role::Drive, Set::Bilateral, back)));
+            equations.extend(equations::limits(index, def, at, joint.before[at]));
+        }
+        let mut constraints = Self::of(mechanism, 1.0, joints, equations);
+        constraints.reconcile(true)?;
+        Ok(constraints)
+    }
+
+    /// Takes the first guess: free bodies go on at their velocities `initial`, and fixed ones end at `fixed`.
+    pub fn predict<'u>(
+        &mut self,
+        initial: impl Fn(usize) -> &'u [Vec3] + Sync,
+        fixed: &[&CachedState],
+        span: Span,
+    ) -> Result<(), Error> {
+        let (mechanism, settings) = (self.mechanism, self.settings());
+        let extrapolate = |(joint, def): (&mut JointStep, &Joint)| {
+            joint.extrapolate(mechanism, def, fixed, &joint.twists(def, &initial), settings)
+        };
+        self.joints.par_iter_mut().zip(&mechanism.joints).for_each(extrapolate);
+        self.activate_limits();
+        if span.share < 0.25 {
+            let looped = self
+                .loops
+                .iter()
+                .flatten()
+                .map(|&joint_row| &self.joints[self.joint_rows[joint_row].equation.parts[0].0]);
+            let spin =
+                looped.flat_map(|joint| &joint.coasting).map(|twist| halves(twist)[1].norm()).fold(0.0, f64::max);
+            self.nearness = (3.0 * self.h * spin).clamp(LEAST_NEARNESS, MOST_NEARNESS);
+        }
+        self.reconcile(true)
+    }
+
+    fn settings(&self) -> [f64; 2] {
+        [self.h, self.mechanism.tolerance.min(LOOSEST)]
+    }
+
+    /// Returns whether a limit that had no row has been passed.
+    fn activate_limits(&mut self) -> bool {
+        let mut passed = false;
+        for joint_row in self.joint_rows.iter_mut().filter(|joint_row| !joint_row.active) {
+            let (joint, weights) = (&self.joints[joint_row.equation.owner], &joint_row.equation.parts[0].1);
+            let (gap, closing) = (-joint_row.equation.wanted.x, (weights * (joint.before - joint.after)).x.max(0.0));
+            let size = (weights.abs()
+                * joined(
+                    &Vec3::repeat(self.mechanism.joints[joint_row.equation.owner].law.length),
+                    &Vec3::repeat(1.0),
+                ))
+            .x;
+            joint_row.active = gap <= 2.0 * closing + LIMIT_REACH * size;
+            passed |= closing > gap;
+        }
+        passed
+    }
+
+    /// Takes out of each loop's wanted velocities what its rows contradict, and out of its impulses what moves nothing.
+    pub(super) fn reconcile(&mut self, anew: bool) -> Result<(), Error> {
+        if anew {
+            let found: Vec<_> = self.loops.par_iter().map(|joint_rows| self.dependencies(joint_rows, false)).collect();
+            self.dependencies = found.into_iter().collect::<Result<_, _>>()?;
+        }
+        for (joint_rows, dependencies) in self.loops.iter().zip(&self.dependencies) {
+            let rigid = |of: &dyn Fn(&JointRow) -> Vec3| -> Vec<Vec3> {
+                joint_rows
+                    .iter()
+                    .map(|&joint_row| {
+                        of(&self.joint_rows[joint_row]).component_mul(&self.joint_rows[joint_row].equation.rigid_rows())
+                    })
+                    .collect()
+            };
+            let coasting = |joint: usize| self.joints[joint].rates(&self.joints[joint].coasting);
+            let conflicts = dependencies
+                .conflict(&rigid(&|joint_row| self.offset(joint_row) + joint_row.equation.combine(coasting)));
+            let stresses = dependencies.self_stress(&rigid(&|joint_row| joint_row.impulse));
+            for ((&joint_row, conflict), stress) in joint_rows.iter().zip(conflicts).zip(stresses) {
+                self.joint_rows[joint_row].conflict = conflict;
+                self.joint_rows[joint_row].impulse -= stress;
+            }
+        }
+        Ok(())
+    }
+
+    /// u − Dᵀy − CP
+    fn offset(&self, joint_row: &JointRow) -> Vec3 {
+        (joint_row.equation.combine(|joint| self.joints[joint].defect) - joint_row.equation.wanted) / self.h
+    }
+
+    /// The rates that a joint row's rigid parts ask of its free bodies.
+    pub fn imposed_rates(&self, joint_row: usize) -> Vec3 {
+        -self.offset(&self.joint_rows[joint_row])
+    }
+
+    /// Holds a solved motion against the joints, and prepares the next iteration.
+    pub fn check<'u>(
+        &mut self,
+        mean: impl Fn(usize) -> &'u [Vec3] + Sync,
+        ends: &[&CachedState],
+    ) -> Result<Closure, Error> {
+        let (mechanism, settings) = (self.mechanism, self.settings());
+        let follow =
+            |(joint, def): (&mut JointStep, &Joint)| joint.arrive(def, ends, &joint.twists(def, &mean), settings);
+        let changes: Vec<Six> = self.joints.par_iter_mut().zip(&mechanism.joints).map(follow).collect();
+        let excess =
+            |joint_row: &JointRow| self.over(joint_row, joint_row.equation.combine(|joint| changes[joint]), 1.0, 0.0);
+        let each = self.active().map(|joint_row| (joint_row, excess(&self.joint_rows[joint_row])));
+        let (worst, change) = each.fold((0, 0.0), |most, next| if next.1 > most.1 { next } else { most });
+        let loop_change =
+            self.loops.iter().flatten().map(|&joint_row| excess(&self.joint_rows[joint_row])).fold(0.0, f64::max);
+        self.worst = worst;
+        let singular = loop_change
+            > (SLOWEST_LOOP_RATE * std::mem::replace(&mut self.loop_change, loop_change)).max(BROKEN_FACTOR);
+        let (passed, earlier) = (self.activate_limits(), std::mem::replace(&mut self.change, change));
+        if change <= 1.0 && !passed {
+            return Ok(Closure::Closed);
+        }
+        self.reconcile(false)?;
+        // A contact that comes or goes also makes the change jump, so one slow iteration is let go.
+        let slow = change > SLOWEST_RATE * earlier.abs() && !passed;
+        self.change = if slow { -change } else { change };
+        Ok(if (slow && earlier < 0.0) || (singular && !passed) { Closure::Diverging } else { Closure::Corrected })
+    }
+
+    /// The largest of a joint row's `values`, over `factor` times its allowance plus `share` of its size.
+    fn over(&self, joint_row: &JointRow, values: Vec3, factor: f64, share: f64) -> f64 {
+        let allowed = |(joint, weights): &(usize, nalgebra::Matrix3x6<f64>)| {
+            let size = joined(&Vec3::repeat(self.mechanism.joints[*joint].law.length), &Vec3::repeat(1.0));
+            weights.abs() * (self.joints[*joint].allowance * factor + size * share)
+        };
+        values
+            .abs()
+            .zip_map(&joint_row.equation.parts.iter().map(allowed).sum::<Vec3>(), |value, allowed| {
+                value / allowed.max(f64::MIN_POSITIVE)
+            })
+            .max()
+    }
+
+    /// The joint rows whose rows contradict each other.
+    pub fn contradictions(&self) -> Vec<usize> {
+        let excess = |joint_row: &JointRow| {
+            self.over(joint_row, joint_row.conflict * self.h, BROKEN_FACTOR, 1e-2 * BROKEN_SHARE)
+        };
+        let worst = self.joint_rows.iter().map(excess).fold(0.0, f64::max);
+        self.all().filter(|&joint_row| worst > 1.0 && excess(&self.joint_rows[joint_row]) > 1e-3 * worst).collect()
+    }
+
+    /// The joint rows that the last iteration left open, or beyond a limit.
+    pub fn violations(&self) -> Vec<usize> {
+        let is_open = |joint_row: &JointRow| {
+            let miss = joint_row.equation.combine(|joint| self.joints[joint].after - self.joints[joint].before)
+                - joint_row.equation.wanted;
+            let miss = if joint_row.equation.is_limit() {
+                miss.inf(&Vec3::zeros())
+            } else {
+                miss.component_mul(&joint_row.equation.rigid_rows())
+            };
+            self.over(joint_row, miss, BROKEN_FACTOR, BROKEN_SHARE) > 1.0
+        };
+        self.all().filter(|&joint_row| is_open(&self.joint_rows[joint_row])).collect()
+    }
+
+    pub fn names(&self, joint_rows: impl Iterator<Item = usize>) -> Vec<String> {
+        let mut names: Vec<String> =
+            joint_rows.map(|joint_row| self.joint_rows[joint_row].equation.name(self.mechanism).into()).collect();
+        names.dedup();
+        names
+    }
+
+    pub fn all(&self) -> std::ops::Range<usize> {
+        0..self.joint_rows.len()
+    }
+
+    /// The joint rows that have rows.
+    pub fn active(&self) -> impl Iterator<Item = usize> + Clone {
+        self.all().filter(|&joint_row| self.joint_rows[joint_row].active)
+    }
+
+    /// The free bodies that a joint row acts on.
+    pub fn bodies(&self, joint_row: usize) -> impl Iterator<Item = usize> {
+        let markers = self.joint_rows[joint_row]
+            .equation
+            .parts
+            .iter()
+            .flat_map(|(joint, _)| &self.mechanism.joints[*joint].markers);
+        markers.filter_map(|marker| self.mechanism.bodies.moving(marker.body))
+    }
+
+    /// One of them.
+    pub fn body(&self, joint_row: usize) -> Option<usize> {
+        self.joint_rows.get(joint_row).and_then(|_| self.bodies(joint_row).next())
+    }
+
+    pub fn impulse(&self, joint_row: usize) -> Vec3 {
+        self.joint_rows[joint_row].impulse
+    }
+
+    pub fn set_impulse(&mut self, joint_row: usize, impulse: Vec3) {
+        self.joint_rows[joint_row].impulse = impulse;
+    }
+
+    /// A joint row, on the sorted `bodies` of its island and with the velocities `free`.
+    pub fn constraint<'u>(&self, joint_row: usize, bodies: &[usize], free: impl Fn(usize) -> &'u [Vec3]) -> Constraint {
+        let (joint_row, mut terms, mut noise) = (&self.joint_rows[joint_row], Vec::new(), 0.0);
+        let mut free_velocity = self.offset(joint_row) - joint_row.conflict;
+        for (index, weights) in &joint_row.equation.parts {
+            let (def, joint) = (&self.mechanism.joints[*index], &self.joints[*index]);
+            free_velocity += weights * joint.rates(&joint.twists(def, &free));
+            noise += 0.1 * (weights.abs() * joint.allowance).max() / self.h;
+            for (side, body) in
+                (0..2).filter_map(|side| Some((side, self.mechanism.bodies.moving(def.markers[side].body)?)))
+            {
+                let (block, rows) = (bodies.partition_point(|&other| other < body), weights * joint.jacobians[side]);
+                let dirichlet = self.mechanism.bodies[body].dirichlet.as_ref();
+                let freedom = |node: usize| dirichlet.map_or(Mat3::identity(), |dirichlet| dirichlet.freedoms[node]);
+                let known = joint.bases[side].iter().filter(|(node, _)| *node < free(body).len());
+                terms.extend(known.map(|&(node, motion)| Term {
+                    block,
+                    node,
+                    jacobian: rows * motion * freedom(node),
+                }));
+            }
+        }
+        let Equation { set, compliance, .. } = joint_row.equation;
+        Constraint { set, terms: Term::merged(terms), compliance, free_velocity, noise: noise * 1e-3 }
+    }
+
+    /// The same joint rows on other `joints`.
+    pub(super) fn with(&self, joints: Vec<JointStep>) -> Self {
+        let (joint_rows, loops) = (self.joint_rows.clone(), self.loops.clone());
+        Self { joints, joint_rows, loops, dependencies: Vec::new(), ..*self }
+    }
+
+    /// The state after the last iteration.
+    pub fn joint_state(&self) -> JointState {
+        let mut joint_state = JointState {
+            coordinates: self.joints.iter().map(|joint| joint.after).collect(),
+            rates: self.joints.iter().map(|joint| (joint.after - joint.before) / self.h).collect(),
+            ..JointState::at_rest(self.mechanism)
+        };
+        self.joint_rows.iter().for_each(|joint_row| {
+            joint_state.forces[joint_row.equation.slot(self.mechanism)] = joint_row.impulse / self.h
+        });
+        joint_state
+    }
+}

@@ -1,0 +1,190 @@
+//! One joint during one sub-step: its frames, coordinates and Jacobians, as the iterations move its bodies.
+
+use super::coordinates::{halves, joined};
+use super::drive::final_slope;
+use super::marker::{Basis, Placed};
+use super::{ABOUT, Frame, Joint, Mechanism, Six};
+use crate::body::{ANGULAR, CachedState, Linearization, NODES};
+use crate::constants::{PLACE_ROUNDING, SIZE_ROUNDING};
+use crate::integrator::Weights;
+use crate::signal::Span;
+use crate::{StepError, Vec3};
+use nalgebra::{Matrix6, Rotation3};
+
+pub(super) struct JointStep {
+    /// None where no time iterations.
+    pub weights: Option<Weights>,
+    /// Its frames when its impulses act, and at the end.
+    pub kick: [Placed; 2],
+    end: [Placed; 2],
+    /// Its trajectory's offset of the first frame, at the start and at the end.
+    offsets: [Option<Frame>; 2],
+    /// The coordinates at the start and at the end.
+    pub before: Six,
+    pub after: Six,
+    /// The markers' bases when its impulses act. A side that no unknown moves has none.
+    pub bases: [Basis; 2],
+    /// The derivatives of the coordinates by the motions of those bases.
+    pub jacobians: [Matrix6<f64>; 2],
+    /// Δg − h Dᵀy
+    pub defect: Six,
+    /// The markers' motion that a linkage keeps up in a direction in which its rows have lost their hold.
+    pub coasting: [Six; 2],
+    /// How closely each coordinate must be met.
+    pub allowance: Six,
+    /// The impulse of a drive by force.
+    pub pushing: Six,
+}
+
+impl JointStep {
+    pub fn new(
+        mechanism: &Mechanism,
+        joint: &Joint,
+        about: Linearization,
+        twist: f64,
+        span: Span,
+    ) -> Result<Self, StepError> {
+        let moving = joint.markers.iter().filter_map(|marker| mechanism.bodies.moving(marker.body));
+        let weights = about.scheme.map(|scheme| scheme.between(moving));
+        let (lead, offset) = (weights.map_or(0.0, |weights| weights.lead), |time| offset(joint, time));
+        let offsets = [offset(span.start)?, offset(span.end)?];
+        let start = placed(joint, |body| &about.start[body], offsets[0]);
+        let states = if lead > 0.0 { about.middle } else { about.start };
+        let kick = if lead > 0.0 { placed(joint, |body| &states[body], offset(span.at(lead))?) } else { start.clone() };
+        let before = joint.law.coordinates(start.each_ref().map(|placed| &placed.frame), twist);
+        let jacobians = joint.law.jacobians(kick.each_ref().map(|placed| &placed.frame));
+        let basis = |side: usize| {
+            let Some(body) = mechanism.bodies.moving(joint.markers[side].body) else { return Basis::new() };
+            // A trajectory has moved the first point away from its marker.
+            let shift = kick[side].frame.point - joint.markers[side].place(|body| &states[body]).frame.point;
+            let basis = joint.markers[side].basis(&states[body]).into_iter();
+            let mut basis: Basis = basis.map(|(unknown, motion)| (unknown, shifting(&shift) * motion)).collect();
+            if lead > 0.0 && basis.len() > NODES {
+                // ω turns the shape at the start, whatever the nodes have done since.
+                let turning = |(unknown, motion): &(usize, _)| {
+                    motion * -states[body].shape.points[unknown - NODES].cross_matrix()
+                };
+                basis[ANGULAR].1 = basis[NODES..].iter().map(turning).sum();
+            }
+            basis
+        };
+        let (bases, [defect, allowance, pushing]) = ([0, 1].map(basis), [Six::zeros(); 3]);
+        let (end, after, coasting) = (start.clone(), before, [Six::zeros(); 2]);
+        Ok(Self { weights, kick, end, offsets, before, after, bases, jacobians, defect, allowance, pushing, coasting })
+    }
+
+    /// The velocity and angular velocity of each marker.
+    pub fn twists<'u>(&self, joint: &Joint, unknowns: &impl Fn(usize) -> &'u [Vec3]) -> [Six; 2] {
+        [0, 1].map(|side| {
+            let Some(unknowns) = joint.markers[side].body.filter(|_| !self.bases[side].is_empty()).map(unknowns) else {
+                return Six::zeros();
+            };
+            self.bases[side].iter().filter_map(|(unknown, motion)| Some(motion * unknowns.get(*unknown)?)).sum()
+        })
+    }
+
+    pub fn rates(&self, [first, second]: &[Six; 2]) -> Six {
+        self.jacobians[0] * first + self.jacobians[1] * second
+    }
+
+    /// Takes the guess that free bodies go on from their `states` by `twists`. Those of fixed bodies are at the end.
+    pub fn extrapolate(
+        &mut self,
+        mechanism: &Mechanism,
+        joint: &Joint,
+        states: &[&CachedState],
+        twists: &[Six; 2],
+        settings @ [h, _]: [f64; 2],
+    ) {
+        let ends = [0, 1].map(|side| {
+            let (now, [velocity, spin]) = (joint.markers[side].place(|body| states[body]), halves(&twists[side]));
+            if mechanism.bodies.moving(joint.markers[side].body).is_none() {
+                return now;
+            }
+            let (turn, drift) = (Rotation3::new(spin * h), (velocity - spin.cross(&self.kick[side].lever)) * h);
+            let lever = turn * now.lever;
+            Placed {
+                frame: Frame { point: now.frame.point + drift + (lever - now.lever), axes: turn * now.frame.axes },
+                lever,
+            }
+        });
+        self.coasting = *twists;
+        self.follow(joint, with_offset(ends, self.offsets[1]), twists, settings);
+    }
+
+    /// Takes a solved motion by `twists` to `ends`. Returns the change of the defect.
+    pub fn arrive(&mut self, joint: &Joint, ends: &[&CachedState], twists: &[Six; 2], settings: [f64; 2]) -> Six {
+        self.follow(joint, placed(joint, |body| ends[body], self.offsets[1]), twists, settings)
+    }
+
+    /// The part of Δg that comes of trajectories, as the mean of that with the free bodies at each end of the step.
+    pub fn imposed(&self, mechanism: &Mechanism, joint: &Joint, states: [&[CachedState]; 2]) -> Six {
+        if !joint.is_moved(mechanism) {
+            return Six::zeros();
+        }
+        let mixed = |free: usize| {
+            let cached = |body: usize| &states[if mechanism.bodies[body].kinematic { 1 - free } else { free }][body];
+            let frames = placed(joint, cached, self.offsets[1 - free]);
+            joint.law.coordinates(frames.each_ref().map(|placed| &placed.frame), self.before[ABOUT])
+        };
+        (self.after - mixed(1) + mixed(0) - self.before) / 2.0
+    }
+
+    /// The rates of the coordinates under the velocities that the bodies have at their `ends`.
+    pub fn final_rates(&self, joint: &Joint, ends: &[CachedState], span: Span) -> Result<Six, StepError> {
+        let jacobians = joint.law.jacobians(self.end.each_ref().map(|placed| &placed.frame));
+        let mut rates = Six::zeros();
+        for (side, marker) in joint.markers.iter().enumerate() {
+            let Some(cached) = marker.body.map(|body| &ends[body]) else { continue };
+            let (velocities, shift) =
+                (cached.velocities(), self.end[side].frame.point - marker.place(|_| cached).frame.point);
+            let twist: Six = marker.basis(cached).iter().map(|(unknown, motion)| motion * velocities[*unknown]).sum();
+            rates += jacobians[side] * (shifting(&shift) * twist);
+        }
+        if self.offsets[1].is_some() {
+            let at = |share: f64| {
+                let frames = placed(joint, |body| &ends[body], offset(joint, span.at(share))?);
+                Ok::<_, StepError>(joint.law.coordinates(frames.each_ref().map(|placed| &placed.frame), 0.0))
+            };
+            rates += at(0.9)?.zip_zip_map(&at(0.95)?, &at(1.0)?, |a, b, c| final_slope([a, b, c])) / (0.1 * span.h);
+        }
+        Ok(rates)
+    }
+
+    /// Takes the motion by `twists` to `end`. Returns the change of the defect.
+    fn follow(&mut self, joint: &Joint, end: [Placed; 2], twists: &[Six; 2], [h, tolerance]: [f64; 2]) -> Six {
+        let expected = self.before + self.rates(twists) * h + self.defect;
+        self.after = joint.law.coordinates(end.each_ref().map(|placed| &placed.frame), expected[ABOUT]);
+        self.end = end;
+        self.defect = self.after - self.before - self.rates(twists) * h;
+        let length = joint.law.length;
+        let speed = |twist: &Six| halves(twist)[0].norm() + halves(twist)[1].norm() * length;
+        let rounding = SIZE_ROUNDING * length + PLACE_ROUNDING * self.end[1].frame.point.norm();
+        let linear = tolerance * h * speed(&twists[0]).max(speed(&twists[1])) + rounding;
+        self.allowance =
+            joined(&Vec3::repeat(linear), &Vec3::repeat(linear / length + PLACE_ROUNDING * expected[ABOUT].abs()));
+        self.after - expected
+    }
+}
+
+/// A joint's two frames, the first moved by `offset`.
+fn placed<'p>(joint: &Joint, cached: impl Fn(usize) -> &'p CachedState, offset: Option<Frame>) -> [Placed; 2] {
+    with_offset(joint.markers.each_ref().map(|marker| marker.place(&cached)), offset)
+}
+
+/// That of a trajectory's first frame.
+fn offset(joint: &Joint, time: f64) -> Result<Option<Frame>, StepError> {
+    joint.law.trajectory.as_ref().map(|trajectory| trajectory.at(time)).transpose()
+}
+
+/// From the motion of a point to that of the point `shift` away.
+fn shifting(shift: &Vec3) -> Matrix6<f64> {
+    let mut map = Matrix6::identity();
+    map.fixed_view_mut::<3, 3>(0, 3).copy_from(&-shift.cross_matrix());
+    map
+}
+
+fn with_offset([first, second]: [Placed; 2], offset: Option<Frame>) -> [Placed; 2] {
+    let frame = offset.map_or(first.frame, |offset| first.frame.carry(&offset));
+    [Placed { frame, lever: first.lever + (frame.point - first.frame.point) }, second]
+}

@@ -1,0 +1,352 @@
+//! Each island's energy balance of a sub-step: its energy, what gave and took it, and its first impact.
+
+use super::CHUNK;
+use super::ending::Ending;
+use super::tolerance::{is_struck, tolerance};
+use super::trial::TrialStep;
+use crate::body::{CachedState, Exchange};
+use crate::constants::{NOTICEABLE_IMPACT, SETTLED, STILLNESS};
+use crate::contact::ContactRow;
+use crate::integrator::Method;
+use crate::model::Model;
+use crate::{Mode, Vec3};
+use flexcone_support::UnionFind;
+use rayon::prelude::*;
+
+/// Of the bodies that joints and closed contacts connect, or of a single one. A grain in flight has none.
+#[derive(Clone, Debug, Default)]
+pub struct EnergyBalance {
+    pub bodies: Vec<usize>,
+    pub has_grains: bool,
+    pub has_solids: bool,
+    pub has_joints: bool,
+    /// Whether it has solids, springs or compliant contacts.
+    pub is_elastic: bool,
+    /// Whether any force but gravity acts. If none does on rigid bodies, the step is exact.
+    pub is_forced: bool,
+    /// Whether something that is no free body holds it.
+    is_anchored: bool,
+    /// Whether it has closed contacts, which friction may stop at once with no approach (Painlevé).
+    pub(super) may_jam: bool,
+    /// Whether it has joints or supports.
+    is_held: bool,
+    /// The tolerance of its solves.
+    pub tolerance: f64,
+    /// The change of its energy, and the work of loads, drives, supports and trajectories.
+    pub change: f64,
+    pub work: f64,
+    /// By friction and impacts; and by dampers and the default scheme, which may hand some back in the next step.
+    pub dissipated: f64,
+    pub damped: f64,
+    /// The part of that which the filter took.
+    pub(super) filtered: f64,
+    /// What the projection took. Among joints, some of it is only what their impulses had left over.
+    pub(super) projected: f64,
+    /// The larger of their values at the two ends. The first leaves out a motion as a whole that nothing holds.
+    pub kinetic: f64,
+    pub stored: f64,
+    /// Sums of those of `Exchange`.
+    pub straining: f64,
+    pub moving: f64,
+    pub loading: f64,
+    /// What the θ-method gains on the way up of a swing, and loses on the way down.
+    pub swing: f64,
+    /// The work of hard rows that push their bodies apart, by no more than the allowed overlap.
+    pub pushing: f64,
+    /// The energy that rounding leaves in doubt.
+    pub noise: f64,
+    /// When the first impact that matters happens, from the start of the sub-step.
+    pub impact: Option<f64>,
+    /// Whether it had one, or its solids are still shedding the strain of an earlier one.
+    pub(super) is_struck: bool,
+}
+
+pub(super) struct EnergyBalances {
+    pub balances: Vec<EnergyBalance>,
+    /// Each body's place among them.
+    places: Vec<u32>,
+    /// The work of each row in the iterations, on the relative motion.
+    pub works: Vec<f64>,
+}
+
+impl EnergyBalances {
+    pub fn balance(&self, body: usize) -> &EnergyBalance {
+        &self.balances[self.places[body] as usize]
+    }
+
+    pub fn of(&mut self, body: usize) -> &mut EnergyBalance {
+        &mut self.balances[self.places[body] as usize]
+    }
+}
+
+impl TrialStep<'_, '_> {
+    /// Enters what the iterations did, which ended at `ends`.
+    pub(super) fn open_balances(&self, ends: &[CachedState]) -> EnergyBalances {
+        let mut energy = self.group();
+        self.enter_bodies(&mut energy, ends);
+        self.enter_joints(&mut energy, ends);
+        self.enter_rows(&mut energy);
+        energy
+    }
+
+    fn group(&self) -> EnergyBalances {
+        let (model, count) = (self.model, self.model.bodies.len());
+        let (mut sets, mut listed) = (UnionFind::new(count), vec![false; count]);
+        for row in self.rows.rows.iter().filter(|row| row.is_closed()) {
+            row.free_bodies().for_each(|body| listed[body] = true);
+            if row.is_free(0) && row.is_free(1) {
+                sets.join(row.pair[0], row.pair[1]);
+            }
+        }
+        (0..count)
+            .filter(|&body| model.bodies.is_jointed(body))
+            .for_each(|body| sets.join(model.bodies.mechanisms[body], body));
+        let mut energy = EnergyBalances { balances: Vec::new(), places: vec![u32::MAX; count], works: Vec::new() };
+        for (body, listed) in listed.into_iter().enumerate() {
+            let is_free_rigid = self.motions.is_free_rigid(body);
+            if self.motions.full[body].is_none() && !(is_free_rigid && (listed || !model.bodies.is_grain(body))) {
+                continue;
+            }
+            let root = sets.root(body);
+            if root == body {
+                energy.places[root] = energy.balances.len() as u32;
+                energy.balances.push(EnergyBalance::default());
+            }
+            energy.places[body] = energy.places[root];
+            let (balance, member) = (energy.of(body), &model.bodies[body]);
+            balance.bodies.push(body);
+            balance.has_grains |= model.bodies.is_grain(body);
+            balance.has_solids |= member.def.solid.is_some();
+            balance.has_joints |= model.bodies.is_jointed(body);
+            balance.is_elastic |= balance.has_solids;
+            balance.is_forced |= !is_free_rigid;
+            balance.is_anchored |= member.dirichlet.is_some();
+            balance.is_held |= balance.is_anchored || balance.has_joints;
+        }
+        for island in &self.islands {
+            let struck = || is_struck(model, self.state, self.request, island, &self.rows.rows);
+            let asked = tolerance(model, island, struck, self.h);
+            let places = island.bodies.iter().map(|&body| energy.places[body]).filter(|&at| at != u32::MAX);
+            places.for_each(|at| energy.balances[at as usize].tolerance = asked);
+        }
+        energy
+    }
+
+    fn enter_bodies(&self, energy: &mut EnergyBalances, ends: &[CachedState]) {
+        let (gravity, h) = (&self.model.gravity, self.h);
+        let exchange = |body: usize| match &self.motions.full[body] {
+            Some(motion) => motion.exchange(gravity),
+            None => {
+                let (shape, [linear, angular]) = (&ends[body].shape, [0, 1].map(|part| self.motions.mean(body)[part]));
+                Exchange {
+                    moving: shape.mass * linear.norm_squared() + angular.dot(&(shape.inertia * angular)),
+                    loading: shape.mass * gravity.norm_squared(),
+                    impulse: gravity * (shape.mass * h),
+                    ..Exchange::default()
+                }
+            }
+        };
+        energy.balances.par_iter_mut().for_each(|balance| {
+            let counted = balance
+                .bodies
+                .iter()
+                .copied()
+                .filter(|&body| !(balance.has_grains && self.motions.is_free_rigid(body)));
+            let each: Vec<_> = counted.collect::<Vec<_>>().into_par_iter().map(|body| (body, exchange(body))).collect();
+            for (body, part) in each {
+                let change = ends[body].state.velocity - self.state.bodies[body].state.velocity;
+                balance.swing += (0.5 - self.request.scheme.of(body).implicit) * part.impulse.dot(&change);
+                (balance.work, balance.damped) = (balance.work + part.work, balance.damped + part.damped);
+                (balance.straining, balance.moving) =
+                    (balance.straining + part.straining, balance.moving + part.moving);
+                (balance.loading, balance.noise) = (balance.loading + part.loading, balance.noise + part.slipping);
+            }
+        });
+    }
+
+    fn enter_joints(&self, energy: &mut EnergyBalances, ends: &[CachedState]) {
+        let (model, initial) = (self.model, |body| self.motions.initial(body));
+        let exchanges = self.constraints.exchanges([&self.state.bodies, ends], initial, |body| self.motions.mean(body));
+        for (joint, part) in model.mechanism.joints.iter().zip(exchanges) {
+            let bodies = joint.markers.each_ref().map(|marker| model.bodies.moving(marker.body));
+            let Some(balance) = bodies[0].or(bodies[1]).map(|body| energy.of(body)) else { continue };
+            (balance.work, balance.damped) = (balance.work + part.work, balance.damped + part.damped);
+            balance.dissipated += part.dissipated;
+            balance.change += part.stored[1] - part.stored[0];
+            balance.stored += part.stored[0].max(part.stored[1]);
+            balance.straining += part.straining;
+            balance.is_elastic |= part.is_elastic;
+            balance.is_anchored |= bodies.contains(&None);
+        }
+        for joint_row in self.constraints.active() {
+            let Some((body, [gap, rate, size])) =
+                self.constraints.body(joint_row).zip(self.constraints.initial_gap(joint_row, initial))
+            else {
+                continue;
+            };
+            if is_impact(model, -rate, size) {
+                energy.of(body).note_impact(gap.max(0.0) / -rate);
+            }
+        }
+    }
+
+    fn enter_rows(&self, energy: &mut EnergyBalances) {
+        let (kick, scheme, rows, h) = (self.about.kick, self.request.scheme, &self.rows.rows, self.h);
+        // Impulses work on the mean of v and v⁺. A static step counts the difference from y as its own damping.
+        let lag = |body: usize| {
+            if scheme.methods[body] == Method::Static { 0.0 } else { 1.0 - 0.5 / scheme.of(body).implicit }
+        };
+        let work = |row: &ContactRow| {
+            if row.mode == Mode::Open && row.cohesion == 0.0 {
+                return 0.0;
+            }
+            let (mean, initial) = (|body| self.motions.mean(body), |body| self.motions.initial(body));
+            let work = |unknowns: &dyn Fn(usize) -> bool| {
+                let of = |body: usize| if unknowns(body) { initial(body) } else { mean(body) };
+                row.impulse.dot(&(row.velocity(kick, of) + row.drift() / h))
+                    + row.torque_in_frame().dot(&row.spin(kick, of))
+            };
+            let ([first, second], whole) = (row.pair.map(lag), work(&|_| false));
+            let lagging = |share: f64, unknowns: &dyn Fn(usize) -> bool| {
+                if share > 0.0 { share * (work(unknowns) - whole) } else { 0.0 }
+            };
+            match first == second || row.free_bodies().count() == 1 {
+                true => whole + lagging(if row.is_free(0) { first } else { second }, &|_| true),
+                false => {
+                    whole + lagging(first, &|body| body == row.pair[0]) + lagging(second, &|body| body == row.pair[1])
+                }
+            }
+        };
+        energy.works = rows.par_iter().with_min_len(CHUNK).map(work).collect();
+        for (row, &work) in rows.iter().zip(&energy.works).filter(|(row, _)| row.is_closed()) {
+            let Some(body) = row.free_bodies().next() else { continue };
+            let balance = &mut energy.balances[energy.places[body] as usize];
+            // A hard row that opens only makes up for the curve of its path, and so does one that closes between rigid
+            // bodies, but for an impact.
+            let curve = if balance.has_solids { row.approach.min(0.0) } else { row.approach };
+            balance.dissipated -=
+                work + if row.is_hard() && !balance.has_grains { row.impulse.x * curve / h } else { 0.0 };
+            balance.work -= row.impulse.dot(&row.kinematic_velocity(kick, |body| self.motions.mean(body)));
+            if !row.is_hard() {
+                self.enter_compliant(balance, row);
+            }
+            if balance.has_grains || row.mode == Mode::Open {
+                continue;
+            }
+            (balance.is_forced, balance.is_anchored) = (true, balance.is_anchored || row.free_bodies().count() == 1);
+            if row.is_hard() {
+                balance.pushing += row.impulse.x / h * (-row.approach).clamp(0.0, row.scale.allowance());
+                self.enter_impact(balance, row);
+            }
+        }
+    }
+
+    /// Along its normal, only its damper and the default scheme take energy.
+    fn enter_compliant(&self, balance: &mut EnergyBalance, row: &ContactRow) {
+        let (law, gaps) = (&row.interface, [row.gap, row.remaining()]);
+        let ([before, after], taken) = (gaps.map(|gap| law.energy(gap)), row.impulse.x * row.approach / self.h);
+        let pressed = gaps[0].min(0.0) - gaps[1].min(0.0);
+        balance.change += after - before;
+        balance.stored += before.max(after);
+        balance.straining += pressed * pressed / law.compliance;
+        balance.is_elastic |= row.mode != Mode::Open;
+        balance.dissipated -= taken;
+        let damper = law.damping * pressed * pressed / (law.compliance * self.h);
+        match self.request.scheme.between(row.pair).method {
+            Method::Fixed => balance.damped += damper.min(taken + before - after).max(0.0),
+            _ => balance.damped += taken + before - after,
+        }
+    }
+
+    fn enter_impact(&self, balance: &mut EnergyBalance, row: &ContactRow) {
+        let (model, [gap, rate]) = (self.model, row.initial_gap(&self.state.bodies));
+        let closing = if gap > 2.0 * row.scale.allowance() { gap / self.h } else { 0.0 };
+        let speed = self.incoming(row).max(closing);
+        if !is_impact(model, speed, row.scale.thickness()) || (rate >= 0.0 && closing == 0.0) {
+            return;
+        }
+        let time = 2.0 * gap.max(0.0) / (speed - rate).max(gap / self.h).max(f64::MIN_POSITIVE);
+        if balance.impact.is_some_and(|first| first <= time) {
+            return;
+        }
+        // The nodes of a solid land one by one, and each has little of its energy.
+        if balance.has_solids {
+            let states = row.pair.map(|body| &self.state.bodies[body]);
+            let mobility: f64 = row.free_bodies().map(|body| model.bodies[body].def.mass().recip()).sum();
+            let internal = |body: usize| {
+                let (def, cached) = (&model.bodies[body].def, &self.state.bodies[body]);
+                cached.kinetic_energy(def) - def.mass() * cached.state.velocity.norm_squared() / 2.0
+                    + cached.shape.elastic_energy
+            };
+            let relative = (states[0].state.velocity - states[1].state.velocity).norm_squared() / (2.0 * mobility);
+            let taken = (row.impulse.x * speed / 2.0).min(speed * speed / (2.0 * mobility));
+            if taken <= model.accuracy * (relative + row.free_bodies().map(internal).sum::<f64>()) {
+                return;
+            }
+        }
+        balance.note_impact(time);
+    }
+
+    /// Enters the energies of the bodies, once their velocities are final.
+    pub(super) fn close_balances(&self, end: &mut Ending) {
+        let (model, ends) = (self.model, &end.states);
+        end.energy.balances.par_iter_mut().for_each(|balance| {
+            if balance.has_grains {
+                balance.dissipated = (balance.dissipated + balance.projected).max(0.0);
+                return;
+            }
+            let strains = [&self.state.bodies, ends]
+                .map(|states| balance.bodies.iter().map(|&body| states[body].shape.elastic_energy).sum::<f64>());
+            let was_struck = balance.bodies.iter().any(|body| self.state.memory.struck.contains(body));
+            balance.is_struck = balance.impact.is_some() || (was_struck && strains[1] < SETTLED * strains[0]);
+            let (mut mass, mut kinetic, mut momenta) = (0.0, [0.0; 2], [Vec3::zeros(); 2]);
+            for &body in &balance.bodies {
+                let (def, states) = (&model.bodies[body].def, [&self.state.bodies[body], &ends[body]]);
+                let [first, last] = states.map(|cached| cached.energies(def, &model.gravity));
+                balance.change += (0..3).map(|part| last[part] - first[part]).sum::<f64>();
+                balance.stored += first[2].max(last[2]);
+                balance.noise += states[0].shape.inertia.trace() * (STILLNESS / model.step).powi(2)
+                    + 64.0
+                        * f64::EPSILON
+                        * (first[0] + def.mass() * model.gravity.norm() * states[0].state.centre.norm());
+                (mass, kinetic) = (mass + def.mass(), [kinetic[0] + first[0], kinetic[1] + last[0]]);
+                momenta = [0, 1].map(|at| momenta[at] + states[at].state.velocity * def.mass());
+            }
+            let whole =
+                momenta.map(|momentum| if balance.is_anchored { 0.0 } else { momentum.norm_squared() / (2.0 * mass) });
+            balance.kinetic = (kinetic[0] - whole[0]).max(kinetic[1] - whole[1]).max(0.0);
+            // Loads that change slowly do the work of their mean, where the step took their last value. In a linear body
+            // the two differ by half of `straining`.
+            if balance.work != 0.0
+                && balance.bodies.iter().all(|&body| self.request.scheme.methods[body] == Method::Static)
+            {
+                balance.damped -= balance.straining / 2.0;
+                let excess = balance.work - balance.change - balance.damped - balance.dissipated.max(0.0);
+                balance.work -= excess.clamp(0.0, balance.straining);
+            }
+            // Impacts take all that is lost in their sub-step. So does a start that joints or supports do not allow.
+            let heap = self.request.scheme.methods[balance.bodies[0]] == Method::Heap;
+            let unexplained = balance.work - balance.change - balance.damped - balance.dissipated.max(0.0);
+            // A smooth motion errs by the square of the accuracy in the shortest sub-step, so more than that is a jam.
+            let shortest = model.theta.is_none() && self.h <= (1.0 + 1e-6) * model.accuracy * model.step;
+            let abrupt = if shortest { unexplained.abs() } else { unexplained * f64::from(!balance.has_solids) };
+            let jams = balance.may_jam && abrupt > model.accuracy * balance.kinetic;
+            if balance.impact.is_some() || jams || heap || (self.request.span.start == 0.0 && balance.is_held) {
+                (balance.dissipated, balance.damped, balance.projected) = (0.0, balance.damped.min(0.0), f64::INFINITY);
+            }
+            let lost = balance.work - balance.change - balance.damped;
+            balance.dissipated = (balance.dissipated + balance.projected).min(lost.max(balance.dissipated)).max(0.0);
+        });
+    }
+}
+
+/// Whether a speed of approach matters, between bodies of this size.
+pub(super) fn is_impact(model: &Model, speed: f64, size: f64) -> bool {
+    speed * model.step > NOTICEABLE_IMPACT * model.accuracy * size
+}
+
+impl EnergyBalance {
+    fn note_impact(&mut self, time: f64) {
+        self.impact = Some(self.impact.map_or(time, |first| first.min(time)));
+    }
+}

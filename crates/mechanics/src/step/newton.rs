@@ -1,0 +1,316 @@
+//! The Newton loop: solve, hold the motion against the geometry, the joints and the nonlinear forces, and solve again.
+
+use super::islands::{Island, islands};
+use super::task::{Effect, Scene, Solved, Task};
+use super::tolerance::{is_struck, tolerance};
+use super::trial::{Residual, TrialStep};
+use super::{CHUNK, Snapshot, Stop, System};
+use crate::body::{Equilibrium, LINEAR};
+use crate::constants::{FINEST_TOLERANCE, MOST_ITERATIONS, REGULARIZATION, ROUGH_TOLERANCE, SELF_LOCKING, STALLS};
+use crate::contact::{ContactRow, GeometryCheck, Lengths, Manifold, Path, Rates, query};
+use crate::joint::Closure;
+use crate::report::timed;
+use crate::{Mode, Rejection, Vec3};
+use flexcone_cone::{Law, Solver};
+use rayon::prelude::*;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The manifolds at the end of a motion, and its deepest overlap.
+pub(super) type Outcome = (Vec<Manifold>, f64);
+
+/// The worst balance, and whose it is.
+type Worst = (Equilibrium, Option<usize>);
+
+/// How closely the next iteration solves.
+#[derive(Default)]
+struct Precision {
+    /// While rows or forces may still change.
+    rough: bool,
+    /// The tolerances that were tightened to keep the solver's error from showing as overlap, by first bodies.
+    tightened: BTreeMap<usize, f64>,
+    stalls: usize,
+    /// The first bodies of the islands that friction has made self-locking, where no overlap can be pushed out.
+    self_locked: BTreeSet<usize>,
+}
+
+impl Precision {
+    fn wanted(&self, body: usize, asked: f64) -> f64 {
+        self.tightened.get(&body).map_or(asked, |tightened| tightened.min(asked))
+    }
+}
+
+impl TrialStep<'_, '_> {
+    /// Makes iterations until one changes nothing.
+    pub(super) fn settle(&mut self) -> Result<Outcome, Stop> {
+        // Joints alone are solved as fast to any tolerance, and where nothing is likely to change a rough iteration would
+        // only repeat the checks.
+        let direct = self.rows.rows.is_empty() && self.constraints.active().next().is_some();
+        let mut precision =
+            Precision { rough: !(direct || self.state.steady && self.is_calm()), ..Precision::default() };
+        for iterations in 1.. {
+            let (outcome, verdict, (equilibrium, body)) = match self.iterate(&precision) {
+                // Only a failure of the first iteration is sure to be the model's, and not that of a diverging iteration.
+                Err(Stop::Failed(_)) if iterations > 1 && (self.request.may_shorten)(Rejection::Equilibrium) => {
+                    return Err(Stop::Diverged { cause: Rejection::Equilibrium, body: None, jammed: Vec::new() });
+                }
+                outcome => outcome?,
+            };
+            let settled = verdict == GeometryCheck::Sound && equilibrium == Equilibrium::Met;
+            self.steady &= settled;
+            if settled {
+                if !self.refine(&mut precision)? {
+                    return Ok(outcome);
+                }
+            } else if verdict == GeometryCheck::Stuck
+                || equilibrium == Equilibrium::Diverging
+                || iterations >= MOST_ITERATIONS
+            {
+                if self.closure != Closure::Closed {
+                    self.diverge(Rejection::Open, self.constraints.body(self.constraints.worst))?;
+                }
+                match verdict {
+                    GeometryCheck::Sound => self.diverge(Rejection::Equilibrium, body)?,
+                    _ => self.diverge(Rejection::Geometry, self.rows.worst)?,
+                }
+                return Ok(outcome);
+            } else if verdict == GeometryCheck::Sound
+                && self.motions.full.iter().flatten().all(|motion| motion.is_near_equilibrium())
+            {
+                // From here on the error of rough contacts would stall Newton's method.
+                precision.rough = false;
+            }
+        }
+        unreachable!("the passes have no last one")
+    }
+
+    /// After an iteration that changed nothing: whether some island needs a closer solve.
+    fn refine(&mut self, precision: &mut Precision) -> Result<bool, Stop> {
+        let (mut again, mut stalled, mut sunken) = (false, false, None);
+        for &Residual { body, error, asked, aimed, iterative, misfit, is_self_locked } in &self.residuals {
+            let (sunk, wanted) =
+                (self.model.contact.stabilization.bounds_overlap() && misfit > 1.0, precision.wanted(body, asked));
+            if is_self_locked && precision.self_locked.insert(body) {
+                again = true;
+            } else if sunk && error <= wanted && wanted > FINEST_TOLERANCE {
+                precision.tightened.insert(body, (error / (2.0 * misfit).min(10.0)).max(FINEST_TOLERANCE));
+                again = true;
+            } else if aimed < asked
+                && precision.stalls < STALLS
+                && iterative
+                && error > wanted
+                && (sunk || error > asked)
+            {
+                stalled = true;
+            } else if error > wanted && aimed > wanted {
+                again = true;
+            } else if sunk && error <= asked {
+                sunken = Some(body);
+            }
+        }
+        (precision.rough, precision.stalls) = (false, precision.stalls + usize::from(stalled));
+        if !(again || stalled) && sunken.is_some() {
+            self.diverge(Rejection::Geometry, sunken)?;
+        }
+        Ok(again || stalled)
+    }
+
+    /// Whether every body is too slow to meet anything that is not within its reach already.
+    fn is_calm(&self) -> bool {
+        self.state.bodies.par_iter().with_min_len(CHUNK).all(|cached| {
+            let radius = cached.collider.bounds().map_or(0.0, |bounds| (bounds.max - bounds.min).norm() / 2.0);
+            let speed =
+                cached.state.velocity.norm() + radius * cached.angular_velocity().norm() + cached.fastest_deformation();
+            self.h * speed <= Lengths::reach(cached.collider.thickness())
+        })
+    }
+
+    fn iterate(&mut self, precision: &Precision) -> Result<(Outcome, GeometryCheck, Worst), Stop> {
+        self.solve(precision)?;
+        if let Some(body) = self.swinging() {
+            self.diverge(Rejection::Equilibrium, Some(body))?;
+        }
+        let (outcome, verdict) = self.check_geometry()?;
+        // A motion that crosses other bodies is too far from the final one to linearize about.
+        let equilibrium = if verdict < GeometryCheck::Crossed { self.newton_step()? } else { (Equilibrium::Met, None) };
+        let of_joints = match self.close_joints()? {
+            Closure::Closed => Equilibrium::Met,
+            Closure::Diverging if verdict == GeometryCheck::Sound => Equilibrium::Diverging,
+            _ => Equilibrium::Corrected,
+        };
+        Ok((outcome, verdict, equilibrium.max((of_joints, None))))
+    }
+
+    /// A body that a force at a point swings faster than the step resolves.
+    fn swinging(&self) -> Option<usize> {
+        let in_contact = |body: usize| self.loads[body].first().is_some_and(|net| *net != Vec3::zeros());
+        let solved = |body: usize| {
+            let mut all = self.islands.iter().zip(&self.residuals);
+            all.all(|(island, residual)| {
+                residual.error <= residual.asked || island.bodies.binary_search(&body).is_err()
+            })
+        };
+        let mut motions = self.motions.full.iter().enumerate();
+        motions.position(|(body, motion)| {
+            motion.as_ref().is_some_and(|motion| motion.swings_too_fast(in_contact(body))) && solved(body)
+        })
+    }
+
+    /// Solves every island, and moves every body.
+    fn solve(&mut self, precision: &Precision) -> Result<(), Stop> {
+        let System { workspaces, phases, report, .. } = &mut *self.system;
+        let (model, state, request, kick, h) = (self.model, self.state, self.request, self.about.kick, self.h);
+        self.motions.rewind();
+        let (rows, motions, constraints) = (&self.rows.rows[..], &self.motions, &self.constraints);
+        self.islands = timed(&mut phases.assembly, || islands(kick.len(), rows, 0..rows.len(), constraints));
+        let free = move |body| motions.free(body);
+        let is_regularized = |island: &Island| island.bodies.iter().any(|body| request.regularized.contains(body));
+        let task = |island: &Island| {
+            let speed = |&row: &usize| -rows[row].velocity(kick, free).x - rows[row].gap / h;
+            let closing = island.rows.par_iter().with_min_len(CHUNK).map(speed).reduce(|| 0.0, f64::max);
+            // Solids also close their contacts by springing back, and a push at that pace would load a self-locked one.
+            let solids = island.bodies.iter().any(|&body| model.bodies[body].def.solid.is_some());
+            let falling =
+                |&body: &usize| motions.full[body].as_ref().map_or(model.gravity.norm(), |motion| motion.falling()) * h;
+            let closing =
+                if solids { island.bodies.iter().map(falling).fold(0.0, f64::max).min(closing) } else { closing };
+            let closing = if precision.self_locked.contains(&island.bodies[0]) { 0.0 } else { closing };
+            let mass = island.bodies.iter().map(|&body| kick[body].shape.mass).sum::<f64>();
+            let stopping = closing * mass;
+            let give = if is_regularized(island) { REGULARIZATION / mass } else { 0.0 };
+            let contact = move |index: usize| {
+                let row = &rows[index];
+                let overlap = if state.interferences.binary_search(&row.pair).is_ok() { 0.0 } else { row.overlap };
+                let (opening, compliance) = row.gap_law(&state.bodies, || request.scheme.between(row.pair), h);
+                // A contact that bears more than it takes to stop the island is jammed, and a push would only load it.
+                let speed = if row.impulse.x > stopping { closing * stopping / row.impulse.x } else { closing };
+                let opening = opening - model.contact.stabilization.recovery(overlap / h, speed);
+                Rates {
+                    velocity: row.velocity(kick, free) + Vec3::x() * opening + row.drift() / h,
+                    spin: row.spin(kick, free),
+                    compliance: compliance.max(give),
+                }
+            };
+            let asked = tolerance(model, island, || is_struck(model, state, request, island, rows), h);
+            let wanted = precision.wanted(island.bodies[0], asked);
+            let tolerance = if precision.rough { wanted.max(ROUGH_TOLERANCE) } else { wanted };
+            Task {
+                solver: Solver { tolerance, ..model.solver },
+                asked,
+                law: model.contact.law,
+                sparing: tolerance < asked && precision.stalls < STALLS,
+                duration: h,
+                block: Box::new(|body| motions.block(body)),
+                share: Box::new(|body| request.scheme.of(body).implicit),
+                contact: Box::new(contact),
+                joint_row: Box::new(move |joint_row, bodies| constraints.constraint(joint_row, bodies, free)),
+                counted: false,
+            }
+        };
+        let scene = Scene { model, states: kick, rows, constraints, rhos: &self.rhos, exported: request.exported };
+        let mut solved = timed(&mut phases.solver, || workspaces.motion.solve(&scene, &self.islands, report, task))?;
+        self.snapshot = request.exported.then(|| Snapshot::of(&mut solved));
+        self.has_jammed = self.islands.iter().any(|island| !island.rows.is_empty() && is_regularized(island));
+        let mut seconds = 0.0;
+        timed(&mut seconds, || self.adopt(&solved));
+        self.system.phases.update += seconds;
+        self.require_finite()
+    }
+
+    fn adopt(&mut self, solved: &[Solved]) {
+        let (kick, each) = (self.about.kick, self.islands.iter().zip(solved));
+        self.rhos = each.clone().filter_map(|(island, solved)| Some((island.bodies[0], solved.rho?))).collect();
+        let mut responses: Vec<&[Vec3]> = vec![&[]; kick.len()];
+        self.loads = vec![Vec::new(); kick.len()];
+        for (island, solved) in each {
+            for (at, &row) in island.rows.iter().enumerate() {
+                let (row, torque) = (&mut self.rows.rows[row], solved.torques.get(at).copied().unwrap_or_default());
+                (row.impulse, row.torque, row.mode) = (solved.impulses[at], torque, solved.modes[at]);
+            }
+            for (&joint_row, impulse) in island.joint_rows.iter().zip(&solved.impulses[island.rows.len()..]) {
+                self.constraints.set_impulse(joint_row, *impulse);
+            }
+            for (&body, effect) in island.bodies.iter().zip(&solved.effects) {
+                responses[body] = effect.response();
+                let (shape, implicit) = (&kick[body].shape, self.request.scheme.of(body).implicit);
+                self.loads[body] = match effect {
+                    _ if self.motions.full[body].is_none() => continue,
+                    Effect::Whole(load, _) => load.clone(),
+                    Effect::Rigid([linear, angular]) => {
+                        vec![linear * (shape.mass / implicit), shape.inertia * angular / implicit]
+                    }
+                };
+            }
+        }
+        self.load_supported();
+        self.motions.advance(|body| responses[body]);
+        let close =
+            |row: &mut ContactRow| row.approach = -self.h * row.velocity(kick, |body| self.motions.mean(body)).x;
+        self.rows.rows.par_iter_mut().with_min_len(CHUNK).for_each(close);
+        let residual = |(island, solved): (&Island, &Solved)| {
+            let each =
+                island.rows.par_iter().with_min_len(CHUNK).map(|&row| self.rows.rows[row].sinking(&self.model.contact));
+            Residual {
+                misfit: each.reduce(|| 0.0, f64::max).max(self.floating(island, solved)),
+                is_self_locked: self.is_self_locked(island, solved),
+                ..solved.residual(island)
+            }
+        };
+        (self.residuals, self.outdated) = (self.islands.iter().zip(solved).map(residual).collect(), false);
+    }
+
+    /// The gap across which the solver's error lets a hard row push, over the allowance. It is no more than that error
+    /// makes of the free motion, which is vast for stiff solids under load at a long step.
+    fn floating(&self, island: &Island, solved: &Solved) -> f64 {
+        if !self.model.chooses_tolerance || self.model.contact.law != Law::Coulomb || solved.iterative {
+            return 0.0;
+        }
+        let rows = island.rows.iter().map(|&row| &self.rows.rows[row]).filter(|row| row.scale.slop() == 1.0);
+        let rows = rows.filter(|row| row.is_hard() && row.mode != Mode::Open && row.cohesion == 0.0);
+        let floating = rows.clone().filter(|row| row.remaining() > row.scale.allowance());
+        let free = |row: &ContactRow| row.velocity(self.about.kick, |body| self.motions.free(body)).norm();
+        let explained = LazyCell::new(|| solved.error * self.h * rows.map(free).sum::<f64>());
+        floating.map(|row| row.remaining().min(*explained) / row.scale.allowance()).fold(0.0, f64::max)
+    }
+
+    /// A push on a self-locked rigid body has no solution, and its forces run off until they dwarf the solver's error.
+    fn is_self_locked(&self, island: &Island, solved: &Solved) -> bool {
+        let rigid = |&body: &usize| self.model.bodies[body].def.solid.is_none();
+        let net =
+            |(&body, effect): (&usize, &Effect)| self.about.kick[body].shape.mass * effect.response()[LINEAR].norm();
+        let most = solved.impulses[..island.rows.len()].iter().map(|impulse| impulse.x).fold(0.0, f64::max);
+        !solved.iterative
+            && island.bodies.iter().all(rigid)
+            && most > SELF_LOCKING * island.bodies.iter().zip(&solved.effects).map(net).sum::<f64>()
+    }
+
+    fn require_finite(&self) -> Result<(), Stop> {
+        let bodies = self.model.bodies.par_iter().with_min_len(CHUNK).enumerate();
+        let lost =
+            bodies.find_first(|(index, body)| body.def.inertia.is_some() && !self.motions.end(*index).is_finite());
+        let failure = |name: &str| Stop::from(crate::StepError::Motion(name.into()));
+        lost.map_or(Ok(()), |(_, body)| Err(failure(&body.name)))
+    }
+
+    fn check_geometry(&mut self) -> Result<(Outcome, GeometryCheck), Stop> {
+        let (model, states, motions) = (self.model, &self.state.bodies, &self.motions);
+        let path = |body: usize| Path { start: &states[body], end: motions.end(body), turn: motions.turn(body) };
+        let query = timed(&mut self.system.phases.collision, || query(&model.contact, states, path));
+        if query.turning.is_some() {
+            self.diverge(Rejection::RotationLimit, query.turning)?;
+        }
+        let count = self.rows.rows.len();
+        let verdict = timed(&mut self.system.phases.collision, || self.rows.amend(&query, &self.motions.ends()));
+        self.outdated = verdict != GeometryCheck::Sound || self.rows.rows.len() != count;
+        Ok(((query.manifolds, query.deepest), verdict))
+    }
+
+    fn newton_step(&mut self) -> Result<Worst, Stop> {
+        let motions = self.motions.full.par_iter_mut().zip(&self.loads).enumerate();
+        let each = motions.filter_map(|(body, (motion, load))| Some((motion.as_mut()?.newton_step(load), body)));
+        let results: Vec<_> = timed(&mut self.system.phases.update, || each.collect());
+        results
+            .into_iter()
+            .try_fold((Equilibrium::Met, None), |worst, (result, body)| Ok(worst.max((result?, Some(body)))))
+    }
+}
