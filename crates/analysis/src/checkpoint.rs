@@ -187,15 +187,12 @@ impl Saved<'_> {
             let Forces { contacts, supports, joints, .. } = forces;
             [contacts.len(), supports.len(), joints.len(), joint_state.coordinates.len(), joint_state.forces.len()]
         };
+        let now = &simulation.state;
         let nodes = |state: &BodyState| [state.displacements.len(), state.elastic_velocities.len()];
         let pairs =
             self.manifolds.iter().map(|near| near.pair).chain(self.contact_results.iter().map(|result| result.bodies));
         lengths(&self.forces, &self.joint_state) == lengths(&simulation.forces, &simulation.state.joint_state)
-            && self.bodies.iter().map(|body| nodes(body)).eq(simulation
-                .state
-                .bodies
-                .iter()
-                .map(|cached| nodes(&cached.state)))
+            && self.bodies.iter().map(|body| nodes(body)).eq(now.bodies.iter().map(|cached| nodes(&cached.state)))
             && self.flows.len() == simulation.state.flows.len()
             && pairs.flatten().all(|body| body < self.bodies.len())
     }

@@ -6,24 +6,8 @@ use flexcone_mechanics::model::{Flow, Probe, Reading};
 use flexcone_mechanics::step::Ledger;
 use flexcone_support::Vec3;
 
-const TOTALS: [&str; 16] = [
-    "time",
-    "kinetic",
-    "potential",
-    "elastic",
-    "energy",
-    "px",
-    "py",
-    "pz",
-    "lx",
-    "ly",
-    "lz",
-    "contacts",
-    "penetration",
-    "iterations",
-    "factorizations",
-    "error",
-];
+const TOTALS: &str =
+    "time kinetic potential elastic energy px py pz lx ly lz contacts penetration iterations factorizations error";
 const LEDGER: [&str; 3] = ["work", "dissipated", "energy_error"];
 const PROBE_COLUMNS: [&str; 12] = ["x", "y", "z", "vx", "vy", "vz", "wx", "wy", "wz", "fx", "fy", "fz"];
 const REACTION_COLUMNS: [&str; 3] = ["fx", "fy", "fz"];
@@ -52,14 +36,8 @@ impl Simulation {
             let (force, torque) = (reaction.fixed_rows::<3>(0).into(), reaction.fixed_rows::<3>(3).into());
             let coordinate = self.state.joint_state.coordinate(&self.model.mechanism, index);
             let held = self.state.joint_state.coordinates[index].component_mul(&def.law.held());
-            JointView {
-                gap: held.fixed_rows::<3>(0).norm(),
-                point,
-                axis: axes.column(0).into(),
-                coordinate,
-                force,
-                torque,
-            }
+            let gap = held.fixed_rows::<3>(0).norm();
+            JointView { point, axis: axes.column(0).into(), coordinate, gap, force, torque }
         })
     }
 
@@ -84,20 +62,15 @@ impl Simulation {
             columns.iter().map(|column| format!("{}.{column}", flow.name)).collect::<Vec<_>>()
         };
         let (probes, flows) = (self.model.probes.iter().flat_map(of_probe), self.model.flows.iter().flat_map(of_flow));
-        TOTALS.into_iter().chain(self.with_ledger(LEDGER)).map(String::from).chain(probes).chain(flows).collect()
+        TOTALS.split(' ').chain(self.with_ledger(LEDGER)).map(String::from).chain(probes).chain(flows).collect()
     }
 
     pub fn history_row(&self) -> Vec<f64> {
         let ([kinetic, potential, elastic], Ledger { initial, work, dissipated }) =
             (self.state.energies(&self.model), self.state.ledger);
         let (mut momentum, mut angular) = (Vec3::zeros(), Vec3::zeros());
-        for (body, cached) in self
-            .model
-            .bodies
-            .iter()
-            .zip(&self.state.bodies)
-            .filter(|(body, cached)| cached.state.present && !body.kinematic)
-        {
+        let bodies = self.model.bodies.iter().zip(&self.state.bodies);
+        for (body, cached) in bodies.filter(|(body, cached)| cached.state.present && !body.kinematic) {
             let (state, mass) = (&cached.state, body.def.mass());
             momentum += state.velocity * mass;
             angular += state.angular_momentum + state.centre.cross(&state.velocity) * mass;
@@ -118,11 +91,8 @@ impl Simulation {
             }
         }
         for (flow, counters) in self.model.flows.iter().zip(&self.state.flows) {
-            row.extend(
-                [counters.count as f64, counters.mass]
-                    .into_iter()
-                    .chain(flow.source.as_ref().map(|_| counters.blocked as f64)),
-            );
+            row.extend([counters.count as f64, counters.mass]);
+            row.extend(flow.source.as_ref().map(|_| counters.blocked as f64));
         }
         row
     }

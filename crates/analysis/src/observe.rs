@@ -82,11 +82,8 @@ impl<'a> BodyView<'a> {
     pub fn point_motion(&self, rest: &Vec3) -> [Vec3; 3] {
         let (start, arm) = (&self.body.start, self.cached.axes * rest);
         let first_arm = start.rotation.to_rotation_matrix() * rest;
-        [
-            self.centre() + arm,
-            self.centre() - start.centre + (arm - first_arm),
-            self.velocity() + self.angular_velocity().cross(&arm),
-        ]
+        let velocity = self.velocity() + self.angular_velocity().cross(&arm);
+        [self.centre() + arm, self.centre() - start.centre + (arm - first_arm), velocity]
     }
 
     /// The boundary of a rigid body, in its own axes about its centre; `None` for a solid.

@@ -156,14 +156,9 @@ impl Simulation {
     /// How the joints let the model move from where it is.
     pub fn mobility(&self) -> Result<Mobility, StepError> {
         let span = Span { start: self.time(), end: self.time() + self.model.step, h: self.model.step, share: 1.0 };
-        let constraints = ConstraintSet::new(
-            &self.model.mechanism,
-            &self.controls.drives,
-            Linearization::at_rest(&self.state.bodies),
-            &self.state.joint_state,
-            |_| 0.0,
-            span,
-        )?;
+        let (about, joints) = (Linearization::at_rest(&self.state.bodies), &self.state.joint_state);
+        let constraints =
+            ConstraintSet::new(&self.model.mechanism, &self.controls.drives, about, joints, |_| 0.0, span)?;
         Ok(constraints.mobility()?)
     }
 

@@ -13,10 +13,8 @@ fn told(overlaps: &[Overlap], tail: &str) -> Vec<String> {
 
 impl Simulation {
     pub fn overlap_warnings(&self) -> Vec<String> {
-        told(
-            &self.report.interferences,
-            "and cannot be moved apart, so they stay that way; check their sizes and positions",
-        )
+        let tail = "and cannot be moved apart, so they stay that way; check their sizes and positions";
+        told(&self.report.interferences, tail)
     }
 
     pub fn inversion_warnings(&self) -> impl Iterator<Item = String> {

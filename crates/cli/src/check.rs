@@ -1,5 +1,6 @@
 //! `flexcone check`
 
+use crate::table::{aligned, count};
 use crate::{Exit, print};
 use flexcone_analysis::Simulation;
 use flexcone_mechanics::joint::Mobility;
@@ -63,35 +64,15 @@ fn size(bytes: f64) -> String {
 }
 
 fn table(model: &Model) -> String {
-    let row = |body: BodyInfo| {
-        let size = body
-            .size
-            .map_or("endless".into(), |size| size.iter().map(|&side| brief(side)).collect::<Vec<_>>().join(" x "));
-        let count = |count: usize| if count == 0 { "-".into() } else { count.to_string() };
-        [
-            body.name.into(),
-            body.kind.into(),
-            size,
-            body.mass.map_or("-".into(), brief),
-            count(body.nodes),
-            count(body.elements),
-        ]
+    let row = |BodyInfo { name, kind, size, mass, nodes, elements }| {
+        let size = size.map_or("endless".into(), |size| <[f64; 3]>::from(size).map(brief).join(" x "));
+        [name.into(), kind.into(), size, mass.map_or("-".into(), brief), count(nodes), count(elements)]
     };
-    let header = ["body", "kind", "size", "mass", "nodes", "tetrahedra"].map(String::from);
-    let rows: Vec<[String; 6]> = [header].into_iter().chain(model.body_infos().take(MOST_ROWS).map(row)).collect();
-    let widths: [usize; 6] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    let line = |row: &[String; 6]| {
-        let cells: String = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.chars().count()))
-            .collect();
-        cells.trim_end().to_string() + "\n"
-    };
+    let header = ["body", "kind", "size", "mass", "nodes", "tetrahedra"];
+    let rows = aligned(header, model.body_infos().take(MOST_ROWS).map(row));
     let more = model.body_infos().len().saturating_sub(MOST_ROWS);
     let more = if more > 0 { format!("and {more} more bodies (see --json)\n") } else { String::new() };
     let totals = format!("The deck is valid: {} dofs, {} steps of {}.\n", model.dofs(), model.steps, brief(model.step));
     let memory = format!("A run needs roughly {} of memory.\n", size(model.memory()));
-    rows.iter().map(line).chain([more, totals, memory]).collect()
+    format!("{rows}\n{more}{totals}{memory}")
 }

@@ -1,17 +1,19 @@
 //! The `flexcone` command.
 
-mod aids;
 mod check;
 mod compare;
+mod example;
 mod mesh;
 mod methods;
 mod progress;
+mod report;
 mod run;
 mod solve;
 mod stop;
 mod sweep;
+mod table;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use flexcone_analysis::Simulation;
 use flexcone_io::{FolderError, Provenance, load_deck, resolve_deck};
 use std::io::Write;
@@ -57,8 +59,20 @@ enum Command {
     Solve(solve::Solve),
     /// Run methods over FCLIB files, and write a table, convergence plots and a performance profile
     Compare(compare::Compare),
-    #[command(flatten)]
-    Aid(aids::Aid),
+    /// List the contact solvers and their sources
+    Methods {
+        /// Print JSON in place of a table
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write one offline HTML page for a run or a sweep: verdicts, plots and a 3D view
+    Report(report::Report),
+    /// List the built-in decks, or write one
+    Example(example::Example),
+    /// Print the JSON Schema of decks, for editors
+    Schema,
+    /// Print a script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -155,7 +169,16 @@ fn main() -> ExitCode {
         Command::Mesh { file, json } => mesh::mesh(&file, json),
         Command::Solve(solve) => solve.threads.install(|| solve.run()),
         Command::Compare(compare) => compare.threads.install(|| compare.run()),
-        Command::Aid(aid) => aid.run(),
+        Command::Methods { json } => methods::methods(json),
+        Command::Report(report) => report.run(),
+        Command::Example(example) => example.run(),
+        Command::Schema => print(&format!("{:#}", flexcone_spec::schema::for_editors())),
+        Command::Completions { shell } => {
+            // The generator would panic on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "flexcone", &mut script);
+            print(String::from_utf8_lossy(&script).trim_end())
+        }
         Command::Run(run) => run.run(),
         Command::Sweep(sweep) => sweep.run(),
     };

@@ -1,6 +1,7 @@
 //! `flexcone mesh`
 
 use crate::check::brief;
+use crate::table::{aligned, count};
 use crate::{Exit, print, say};
 use flexcone_io::{MeshFile, read_mesh};
 use flexcone_mesh::NamedSet;
@@ -46,12 +47,7 @@ fn sets(sets: &[NamedSet]) -> String {
     if sets.is_empty() {
         return "sets        none\n".into();
     }
-    // One long name should not stretch every row.
-    let width = sets.iter().map(|set| set.name.chars().count()).fold(10, usize::max).min(60);
-    let row = |name: &str, [nodes, faces, tetrahedra]: [String; 3]| {
-        format!("{name:width$}  {nodes:>8}  {faces:>8}  {tetrahedra:>10}\n")
-    };
-    let count = |count: usize| if count == 0 { "-".into() } else { count.to_string() };
-    let rows = sets.iter().map(|set| row(&set.name, [set.nodes.len(), set.faces.len(), set.elements.len()].map(count)));
-    format!("\n{}{}", row("set", ["nodes", "faces", "tetrahedra"].map(String::from)), rows.collect::<String>())
+    let row =
+        |set: &NamedSet| [set.name.clone(), count(set.nodes.len()), count(set.faces.len()), count(set.elements.len())];
+    format!("\n{}", aligned(["set", "nodes", "faces", "tetrahedra"], sets.iter().map(row)))
 }

@@ -11,7 +11,6 @@ pub fn methods(json: bool) -> Result<(), Exit> {
         };
         return print(&format!("{:#}", serde_json::Value::from_iter(PRESETS.iter().map(entry))));
     }
-    let row = |[name, family, source, summary]: [&str; 4]| format!("{name:26} {family:11} {source:27} {summary}");
-    let rows = PRESETS.iter().map(|preset| [preset.name, preset.method.family(), preset.source, preset.summary]);
-    print(&[["method", "family", "source", "summary"]].into_iter().chain(rows).map(row).collect::<Vec<_>>().join("\n"))
+    let row = |preset: &Preset| [preset.name, preset.method.family(), preset.source, preset.summary].map(String::from);
+    print(&crate::table::aligned(["method", "family", "source", "summary"], PRESETS.iter().map(row)))
 }

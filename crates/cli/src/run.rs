@@ -123,10 +123,8 @@ fn conclude(simulation: &Simulation, summary: Summary, ending: Ending, folder: &
         say(&format!("warning: {shortfall}"));
     }
     if summary.inverted_steps > 0 {
-        say(&format!(
-            "warning: {} of {steps} steps had inverted elements, whose stresses mean nothing",
-            summary.inverted_steps
-        ));
+        let count = summary.inverted_steps;
+        say(&format!("warning: {count} of {steps} steps had inverted elements, whose stresses mean nothing"));
     }
     let collection = folder.join("results.pvd");
     let so_far = format!("The results up to then are in {}", collection.display());

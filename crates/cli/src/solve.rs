@@ -3,6 +3,7 @@
 use crate::{Exit, Threads, print, say};
 use clap::Args;
 use flexcone_cone::{Law, Solver};
+use flexcone_io::disk::writing;
 use flexcone_io::problems::Fclib;
 use flexcone_mechanics::compile::standalone_solver;
 use flexcone_spec::{self as spec, Fault, Tolerance};
@@ -70,17 +71,9 @@ impl Settings {
     pub fn resolve(&self, method: &str) -> Result<(Solver, Law), Exit> {
         let Self { tolerance, max_iterations, rho, omega, lambda, .. } = *self;
         let (method, rho_policy, shuffle) = (Some(method.into()), self.rho_policy.clone(), self.shuffle.clone());
-        let options = spec::Solver {
-            method,
-            tolerance: tolerance.map(Tolerance::Fixed),
-            max_iterations,
-            rho,
-            rho_policy,
-            omega,
-            lambda,
-            shuffle,
-            unconverged: None,
-        };
+        let (tolerance, unconverged) = (tolerance.map(Tolerance::Fixed), None);
+        let options =
+            spec::Solver { method, tolerance, max_iterations, rho, rho_policy, omega, lambda, shuffle, unconverged };
         let line = |fault: &Fault| format!("--{}: {}", fault.path.concat().replace('_', "-"), fault.message);
         let refuse =
             |faults: Vec<Fault>| Exit::bad_input(faults.iter().map(line).collect::<Vec<_>>().join("\nerror: "));
@@ -109,12 +102,8 @@ impl Solve {
             say(&format!("{contacts}: error {error:.1e} after {iterations}, in {:.3} ms", 1e3 * seconds));
         }
         if let Some(out) = &self.out {
-            file.write(out, file.unpack(&outcome).each_ref().map(Vec::as_slice)).map_err(|error| {
-                Exit::other(format!(
-                    "cannot write {}: {error}; check the folder, or choose another --out",
-                    out.display()
-                ))
-            })?;
+            let written = writing(out, |out| file.write(out, file.unpack(&outcome).each_ref().map(Vec::as_slice)));
+            written.map_err(Exit::other)?;
         }
         if converged {
             return Ok(());

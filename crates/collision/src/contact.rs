@@ -70,14 +70,8 @@ pub struct Contact {
 impl Contact {
     /// Takes the part, anchor and point of each body.
     pub(crate) fn new(first: (Part, Anchor, Vec3), second: (Part, Anchor, Vec3), normal: Vec3) -> Self {
-        Self {
-            parts: [first.0, second.0],
-            anchors: [first.1, second.1],
-            normal,
-            gap: normal.dot(&(first.2 - second.2)),
-            point: (first.2 + second.2) / 2.0,
-            minor: false,
-        }
+        let (gap, point) = (normal.dot(&(first.2 - second.2)), (first.2 + second.2) / 2.0);
+        Self { parts: [first.0, second.0], anchors: [first.1, second.1], normal, gap, point, minor: false }
     }
 
     #[inline]

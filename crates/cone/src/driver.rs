@@ -138,11 +138,8 @@ impl Solver {
             // The best by the method's own velocities, which cost nothing but carry the factor's rounding.
             let (mut claimed_error, mut claimed) = (best.error, None);
             let (mut latest, mut repeats) = (best.error, 0);
-            while iterations < self.max_iterations
-                && unfinished(best.error, spare)
-                && repeats < HALT
-                && deadline.is_none_or(|deadline| Instant::now() < deadline)
-            {
+            let in_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
+            while iterations < self.max_iterations && unfinished(best.error, spare) && repeats < HALT && in_time() {
                 if best.error <= self.tolerance {
                     method.polish(&scaled, spare);
                     spare -= 1;

@@ -92,11 +92,8 @@ impl Problem {
             return loads;
         }
         let blocks_per_task = (PARALLEL_NODES * self.blocks.len()).div_ceil(self.nodes());
-        loads
-            .par_iter_mut()
-            .zip(&self.blocks)
-            .with_min_len(blocks_per_task)
-            .for_each(|(load, block)| block.solve(load));
+        let each = loads.par_iter_mut().zip(&self.blocks).with_min_len(blocks_per_task);
+        each.for_each(|(load, block)| block.solve(load));
         loads
     }
 

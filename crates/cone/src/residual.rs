@@ -54,13 +54,8 @@ impl ErrorNorm {
 
     /// (131) of Acary et al. (2017): unscaled, over |q|.
     pub fn fclib(roots: &[f64], free_norm: f64) -> Self {
-        Self {
-            weights: roots.iter().map(|root| root.powi(-2)).collect(),
-            floor: free_norm,
-            ceiling: free_norm,
-            relative: false,
-            strict: None,
-        }
+        let weights = roots.iter().map(|root| root.powi(-2)).collect();
+        Self { weights, floor: free_norm, ceiling: free_norm, relative: false, strict: None }
     }
 
     /// The same, but no less than the error of the bilateral rows over |Π(−q)|. Under a heavy load, |r| would hide

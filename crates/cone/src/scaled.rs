@@ -43,10 +43,7 @@ impl<'a> Scaled<'a> {
         let roots: Vec<f64> = scales.iter().map(|scale| scale.sqrt()).collect();
         diagonal.iter_mut().zip(&scales).for_each(|(block, scale)| *block /= *scale);
         let rows = || problem.constraints.iter().zip(&roots);
-        let rescaled = |rolling: &Rolling| Rolling {
-            arm: rolling.arm * roots[rolling.torque] / roots[rolling.contact],
-            ..*rolling
-        };
+        let rescaled = |row: &Rolling| Rolling { arm: row.arm * roots[row.torque] / roots[row.contact], ..*row };
         let posed = Posed {
             rolling: problem.rolling.iter().map(rescaled).collect(),
             sets: rows().map(|(row, root)| row.set.times(*root)).collect(),

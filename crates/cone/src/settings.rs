@@ -43,9 +43,10 @@ pub struct Solver {
 
 impl Default for Solver {
     fn default() -> Self {
+        let (method, policy) = (Method::Auto, RhoPolicy::default());
         Self {
-            method: Method::Auto,
-            policy: RhoPolicy::default(),
+            method,
+            policy,
             rho: 0.1,
             omega: None,
             lambda: 1.0,

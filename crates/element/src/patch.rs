@@ -160,11 +160,8 @@ impl Patch {
                     gathered[corner].try_normalize(0.0).map_or(0.0, |push| -push.dot(&area)).max(0.0) / 3.0;
             }
         }
-        let mut pressures: Vec<f64> = gathered
-            .iter()
-            .zip(&areas)
-            .map(|(force, &area)| if area > 0.0 { force.norm() / area } else { 0.0 })
-            .collect();
+        let pressure = |(force, &area): (&Vec3, &f64)| if area > 0.0 { force.norm() / area } else { 0.0 };
+        let mut pressures: Vec<f64> = gathered.iter().zip(&areas).map(pressure).collect();
         for (node, [a, b]) in edges {
             if forces[node] != Vec3::zeros() || pressures[a].min(pressures[b]) > 0.0 {
                 pressures[node] = (pressures[a] + pressures[b]) / 2.0;

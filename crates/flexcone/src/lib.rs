@@ -29,6 +29,7 @@
 
 #![warn(missing_docs)]
 
+#[macro_use]
 mod builder;
 mod error;
 mod model;

@@ -23,7 +23,7 @@ pub struct ContactProblem(Fclib);
 impl ContactProblem {
     /// Reads a local or global 3D problem in the FCLIB format.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Fclib::read(path.as_ref()).map(Self).map_err(Error::Input)
+        Fclib::read(path.as_ref()).map(Self).map_err(Error::input)
     }
 
     /// The problem u = W r + q, from W's entries (row, column, value), q, and each contact's friction.
@@ -79,49 +79,23 @@ impl Solver {
         flexcone_cone::PRESETS.iter().map(|preset| preset.name)
     }
 
-    fn edit(mut self, change: impl FnOnce(&mut spec::Solver)) -> Self {
-        change(&mut self.options);
-        self
-    }
-
-    /// The bound on FCLIB's error, (131) of Acary et al. (2017). The default is 1e-8.
-    pub fn tolerance(self, tolerance: f64) -> Self {
-        self.edit(|options| options.tolerance = Some(Tolerance::Fixed(tolerance)))
-    }
-
-    /// The default is 100,000.
-    pub fn max_iterations(self, count: usize) -> Self {
-        self.edit(|options| options.max_iterations = Some(count))
-    }
-
-    /// No iteration starts after this long. By default there is no limit, and so results do not depend on the machine.
-    pub fn time_limit(self, limit: Duration) -> Self {
-        Self { time_limit: Some(limit), ..self }
-    }
-
-    /// As [`ModelBuilder::rho`](crate::ModelBuilder::rho).
-    pub fn rho(self, rho: f64) -> Self {
-        self.edit(|options| options.rho = Some(rho))
-    }
-
-    /// As [`ModelBuilder::rho_policy`](crate::ModelBuilder::rho_policy).
-    pub fn rho_policy(self, name: &str) -> Self {
-        self.edit(|options| options.rho_policy = Some(name.into()))
-    }
-
-    /// As [`ModelBuilder::omega`](crate::ModelBuilder::omega).
-    pub fn omega(self, omega: f64) -> Self {
-        self.edit(|options| options.omega = Some(omega))
-    }
-
-    /// As [`ModelBuilder::lambda`](crate::ModelBuilder::lambda).
-    pub fn lambda(self, lambda: f64) -> Self {
-        self.edit(|options| options.lambda = Some(lambda))
-    }
-
-    /// As [`ModelBuilder::shuffle`](crate::ModelBuilder::shuffle).
-    pub fn shuffle(self, when: &str) -> Self {
-        self.edit(|options| options.shuffle = Some(when.into()))
+    setters! { this:
+        /// The bound on FCLIB's error, (131) of Acary et al. (2017). The default is 1e-8.
+        tolerance(tolerance: f64) => this.options.tolerance = Some(Tolerance::Fixed(tolerance));
+        /// The default is 100,000.
+        max_iterations(count: usize) => this.options.max_iterations = Some(count);
+        /// No iteration starts after this long. By default there is no limit, and so results do not depend on the machine.
+        time_limit(limit: Duration) => this.time_limit = Some(limit);
+        /// As [`ModelBuilder::rho`](crate::ModelBuilder::rho).
+        rho(rho: f64) => this.options.rho = Some(rho);
+        /// As [`ModelBuilder::rho_policy`](crate::ModelBuilder::rho_policy).
+        rho_policy(name: &str) => this.options.rho_policy = Some(name.into());
+        /// As [`ModelBuilder::omega`](crate::ModelBuilder::omega).
+        omega(omega: f64) => this.options.omega = Some(omega);
+        /// As [`ModelBuilder::lambda`](crate::ModelBuilder::lambda).
+        lambda(lambda: f64) => this.options.lambda = Some(lambda);
+        /// As [`ModelBuilder::shuffle`](crate::ModelBuilder::shuffle).
+        shuffle(when: &str) => this.options.shuffle = Some(when.into());
     }
 }
 

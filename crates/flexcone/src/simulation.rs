@@ -41,7 +41,8 @@ impl Simulation {
     /// ```
     pub fn resume(model: &Model, checkpoint: &[u8]) -> Result<Self, Error> {
         let mut simulation = Self::new(model)?;
-        let restored = Checkpoint::decode(checkpoint).and_then(|checkpoint| checkpoint.restore(&mut simulation.0));
+        let restored =
+            Checkpoint::decode(checkpoint).and_then(|checkpoint| Ok(simulation.0.restore(&checkpoint.state)?));
         restored.map(|()| simulation).map_err(|cause| Error::Input(format!("the checkpoint {cause}")))
     }
 
@@ -97,10 +98,7 @@ impl Simulation {
         let columns = self.0.history_columns();
         match columns.iter().position(|known| known == column) {
             Some(at) => Ok(self.0.history_row()[at]),
-            None => Err(Error::Input(format!(
-                "there is no column `{column}`; {}",
-                suggestion(column, columns.iter().map(String::as_str))
-            ))),
+            None => Err(Error::Input(format!("there is no column `{column}`; {}", suggestion(column, columns.iter())))),
         }
     }
 

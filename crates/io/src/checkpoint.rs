@@ -29,38 +29,41 @@ impl Checkpoint {
         bytes
     }
 
-    /// The error completes "the checkpoint".
-    pub fn decode(bytes: &[u8]) -> Result<Self, String> {
-        let cut_short = "is cut short";
-        let (sealed, checksum) = bytes.split_last_chunk().ok_or(cut_short)?;
-        let rest = sealed.strip_prefix(SIGNATURE).ok_or("does not start as one of flexcone's does")?;
+    pub fn decode(bytes: &[u8]) -> Result<Self, CheckpointError> {
+        let (sealed, checksum) = bytes.split_last_chunk().ok_or(CheckpointError::CutShort)?;
+        let rest = sealed.strip_prefix(SIGNATURE).ok_or(CheckpointError::Foreign)?;
         if crc32fast::hash(sealed) != u32::from_le_bytes(*checksum) {
-            return Err("is damaged, as its checksum shows".into());
+            return Err(CheckpointError::Damaged);
         }
-        let (format, mut rest) = rest.split_first_chunk().ok_or(cut_short)?;
+        let (format, mut rest) = rest.split_first_chunk().ok_or(CheckpointError::CutShort)?;
         match u32::from_le_bytes(*format) {
             // The state tells the two apart by where it ends.
             1..=FORMAT => {}
-            other => {
-                return Err(format!(
-                    "has format {other}, and this version reads 1 to {FORMAT}; use the flexcone that wrote it"
-                ));
-            }
+            other => return Err(CheckpointError::Format(other)),
         }
-        let mut part = || unpack(&mut rest).ok_or(GARBLED);
+        let mut part = || unpack(&mut rest).ok_or(Misfit::Garbled);
         Ok(Self { notes: part()?, state: part()? })
-    }
-
-    /// The simulation must not have stepped yet. The error completes "the checkpoint".
-    pub fn restore(&self, simulation: &mut Simulation) -> Result<(), String> {
-        simulation.restore(&self.state).map_err(|misfit| match misfit {
-            Misfit::Garbled => GARBLED.into(),
-            Misfit::OtherModel => "is of a model with other bodies, supports or joints, or another step".into(),
-        })
     }
 }
 
-pub const GARBLED: &str = "has contents that this version cannot read";
+/// Each message completes "the checkpoint".
+#[derive(Debug, thiserror::Error)]
+pub enum CheckpointError {
+    #[error("cannot be read: {0}")]
+    Unreadable(#[from] std::io::Error),
+    #[error("is cut short")]
+    CutShort,
+    #[error("does not start as one of flexcone's does")]
+    Foreign,
+    #[error("is damaged, as its checksum shows")]
+    Damaged,
+    #[error("has format {0}, and this version reads 1 to {FORMAT}; use the flexcone that wrote it")]
+    Format(u32),
+    #[error("does not fit history.csv, which has been changed or cut short")]
+    History,
+    #[error(transparent)]
+    Misfit(#[from] Misfit),
+}
 
 /// Takes one part from the front of `bytes`.
 fn unpack(bytes: &mut &[u8]) -> Option<Vec<u8>> {

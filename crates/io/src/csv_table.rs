@@ -1,7 +1,7 @@
 //! Tables as spreadsheets, instruments and people save them. What could be read in two ways is refused.
 
-use crate::text;
-use std::path::Path;
+use crate::{FileError, text};
+use std::path::{Path, PathBuf};
 
 const LARGEST_MIB: u64 = 64;
 const MOST_ROWS: usize = 2_000_000;
@@ -10,7 +10,7 @@ const FAILED_CELLS: [&str; 6] = ["#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NUM!",
 
 /// Rows of one width, without the title above them.
 pub struct CsvTable {
-    file: String,
+    file: PathBuf,
     pub header: Option<CsvRow>,
     pub rows: Vec<CsvRow>,
     marks: Marks,
@@ -26,30 +26,28 @@ pub struct CsvRow {
 impl CsvTable {
     /// The header is the first row that holds one of `headings`. Failing that, it is the last row of words above the
     /// numbers, if there is one.
-    pub fn read(path: &Path, headings: &[&str]) -> Result<Self, String> {
-        let file = path.display().to_string();
-        let bytes = text::load(path, "a CSV file", LARGEST_MIB).map_err(|cause| format!("{file}: {cause}"))?;
+    pub fn read(path: &Path, headings: &[&str]) -> Result<Self, FileError> {
+        let bytes = text::load(path, "a CSV file", LARGEST_MIB).map_err(|cause| FileError::new(path, cause))?;
         let text = text::decode(&bytes);
         if text.contains('\0') {
-            return Err(format!("{file}: this is not text in a known encoding; save the table as \"CSV UTF-8\""));
+            return Err(FileError::new(path, "this is not text in a known encoding; save it as \"CSV UTF-8\""));
         }
-        let mut rows = split(&text).map_err(|cause| format!("{file}: {cause}"))?;
+        let mut rows = split(&text).map_err(|cause| FileError::new(path, cause))?;
         let start = find_header(&rows, headings);
         let mut header = start.and_then(|start| rows.drain(..=start).next_back());
         // One word above wider rows is a title.
         header.take_if(|row| row.filled() < 2 && !row.holds_any(headings) && rows.iter().any(|row| row.filled() > 1));
-        let mut table = Self { file, marks: Marks::of(&rows), header, rows };
+        let mut table = Self { file: path.into(), marks: Marks::of(&rows), header, rows };
         table.square()?;
         Ok(table)
     }
 
-    /// A message about a row, which names the file and the line.
-    pub fn fault(&self, row: &CsvRow, cause: &str) -> String {
-        format!("{}:{}: {cause}", self.file, row.line)
+    pub fn fault(&self, row: &CsvRow, cause: &str) -> FileError {
+        FileError::on_line(&self.file, row.line, cause)
     }
 
     /// `None` if the cell holds text. It is an error if the cell could be either of two numbers.
-    pub fn number(&self, row: &CsvRow, column: usize) -> Result<Option<f64>, String> {
+    pub fn number(&self, row: &CsvRow, column: usize) -> Result<Option<f64>, FileError> {
         let cell = &row.cells[column];
         let doubt = match self.marks {
             _ if is_grouped(cell) => "groups its thousands".into(),
@@ -68,9 +66,9 @@ impl CsvTable {
     }
 
     /// Drops the empty columns at both sides, and refuses a row of another width than the first.
-    fn square(&mut self) -> Result<(), String> {
+    fn square(&mut self) -> Result<(), FileError> {
         let all = || self.header.iter().chain(&self.rows);
-        let first = all().next().ok_or_else(|| format!("{}: the file has no rows; check the path", self.file))?;
+        let first = all().next().ok_or_else(|| FileError::new(&self.file, "the file has no rows; check the path"))?;
         let margin = all().filter_map(|row| row.cells.iter().position(|cell| !cell.is_empty())).min().unwrap_or(0);
         let width = first.width();
         if let Some(row) = all().find(|row| row.width() > width || row.cells.len() < width) {
@@ -216,14 +214,14 @@ mod tests {
     use super::*;
 
     /// The headings, and each cell as a number or else as text.
-    fn read(bytes: impl AsRef<[u8]>, headings: &[&str]) -> Result<String, String> {
+    fn read(bytes: impl AsRef<[u8]>, headings: &[&str]) -> Result<String, FileError> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, bytes).unwrap();
         let table = CsvTable::read(file.path(), headings)?;
         let mut lines = vec![table.header.as_ref().map_or("-".into(), |header| header.cells.join("|"))];
         for row in &table.rows {
             let cell = |at: usize| Ok(table.number(row, at)?.map_or(row.cells[at].clone(), |value| value.to_string()));
-            lines.push((0..row.cells.len()).map(cell).collect::<Result<Vec<_>, String>>()?.join("|"));
+            lines.push((0..row.cells.len()).map(cell).collect::<Result<Vec<_>, FileError>>()?.join("|"));
         }
         Ok(lines.join(" "))
     }
@@ -266,7 +264,7 @@ mod tests {
             ("PK\x03\x04\0\0", "CSV UTF-8"),
         ];
         for (text, phrase) in cases {
-            let message = read(text, &[]).unwrap_err();
+            let message = read(text, &[]).unwrap_err().to_string();
             assert!(message.contains(phrase), "{message}");
         }
     }

@@ -11,38 +11,31 @@ const LOCK_TRIES: u32 = 20;
 const LOCK_PAUSE: Duration = Duration::from_millis(25);
 
 /// A file that could not be written.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {}: {source}; {}", path.display(), remedy(source))]
 pub struct WriteError {
     path: PathBuf,
     source: io::Error,
 }
 
-impl std::fmt::Display for WriteError {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
-        let remedy = match self.source.kind() {
-            StorageFull | QuotaExceeded => "make room on the disk, or move the folder to another",
-            FileTooLarge => "raise the limit on the size of files",
-            _ => "check the space and the permissions, or choose another --out",
-        };
-        write!(f, "cannot write {}: {}; {remedy}", self.path.display(), self.source)
+fn remedy(error: &io::Error) -> &'static str {
+    match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            "make room on the disk, or move the folder to another"
+        }
+        io::ErrorKind::FileTooLarge => "raise the limit on the size of files",
+        _ => "check the space and the permissions, or choose another --out",
     }
 }
-
-impl std::error::Error for WriteError {}
 
 /// Why a folder could not be taken for results.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum FolderError {
     /// What is there forbids it, and nothing was changed.
+    #[error("{0}")]
     Refused(String),
-    Write(WriteError),
-}
-
-impl From<WriteError> for FolderError {
-    fn from(error: WriteError) -> Self {
-        Self::Write(error)
-    }
+    #[error(transparent)]
+    Write(#[from] WriteError),
 }
 
 /// Names the file in the error of an operation on it.

@@ -1,6 +1,6 @@
 //! Surfaces of triangles from STL and OBJ files. The model's builder welds and mends them.
 
-use crate::text;
+use crate::{FileError, text};
 use flexcone_mesh::SurfaceData;
 use std::io::Cursor;
 use std::path::Path;
@@ -25,18 +25,19 @@ fn reader(path: &Path) -> Result<Reader, String> {
 }
 
 /// Refuses a file whose name shows a format that cannot be read, without looking for it.
-pub fn check_format(path: &Path) -> Result<(), String> {
-    reader(path).map(|_| ()).map_err(|cause| format!("{}: {cause}", path.display()))
+pub fn check_format(path: &Path) -> Result<(), FileError> {
+    reader(path).map(|_| ()).map_err(|cause| FileError::new(path, cause))
 }
 
-/// An error names the file and the remedy.
-pub fn read_surface(path: &Path) -> Result<SurfaceData, String> {
+pub fn read_surface(path: &Path) -> Result<SurfaceData, FileError> {
     let file = path.display().to_string();
     let read = reader(path).and_then(|reader| reader(text::load(path, "a surface file", LARGEST_MIB)?));
     match read {
-        Ok((_, triangles)) if triangles.is_empty() => Err(format!("{file}: has no faces; export it as a surface mesh")),
+        Ok((_, triangles)) if triangles.is_empty() => {
+            Err(FileError::new(path, "has no faces; export it as a surface mesh"))
+        }
         Ok((points, triangles)) => Ok(SurfaceData { file, points, triangles }),
-        Err(cause) => Err(format!("{file}: {cause}")),
+        Err(cause) => Err(FileError::new(path, cause)),
     }
 }
 

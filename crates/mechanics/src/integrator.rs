@@ -92,10 +92,7 @@ impl Scheme {
     pub fn between(&self, bodies: impl IntoIterator<Item = usize>) -> Weights {
         let key = |weights: &Weights| (weights.implicit, weights.damping, -weights.lead);
         let each = bodies.into_iter().map(|body| self.of(body));
-        each.reduce(|most, next| if key(&next) > key(&most) { next } else { most }).unwrap_or(Weights::new(
-            Method::Fixed,
-            self.theta,
-            true,
-        ))
+        let most = each.reduce(|most, next| if key(&next) > key(&most) { next } else { most });
+        most.unwrap_or(Weights::new(Method::Fixed, self.theta, true))
     }
 }

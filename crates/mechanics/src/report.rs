@@ -1,6 +1,7 @@
 //! What a step tells its caller.
 
 use crate::constants::{JAM_HALVINGS, LIKELY_HALVINGS, STALL_HALVINGS, SURE_HALVINGS};
+use flexcone_support::listed;
 use std::time::Instant;
 
 /// Why a step does not count as converged.
@@ -92,13 +93,6 @@ impl std::fmt::Display for Inversion {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "these elements of `{}` are inverted: {}", self.body, listed(self.elements.iter()))
     }
-}
-
-/// The first few, and how many more there are.
-pub(crate) fn listed(items: impl ExactSizeIterator<Item = impl ToString>) -> String {
-    const SHOWN: usize = 10;
-    let (count, shown) = (items.len(), items.take(SHOWN).map(|item| item.to_string()).collect::<Vec<_>>().join(", "));
-    if count > SHOWN { format!("{shown} and {} more", count - SHOWN) } else { shown }
 }
 
 /// The report of one step of the model, however it was split.

@@ -123,10 +123,8 @@ impl<const SIDES: usize> Gather<'_, '_, SIDES> {
                         let block =
                             if at + 1 < SIDES { values[mirror[entry] as usize] } else { values[entry].transpose() };
                         let target = &mut side[3 * (local / BLOCKS * self.panel.width + column)..][..3];
-                        target
-                            .iter_mut()
-                            .zip(block.data.0)
-                            .for_each(|(out, column)| *out.block_mut(local % BLOCKS) = column);
+                        let columns = target.iter_mut().zip(block.data.0);
+                        columns.for_each(|(out, column)| *out.block_mut(local % BLOCKS) = column);
                     }
                 }
             }

@@ -26,14 +26,8 @@ pub struct Factor {
 impl Factor {
     /// Holds no numbers until `factorize` has succeeded.
     pub fn new(analysis: Arc<Analysis>) -> Self {
-        Self {
-            analysis,
-            lower: Storage::EMPTY,
-            upper: Storage::EMPTY,
-            pivots: Vec::new(),
-            symmetry: Symmetry::Symmetric,
-            pivoted: None,
-        }
+        let (lower, upper) = (Storage::EMPTY, Storage::EMPTY);
+        Self { analysis, lower, upper, pivots: Vec::new(), symmetry: Symmetry::Symmetric, pivoted: None }
     }
 
     /// Starts again with another analysis, in the same memory.

@@ -1,7 +1,6 @@
 //! Materials, rigid bodies and solids.
 
-use crate::named::names;
-use crate::{Fill, Placement, Repeat, Shape};
+use crate::{Fill, Placement, Repeat, Shape, names};
 use flexcone_material::LAWS;
 use flexcone_mesh::{MeshData, NamedSet};
 use schemars::JsonSchema;

@@ -1,6 +1,6 @@
 //! How bodies meet.
 
-use crate::named::names;
+use crate::names;
 use flexcone_cone::Law;
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -16,9 +16,10 @@ pub struct Fault {
 }
 
 /// Advice for a name that is not among `known`: the nearest one if any is near, and the choices.
-pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+pub fn suggestion(name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> String {
     const LISTED: usize = 14;
-    let known: Vec<&str> = known.into_iter().collect();
+    let known: Vec<_> = known.into_iter().collect();
+    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
     let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
     let nearest =
         known.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|other| likeness(other) > 0.75);
@@ -98,12 +99,8 @@ impl Checker<'_> {
     }
 
     pub fn not_negative(&mut self, key: &str, value: f64) -> f64 {
-        self.number(
-            key,
-            value,
-            (0.0..=LARGEST).contains(&value),
-            if value < 0.0 { "zero or more" } else { "at most 1e100" },
-        )
+        let wanted = if value < 0.0 { "zero or more" } else { "at most 1e100" };
+        self.number(key, value, (0.0..=LARGEST).contains(&value), wanted)
     }
 
     pub fn between(&mut self, key: &str, value: f64, low: f64, high: f64) -> f64 {
@@ -134,17 +131,34 @@ impl Checker<'_> {
         self.require("name", printable, "must be some text on one line");
     }
 
+    /// The same for one of several `things`, which must differ in their names.
+    pub fn new_name(&mut self, name: &str, is_new: bool, things: &str) {
+        self.name(name);
+        self.require("name", is_new, &format!("two {things} are named `{name}`; rename one"));
+    }
+
     /// The value that `name` stands for, or the first if there is no name.
     pub fn choice<T: Copy>(&mut self, key: &str, name: Option<&str>, named: &[(&str, T)]) -> T {
         let Some(name) = name else { return named[0].1 };
-        let found = named.iter().find(|(known, _)| *known == name).map(|(_, value)| *value);
-        if found.is_none() {
-            self.unknown(key, key, name, named.iter().map(|(known, _)| *known));
-        }
-        found.unwrap_or(named[0].1)
+        named[self.find(key, key, name, named.iter().map(|(known, _)| known)).unwrap_or(0)].1
     }
 
-    pub fn unknown<'k>(&mut self, key: &str, kind: &str, name: &str, known: impl IntoIterator<Item = &'k str>) {
+    /// The place of `name` among the `known` things of its `kind`.
+    pub fn find(
+        &mut self,
+        key: &str,
+        kind: &str,
+        name: &str,
+        known: impl Iterator<Item: AsRef<str>> + Clone,
+    ) -> Option<usize> {
+        let found = known.clone().position(|other| other.as_ref() == name);
+        if found.is_none() {
+            self.unknown(key, kind, name, known);
+        }
+        found
+    }
+
+    pub fn unknown(&mut self, key: &str, kind: &str, name: &str, known: impl IntoIterator<Item: AsRef<str>>) {
         self.fault(key, format!("there is no {kind} `{name}`; {}", suggestion(name, known)));
     }
 }

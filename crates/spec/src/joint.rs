@@ -1,7 +1,6 @@
 //! Joints, drives, couplings and assemblies.
 
-use crate::named::names;
-use crate::{Function, JointType, Named, Placement, Region, Repeat, Rigid, Solid};
+use crate::{Function, JointType, Named, Placement, Region, Repeat, Rigid, Solid, names};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::path::PathBuf;

@@ -64,10 +64,8 @@ impl JointType {
 
     /// Whether it treats one direction apart from the others, which the deck must then give.
     pub fn has_axis(self) -> bool {
-        matches!(
-            self,
-            Self::Revolute | Self::Prismatic | Self::Cylindrical | Self::Planar | Self::Torsion | Self::Universal
-        )
+        use JointType::*;
+        matches!(self, Revolute | Prismatic | Cylindrical | Planar | Torsion | Universal)
     }
 
     /// Whether it joins two points apart. Its first coordinate is then the change of their distance.

@@ -12,7 +12,6 @@ mod function;
 mod grains;
 mod joint;
 mod joint_type;
-mod named;
 pub mod schema;
 mod settings;
 mod shape;
@@ -27,7 +26,6 @@ pub use grains::{Fill, Flow, Sink, Source, Zone};
 pub use joint::{Assembly, Command, Compliance, Coupling, Directional, Drive, Instance, InstanceOf, Joint};
 pub use joint::{JointDrive, Parts, Robot, Spring};
 pub use joint_type::{ABOUT, ALONG, JointType};
-pub use named::Named;
 pub use settings::{Export, Field, Output, Solver, Spheres, Time, Tolerance};
 pub use shape::{Placement, Repeat, Rotation, Shape, ShapeType};
 
@@ -86,4 +84,12 @@ pub struct Spec {
     /// What reading its files had to say.
     #[serde(skip)]
     pub notes: Vec<String>,
+}
+
+/// A table whose keys are the user's, in their order.
+pub type Named<T> = indexmap::IndexMap<String, T>;
+
+/// The names of a choice, for the schema.
+fn names<T>(named: &[(&'static str, T)]) -> Vec<&'static str> {
+    named.iter().map(|(name, _)| *name).collect()
 }

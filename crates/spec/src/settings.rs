@@ -1,6 +1,6 @@
 //! The steps, the solver, and what a run writes.
 
-use crate::named::names;
+use crate::names;
 use flexcone_cone::{PRESETS, RhoPolicy, Shuffle};
 use schemars::JsonSchema;
 use serde::Deserialize;

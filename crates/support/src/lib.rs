@@ -21,3 +21,10 @@ pub fn cofactors(m: &Mat3) -> Mat3 {
     let (a, b, c) = (m.column(0), m.column(1), m.column(2));
     Mat3::from_columns(&[b.cross(&c), c.cross(&a), a.cross(&b)])
 }
+
+/// For a message: the first few, and how many more there are.
+pub fn listed(items: impl ExactSizeIterator<Item = impl ToString>) -> String {
+    const SHOWN: usize = 10;
+    let (count, shown) = (items.len(), items.take(SHOWN).map(|item| item.to_string()).collect::<Vec<_>>().join(", "));
+    if count > SHOWN { format!("{shown} and {} more", count - SHOWN) } else { shown }
+}

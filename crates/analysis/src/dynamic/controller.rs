@@ -137,10 +137,8 @@ impl<'a, 's> Controller<'a, 's> {
         let (model, mut stop) = (self.model, self.marks.last().map_or(1.0, |mark| mark.at));
         let mut count = 1.0;
         if model.theta.is_none() {
-            let corner = self
-                .system
-                .controls
-                .next_break(model, self.time(self.now + SAME_TIME.max(1e-14 * self.steps_taken as f64)));
+            let soon = self.time(self.now + SAME_TIME.max(1e-14 * self.steps_taken as f64));
+            let corner = self.system.controls.next_break(model, soon);
             let corner = corner.map(|time| time / model.step - self.steps_taken as f64);
             stop = corner.filter(|&corner| corner < stop - SAME_TIME && corner > self.now).unwrap_or(stop);
             let wanted = self.control.wanted.unwrap_or(model.step);
@@ -231,10 +229,8 @@ impl<'a, 's> Controller<'a, 's> {
         let few = |balance: &&EnergyBalance| {
             !balance.has_solids && !self.control.is_heap(balance) && self.control.impacts(balance) < HEAP_IMPACTS
         };
-        let each = balances
-            .iter()
-            .filter(few)
-            .filter_map(|balance| Some((balance.impact? / self.model.step, balance.bodies[0])));
+        let first = |balance: &EnergyBalance| Some((balance.impact? / self.model.step, balance.bodies[0]));
+        let each = balances.iter().filter(few).filter_map(first);
         let Some((time, body)) = each.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| self.share > 1.5 * width) else {
             return false;
         };

@@ -43,11 +43,8 @@ impl ControllerState {
 
     /// Tracks the bodies that are new. Where anything is elastic, one at rest may be under a static load.
     pub(super) fn take_in(&mut self, model: &Model, state: &State) {
-        let tracked = |body: usize| {
-            model.bodies.moving(Some(body)).is_some()
-                && !model.bodies.is_grain(body)
-                && state.bodies[body].state.present
-        };
+        let moves = |body: usize| model.bodies.moving(Some(body)).is_some() && state.bodies[body].state.present;
+        let tracked = |body: usize| moves(body) && !model.bodies.is_grain(body);
         self.histories.retain(|&body, _| tracked(body));
         let new: Vec<usize> =
             (0..model.bodies.len()).filter(|&body| tracked(body) && !self.histories.contains_key(&body)).collect();
@@ -57,10 +54,9 @@ impl ControllerState {
         for body in new {
             let rests = elastic && !moving.contains(&model.bodies.mechanisms[body]);
             let method = if rests { Method::Static } else { Method::Restart };
-            self.histories.insert(
-                body,
-                BodyHistory { method, acceleration: Vec::new(), age: 0.0, peak: 0.0, frequency: 0.0, impacts: 0.0 },
-            );
+            let new =
+                BodyHistory { method, acceleration: Vec::new(), age: 0.0, peak: 0.0, frequency: 0.0, impacts: 0.0 };
+            self.histories.insert(body, new);
         }
     }
 
@@ -74,10 +70,7 @@ impl ControllerState {
         Scheme { methods, theta: model.theta.unwrap_or(0.5), linkages: Arc::clone(&model.bodies.linkages) }
     }
 
-    pub(super) fn of<'a>(
-        &'a self,
-        balance: &'a EnergyBalance,
-    ) -> impl Iterator<Item = (usize, &'a BodyHistory)> + Clone {
+    pub(super) fn of(&self, balance: &EnergyBalance) -> impl Iterator<Item = (usize, &BodyHistory)> + Clone {
         let bodies = if balance.has_grains { &[] } else { &balance.bodies[..] };
         bodies.iter().filter_map(|body| Some((*body, self.histories.get(body)?)))
     }

@@ -2,6 +2,7 @@
 
 use super::surface::{Block, Surface};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use flexcone_io::FileError;
 use flexcone_io::mesh::read_arrays;
 use flexcone_support::Vec3;
 use serde::Serialize;
@@ -61,9 +62,9 @@ impl Drawer {
         self.bytes
     }
 
-    pub fn pose(&mut self, path: &Path) -> Result<Pose, String> {
-        let arrays = read_arrays(path, &Block::ARRAYS).map_err(|error| error.to_string())?;
-        let block = Block::new(arrays).ok_or_else(|| format!("{}: the frame is damaged.", path.display()))?;
+    pub fn pose(&mut self, path: &Path) -> Result<Pose, FileError> {
+        let arrays = read_arrays(path, &Block::ARRAYS)?;
+        let block = Block::new(arrays).ok_or_else(|| FileError::new(&path, "the frame is damaged."))?;
         let mut hasher = DefaultHasher::new();
         (block.points.len(), &block.connectivity, &block.bodies).hash(&mut hasher);
         let key = hasher.finish();
@@ -80,12 +81,8 @@ impl Drawer {
                 bytes: encode(vertices.iter().map(|&point| (255.0 * values[point] / most).round() as u8), bytes),
             }
         };
-        Ok(Pose {
-            shape,
-            points,
-            speed: block.speeds.as_deref().map(&mut levels),
-            stress: block.stresses.as_deref().map(levels),
-        })
+        let [speed, stress] = [&block.speeds, &block.stresses].map(|values| values.as_deref().map(&mut levels));
+        Ok(Pose { shape, points, speed, stress })
     }
 
     fn add(&mut self, key: u64, block: &Block) -> usize {

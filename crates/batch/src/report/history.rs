@@ -1,5 +1,6 @@
 //! One pass over `history.csv`, in bounded memory: its totals, and curves that keep every peak.
 
+use flexcone_io::FileError;
 use serde::Serialize;
 use std::path::Path;
 
@@ -64,9 +65,9 @@ pub struct Curves {
 
 impl History {
     /// The curves hold about `numbers` numbers at most.
-    pub fn read(path: &Path, numbers: usize, notes: &mut Vec<String>) -> Result<Self, String> {
+    pub fn read(path: &Path, numbers: usize, notes: &mut Vec<String>) -> Result<Self, FileError> {
         let damaged = |cause: &dyn std::fmt::Display| {
-            format!("{}: {cause}; the file is missing or has been changed, so run the deck again", path.display())
+            FileError::new(&path, format!("{cause}; the file is missing or has been changed, so run the deck again"))
         };
         let mut reader = csv::ReaderBuilder::new().flexible(true).from_path(path).map_err(|error| damaged(&error))?;
         let header = reader.headers().map_err(|error| damaged(&error))?.clone();
@@ -115,15 +116,8 @@ impl Tally {
     fn new(names: &[String]) -> Result<Self, String> {
         let (places, balance_places) = (find(names, Self::COLUMNS)?, find(names, Self::BALANCE).ok());
         let ranges = [[f64::INFINITY, f64::NEG_INFINITY]; 6];
-        Ok(Self {
-            places,
-            balance_places,
-            rows: 0,
-            totals: Totals::default(),
-            first_energy: 0.0,
-            least_energy: f64::INFINITY,
-            ranges,
-        })
+        let totals = Totals::default();
+        Ok(Self { places, balance_places, rows: 0, totals, first_energy: 0.0, least_energy: f64::INFINITY, ranges })
     }
 
     fn add(&mut self, row: &[f64]) {

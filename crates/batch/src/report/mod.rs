@@ -10,6 +10,7 @@ mod verdicts;
 
 pub use verdicts::Verdict;
 
+use flexcone_io::FileError;
 use run::{Run, Share};
 use serde::Serialize;
 use std::io::{self, Read};
@@ -39,8 +40,9 @@ pub struct Page {
 
 impl Page {
     /// Reads the results in `folder`, which may still be growing.
-    pub fn read(folder: &Path) -> Result<Self, String> {
-        let whole = folder.canonicalize().map_err(|error| format!("{}: {error}; check the path", folder.display()))?;
+    pub fn read(folder: &Path) -> Result<Self, FileError> {
+        let whole =
+            folder.canonicalize().map_err(|error| FileError::new(&folder, format!("{error}; check the path")))?;
         let title = whole.file_name().unwrap_or_default().to_string_lossy().into_owned();
         if folder.join(sweep::DESCRIPTION).exists() {
             let (sweep, runs) = SweepPage::read(folder)?;
@@ -49,12 +51,8 @@ impl Page {
             let run = Run::read(folder, &title, Share::WHOLE)?;
             Ok(Self { title, verdicts: run.verdicts.clone(), sweep: None, runs: vec![run] })
         } else {
-            Err(format!(
-                "{}: there is no {} or {} here; give the folder that `run` or `sweep` wrote",
-                folder.display(),
-                run::SUMMARY,
-                sweep::DESCRIPTION
-            ))
+            let cause = format!("there is no {} or {} here", run::SUMMARY, sweep::DESCRIPTION);
+            Err(FileError::new(&folder, format!("{cause}; give the folder that `run` or `sweep` wrote")))
         }
     }
 
@@ -78,9 +76,8 @@ impl Page {
     }
 }
 
-fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, String> {
-    let bytes =
-        flexcone_io::text::load(path, "a JSON file", 1024).map_err(|cause| format!("{}: {cause}", path.display()))?;
+fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, FileError> {
+    let bytes = flexcone_io::text::load(path, "a JSON file", 1024).map_err(|cause| FileError::new(&path, cause))?;
     serde_json::from_slice(&bytes)
-        .map_err(|error| format!("{}: {error}; the file is damaged, or was not written by flexcone", path.display()))
+        .map_err(|error| FileError::new(&path, format!("{error}; the file is damaged, or was not written by flexcone")))
 }

@@ -2,6 +2,7 @@
 
 use super::drawing::{Drawer, Pose, Shape};
 use super::sweep::spread;
+use flexcone_io::FileError;
 use quick_xml::events::Event;
 use serde::Serialize;
 use std::collections::VecDeque;
@@ -25,9 +26,9 @@ struct Frame {
 }
 
 impl Motion {
-    pub fn read(folder: &Path, most_bytes: usize, notes: &mut Vec<String>) -> Result<Self, String> {
+    pub fn read(folder: &Path, most_bytes: usize, notes: &mut Vec<String>) -> Result<Self, FileError> {
         let path = folder.join("results.pvd");
-        let listed = list(&path).map_err(|cause| format!("{}: {cause}", path.display()))?;
+        let listed = list(&path).map_err(|cause| FileError::new(&path, cause))?;
         let chosen = spread(listed.len(), MOST_FRAMES);
         let (mut drawer, mut frames, mut largest) = (Drawer::new(most_bytes / FEWEST_FRAMES), Vec::new(), 0);
         for place in halving(chosen.len()) {
@@ -41,7 +42,7 @@ impl Motion {
         }
         frames.sort_by(|a, b| a.time.total_cmp(&b.time));
         if frames.is_empty() {
-            return Err(format!("{} lists no frame.", path.display()));
+            return Err(FileError::new(&path, "it lists no frame."));
         } else if frames.len() < listed.len() {
             notes.push(format!("The 3D view holds {} of the {} frames.", frames.len(), listed.len()));
         }

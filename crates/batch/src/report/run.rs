@@ -3,6 +3,7 @@
 use super::history::{Curves, History};
 use super::motion::Motion;
 use super::verdicts::{self, Verdict};
+use flexcone_io::FileError;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -54,15 +55,12 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn read(folder: &Path, name: &str, share: Share) -> Result<Self, String> {
+    pub fn read(folder: &Path, name: &str, share: Share) -> Result<Self, FileError> {
         let path = folder.join(SUMMARY);
         let mut summary: Summary = super::read_json(&path)?;
         if summary.format > FORMAT {
-            return Err(format!(
-                "{}: these results are of format {}; use a newer flexcone",
-                path.display(),
-                summary.format
-            ));
+            let cause = format!("these results are of format {}; use a newer flexcone", summary.format);
+            return Err(FileError::new(&path, cause));
         }
         let mut notes = Vec::new();
         if summary.warnings.len() > MOST_WARNINGS {

@@ -1,11 +1,9 @@
 //! What can be seen of one block of a frame, thinned to a given number of vertices.
 
-use flexcone_mesh::EDGES;
+use flexcone_mesh::{CELLS, Mesh};
 use flexcone_support::Vec3;
 use std::collections::{BTreeMap, HashMap};
 
-/// The faces of a tetrahedron, pointing outwards.
-const FACES: [[usize; 3]; 4] = [[0, 2, 1], [0, 1, 3], [1, 2, 3], [0, 3, 2]];
 /// Bodies are left out before the rest get fewer vertices than this.
 const FEWEST_VERTICES: usize = 24;
 
@@ -55,34 +53,15 @@ impl Block {
         Vertex { point, body: self.bodies[cell], fixed: self.fixed.as_ref().is_some_and(|fixed| fixed[cell] != 0.0) }
     }
 
-    /// Its triangles and the outer faces of its tetrahedra, each with its cell.
+    /// Its triangles and the outer faces of its solids, each with a cell of the same body.
     fn facets(&self, cells: &[usize]) -> Vec<(usize, [usize; 3])> {
-        let (mut facets, mut faces) = (Vec::new(), Vec::new());
-        for &cell in cells {
-            match self.cell(cell) {
-                &[a, b, c] => facets.push((cell, [a, b, c])),
-                points if matches!(points.len(), 4 | 10) => faces.extend((0..4_u8).map(|face| {
-                    let mut corners = FACES[usize::from(face)].map(|corner| points[corner] as u32);
-                    corners.sort_unstable();
-                    (corners, cell as u32, face)
-                })),
-                _ => {}
-            }
-        }
-        faces.sort_unstable();
-        for alike in faces.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() == 1) {
-            let (cell, face) = (alike[0].1 as usize, FACES[usize::from(alike[0].2)]);
-            let points = self.cell(cell);
-            let middle = |side: usize| {
-                let (from, to) = (face[side], face[(side + 1) % 3]);
-                points.get(4 + EDGES.iter().position(|edge| edge.contains(&from) && edge.contains(&to))?).copied()
-            };
-            let [a, b, c] = face.map(|corner| points[corner]);
-            match [0, 1, 2].map(middle) {
-                [Some(ab), Some(bc), Some(ca)] => {
-                    facets.extend([[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]].map(|facet| (cell, facet)));
-                }
-                _ => facets.push((cell, [a, b, c])),
+        let mut facets: Vec<_> =
+            cells.iter().filter_map(|&cell| Some((cell, self.cell(cell).try_into().ok()?))).collect();
+        for body in cells.chunk_by(|&a, &b| self.bodies[a] == self.bodies[b]) {
+            for &cell in CELLS {
+                let alike = body.iter().map(|&at| self.cell(at)).filter(|points| points.len() == cell.nodes);
+                let mesh = Mesh { nodes: Vec::new(), cell, connectivity: alike.flatten().copied().collect() };
+                facets.extend(mesh.boundary().iter().flat_map(|face| face.facets()).map(|facet| (body[0], facet)));
             }
         }
         facets
@@ -160,7 +139,6 @@ impl Surface {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use flexcone_mesh::Mesh;
 
     fn cube(mesh: &Mesh) -> Block {
         let cells: Vec<Vec<usize>> = mesh.elements().map(Vec::from).collect();

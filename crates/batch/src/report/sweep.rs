@@ -1,6 +1,7 @@
 //! The table of a sweep, and each case's share of the page.
 
 use super::run::{Run, SUMMARY, Share};
+use flexcone_io::FileError;
 use flexcone_io::csv_table::{CsvTable, unguarded};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -29,26 +30,22 @@ pub struct SweepPage {
 }
 
 impl SweepPage {
-    pub fn read(folder: &Path) -> Result<(Self, Vec<Run>), String> {
+    pub fn read(folder: &Path) -> Result<(Self, Vec<Run>), FileError> {
         let Description { parameters } = super::read_json(&folder.join(DESCRIPTION))?;
         let path = folder.join(TABLE);
         if !path.exists() {
-            return Err(format!("{}: the sweep has no table yet; run the sweep again to gather it", path.display()));
+            return Err(FileError::new(&path, "the sweep has no table yet; run the sweep again to gather it"));
         }
         let table = CsvTable::read(&path, &["case"])?;
         let mut columns: Vec<String> =
             table.header.iter().flat_map(|header| &header.cells).map(|cell| unguarded(cell)).collect();
         let count = table.rows.len();
         if columns.first().is_none_or(|first| first != "case") {
-            return Err(format!(
-                "{}: the first column is not `case`; run the sweep again to gather it",
-                path.display()
-            ));
+            let remedy = "run the sweep again to gather it";
+            return Err(FileError::new(&path, format!("the first column is not `case`; {remedy}")));
         } else if count > MOST_CASES {
-            return Err(format!(
-                "{}: a report holds {MOST_CASES} cases, not {count}; report single ones",
-                path.display()
-            ));
+            let cause = format!("a report holds {MOST_CASES} cases, not {count}");
+            return Err(FileError::new(&path, format!("{cause}; report single ones")));
         }
         let (mut notes, most_columns) = (Vec::new(), MOST_CELLS / count.max(1));
         if columns.len() > most_columns {
@@ -71,7 +68,7 @@ impl SweepPage {
             let name = unguarded(&row.cells[0]);
             runs.push(match folder.join(&name) {
                 own if own.join(SUMMARY).exists() => {
-                    Run::read(&own, &name, share).unwrap_or_else(|cause| Run::missing(&name, &cause))
+                    Run::read(&own, &name, share).unwrap_or_else(|cause| Run::missing(&name, &cause.to_string()))
                 }
                 _ => Run::missing(&name, "the case was refused, or has not started. See its row of the table."),
             });

@@ -1,8 +1,8 @@
 //! The cases of a sweep: every row of a table, with every combination of the listed values.
 
 use super::table::is_own_column;
-use flexcone_io::CsvTable;
 use flexcone_io::cells::exact;
+use flexcone_io::{CsvTable, FileError};
 use std::path::Path;
 
 const MOST_CASES: usize = 10_000;
@@ -26,7 +26,7 @@ impl Cases {
     /// `parameters` are the deck's, by which a table's header is told from its title.
     pub fn new(table: Option<&Path>, lists: &[String], parameters: &[String]) -> Result<Self, String> {
         let mut cases = match table {
-            Some(path) => Self::read(path, parameters)?,
+            Some(path) => Self::read(path, parameters).map_err(|error| error.to_string())?,
             None => Self { keys: Vec::new(), rows: vec![Row::default()] },
         };
         for list in lists {
@@ -51,17 +51,17 @@ impl Cases {
         }
     }
 
-    fn read(path: &Path, parameters: &[String]) -> Result<Self, String> {
+    fn read(path: &Path, parameters: &[String]) -> Result<Self, FileError> {
         let headings: Vec<&str> = parameters.iter().map(String::as_str).chain([NAMES]).collect();
         let table = CsvTable::read(path, &headings)?;
         let Some(header) = table.header.as_ref().filter(|_| !table.rows.is_empty()) else {
             let remedy = "give a row of the parameters' names, and under it a row for each case";
-            return Err(format!("{}: this is no table of cases; {remedy}", path.display()));
+            return Err(FileError::new(path, format!("this is no table of cases; {remedy}")));
         };
         if header.cells.iter().any(String::is_empty) {
             return Err(table.fault(header, "a column has no heading; give it a parameter's name, or remove it"));
         }
-        require_few(table.rows.len())?;
+        require_few(table.rows.len()).map_err(|cause| FileError::new(path, cause))?;
         let names = header.cells.iter().position(|cell| cell == NAMES);
         let columns = || (0..header.cells.len()).filter(|&column| Some(column) != names);
         let mut rows = Vec::new();
@@ -72,7 +72,7 @@ impl Cases {
                 (None, text) => Ok(text.to_string()),
             };
             let label = names.map(|column| row.cells[column].clone()).filter(|label| !label.is_empty());
-            rows.push(Row { label, values: columns().map(value).collect::<Result<_, String>>()? });
+            rows.push(Row { label, values: columns().map(value).collect::<Result<_, _>>()? });
         }
         Ok(Self { keys: columns().map(|column| key(&header.cells[column])).collect(), rows })
     }

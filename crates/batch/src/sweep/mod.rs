@@ -168,10 +168,8 @@ impl Sweep {
     pub fn start(&self, case: &Case) -> Result<(Simulation, Provenance), String> {
         let (simulation, provenance) = self.build(case)?;
         if provenance.model_sha256 != case.model_sha256 {
-            return Err(format!(
-                "a file that {} names has changed since the sweep began; run the sweep again",
-                self.deck
-            ));
+            let deck = &self.deck;
+            return Err(format!("a file that {deck} names has changed since the sweep began; run the sweep again"));
         }
         Ok((simulation, provenance))
     }

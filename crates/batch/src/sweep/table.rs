@@ -27,11 +27,9 @@ const TOTALS: [&str; 5] = ["time", "kinetic", "potential", "elastic", "energy"];
 const LONGEST_NUMBER: u64 = 32;
 
 pub(super) fn is_own_column(name: &str) -> bool {
-    ["case", "status", "message"]
-        .into_iter()
-        .chain(FIGURES.map(|figure| figure.0))
-        .chain(TOTALS)
-        .any(|known| known == name)
+    ["case", "status", "message"].contains(&name)
+        || TOTALS.contains(&name)
+        || FIGURES.iter().any(|(known, _)| *known == name)
 }
 
 /// The table's text.

@@ -25,11 +25,8 @@ impl MassProperties {
 
     /// Of the same shape with all coordinates multiplied by `factor`.
     pub fn scaled(&self, factor: f64) -> Self {
-        Self {
-            volume: self.volume * factor.powi(3),
-            centre: self.centre * factor,
-            spread: self.spread * factor.powi(2),
-        }
+        let Self { volume, centre, spread } = self;
+        Self { volume: volume * factor.powi(3), centre: centre * factor, spread: spread * factor.powi(2) }
     }
 
     /// The inertia about the centre for a unit mass.

@@ -148,9 +148,6 @@ fn bulk(moments: &Moments, frame: &SkewAxes) -> MassProperties {
     let mean = moments / moments.m44;
     let centre = Vec3::new(mean.m14, mean.m24, mean.m34);
     let spread = mean.fixed_view::<3, 3>(0, 0) - centre * centre.transpose();
-    MassProperties {
-        volume: moments.m44 * frame.axes.determinant(),
-        centre: frame.origin + frame.axes * centre,
-        spread: frame.axes * spread * frame.axes.transpose(),
-    }
+    let (volume, centre) = (moments.m44 * frame.axes.determinant(), frame.origin + frame.axes * centre);
+    MassProperties { volume, centre, spread: frame.axes * spread * frame.axes.transpose() }
 }

@@ -6,12 +6,8 @@ use crate::Vec3;
 pub(crate) fn coplanar_times(a: [Vec3; 2], b: [Vec3; 2], c: [Vec3; 2]) -> Vec<f64> {
     let cross = [b[0].cross(&c[0]), b[0].cross(&c[1]) + b[1].cross(&c[0]), b[1].cross(&c[1])];
     // The cubic lies within the hull of its Bernstein coefficients.
-    let [p, q, r, s] = [
-        a[0].dot(&cross[0]),
-        (a[0].dot(&cross[1]) + a[1].dot(&cross[0])) / 3.0,
-        (a[0].dot(&cross[2]) + a[1].dot(&cross[1])) / 3.0,
-        a[1].dot(&cross[2]),
-    ];
+    let inner = |at: usize| (a[0].dot(&cross[at + 1]) + a[1].dot(&cross[at])) / 3.0;
+    let [p, q, r, s] = [a[0].dot(&cross[0]), inner(0), inner(1), a[1].dot(&cross[2])];
     if [q, r, s].iter().all(|value| (*value > 0.0) == (p > 0.0)) {
         return Vec::new();
     }

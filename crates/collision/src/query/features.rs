@@ -51,11 +51,8 @@ pub(crate) fn vertex_face(first: &View, vertex: usize, second: &View, triangle: 
     }
     let anchor = Anchor::face(second.surface.triangles()[triangle], weights);
     let under = point - normal * normal.dot(&(point - corners[0]));
-    let contact = Contact::new(
-        (Part::Vertex(vertex), Anchor::vertex(vertex), point),
-        (Part::Face(triangle), anchor, under),
-        normal,
-    );
+    let corner = (Part::Vertex(vertex), Anchor::vertex(vertex), point);
+    let contact = Contact::new(corner, (Part::Face(triangle), anchor, under), normal);
     Some(Facing { contact, clearance: normal.dot(&(core - corners[0])) })
 }
 
@@ -94,10 +91,8 @@ pub(crate) fn edge_edge(first: &View, first_edge: usize, second: &View, second_e
     let ends = a.ends.map(|node| first.point(node));
     let exact = crossing(ends, other)?;
     let shallow = [0, 1].map(|side| exact[side] + SHALLOW * (on_core[side] - exact[side]));
-    let [s, t] = [on_core, shallow]
-        .into_iter()
-        .rfind(|along| within(along))
-        .map(|along| if within(&exact) { exact } else { along })?;
+    let along = [on_core, shallow].into_iter().rfind(|along| within(along))?;
+    let [s, t] = if within(&exact) { exact } else { along };
     let mut normal = (ends[1] - ends[0]).cross(&(other[1] - other[0])).try_normalize(0.0)?;
     let apart = a.ends.map(|node| first.inward(node)).iter().sum::<Vec3>()
         - b.ends.map(|node| second.inward(node)).iter().sum::<Vec3>();

@@ -21,11 +21,8 @@ struct Placed<'a> {
 impl<'a> Placed<'a> {
     fn both([first, second]: [&'a Skin; 2]) -> Option<[Self; 2]> {
         let hulls = [first.surface.hull.as_ref()?, second.surface.hull.as_ref()?];
-        Some([(first, hulls[0]), (second, hulls[1])].map(|(skin, hull)| Self {
-            skin,
-            hull,
-            normals: skin.normals(hull),
-        }))
+        let side = |(skin, hull): (&'a Skin, &'a Hull)| Self { skin, hull, normals: skin.normals(hull) };
+        Some([(first, hulls[0]), (second, hulls[1])].map(side))
     }
 
     fn lowest(&self, direction: &Vec3) -> f64 {

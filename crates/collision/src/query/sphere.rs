@@ -62,10 +62,8 @@ pub(crate) fn near_mesh(centre: &Vec3, radius: f64, skin: &Skin, margins: Margin
         let corners = skin.corners(triangle);
         let ((point, weights), normal) = (nearest(centre, &corners), area_vector(&corners).normalize());
         let face = (Part::Face(triangle), Anchor::face(skin.surface.triangles()[triangle], weights), point);
-        return Proximity {
-            contacts: vec![Contact::new(surface_point(centre, radius, &-normal), face, normal)],
-            tangled: true,
-        };
+        let contacts = vec![Contact::new(surface_point(centre, radius, &-normal), face, normal)];
+        return Proximity { contacts, tangled: true };
     }
     let contacts = triangles.into_iter().filter_map(|triangle| on_triangle(centre, radius, &view, triangle));
     Proximity { contacts: contacts.collect(), tangled: false }
@@ -105,11 +103,8 @@ pub(crate) fn cross_mesh(
             let normal = apart.normalize();
             let waits = view.surface.triangles()[triangle].into_iter().zip(corners).map(|(node, corner)| {
                 let closing = normal.dot(&(view.travel(&Anchor::vertex(node)) - (end - start)));
-                if closing > 0.0 {
-                    (normal.dot(&(centre - corner)) - radius + core_depth) / closing
-                } else {
-                    f64::INFINITY
-                }
+                let gap = normal.dot(&(centre - corner)) - radius + core_depth;
+                if closing > 0.0 { gap / closing } else { f64::INFINITY }
             });
             time += waits.fold(f64::INFINITY, f64::min);
             if time > 1.0 {

@@ -31,10 +31,8 @@ impl Node {
     fn children(self) -> [Self; 2] {
         let Self { place, first, count } = self;
         let half = count / 2;
-        [
-            Self { place: place + 1, first, count: half },
-            Self { place: place + 2 * half, first: first + half, count: count - half },
-        ]
+        let second = Self { place: place + 2 * half, first: first + half, count: count - half };
+        [Self { place: place + 1, first, count: half }, second]
     }
 }
 

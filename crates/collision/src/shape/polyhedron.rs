@@ -131,10 +131,8 @@ impl Polyhedron {
                 next += 1;
             }
             let most = 2 * shell.iter().filter(|&&member| turned[member] == Some(true)).count() > shell.len();
-            shell
-                .iter()
-                .filter(|&&member| turned[member] != Some(most))
-                .for_each(|&member| self.triangles[member].swap(1, 2));
+            let wrong = shell.iter().filter(|&&member| turned[member] != Some(most));
+            wrong.for_each(|&member| self.triangles[member].swap(1, 2));
             shells.push(shell);
         }
         shells

@@ -78,10 +78,8 @@ impl Surface {
         surface.own_edges.iter_mut().for_each(|owned| owned.retain(|&edge| surface.edges[edge].crease));
         // By Euler's formula, a convex surface in one piece has this many triangles.
         surface.convex &= surface.triangles.len() + 4 == 2 * surface.vertices().count();
-        surface.hull = surface
-            .convex
-            .then(|| Hull::new(&surface.triangles, &surface.edges, surface.vertices().collect(), nodes))
-            .flatten();
+        let hull = || Hull::new(&surface.triangles, &surface.edges, surface.vertices().collect(), nodes);
+        surface.hull = surface.convex.then(hull).flatten();
         surface.refined(nodes, SLIVERS)
     }
 
@@ -122,18 +120,8 @@ impl Surface {
         let area: f64 =
             triangles.iter().map(|corners| area_vector(&corners.map(|node| nodes[node])).norm() / 2.0).sum();
         let tree = Tree::new(triangles.iter().map(|corners| Bounds::around(corners.map(|node| nodes[node]))));
-        Self {
-            triangles,
-            edges,
-            own_vertices,
-            own_edges,
-            neighbours,
-            tree,
-            convex,
-            rest: None,
-            hull: None,
-            thickness: 4.0 * volume / area,
-        }
+        let thickness = 4.0 * volume / area;
+        Self { triangles, edges, own_vertices, own_edges, neighbours, tree, convex, rest: None, hull: None, thickness }
     }
 
     pub fn triangles(&self) -> &[[usize; 3]] {

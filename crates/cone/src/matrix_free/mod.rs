@@ -225,10 +225,8 @@ impl SweepBackend for CpuSweeps {
         } else {
             self.twists.par_chunks_mut(CHUNK).zip(self.previous.par_chunks_mut(CHUNK)).for_each(extrapolate);
         }
-        self.frozen
-            .par_chunks_mut(CHUNK)
-            .zip(self.twists.par_chunks(CHUNK))
-            .for_each(|(to, from)| to.copy_from_slice(from));
+        let chunks = self.frozen.par_chunks_mut(CHUNK).zip(self.twists.par_chunks(CHUNK));
+        chunks.for_each(|(to, from)| to.copy_from_slice(from));
         let sweep = SweepRule { rule: self.scheme.rule(self.law), momentum, share: self.share };
         let sums = self.by_colour(|tile, twists, frozen, masses| tile.sweep(sweep, twists, frozen, masses));
         if !self.previous.is_empty() {

@@ -84,11 +84,8 @@ fn rounded_clamp(friction: f64, p: &Vec3, width: f64) -> (Vec3, Mat3) {
 fn natural_map(set: Set, r: &Vec3, u: &Vec3, weight: f64) -> Linearized {
     let trial = r - u * weight;
     let jacobian = set.projection_jacobian(&trial);
-    Linearized {
-        value: r - set.project(&trial),
-        by_velocity: jacobian * weight,
-        by_impulse: Mat3::identity() - jacobian,
-    }
+    let value = r - set.project(&trial);
+    Linearized { value, by_velocity: jacobian * weight, by_impulse: Mat3::identity() - jacobian }
 }
 
 /// As Alart-Curnier, but the disc's radius is μ r_N.

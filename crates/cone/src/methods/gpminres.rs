@@ -112,12 +112,8 @@ impl Iteration for Gpminres {
         let mut length = 1.0;
         let next = projected_search(scaled, &self.current, &self.current.u, &face.w, &mut length).0;
         let binding = dot(&releasing(&next.u, &face.mask), &next.u) == 0.0;
-        if decrease.is_some()
-            && !self.preconditioned
-            && length == 1.0
-            && binding
-            && free_mask(scaled, &next.r) == face.mask
-        {
+        let full_step = decrease.is_some() && length == 1.0;
+        if full_step && !self.preconditioned && binding && free_mask(scaled, &next.r) == face.mask {
             // The solution may well be on this face, so the search goes on.
             face.sluggish /= 2.0;
             self.face = Some(face);

@@ -79,10 +79,8 @@ impl Iteration for Splitting {
         }
         // Changes at the level of rounding say nothing about stability.
         let telling = inertia > (1e3 * f64::EPSILON).powi(2) * dot(r, r);
-        if matches!(self.local, None | Some(Local::Projection))
-            && telling
-            && self.omega * self.lambda * curvature > STABLE * inertia
-        {
+        let projects = matches!(self.local, None | Some(Local::Projection));
+        if projects && telling && self.omega * self.lambda * curvature > STABLE * inertia {
             self.omega /= 2.0;
         }
         Ok(self.current.clone())

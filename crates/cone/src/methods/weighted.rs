@@ -215,10 +215,8 @@ impl Iteration for Weighted {
         let mut image: Vec<Vec3> = rows.map(|i| stretched(i) + y[i]).collect();
         self.omitted.iter().for_each(|&index| image[index] = self.t[index]);
         let mut measure = || {
-            self.omitted
-                .iter()
-                .zip(scaled.omitted_velocities(&r, false))
-                .for_each(|(&index, velocity)| u[index] = velocity);
+            let omitted = self.omitted.iter().zip(scaled.omitted_velocities(&r, false));
+            omitted.for_each(|(&index, velocity)| u[index] = velocity);
             scaled.error(&r, &u)
         };
         let mut extrapolate = || (norm(&difference(&image, &self.t)), self.anderson.next(&self.t, image.clone()));

@@ -97,17 +97,14 @@ impl Body {
             let remedy = "only a solid has regions; give a rigid body one `material`";
             return super::faults("rigid", parts.rigid.len() - 1, &[(!materials.is_empty(), "materials", remedy)]);
         };
+        let has_inertia = rigid.inertia.is_some() || rigid.centre_of_mass.is_some();
         let faults = super::faults(
             "solid",
             parts.solid.len(),
             &[
                 (rigid.mass.is_some(), "mass", "a solid takes its mass from its material"),
                 (rigid.fixed, "fixed", "only rigid bodies can be fixed; hold a solid with a [[support]]"),
-                (
-                    rigid.inertia.is_some() || rigid.centre_of_mass.is_some(),
-                    "inertia",
-                    "a solid's inertia follows from its mesh; remove this",
-                ),
+                (has_inertia, "inertia", "a solid's inertia follows from its mesh; remove this"),
                 (rigid.fill.is_some(), "fill", "is for free rigid bodies"),
             ],
         );

@@ -15,11 +15,8 @@ impl Function {
     /// The integral of a [`table`](Self::table) from time zero, taken up to two `times`. Twice turns a record of
     /// acceleration into a displacement.
     pub fn integrated_table(points: &[[f64; 2]], times: usize) -> Self {
-        Self(spec::Function::Table(Table {
-            points: Points::Listed { table: points.into() },
-            scale: None,
-            integrate: times,
-        }))
+        let points = Points::Listed { table: points.into() };
+        Self(spec::Function::Table(Table { points, scale: None, integrate: times }))
     }
 
     /// Multiplies its values.

@@ -22,12 +22,21 @@ impl ModelBuilder {
         self
     }
 
+    /// Defines a material for bodies to name.
+    pub fn material(mut self, name: &str, material: Material) -> Self {
+        if self.spec.materials.insert(name.into(), material.0).is_some() {
+            let message = "is defined twice; give each material its own name".into();
+            self.faults.push(Fault { path: vec!["materials".into(), name.into()], message });
+        }
+        self
+    }
+
     /// Defines an assembly for instances to name.
     pub fn assembly(mut self, name: &str, assembly: Assembly) -> Self {
         let within =
             |fault: Fault| Fault { path: [vec!["assembly".into(), name.into()], fault.path].concat(), ..fault };
         self.faults.extend(assembly.faults.into_iter().map(within));
-        self.spec.assembly.0.push((name.into(), assembly.assembly));
+        self.spec.assembly.insert(name.into(), assembly.assembly);
         self
     }
 
@@ -76,8 +85,6 @@ impl ModelBuilder {
         recovery_speed(speed: f64) => this.spec.contact.recovery_speed = Some(speed);
         /// Overrides the contact settings for two bodies or two materials.
         pair(pair: ContactPair) => this.spec.contact.pair.push(pair.0);
-        /// Defines a material for bodies to name.
-        material(name: &str, material: Material) => this.spec.materials.0.push((name.into(), material.0));
         /// Adds a body.
         body(body: Body) => this.faults.extend(body.add_to(&mut this.spec.parts));
         /// Adds a joint, a spring or a bushing.

@@ -1,11 +1,11 @@
 //! A function of time from two columns of a CSV file.
 
-use crate::CsvTable;
+use crate::{CsvTable, FileError};
 use flexcone_spec::{Column, suggestion};
 use std::path::Path;
 
 /// The times in the first column, each with its value.
-pub(super) fn read_points(path: &Path, column: Option<&Column>) -> Result<Vec<[f64; 2]>, String> {
+pub(super) fn read_points(path: &Path, column: Option<&Column>) -> Result<Vec<[f64; 2]>, FileError> {
     let heading = if let Some(Column::Named(name)) = column { Some(name.as_str()) } else { None };
     let table = CsvTable::read(path, heading.as_slice())?;
     let Some(first) = table.header.as_ref().or(table.rows.first()) else { return Ok(Vec::new()) };
@@ -51,7 +51,7 @@ fn choose(column: Option<&Column>, cells: &[String], is_header: bool) -> Result<
                 [index] => Ok(index),
                 [] if cells[0] == *name => Err(format!("`{name}` is the first column; put the times first")),
                 [] => {
-                    let advice = suggestion(name, cells[1..].iter().map(String::as_str));
+                    let advice = suggestion(name, cells[1..].iter());
                     Err(format!("there is no column `{name}`; {advice}"))
                 }
                 _ => Err(format!("several columns are named `{name}`; choose one by its number")),

@@ -22,10 +22,8 @@ pub(super) fn read(root: &Node) -> (Spec, Vec<Complaint>) {
         Spec::default()
     });
     let format = ["format".to_string()];
-    if spec.format as f64 != FORMAT
-        && complaints.iter().all(|complaint| complaint.path != format)
-        && root.child("format").is_some()
-    {
+    let is_stated = root.child("format").is_some() && complaints.iter().all(|complaint| complaint.path != format);
+    if is_stated && spec.format as f64 != FORMAT {
         // Its keys may mean something else, so nothing more is said of it.
         let remedy = if spec.format as f64 > FORMAT { "use a newer flexcone" } else { "write `format = 1`" };
         let message = format!("this version reads format {FORMAT}, not {}; {remedy}", spec.format);
@@ -47,6 +45,10 @@ fn list<'s>(schema: &'s Schema, keyword: &str) -> &'s [Schema] {
 
 fn words<'s>(schema: &'s Schema, keyword: &str) -> impl Iterator<Item = &'s str> {
     list(schema, keyword).iter().filter_map(Schema::as_str)
+}
+
+fn names(schema: &Schema, name: &str) -> bool {
+    words(schema, "enum").any(|word| word == name)
 }
 
 fn properties(schema: &Schema) -> impl Iterator<Item = (&str, &Schema)> {
@@ -73,8 +75,7 @@ impl Walk<'_> {
             (list(whole, "anyOf"), |cause: &str| format!("must be {}, not {}{cause}", wanted(whole), node.describe()));
         let of_type = |kinds: &[&str]| options.iter().find(|option| kinds.iter().any(|kind| option["type"] == *kind));
         let option = match &node.value {
-            Value::Text(text) => of_type(&["string"])
-                .filter(|option| option["enum"].is_null() || words(option, "enum").any(|word| word == text)),
+            Value::Text(text) => of_type(&["string"]).filter(|option| option["enum"].is_null() || names(option, text)),
             Value::List(_) => of_type(&["array"]),
             Value::Table(_) => of_type(&["object"]),
             _ => None,
@@ -93,20 +94,13 @@ impl Walk<'_> {
                 }
                 Err(cause) => self.complain(None, &mistyped(&format!(": {cause}"))),
             },
-            (Some("string"), Value::Text(name))
-                if schema["enum"].is_array() && words(schema, "enum").all(|word| word != name) =>
-            {
-                let noun = self
-                    .path
-                    .iter()
-                    .rfind(|key| key.parse::<usize>().is_err() && *key != "type")?
-                    .trim_end_matches('s');
+            (Some("string"), Value::Text(name)) if schema["enum"].is_array() && !names(schema, name) => {
+                let is_noun = |key: &&String| key.parse::<usize>().is_err() && *key != "type";
+                let noun = self.path.iter().rfind(is_noun)?.trim_end_matches('s');
                 let hint = schema["$comment"].as_str().map(|hint| format!(" ({hint})")).unwrap_or_default();
                 let noun = schema["title"].as_str().unwrap_or(noun);
-                self.complain(
-                    None,
-                    &format!("there is no {noun} `{name}`; {}{hint}", suggestion(name, words(schema, "enum"))),
-                )
+                let advice = suggestion(name, words(schema, "enum"));
+                self.complain(None, &format!("there is no {noun} `{name}`; {advice}{hint}"))
             }
             (Some("string"), Value::Text(_)) => Some(node.value.clone()),
             (Some("array"), Value::List(items))
@@ -160,12 +154,10 @@ impl Walk<'_> {
         };
         // The group that serde will take is the one that the stand-in of a tag names.
         let group = chosen.first().copied().or(groups.first());
-        for (part, excused) in
-            [(schema, excused)].into_iter().chain(group.map(|group| (group, excused || chosen.len() != 1)))
-        {
-            for key in
-                words(part, "required").filter(|key| sound.iter().all(|entry| entry.key != *key)).collect::<Vec<_>>()
-            {
+        let group = group.map(|group| (group, excused || chosen.len() != 1));
+        for (part, excused) in [(schema, excused)].into_iter().chain(group) {
+            let lacking = words(part, "required").filter(|key| sound.iter().all(|entry| entry.key != *key));
+            for key in lacking.collect::<Vec<_>>() {
                 let Some(schema) = part["properties"].get(key) else { continue };
                 if !excused && node.child(key).is_none() {
                     self.complain::<()>(Some(key), &format!("is missing; give {}", wanted(schema)));

@@ -9,22 +9,9 @@ const CONTEXT: usize = 100;
 const ENDS: usize = 400;
 
 /// All that is wrong with a deck, ready to print.
-#[derive(Clone, Debug)]
-pub struct DeckError(String);
-
-impl DeckError {
-    pub(super) fn new(message: String) -> Self {
-        Self(message)
-    }
-}
-
-impl std::fmt::Display for DeckError {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for DeckError {}
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct DeckError(pub(super) String);
 
 #[derive(Clone, Debug)]
 pub(super) struct Complaint {

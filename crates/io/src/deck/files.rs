@@ -1,7 +1,7 @@
 //! Reads the files that a spec names into it. Their order counts in the fingerprint of a stored run, and must stay.
 
 use super::columns::read_points;
-use crate::{read_mesh, read_surface, read_urdf};
+use crate::{FileError, read_mesh, read_surface, read_urdf};
 use flexcone_spec::{
     Action, Checker, Command, Drive, Function, InstanceOf, MeshSource, Parts, Points, Shape, ShapeType, Spec, Table,
 };
@@ -19,7 +19,7 @@ impl Files<'_> {
     pub fn load(&mut self, check: &mut Checker, spec: &mut Spec) -> Option<()> {
         self.parts(check, &mut spec.parts);
         check.each("drive", &mut spec.drive, |check, named| self.drive(check, &mut named.drive));
-        for (name, assembly) in &mut spec.assembly.0 {
+        for (name, assembly) in &mut spec.assembly {
             self.parts(&mut check.under("assembly").under(name), &mut assembly.parts);
         }
         check.each("support", &mut spec.support, |check, support| {
@@ -34,15 +34,13 @@ impl Files<'_> {
         check.each("instance", &mut spec.instance, |check, instance| {
             let InstanceOf::Robot(robot) = &mut instance.of else { return };
             robot.urdf = self.path(check, "urdf", &robot.urdf);
-            robot
-                .packages
-                .0
-                .iter_mut()
-                .for_each(|(name, folder)| *folder = self.path(&check.under("packages"), name, folder));
+            for (name, folder) in &mut robot.packages {
+                *folder = self.path(&check.under("packages"), name, folder);
+            }
             let (assembly, notes) =
                 read_urdf(robot).map_err(|error| check.fault("urdf", error.to_string())).unwrap_or_default();
             let label = format!("{} in {}", instance.name, robot.urdf.display());
-            spec.assembly.0.push((label.clone(), assembly));
+            spec.assembly.insert(label.clone(), assembly);
             spec.notes.extend(notes);
             instance.of = InstanceOf::Assembly { assembly: label };
         });
@@ -54,12 +52,7 @@ impl Files<'_> {
         self.folder.join(file)
     }
 
-    fn read<T, E: ToString>(
-        &mut self,
-        check: &mut Checker,
-        file: &Path,
-        read: impl FnOnce(&Path) -> Result<T, E>,
-    ) -> Option<T> {
+    fn read<T>(&mut self, check: &mut Checker, file: &Path, read: impl Fn(&Path) -> Result<T, FileError>) -> Option<T> {
         read(&self.path(check, "file", file)).map_err(|error| check.fault("file", error.to_string())).ok()
     }
 

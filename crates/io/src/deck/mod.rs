@@ -39,17 +39,15 @@ pub fn load_deck(path: &Path) -> Result<String, DeckError> {
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_DECK + 1).read_to_end(&mut bytes));
     if let Err(error) = read {
-        return Err(DeckError::new(format!("{name}: cannot read the deck: {error}; check the path")));
+        return Err(DeckError(format!("{name}: cannot read the deck: {error}; check the path")));
     } else if bytes.len() as u64 > LARGEST_DECK {
-        return Err(DeckError::new(format!(
-            "{name}: a deck may have at most 256 MiB; use `repeat` for rows of bodies"
-        )));
+        return Err(DeckError(format!("{name}: a deck may have at most 256 MiB; use `repeat` for rows of bodies")));
     }
     match std::str::from_utf8(&bytes) {
         Ok(text) => Ok(text.trim_start_matches('\u{feff}').into()),
         Err(error) => {
             let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-            Err(DeckError::new(format!("{name}:{line}: this is not UTF-8 text; save the deck as UTF-8")))
+            Err(DeckError(format!("{name}:{line}: this is not UTF-8 text; save the deck as UTF-8")))
         }
     }
 }

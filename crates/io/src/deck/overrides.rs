@@ -19,11 +19,8 @@ pub(super) fn apply(root: &mut Node, assignment: &str, index: usize) -> Result<(
         node = descend(node, part, &origin)?;
     }
     // The shell strips quotes, so a bare word is text. TOML itself has no numbers like `.5`.
-    let bare = || Node {
-        value: text.parse().map_or_else(|_| Value::Text(text.into()), Value::Number),
-        origin: origin.clone(),
-    };
-    *node = Node::parse_value(text, &origin).unwrap_or_else(bare);
+    let bare = text.parse().map_or_else(|_| Value::Text(text.into()), Value::Number);
+    *node = Node::parse_value(text, &origin).unwrap_or(Node { value: bare, origin });
     Ok(())
 }
 

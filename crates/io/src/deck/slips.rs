@@ -1,7 +1,7 @@
 //! Warnings of decks that are valid, but whose units probably do not agree.
 
 use flexcone_mechanics::model::Model;
-use flexcone_spec::{MeshSource, Parts, Shape, ShapeType};
+use flexcone_spec::{Mesh, MeshSource, Parts, Shape, ShapeType};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -13,7 +13,7 @@ const LONG_PART: f64 = 10.0;
 const LONG_GROUND: f64 = 300.0;
 
 pub(super) fn warnings(model: &Model) -> Vec<String> {
-    let (gravity, materials) = (model.gravity.norm(), model.spec.materials.0.iter());
+    let (gravity, materials) = (model.gravity.norm(), model.spec.materials.iter());
     let densities: Vec<(&str, f64)> = materials.map(|(name, material)| (name.as_str(), material.density)).collect();
     let in_metres =
         GRAVITY_IN_METRES.contains(&gravity) || densities.iter().any(|material| DENSITY_IN_SI.contains(&material.1));
@@ -42,12 +42,9 @@ pub(super) fn warnings(model: &Model) -> Vec<String> {
 fn unscaled(parts: &Parts, model: &Model) -> Vec<String> {
     let lacks_scale = |shape: &Shape| matches!(shape.kind, ShapeType::Mesh { scale: None, .. });
     let rigid = parts.rigid.iter().filter(|rigid| rigid.shapes.iter().flatten().chain(&rigid.shape).any(lacks_scale));
-    let solid = parts
-        .solid
-        .iter()
-        .filter(|solid| matches!((&solid.mesh.source, solid.mesh.scale), (MeshSource::File { .. }, None)));
-    let mut suspects: BTreeSet<&str> =
-        rigid.map(|rigid| &*rigid.body.name).chain(solid.map(|solid| &*solid.body.name)).collect();
+    let is_file = |mesh: &Mesh| matches!((&mesh.source, mesh.scale), (MeshSource::File { .. }, None));
+    let solid = parts.solid.iter().filter(|solid| is_file(&solid.mesh)).map(|solid| &*solid.body.name);
+    let mut suspects: BTreeSet<&str> = rigid.map(|rigid| &*rigid.body.name).chain(solid).collect();
     let warning = |body: flexcone_mechanics::model::BodyInfo| {
         let (name, length) = (body.name.split('[').next()?, body.size?.max());
         (length > if body.mass.is_some() { LONG_PART } else { LONG_GROUND } && suspects.remove(name)).then(|| {

@@ -128,11 +128,8 @@ impl<'de> Deserializer<'de> for &'de Value {
     }
 
     fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Self::Error> {
-        if let Value::Text(name) = self {
-            visitor.visit_enum(name.as_str().into_deserializer())
-        } else {
-            self.deserialize_any(visitor)
-        }
+        let Value::Text(name) = self else { return self.deserialize_any(visitor) };
+        visitor.visit_enum(name.as_str().into_deserializer())
     }
 
     serde::forward_to_deserialize_any! {

@@ -3,6 +3,7 @@
 use super::draft::{Draft, SURFACE_ONLY};
 use super::tetrahedron::{curved, quality, reflect, signed_volume, sorted, volume_of_rounding};
 use super::{MeshFile, regions};
+use flexcone_support::listed;
 
 /// Meshers leave nothing below this quality unless they fail.
 const SLIVER: f64 = 0.005;
@@ -22,13 +23,6 @@ pub fn mend(Draft { mut mesh, instances, .. }: Draft) -> Result<MeshFile, String
 /// A count with its noun.
 pub fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
-}
-
-/// The first few of `items`, for a message.
-pub fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
-    const SHOWN: usize = 5;
-    let more = if items.len() > SHOWN { format!(" and {} more", items.len() - SHOWN) } else { String::new() };
-    items.take(SHOWN).collect::<Vec<_>>().join(", ") + &more
 }
 
 fn orient(mesh: &mut MeshFile, instances: &[(usize, String)]) -> Result<(), String> {

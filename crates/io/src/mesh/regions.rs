@@ -1,8 +1,9 @@
 //! Ties the sets of a file to its tetrahedra.
 
 use super::MeshFile;
-use super::mend::{counted, listed};
+use super::mend::counted;
 use super::tetrahedron::{FACE_EDGES, FACES, sorted};
+use flexcone_support::listed;
 use std::collections::{HashMap, HashSet};
 
 /// The tetrahedra that have a face.

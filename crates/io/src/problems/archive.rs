@@ -181,11 +181,8 @@ fn fill(dataset: &mut DatasetBuilder, array: &Array) {
             }
         }
         Array::Text(text) => {
-            let datatype = hdf5_pure::Datatype::String {
-                size: text.len() as u32 + 1,
-                padding: hdf5_pure::StringPadding::NullTerminate,
-                charset: hdf5_pure::CharacterSet::Ascii,
-            };
+            let (padding, charset) = (hdf5_pure::StringPadding::NullTerminate, hdf5_pure::CharacterSet::Ascii);
+            let datatype = hdf5_pure::Datatype::String { size: text.len() as u32 + 1, padding, charset };
             dataset.with_raw_data(datatype, text.bytes().chain([0]).collect(), 1).with_shape(&[]);
         }
     }

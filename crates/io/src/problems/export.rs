@@ -109,13 +109,8 @@ pub fn export(snapshot: &Snapshot, stem: &Path, title: &str, matrix_market: bool
     set_solution(&mut archive, [&contacts.impulses, &contacts.velocities, &motion, &equalities.impulses]);
     archive.write(&stem.with_added_extension("hdf5"))?;
     let column = |(name, values): (&'static str, Vec<f64>)| {
-        (
-            name,
-            Sparse {
-                shape: [values.len(), 1],
-                entries: (0..).zip(values).map(|(row, value)| (row, 0, value)).collect(),
-            },
-        )
+        let entries: Vec<_> = (0..).zip(values).map(|(row, value)| (row, 0, value)).collect();
+        (name, Sparse { shape: [entries.len(), 1], entries })
     };
     for (name, matrix) in matrices.into_iter().chain(vectors.into_iter().map(column)).filter(|_| matrix_market) {
         let mut path = stem.as_os_str().to_owned();

@@ -4,6 +4,7 @@
 
 use super::Sparse;
 use super::archive::{Archive, Array};
+use crate::FileError;
 use flexcone_cone::{Constraint, Law, Outcome, Set, Standalone, Term};
 use flexcone_sparse::BlockMatrix;
 use flexcone_support::{Mat3, Vec3};
@@ -25,9 +26,8 @@ pub struct Fclib {
 }
 
 impl Fclib {
-    /// The message of an error names the file, the place and the remedy.
-    pub fn read(path: &Path) -> Result<Self, String> {
-        Archive::read(path).and_then(Self::interpret).map_err(|cause| format!("{}: {cause}", path.display()))
+    pub fn read(path: &Path) -> Result<Self, FileError> {
+        Archive::read(path).and_then(Self::interpret).map_err(|cause| FileError::new(path, cause))
     }
 
     /// The local problem u = W r + q.
@@ -138,21 +138,16 @@ impl Reader<'_> {
         let friction = self.vector("mu")?;
         if free.len() != 3 * friction.len() {
             let (group, contacts) = (self.group, friction.len());
+            let count = free.len();
             return Err(format!(
-                "/{group}/vectors/{name} has {} entries, not 3 for each of the {contacts} in `mu`",
-                free.len()
+                "/{group}/vectors/{name} has {count} entries, not 3 for each of the {contacts} in `mu`"
             ));
         }
         let contacts =
             friction.iter().zip(free.chunks(3)).map(|(&friction, q)| (Set::Cone { friction }, Vec3::from_row_slice(q)));
         let rows = contacts.chain(bilateral.iter().map(|&offset| (Set::Bilateral, Vec3::x() * offset)));
-        let constraint = |(set, free_velocity)| Constraint {
-            set,
-            terms: Vec::new(),
-            compliance: Vec3::zeros(),
-            free_velocity,
-            noise: 0.0,
-        };
+        let (compliance, noise) = (Vec3::zeros(), 0.0);
+        let constraint = |(set, free_velocity)| Constraint { set, terms: Vec::new(), compliance, free_velocity, noise };
         Ok(rows.map(constraint).collect())
     }
 

@@ -85,7 +85,7 @@ fn solids(_: &Blocks, simulation: &Simulation) -> Grid {
         offer(&mut grid, output, Field::Stress, fields.stresses.iter().map(|&stress| <[[f64; 3]; 3]>::from(stress)));
         offer(&mut grid, output, Field::VonMises, fields.stresses.iter().map(von_mises));
         offer(&mut grid, output, Field::ContactPressure, fields.contact_pressures);
-        let material = |cell: &Cell| names.names().take_while(|&name| name != cell.material).count() as i32;
+        let material = |cell: &Cell| names.get_index_of(cell.material).unwrap_or_default() as i32;
         grid.cell_data.extend("body", repeat_n(index, cells.len()));
         grid.cell_data.extend("material", cells.iter().map(material));
         grid.cell_data.extend("element", cells.iter().map(|cell| cell.label));
@@ -120,12 +120,8 @@ fn spheres(_: &Blocks, simulation: &Simulation) -> Grid {
     for (index, body) in drawn(simulation) {
         for piece in pieces(&body) {
             if let &Collider::Sphere { centre, radius } = piece {
-                balls.push(Ball {
-                    body: index,
-                    radius,
-                    motion: body.point_motion(&centre),
-                    spin: body.angular_velocity(),
-                });
+                let (motion, spin) = (body.point_motion(&centre), body.angular_velocity());
+                balls.push(Ball { body: index, radius, motion, spin });
             }
         }
     }

@@ -1,13 +1,14 @@
 //! `checkpoints/`: the last two states of a run, each with how far its other files had got.
 
 use super::frames::Frame;
-use super::history::{self, Mark};
+use super::history::Mark;
 use super::schedule::Interval;
 use super::{RESOLVED, Summary};
-use crate::checkpoint::{Checkpoint, GARBLED};
+use crate::checkpoint::{Checkpoint, CheckpointError};
 use crate::deck::Fingerprint;
-use crate::disk::{self, FolderError, Survives, WriteError, writing};
-use flexcone_analysis::Simulation;
+use crate::disk::{FolderError, Survives, WriteError, writing};
+use flexcone_analysis::{Misfit, Simulation};
+use flexcone_mechanics::model::Model;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -50,16 +51,14 @@ pub(super) fn restore(
     faults: &mut Vec<String>,
 ) -> Result<Option<(Bookmark, Summary)>, FolderError> {
     for (_, path) in files(results).iter().rev() {
-        let outcome = match read(path) {
-            Ok((checkpoint, bookmark, summary)) => {
-                require_same_run(results, &bookmark, fingerprint, simulation)?;
-                match bookmark.history.holds_in(results) {
-                    true => checkpoint.restore(simulation).map(|()| (bookmark, summary)),
-                    false => Err(format!("does not fit {}, which has been changed or cut short", history::FILE)),
-                }
-            }
-            Err(fault) => Err(fault),
-        };
+        let found = read(path);
+        if let Ok((_, bookmark, _)) = &found {
+            require_same_run(results, bookmark, fingerprint, simulation.model())?;
+        }
+        let outcome = found.and_then(|(checkpoint, bookmark, summary)| match bookmark.history.holds_in(results) {
+            true => Ok(simulation.restore(&checkpoint.state).map(|()| (bookmark, summary))?),
+            false => Err(CheckpointError::History),
+        });
         match outcome {
             Ok(found) => return Ok(Some(found)),
             Err(fault) => faults.push(format!("the checkpoint {} {fault}", path.display())),
@@ -68,10 +67,10 @@ pub(super) fn restore(
     Ok(None)
 }
 
-fn read(path: &Path) -> Result<(Checkpoint, Bookmark, Summary), String> {
-    let checkpoint = Checkpoint::decode(&std::fs::read(path).map_err(|error| format!("cannot be read: {error}"))?)?;
-    let bookmark: Bookmark = postcard::from_bytes(&checkpoint.notes).map_err(|_| GARBLED)?;
-    let summary = serde_json::from_str(&bookmark.summary).map_err(|_| GARBLED)?;
+fn read(path: &Path) -> Result<(Checkpoint, Bookmark, Summary), CheckpointError> {
+    let checkpoint = Checkpoint::decode(&std::fs::read(path)?)?;
+    let bookmark: Bookmark = postcard::from_bytes(&checkpoint.notes).map_err(|_| Misfit::Garbled)?;
+    let summary = serde_json::from_str(&bookmark.summary).map_err(|_| Misfit::Garbled)?;
     Ok((checkpoint, bookmark, summary))
 }
 
@@ -79,9 +78,9 @@ fn require_same_run(
     results: &Path,
     bookmark: &Bookmark,
     fingerprint: &Fingerprint,
-    simulation: &Simulation,
+    model: &Model,
 ) -> Result<(), FolderError> {
-    let (folder, model) = (results.display(), simulation.model());
+    let folder = results.display();
     Err(FolderError::Refused(match fingerprint.change_from(&bookmark.fingerprint) {
         Some(change) => format!(
             "the run in {folder} cannot be resumed, since {change} has changed. Only time.end, output.checkpoint \

@@ -80,18 +80,12 @@ impl Arrays {
     fn write(&self, tag: &str, out: &mut impl Write) -> io::Result<()> {
         // ParaView's filters start from the arrays that are marked so.
         let marks = [("Scalars", 1), ("Vectors", 3), ("Tensors", 9)].into_iter().filter(|_| tag == "PointData");
-        let marks = marks.filter_map(|(mark, components)| {
-            self.0
-                .iter()
-                .find(|array| array.components == components)
-                .map(|array| format!(" {mark}=\"{}\"", array.name))
-        });
+        let first = |components| self.0.iter().find(|array| array.components == components);
+        let marks = marks.filter_map(|(mark, components)| Some(format!(" {mark}=\"{}\"", first(components)?.name)));
         writeln!(out, "<{tag}{}>", marks.collect::<String>())?;
         for Array { name, kind, components, bytes } in &self.0 {
-            write!(
-                out,
-                "<DataArray type=\"{kind}\" Name=\"{name}\" NumberOfComponents=\"{components}\" format=\"binary\">"
-            )?;
+            let attributes = format!("type=\"{kind}\" Name=\"{name}\" NumberOfComponents=\"{components}\"");
+            write!(out, "<DataArray {attributes} format=\"binary\">")?;
             write_compressed(bytes, out)?;
             writeln!(out, "</DataArray>")?;
         }

@@ -21,10 +21,8 @@ impl Scene {
         let sources = simulation.model().sources().map(|[min, max]| ((min + max) / 2.0, (max - min).norm() / 2.0));
         let balls: Vec<(Vec3, f64)> = balls.chain(sources).collect();
         let centre = balls.iter().map(|(centre, _)| centre).sum::<Vec3>() / balls.len().max(1) as f64;
-        Self {
-            centre,
-            radius: balls.iter().map(|(middle, radius)| (middle - centre).norm() + radius).fold(0.0, f64::max),
-        }
+        let radius = balls.iter().map(|(middle, radius)| (middle - centre).norm() + radius).fold(0.0, f64::max);
+        Self { centre, radius }
     }
 }
 

@@ -35,11 +35,8 @@ pub(super) enum CheckpointClock {
 
 impl CheckpointClock {
     pub fn new(model: &Model) -> Self {
-        model
-            .spec
-            .output
-            .checkpoint
-            .map_or(Self::Wall(Instant::now()), |time| Self::Simulated(Interval::of(time, model)))
+        let interval = model.spec.output.checkpoint.map(|time| Interval::of(time, model));
+        interval.map_or(Self::Wall(Instant::now()), Self::Simulated)
     }
 
     /// Step zero always has one, which ties the folder to its model.

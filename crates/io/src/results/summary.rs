@@ -85,7 +85,7 @@ impl Summary {
             driven: Some(simulation.model().is_driven()),
             bodies: simulation.bodies().map(|body| body.name().into()).collect(),
             joints: simulation.model().joint_names().map(String::from).collect(),
-            materials: simulation.model().spec.materials.names().map(String::from).collect(),
+            materials: simulation.model().spec.materials.keys().map(String::from).collect(),
             warnings: simulation.model().warnings.to_vec(),
             ..Self::default()
         }

@@ -42,10 +42,8 @@ pub(super) fn starts(joints: &[Stated], notes: &mut Vec<String>) -> Result<Vec<f
                 finite(&[start], &format!("joint `{}`", joint.name), "limit")?;
                 if start != 0.0 {
                     let cause = if std::ptr::eq(last, joint) { "its nearest limit" } else { "as its <mimic> asks" };
-                    notes.push(format!(
-                        "joint `{}` starts at {start}, {cause}; its coordinate counts from there",
-                        joint.name
-                    ));
+                    let name = &joint.name;
+                    notes.push(format!("joint `{name}` starts at {start}, {cause}; its coordinate counts from there"));
                 }
                 return Ok(start);
             };

@@ -36,10 +36,8 @@ fn frame(pose: &urdf_rs::Pose, place: &str) -> Result<Isometry3<f64>, String> {
 }
 
 fn placement(frame: &Isometry3<f64>) -> Placement {
-    let (axis, degrees) = frame
-        .rotation
-        .axis_angle()
-        .map_or(([0.0, 0.0, 1.0], 0.0), |(axis, angle)| ((*axis).into(), angle.to_degrees()));
+    let turn = frame.rotation.axis_angle();
+    let (axis, degrees) = turn.map_or(([0.0, 0.0, 1.0], 0.0), |(axis, angle)| ((*axis).into(), angle.to_degrees()));
     Placement { position: frame.translation.into(), rotation: Some(Rotation { axis, degrees }) }
 }
 

@@ -1,6 +1,7 @@
 //! The collision shapes of links, and the files of their meshes.
 
 use super::finite;
+use crate::FileError;
 use crate::surface::{check_format, read_surface};
 use flexcone_spec::{Robot, ShapeType};
 use std::path::{Path, PathBuf};
@@ -44,7 +45,7 @@ pub(super) fn shape(
     Ok(Some(shape))
 }
 
-fn find(robot: &Robot, name: &str) -> Result<PathBuf, String> {
+fn find(robot: &Robot, name: &str) -> Result<PathBuf, FileError> {
     let Some(within) = name.strip_prefix("package://") else {
         return Ok(robot.urdf.with_file_name("").join(name.strip_prefix("file://").unwrap_or(name)));
     };
@@ -56,8 +57,7 @@ fn find(robot: &Robot, name: &str) -> Result<PathBuf, String> {
         // A package often holds a folder of its own name, so the one with the file wins.
         folders.min_by_key(|folder| !folder.join(file).exists())
     };
-    let folder = given.or_else(nearby).ok_or_else(|| {
-        format!("{name}: no folder `{package}` is beside or above the robot's file; give its path in `packages`")
-    })?;
+    let lost = format!("no folder `{package}` is beside or above the robot's file; give its path in `packages`");
+    let folder = given.or_else(nearby).ok_or_else(|| FileError::new(name.as_ref(), lost))?;
     Ok(folder.join(file))
 }

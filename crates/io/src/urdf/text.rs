@@ -43,14 +43,10 @@ pub(super) fn parse(path: &Path, notes: &mut Vec<String>) -> Result<Robot, Strin
         robot.joints.extend(part.joints);
     }
     // Some files join a link to the world without declaring it.
-    if robot.joints.iter().any(|joint| joint.parent.link == WORLD) && robot.links.iter().all(|link| link.name != WORLD)
-    {
-        robot.links.push(Link {
-            name: WORLD.into(),
-            inertial: Default::default(),
-            visual: Vec::new(),
-            collision: Vec::new(),
-        });
+    let is_used = robot.joints.iter().any(|joint| joint.parent.link == WORLD);
+    if is_used && robot.links.iter().all(|link| link.name != WORLD) {
+        let (inertial, visual, collision) = Default::default();
+        robot.links.push(Link { name: WORLD.into(), inertial, visual, collision });
     }
     Ok(robot)
 }

@@ -33,12 +33,9 @@ impl<'a> Tree<'a> {
         let mut children: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
         let mut parents = BTreeMap::new();
         for (index, Joint { name, parent, child, .. }) in robot.joints.iter().enumerate() {
-            if let Some(link) = [&parent.link, &child.link].into_iter().find(|link| !links.contains_key(link.as_str()))
-            {
-                return Err(format!(
-                    "joint `{name}`: there is no link `{link}`; {}",
-                    suggestion(link, links.keys().copied())
-                ));
+            if let Some(link) = [&parent.link, &child.link].into_iter().find(|link| !links.contains_key(&link[..])) {
+                let advice = suggestion(link, links.keys().copied());
+                return Err(format!("joint `{name}`: there is no link `{link}`; {advice}"));
             } else if child.link == WORLD {
                 return Err(format!("joint `{name}`: `{WORLD}` cannot be a child; make it the parent"));
             } else if let Some(other) = parents.insert(&child.link, name) {

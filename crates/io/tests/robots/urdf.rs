@@ -32,7 +32,7 @@ fn load(path: &Path, options: &Robot, joints: &[&str]) -> Result<(Simulation, St
     let spec = Spec {
         gravity: [0.0, 0.0, -G],
         time: Time { step: STEP, end: 1.0, ..Time::default() },
-        assembly: Named(vec![("robot".into(), assembly)]),
+        assembly: Named::from([("robot".into(), assembly)]),
         instance: vec![Instance { name: "r".into(), of, placement: Default::default(), repeat: Vec::new() }],
         probe: joints.iter().map(probe).collect(),
         ..Default::default()
@@ -122,7 +122,8 @@ fn meshes_are_found_in_packages_and_never_skipped_in_silence() {
         Ok::<_, String>((size.unwrap(), notes))
     };
     let whole = Ok((Vec3::new(1.0, 2.0, 3.0), String::new()));
-    let elsewhere = Robot { packages: Named(vec![("other".into(), folder.path().join("kit"))]), ..Default::default() };
+    let elsewhere =
+        Robot { packages: Named::from([("other".into(), folder.path().join("kit"))]), ..Default::default() };
     assert_eq!(read("package://kit/meshes/corner.stl", Default::default()), whole);
     assert_eq!(read("../meshes/corner.stl", Default::default()), whole);
     assert_eq!(read("package://other/meshes/corner.stl", elsewhere), whole);

@@ -19,11 +19,8 @@ impl MaterialPoint {
     pub fn new(def: &BodyDef, rest: Vec3) -> Option<Self> {
         let Some(solid) = &def.solid else { return Some(Self { rest, ..Self::default() }) };
         let (element, weights) = solid.mesh.locate(&rest)?;
-        Some(Self {
-            rest,
-            nodes: solid.mesh.element(element).iter().copied().zip(weights).collect(),
-            element: Some(element),
-        })
+        let nodes = solid.mesh.element(element).iter().copied().zip(weights).collect();
+        Some(Self { rest, nodes, element: Some(element) })
     }
 
     /// The mean of some nodes of a solid, whose weights sum to one.

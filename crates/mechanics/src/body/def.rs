@@ -110,12 +110,8 @@ impl Inertia {
         if !tensor.determinant().is_normal() {
             return Err(Error::NotFinite);
         }
-        Ok(Self {
-            mass,
-            tensor,
-            block: matrix::rigid_block(mass, tensor)?,
-            shape: Arc::new(DeformedShape::rigid(mass, tensor)),
-        })
+        let shape = Arc::new(DeformedShape::rigid(mass, tensor));
+        Ok(Self { mass, tensor, block: matrix::rigid_block(mass, tensor)?, shape })
     }
 }
 

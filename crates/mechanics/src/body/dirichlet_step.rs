@@ -3,7 +3,7 @@
 use super::matrix::BlockRow;
 use super::{Dirichlet, NODES};
 use crate::signal::{Signal, Span};
-use crate::{StepError, Vec3};
+use crate::{Mat3, StepError, Vec3};
 use std::collections::btree_map::{BTreeMap, Entry};
 
 /// The motion of a support. Its body's `Dirichlet` tells which nodes it holds.
@@ -37,7 +37,7 @@ impl<'a> DirichletStep<'a> {
     pub fn new(
         motions: &[SupportMotion],
         dirichlet: &'a Dirichlet,
-        axes: &crate::Mat3,
+        axes: &Mat3,
         initial: &[Vec3],
         implicit: f64,
         span: Span,
@@ -83,12 +83,7 @@ impl<'a> DirichletStep<'a> {
 
     /// Adds to `totals`, through `to_world`, the reactions that balance the impulses `unbalanced` once the free unknowns
     /// have changed by `correction`. They then obey Newton's law for the whole body, whatever residual the iterations leave.
-    pub fn react(
-        &self,
-        [unbalanced, correction]: [&[Vec3]; 2],
-        to_world: &crate::Mat3,
-        totals: &mut BTreeMap<usize, Vec3>,
-    ) {
+    pub fn react(&self, [unbalanced, correction]: [&[Vec3]; 2], to_world: &Mat3, totals: &mut Reactions) {
         for (held, row) in self.dirichlet.held.iter().zip(&self.rows) {
             let unknown = NODES + held.node;
             let whole = row.iter().map(|(column, block)| block * correction[*column]).sum::<Vec3>()
@@ -109,3 +104,6 @@ fn velocities(support: &SupportMotion, implicit: f64, span: Span) -> Result<[Vec
     let (mean, bend) = ((end - start) / span.h, ((end - middle) - (middle - start)) / span.h);
     Ok([mean, mean + bend * (4.0 * (1.0 - implicit))])
 }
+
+/// The impulses of one body's supports.
+pub type Reactions = BTreeMap<usize, Vec3>;

@@ -1,11 +1,10 @@
 //! A body's velocities at the end of a step, and what it hands to the next.
 
 use super::dirichlet_step::DirichletStep;
-use super::{ANGULAR, CachedState, LINEAR, Motion, NODES, StepHistory};
+use super::{ANGULAR, CachedState, LINEAR, Motion, NODES, Reactions, StepHistory};
 use crate::Vec3;
 use crate::integrator::Method;
 use flexcone_sparse::Block;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 impl Motion<'_> {
@@ -13,10 +12,8 @@ impl Motion<'_> {
     fn extrapolated(&self) -> Vec<Vec3> {
         let implicit = self.weights.implicit;
         let mut last: Vec<Vec3> = self.initial.iter().zip(&self.mean).map(|(v, y)| v + (y - v) / implicit).collect();
-        self.dirichlet_step
-            .iter()
-            .flat_map(DirichletStep::slips)
-            .for_each(|(unknown, slip)| last[unknown] -= slip / implicit);
+        let slips = self.dirichlet_step.iter().flat_map(DirichletStep::slips);
+        slips.for_each(|(unknown, slip)| last[unknown] -= slip / implicit);
         last
     }
 
@@ -40,7 +37,7 @@ impl Motion<'_> {
     }
 
     /// Closes the iterations, under the rows' final DP. Adds the supports' impulses to `reactions`.
-    pub fn conclude(&mut self, rows: &[Vec3], reactions: &mut BTreeMap<usize, Vec3>) {
+    pub fn conclude(&mut self, rows: &[Vec3], reactions: &mut Reactions) {
         if let Some(dirichlet_step) = &self.dirichlet_step {
             let [unbalanced, correction] = self.out_of_balance(self.residual(), rows);
             dirichlet_step.react([&unbalanced, &correction], &(self.start.axes / self.weights.implicit), reactions);
@@ -61,7 +58,7 @@ impl Motion<'_> {
 
     /// Takes out of `end` the velocity of vibration that the step does not resolve: v⁺ becomes ṽ + H⁻¹M(v⁺ − ṽ), where
     /// ṽ follows from the mean velocities of this step and the last.
-    pub fn filter(&self, end: &mut CachedState, reactions: &mut BTreeMap<usize, Vec3>) {
+    pub fn filter(&self, end: &mut CachedState, reactions: &mut Reactions) {
         let Some(past) = self.past.filter(|_| self.filters()) else { return };
         let reach = self.h / (self.h + past.length);
         let mut excess = self.extrapolated();
@@ -103,17 +100,12 @@ impl Motion<'_> {
     }
 
     /// Adds to `end` the `response` H⁻¹DP to `impulses` in its axes.
-    pub fn strike(
-        &self,
-        end: &mut CachedState,
-        [impulses, response]: [&[Vec3]; 2],
-        reactions: &mut BTreeMap<usize, Vec3>,
-    ) {
+    pub fn strike(&self, end: &mut CachedState, [impulses, response]: [&[Vec3]; 2], reactions: &mut Reactions) {
         self.react(impulses, response, reactions);
         self.add_velocities(end, self.in_mean_axes(response.into()));
     }
 
-    fn react(&self, impulses: &[Vec3], response: &[Vec3], reactions: &mut BTreeMap<usize, Vec3>) {
+    fn react(&self, impulses: &[Vec3], response: &[Vec3], reactions: &mut Reactions) {
         self.dirichlet_step
             .iter()
             .for_each(|dirichlet_step| dirichlet_step.react([impulses, response], &self.start.axes, reactions));

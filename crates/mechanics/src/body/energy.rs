@@ -73,12 +73,8 @@ impl Motion<'_> {
         if self.weights.method == Method::Static {
             exchange.damped += change() / 2.0;
         }
-        let slip = self
-            .dirichlet_step
-            .iter()
-            .flat_map(DirichletStep::slips)
-            .map(|slip| slip.1.norm_squared())
-            .fold(0.0, f64::max);
+        let slips = self.dirichlet_step.iter().flat_map(DirichletStep::slips);
+        let slip = slips.map(|slip| slip.1.norm_squared()).fold(0.0, f64::max);
         if slip > 0.0 {
             exchange.slipping = shape.mass * slip + (shape.mass * slip * change()).sqrt();
         }

@@ -45,16 +45,11 @@ impl Motion<'_> {
         if !keep || (self.unstrained.is_some() && self.residual_energies.len() > 1) {
             let change: Vec<Vec3> = self.mean.iter().zip(&self.base).map(|(y, base)| (y - base) * self.h).collect();
             let (reached, from) = (&self.end.shape.deformations, &self.base_shape.deformations);
-            self.assemble(
-                &solid.continuum.with_linear_strains(reached, from, &change[NODES..]),
-                Symmetry::Unsymmetric,
-            )?;
+            let strains = solid.continuum.with_linear_strains(reached, from, &change[NODES..]);
+            self.assemble(&strains, Symmetry::Unsymmetric)?;
         }
-        self.predict(if self.dirichlet_step.is_some() {
-            residual
-        } else {
-            self.without_false_torque(residual, &unbalanced)
-        });
+        let floats = self.dirichlet_step.is_none();
+        self.predict(if floats { self.without_false_torque(residual, &unbalanced) } else { residual });
         Ok(Equilibrium::Corrected)
     }
 
@@ -80,9 +75,8 @@ impl Motion<'_> {
         // On supports, w also holds rigid motion, which says nothing of the stresses.
         let damped = if self.dirichlet_step.is_some() { 0.0 } else { DAMPED_RESIDUAL };
         let length = self.def.crossing_time_squared().map_or(0.0, |time| (self.h / STATIC_STEP).powi(2) / time);
-        let least = (self.tolerance
-            * (if self.dirichlet_step.is_none() { FLOATING_RESIDUAL } else { SUPPORTED_RESIDUAL }))
-        .min(DAMPED_RESIDUAL);
+        let factor = if self.dirichlet_step.is_none() { FLOATING_RESIDUAL } else { SUPPORTED_RESIDUAL };
+        let least = (self.tolerance * factor).min(DAMPED_RESIDUAL);
         let least_share =
             if self.weights.filters() { self.tolerance.max(NEWTON_SHARE * self.accuracy) } else { self.tolerance };
         let squared = |share: f64| least_share.max(share * damping).powi(2);
@@ -99,12 +93,8 @@ impl Motion<'_> {
     /// its own shape. The difference is spread by mass, as for the internal forces, and vanishes with the residual.
     fn without_false_torque(&self, mut residual: Vec<Vec3>, unbalanced: &[Vec3]) -> Vec<Vec3> {
         let start = &self.start.shape;
-        let assembled: Vec<Vec3> = start
-            .points
-            .iter()
-            .zip(&self.assembled_at.points)
-            .map(|(start, end)| start.lerp(end, self.weights.implicit))
-            .collect();
+        let ends = start.points.iter().zip(&self.assembled_at.points);
+        let assembled: Vec<Vec3> = ends.map(|(start, end)| start.lerp(end, self.weights.implicit)).collect();
         let shifts = assembled.iter().zip(&start.points).map(|(assembled, start)| assembled - start);
         let torque: Vec3 = shifts.zip(&unbalanced[NODES..]).map(|(shift, force)| shift.cross(force)).sum();
         let angular = inertia_tensor(&start.moments, &assembled).try_inverse().unwrap_or_default() * torque;

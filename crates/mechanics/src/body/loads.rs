@@ -47,10 +47,8 @@ impl<'a> Loads<'a> {
         let local = |signals| Signal::vector_over(signals, span, weights.sampling).map(|world| axes.tr_mul(&world));
         // A point load acts where its point is after the share 1 − θ of the step.
         let turn = start.angular_velocity() * (weights.deferred() * span.h);
-        let mut dead = Forcing {
-            spread: [axes.tr_mul(&gravity), Vec3::zeros()],
-            concentrated: vec![Vec3::zeros(); NODES + shape.points.len()],
-        };
+        let concentrated = vec![Vec3::zeros(); NODES + shape.points.len()];
+        let mut dead = Forcing { spread: [axes.tr_mul(&gravity), Vec3::zeros()], concentrated };
         let (mut pressures, mut torques, mut stiffness) = (Vec::new(), Vec::new(), Mat3::zeros());
         for load in loads {
             match load {

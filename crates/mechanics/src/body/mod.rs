@@ -31,7 +31,7 @@ pub use attachment::{Attachment, MaterialPoint};
 pub use bodies::{Bodies, Body, Labels};
 pub use def::{BodyDef, Solid};
 pub use dirichlet::Dirichlet;
-pub use dirichlet_step::SupportMotion;
+pub use dirichlet_step::{Reactions, SupportMotion};
 pub use energy::Exchange;
 pub use equilibrium::Equilibrium;
 pub use free_rigid::FreeRigid;

@@ -222,13 +222,8 @@ impl<'a> Motion<'a> {
         let mut rotation = self.kick.state.rotation * turn;
         rotation.renormalize();
         let velocity = start.velocity + self.kick.axes * (mean[LINEAR] - self.initial[LINEAR]);
-        let state = BodyState {
-            centre: start.centre + velocity * h,
-            rotation,
-            displacements,
-            elastic_velocities: Vec::new(),
-            ..*start
-        };
+        let centre = start.centre + velocity * h;
+        let state = BodyState { centre, rotation, displacements, elastic_velocities: Vec::new(), ..*start };
         CachedState::with_shape(self.def, state, shape)
     }
 
@@ -241,11 +236,8 @@ impl<'a> Motion<'a> {
     /// The angle that it turns through. On supports that is in w, and is taken from the best fit of a rigid motion.
     pub fn turn(&self) -> f64 {
         let (shape, held) = (&self.start.shape, self.dirichlet_step.is_some());
-        let spin = if held {
-            shape.extract_rigid(self.def, &mut self.mean[NODES..].to_vec(), shape)[ANGULAR]
-        } else {
-            self.mean[ANGULAR]
-        };
+        let extracted = || shape.extract_rigid(self.def, &mut self.mean[NODES..].to_vec(), shape)[ANGULAR];
+        let spin = if held { extracted() } else { self.mean[ANGULAR] };
         self.h * spin.norm()
     }
 }

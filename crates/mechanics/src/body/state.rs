@@ -41,15 +41,8 @@ impl BodyState {
         let tensor = def.inertia.as_ref().map_or_else(Mat3::zeros, |inertia| inertia.tensor);
         let angular_momentum = rotation * (tensor * (rotation.inverse() * angular_velocity));
         let zeros = vec![Vec3::zeros(); def.solid.as_ref().map_or(0, |solid| solid.mesh.nodes.len())];
-        Self {
-            centre,
-            rotation,
-            velocity,
-            angular_momentum,
-            displacements: zeros.clone(),
-            elastic_velocities: zeros,
-            present: true,
-        }
+        let (displacements, elastic_velocities) = (zeros.clone(), zeros);
+        Self { centre, rotation, velocity, angular_momentum, displacements, elastic_velocities, present: true }
     }
 }
 

@@ -46,8 +46,6 @@ fn a_spinning_solid_falls_on_its_parabola_and_keeps_its_energy_and_angular_momen
         cached = motion.end;
     }
     assert!((cached.state.centre - Vec3::new(1.0, 0.0, -0.5)).norm() < 1e-9 && cached.shape.elastic_energy > 0.0);
-    assert!(
-        (cached.state.angular_momentum - body.start.angular_momentum).norm() < 1e-9
-            && (energy(&cached) / first - 1.0).abs() < 1e-4
-    );
+    assert!((cached.state.angular_momentum - body.start.angular_momentum).norm() < 1e-9);
+    assert!((energy(&cached) / first - 1.0).abs() < 1e-4);
 }

@@ -16,7 +16,7 @@ const MOST_PARTS: f64 = 5e6;
 impl Compiler<'_> {
     pub(super) fn place_instances(&mut self, check: &mut Checker, whole: &mut Parts) {
         let spec = self.spec;
-        let build = |(name, Assembly { parts, .. }): &(String, Assembly)| {
+        let build = |(name, Assembly { parts, .. }): (&String, &Assembly)| {
             let mut table = check.under("assembly");
             let check = &mut table.under(name);
             check.require("rigid", parts.rigid.len() + parts.solid.len() > 0, "the assembly has no bodies; add one");
@@ -28,25 +28,19 @@ impl Compiler<'_> {
             }
             built
         };
-        let built: Vec<Parts> = spec.assembly.0.iter().map(build).collect();
+        let built: Vec<Parts> = spec.assembly.iter().map(build).collect();
         let (mut names, mut parts, sound) = (BTreeSet::new(), 0.0, check.clean());
         check.each("instance", &spec.instance, |check, instance| {
             let (name, prefix) = (&instance.name, format!("{}.", instance.name));
             check_copies(check, name, &instance.placement, &instance.repeat);
-            let mut bodies = spec
-                .parts
-                .rigid
-                .iter()
-                .map(|rigid| &rigid.body)
-                .chain(spec.parts.solid.iter().map(|solid| &solid.body));
+            let rigid = spec.parts.rigid.iter().map(|rigid| &rigid.body);
+            let mut bodies = rigid.chain(spec.parts.solid.iter().map(|solid| &solid.body));
             let fresh = names.insert(name) && bodies.all(|body| !body.name.starts_with(&prefix));
             check.require("name", fresh, "another instance, or a body before its dot, has this name; rename one");
             let InstanceOf::Assembly { assembly } = &instance.of else {
                 return check.fault("urdf", "has not been read");
             };
-            let Some(at) = spec.assembly.0.iter().rposition(|(name, _)| name == assembly) else {
-                return check.unknown("assembly", "assembly", assembly, spec.assembly.names());
-            };
+            let Some(at) = check.find("assembly", "assembly", assembly, spec.assembly.keys()) else { return };
             let weight = built[at].bodies.iter().map(|body| 1 + body.start.displacements.len()).sum::<usize>();
             parts += (weight + built[at].joints.len()) as f64 * count(&instance.repeat);
             let limit =
@@ -57,7 +51,7 @@ impl Compiler<'_> {
             };
             for (copy, origin) in offsets(first, &instance.repeat).into_iter().enumerate() {
                 let numbered = if instance.repeat.is_empty() { name.clone() } else { format!("{name}[{copy}]") };
-                let group = (spec.assembly.0[at].1.self_contact == Some(false)).then_some(whole.bodies.len());
+                let group = (spec.assembly[at].self_contact == Some(false)).then_some(whole.bodies.len());
                 whole.add_copy(&built[at], [&numbered, name], origin, rotation, group);
             }
         });

@@ -24,10 +24,8 @@ fn find_site(check: &mut Checker, body: &Body, at: [f64; 3]) -> Option<MaterialP
     let local = body.start.rotation.inverse() * (check.vector("at", at) - body.start.centre);
     let site = MaterialPoint::new(&body.def, local);
     if site.is_none() && check.clean() {
-        check.fault(
-            "at",
-            format!("lies outside the solid `{}`; give a point of it, in world axes at time zero", body.name),
-        );
+        let remedy = "give a point of it, in world axes at time zero";
+        check.fault("at", format!("lies outside the solid `{}`; {remedy}", body.name));
     }
     site
 }
@@ -108,10 +106,7 @@ pub(super) fn supports(
     let (mut held, mut motions, mut check) = (BTreeMap::<usize, Holders>::new(), Vec::new(), check.under("support"));
     for (index, support) in supports.iter().enumerate() {
         let check = &mut check.under(index);
-        check.name(&support.name);
-        if supports[..index].iter().any(|other| other.name == support.name) {
-            check.fault("name", format!("two supports are named `{}`; rename one", support.name));
-        }
+        check.new_name(&support.name, supports[..index].iter().all(|other| other.name != support.name), "supports");
         if let Some(body) = find_body(check, bodies, &support.body) {
             hold(check, &bodies[body], supports, index, held.entry(body).or_default(), functions);
         }
@@ -148,11 +143,9 @@ fn hold(
             continue;
         }
         let firsts = selection.nodes.iter().map(|&node| *holders.entry(node).or_default()[axis].get_or_insert(index));
-        if let Some(other) =
-            firsts.filter(|&first| !functions.agree(&supports[first].displacement[axis], &displacement[axis])).min()
-        {
-            let cause =
-                format!("shares nodes with `{}`, which moves them otherwise along {letter}", supports[other].name);
+        let differs = |&first: &usize| !functions.agree(&supports[first].displacement[axis], &displacement[axis]);
+        if let Some(other) = firsts.filter(differs).min().map(|other| &supports[other].name) {
+            let cause = format!("shares nodes with `{other}`, which moves them otherwise along {letter}");
             check.fault("region", format!("{cause}; part the regions, or give both the same `displacement`"));
         }
     }
@@ -161,10 +154,7 @@ fn hold(
 pub(super) fn probes(check: &mut Checker, mechanism: &Mechanism, spec: &Spec) -> Vec<Probe> {
     let mut names = std::collections::BTreeSet::new();
     let probes = check.each("probe", &spec.probe, |check, probe| {
-        check.name(&probe.name);
-        if !names.insert(&probe.name) {
-            check.fault("name", format!("two probes are named `{}`; rename one", probe.name));
-        }
+        check.new_name(&probe.name, names.insert(&probe.name), "probes");
         Some(Probe { name: probe.name.clone(), reading: reading(check, mechanism, &spec.support, probe)? })
     });
     probes.into_iter().flatten().collect()
@@ -184,25 +174,15 @@ fn reading(
         }),
         Subject::Joint(name) => {
             check.require("at", probe.at.is_none(), "a joint's reaction is about its own point; remove `at`");
-            let found = joints.iter().position(|joint| joint.name == *name);
-            if found.is_none() {
-                check.unknown("joint", "joint", name, joints.iter().map(|joint| joint.name.as_str()));
-            }
+            let found = check.find("joint", "joint", name, joints.iter().map(|joint| &joint.name));
             let is_kinematic = found.is_some_and(|joint| joints[joint].is_kinematic);
-            check.require(
-                "joint",
-                !is_kinematic,
-                "moves a fixed body, and so has no reaction; probe that body's contact force",
-            );
+            let remedy = "moves a fixed body, and so has no reaction; probe that body's contact force";
+            check.require("joint", !is_kinematic, remedy);
             found.map(Reading::Joint)
         }
         Subject::Support(name) => {
             check.require("at", probe.at.is_none(), "a support's force has no point; remove `at`");
-            let found = supports.iter().position(|support| support.name == *name);
-            if found.is_none() {
-                check.unknown("support", "support", name, supports.iter().map(|support| support.name.as_str()));
-            }
-            found.map(Reading::Reaction)
+            check.find("support", "support", name, supports.iter().map(|support| &support.name)).map(Reading::Reaction)
         }
     }
 }

@@ -86,9 +86,7 @@ fn sides(check: &mut Checker, spec: &Spec, bodies: &Bodies, pair: &ContactPair) 
     match &pair.sides {
         spec::Sides::Bodies(names) => Sides::Bodies(names.each_ref().map(|name| family(check, bodies, "bodies", name))),
         spec::Sides::Materials(names) => {
-            for name in names.iter().filter(|name| spec.materials.get(name).is_none()) {
-                check.unknown("materials", "material", name, spec.materials.names());
-            }
+            names.iter().for_each(|name| _ = check.find("materials", "material", name, spec.materials.keys()));
             Sides::Materials(names.clone())
         }
     }

@@ -32,11 +32,8 @@ pub(super) fn check(check: &mut Checker, fill: &Fill) {
     check.require("count", !check.clean() || copies(fill) > 0.0, "must be at least 1, unless there are `spare` copies");
     check.require("grading", fill.scale.is_none() || fill.grading.is_none(), "keep only one of `scale` and `grading`");
     let (sane, [low, high]) = (|factor: f64| (1e-6..=1e6).contains(&factor), fill.scale.unwrap_or([1.0; 2]));
-    check.require(
-        "scale",
-        sane(low) && sane(high) && low <= high,
-        "must be two factors from 1e-6 to 1e6, the lower first",
-    );
+    let wanted = "must be two factors from 1e-6 to 1e6, the lower first";
+    check.require("scale", sane(low) && sane(high) && low <= high, wanted);
     if let Some(curve) = &fill.grading {
         let rising = curve.windows(2).all(|two| two[0][0] < two[1][0] && two[0][1] <= two[1][1]);
         let whole = matches!(curve[..], [[least, 0.0], .., [most, 1.0]] if sane(least) && sane(most));
@@ -139,10 +136,8 @@ fn places(
         let mut sites: Vec<Vec3> = sites.filter(|site| zone.holds(site, (1.0 - 1e-9) * radius)).collect();
         rng.shuffle(&mut sites);
         let slab = Bounds::around(sites.iter().copied()).grown(radius);
-        let close: Vec<_> = bounded
-            .iter()
-            .filter_map(|&obstacle| Some((obstacle, obstacle.bounds().filter(|obstacle| obstacle.meets(&slab))?)))
-            .collect();
+        let close = |&obstacle: &&'_ Arc<Collider>| obstacle.bounds().filter(|obstacle| obstacle.meets(&slab));
+        let close: Vec<_> = bounded.iter().filter_map(|obstacle| Some((*obstacle, close(obstacle)?))).collect();
         let overlaps = |site: &Vec3, other: &Collider| {
             let depth = 0.01 * radius.min(other.thickness());
             near([&Collider::Sphere { centre: *site, radius }, other], Margins { core_depth: depth, reach: 0.0 })

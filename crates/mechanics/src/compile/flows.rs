@@ -13,19 +13,14 @@ pub(super) fn flows(check: &mut Checker, bodies: &Bodies, spec: &Spec) -> Vec<Fl
         flows.push(flow(check, bodies, &flows, sink, sink.kind.body.as_ref(), None))
     });
     check.each("source", &spec.source, |check, given| {
-        let source = Source {
-            rate: check.positive("rate", given.kind.rate),
-            velocity: check.vector("velocity", given.kind.velocity),
-        };
+        let rate = check.positive("rate", given.kind.rate);
+        let source = Source { rate, velocity: check.vector("velocity", given.kind.velocity) };
         let flow = flow(check, bodies, &flows, given, Some(&given.kind.body), Some(source));
         let returns =
             |body| flows.iter().any(|sink: &Flow| sink.source.is_none() && sink.bodies.binary_search(body).is_ok());
         let supplied = !check.clean() || flow.bodies.iter().any(|body| !bodies[*body].start.present || returns(body));
-        check.require(
-            "body",
-            supplied,
-            "has no copies to bring in; give its `fill` some `spare` ones, or add a [[sink]]",
-        );
+        let remedy = "has no copies to bring in; give its `fill` some `spare` ones, or add a [[sink]]";
+        check.require("body", supplied, remedy);
         flows.push(flow);
     });
     flows
@@ -40,11 +35,8 @@ fn flow<T>(
     source: Option<Source>,
 ) -> Flow {
     check.name(&flow.name);
-    check.require(
-        "name",
-        earlier.iter().all(|flow| flow.name != flow.name),
-        "another source or sink has it; rename one",
-    );
+    let fresh = earlier.iter().all(|other| other.name != flow.name);
+    check.require("name", fresh, "another source or sink has it; rename one");
     let (unjointed, zone, open) =
         (|body: &usize| all.is_unjointed(*body), flow.region.into(), flow.open.unwrap_or([0.0, f64::MAX]));
     let bodies =

@@ -26,10 +26,7 @@ impl Parts {
         let mut names: BTreeMap<String, usize> =
             self.joints.iter().enumerate().map(|(at, def)| (def.name.clone(), at)).collect();
         check.each("joint", &parts.joint, |check, joint| {
-            check.name(&joint.name);
-            if names.insert(joint.name.clone(), self.joints.len()).is_some() {
-                check.fault("name", format!("two joints are named `{}`; rename one", joint.name));
-            }
+            check.new_name(&joint.name, names.insert(joint.name.clone(), self.joints.len()).is_none(), "joints");
             let def = self.def(check, &indices, joint, functions);
             self.joints.extend(def);
         });
@@ -53,7 +50,7 @@ impl Parts {
         let [leader, follower] = coupling.joints.each_ref().map(|name| {
             let found = names.get(name).copied();
             match found {
-                None => check.unknown("joints", "joint", name, names.keys().map(String::as_str)),
+                None => check.unknown("joints", "joint", name, names.keys()),
                 Some(joint) => require_coordinate(check, "joints", name, self.joints[joint].law.kind),
             }
             found
@@ -84,21 +81,10 @@ impl Parts {
         let solid = bodies.map(|body| body.is_some_and(|body| self.bodies[body].def.solid.is_some()));
         let remedy = "join a free body, or move a fixed one by a trajectory from \"world\"";
         check.require("bodies", free.contains(&true) || is_kinematic, &format!("neither can move; {remedy}"));
-        check.require(
-            "bodies",
-            bodies[0] != bodies[1] || joint.second_region.is_some(),
-            "must be two different bodies",
-        );
-        check.require(
-            "region",
-            solid.contains(&true) || joint.region.is_none(),
-            "neither body is a solid; remove this",
-        );
-        check.require(
-            "second_region",
-            solid[1] || joint.second_region.is_none(),
-            "the second body is no solid; remove this",
-        );
+        let (first, second) = (joint.region.is_some(), joint.second_region.is_some());
+        check.require("bodies", bodies[0] != bodies[1] || second, "must be two different bodies");
+        check.require("region", solid.contains(&true) || !first, "neither body is a solid; remove this");
+        check.require("second_region", solid[1] || !second, "the second body is no solid; remove this");
         if let Some(body) = bodies[1].filter(|_| is_kinematic) {
             let already = std::mem::replace(&mut self.bodies[body].kinematic, true);
             check.require("bodies", !already, "another trajectory already moves this body; keep one");
@@ -133,10 +119,8 @@ impl Parts {
             return Some(Marker { body: index, rest, patch: None });
         }
         let Some(region) = joint.second_region.as_ref().filter(|_| side == 1).or(joint.region.as_ref()) else {
-            check.fault(
-                "region",
-                format!("is missing; `{}` is a solid, so give the part of it that the joint holds", body.name),
-            );
+            let remedy = "give the part of it that the joint holds";
+            check.fault("region", format!("is missing; `{}` is a solid, so {remedy}", body.name));
             return None;
         };
         let (solid, selection) = find_region(check, body, region, "")?;
@@ -149,11 +133,8 @@ impl Parts {
             let shares: Vec<_> = selection.nodes.iter().map(|&node| (node, (count as f64).recip())).collect();
             Patch::new(&shares, &shares.iter().map(|&(node, share)| points[node] * share).collect::<Vec<_>>(), points)
         };
-        check.require(
-            "region",
-            patch.is_some(),
-            &format!("its nodes of `{}` lie on one line; give a larger one", body.name),
-        );
+        let remedy = format!("its nodes of `{}` lie on one line; give a larger one", body.name);
+        check.require("region", patch.is_some(), &remedy);
         Some(Marker { body: index, rest, patch: Some(Arc::new(patch?)) })
     }
 }
@@ -173,16 +154,9 @@ fn compliances(joint: &spec::Joint) -> [[f64; 2]; 2] {
 }
 
 fn check_keys(check: &mut Checker, joint: &spec::Joint, kind: JointType) {
-    let on_coordinate = [
-        ("limits", joint.limits.is_some()),
-        ("friction", joint.friction.is_some()),
-        ("spring", joint.spring.is_some()),
-        ("drive", joint.drive.is_some()),
-    ];
-    on_coordinate
-        .iter()
-        .filter(|(_, given)| *given)
-        .for_each(|(key, _)| require_coordinate(check, key, &joint.name, kind));
+    let given = [joint.limits.is_some(), joint.friction.is_some(), joint.spring.is_some(), joint.drive.is_some()];
+    let keys = ["limits", "friction", "spring", "drive"].into_iter().zip(given).filter(|(_, given)| *given);
+    keys.for_each(|(key, _)| require_coordinate(check, key, &joint.name, kind));
     let differs_across = compliances(joint).iter().any(|[along, across]| along != across);
     let needs_axis = joint.arms.is_none() && (kind.has_axis() || (!kind.spans() && differs_across));
     // Each key, whether it is given, whether it may be, and whether it must be.
@@ -204,11 +178,8 @@ fn check_keys(check: &mut Checker, joint: &spec::Joint, kind: JointType) {
 fn frames(check: &mut Checker, joint: &spec::Joint, kind: JointType) -> Option<[Frame; 2]> {
     let point = check.vector("at", joint.at.unwrap_or_default());
     let second = joint.second_at.map_or(point, |at| check.vector("second_at", at));
-    check.require(
-        "second_at",
-        kind != JointType::Distance || joint.second_at != joint.at,
-        "must differ from `at`; for one point, use a spherical joint",
-    );
+    let remedy = "must differ from `at`; for one point, use a spherical joint";
+    check.require("second_at", kind != JointType::Distance || joint.second_at != joint.at, remedy);
     let axes = match (joint.arms, joint.axis) {
         (Some(arms), _) => {
             let [y, z] = arms.map(|arm| check.direction("arms", arm));
@@ -235,35 +206,22 @@ fn law(
     functions: Functions,
 ) -> Option<JointLaw> {
     let limits @ [low, high] = joint.limits.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
-    check.require(
-        "limits",
-        low <= 0.0 && 0.0 <= high && low < high,
-        "must be a range around zero, where the coordinate starts",
-    );
+    let wanted = "must be a range around zero, where the coordinate starts";
+    check.require("limits", low <= 0.0 && 0.0 <= high && low < high, wanted);
     let spec::Spring { stiffness, damping, rest } = joint.spring.unwrap_or_default();
     let spring = &mut check.under("spring");
-    let spring = [
-        spring.not_negative("stiffness", stiffness),
-        spring.not_negative("damping", damping),
-        spring.number("rest", rest, true, ""),
-    ];
+    let (stiffness, damping) = (spring.not_negative("stiffness", stiffness), spring.not_negative("damping", damping));
+    let spring = [stiffness, damping, spring.number("rest", rest, true, "")];
     let ([linear, angular], relaxation) = (compliances(joint), joint.compliance.unwrap_or_default().damping);
     let soft = &mut check.under("compliance");
-    let ([a, b], [c, d]) = (
-        linear.map(|value| soft.not_negative("linear", value)),
-        angular.map(|value| soft.not_negative("angular", value)),
-    );
-    let (compliance, relaxation) =
-        (Six::new(a, b, b, c, d, d).component_mul(&Six::from(kind.held())), soft.not_negative("damping", relaxation));
+    let [a, b] = linear.map(|value| soft.not_negative("linear", value));
+    let [c, d] = angular.map(|value| soft.not_negative("angular", value));
+    let compliance = Six::new(a, b, b, c, d, d).component_mul(&Six::from(kind.held()));
+    soft.not_negative("damping", relaxation);
     let mut motion = |key, given: &Option<_>| functions.vector(check, key, &given.clone().unwrap_or_default(), 0.0);
-    let trajectory = Trajectory {
-        displacement: motion("displacement", &joint.displacement)?,
-        rotation: motion("rotation", &joint.rotation)?,
-        ramp: functions.ramp,
-    };
-    let (friction, trajectory) = (
-        check.not_negative("friction", joint.friction.unwrap_or(0.0)),
-        (kind == JointType::Trajectory).then_some(trajectory),
-    );
+    let (displacement, rotation) = (motion("displacement", &joint.displacement)?, motion("rotation", &joint.rotation)?);
+    let trajectory =
+        (kind == JointType::Trajectory).then_some(Trajectory { displacement, rotation, ramp: functions.ramp });
+    let friction = check.not_negative("friction", joint.friction.unwrap_or(0.0));
     Some(JointLaw { kind, span, length, limits, friction, spring, compliance, relaxation, trajectory })
 }

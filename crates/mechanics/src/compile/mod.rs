@@ -73,13 +73,8 @@ impl<'a> Compiler<'a> {
         }
         let (supports, bodies) = (conditions::supports(check, &mut bodies, &spec.support, functions), Arc::new(bodies));
         let contact = contacts::model(&mut check.under("contact"), spec, &bodies, &joints, law, stabilization);
-        let mut mechanism = Mechanism {
-            bodies: Arc::clone(&bodies),
-            joints,
-            couplings,
-            loops: Loops::default(),
-            tolerance: solver.tolerance,
-        };
+        let (loops, tolerance) = (Loops::default(), solver.tolerance);
+        let mut mechanism = Mechanism { bodies: Arc::clone(&bodies), joints, couplings, loops, tolerance };
         mechanism.loops = Loops::new(&mechanism);
         Some(Model {
             step: spec.time.step,

@@ -2,7 +2,6 @@
 
 use super::Compiler;
 use super::bodies::{instance, placed};
-use super::solids::find_material;
 use crate::body::{Body, BodyDef, Labels};
 use crate::{Mat3, Vec3};
 use flexcone_collision::{Collider, MassProperties, Polyhedron, Round, Skin};
@@ -49,7 +48,7 @@ pub(super) fn scaled(body: &Rigid, factor: f64) -> Rigid {
 
 pub(super) fn check(check: &mut Checker, body: &Rigid, materials: &Named<Material>) {
     let common = &body.body;
-    body.material.iter().for_each(|name| _ = find_material(check, materials, name));
+    body.material.iter().for_each(|name| _ = check.find("material", "material", name, materials.keys()));
     for (key, value) in [("velocity", common.velocity), ("angular_velocity", common.angular_velocity)] {
         check.require(key, !body.fixed || value == [0.0; 3], "a fixed body cannot move; remove this or `fixed`");
     }
@@ -80,11 +79,8 @@ pub(super) fn check(check: &mut Checker, body: &Rigid, materials: &Named<Materia
     if let Some(inertia) = body.inertia {
         let positive = inertia.iter().all(|part| part.is_finite()) && tensor(inertia).cholesky().is_some();
         check.require("inertia", body.mass.is_some(), "goes with `mass`; give one, and no `material` or `fixed`");
-        check.require(
-            "inertia",
-            positive,
-            "must have three positive principal moments; the order is xx, yy, zz, xy, yz, xz",
-        );
+        let wanted = "must have three positive principal moments; the order is xx, yy, zz, xy, yz, xz";
+        check.require("inertia", positive, wanted);
     }
 }
 
@@ -115,10 +111,8 @@ fn check_shape(check: &mut Checker, shape: &Shape, fixed: bool) {
             }
             if let Some(at) = triangles.iter().position(|corners| corners.iter().any(|&node| node >= points.len())) {
                 let count = points.len();
-                check.fault(
-                    "file",
-                    format!("triangle {at} of {file} names a point that it lacks; use 0 to {count} - 1"),
-                );
+                let remedy = format!("use 0 to {count} - 1");
+                check.fault("file", format!("triangle {at} of {file} names a point that it lacks; {remedy}"));
             }
         }
     }
@@ -156,12 +150,8 @@ impl Compiler<'_> {
             }
         };
         let formed = BodyDef::rigid(boundary.placed(&-centre, &Mat3::identity()), inertia).map(|def| (def, centre));
-        instance(
-            check,
-            &body.body,
-            formed,
-            Labels { materials: body.material.iter().cloned().collect(), ..Labels::default() },
-        )
+        let names = Labels { materials: body.material.iter().cloned().collect(), ..Labels::default() };
+        instance(check, &body.body, formed, names)
     }
 }
 

@@ -37,12 +37,10 @@ pub(super) fn solver(check: &mut Checker, given: &spec::Solver, default: Solver)
         }
         preset
     });
+    let policy = given.rho_policy.as_deref().map(|name| check.choice("rho_policy", Some(name), &RhoPolicy::NAMED));
     Solver {
         method: preset.map_or(default.method, |preset| preset.method),
-        policy: given
-            .rho_policy
-            .as_deref()
-            .map_or(default.policy, |name| check.choice("rho_policy", Some(name), &RhoPolicy::NAMED)),
+        policy: policy.unwrap_or(default.policy),
         rho: check.number("rho", rho, (1e-8..=1e4).contains(&rho), "from 1e-8 to 1e4"),
         omega: given.omega.map(|omega| check.number("omega", omega, omega > 0.0 && omega < 2.0, "above 0 and below 2")),
         lambda: check.number("lambda", lambda, lambda > 0.0 && lambda <= 1.0, "above 0 and at most 1"),
@@ -53,12 +51,8 @@ pub(super) fn solver(check: &mut Checker, given: &spec::Solver, default: Solver)
 }
 
 /// And what can only be judged once the other settings are sound.
-pub(super) fn check_output(
-    check: &mut Checker,
-    Spec { output, export, contact, .. }: &Spec,
-    last: u64,
-    solver: &Solver,
-) {
+pub(super) fn check_output(check: &mut Checker, spec: &Spec, last: u64, solver: &Solver) {
+    let Spec { output, export, contact, .. } = spec;
     for (key, interval) in [("every", output.every), ("checkpoint", output.checkpoint)] {
         interval.map(|interval| check.under("output").positive(key, interval));
     }

@@ -4,12 +4,12 @@ use super::Compiler;
 use super::bodies::{instance, placed};
 use super::regions::Selection;
 use crate::body::{Body, BodyDef, Labels};
-use crate::report::listed;
 use flexcone_collision::Bounds;
 use flexcone_element::{Continuum, degenerate_elements};
 use flexcone_material::LAWS;
 use flexcone_mesh::{Mesh, MeshData, NamedSet, TET4};
 use flexcone_spec::{Checker, Material, MeshSource, Named, Solid};
+use flexcone_support::listed;
 use std::collections::BTreeSet;
 
 /// Linear tetrahedra lock in volume above this Poisson's ratio.
@@ -20,22 +20,13 @@ const THICK_ENOUGH: f64 = 6.0;
 
 const MOST_EASINGS: usize = 30;
 
-pub(super) fn check_materials(check: &mut Checker, Named(materials): &Named<Material>) {
-    for (index, (name, material)) in materials.iter().enumerate() {
-        let first = materials[..index].iter().all(|(other, _)| other != name);
-        check.require(name, first, "is defined twice; give each material its own name");
+pub(super) fn check_materials(check: &mut Checker, materials: &Named<Material>) {
+    for (name, material) in materials {
         let check = &mut check.under(name);
         check.positive("density", material.density);
-        check.require(
-            "young",
-            material.young.is_some() || material.poisson.is_none(),
-            "is missing; give it beside `poisson`",
-        );
-        check.require(
-            "poisson",
-            material.poisson.is_some() || material.young.is_none(),
-            "is missing; give it beside `young`",
-        );
+        let (young, poisson) = (material.young.is_some(), material.poisson.is_some());
+        check.require("young", young || !poisson, "is missing; give it beside `poisson`");
+        check.require("poisson", poisson || !young, "is missing; give it beside `young`");
         material.young.map(|young| check.positive("young", young));
         let wanted = "above -1 and below 0.5, where the stiffness is finite (use 0.49 for rubber)";
         material.poisson.map(|poisson| check.number("poisson", poisson, poisson > -1.0 && poisson < 0.5, wanted));
@@ -45,20 +36,9 @@ pub(super) fn check_materials(check: &mut Checker, Named(materials): &Named<Mate
     }
 }
 
-pub(super) fn find_material<'a>(
-    check: &mut Checker,
-    materials: &'a Named<Material>,
-    name: &str,
-) -> Option<&'a Material> {
-    if materials.get(name).is_none() {
-        check.unknown("material", "material", name, materials.names());
-    }
-    materials.get(name)
-}
-
 pub(super) fn check(check: &mut Checker, solid: &Solid, materials: &Named<Material>) {
     let elastic = |check: &mut Checker, name: &str| {
-        let material = find_material(check, materials, name)?;
+        let material = &materials[check.find("material", "material", name, materials.keys())?];
         let has_either = material.young.or(material.poisson).is_some();
         check.require("material", has_either, "the material of a solid needs `young` and `poisson`");
         Some(material.damping.mass)
@@ -152,22 +132,17 @@ impl Compiler<'_> {
             return None;
         } else if !eased.is_empty() {
             let remedy = "to keep the true shape, refine or optimize the mesh there";
-            notes.push(format!(
-                "eased the curved edges of elements that fold over themselves ({}); {remedy}",
-                listed(eased.iter())
-            ));
+            let eased = listed(eased.iter());
+            notes.push(format!("eased the curved edges of elements that fold over themselves ({eased}); {remedy}"));
         }
         let (mut assigned, (origin, rotation)) = (vec![0; mesh.elements().len()], placed(check, &body.placement));
         for (index, flexcone_spec::Insert { region, material: name }) in solid.materials.iter().enumerate() {
             let mut list = check.under("materials");
             let check = &mut list.under(index);
-            let elements =
-                Selection::new(check, region, &mesh, &names.sets, |node| origin + rotation * node)?.elements();
-            check.require(
-                "region",
-                !elements.is_empty(),
-                "holds no whole element; give a set of elements or a larger box",
-            );
+            let selection = Selection::new(check, region, &mesh, &names.sets, |node| origin + rotation * node)?;
+            let (elements, remedy) =
+                (selection.elements(), "holds no whole element; give a set of elements or a larger box");
+            check.require("region", !elements.is_empty(), remedy);
             let material = names.materials.iter().position(|known| known == name).unwrap_or_else(|| {
                 names.materials.push(name.clone());
                 names.materials.len() - 1
@@ -178,13 +153,8 @@ impl Compiler<'_> {
             names.materials.iter().map(|name| self.spec.materials.get(name)).collect::<Option<_>>()?;
         let compiled = |given: &&Material| {
             let law = check.choice("model", given.model.as_deref(), LAWS);
-            Some(flexcone_material::Material::new(
-                law,
-                given.density,
-                given.young?,
-                given.poisson?,
-                given.damping.stiffness,
-            ))
+            let Material { density, young, poisson, damping, .. } = **given;
+            Some(flexcone_material::Material::new(law, density, young?, poisson?, damping.stiffness))
         };
         let poisson = assigned.iter().filter_map(|&index| used[index].poisson).fold(0.0, f64::max);
         let continuum = Continuum::new(&mesh, used.iter().map(compiled).collect::<Option<_>>()?, assigned);

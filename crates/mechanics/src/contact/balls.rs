@@ -55,11 +55,8 @@ pub(super) struct BallPair {
 
 impl BallPair {
     pub fn scale(&self, model: &ContactModel) -> Lengths {
-        Lengths::of(
-            model,
-            self.pair,
-            self.radii.into_iter().filter(|&radius| radius > 0.0).fold(f64::INFINITY, f64::min),
-        )
+        let least = self.radii.into_iter().filter(|&radius| radius > 0.0).fold(f64::INFINITY, f64::min);
+        Lengths::of(model, self.pair, least)
     }
 
     fn gap(&self, normal: &Vec3) -> f64 {
@@ -123,11 +120,8 @@ impl<'a> Balls<'a> {
         if least > reach / 2.0 {
             return;
         }
-        let time = if least < 0.0 && nearest > 0.0 {
-            nearest - ((reach * reach - (apart + travel * nearest).norm_squared()).max(0.0) / square).sqrt()
-        } else {
-            nearest
-        };
+        let inside = || ((reach * reach - (apart + travel * nearest).norm_squared()).max(0.0) / square).sqrt();
+        let time = if least < 0.0 && nearest > 0.0 { nearest - inside() } else { nearest };
         let direction = |time: f64| (apart + travel * time.clamp(0.0, 1.0)).try_normalize(0.0).unwrap_or_else(Vec3::z);
         let (normals, last) = ([direction(0.0), direction(time)], (apart + travel).norm() - reach);
         visit(BallPair { pair, plane: 0, radii, normals, apart, travel, least, last });
@@ -135,12 +129,7 @@ impl<'a> Balls<'a> {
 
     /// The rows of the contacts that carried load, touch, or may close along these paths, in the order of their pairs.
     /// `timing` gives a pair's lead, and the time that turns its remembered forces into a warm start.
-    pub fn rows(
-        &self,
-        contact_results: &[ContactResult],
-        h: f64,
-        timing: impl Fn(Pair) -> [f64; 2] + Sync,
-    ) -> Vec<ContactRow> {
+    pub fn rows(&self, results: &[ContactResult], h: f64, timing: impl Fn(Pair) -> [f64; 2] + Sync) -> Vec<ContactRow> {
         let model = self.model;
         if !model.classes.iter().any(|class| matches!(class, ShapeClass::Ball(_))) {
             return Vec::new();
@@ -148,18 +137,16 @@ impl<'a> Balls<'a> {
         let walls = |body: usize| (model.classes[body] == ShapeClass::Walls).then(|| &*self.states[body].collider);
         let pairs = candidates(model, |body| self.bounds(body), walls);
         let choose = |pairs: &[Pair]| {
-            let (mut chosen, mut next) =
-                (Vec::new(), contact_results.partition_point(|result| result.bodies < pairs[0]));
+            let (mut chosen, mut next) = (Vec::new(), results.partition_point(|result| result.bodies < pairs[0]));
             for (at, &pair) in (0_u32..).zip(pairs) {
                 let speed = pair.map(|body| self.paths[body][1].norm_squared());
                 // Either ball may be stopped by a third.
                 let surprise = 0.5 * speed[0].max(speed[1]).sqrt();
                 self.meet(pair, |balls| {
                     let before = |result: &&ContactResult| (result.bodies, result.plane) < (pair, balls.plane);
-                    next += contact_results[next..].iter().take_while(before).count();
+                    next += results[next..].iter().take_while(before).count();
                     let known = |result: &&ContactResult| (result.bodies, result.plane) == (pair, balls.plane);
-                    let loaded =
-                        contact_results.get(next).filter(known).is_some_and(|result| result.mode != Mode::Open);
+                    let loaded = results.get(next).filter(known).is_some_and(|result| result.mode != Mode::Open);
                     let lift = if model.law == Law::Relaxed { balls.travel.norm() } else { 0.0 };
                     if loaded || balls.least <= balls.scale(model).margins().core_depth + surprise + lift {
                         chosen.push((at, balls.plane, loaded.then_some(next as u32)));
@@ -183,7 +170,7 @@ impl<'a> Balls<'a> {
                 }
             });
             let mut row = row.expect("the meeting was found before");
-            known.into_iter().for_each(|at| row.inherit(&contact_results[at as usize], duration));
+            known.into_iter().for_each(|at| row.inherit(&results[at as usize], duration));
             row.cohesion = if row.is_bonded() { row.interface.cohesion * h } else { 0.0 };
             row
         };

@@ -49,14 +49,11 @@ mod tests {
             };
             let (model, states) = over_a_floor(&[cube("lower", 0.505), cube("upper", 1.515)]);
             let velocities: Vec<_> = states.iter().map(CachedState::velocities).collect();
-            let moved = |(body, cached): (usize, &CachedState)| {
-                cached.drifted(&model.bodies[body].def, 1e-7, false, cached.free_turn(1e-7 * f64::from(body > 0), 1e-3))
+            let moved = |(body, cached): (usize, &CachedState)| match body {
+                0 => cached.clone(),
+                _ => cached.drifted(&model.bodies[body].def, 1e-7, false, cached.free_turn(1e-7, 1e-3)),
             };
-            let later: Vec<CachedState> = states
-                .iter()
-                .enumerate()
-                .map(|(body, cached)| if body == 0 { cached.clone() } else { moved((body, cached)) })
-                .collect();
+            let later: Vec<CachedState> = states.iter().enumerate().map(moved).collect();
             let found = query_at_rest(&model.contact, &states, |_| 0.0).manifolds;
             assert_eq!(found.len(), 2);
             for (pair, contact) in
@@ -79,9 +76,7 @@ mod tests {
         let rows = Balls::new(&model.contact, &states, travel).rows(&[], 0.1, |_| [0.0; 2]);
         assert_eq!(rows.len(), 1);
         // They touch where the shot is at (−0.8, 0.6), after it has closed 4.2 · 0.8 along that normal.
-        assert!(
-            (rows[0].frame().row(0).transpose() - Vec3::new(-0.8, 0.6, 0.0)).norm() < 1e-12
-                && (rows[0].gap - 3.36).abs() < 1e-12
-        );
+        assert!((rows[0].frame().row(0).transpose() - Vec3::new(-0.8, 0.6, 0.0)).norm() < 1e-12);
+        assert!((rows[0].gap - 3.36).abs() < 1e-12);
     }
 }

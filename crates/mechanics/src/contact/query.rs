@@ -180,20 +180,16 @@ fn examine<'a, 'p>(
     let manifolds = |&pair: &Pair| {
         let ends = pair.map(|body| &*path(body).end.collider);
         let scale = Lengths::new(model, pair, ends);
-        let (proximity, crossings) =
-            if let Some(solid) = model.bodies[pair[0]].def.solid.as_ref().filter(|_| pair[0] == pair[1]) {
-                path(pair[0]).folds(solid, scale.margins(), moving)
-            } else {
-                let swept = moving && !model.are_balls(pair);
-                let crossings = swept.then(|| crossings(pair.map(sweep), scale.margins().core_depth));
-                (near(ends, scale.margins()), crossings.unwrap_or_default())
-            };
-        (!proximity.contacts.is_empty() || !crossings.is_empty()).then_some(Manifold {
-            pair,
-            scale,
-            proximity,
-            crossings,
-        })
+        let itself = model.bodies[pair[0]].def.solid.as_ref().filter(|_| pair[0] == pair[1]);
+        let (proximity, crossings) = if let Some(solid) = itself {
+            path(pair[0]).folds(solid, scale.margins(), moving)
+        } else {
+            let swept = moving && !model.are_balls(pair);
+            let crossings = swept.then(|| crossings(pair.map(sweep), scale.margins().core_depth));
+            (near(ends, scale.margins()), crossings.unwrap_or_default())
+        };
+        let meet = !proximity.contacts.is_empty() || !crossings.is_empty();
+        meet.then_some(Manifold { pair, scale, proximity, crossings })
     };
     let manifolds: Vec<Manifold> = pairs.par_iter().filter_map(manifolds).collect();
     let nearby = pairs.iter().filter(|[a, b]| a != b).chain(manifolds.iter().map(|manifold| &manifold.pair));

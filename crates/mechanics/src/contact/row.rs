@@ -89,13 +89,8 @@ pub struct Rates {
 impl ContactRow {
     /// The gap is that at the start of the step, whenever the contact was found. The normal and the levers are those of
     /// `later`, the same contact after the pair's lead. `depth` is the pair's deepest overlap at the start.
-    pub fn new(
-        model: &ContactModel,
-        about: Linearization,
-        pair: Pair,
-        [contact, later]: [&Contact; 2],
-        depth: f64,
-    ) -> Self {
+    pub fn new(model: &ContactModel, about: Linearization, pair: Pair, contacts: [&Contact; 2], depth: f64) -> Self {
+        let [contact, later] = contacts;
         let (start, kick) = (about.start, about.kick);
         let states = if about.lead(pair) > 0.0 { about.middle } else { start };
         let side = |side: usize| {
@@ -124,11 +119,8 @@ impl ContactRow {
         let speed = |side: usize| {
             let Some(point_of) = &sides[side] else { return 0.0 };
             let outward = contact.normal * -SIGNS[side];
-            let point = if point_of.kinematic {
-                contact.point
-            } else {
-                colliders[side].point(&contact.anchors[side], &outward)
-            };
+            let on_surface = || colliders[side].point(&contact.anchors[side], &outward);
+            let point = if point_of.kinematic { contact.point } else { on_surface() };
             -outward.dot(&start[pair[side]].velocity_at(&point, &point_of.attachment.nodes))
         };
         let rigid = pair.iter().all(|&body| model.bodies[body].def.solid.is_none());
@@ -267,10 +259,8 @@ impl ContactRow {
         for (side, mover) in self.sides().filter(|(_, mover)| mover.freedoms.is_some()) {
             let (body, impulse) = (self.pair[side], self.map(side, states).tr_mul(impulse));
             loads[body].resize(NODES + states[body].shape.points.len(), Vec3::zeros());
-            mover
-                .attachment
-                .jacobian()
-                .for_each(|(unknown, jacobian)| loads[body][unknown] += jacobian.tr_mul(&impulse));
+            let blocks = mover.attachment.jacobian();
+            blocks.for_each(|(unknown, jacobian)| loads[body][unknown] += jacobian.tr_mul(&impulse));
         }
     }
 
@@ -563,12 +553,7 @@ impl ContactRow {
     }
 
     /// Gives the `touch` of the iterations what the projection has made of this row.
-    pub fn amend_result(
-        &self,
-        result: &mut ContactResult,
-        (impulse, [y, z], mode): (Vec3, [f64; 2], Mode),
-        duration: f64,
-    ) {
+    pub fn amend_result(&self, result: &mut ContactResult, impulse: Vec3, [y, z]: [f64; 2], mode: Mode, duration: f64) {
         let frame = self.frame() / duration;
         result.force += frame.tr_mul(&(impulse - self.impulse));
         result.torque += frame.tr_mul(&(Vec3::new(0.0, y, z) - self.torque_in_frame()));

@@ -76,10 +76,8 @@ impl<'a> ContactSet<'a> {
             });
             let leads = pair[0] != pair[1] && about.lead(*pair) > 0.0;
             let row = |contact: &Contact| {
-                let known = contact_results
-                    .binary_search_by_key(&contact.identity(), ContactResult::identity)
-                    .ok()
-                    .map(|at| contact_results[at].mode);
+                let known = contact_results.binary_search_by_key(&contact.identity(), ContactResult::identity);
+                let known = known.ok().map(|at| contact_results[at].mode);
                 let loaded = known.is_some_and(|mode| mode != Mode::Open);
                 if contact.minor && !(loaded && minor_depth < 2.0 * least) && contact.gap > -minor_depth {
                     return None;
@@ -188,11 +186,8 @@ impl<'a> ContactSet<'a> {
                 row.mode == Mode::Open && row.approach < -1e-3 * row.scale.noticeable()
             });
             let loaded = rows.iter().filter(|row| row.mode != Mode::Open);
-            if rows[0].contact().is_none()
-                || model.bodies.are_grains(pair)
-                || loaded.clone().count() < 2
-                || !rows.iter().any(tips)
-            {
+            let stands = rows[0].contact().is_some() && !model.bodies.are_grains(pair) && loaded.clone().count() > 1;
+            if !stands || !rows.iter().any(tips) {
                 return None;
             }
             let loaded: Vec<_> = loaded.filter_map(|row| Some((*row.contact()?, row.impulse.x))).collect();
@@ -214,9 +209,9 @@ impl<'a> ContactSet<'a> {
     pub fn find_drifts<'v>(&mut self, end: &[&CachedState], mean: impl Fn(usize) -> &'v [Vec3] + Sync, h: f64) -> bool {
         let (model, about) = (self.model, self.about);
         let guided = |row: &&mut ContactRow| row.pair.iter().any(|&body| model.bodies.is_jointed(body));
+        let has_grain = |pair: Pair| pair.iter().any(|&body| model.bodies.is_grain(body));
         let crept = |row: &mut ContactRow| {
-            row.find_drift(about, end, &mean, h) > CREEP * model.accuracy
-                && !row.pair.iter().any(|&body| model.bodies.is_grain(body))
+            row.find_drift(about, end, &mean, h) > CREEP * model.accuracy && !has_grain(row.pair)
         };
         let rows = self.rows.par_iter_mut().with_min_len(1024);
         rows.filter(guided).map(crept).reduce(|| false, |a, b| a || b) && self.iterations <= RELAXING_ITERATIONS

@@ -62,10 +62,8 @@ pub struct ConstraintSet<'a> {
 
 impl<'a> ConstraintSet<'a> {
     fn of(mechanism: &'a Mechanism, h: f64, joints: Vec<JointStep>, mut equations: Vec<Equation>) -> Self {
-        equations.extend(
-            (0..mechanism.couplings.len())
-                .map(|index| equations::coupling(mechanism, index, |joint| joints[joint].before)),
-        );
+        let coupling = |index| equations::coupling(mechanism, index, |joint| joints[joint].before);
+        equations.extend((0..mechanism.couplings.len()).map(coupling));
         let mut owners = vec![None; joints.len()];
         (mechanism.loops.0.iter().enumerate())
             .for_each(|(index, members)| members.iter().for_each(|&joint| owners[joint] = Some(index)));
@@ -78,15 +76,16 @@ impl<'a> ConstraintSet<'a> {
         loops.retain(|joint_rows| !joint_rows.is_empty());
         let joint_row = |equation| JointRow { equation, impulse: Vec3::zeros(), active: true, conflict: Vec3::zeros() };
         let joint_rows = equations.into_iter().map(joint_row).collect();
+        let (dependencies, [change, loop_change]) = (Vec::new(), [f64::INFINITY; 2]);
         Self {
             mechanism,
             h,
             joints,
             joint_rows,
             loops,
-            dependencies: Vec::new(),
-            change: f64::INFINITY,
-            loop_change: f64::INFINITY,
+            dependencies,
+            change,
+            loop_change,
             nearness: LEAST_NEARNESS,
             worst: 0,
         }
@@ -120,15 +119,8 @@ impl<'a> ConstraintSet<'a> {
             let elasticity = Elasticity { reach: (weights.implicit + weights.damping) * span.h, expected };
             equations.extend(equations::held_rows(index, def, &joint.before, span.h, Some(elasticity)));
             let Some(at) = def.law.kind.coordinate() else { continue };
-            equations.extend(equations::acting(
-                mechanism,
-                index,
-                at,
-                drive.as_ref(),
-                joint.before[at],
-                elasticity,
-                span,
-            )?);
+            let acting = equations::acting(mechanism, index, at, drive.as_ref(), joint.before[at], elasticity, span);
+            equations.extend(acting?);
             equations.extend(equations::limits(index, def, at, joint.before[at]));
             if let Some(drive) = drive.as_ref().filter(|drive| drive.command == Command::Force) {
                 let cap = drive.max_force.unwrap_or(f64::INFINITY);
@@ -137,10 +129,8 @@ impl<'a> ConstraintSet<'a> {
         }
         let mut constraints = Self::of(mechanism, span.h, joints, equations);
         for joint_row in &mut constraints.joint_rows {
-            let body = mechanism.joints[joint_row.equation.parts[0].0]
-                .markers
-                .iter()
-                .find_map(|marker| mechanism.bodies.moving(marker.body));
+            let markers = &mechanism.joints[joint_row.equation.parts[0].0].markers;
+            let body = markers.iter().find_map(|marker| mechanism.bodies.moving(marker.body));
             joint_row.impulse = joint_state.forces[joint_row.equation.slot(mechanism)] * body.map_or(0.0, &duration);
             joint_row.active = !joint_row.equation.is_limit() || joint_row.impulse.x > 0.0;
         }
@@ -159,10 +149,8 @@ impl<'a> ConstraintSet<'a> {
         let (joints, mut equations) =
             (Self::joints(mechanism, Linearization::at_rest(states), joint_state, span)?, Vec::new());
         for (index, ((def, joint), drive)) in mechanism.joints.iter().zip(&joints).zip(drives).enumerate() {
-            equations.extend(
-                equations::held_rows(index, def, &joint.before, 1.0, None)
-                    .filter(|_| def.law.kind != super::JointType::Bushing),
-            );
+            let is_rigid = def.law.kind != super::JointType::Bushing;
+            equations.extend(equations::held_rows(index, def, &joint.before, 1.0, None).filter(|_| is_rigid));
             let Some(at) = def.law.kind.coordinate() else { continue };
             let back = joint_state.coordinates[index][at] - joint.before[at];
             let imposed = drive.as_ref().is_some_and(Drive::is_rigid);
@@ -210,12 +198,8 @@ impl<'a> ConstraintSet<'a> {
         for joint_row in self.joint_rows.iter_mut().filter(|joint_row| !joint_row.active) {
             let (joint, weights) = (&self.joints[joint_row.equation.owner], &joint_row.equation.parts[0].1);
             let (gap, closing) = (-joint_row.equation.wanted.x, (weights * (joint.before - joint.after)).x.max(0.0));
-            let size = (weights.abs()
-                * joined(
-                    &Vec3::repeat(self.mechanism.joints[joint_row.equation.owner].law.length),
-                    &Vec3::repeat(1.0),
-                ))
-            .x;
+            let length = self.mechanism.joints[joint_row.equation.owner].law.length;
+            let size = (weights.abs() * joined(&Vec3::repeat(length), &Vec3::repeat(1.0))).x;
             joint_row.active = gap <= 2.0 * closing + LIMIT_REACH * size;
             passed |= closing > gap;
         }
@@ -230,12 +214,8 @@ impl<'a> ConstraintSet<'a> {
         }
         for (joint_rows, dependencies) in self.loops.iter().zip(&self.dependencies) {
             let rigid = |of: &dyn Fn(&JointRow) -> Vec3| -> Vec<Vec3> {
-                joint_rows
-                    .iter()
-                    .map(|&joint_row| {
-                        of(&self.joint_rows[joint_row]).component_mul(&self.joint_rows[joint_row].equation.rigid_rows())
-                    })
-                    .collect()
+                let each = joint_rows.iter().map(|&joint_row| &self.joint_rows[joint_row]);
+                each.map(|joint_row| of(joint_row).component_mul(&joint_row.equation.rigid_rows())).collect()
             };
             let coasting = |joint: usize| self.joints[joint].rates(&self.joints[joint].coasting);
             let conflicts = dependencies
@@ -295,12 +275,8 @@ impl<'a> ConstraintSet<'a> {
             let size = joined(&Vec3::repeat(self.mechanism.joints[*joint].law.length), &Vec3::repeat(1.0));
             weights.abs() * (self.joints[*joint].allowance * factor + size * share)
         };
-        values
-            .abs()
-            .zip_map(&joint_row.equation.parts.iter().map(allowed).sum::<Vec3>(), |value, allowed| {
-                value / allowed.max(f64::MIN_POSITIVE)
-            })
-            .max()
+        let allowed = joint_row.equation.parts.iter().map(allowed).sum::<Vec3>();
+        values.abs().zip_map(&allowed, |value, allowed| value / allowed.max(f64::MIN_POSITIVE)).max()
     }
 
     /// The joint rows whose rows contradict each other.
@@ -315,13 +291,10 @@ impl<'a> ConstraintSet<'a> {
     /// The joint rows that the last iteration left open, or beyond a limit.
     pub fn violations(&self) -> Vec<usize> {
         let is_open = |joint_row: &JointRow| {
-            let miss = joint_row.equation.combine(|joint| self.joints[joint].after - self.joints[joint].before)
-                - joint_row.equation.wanted;
-            let miss = if joint_row.equation.is_limit() {
-                miss.inf(&Vec3::zeros())
-            } else {
-                miss.component_mul(&joint_row.equation.rigid_rows())
-            };
+            let equation = &joint_row.equation;
+            let miss = equation.combine(|joint| self.joints[joint].after - self.joints[joint].before) - equation.wanted;
+            let miss =
+                if equation.is_limit() { miss.inf(&Vec3::zeros()) } else { miss.component_mul(&equation.rigid_rows()) };
             self.over(joint_row, miss, BROKEN_FACTOR, BROKEN_SHARE) > 1.0
         };
         self.all().filter(|&joint_row| is_open(&self.joint_rows[joint_row])).collect()
@@ -345,11 +318,8 @@ impl<'a> ConstraintSet<'a> {
 
     /// The free bodies that a joint row acts on.
     pub fn bodies(&self, joint_row: usize) -> impl Iterator<Item = usize> {
-        let markers = self.joint_rows[joint_row]
-            .equation
-            .parts
-            .iter()
-            .flat_map(|(joint, _)| &self.mechanism.joints[*joint].markers);
+        let parts = self.joint_rows[joint_row].equation.parts.iter();
+        let markers = parts.flat_map(|(joint, _)| &self.mechanism.joints[*joint].markers);
         markers.filter_map(|marker| self.mechanism.bodies.moving(marker.body))
     }
 
@@ -381,11 +351,8 @@ impl<'a> ConstraintSet<'a> {
                 let dirichlet = self.mechanism.bodies[body].dirichlet.as_ref();
                 let freedom = |node: usize| dirichlet.map_or(Mat3::identity(), |dirichlet| dirichlet.freedoms[node]);
                 let known = joint.bases[side].iter().filter(|(node, _)| *node < free(body).len());
-                terms.extend(known.map(|&(node, motion)| Term {
-                    block,
-                    node,
-                    jacobian: rows * motion * freedom(node),
-                }));
+                let term = |&(node, motion): &(usize, _)| Term { block, node, jacobian: rows * motion * freedom(node) };
+                terms.extend(known.map(term));
             }
         }
         let Equation { set, compliance, .. } = joint_row.equation;

@@ -47,11 +47,8 @@ impl Equation {
     }
 
     pub fn name<'a>(&self, mechanism: &'a Mechanism) -> &'a str {
-        if self.role == Role::Coupling {
-            &mechanism.couplings[self.owner].name
-        } else {
-            &mechanism.joints[self.owner].name
-        }
+        let Mechanism { couplings, joints, .. } = mechanism;
+        if self.role == Role::Coupling { &couplings[self.owner].name } else { &joints[self.owner].name }
     }
 
     pub fn combine(&self, of_joint: impl Fn(usize) -> Six) -> Vec3 {

@@ -17,11 +17,8 @@ impl ConstraintSet<'_> {
     fn gathered(&self, joint_rows: impl Iterator<Item = (usize, Vec3)>) -> Vec<Six> {
         let mut impulses = vec![Six::zeros(); self.joints.len()];
         for (joint_row, impulse) in joint_rows {
-            self.joint_rows[joint_row]
-                .equation
-                .parts
-                .iter()
-                .for_each(|(joint, weights)| impulses[*joint] += weights.tr_mul(&impulse));
+            let parts = self.joint_rows[joint_row].equation.parts.iter();
+            parts.for_each(|(joint, weights)| impulses[*joint] += weights.tr_mul(&impulse));
         }
         impulses
     }
@@ -103,11 +100,8 @@ impl ConstraintSet<'_> {
         self.mechanism.joints.iter().zip(&self.joints).zip(impulses).find_map(|((def, joint), impulse)| {
             let mut bodies = def.markers.iter().filter_map(|marker| self.mechanism.bodies.moving(marker.body));
             let mobility: f64 = bodies.clone().map(|body| self.mechanism.bodies[body].def.mass().recip()).sum();
-            let lasting = if def.law.span > 0.0 {
-                (def.law.span + joint.before.x).max(0.1 * def.law.span)
-            } else {
-                f64::INFINITY
-            };
+            let span = def.law.span;
+            let lasting = if span > 0.0 { (span + joint.before.x).max(0.1 * span) } else { f64::INFINITY };
             bodies.next().filter(|_| def.law.kind.spans() && -impulse.x * self.h * mobility > RESOLVED_SWING * lasting)
         })
     }

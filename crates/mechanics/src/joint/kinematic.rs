@@ -43,13 +43,8 @@ impl KinematicBody {
         let mean = [0, 1].map(|part| (early[part] + late[part]) / span.h);
         let [velocity, angular_momentum] =
             [0, 1].map(|part| mean[part] + (late[part] - early[part]) * (4.0 * (1.0 - implicit) / span.h));
-        let state = BodyState {
-            centre: last.point,
-            rotation: turn(last.axes),
-            velocity,
-            angular_momentum,
-            ..start.state.clone()
-        };
+        let (centre, rotation) = (last.point, turn(last.axes));
+        let state = BodyState { centre, rotation, velocity, angular_momentum, ..start.state.clone() };
         let mean = mean.iter().map(|world| start.axes.tr_mul(world)).collect();
         Ok(Self { end: Self::cached(def, state), mean })
     }

@@ -51,11 +51,8 @@ impl Patch {
             shares.iter().zip(moments).map(|(&(node, share), moment)| (node, share, moment - centre * share)).collect();
         let second: Mat3 = nodes.iter().map(|(node, _, moment)| moment * (rest[*node] - centre).transpose()).sum();
         let spread = (Mat3::identity() - second / second.trace()).determinant();
-        (shares.len() > 2 && spread > 1e-8).then_some(Self {
-            nodes,
-            second: (second + second.transpose()) / 2.0,
-            centre,
-        })
+        let second = (second + second.transpose()) / 2.0;
+        (shares.len() > 2 && spread > 1e-8).then_some(Self { nodes, second, centre })
     }
 
     /// The rotation R with Σ (R moment) × (present offset) = 0.

@@ -21,12 +21,8 @@ impl Loops {
     pub fn new(mechanism: &Mechanism) -> Self {
         // The ground is the last body. It closes loops, but joins no mechanisms.
         let ground = mechanism.bodies.len();
-        let ends = |joint: usize| {
-            mechanism.joints[joint]
-                .markers
-                .each_ref()
-                .map(|marker| mechanism.bodies.moving(marker.body).unwrap_or(ground))
-        };
+        let end = |marker: &super::Marker| mechanism.bodies.moving(marker.body).unwrap_or(ground);
+        let ends = |joint: usize| mechanism.joints[joint].markers.each_ref().map(end);
         let (mut whole, mut parts, mut closing) = (UnionFind::new(ground + 1), UnionFind::new(ground + 1), Vec::new());
         let joints = (0..mechanism.joints.len()).filter(|&joint| !mechanism.joints[joint].is_kinematic);
         let member = |joint: usize| ends(joint)[0].min(ends(joint)[1]);
@@ -77,33 +73,22 @@ impl ConstraintSet<'_> {
                     if block == blocks.len() {
                         blocks.push(rigid_block(1.0, Mat3::identity() * def.law.length.powi(2))?);
                     }
-                    let term = |(node, motion): &(usize, _)| Term {
-                        block,
-                        node: *node,
-                        jacobian: rigid * weights * state.jacobians[side] * motion,
-                    };
+                    let rows = rigid * weights * state.jacobians[side];
+                    let term = |(node, motion): &(usize, _)| Term { block, node: *node, jacobian: rows * motion };
                     terms.extend(state.bases[side][..NODES].iter().map(term));
                 }
             }
             let (compliance, free_velocity) = Default::default();
-            constraints.push(Constraint {
-                set: Set::Bilateral,
-                terms: Term::merged(terms),
-                compliance,
-                free_velocity,
-                noise: 0.0,
-            });
+            let terms = Term::merged(terms);
+            constraints.push(Constraint { set: Set::Bilateral, terms, compliance, free_velocity, noise: 0.0 });
         }
         Dependencies::new(&Problem::new(blocks, constraints, Law::Coulomb), self.nearness.powi(2))
     }
 
     pub fn mobility(&self) -> Result<Mobility, Error> {
-        let rows = |joint_rows: &[usize]| {
-            joint_rows.iter().map(|&joint_row| self.joint_rows[joint_row].equation.rigid_rows()).collect::<Vec<Vec3>>()
-        };
-        let undriven = |joint_rows: &[usize]| {
-            joint_rows.iter().copied().filter(|&joint_row| !self.joint_rows[joint_row].is_drive()).collect::<Vec<_>>()
-        };
+        let rows = |all: &[usize]| Vec::from_iter(all.iter().map(|&at| self.joint_rows[at].equation.rigid_rows()));
+        let undriven =
+            |all: &[usize]| Vec::from_iter(all.iter().copied().filter(|&at| !self.joint_rows[at].is_drive()));
         let count = |joint_rows: &[usize]| rows(joint_rows).iter().map(Vec3::sum).sum::<f64>() as usize;
         let all: Vec<usize> = (0..self.joint_rows.len()).collect();
         let (mut held, mut imposed) = (count(&undriven(&all)), count(&all));

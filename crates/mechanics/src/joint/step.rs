@@ -103,10 +103,8 @@ impl JointStep {
             }
             let (turn, drift) = (Rotation3::new(spin * h), (velocity - spin.cross(&self.kick[side].lever)) * h);
             let lever = turn * now.lever;
-            Placed {
-                frame: Frame { point: now.frame.point + drift + (lever - now.lever), axes: turn * now.frame.axes },
-                lever,
-            }
+            let frame = Frame { point: now.frame.point + drift + (lever - now.lever), axes: turn * now.frame.axes };
+            Placed { frame, lever }
         });
         self.coasting = *twists;
         self.follow(joint, with_offset(ends, self.offsets[1]), twists, settings);

@@ -16,12 +16,8 @@ pub struct Controls {
 
 impl Controls {
     pub fn new(model: &Model) -> Self {
-        Self {
-            drives: model.mechanism.joints.iter().map(|joint| joint.drive.clone()).collect(),
-            loads: None,
-            loaded: Vec::new(),
-        }
-        .with_loads(model)
+        let drives = model.mechanism.joints.iter().map(|joint| joint.drive.clone()).collect();
+        Self { drives, ..Self::default() }.with_loads(model)
     }
 
     pub fn loads<'a>(&'a self, model: &'a Model, body: usize) -> &'a [Load] {

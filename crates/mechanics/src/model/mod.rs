@@ -115,10 +115,6 @@ impl Model {
         self.bodies.iter().any(|body| body.def.solid.is_some())
             || self.mechanism.joints.iter().any(|joint| joint.law.stiffness().max() > 0.0)
             || self.contact.interface.compliance > 0.0
-            || self
-                .contact
-                .overrides
-                .iter()
-                .any(|rule| rule.options.compliance.is_some_and(|compliance| compliance > 0.0))
+            || self.contact.overrides.iter().any(|rule| rule.options.compliance > Some(0.0))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Model;
 use crate::Vec3;
-use crate::body::{Body, Solid};
+use crate::body::{Body, BodyDef, Solid};
 use flexcone_sparse::{Analysis, Pattern};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -54,12 +54,9 @@ impl Model {
 
     /// The solid that its own weight would strain the most if it stood on end, and about how much.
     pub fn softest(&self) -> Option<(&str, f64)> {
-        let strain =
-            |body: &Body| Some(self.gravity.norm() * body.def.crossing_time_squared()? / body.def.size()?.norm());
-        self.bodies
-            .iter()
-            .filter_map(|body| Some((body.name.as_str(), strain(body)?)))
-            .max_by(|a, b| a.1.total_cmp(&b.1))
+        let strain = |def: &BodyDef| Some(self.gravity.norm() * def.crossing_time_squared()? / def.size()?.norm());
+        let each = self.bodies.iter().filter_map(|body| Some((body.name.as_str(), strain(&body.def)?)));
+        each.max_by(|a, b| a.1.total_cmp(&b.1))
     }
 }
 

@@ -61,11 +61,8 @@ impl Signal {
 
     /// Its value, if that is sure never to change.
     pub fn constant(&self) -> Option<f64> {
-        if let Shape::Formula(Expression::Number(value)) = self.shape {
-            Some(value * self.scale)
-        } else {
-            (self.scale == 0.0).then_some(0.0)
-        }
+        let Shape::Formula(Expression::Number(value)) = self.shape else { return (self.scale == 0.0).then_some(0.0) };
+        Some(value * self.scale)
     }
 
     pub fn at(&self, time: f64) -> Result<f64, StepError> {

@@ -4,7 +4,7 @@ use super::energy_balance::EnergyBalances;
 use super::newton::Outcome;
 use super::trial::TrialStep;
 use super::{Impulses, Ledger, Memory, State, Stop, Trial};
-use crate::body::{CachedState, Motion};
+use crate::body::{CachedState, Motion, Reactions};
 use crate::contact::{ContactResult, Manifold};
 use crate::joint::JointState;
 use crate::model::Model;
@@ -12,7 +12,6 @@ use crate::report::timed;
 use crate::signal::Span;
 use crate::{Rejection, Vec3};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
 
 /// The end of a sub-step. Its positions are final, and the projection still changes its velocities.
 pub(super) struct Ending {
@@ -24,9 +23,6 @@ pub(super) struct Ending {
     pub impulses: Impulses,
     pub energy: EnergyBalances,
 }
-
-/// The impulses of one body's supports.
-pub(super) type Reactions = BTreeMap<usize, Vec3>;
 
 impl Ending {
     /// Returns their work.
@@ -42,10 +38,8 @@ impl Ending {
 pub(super) fn support_work(model: &Model, span: Span, reactions: &Reactions) -> f64 {
     // The iterations have asked for the same displacements, so they have values.
     let at = |support: usize, time: f64| model.supports[support].at(time).unwrap_or_default();
-    reactions
-        .iter()
-        .map(|(&support, impulse)| impulse.dot(&(at(support, span.end) - at(support, span.start))) / span.h)
-        .sum()
+    let travel = |support: usize| at(support, span.end) - at(support, span.start);
+    reactions.iter().map(|(&support, impulse)| impulse.dot(&travel(support)) / span.h).sum()
 }
 
 impl<'a> TrialStep<'a, '_> {
@@ -140,14 +134,7 @@ impl<'a> TrialStep<'a, '_> {
             contact_results,
             joint_state,
         };
-        Trial {
-            state,
-            balances,
-            impulses,
-            error,
-            troubles: self.troubles,
-            has_jammed: self.has_jammed,
-            snapshot: self.snapshot,
-        }
+        let Self { troubles, has_jammed, snapshot, .. } = self;
+        Trial { state, balances, impulses, error, troubles, has_jammed, snapshot }
     }
 }

@@ -147,11 +147,8 @@ impl TrialStep<'_, '_> {
             }
         };
         energy.balances.par_iter_mut().for_each(|balance| {
-            let counted = balance
-                .bodies
-                .iter()
-                .copied()
-                .filter(|&body| !(balance.has_grains && self.motions.is_free_rigid(body)));
+            let counts = |body: &usize| !(balance.has_grains && self.motions.is_free_rigid(*body));
+            let counted = balance.bodies.iter().copied().filter(counts);
             let each: Vec<_> = counted.collect::<Vec<_>>().into_par_iter().map(|body| (body, exchange(body))).collect();
             for (body, part) in each {
                 let change = ends[body].state.velocity - self.state.bodies[body].state.velocity;

@@ -4,7 +4,7 @@ use super::islands::Island;
 use super::task::{Effect, Scene, Solved, Task};
 use crate::body::NODES;
 use crate::{Mode, Vec3};
-use flexcone_cone::{Error, Law, Problem, Rolling, Solver, WarmStart, Workspace};
+use flexcone_cone::{Error, Law, Problem, Rolling, Solver, Term, WarmStart, Workspace};
 
 /// Its constraints are the contacts, the joint rows, and then the rolling of the contacts that resist it.
 pub(super) struct Factorized {
@@ -59,12 +59,8 @@ impl Factorized {
     }
 
     pub fn start_from(&mut self, solved: &Solved) {
-        let torques = self
-            .problem
-            .rolling
-            .iter()
-            .map(|resisting| solved.torques[resisting.contact])
-            .map(|[y, z]| Vec3::new(0.0, y, z));
+        let torques = self.problem.rolling.iter().map(|resisting| solved.torques[resisting.contact]);
+        let torques = torques.map(|[y, z]| Vec3::new(0.0, y, z));
         self.start = WarmStart { impulses: solved.impulses.iter().copied().chain(torques).collect(), rho: solved.rho };
         self.start.impulses.iter_mut().zip(&self.cohesions).for_each(|(impulse, cohesion)| impulse.x += cohesion);
     }
@@ -72,10 +68,8 @@ impl Factorized {
     /// Adds the effect of a change of some blocks' velocities to q.
     pub fn shift(&mut self, change: impl Fn(usize) -> Option<[Vec3; NODES]>) {
         for constraint in &mut self.problem.constraints {
-            let terms = constraint
-                .terms
-                .iter()
-                .filter_map(|term| Some(term.jacobian * change(term.block)?[term.node] / self.roots[term.block]));
+            let effect = |term: &Term| Some(term.jacobian * change(term.block)?[term.node] / self.roots[term.block]);
+            let terms = constraint.terms.iter().filter_map(effect);
             constraint.free_velocity += terms.sum::<Vec3>();
         }
     }

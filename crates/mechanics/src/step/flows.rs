@@ -76,26 +76,19 @@ impl State {
         waiting.truncate(due);
         let reach = |cached: &CachedState| Lengths::reach(cached.collider.thickness());
         let bounds = |cached: &CachedState| {
-            cached
-                .collider
-                .bounds()
-                .filter(|_| cached.collider.planes().next().is_none())
-                .map(|extent| extent.grown(reach(cached)))
+            let extent = cached.collider.bounds().filter(|_| cached.collider.planes().next().is_none());
+            extent.map(|extent| extent.grown(reach(cached)))
         };
         let meets = |extent: &Option<Bounds>, other: &Bounds| extent.is_none_or(|extent| extent.meets(other));
         let present = self.bodies.iter().enumerate().filter(|(_, cached)| cached.state.present);
-        let mut around: Vec<_> = present
-            .map(|(body, cached)| (body, bounds(cached)))
-            .filter(|(_, extent)| meets(extent, &flow.zone.bounds()))
-            .collect();
+        let present = present.map(|(body, cached)| (body, bounds(cached)));
+        let mut around: Vec<_> = present.filter(|(_, extent)| meets(extent, &flow.zone.bounds())).collect();
         waiting.retain(|&body| {
             let def = &model.bodies[body].def;
             let place = |_| {
                 let centre = flow.zone.random_point(def.boundary.radius(), &mut rng);
-                CachedState::new(
-                    def,
-                    BodyState::new(def, centre, random_turn(&mut rng), source.velocity, Default::default()),
-                )
+                let state = BodyState::new(def, centre, random_turn(&mut rng), source.velocity, Default::default());
+                CachedState::new(def, state)
             };
             let is_clear = |cached: &CachedState| {
                 let extent = cached.collider.bounds().unwrap_or(flow.zone.bounds());

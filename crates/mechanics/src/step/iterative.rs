@@ -154,12 +154,8 @@ impl FactorizedPart {
         bodies.sort_unstable();
         bodies.dedup();
         let part = Island { bodies, rows, joint_rows: island.joint_rows.clone() };
-        let place = |&body: &usize| {
-            (
-                island.bodies.partition_point(|&other| other < body),
-                scene.model.bodies.is_unjointed(body).then(Shared::default),
-            )
-        };
+        let shared = |body: usize| scene.model.bodies.is_unjointed(body).then(Shared::default);
+        let place = |&body: &usize| (island.bodies.partition_point(|&other| other < body), shared(body));
         Self { problem: Factorized::new(task, scene, &part), bodies: part.bodies.iter().map(place).collect(), part }
     }
 

@@ -119,11 +119,8 @@ mod tests {
     /// Two trials of the first step, which share their caches.
     fn trials(bodies: &[Value]) -> [Result<Trial, Stop>; 2] {
         let (model, states) = &over_a_floor(bodies);
-        let scheme = &Scheme {
-            methods: vec![Method::Midpoint; states.len()],
-            theta: 0.5,
-            linkages: model.bodies.linkages.clone(),
-        };
+        let methods = vec![Method::Midpoint; states.len()];
+        let scheme = &Scheme { methods, theta: 0.5, linkages: model.bodies.linkages.clone() };
         let span = Span { start: 0.0, end: 0.1, h: 0.1, share: 1.0 };
         let request = Request { span, scheme, may_shorten: &|_| true, regularized: &BTreeSet::new(), exported: false };
         let (controls, workspaces, phases) =

@@ -55,10 +55,8 @@ impl<'a> Motions<'a> {
             full[body] = motion?;
         }
         let carry = |(body, joint): (usize, _)| {
-            Ok((
-                body,
-                KinematicBody::new(joint, &model.bodies[body].def, &states[body], scheme.of(body).implicit, span)?,
-            ))
+            let (def, implicit) = (&model.bodies[body].def, scheme.of(body).implicit);
+            Ok((body, KinematicBody::new(joint, def, &states[body], implicit, span)?))
         };
         let kinematic = model.mechanism.kinematic_bodies().map(carry).collect::<Result<_, StepError>>()?;
         Ok(Self { model, states, kick, scheme, h: span.h, full, free_rigid, rigid_ends: Vec::new(), kinematic })
@@ -150,10 +148,7 @@ impl<'a> Motions<'a> {
     /// After this, only the full motions know their ends.
     pub fn take_ends(&mut self) -> Vec<CachedState> {
         let rigid_ends = std::mem::take(&mut self.rigid_ends);
-        rigid_ends
-            .into_iter()
-            .enumerate()
-            .map(|(body, rigid_end)| rigid_end.unwrap_or_else(|| self.end(body).clone()))
-            .collect()
+        let end = |(body, rigid): (usize, Option<CachedState>)| rigid.unwrap_or_else(|| self.end(body).clone());
+        rigid_ends.into_iter().enumerate().map(end).collect()
     }
 }

@@ -58,14 +58,12 @@ impl TrialStep<'_, '_> {
             };
             let settled = verdict == GeometryCheck::Sound && equilibrium == Equilibrium::Met;
             self.steady &= settled;
+            let is_hopeless = verdict == GeometryCheck::Stuck || equilibrium == Equilibrium::Diverging;
             if settled {
                 if !self.refine(&mut precision)? {
                     return Ok(outcome);
                 }
-            } else if verdict == GeometryCheck::Stuck
-                || equilibrium == Equilibrium::Diverging
-                || iterations >= MOST_ITERATIONS
-            {
+            } else if is_hopeless || iterations >= MOST_ITERATIONS {
                 if self.closure != Closure::Closed {
                     self.diverge(Rejection::Open, self.constraints.body(self.constraints.worst))?;
                 }
@@ -81,7 +79,7 @@ impl TrialStep<'_, '_> {
                 precision.rough = false;
             }
         }
-        unreachable!("the passes have no last one")
+        unreachable!("the iterations have no last one")
     }
 
     /// After an iteration that changed nothing: whether some island needs a closer solve.
@@ -90,17 +88,13 @@ impl TrialStep<'_, '_> {
         for &Residual { body, error, asked, aimed, iterative, misfit, is_self_locked } in &self.residuals {
             let (sunk, wanted) =
                 (self.model.contact.stabilization.bounds_overlap() && misfit > 1.0, precision.wanted(body, asked));
+            let may_stall = iterative && precision.stalls < STALLS;
             if is_self_locked && precision.self_locked.insert(body) {
                 again = true;
             } else if sunk && error <= wanted && wanted > FINEST_TOLERANCE {
                 precision.tightened.insert(body, (error / (2.0 * misfit).min(10.0)).max(FINEST_TOLERANCE));
                 again = true;
-            } else if aimed < asked
-                && precision.stalls < STALLS
-                && iterative
-                && error > wanted
-                && (sunk || error > asked)
-            {
+            } else if aimed < asked && may_stall && error > wanted && (sunk || error > asked) {
                 stalled = true;
             } else if error > wanted && aimed > wanted {
                 again = true;
@@ -185,11 +179,8 @@ impl TrialStep<'_, '_> {
                 // A contact that bears more than it takes to stop the island is jammed, and a push would only load it.
                 let speed = if row.impulse.x > stopping { closing * stopping / row.impulse.x } else { closing };
                 let opening = opening - model.contact.stabilization.recovery(overlap / h, speed);
-                Rates {
-                    velocity: row.velocity(kick, free) + Vec3::x() * opening + row.drift() / h,
-                    spin: row.spin(kick, free),
-                    compliance: compliance.max(give),
-                }
+                let velocity = row.velocity(kick, free) + Vec3::x() * opening + row.drift() / h;
+                Rates { velocity, spin: row.spin(kick, free), compliance: compliance.max(give) }
             };
             let asked = tolerance(model, island, || is_struck(model, state, request, island, rows), h);
             let wanted = precision.wanted(island.bodies[0], asked);

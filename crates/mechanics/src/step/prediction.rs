@@ -31,12 +31,8 @@ impl<'a> Prediction<'a> {
                 return cached.clone();
             }
             let (member, duration) = (&model.bodies[body], share(body) * span.h);
-            cached.drifted(
-                &member.def,
-                duration,
-                member.dirichlet.is_some(),
-                cached.free_turn(duration, model.accuracy),
-            )
+            let turn = cached.free_turn(duration, model.accuracy);
+            cached.drifted(&member.def, duration, member.dirichlet.is_some(), turn)
         };
         let chunk = if start.len() > CHUNK { CHUNK / 16 } else { 16 };
         let mut middle: Vec<CachedState> = start.par_iter().with_min_len(chunk).enumerate().map(drift).collect();
@@ -51,11 +47,7 @@ impl<'a> Prediction<'a> {
 
     pub fn about(&self) -> Linearization<'_> {
         let middle = self.middle.as_deref().unwrap_or(self.start);
-        Linearization {
-            start: self.start,
-            middle,
-            kick: self.kick.as_deref().unwrap_or(middle),
-            scheme: Some(self.scheme),
-        }
+        let kick = self.kick.as_deref().unwrap_or(middle);
+        Linearization { start: self.start, middle, kick, scheme: Some(self.scheme) }
     }
 }

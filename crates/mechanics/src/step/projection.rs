@@ -4,12 +4,12 @@
 //! right as they stand. Otherwise one more solve, on the rows of the end, changes the impulses so that joints keep
 //! their rates and closed contacts obey Newton's law u⁺ ≥ −e u⁻ (as in RATTLE: Andersen, 1983).
 
-use super::ending::{Ending, Reactions, support_work};
+use super::ending::{Ending, support_work};
 use super::islands::{FactorCache, Island, islands};
-use super::task::{Effect, Scene, Solved, Task};
+use super::task::{Scene, Solved, Task};
 use super::trial::TrialStep;
 use super::{CHUNK, Snapshot, Stop};
-use crate::body::{ANGULAR, CachedState, LINEAR, Motion};
+use crate::body::{ANGULAR, CachedState, LINEAR, Motion, Reactions};
 use crate::constants::{NEWTON_SHARE, REGULARIZATION};
 use crate::contact::{ContactRow, Rates};
 use crate::joint::ConstraintSet;
@@ -90,11 +90,8 @@ impl<'a> TrialStep<'a, '_> {
     }
 
     fn rebound(&self, row: &ContactRow) -> f64 {
-        if row.is_hard() && row.interface.restitution > 0.0 {
-            row.interface.restitution * self.incoming(row)
-        } else {
-            0.0
-        }
+        let restitution = row.interface.restitution;
+        if row.is_hard() && restitution > 0.0 { restitution * self.incoming(row) } else { 0.0 }
     }
 
     /// Takes the velocities to where the projection starts from. `None` if no island needs one.
@@ -117,13 +114,8 @@ impl<'a> TrialStep<'a, '_> {
             if wanted[body] { self.end_unknowns(body, cached) } else { Vec::new() }
         };
         let unknowns: Vec<Vec<Vec3>> = end.states.iter().enumerate().map(of_body).collect();
-        constraints.ask_for_rates(
-            &self.constraints,
-            &self.system.controls.drives,
-            self.request.span,
-            &end.states,
-            |body| &unknowns[body],
-        )?;
+        let drives = &self.system.controls.drives;
+        constraints.ask_for_rates(&self.constraints, drives, span, &end.states, |body| &unknowns[body])?;
         let mut islands =
             islands(model.bodies.len(), rows, (0..rows.len()).filter(|&row| closed(&rows[row])), &constraints);
         islands.retain(|island| {
@@ -193,11 +185,8 @@ impl<'a> TrialStep<'a, '_> {
             } else {
                 0.0
             };
-            Rates {
-                velocity,
-                spin,
-                compliance: give.max(first.gap_law(&self.state.bodies, || weights, h).1 / weights.implicit),
-            }
+            let compliance = first.gap_law(&self.state.bodies, || weights, h).1 / weights.implicit;
+            Rates { velocity, spin, compliance: give.max(compliance) }
         };
         let block = |body: usize| {
             self.motions.full[body].as_ref().map_or_else(|| self.motions.block(body), |motion| motion.end_block())
@@ -233,30 +222,21 @@ impl<'a> TrialStep<'a, '_> {
         let mut has_jammed = false;
         for (island, solved) in islands.iter().zip(&mut all) {
             let firsts = island.rows.iter().map(|&row| closed.origins[row]);
-            let (balance, rebounds) = (
-                end.energy.balance(island.bodies[0]),
-                firsts.clone().any(|row| self.rebound(&self.rows.rows[row]) > 0.0),
-            );
+            let balance = end.energy.balance(island.bodies[0]);
+            let rebounds = firsts.clone().any(|row| self.rebound(&self.rows.rows[row]) > 0.0);
             let alone = std::slice::from_ref(island);
             let mut again = |law| {
-                Ok::<_, Error>(
-                    FactorCache::default()
-                        .solve(&scene, alone, effort, |same| self.task(closed, end, same, law))?
-                        .remove(0),
-                )
+                let solved =
+                    FactorCache::default().solve(&scene, alone, effort, |same| self.task(closed, end, same, law));
+                solved.map(|mut solved| solved.remove(0))
             };
             // A body that friction jams can neither rebound nor slide on, and only a plastic impact has a solution.
-            if !solved.converged
-                && !solved.iterative
-                && self.task(closed, end, island, Impact::Elastic).is_jammed(&scene, island)?
-            {
+            let fails = |solved: &Solved| !solved.converged && !solved.iterative;
+            if fails(solved) && self.task(closed, end, island, Impact::Elastic).is_jammed(&scene, island)? {
                 (*solved, has_jammed) = (again(Impact::Plastic)?, has_jammed || rebounds);
             }
             let rough = || firsts.clone().any(|row| self.rows.rows[row].interface.friction > 0.0);
-            if !(solved.converged || solved.iterative || balance.has_solids)
-                && self.model.has_default_solver()
-                && rough()
-            {
+            if fails(solved) && !balance.has_solids && self.model.has_default_solver() && rough() {
                 (*solved, has_jammed) = (again(Impact::Regularized)?, true);
             }
             if !(rebounds || balance.has_solids || !(balance.has_grains || island.rows.is_empty())) {
@@ -286,11 +266,8 @@ impl<'a> TrialStep<'a, '_> {
 
     fn strike(&self, closed: &Closed, end: &Ending, island: &Island, solved: &Solved) -> ImpactResponse {
         let (model, mut loads) = (self.model, Vec::new());
-        let changes = island
-            .rows
-            .iter()
-            .zip(&solved.impulses)
-            .map(|(&row, impulse)| (&closed.rows[row], impulse - closed.rows[row].impulse));
+        let changes = island.rows.iter().map(|&row| &closed.rows[row]).zip(&solved.impulses);
+        let changes = changes.map(|(row, impulse)| (row, impulse - row.impulse));
         let joint_rows = island.joint_rows.iter().zip(&solved.impulses[island.rows.len()..]);
         let joint_rows =
             joint_rows.map(|(&joint_row, impulse)| (joint_row, impulse - closed.constraints.impulse(joint_row)));
@@ -303,12 +280,9 @@ impl<'a> TrialStep<'a, '_> {
         for (&body, effect) in island.bodies.iter().zip(&solved.effects) {
             let (mut cached, mut reactions, def) =
                 (end.states[body].clone(), Reactions::new(), &model.bodies[body].def);
-            match (&self.motions.full[body], Effect::response(effect)) {
-                (Some(motion), response) => motion.strike(
-                    &mut cached,
-                    [loads.get(body).map_or(&[], |load| &load[..]), response],
-                    &mut reactions,
-                ),
+            let load = loads.get(body).map_or(&[][..], |load| load);
+            match (&self.motions.full[body], effect.response()) {
+                (Some(motion), response) => motion.strike(&mut cached, [load, response], &mut reactions),
                 (None, response) => {
                     cached.state.velocity += cached.axes * response[LINEAR];
                     cached.state.angular_momentum += cached.axes * (cached.shape.inertia * response[ANGULAR]);
@@ -345,18 +319,12 @@ impl<'a> TrialStep<'a, '_> {
         }
         for (at, &row) in island.rows.iter().enumerate() {
             let torque = solved.torques.get(at).copied().unwrap_or_default();
-            closed.rows[row].amend_result(
-                &mut end.contact_results[closed.origins[row]],
-                (solved.impulses[at], torque, solved.modes[at]),
-                self.h,
-            );
+            let result = &mut end.contact_results[closed.origins[row]];
+            closed.rows[row].amend_result(result, solved.impulses[at], torque, solved.modes[at], self.h);
         }
         for (&joint_row, impulse) in island.joint_rows.iter().zip(&solved.impulses[island.rows.len()..]) {
-            closed.constraints.add_reaction(
-                joint_row,
-                &(impulse - closed.constraints.impulse(joint_row)),
-                &mut end.impulses.joints,
-            );
+            let change = impulse - closed.constraints.impulse(joint_row);
+            closed.constraints.add_reaction(joint_row, &change, &mut end.impulses.joints);
         }
         // Joints that impose nothing take no energy, nor do contacts that stick or have no friction.
         let ideal = !end.energy.balance(island.bodies[0]).has_grains

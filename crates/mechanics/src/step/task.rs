@@ -93,15 +93,8 @@ pub(super) struct Solved {
 impl Solved {
     pub fn residual(&self, island: &Island) -> Residual {
         let [asked, aimed] = self.tolerances;
-        Residual {
-            body: island.bodies[0],
-            error: self.error,
-            asked,
-            aimed,
-            iterative: self.iterative,
-            misfit: 0.0,
-            is_self_locked: false,
-        }
+        let Self { error, iterative, .. } = *self;
+        Residual { body: island.bodies[0], error, asked, aimed, iterative, misfit: 0.0, is_self_locked: false }
     }
 
     /// With no change to the present impulses.

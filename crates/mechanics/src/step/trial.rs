@@ -61,28 +61,14 @@ impl<'a, 's> TrialStep<'a, 's> {
         let (model, controls, h, memory) = (system.model, system.controls, request.span.h, &state.memory);
         // The impulses of an impact do not grow with the next step.
         let duration = |body: usize| if memory.struck.contains(&body) { h.min(memory.length) } else { h };
+        let (drives, span) = (&controls.drives, request.span);
         let (motions, constraints) = timed(&mut system.phases.assembly, || {
-            let constraints = ConstraintSet::new(
-                &model.mechanism,
-                &controls.drives,
-                about,
-                &state.joint_state,
-                duration,
-                request.span,
-            )?;
+            let constraints = ConstraintSet::new(&model.mechanism, drives, about, &state.joint_state, duration, span)?;
             Ok::<_, Stop>((Motions::new(model, controls, about, memory, request)?, constraints))
         })?;
         let rows = timed(&mut system.phases.collision, || {
             let (shorter, free) = (|pair: Pair| duration(pair[0]).min(duration(pair[1])), |body| motions.free(body));
-            ContactSet::at_start(
-                &model.contact,
-                about,
-                &state.manifolds,
-                &state.contact_results,
-                shorter,
-                free,
-                request.span,
-            )
+            ContactSet::at_start(&model.contact, about, &state.manifolds, &state.contact_results, shorter, free, span)
         });
         system.workspaces.motion.forget_values();
         system.workspaces.impact.forget_values();

@@ -25,10 +25,8 @@ pub(crate) fn near_mesh(round: &Round, skin: &Skin, margins: Margins) -> Proximi
     if skin.winding(&round.centre) > 0 || triangles.iter().any(cuts) {
         return Proximity { contacts: ways_out(round, skin, margins), tangled: true };
     }
-    Proximity {
-        contacts: Meeting::new(round, skin.view(margins.core_depth), margins).contacts(&triangles),
-        tangled: false,
-    }
+    let contacts = Meeting::new(round, skin.view(margins.core_depth), margins).contacts(&triangles);
+    Proximity { contacts, tangled: false }
 }
 
 /// The normal of the triangle if that parts the two by more than `enough`, and otherwise the best direction.
@@ -48,11 +46,8 @@ fn ways_out(round: &Round, skin: &Skin, margins: Margins) -> Vec<Contact> {
     let faceted = Skin::rigid(Polyhedron { points, triangles });
     let moved = |contact: Contact| {
         let spot = round.over(contact.parts[0], &contact.anchors[0].blend(&faceted.points), &-contact.normal);
-        Contact::new(
-            spot,
-            (contact.parts[1], contact.anchors[1], contact.anchors[1].blend(&skin.points)),
-            contact.normal,
-        )
+        let on_mesh = (contact.parts[1], contact.anchors[1], contact.anchors[1].blend(&skin.points));
+        Contact::new(spot, on_mesh, contact.normal)
     };
     mesh_mesh(&faceted, skin, margins).contacts.into_iter().map(moved).collect()
 }
@@ -65,11 +60,8 @@ pub(crate) fn cross_mesh([start, end]: [&Round; 2], view: &View, triangles: &[us
         let (last, last_corners) = at(1.0);
         let direction = |round: &Round, corners: &[Vec3; 3]| {
             let normal = parting(round, corners, 0.1 * core_depth);
-            if separation(&last, &last_corners, &normal) > 0.0 {
-                normal
-            } else {
-                parting(round, corners, f64::INFINITY)
-            }
+            let parts = separation(&last, &last_corners, &normal) > 0.0;
+            if parts { normal } else { parting(round, corners, f64::INFINITY) }
         };
         arrival(at, direction, 0.1 * core_depth)
     };

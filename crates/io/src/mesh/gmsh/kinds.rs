@@ -21,18 +21,11 @@ const QUADRANGLES: &[(i64, usize)] = &[(3, 4), (10, 9), (16, 8), (36, 16), (37, 
 
 pub fn kind(code: i64) -> Result<ElementType, String> {
     if let Some(cell) = CELLS.iter().find(|cell| cell.gmsh == code) {
-        return Ok(ElementType {
-            shape: CellShape::Tetrahedron,
-            nodes: cell.nodes,
-            order: Some(cell.gmsh_order).filter(|order| !order.is_sorted()),
-        });
+        let order = Some(cell.gmsh_order).filter(|order| !order.is_sorted());
+        return Ok(ElementType { shape: CellShape::Tetrahedron, nodes: cell.nodes, order });
     }
-    let families = [
-        (CellShape::Triangle, TRIANGLES),
-        (CellShape::Curve, CURVES),
-        (CellShape::Point, &[(15, 1)]),
-        (CellShape::Polygon, QUADRANGLES),
-    ];
+    use CellShape::{Curve, Point, Polygon, Triangle};
+    let families = [(Triangle, TRIANGLES), (Curve, CURVES), (Point, &[(15, 1)]), (Polygon, QUADRANGLES)];
     for (shape, types) in families {
         if let Some(&(_, nodes)) = types.iter().find(|(known, _)| *known == code) {
             return Ok(ElementType { shape, nodes, order: None });

@@ -25,11 +25,8 @@ const LINES_AND_POINTS: &[&str] = &[
 
 pub fn kind(name: &str) -> ElementType {
     let name = name.replace(' ', "").to_uppercase();
-    let number_after = |families: &[&str]| {
-        families.iter().find_map(|family| {
-            name.strip_prefix(family)?.split(|letter: char| !letter.is_ascii_digit()).next()?.parse::<usize>().ok()
-        })
-    };
+    let number = |rest: &str| rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse::<usize>().ok();
+    let number_after = |families: &[&str]| families.iter().find_map(|family| number(name.strip_prefix(family)?));
     let refuse = |cells: &str| ElementType::Unsupported(unsupported(format!("{cells} (type {name})")));
     match (number_after(SOLIDS), number_after(SHEETS)) {
         (Some(nodes @ (4 | 10)), _) => ElementType::Tetrahedron(nodes),

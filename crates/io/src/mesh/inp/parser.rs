@@ -254,11 +254,8 @@ impl Parser {
             }
         }
         if matches!(block.kind, ElementType::Marker(_, None)) && fields.len() > MOST_MARKER_NODES + 1 {
-            return Err(format!(
-                "a {} cannot have {} nodes; put one element on a line",
-                block.type_name,
-                fields.len() - 1
-            ));
+            let (name, count) = (&block.type_name, fields.len() - 1);
+            return Err(format!("a {name} cannot have {count} nodes; put one element on a line"));
         }
         Ok(label)
     }

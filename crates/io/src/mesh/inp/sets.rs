@@ -81,12 +81,11 @@ impl<'a> Resolver<'a> {
                         addition.broken = true;
                         Some(format!("left out the set `{name}`: {cause}"))
                     }
-                    Ok(()) => (self.undefined > 0).then(|| {
-                        format!(
-                            "left {} out of `{name}`",
-                            counted(self.undefined, "undefined number", "undefined numbers")
-                        )
-                    }),
+                    Ok(()) if self.undefined == 0 => None,
+                    Ok(()) => Some(format!(
+                        "left {} out of `{name}`",
+                        counted(self.undefined, "undefined number", "undefined numbers")
+                    )),
                 };
                 self.assembly.draft.mesh.notes.extend(note.map(|note| card.place.fault(note).to_string()));
                 let set = self.assembly.placed[home].sets.open(card);

@@ -98,11 +98,8 @@ fn outline(bytes: &[u8]) -> Result<Outline<'_>, Fault> {
     loop {
         let at = reader.buffer_position() as usize;
         // Arrays and their text count only at this depth: `VTKFile`, `UnstructuredGrid`, `Piece`, a parent, the array.
-        let arrays = outline
-            .pieces
-            .last_mut()
-            .map(|(_, arrays)| arrays)
-            .filter(|_| open.get(2).is_some_and(|name| name == b"Piece"));
+        let in_piece = open.get(2).is_some_and(|name| name == b"Piece");
+        let arrays = outline.pieces.last_mut().map(|(_, arrays)| arrays).filter(|_| in_piece);
         match reader.read_event().map_err(|error| (at, malformed(error)))? {
             Event::Start(start) => {
                 let tag = Tag::new(&start, at).map_err(|cause| (at, cause))?;
@@ -176,12 +173,8 @@ impl Outline<'_> {
     fn values(&self, array: &Array, packing: Packing, allowance: &mut Allowance) -> Result<Vec<f64>, String> {
         let stream = match array.tag.get("format").to_ascii_lowercase().as_str() {
             "ascii" | "" => {
-                return array
-                    .text
-                    .split(u8::is_ascii_whitespace)
-                    .filter(|word| !word.is_empty())
-                    .map(scan::real)
-                    .collect();
+                let words = array.text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+                return words.map(scan::real).collect();
             }
             "binary" if array.text.is_empty() => return Ok(Vec::new()),
             "binary" => Stream::base64(&array.text),
@@ -217,9 +210,6 @@ fn check_counts(tag: &Tag, piece: &Piece) -> Result<(), String> {
     if piece.points.len() == points.saturating_mul(3) && piece.types.len() == cells {
         return Ok(());
     }
-    Err(format!(
-        "the piece promises {points} points and {cells} cells, but has {} coordinates and {} cell types; {DAMAGED}",
-        piece.points.len(),
-        piece.types.len()
-    ))
+    let found = format!("{} coordinates and {} cell types", piece.points.len(), piece.types.len());
+    Err(format!("the piece promises {points} points and {cells} cells, but has {found}; {DAMAGED}"))
 }

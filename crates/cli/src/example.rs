@@ -87,9 +87,8 @@ impl Example {
             return Err(Exit::bad_input(format!("{}: {cause}", path.display())));
         }
         for (path, text) in &files {
-            std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(path, text)).map_err(|error| {
-                Exit::other(format!("cannot write {}: {error}; choose another folder with --out", path.display()))
-            })?;
+            let write = |path: &Path| std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(path, text));
+            flexcone_io::disk::writing(path, write).map_err(Exit::other)?;
             say(&format!("wrote {}", path.display()));
         }
         say(&format!("run it with `flexcone run {}`", files[0].0.display()));

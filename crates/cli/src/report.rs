@@ -2,6 +2,7 @@
 
 use crate::{Exit, say};
 use flexcone_batch::report::Page;
+use flexcone_io::disk::writing;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -23,10 +24,7 @@ impl Report {
         }
         let page = Page::read(&self.folder).map_err(Exit::bad_input)?;
         page.verdicts().iter().for_each(|verdict| say(&verdict.to_string()));
-        page.html().and_then(|html| std::fs::write(&path, html)).map_err(|error| {
-            let remedy = "check the space and the permissions, or choose another --out";
-            Exit::other(format!("cannot write {}: {error}; {remedy}", path.display()))
-        })?;
+        writing(&path, |path| std::fs::write(path, page.html()?)).map_err(Exit::other)?;
         say(&format!("open {} in a browser", path.display()));
         Ok(())
     }
