@@ -4,7 +4,6 @@
 //! The comparison with CalculiX needs the mesh of NAFEMS LE10 and the program `ccx`. Without a path, its table is kept.
 
 mod classics;
-mod convergence;
 mod plate;
 
 use flexcone::{Model, Region, Simulation};
@@ -64,7 +63,7 @@ fn main() -> ExitCode {
     let mesh = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
     let plate = mesh.map(|path| plate::table(Path::new(&path))).transpose();
     let Ok(plate) = plate.map_err(|cause| eprintln!("error: {cause}")) else { return ExitCode::FAILURE };
-    let tables = [("mesh", convergence::in_space()), ("step", convergence::in_time()), ("classics", classics::table())];
+    let tables = [("classics", classics::table())];
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/verification.md");
     let (mut page, mut holds) = (std::fs::read_to_string(&path).unwrap(), true);
     for (name, table) in tables.into_iter().chain(plate.map(|table| ("plate", table))) {

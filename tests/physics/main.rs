@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod contact_laws;
+mod convergence;
 mod drives;
 mod folds;
 mod friction;

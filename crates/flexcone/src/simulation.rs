@@ -141,7 +141,7 @@ impl StepReport {
         self.0.convergence_failure.is_none() && self.0.jammed_substeps > 0
     }
 
-    /// What the command would warn of in this step: overlaps, inverted elements, a lock, or why it fell short.
+    /// What the command would warn of in this step: overlaps, inverted elements, a jam, or why it fell short.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
         self.1.iter().map(String::as_str)
     }
@@ -151,7 +151,7 @@ impl StepReport {
         self.0.error
     }
 
-    /// The contact solver's iterations, over all islands and passes.
+    /// The contact solver's iterations, over all islands and Newton iterations.
     pub fn iterations(&self) -> usize {
         self.0.iterations
     }

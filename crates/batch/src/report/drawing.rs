@@ -64,7 +64,7 @@ impl Drawer {
 
     pub fn pose(&mut self, path: &Path) -> Result<Pose, FileError> {
         let arrays = read_arrays(path, &Block::ARRAYS)?;
-        let block = Block::new(arrays).ok_or_else(|| FileError::new(&path, "the frame is damaged."))?;
+        let block = Block::new(arrays).ok_or_else(|| FileError::new(path, "the frame is damaged."))?;
         let mut hasher = DefaultHasher::new();
         (block.points.len(), &block.connectivity, &block.bodies).hash(&mut hasher);
         let key = hasher.finish();

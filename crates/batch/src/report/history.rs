@@ -67,7 +67,7 @@ impl History {
     /// The curves hold about `numbers` numbers at most.
     pub fn read(path: &Path, numbers: usize, notes: &mut Vec<String>) -> Result<Self, FileError> {
         let damaged = |cause: &dyn std::fmt::Display| {
-            FileError::new(&path, format!("{cause}; the file is missing or has been changed, so run the deck again"))
+            FileError::new(path, format!("{cause}; the file is missing or has been changed, so run the deck again"))
         };
         let mut reader = csv::ReaderBuilder::new().flexible(true).from_path(path).map_err(|error| damaged(&error))?;
         let header = reader.headers().map_err(|error| damaged(&error))?.clone();

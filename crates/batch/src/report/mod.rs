@@ -42,7 +42,7 @@ impl Page {
     /// Reads the results in `folder`, which may still be growing.
     pub fn read(folder: &Path) -> Result<Self, FileError> {
         let whole =
-            folder.canonicalize().map_err(|error| FileError::new(&folder, format!("{error}; check the path")))?;
+            folder.canonicalize().map_err(|error| FileError::new(folder, format!("{error}; check the path")))?;
         let title = whole.file_name().unwrap_or_default().to_string_lossy().into_owned();
         if folder.join(sweep::DESCRIPTION).exists() {
             let (sweep, runs) = SweepPage::read(folder)?;
@@ -52,7 +52,7 @@ impl Page {
             Ok(Self { title, verdicts: run.verdicts.clone(), sweep: None, runs: vec![run] })
         } else {
             let cause = format!("there is no {} or {} here", run::SUMMARY, sweep::DESCRIPTION);
-            Err(FileError::new(&folder, format!("{cause}; give the folder that `run` or `sweep` wrote")))
+            Err(FileError::new(folder, format!("{cause}; give the folder that `run` or `sweep` wrote")))
         }
     }
 
@@ -77,7 +77,7 @@ impl Page {
 }
 
 fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, FileError> {
-    let bytes = flexcone_io::text::load(path, "a JSON file", 1024).map_err(|cause| FileError::new(&path, cause))?;
+    let bytes = flexcone_io::text::load(path, "a JSON file", 1024).map_err(|cause| FileError::new(path, cause))?;
     serde_json::from_slice(&bytes)
-        .map_err(|error| FileError::new(&path, format!("{error}; the file is damaged, or was not written by flexcone")))
+        .map_err(|error| FileError::new(path, format!("{error}; the file is damaged, or was not written by flexcone")))
 }

@@ -76,7 +76,7 @@ impl Drive {
     }
 }
 
-/// Ties the coordinates of two joints, as gears or a rack and pinion do.
+/// Couples the coordinates of two joints, as gears or a rack and pinion do.
 #[derive(Clone, Debug)]
 pub struct Coupling(pub(super) spec::Coupling);
 
@@ -107,7 +107,7 @@ impl Assembly {
         joint(joint: Joint) => this.assembly.parts.joint.push(joint.0);
         /// Adds a coupling of its own joints.
         coupling(coupling: Coupling) => this.assembly.parts.coupling.push(coupling.0);
-        /// Whether the bodies of one copy collide with each other, as they do by default unless a joint ties them.
+        /// Whether the bodies of one copy collide with each other, as they do by default unless a joint connects them.
         self_contact(self_contact: bool) => this.assembly.self_contact = Some(self_contact);
     }
 }

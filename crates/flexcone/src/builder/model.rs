@@ -89,7 +89,7 @@ impl ModelBuilder {
         body(body: Body) => this.faults.extend(body.add_to(&mut this.spec.parts));
         /// Adds a joint, a spring or a bushing.
         joint(joint: Joint) => this.spec.parts.joint.push(joint.0);
-        /// Ties the coordinates of two joints.
+        /// Couples the coordinates of two joints.
         coupling(coupling: Coupling) => this.spec.parts.coupling.push(coupling.0);
         /// Drives a joint by its name, in place of its own drive. A name without the number of a copy stands for all copies.
         drive(joint: &str, drive: Drive) => this.spec.drive.push(JointDrive { joint: joint.into(), drive: drive.0 });

@@ -6,7 +6,7 @@ use super::schedule::Interval;
 use super::{RESOLVED, Summary};
 use crate::checkpoint::{Checkpoint, CheckpointError};
 use crate::deck::Fingerprint;
-use crate::disk::{FolderError, Survives, WriteError, writing};
+use crate::disk::{self, FolderError, Survives, WriteError, writing};
 use flexcone_analysis::{Misfit, Simulation};
 use flexcone_mechanics::model::Model;
 use serde::{Deserialize, Serialize};

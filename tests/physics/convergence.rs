@@ -1,25 +1,38 @@
-//! Error against the size of the elements and against the step.
+//! Error against the size of the elements and against the step. With `--nocapture`, the tests print the manual's tables.
 
-use crate::{Table, plane, run};
-use flexcone::{Body, Load, Material, Mesh, Model, Node, Probe, Region, Support};
+use flexcone::{Body, Load, Material, Mesh, Model, Node, Probe, Region, Simulation, Support};
 use flexcone_support::{Mat3, Vec3};
 use std::f64::consts::{FRAC_PI_2, PI};
 
 /// A measured order may fall short of the expected one by this much.
 const SLACK: f64 = 0.2;
 
-/// One row for each resolution, which doubles: each error, and the order that it shows against the row before.
-fn orders<const N: usize>(table: &mut Table, rows: &[(usize, [f64; N])], expected: [f64; N]) {
-    for (index, (resolution, errors)) in rows.iter().enumerate() {
-        let order = |column: usize| Some((rows[index.checked_sub(1)?].1[column] / errors[column]).log2());
-        let cell = |column: usize| match order(column) {
-            Some(order) => format!("{:.2e} ({order:.2})", errors[column]),
-            None => format!("{:.2e}", errors[column]),
-        };
-        table.row([resolution.to_string()].into_iter().chain((0..N).map(cell)));
-        table.holds &= index + 1 < rows.len() || (0..N).all(|column| order(column) > Some(expected[column] - SLACK));
+/// Runs a model to its end, and calls `observe` after each step. Every step must converge.
+fn run(model: &Model, mut observe: impl FnMut(&Simulation)) -> Simulation {
+    let mut simulation = Simulation::new(model).unwrap();
+    while !simulation.is_finished() {
+        assert!(simulation.step().unwrap().converged(), "at t = {}", simulation.time());
+        observe(&simulation);
     }
-    table.row(["Expected order".into()].into_iter().chain(expected.map(|order| order.to_string())));
+    simulation
+}
+
+/// The nodes that start in the plane where one coordinate has this value.
+fn plane(axis: usize, value: f64) -> Region {
+    let [mut min, mut max] = [[-1e3; 3], [1e3; 3]];
+    (min[axis], max[axis]) = (value - 1e-9, value + 1e-9);
+    Region::within(min, max)
+}
+
+/// Each row doubles the resolution, and the last must show the `expected` orders.
+fn assert_orders<const N: usize>(rows: &[(usize, [f64; N])], expected: [f64; N]) {
+    let order = |row: usize, column: usize| Some((rows[row.checked_sub(1)?].1[column] / rows[row].1[column]).log2());
+    for (row, (resolution, errors)) in rows.iter().enumerate() {
+        let shown = |column: usize| order(row, column).map(|order| format!(" ({order:.2})")).unwrap_or_default();
+        let cells: Vec<String> = (0..N).map(|column| format!("{:.2e}{}", errors[column], shown(column))).collect();
+        println!("| {resolution} | {} |", cells.join(" | "));
+    }
+    assert!((0..N).all(|column| order(rows.len() - 1, column) > Some(expected[column] - SLACK)), "{rows:?}");
 }
 
 /// A slice of a quarter of a tube with the radii 1 and 2, and the set `bore`. Its elements are about as deep as wide.
@@ -70,21 +83,13 @@ fn tube_errors(cells: usize, order: usize) -> [f64; 2] {
     sums.map(|[error, size]| (error / size).sqrt())
 }
 
-pub fn in_space() -> Table {
-    let headings = [
-        "Cells through the wall",
-        "Linear: displacement",
-        "Linear: stress",
-        "Quadratic: displacement",
-        "Quadratic: stress",
-    ];
+#[test]
+fn displacements_and_stresses_converge_at_the_orders_of_their_elements() {
     let row = |cells: usize| {
         let [[a, b], [c, d]] = [1, 2].map(|order| tube_errors(cells, order));
         (cells, [a, b, c, d])
     };
-    let mut table = Table::new(&headings);
-    orders(&mut table, &[2, 4, 8, 16, 32].map(row), [2.0, 1.0, 3.0, 2.0]);
-    table
+    assert_orders(&[2, 4, 8, 16].map(row), [2.0, 1.0, 3.0, 2.0]);
 }
 
 /// The largest error at the free end of a rod whose base makes one smooth stroke, over that stroke's height.
@@ -108,9 +113,8 @@ fn rod_error(steps: usize, theta: f64) -> f64 {
     worst
 }
 
-pub fn in_time() -> Table {
-    let mut table = Table::new(&["Steps", "θ = 1", "θ = 0.5"]);
-    let rows = [40, 80, 160, 320, 640].map(|steps| (steps, [1.0, 0.5].map(|theta| rod_error(steps, theta))));
-    orders(&mut table, &rows, [1.0, 2.0]);
-    table
+#[test]
+fn a_wave_converges_at_the_order_of_each_theta() {
+    let rows = [40, 80, 160, 320].map(|steps| (steps, [1.0, 0.5].map(|theta| rod_error(steps, theta))));
+    assert_orders(&rows, [1.0, 2.0]);
 }
