@@ -63,6 +63,7 @@ fn compare(name: &str) {
 }
 
 fn main() {
+    flexcone_support::retain_freed_memory();
     println!(
         "| Deck | Error | Sub-steps | Milliseconds | Cheapest fixed steps | Milliseconds | Ratio |\n|---|---|---|---|---|---|---|"
     );

@@ -100,6 +100,7 @@ fn endurance() {
 }
 
 fn main() {
+    flexcone_support::retain_freed_memory();
     let chosen = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
     // The first two report the peak memory of the process, so run each on its own.
     let tables: [(&str, fn()); 5] =

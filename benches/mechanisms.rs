@@ -82,6 +82,7 @@ fn fleet() {
 }
 
 fn main() {
+    flexcone_support::retain_freed_memory();
     let chosen: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     for (name, bench) in [("arm", arm as fn()), ("fleet", fleet)] {

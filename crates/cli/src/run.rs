@@ -8,6 +8,7 @@ use clap::Args;
 use flexcone_analysis::Simulation;
 use flexcone_io::{Earlier, Ending, Provenance, Results, Summary, WriteError};
 use flexcone_mechanics::report::Report;
+use flexcone_support::retain_freed_memory;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -105,14 +106,6 @@ pub fn run(
     drop(progress);
     let summary = results.finish(&simulation, ending.clone()).map_err(unwritten)?;
     conclude(&simulation, summary, ending, folder)
-}
-
-/// glibc gives free memory back once it has twice the largest mapped block freed so far, and the next step faults it in
-/// again. Freeing one untouched block raises that to 60 MB, for the whole process.
-fn retain_freed_memory() {
-    let mut block = Vec::<u8>::new();
-    let _ = block.try_reserve_exact(30 << 20);
-    std::hint::black_box(block);
 }
 
 fn conclude(simulation: &Simulation, summary: Summary, ending: Ending, folder: &Path) -> Result<(), Exit> {

@@ -3,7 +3,7 @@
 mod lists;
 mod union_find;
 
-pub use lists::{blank, joined, room_for, transient};
+pub use lists::{blank, joined, retain_freed_memory, room_for, transient};
 pub use union_find::UnionFind;
 
 pub type Vec3 = nalgebra::Vector3<f64>;

@@ -32,3 +32,11 @@ pub fn joined<T>(pieces: Vec<Vec<T>>) -> Vec<T> {
 pub fn blank<T: Default + Send>(count: usize) -> Vec<T> {
     transient((0..count).into_par_iter().with_min_len(4096).map(|_| T::default()))
 }
+
+/// glibc gives free memory back once it has twice the largest mapped block freed so far, and the next step faults it in
+/// again. Freeing one untouched block raises that to 60 MB, for the whole process, so only programs call this.
+pub fn retain_freed_memory() {
+    let mut block = Vec::<u8>::new();
+    let _ = block.try_reserve_exact(30 << 20);
+    std::hint::black_box(block);
+}
