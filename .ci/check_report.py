@@ -1,16 +1,26 @@
-"""Open reports in headless Chromium, work their controls, and save screenshots. CI does not run this.
+"""Run decks, open their reports in headless Chromium, work their controls, and save screenshots.
 
-Usage: check_report.py SCREENSHOT_FOLDER REPORT.html...
+Usage: check_report.py PROGRAM FOLDER
 Needs `pip install playwright`, and `chromium` on the PATH.
 """
 
+import csv
+import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
 from playwright.sync_api import sync_playwright
 
+INPUTS = Path(__file__).resolve().parent.parent / "inputs"
+JOBS = {
+    "bars": "run bars-soft.toml --set time.theta=1 --set time.step=0.02 --set time.end=0.3",
+    "hopper": "run hopper.toml --set time.end=0.1",
+    "long": "run ball-and-blocks.toml --set time.theta=1 --set time.step=2e-5 --set time.end=0.5",
+    "sweep": "sweep ball-and-blocks.toml --vary contact.friction=0.1,0.3,0.5 --set time.end=0.3",
+}
 FLAGS = [
     "--enable-unsafe-swiftshader",
     "--disable-quic",
@@ -47,6 +57,9 @@ def work_viewer(page: Any, screenshot: Path) -> None:
     seen.append(picture(page))
     colours = page.get_by_label("Colour by")
     colours.select_option(index=colours.locator("option").count() - 1)
+    scale = page.get_by_text("in all frames").inner_text()
+    slider.fill("1")
+    require(page.get_by_text("in all frames").inner_text() == scale, "the colour scale changes with the frame")
     page.locator("canvas").hover()
     box = page.locator("canvas").bounding_box()
     page.mouse.down()
@@ -62,6 +75,42 @@ def work_viewer(page: Any, screenshot: Path) -> None:
     page.get_by_role("button", name="Pause").click()
 
 
+def work_table(page: Any) -> None:
+    page.locator("th").nth(1).click()
+    page.locator(".table").evaluate("(frame) => frame.scrollBy(5000, 0)")
+    row = page.locator("tbody tr").last
+    name, value = (row.locator("td").nth(at).bounding_box()["x"] for at in (0, 1))
+    require(page.locator(".table").bounding_box()["x"] <= name < value, "the case and its values scroll away")
+    row.focus()
+    page.keyboard.press("Enter")
+    heading = page.locator("section h2").first
+    require(row.locator("td").first.inner_text() in heading.inner_text(), "the keyboard chooses no case")
+    require(-1 <= heading.bounding_box()["y"] < 400, "the chosen case is out of view")
+
+
+def work_plots(page: Any, history: Path) -> None:
+    """Require a curve for every column, and that a peak is shown with its own time, whole and zoomed."""
+    with history.open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    curves = page.locator(".plot path")
+    require(curves.count() == len(rows[0]) - 1 or page.get_by_label("One of").count(), "a column has no curve")
+    plot = page.locator(".plot", has_text="Solver's work")
+    chart = plot.locator("svg")
+    chart.scroll_into_view_if_needed()
+    most, box = max(float(row["iterations"]) for row in rows), chart.bounding_box()
+    points = re.findall(r"([\d.]+) ([\d.]+)h0", plot.locator("path").first.get_attribute("d"))
+    x, y = (float(part) * box["width"] / 360 for part in min(points, key=lambda point: float(point[1])))
+    page.mouse.move(box["x"] + x, box["y"] + y)
+    _, value, _, time = plot.locator(".legend > span").first.inner_text().split()
+    own = min(rows, key=lambda row: abs(float(row["time"]) - float(time)))
+    require(float(value) == most == float(own["iterations"]), f"the peak {most} is shown as {value} at {time}")
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * (0.8 if x < box["width"] / 2 else 0.3), box["y"] + 50, steps=2)
+    page.mouse.up()
+    require(plot.locator("path").first.get_attribute("d").count("h0") < len(points), "a drag does not zoom")
+    plot.get_by_role("button", name="Show all").click()
+
+
 def check(browser: Any, report: Path, screenshots: Path) -> None:
     page, name = browser.new_page(viewport={"width": 1280, "height": 900}, offline=True), report.parent.name
     faults: list[str] = []
@@ -73,11 +122,9 @@ def check(browser: Any, report: Path, screenshots: Path) -> None:
     require(page.locator(".verdict").count() >= 3 and page.locator(".plot path").count() > 0, f"{report} is empty")
     require(page.locator("main img, main script").count() == 0, f"{report}: a name became markup")
     if page.locator("table").count() > 0:
-        page.locator("th").nth(1).click()
-        last = page.locator("tbody tr", has=page.locator(".good")).last
-        last.click()
-        require(last.locator("td").first.inner_text() in page.locator("section h2").first.inner_text(), "no case")
-    page.locator(".plot svg").first.hover()
+        work_table(page)
+    else:
+        work_plots(page, report.with_name("history.csv"))
     picture(page)
     page.screenshot(path=screenshots / f"{name}.png", full_page=True)
     work_viewer(page, screenshots / f"{name}-view.png")
@@ -87,10 +134,14 @@ def check(browser: Any, report: Path, screenshots: Path) -> None:
 
 
 def main() -> None:
+    program = Path(sys.argv[1]).resolve()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-        for report in sys.argv[2:]:
-            check(browser, Path(report).resolve(), Path(sys.argv[1]))
+        for name, job in JOBS.items():
+            folder = Path(sys.argv[2]).resolve() / name
+            for arguments in ([*job.split(), "--force", "--out"], ["report"]):
+                subprocess.run([program, *arguments, folder], cwd=INPUTS, check=True, stderr=subprocess.DEVNULL)
+            check(browser, folder / "report.html", folder.parent)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,10 @@
 
 #![cfg(unix)]
 
+mod files;
 mod folder;
+mod limits;
+mod losses;
 mod ownership;
 mod parameters;
 mod provenance;

@@ -161,3 +161,44 @@ fn a_sweep_is_one_page_on_which_a_lost_case_is_bad() {
     assert_eq!(page["sweep"]["rows"], json!([["deck", 2e11, "converged", 0.05], ["007", -1.0, "refused", ""]]));
     assert!(page["runs"][0]["motion"].is_object() && page["runs"][1]["motion"].is_null());
 }
+
+#[test]
+fn the_page_has_every_warning_and_the_worst_of_all_that_went_wrong() {
+    let starved =
+        ["--set", "solver.max_iterations=1", "--set", "solver.method=admm", "--set", "solid.cube.position[2]=0.04"];
+    let run = Call::new("run", DECK, &starved);
+    let told: Vec<&str> = run.stderr.lines().filter_map(|line| line.strip_prefix("warning: ")).collect();
+    assert!(told.len() > 2 && run.summary()["warnings"] == json!(told), "{told:?}");
+    let summary = run.read("summary.json").replace("\"status\": \"unconverged\"", "\"status\": \"interrupted\"");
+    std::fs::write(run.path("summary.json"), summary).unwrap();
+    let warnings = json!(told);
+    let call = report(run);
+    assert_eq!(
+        page(call.expect(0, &["has not ended", "of 20 steps did not converge"]))["runs"][0]["summary"]["warnings"],
+        warnings
+    );
+    let folder = call.folder.path().join("results");
+    std::fs::write(folder.join("sweep.json"), json!({ "parameters": [] }).to_string()).unwrap();
+    std::fs::write(folder.join("sweep.csv"), "case,status\ndeck,interrupted\nnext,pending\n").unwrap();
+    call.then(&["report", "results"]).expect(0, &["Overlap      unjudged"]);
+}
+
+#[test]
+fn energy_from_a_push_out_of_the_ground_is_not_judged_good() {
+    let settings =
+        ["--set", "contact.stabilization=gap", "--set", "rigid.cube.position[2]=-0.04", "--set", "time.theta=1"];
+    let deck = DECK
+        .replace("[[solid]]", "[[rigid]]")
+        .replace("mesh = { box =", "shape = { type = \"box\", size =")
+        .replace(", cells = [2, 2, 2]", "");
+    assert_eq!(levels(&page(&report(Call::new("run", deck, &settings))))[2], "bad");
+    assert_eq!(levels(&page(&report_on(&[[0.0; 3], [5.0, 0.0, 0.0], [5.0, 0.0, 0.0]], false, false)))[2], "bad");
+}
+
+#[test]
+fn the_drawn_plane_stays_under_a_body_that_slides_away() {
+    let page = page(&report(Call::new("run", DECK, &["--set", "solid.cube.velocity=[30, 0, 0]"])));
+    let poses = &page["runs"][0]["motion"]["frames"][20]["poses"];
+    let [cube, ground] = [0, 1].map(|at| reals(&poses[at]["points"]).into_iter().step_by(3).fold(f32::MIN, f32::max));
+    assert!(cube > 5.0 && ground > cube, "{cube} {ground}");
+}

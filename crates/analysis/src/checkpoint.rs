@@ -7,6 +7,7 @@ use crate::Simulation;
 use crate::dynamic::ControllerState;
 use flexcone_collision::Collider;
 use flexcone_mechanics::body::{Body, BodyState, CachedState};
+use flexcone_mechanics::compile;
 use flexcone_mechanics::contact::{ContactResult, Manifold, Pair};
 use flexcone_mechanics::joint::{JointState, KinematicBody, Six};
 use flexcone_mechanics::model::Model;
@@ -48,6 +49,8 @@ struct Sequel<'a> {
     control: Cow<'a, ControllerState>,
     rates: Cow<'a, [Six]>,
     contact_results: Cow<'a, Option<Vec<ContactResult>>>,
+    /// The drives and loads that were set between steps, in TOML, which can gain keys.
+    changes: String,
 }
 
 /// Why bytes are no state of a model.
@@ -60,7 +63,6 @@ pub enum Misfit {
 }
 
 impl Simulation {
-    /// Drives and loads that were set between steps are not part of the state.
     pub fn save(&self) -> Vec<u8> {
         // No `..` here, so that the compiler asks about each new field. Workspaces change no result.
         let Self {
@@ -72,7 +74,7 @@ impl Simulation {
             forces,
             phases,
             control,
-            controls: _,
+            controls,
             snapshot: _,
             workspaces: _,
         } = self;
@@ -116,6 +118,7 @@ impl Simulation {
             control: Borrowed(control),
             rates,
             contact_results,
+            changes: toml::to_string(&controls.changes).expect("the changes are tables of plain data"),
         };
         postcard::to_stdvec(&(saved, sequel)).expect("a vector takes any bytes, and every list knows its length")
     }
@@ -133,11 +136,13 @@ impl Simulation {
         } else if !saved.fits(self) || sequel.as_ref().is_some_and(|sequel| !sequel.fits(&self.model)) {
             return Err(Misfit::Garbled);
         }
-        if sequel.as_ref().is_none_or(|sequel| sequel.first_format) {
-            self.model = Arc::new(
-                flexcone_mechanics::compile::in_first_format(&self.model.spec).map_err(|_| Misfit::OtherModel)?,
-            );
-        }
+        let model = match sequel.as_ref().is_none_or(|sequel| sequel.first_format) {
+            true => Arc::new(compile::in_first_format(&self.model.spec).map_err(|_| Misfit::OtherModel)?),
+            false => Arc::clone(&self.model),
+        };
+        let changes = sequel.as_ref().map_or(Ok(Default::default()), |sequel| toml::from_str(&sequel.changes));
+        let controls = compile::restore_controls(&model, changes.map_err(|_| Misfit::Garbled)?);
+        (self.controls, self.model) = (controls.map_err(|_| Misfit::OtherModel)?, model);
         let cached = |(body, state): (&Body, Cow<BodyState>)| match state.into_owned() {
             state if body.kinematic && saved.steps_taken > 0 => KinematicBody::cached(&body.def, state),
             state => CachedState::new(&body.def, state),
@@ -158,7 +163,7 @@ impl Simulation {
         };
         (self.steps_taken, self.steps_inverted, self.phases) = (saved.steps_taken, saved.steps_inverted, saved.phases);
         (self.report, self.forces) = (saved.report.into_owned(), saved.forces.into_owned());
-        if let Some(Sequel { first_format: _, ledger, memory, control, rates, contact_results }) = sequel {
+        if let Some(Sequel { ledger, memory, control, rates, contact_results, .. }) = sequel {
             (self.state.ledger, self.state.memory, self.control) = (ledger, memory.into_owned(), control.into_owned());
             (self.state.joint_state.rates, self.forces.contact_results) =
                 (rates.into_owned(), contact_results.into_owned());

@@ -52,6 +52,15 @@ impl<'a> BodyView<'a> {
         self.body.def.inertia.is_none()
     }
 
+    pub fn stands_still(&self) -> bool {
+        self.is_fixed() && !self.body.kinematic
+    }
+
+    /// That of a ball about its centre that holds it at rest.
+    pub fn radius(&self) -> f64 {
+        self.body.def.boundary.radius()
+    }
+
     pub fn mass(&self) -> f64 {
         self.body.def.mass()
     }

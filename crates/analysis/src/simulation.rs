@@ -148,7 +148,7 @@ impl Simulation {
     }
 
     /// Replaces all loads, from now on.
-    pub fn set_loads(&mut self, loads: &[Load]) -> Result<(), Vec<Fault>> {
+    pub fn set_loads(&mut self, loads: Vec<Load>) -> Result<(), Vec<Fault>> {
         let time = self.time();
         compile::set_loads(&mut self.controls, &self.model, time, loads)
     }

@@ -164,6 +164,7 @@ fn warn_of_first_overlaps(simulation: &Simulation) {
 }
 
 fn main() -> ExitCode {
+    stop::exit_on_abort();
     let outcome = match Cli::parse().command {
         Command::Check { input, json } => input.with_simulation(|simulation, _| check::check(&simulation, json)),
         Command::Mesh { file, json } => mesh::mesh(&file, json),

@@ -8,6 +8,7 @@ use clap::Args;
 use flexcone_analysis::Simulation;
 use flexcone_io::{Earlier, Ending, Provenance, Results, Summary, WriteError};
 use flexcone_mechanics::report::Report;
+use flexcone_mechanics::report::StepError;
 use flexcone_support::retain_freed_memory;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -96,10 +97,15 @@ pub fn run(
         let report = match outcome {
             Ok(Some(report)) => report,
             Ok(None) => continue,
+            // With more memory it can go on.
+            Err(failure) if failure.cause == StepError::OutOfMemory => break Ending::Interrupted(failure.to_string()),
             Err(failure) => break Ending::Failed(failure.to_string()),
         };
         results.summary.add(&simulation, &report);
-        warnings(&simulation, &report, &results.summary).iter().for_each(|line| progress.say(line));
+        for line in warnings(&simulation, &report, &results.summary) {
+            line.strip_prefix("warning: ").into_iter().for_each(|warning| results.summary.warn(warning));
+            progress.say(&line);
+        }
         results.record(&simulation).map_err(unwritten)?;
         progress.advance(simulation.steps_taken(), &brief(simulation.time()));
     };

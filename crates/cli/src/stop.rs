@@ -17,13 +17,17 @@ fn unheard(error: std::io::Error) -> Exit {
 }
 
 impl Stop {
-    /// From now on SIGINT and SIGTERM ask, and a second SIGINT ends the process. A second SIGTERM does not, since
+    /// From now on SIGINT, SIGTERM and SIGHUP ask, and a second SIGINT ends the process. A second SIGTERM does not, since
     /// `timeout` and schedulers send it both to a process and to its group.
     pub fn on_signals() -> Result<Self, Exit> {
         let (stop, interrupted) = (Self::default(), Arc::<AtomicBool>::default());
         flag::register_conditional_default(SIGINT, Arc::clone(&interrupted)).map_err(unheard)?;
         for (signal, set) in [(SIGINT, &interrupted), (SIGINT, &stop.asked), (SIGTERM, &stop.asked)] {
             flag::register(signal, Arc::clone(set)).map_err(unheard)?;
+        }
+        #[cfg(unix)]
+        if hangups_are_heeded() {
+            flag::register(signal_hook::consts::SIGHUP, Arc::clone(&stop.asked)).map_err(unheard)?;
         }
         // A file that outgrows its limit then gives an error, like a full disk, and does not kill.
         #[cfg(unix)]
@@ -55,4 +59,17 @@ impl Stop {
     pub fn is_out_of_time(&self) -> bool {
         self.out_of_time.load(Relaxed)
     }
+}
+
+/// Under `nohup` they are ignored, and must stay so. Only Linux tells that without unsafe code.
+#[cfg(unix)]
+fn hangups_are_heeded() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    ignored.is_some_and(|signals| signals & 1 << (signal_hook::consts::SIGHUP - 1) == 0)
+}
+
+/// When an allocation fails, Rust says so and aborts. This makes that the status 1, with no core dump.
+pub fn exit_on_abort() {
+    _ = flag::register_conditional_shutdown(signal_hook::consts::SIGABRT, 1, Arc::new(true.into()));
 }

@@ -9,7 +9,7 @@ pub fn read_mesh(path: impl AsRef<Path>) -> Result<Mesh, Error> {
     Ok(Mesh::of(file.into_data(path.as_ref())))
 }
 
-/// Reads an STL or OBJ file as the shape of a rigid body, with its coordinates multiplied by `scale`.
+/// Reads an STL, OBJ or Collada file as the shape of a rigid body, with its coordinates multiplied by `scale`.
 pub fn read_surface(path: impl AsRef<Path>, scale: f64) -> Result<Shape, Error> {
     let surface = flexcone_io::read_surface(path.as_ref()).map_err(Error::input)?;
     Ok(Shape(ShapeType::from(surface.scaled([scale; 3])).into()))

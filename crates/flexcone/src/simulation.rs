@@ -25,8 +25,8 @@ impl Simulation {
 
     /// Goes on from a [`checkpoint`](Self::checkpoint), or from one that `flexcone run` wrote, bit for bit.
     ///
-    /// The model must have the same bodies, supports, joints and step. Its drives and loads apply, so those that were
-    /// set between steps must be set again.
+    /// The model must have the same bodies, supports, joints and step. Its drives and loads apply, but for those that
+    /// were set between steps, which the checkpoint holds.
     ///
     /// ```
     /// # use flexcone::{Body, Model, Shape, Simulation};
@@ -80,7 +80,7 @@ impl Simulation {
 
     /// Replaces all of the model's loads from now on. Points and regions are still those at time zero.
     pub fn set_loads(&mut self, loads: &[Load]) -> Result<(), Error> {
-        self.0.set_loads(&loads.iter().map(|load| load.0.clone()).collect::<Vec<_>>()).map_err(Error::from_faults)
+        self.0.set_loads(loads.iter().map(|load| load.0.clone()).collect()).map_err(Error::from_faults)
     }
 
     /// The present time.

@@ -1,5 +1,6 @@
 //! Files, text and numbers as other programs save them.
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use std::borrow::Cow;
 use std::path::Path;
 
@@ -17,12 +18,20 @@ pub fn load(path: &Path, kind: &str, most_mib: u64) -> Result<Vec<u8>, String> {
     crate::inputs::read(path).map_err(unreadable)
 }
 
-/// Text in UTF-8, in UTF-16 with its byte-order mark, or else in the Western code page of Windows.
+/// Text in UTF-8, in UTF-16 with its byte-order mark, or in the code page that its letters suggest.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => text,
-        _ => encoding_rs::WINDOWS_1252.decode(bytes).0,
-    }
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    // Lines of numbers tell it nothing, and slowly.
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.is_ascii());
+    lines.for_each(|line| _ = detector.feed(line, false));
+    detector.feed(b"\n", true);
+    // A Western country's domain decides short words such as "tête" for the Western code page.
+    detector.guess(Some(b"fr"), Utf8Detection::Allow).decode(bytes).0
+}
+
+/// The same after the escapes of a URL, such as `%20`.
+pub fn unescape(text: &str) -> String {
+    decode(&Cow::from(percent_encoding::percent_decode_str(text))).into()
 }
 
 /// A number, whose exponent may be Fortran's: `1.5D-3`, or `1.5-103`, where three digits leave no room for the letter.

@@ -121,9 +121,9 @@ pub enum StepError {
     #[error("`{key}` is {value} at t = {time}; check that function")]
     Function { key: String, value: f64, time: f64 },
     #[error("{0}; {IN_RANGE}")]
-    Solver(#[from] flexcone_cone::Error),
-    #[error("{0}; {IN_RANGE}")]
-    Factor(#[from] flexcone_sparse::Error),
+    Solver(flexcone_cone::Error),
+    #[error("a factorization does not fit in memory; give the run more, or use a coarser mesh")]
+    OutOfMemory,
     #[error("`{column}` is not finite; {IN_RANGE}")]
     Overflow { column: String },
     #[error("the motion of `{0}` is not finite; {IN_RANGE}")]
@@ -150,6 +150,13 @@ pub enum StepError {
         .steps.map_or("by the end".into(), |steps| format!("in {steps} steps"))
     )]
     Inverted { steps: Option<u64> },
+}
+
+impl<E: Into<flexcone_cone::Error>> From<E> for StepError {
+    fn from(error: E) -> Self {
+        let error = error.into();
+        if error == flexcone_sparse::Error::TooLarge.into() { Self::OutOfMemory } else { Self::Solver(error) }
+    }
 }
 
 /// Wall time in seconds, by phase.

@@ -4,7 +4,7 @@ use crate::{Fill, Placement, Repeat, Shape, names};
 use flexcone_material::LAWS;
 use flexcone_mesh::{MeshData, NamedSet};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -132,7 +132,7 @@ pub enum MeshSource {
 }
 
 /// A part of a solid
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged)]
 #[schemars(title = "the name of a set in the mesh file, or a box such as { min = [0, 0, 0], max = [1, 1, 1] }")]
 pub enum Region {

@@ -2,7 +2,7 @@
 
 use crate::{Function, Region};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct Support {
@@ -18,7 +18,7 @@ pub struct Support {
     pub displacement: [Function; 3],
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Load {
     /// The body's name
     pub body: String,
@@ -30,7 +30,7 @@ pub struct Load {
     pub region: Option<Region>,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     /// In world axes

@@ -1,9 +1,11 @@
 //! What is wrong with a description, and the checks that many parts share.
 
 use flexcone_support::Vec3;
+use unicode_normalization::UnicodeNormalization;
 
 /// Keeps the squares and cubes of the input within the range of `f64`.
 const LARGEST: f64 = 1e100;
+const MOST_ADVISED: usize = 40;
 
 /// One mistake in a model.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -31,6 +33,17 @@ pub fn suggestion(name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> Str
         Some(nearest) => format!("did you mean `{nearest}`? The choices are {choices}"),
         None => format!("the choices are {choices}"),
     }
+}
+
+/// The places of `name` among `known`. If it is not there as it is spelt, then those of the names that differ from it only in
+/// case, in blanks, or in how their accents are composed.
+pub fn alike(name: &str, known: impl Iterator<Item: AsRef<str>> + Clone) -> Vec<usize> {
+    let folded = |name: &str| name.nfkc().filter(|next| !next.is_whitespace()).collect::<String>().to_lowercase();
+    let places = |fits: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        known.clone().enumerate().filter(|(_, other)| fits(other.as_ref())).map(|(at, _)| at).collect()
+    };
+    let (exact, key) = (places(&|other| other == name), folded(name));
+    if exact.is_empty() { places(&|other| folded(other) == key) } else { exact }
 }
 
 /// Collects faults under one table of the deck.
@@ -159,6 +172,9 @@ impl Checker<'_> {
     }
 
     pub fn unknown(&mut self, key: &str, kind: &str, name: &str, known: impl IntoIterator<Item: AsRef<str>>) {
-        self.fault(key, format!("there is no {kind} `{name}`; {}", suggestion(name, known)));
+        // Each suggestion takes a search of all names.
+        let advice =
+            if self.faults.len() < MOST_ADVISED { suggestion(name, known) } else { "check its spelling".into() };
+        self.fault(key, format!("there is no {kind} `{name}`; {advice}"));
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{Function, JointType, Named, Placement, Region, Repeat, Rigid, Solid, names};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -51,6 +51,12 @@ pub struct Joint {
     pub compliance: Option<Compliance>,
     /// Of its coordinate
     pub drive: Option<Drive>,
+    /// The `max_force` of a drive that gives none: a robot's limit of effort.
+    #[serde(skip)]
+    pub effort: Option<f64>,
+    /// Whether a robot's file limits its speed, which no drive heeds.
+    #[serde(skip)]
+    pub limits_speed: bool,
     /// Of a trajectory
     pub displacement: Option<[Function; 3]>,
     /// Of a trajectory: the axis times the angle, in radians
@@ -86,7 +92,7 @@ pub enum Directional {
     AlongAndAcross([f64; 2]),
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Drive {
     #[serde(flatten)]
     pub command: Command,
@@ -94,7 +100,7 @@ pub struct Drive {
     pub max_force: Option<f64>,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Command {
     /// The coordinate to follow
@@ -167,4 +173,7 @@ pub struct Robot {
     /// Whether to leave out the robot's meshes that cannot be read
     #[serde(default)]
     pub skip_unreadable_meshes: bool,
+    /// Whether the robot's links collide with each other, where no joint connects them
+    #[serde(default)]
+    pub self_contact: bool,
 }

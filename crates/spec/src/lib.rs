@@ -19,9 +19,9 @@ mod shape;
 pub use body::{Body, Damping, Insert, Material, Mesh, MeshSource, Region, Rigid, Solid};
 pub use conditions::{Action, Load, Probe, Subject, Support};
 pub use contact::{Contact, ContactLaw, ContactPair, Sides};
-pub use faults::{Checker, Fault, suggestion};
+pub use faults::{Checker, Fault, alike, suggestion};
 pub use formula::{Expression, FormulaError, Parameters};
-pub use function::{Column, Function, Points, Table};
+pub use function::{Column, Function, Points, Table, TimeColumn};
 pub use grains::{Fill, Flow, Sink, Source, Zone};
 pub use joint::{Assembly, Command, Compliance, Coupling, Directional, Drive, Instance, InstanceOf, Joint};
 pub use joint::{JointDrive, Parts, Robot, Spring};
@@ -81,6 +81,8 @@ pub struct Spec {
     /// Where spare bodies enter
     #[serde(default)]
     pub source: Vec<Flow<Source>>,
+    /// The folder that the deck was written in. A file that is not found from the deck's own is sought from there
+    pub written_in: Option<std::path::PathBuf>,
     /// What reading its files had to say.
     #[serde(skip)]
     pub notes: Vec<String>,

@@ -61,7 +61,7 @@ pub enum ShapeType {
     /// The convex hull of some `points`
     Convex { points: Vec<[f64; 3]> },
     Mesh {
-        /// The STL or OBJ file of a mesh
+        /// The STL, OBJ or Collada file of a mesh
         file: PathBuf,
         /// Multiplies the file's coordinates
         scale: Option<f64>,

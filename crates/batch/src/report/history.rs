@@ -1,12 +1,8 @@
 //! One pass over `history.csv`, in bounded memory: its totals, and curves that keep every peak.
 
+use super::curves::{Curves, Thinned};
 use flexcone_io::FileError;
-use serde::Serialize;
 use std::path::Path;
-
-const MOST_COLUMNS: usize = 600;
-/// A plot is about this many pixels wide.
-const MOST_SPANS: usize = 800;
 
 pub struct History {
     pub totals: Totals,
@@ -35,7 +31,7 @@ pub struct Totals {
     /// These two leave out time zero.
     pub error: Peak,
     pub penetration: Peak,
-    /// How far the energy rose above its least earlier value, from the first step on.
+    /// How far the energy rose above its least earlier value.
     pub energy_gain: Peak,
     /// The energy at the end, less that at the start.
     pub energy_change: f64,
@@ -56,13 +52,6 @@ pub struct Balance {
     pub gains: bool,
 }
 
-#[derive(Serialize)]
-pub struct Curves {
-    names: Vec<String>,
-    /// The first is the time.
-    columns: Vec<Vec<f64>>,
-}
-
 impl History {
     /// The curves hold about `numbers` numbers at most.
     pub fn read(path: &Path, numbers: usize, notes: &mut Vec<String>) -> Result<Self, FileError> {
@@ -71,9 +60,9 @@ impl History {
         };
         let mut reader = csv::ReaderBuilder::new().flexible(true).from_path(path).map_err(|error| damaged(&error))?;
         let header = reader.headers().map_err(|error| damaged(&error))?.clone();
-        let names: Vec<String> = header.iter().take(MOST_COLUMNS).map(flexcone_io::csv_table::unguarded).collect();
+        let names: Vec<String> = header.iter().map(flexcone_io::csv_table::unguarded).collect();
         let mut tally = Tally::new(&names).map_err(|cause| damaged(&cause))?;
-        let mut thinned = Thinned::new((numbers / (2 * names.len())).clamp(2, MOST_SPANS));
+        let mut thinned = Thinned::new(numbers / names.len());
         let (mut record, mut row, mut fault) = (csv::StringRecord::new(), Vec::new(), None);
         while reader.read_record(&mut record).map_err(|error| damaged(&error))? {
             // Only the last row may be cut short, as by a full disk.
@@ -81,19 +70,17 @@ impl History {
                 return Err(damaged(&format!("line {line} is not a row of {} numbers", header.len())));
             }
             row.clear();
-            let cells = record.iter().take(names.len());
-            row.extend(cells.map_while(|cell| cell.parse().ok().filter(|value: &f64| value.is_finite())));
+            row.extend(record.iter().map_while(|cell| cell.parse().ok().filter(|value: &f64| value.is_finite())));
             if row.len() < names.len() || record.len() != header.len() {
                 fault = record.position().map(csv::Position::line);
                 continue;
             }
             tally.add(&row);
-            thinned.add(&row);
+            if numbers > 0 {
+                thinned.add(&row);
+            }
         }
-        if header.len() > names.len() && numbers > 0 {
-            notes.push(format!("The plots hold the first {MOST_COLUMNS} of the history's {} columns.", header.len()));
-        }
-        let curves = (numbers > 0).then(|| Curves { columns: thinned.columns(names.len()), names });
+        let curves = (numbers > 0).then(|| thinned.finish(names, notes));
         Ok(Self { totals: tally.finish(), curves })
     }
 }
@@ -135,9 +122,8 @@ impl Tally {
             (*least, *most) = (least.min(value), most.max(value));
         }
         if self.rows == 0 {
-            self.first_energy = energy;
+            (self.first_energy, self.least_energy) = (energy, energy);
         } else {
-            // The first step may lift bodies out of an overlap.
             self.least_energy = self.least_energy.min(energy);
             self.totals.energy_gain.raise(energy - self.least_energy, time);
             self.totals.error.raise(error, time);
@@ -161,82 +147,4 @@ fn find<const N: usize>(names: &[String], columns: [&str; N]) -> Result<[usize; 
         *place = names.iter().position(|name| name == wanted).ok_or(format!("there is no column `{wanted}`"))?;
     }
     Ok(places)
-}
-
-/// Rows in spans of equal length, which doubles whenever there are too many.
-struct Thinned {
-    most: usize,
-    length: u64,
-    spans: Vec<Span>,
-    last: Vec<f64>,
-}
-
-struct Span {
-    rows: u64,
-    /// For each column, its least and greatest values in the order in which they came.
-    extremes: Vec<[f64; 2]>,
-}
-
-impl Span {
-    fn absorb(&mut self, rows: u64, later: impl Iterator<Item = [f64; 2]>) {
-        self.rows += rows;
-        for (earlier, later) in self.extremes.iter_mut().zip(later) {
-            let all = [earlier[0], earlier[1], later[0], later[1]];
-            let low = (0..4).fold(0, |low, at| if all[at] < all[low] { at } else { low });
-            let high = (0..4).fold(0, |high, at| if all[at] > all[high] { at } else { high });
-            *earlier = [all[low.min(high)], all[low.max(high)]];
-        }
-    }
-}
-
-impl Thinned {
-    fn new(most: usize) -> Self {
-        Self { most: most.next_multiple_of(2), length: 1, spans: Vec::new(), last: Vec::new() }
-    }
-
-    fn add(&mut self, row: &[f64]) {
-        row.clone_into(&mut self.last);
-        let values = row.iter().map(|&value| [value; 2]);
-        if let Some(open) = self.spans.last_mut().filter(|span| span.rows < self.length) {
-            return open.absorb(1, values);
-        }
-        if self.spans.len() == self.most {
-            let mut spans = std::mem::take(&mut self.spans).into_iter();
-            while let (Some(mut first), Some(second)) = (spans.next(), spans.next()) {
-                first.absorb(second.rows, second.extremes.into_iter());
-                self.spans.push(first);
-            }
-            self.length *= 2;
-        }
-        self.spans.push(Span { rows: 1, extremes: values.collect() });
-    }
-
-    fn columns(&self, count: usize) -> Vec<Vec<f64>> {
-        let column = |column: usize| {
-            let points = self.spans.iter().flat_map(|span| &span.extremes[column][..span.rows.min(2) as usize]);
-            let last = self.last.get(column).filter(|_| self.length > 2);
-            // Ten digits show any change that a plot can.
-            points.chain(last).map(|value| format!("{value:.9e}").parse().unwrap_or(*value)).collect()
-        };
-        (0..count).map(column).collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn thinning_keeps_the_ends_and_every_spike_at_its_time() {
-        let mut thinned = Thinned::new(50);
-        let value =
-            |step: u32| [(12_345, 7.0), (60_000, -3.0)].iter().find(|spike| spike.0 == step).map_or(0.0, |s| s.1);
-        (0..100_000).for_each(|step| thinned.add(&[step.into(), value(step)]));
-        let [times, values] = &thinned.columns(2)[..] else { panic!("not two columns") };
-        assert!(times.len() <= 101 && times.is_sorted() && times[0] == 0.0 && times.last() == Some(&99_999.0));
-        for (time, spike) in [(12_345.0, 7.0), (60_000.0, -3.0)] {
-            let found = values.iter().position(|&value| value == spike).unwrap();
-            assert!((times[found] - time).abs() < thinned.length as f64);
-        }
-    }
 }

@@ -1,5 +1,6 @@
 //! One HTML page for a run or a sweep. It needs no other file and no network, and its size is bounded.
 
+mod curves;
 mod drawing;
 mod history;
 mod motion;
@@ -13,7 +14,7 @@ pub use verdicts::Verdict;
 use flexcone_io::FileError;
 use run::{Run, Share};
 use serde::Serialize;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 use sweep::SweepPage;
 
@@ -26,8 +27,6 @@ const SCRIPTS: [&str; 5] = [
     include_str!("page/viewer.js"),
     include_str!("page/page.js"),
 ];
-/// Tells our pages from other people's.
-const SIGNATURE: &str = "<meta name=\"generator\" content=\"flexcone\">";
 
 /// All that the page shows.
 #[derive(Serialize)]
@@ -56,17 +55,17 @@ impl Page {
         }
     }
 
-    pub fn verdicts(&self) -> &[Verdict] {
-        &self.verdicts
+    /// Those of a run. The page of a sweep has them by case.
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.runs
+            .iter()
+            .filter(|_| self.sweep.is_none())
+            .flat_map(|run| &run.summary)
+            .flat_map(|summary| &summary.warnings)
     }
 
-    /// Whether `path` holds something other than an earlier page.
-    pub fn would_destroy(path: &Path) -> bool {
-        let mut start = Vec::new();
-        path.is_file()
-            && std::fs::File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok()
-            && !start.is_empty()
-            && !String::from_utf8_lossy(&start).contains(SIGNATURE)
+    pub fn verdicts(&self) -> &[Verdict] {
+        &self.verdicts
     }
 
     pub fn html(&self) -> io::Result<String> {

@@ -3,6 +3,7 @@
 use super::drawing::{Drawer, Pose, Shape};
 use super::sweep::spread;
 use flexcone_io::FileError;
+use flexcone_io::results::FIXED;
 use quick_xml::events::Event;
 use serde::Serialize;
 use std::collections::VecDeque;
@@ -11,12 +12,14 @@ use std::path::Path;
 const MOST_FRAMES: usize = 201;
 /// A block is thinned until about this many frames of it fit.
 const FEWEST_FRAMES: usize = 8;
-const DRAWN: [&str; 3] = ["solids", "rigid", "spheres"];
+const DRAWN: [&str; 4] = ["solids", "rigid", "spheres", FIXED];
 
 #[derive(Serialize)]
 pub struct Motion {
     shapes: Vec<Shape>,
     frames: Vec<Frame>,
+    /// What is the same in all of them.
+    fixed: Option<Pose>,
 }
 
 #[derive(Serialize)]
@@ -28,9 +31,14 @@ struct Frame {
 impl Motion {
     pub fn read(folder: &Path, most_bytes: usize, notes: &mut Vec<String>) -> Result<Self, FileError> {
         let path = folder.join("results.pvd");
-        let listed = list(&path).map_err(|cause| FileError::new(&path, cause))?;
+        let mut listed = list(&path).map_err(|cause| FileError::new(&path, cause))?;
         let chosen = spread(listed.len(), MOST_FRAMES);
         let (mut drawer, mut frames, mut largest) = (Drawer::new(most_bytes / FEWEST_FRAMES), Vec::new(), 0);
+        let is_fixed = |file: &mut String| {
+            Path::new(file).file_name().is_some_and(|name| name.to_string_lossy().starts_with(FIXED))
+        };
+        let fixed = listed.iter_mut().filter_map(|(_, files)| files.extract_if(.., is_fixed).last()).last();
+        let fixed = fixed.map(|file| drawer.pose(&folder.join(file))).transpose()?;
         for place in halving(chosen.len()) {
             let ((time, files), before) = (&listed[chosen[place]], drawer.bytes());
             if before + largest > most_bytes {
@@ -46,7 +54,7 @@ impl Motion {
         } else if frames.len() < listed.len() {
             notes.push(format!("The 3D view holds {} of the {} frames.", frames.len(), listed.len()));
         }
-        Ok(Self { shapes: drawer.finish(notes), frames })
+        Ok(Self { shapes: drawer.finish(notes), frames, fixed })
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the page shows of one run.
 
-use super::history::{Curves, History};
+use super::curves::Curves;
+use super::history::History;
 use super::motion::Motion;
 use super::verdicts::{self, Verdict};
 use flexcone_io::FileError;
@@ -10,7 +11,8 @@ use std::path::Path;
 
 pub const SUMMARY: &str = "summary.json";
 const FORMAT: u32 = 1;
-const MOST_WARNINGS: usize = 20;
+/// In a sweep, a case that is not shown in full keeps this many.
+const FEW_WARNINGS: usize = 3;
 
 /// A run's part of the page's size.
 #[derive(Clone, Copy)]
@@ -34,20 +36,23 @@ pub struct Summary {
     pub failure: Option<String>,
     pub unconverged_steps: u64,
     pub inverted_steps: u64,
+    #[serde(default)]
+    pub locked_substeps: u64,
+    pub steps: u64,
     dofs: usize,
     pub initial_penetration: f64,
     pub thickness: Option<f64>,
     pub driven: Option<bool>,
     stepping_seconds: f64,
     seconds: BTreeMap<String, f64>,
-    warnings: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Default, Serialize)]
 pub struct Run {
     name: String,
     pub verdicts: Vec<Verdict>,
-    summary: Option<Summary>,
+    pub summary: Option<Summary>,
     curves: Option<Curves>,
     motion: Option<Motion>,
     /// What the page leaves out.
@@ -63,9 +68,9 @@ impl Run {
             return Err(FileError::new(&path, cause));
         }
         let mut notes = Vec::new();
-        if summary.warnings.len() > MOST_WARNINGS {
-            notes.push(format!("{SUMMARY} has {} more warnings.", summary.warnings.len() - MOST_WARNINGS));
-            summary.warnings.truncate(MOST_WARNINGS);
+        if share.numbers == 0 && summary.warnings.len() > FEW_WARNINGS {
+            notes.push(format!("{SUMMARY} has {} more warnings.", summary.warnings.len() - FEW_WARNINGS));
+            summary.warnings.truncate(FEW_WARNINGS);
         }
         let History { totals, curves } = History::read(&folder.join("history.csv"), share.numbers, &mut notes)?;
         // People delete frames to save space, and the rest of the page still holds.
@@ -81,7 +86,7 @@ impl Run {
     }
 
     /// A case of a sweep that left nothing to read.
-    pub fn missing(name: &str, cause: &str) -> Self {
-        Self { name: name.into(), verdicts: vec![verdicts::of_missing_run(cause)], ..Self::default() }
+    pub fn missing(name: &str, is_faulty: bool, cause: &str) -> Self {
+        Self { name: name.into(), verdicts: vec![verdicts::of_missing_run(is_faulty, cause)], ..Self::default() }
     }
 }

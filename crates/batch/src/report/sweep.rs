@@ -5,6 +5,7 @@ use flexcone_io::FileError;
 use flexcone_io::csv_table::{CsvTable, unguarded};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::collections::HashSet;
 use std::path::Path;
 
 pub const DESCRIPTION: &str = "sweep.json";
@@ -16,8 +17,10 @@ const MOST_CASES: usize = 10_000;
 const MOST_CELLS: usize = 500_000;
 
 #[derive(Deserialize)]
-struct Description {
+struct Plan {
     parameters: Vec<String>,
+    #[serde(default)]
+    earlier: Vec<Plan>,
 }
 
 #[derive(Serialize)]
@@ -31,7 +34,9 @@ pub struct SweepPage {
 
 impl SweepPage {
     pub fn read(folder: &Path) -> Result<(Self, Vec<Run>), FileError> {
-        let Description { parameters } = super::read_json(&folder.join(DESCRIPTION))?;
+        let plan: Plan = super::read_json(&folder.join(DESCRIPTION))?;
+        let (all, mut seen) = (plan.earlier.iter().chain([&plan]).flat_map(|plan| &plan.parameters), HashSet::new());
+        let parameters = all.filter(|name| seen.insert(*name)).cloned().collect();
         let path = folder.join(TABLE);
         if !path.exists() {
             return Err(FileError::new(&path, "the sweep has no table yet; run the sweep again to gather it"));
@@ -68,9 +73,14 @@ impl SweepPage {
             let name = unguarded(&row.cells[0]);
             runs.push(match folder.join(&name) {
                 own if own.join(SUMMARY).exists() => {
-                    Run::read(&own, &name, share).unwrap_or_else(|cause| Run::missing(&name, &cause.to_string()))
+                    Run::read(&own, &name, share).unwrap_or_else(|cause| Run::missing(&name, true, &cause.to_string()))
                 }
-                _ => Run::missing(&name, "the case was refused, or has not started. See its row of the table."),
+                _ if row.cells.iter().any(|cell| cell == "pending" || cell == "running") => {
+                    Run::missing(&name, false, "the case has not started.")
+                }
+                _ => {
+                    Run::missing(&name, true, "the case was refused, or its folder is gone. See its row of the table.")
+                }
             });
         }
         Ok((Self { parameters, columns, rows, notes }, runs))

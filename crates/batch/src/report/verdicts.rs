@@ -15,9 +15,9 @@ const IMBALANCE: Thresholds = Thresholds { doubtful: 0.01, bad: 0.1 };
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 enum Level {
+    Good,
     /// The results do not tell.
     Unjudged,
-    Good,
     Doubtful,
     Bad,
 }
@@ -60,8 +60,9 @@ pub fn of_run(summary: &Summary, totals: &Totals) -> Vec<Verdict> {
     TOPICS.into_iter().zip(found).map(|(topic, (level, text))| Verdict { topic, level, text }).collect()
 }
 
-pub fn of_missing_run(cause: &str) -> Verdict {
-    Verdict { topic: TOPICS[0], level: Level::Bad, text: format!("There are no results: {cause}") }
+pub fn of_missing_run(is_faulty: bool, cause: &str) -> Verdict {
+    let level = if is_faulty { Level::Bad } else { Level::Unjudged };
+    Verdict { topic: TOPICS[0], level, text: format!("There are no results: {cause}") }
 }
 
 /// For each topic, the worst of the cases' levels, and how many have each.
@@ -78,39 +79,34 @@ pub fn of_sweep(runs: &[Run]) -> Vec<Verdict> {
     TOPICS.map(of_topic).into()
 }
 
+/// The worst of all that went wrong, each of which is named.
 fn convergence(summary: &Summary, totals: &Totals) -> (Level, String) {
+    let Summary { unconverged_steps: unconverged, inverted_steps: inverted, locked_substeps: jammed, .. } = *summary;
     let (steps, end, error, time) =
         (totals.steps, short(totals.end), short(totals.error.value), short(totals.error.time));
+    let mut found = Vec::new();
     match (summary.status.as_str(), &summary.failure) {
-        ("failed", Some(failure)) => (Level::Bad, format!("The run failed after {steps} steps: {failure}.")),
-        ("unconverged", _) => (
-            Level::Doubtful,
-            format!(
-                "{} of {steps} steps did not converge, so the results are approximate. The largest error is {error}, at t = {time}.",
-                summary.unconverged_steps
-            ),
+("failed", Some(failure)) => found.push((Level::Bad, format!("The run failed after {steps} steps: {failure}."))),
+("converged" | "relaxed" | "unconverged", _) => {}
+_ => found.push((Level::Doubtful, format!("The run has not ended: it stands at t = {end}, after {steps} steps. If it was stopped, go on with `--resume`."))),
+}
+    // The summary of a killed run is that of its last checkpoint.
+    let least = if summary.steps < steps { "At least " } else { "" };
+    let mut doubt = |count: u64, text: String| found.extend((count > 0).then_some((Level::Doubtful, text)));
+    let largest = format!("The largest error is {error}, at t = {time}.");
+    doubt(
+        unconverged,
+        format!("{least}{unconverged} of {steps} steps did not converge, so the results are approximate. {largest}"),
+    );
+    doubt(inverted, format!("{inverted} steps had inverted elements, whose stresses mean nothing."));
+    doubt(
+        jammed,
+        format!(
+            "In {jammed} sub-steps friction jammed a body, so its impacts were taken as plastic or its contacts were regularized."
         ),
-        ("relaxed", _) => (
-            Level::Doubtful,
-            format!(
-                "All {steps} steps were solved, but friction jammed a body, where rigid contact has no solution. Its impacts were taken as plastic, or its contacts were regularized."
-            ),
-        ),
-        ("converged", _) if summary.inverted_steps > 0 => (
-            Level::Doubtful,
-            format!(
-                "All {steps} steps converged, but {} had inverted elements, whose stresses mean nothing.",
-                summary.inverted_steps
-            ),
-        ),
-        ("converged", _) => (Level::Good, format!("All {steps} steps converged. The largest error is {error}.")),
-        _ => (
-            Level::Doubtful,
-            format!(
-                "The run has not ended: it stands at t = {end}, after {steps} steps. If it was stopped, go on with `--resume`."
-            ),
-        ),
-    }
+    );
+    let all = found.into_iter().reduce(|(worst, text), (level, more)| (worst.max(level), format!("{text} {more}")));
+    all.unwrap_or_else(|| (Level::Good, format!("All {steps} steps converged. The largest error is {error}.")))
 }
 
 fn overlap(summary: &Summary, totals: &Totals) -> (Level, String) {
@@ -124,7 +120,7 @@ fn overlap(summary: &Summary, totals: &Totals) -> (Level, String) {
         ),
         None => (Level::Unjudged, format!("{found}.")),
     };
-    if level > Level::Good {
+    if level > Level::Unjudged {
         text += " Unless the contacts are meant to be soft, shorten time.step.";
     }
     if summary.initial_penetration > deepest.value.max(1e-6 * summary.thickness.unwrap_or(0.0)) {

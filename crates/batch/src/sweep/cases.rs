@@ -2,17 +2,22 @@
 
 use super::table::is_own_column;
 use flexcone_io::cells::exact;
-use flexcone_io::{CsvTable, FileError};
+use flexcone_io::{CsvRow, CsvTable, FileError};
+use flexcone_spec::alike;
 use std::path::Path;
 
 const MOST_CASES: usize = 10_000;
 /// The heading of a table's column of names.
 const NAMES: &str = "case";
+/// What spreadsheets call a row of sums, in lower case.
+const TOTALS: &str =
+    "total totals subtotal sum summe gesamt gesamtergebnis ergebnis somme totale totaal suma soma итого";
 
 pub(super) struct Cases {
     /// What `--set` would call each varied value.
     pub keys: Vec<String>,
     pub rows: Vec<Row>,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Default)]
@@ -27,7 +32,7 @@ impl Cases {
     pub fn new(table: Option<&Path>, lists: &[String], parameters: &[String]) -> Result<Self, String> {
         let mut cases = match table {
             Some(path) => Self::read(path, parameters).map_err(|error| error.to_string())?,
-            None => Self { keys: Vec::new(), rows: vec![Row::default()] },
+            None => Self { keys: Vec::new(), rows: vec![Row::default()], warnings: Vec::new() },
         };
         for list in lists {
             let malformed = || format!("--vary {list}: write it as NAME=VALUE,VALUE, such as young=1e6,2e11");
@@ -53,7 +58,8 @@ impl Cases {
 
     fn read(path: &Path, parameters: &[String]) -> Result<Self, FileError> {
         let headings: Vec<&str> = parameters.iter().map(String::as_str).chain([NAMES]).collect();
-        let table = CsvTable::read(path, &headings)?;
+        let (mut table, mut warnings) = (CsvTable::read(path, &headings)?, Vec::new());
+        sort_out(&mut table, &mut warnings);
         let Some(header) = table.header.as_ref().filter(|_| !table.rows.is_empty()) else {
             let remedy = "give a row of the parameters' names, and under it a row for each case";
             return Err(FileError::new(path, format!("this is no table of cases; {remedy}")));
@@ -62,7 +68,7 @@ impl Cases {
             return Err(table.fault(header, "a column has no heading; give it a parameter's name, or remove it"));
         }
         require_few(table.rows.len()).map_err(|cause| FileError::new(path, cause))?;
-        let names = header.cells.iter().position(|cell| cell == NAMES);
+        let names = alike(NAMES, header.cells.iter()).first().copied();
         let columns = || (0..header.cells.len()).filter(|&column| Some(column) != names);
         let mut rows = Vec::new();
         for row in &table.rows {
@@ -74,7 +80,36 @@ impl Cases {
             let label = names.map(|column| row.cells[column].clone()).filter(|label| !label.is_empty());
             rows.push(Row { label, values: columns().map(value).collect::<Result<_, _>>()? });
         }
-        Ok(Self { keys: columns().map(|column| key(&header.cells[column])).collect(), rows })
+        let spelt = |heading: &String| {
+            if let [at] = alike(heading, parameters.iter())[..] { key(&parameters[at]) } else { key(heading) }
+        };
+        Ok(Self { keys: columns().map(|column| spelt(&header.cells[column])).collect(), rows, warnings })
+    }
+}
+
+/// Takes a name such as `#3` for a case's, leaves out totals, and tells of every row that is in doubt.
+fn sort_out(table: &mut CsvTable, warnings: &mut Vec<String>) {
+    let is_named = table.header.as_ref().is_some_and(|header| header.cells[0].eq_ignore_ascii_case(NAMES));
+    let is_numbered = |row: &CsvRow| row.cells[0].strip_prefix('#').is_some_and(|number| number.parse::<u32>().is_ok());
+    table.rows.extend(table.commented.extract_if(.., |row| is_named && is_numbered(row)));
+    table.rows.sort_by_key(|row| row.line);
+    let is_total = |row: &mut CsvRow| {
+        let label = row.cells[0].trim_end_matches(':').to_lowercase();
+        TOTALS.split(' ').any(|word| label.trim_start_matches("grand ") == word)
+    };
+    let totals: Vec<CsvRow> = table.rows.extract_if(.., is_total).collect();
+    let mut warn = |row: &CsvRow, text: &str| warnings.push(table.fault(row, text).to_string());
+    totals.iter().for_each(|row| warn(row, "this row of totals is left out; to run it, name it otherwise"));
+    let commented = table.commented.iter().filter(|row| is_named && row.has_number());
+    commented.for_each(|row| warn(row, "this row starts with #, and is left out; to run it, put its name in quotes"));
+    let Some((last, above @ [_, _, ..])) = table.rows.split_last().filter(|_| is_named) else { return };
+    let number = |row: &CsvRow, column: usize| table.number(row, column).ok().flatten();
+    let is_sum = |column: usize| {
+        let (sum, stated) = (above.iter().map(|row| number(row, column)).sum::<Option<f64>>()?, number(last, column)?);
+        Some((sum - stated).abs() <= 1e-9 * sum.abs())
+    };
+    if (1..last.cells.len()).filter_map(is_sum).reduce(|all, next| all && next) == Some(true) {
+        warn(last, "this row is the sum of those above it; if it is no case, remove it");
     }
 }
 

@@ -18,14 +18,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const FORMAT: u32 = 1;
-const PLAN: &str = folder::SWEEP_PLAN;
+pub const PLAN: &str = folder::SWEEP_PLAN;
 pub const TABLE: &str = "sweep.csv";
 pub const SCRIPT: &str = "sweep.sbatch";
 pub const SCRIPT_HEAD: &str = "#!/bin/sh\n# Written by flexcone sweep.\n";
 /// Cases end on many machines at once, and take turns to write.
 const TURNS: &str = ".flexcone-turns";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Sweep {
     format: u32,
     version: String,
@@ -37,9 +37,15 @@ pub struct Sweep {
     pub cases: Vec<Case>,
     /// Cases run from this, so the deck may be edited while they wait.
     deck_text: String,
+    /// The folder's earlier plans, each with those of its cases that no later one has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    earlier: Vec<Sweep>,
+    /// What reading the table of cases had to say.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Case {
     pub name: String,
     values: Vec<String>,
@@ -79,9 +85,9 @@ impl Standing {
         }
     }
 
-    /// A failed case gets another try, which costs one step: it may only have lacked memory.
+    /// A failed case gets another try, which costs one step: it may only have lacked memory. A running one is waited for.
     pub fn wants_running(self) -> bool {
-        matches!(self, Self::Failed | Self::Interrupted | Self::Pending)
+        matches!(self, Self::Failed | Self::Interrupted | Self::Running | Self::Pending)
     }
 }
 
@@ -110,7 +116,7 @@ impl Sweep {
     /// Lays out the cases of a `table` and of `lists` such as `young=1e6,2e11`, and checks the deck with each.
     pub fn plan(deck: &Path, overrides: &[String], table: Option<&Path>, lists: &[String]) -> Result<Self, String> {
         let deck_text = load_deck(deck).map_err(|error| error.to_string())?;
-        let Cases { keys, rows } = Cases::new(table, lists, &parameter_names(&deck_text))?;
+        let Cases { keys, rows, warnings } = Cases::new(table, lists, &parameter_names(&deck_text))?;
         let mut sweep = Self {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
@@ -120,6 +126,8 @@ impl Sweep {
             keys,
             cases: Vec::new(),
             deck_text,
+            earlier: Vec::new(),
+            warnings,
         };
         let mut cases: Vec<Case> = rows.into_iter().map(|row| sweep.case(row, lists.len())).collect();
         // Some file systems know no capitals.
@@ -175,24 +183,67 @@ impl Sweep {
     }
 
     pub fn read(folder: &Path) -> Result<Self, String> {
-        let path = folder.join(PLAN);
-        let read = std::fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice::<Self>(&bytes)?));
+        Self::read_plan(&folder.join(PLAN))
+    }
+
+    pub fn read_plan(path: &Path) -> Result<Self, String> {
+        let read = std::fs::read(path).and_then(|bytes| Ok(serde_json::from_slice::<Self>(&bytes)?));
         match read.map_err(|error| format!("{}: cannot read the sweep's plan: {error}", path.display()))? {
             sweep if sweep.format == FORMAT => Ok(sweep),
             Self { version, .. } => Err(format!("{}: this plan needs flexcone {version}", path.display())),
         }
     }
 
+    /// Its earlier plans, and then itself.
+    fn plans(&self) -> impl Iterator<Item = &Self> {
+        self.earlier.iter().chain([self])
+    }
+
+    /// The headings of the values that any of its plans varies.
+    fn parameters(&self) -> Vec<String> {
+        let mut seen = HashSet::new();
+        self.plans().flat_map(|plan| &plan.parameters).filter(|name| seen.insert(*name)).cloned().collect()
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a plan is plain data") + "\n"
+    }
+
+    /// Keeps those cases of the folder's plans that have begun or are `queued`, and that this one lacks.
+    fn inherit(&mut self, folder: &Path, queued: &HashMap<String, Case>) {
+        let Ok(mut last) = Self::read(folder) else { return };
+        let names: HashSet<String> = self.cases.iter().map(|case| case.name.to_lowercase()).collect();
+        self.earlier = std::mem::take(&mut last.earlier).into_iter().chain([last]).collect();
+        let counts = |case: &Case| queued.contains_key(&case.name) || case.standing(folder).1.is_some();
+        for plan in &mut self.earlier {
+            plan.cases.retain(|case| !names.contains(&case.name.to_lowercase()) && counts(case));
+        }
+        self.earlier.retain(|plan| !plan.cases.is_empty());
+    }
+
     /// Takes the folder, and writes the plan and the table. With `force`, earlier results of its cases are removed.
-    pub fn open(&self, folder: &Path, force: bool) -> Result<Lock, FolderError> {
+    /// `queued` are the cases that Slurm holds for this folder, by name.
+    pub fn open(&mut self, folder: &Path, force: bool, queued: &HashMap<String, Case>) -> Result<Lock, FolderError> {
         refuse_foreign(folder)?;
         let valid = || self.cases.iter().filter(|case| case.refusal.is_none());
         for case in valid() {
+            if queued
+                .get(&case.name)
+                .is_some_and(|other| (&other.model_sha256, other.steps) != (&case.model_sha256, case.steps))
+            {
+                let cause =
+                    format!("Slurm still holds `{}` with another model or time.end", folder.join(&case.name).display());
+                return Err(FolderError::Refused(format!(
+                    "{cause}; wait for that job, scancel it, or choose another --out"
+                )));
+            }
             if force && Lock::is_held(&folder.join(&case.name)) {
                 return Err(disk::in_use(&folder.join(&case.name)));
             }
-            let differs =
-                |earlier: Summary| earlier.provenance.model_sha256 != case.model_sha256 || earlier.steps > case.steps;
+            // A damaged summary has no hash, and leaves the question to the checkpoints.
+            let differs = |earlier: Summary| {
+                !["", &case.model_sha256].contains(&&*earlier.provenance.model_sha256) || earlier.steps > case.steps
+            };
             if folder::look_into(&folder.join(&case.name))?.is_some_and(differs) && !force {
                 return Err(FolderError::Refused(format!(
                     "{} holds results of another model, or of a later time.end; remove that folder, run all cases \
@@ -204,7 +255,9 @@ impl Sweep {
         let lock = Lock::take(folder)?;
         let stale = valid().map(|case| folder.join(&case.name)).filter(|path| force && disk::exists(path));
         stale.into_iter().try_for_each(|path| folder::clear(&path))?;
-        write(folder, PLAN, || serde_json::to_string_pretty(self).expect("a plan is plain data") + "\n")?;
+        force.then(|| folder::remove_report(folder)).transpose()?;
+        self.inherit(folder, queued);
+        write(folder, PLAN, || self.to_json())?;
         self.write_table(folder)?;
         Ok(lock)
     }

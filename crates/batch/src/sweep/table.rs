@@ -25,6 +25,7 @@ const FIGURES: [(&str, Figure); 7] = [
 const TOTALS: [&str; 5] = ["time", "kinetic", "potential", "elastic", "energy"];
 /// With its comma.
 const LONGEST_NUMBER: u64 = 32;
+const OUTDATED: &str = "from an earlier sweep, whose deck or --set options were others";
 
 pub(super) fn is_own_column(name: &str) -> bool {
     ["case", "status", "message"].contains(&name)
@@ -43,8 +44,17 @@ pub(super) fn gather(sweep: &Sweep, folder: &Path) -> String {
         })
     };
     TOTALS.into_iter().for_each(|column| _ = place(column.into()));
-    let rows: Vec<_> = sweep.cases.iter().map(|case| row(case, folder, &mut place)).collect();
-    let parameters = sweep.parameters.iter().map(|name| text_cell(name));
+    let (parameters, mut rows) = (sweep.parameters(), Vec::new());
+    for plan in sweep.plans() {
+        let columns: Vec<_> =
+            parameters.iter().map(|name| plan.parameters.iter().position(|own| own == name)).collect();
+        let is_outdated = (&plan.deck_text, &plan.overrides) != (&sweep.deck_text, &sweep.overrides);
+        for case in &plan.cases {
+            let (cells, message) = row(case, &columns, folder, &mut place);
+            rows.push((cells, if is_outdated && message.is_empty() { OUTDATED.into() } else { message }));
+        }
+    }
+    let parameters = parameters.iter().map(|name| text_cell(name));
     let mut header: Vec<String> = ["case".into()].into_iter().chain(parameters).chain(["status".into()]).collect();
     header.extend(FIGURES.iter().map(|(name, _)| name.to_string()).chain(finals));
     let mut text = header.join(",") + ",message\n";
@@ -55,16 +65,26 @@ pub(super) fn gather(sweep: &Sweep, folder: &Path) -> String {
     text
 }
 
-/// A case's cells up to its last figure, and its message.
-fn row(case: &Case, folder: &Path, place: &mut impl FnMut(String) -> usize) -> (Vec<String>, String) {
+/// A case's cells up to its last figure, and its message. `columns` are the places of its values.
+fn row(
+    case: &Case,
+    columns: &[Option<usize>],
+    folder: &Path,
+    place: &mut impl FnMut(String) -> usize,
+) -> (Vec<String>, String) {
     let (standing, summary) = case.standing(folder);
     let value = |value: &String| if value.parse().is_ok_and(f64::is_finite) { value.clone() } else { text_cell(value) };
     let mut cells = vec![text_cell(&case.name)];
-    cells.extend(case.values.iter().map(value).chain([standing.name().into()]));
+    cells.extend(
+        columns
+            .iter()
+            .map(|&at| at.and_then(|at| case.values.get(at)).map(value).unwrap_or_default())
+            .chain([standing.name().into()]),
+    );
     let Some(summary) = summary else { return (cells, case.refusal.clone().unwrap_or_default()) };
     cells.extend(FIGURES.iter().map(|(_, figure)| exact(figure(&summary))));
     // The last values of a run that stopped early would pass for those at the end.
-    if matches!(standing, Standing::Converged | Standing::Unconverged) {
+    if matches!(standing, Standing::Converged | Standing::Relaxed | Standing::Unconverged) {
         let (path, first) = (folder.join(&case.name).join(history::FILE), cells.len());
         match last_values(&path) {
             Err(error) => return (cells, format!("cannot read {}: {error}", path.display())),

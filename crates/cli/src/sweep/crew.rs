@@ -16,6 +16,8 @@ const THRIFT: u32 = 20;
 pub struct Crew<'a> {
     pub sweep: &'a Sweep,
     pub folder: &'a Path,
+    /// The file in it that the cases are read from.
+    pub plan: &'a Path,
     pub jobs: usize,
     /// Of each job.
     pub threads: usize,
@@ -66,10 +68,13 @@ impl Crew<'_> {
     }
 
     fn start(&self, program: &Path, case: &Case) -> io::Result<Child> {
+        if case.standing(self.folder).0 == Standing::Running {
+            say(&format!("waiting for the other process that runs `{}`", case.name));
+        }
         std::fs::create_dir_all(self.folder.join(&case.name))?;
         let log = File::options().create(true).append(true).open(self.log(case))?;
         let mut command = Command::new(program);
-        command.args(["sweep-case", "--"]).arg(self.folder).args([&case.name, &self.threads.to_string()]);
+        command.args(["sweep-case", "--"]).args([self.folder, self.plan]).args([&case.name, &self.threads.to_string()]);
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).spawn()
     }
 

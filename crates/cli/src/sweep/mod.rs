@@ -1,13 +1,14 @@
 //! `flexcone sweep`
 
 mod crew;
+mod queue;
 mod slurm;
 
 use crate::stop::Stop;
 use crate::{Exit, Threads, run, say, warn_of_first_overlaps};
 use clap::{ArgGroup, Args, Subcommand};
 use crew::Crew;
-use flexcone_batch::sweep::{Case, Standing, Sweep};
+use flexcone_batch::sweep::{Case, PLAN, Standing, Sweep};
 use flexcone_io::Earlier;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -21,10 +22,15 @@ pub enum Command {
     Sweep(Options),
     /// Run one case of a planned sweep, until it ends or standard input does
     #[command(hide = true)]
-    SweepCase { folder: PathBuf, name: String, threads: u16 },
+    SweepCase { folder: PathBuf, plan: PathBuf, name: String, threads: u16 },
     /// Run one Slurm task's share of a planned sweep
     #[command(hide = true)]
-    SweepTask { folder: PathBuf, task: usize },
+    SweepTask {
+        folder: PathBuf,
+        task: usize,
+        #[arg(default_value = PLAN)]
+        plan: PathBuf,
+    },
 }
 
 #[derive(Args)]
@@ -65,10 +71,10 @@ impl Command {
     pub fn run(self) -> Result<(), Exit> {
         match self {
             Self::Sweep(options) => options.run(),
-            Self::SweepCase { folder, name, threads } => {
-                Threads { threads: Some(threads) }.install(|| run_case(&folder, &name))
+            Self::SweepCase { folder, plan, name, threads } => {
+                Threads { threads: Some(threads) }.install(|| run_case(&folder, &plan, &name))
             }
-            Self::SweepTask { folder, task } => slurm::run_task(&folder, task),
+            Self::SweepTask { folder, task, plan } => slurm::run_task(&folder, &plan, task),
         }
     }
 }
@@ -79,12 +85,13 @@ impl Options {
         let folder = self.out.clone().unwrap_or_else(|| Path::new("results").join(format!("{stem}-sweep")));
         // Each thread holds one model. A login node has many cores, but is not ours alone.
         let planners = if self.slurm { Some(2) } else { self.jobs };
-        let sweep = Threads { threads: planners }.install(|| {
+        let mut sweep = Threads { threads: planners }.install(|| {
             Sweep::plan(&self.deck, &self.overrides, self.table.as_deref(), &self.vary).map_err(Exit::bad_input)
         })?;
         let stop = Stop::on_signals()?;
-        let lock = sweep.open(&folder, self.force)?;
-        lock.unenforced.iter().for_each(|warning| say(&format!("warning: {warning}")));
+        let queued = queue::cases(&folder);
+        let lock = sweep.open(&folder, self.force, &queued)?;
+        lock.unenforced.iter().chain(&sweep.warnings).for_each(|warning| say(&format!("warning: {warning}")));
         let refusals = sweep.cases.iter().filter_map(|case| Some((&case.name, case.refusal.as_ref()?)));
         for (name, refusal) in refusals.take(MOST_REFUSALS) {
             say(&format!("warning: the case `{name}` is invalid, and is left out: {refusal}"));
@@ -94,29 +101,42 @@ impl Options {
                 "warning: `{first}` and `{second}` are the same model; see that the deck uses what is varied"
             ));
         }
-        let due: Vec<usize> =
-            (0..sweep.cases.len()).filter(|&case| sweep.cases[case].standing(&folder).0.wants_running()).collect();
-        say(&format!("{} cases, {} to run", sweep.cases.len(), due.len()));
+        let unfinished = (0..sweep.cases.len()).filter(|&case| sweep.cases[case].standing(&folder).0.wants_running());
+        let (held, due): (Vec<usize>, Vec<usize>) =
+            unfinished.partition(|&case| self.slurm && queued.contains_key(&sweep.cases[case].name));
+        let held_by_slurm = if held.is_empty() { String::new() } else { format!(", {} in Slurm's queue", held.len()) };
+        say(&format!("{} cases, {} to run{held_by_slurm}", sweep.cases.len(), due.len()));
         if self.slurm && !due.is_empty() {
-            return slurm::submit(&self, &folder, &due);
+            return slurm::submit(&self, &sweep, &folder, &due);
+        } else if !held.is_empty() {
+            return Ok(());
         }
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let jobs = self.jobs.map_or(cores / self.threads.map_or(1, usize::from), usize::from).min(due.len()).max(1);
         let threads = self.threads.map_or(cores / jobs, usize::from).max(1);
         let due: Vec<&Case> = due.into_iter().map(|case| &sweep.cases[case]).collect();
-        Crew { sweep: &sweep, folder: &folder, jobs, threads }.work(&due, &stop)?;
+        Crew { sweep: &sweep, folder: &folder, plan: PLAN.as_ref(), jobs, threads }.work(&due, &stop)?;
         conclude(&sweep, &folder, sweep.cases.iter())
     }
 }
 
-fn run_case(folder: &Path, name: &str) -> Result<(), Exit> {
-    let sweep = Sweep::read(folder).map_err(Exit::bad_input)?;
+/// `plan` is a file in the sweep's folder.
+fn run_case(folder: &Path, plan: &Path, name: &str) -> Result<(), Exit> {
+    let stop = Stop::on_signals()?.and_on_end_of_input();
+    let sweep = Sweep::read_plan(&folder.join(plan)).map_err(Exit::bad_input)?;
     let case = sweep.cases.iter().find(|case| case.name == name);
     let case = case.ok_or_else(|| Exit::bad_input(format!("the sweep no longer has a case `{name}`")))?;
     let (simulation, provenance) = sweep.start(case).map_err(Exit::bad_input)?;
+    // Another process may have the case: one of a killed sweep that is writing its checkpoint, or a task of Slurm.
+    while !stop.is_asked() && case.standing(folder).0 == Standing::Running {
+        std::thread::sleep(std::time::Duration::from_millis(200));
+    }
+    if stop.is_asked() || !case.standing(folder).0.wants_running() {
+        return Ok(());
+    }
     drop(sweep);
     warn_of_first_overlaps(&simulation);
-    run::run(simulation, provenance, &folder.join(name), Earlier::Resume, &Stop::on_signals()?.and_on_end_of_input())
+    run::run(simulation, provenance, &folder.join(name), Earlier::Resume, &stop)
 }
 
 /// Writes the table, and tells how `cases` stand.

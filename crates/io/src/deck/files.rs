@@ -3,9 +3,12 @@
 use super::columns::read_points;
 use crate::{FileError, read_mesh, read_surface, read_urdf};
 use flexcone_spec::{
-    Action, Checker, Command, Drive, Function, InstanceOf, MeshSource, Parts, Points, Shape, ShapeType, Spec, Table,
+    Action, Assembly, Checker, Command, Drive, Function, InstanceOf, JointDrive, MeshSource, Parts, Points, Shape,
+    ShapeType, Spec, Table,
 };
-use std::path::{Path, PathBuf};
+use flexcone_support::listed;
+use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 pub(super) struct Files<'a> {
@@ -13,10 +16,19 @@ pub(super) struct Files<'a> {
     pub folder: &'a Path,
     /// Each with the keys that lead to its name.
     pub named: Vec<(Vec<String>, PathBuf)>,
+    written_in: Option<PathBuf>,
+    /// That of the run.
+    end: f64,
+    notes: Vec<String>,
 }
 
-impl Files<'_> {
+impl<'a> Files<'a> {
+    pub fn new(folder: &'a Path) -> Self {
+        Self { folder, named: Vec::new(), written_in: None, end: 0.0, notes: Vec::new() }
+    }
+
     pub fn load(&mut self, check: &mut Checker, spec: &mut Spec) -> Option<()> {
+        (self.written_in, self.end) = (spec.written_in.clone(), spec.time.end);
         self.parts(check, &mut spec.parts);
         check.each("drive", &mut spec.drive, |check, named| self.drive(check, &mut named.drive));
         for (name, assembly) in &mut spec.assembly {
@@ -39,20 +51,39 @@ impl Files<'_> {
             }
             let (assembly, notes) =
                 read_urdf(robot).map_err(|error| check.fault("urdf", error.to_string())).unwrap_or_default();
+            spec.notes.extend(unheeded_speeds(&assembly, &instance.name, &spec.drive));
             let label = format!("{} in {}", instance.name, robot.urdf.display());
             spec.assembly.insert(label.clone(), assembly);
             spec.notes.extend(notes);
             instance.of = InstanceOf::Assembly { assembly: label };
         });
+        spec.notes.append(&mut self.notes);
         check.clean().then_some(())
     }
 
     fn path(&mut self, check: &Checker, key: &str, file: &Path) -> PathBuf {
-        self.named.push((check.keys_to(key), self.folder.join(file)));
-        self.folder.join(file)
+        // That folder may be gone, so the system cannot follow `..` out of it.
+        let follow = |mut path: PathBuf, part| {
+            if part == Component::ParentDir {
+                _ = path.pop()
+            } else {
+                path.push(part)
+            }
+            path
+        };
+        let (here, there) =
+            (self.folder.join(file), self.written_in.clone().map(|folder| file.components().fold(folder, follow)));
+        let path = there.filter(|there| !here.exists() && there.exists()).unwrap_or(here);
+        self.named.push((check.keys_to(key), path.clone()));
+        path
     }
 
-    fn read<T>(&mut self, check: &mut Checker, file: &Path, read: impl Fn(&Path) -> Result<T, FileError>) -> Option<T> {
+    fn read<T>(
+        &mut self,
+        check: &mut Checker,
+        file: &Path,
+        read: impl FnOnce(&Path) -> Result<T, FileError>,
+    ) -> Option<T> {
         read(&self.path(check, "file", file)).map_err(|error| check.fault("file", error.to_string())).ok()
     }
 
@@ -96,10 +127,27 @@ impl Files<'_> {
 
     fn function(&mut self, check: &mut Checker, function: &mut Function) {
         if let Function::Table(Table { points, .. }) = function
-            && let Points::File { file, column } = points
+            && let Points::File { file, column, time } = points
         {
-            let table = self.read(check, file, |path| read_points(path, column.as_ref()));
+            time.scale.map(|scale| check.under("time").positive("scale", scale));
+            let (end, mut notes) = (self.end, Vec::new());
+            let table = self.read(check, file, |path| read_points(path, column.as_ref(), time, end, &mut notes));
+            self.notes.extend(notes);
             *points = Points::Listed { table: table.unwrap_or_default().into() };
         }
     }
+}
+
+/// A warning if the deck drives joints whose speed the robot's file limits.
+fn unheeded_speeds(robot: &Assembly, name: &str, drives: &[JointDrive]) -> Option<String> {
+    let own = drives.iter().filter_map(|drive| drive.joint.strip_prefix(name)?.split_once('.'));
+    let driven: HashSet<&str> =
+        own.filter(|(copy, _)| copy.is_empty() || copy.starts_with('[')).map(|(_, joint)| joint).collect();
+    let limited = robot.parts.joint.iter().filter(|joint| joint.limits_speed && driven.contains(&*joint.name));
+    let limited: Vec<String> = limited.map(|joint| format!("`{name}.{}`", joint.name)).collect();
+    let warning = format!(
+        "drives do not heed the `velocity` limits of {}; keep their speeds within these",
+        listed(limited.iter())
+    );
+    (!limited.is_empty()).then_some(warning)
 }

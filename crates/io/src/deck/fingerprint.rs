@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt::Write;
 
 /// A run may go on under other values of these. Parameters count where they are used.
-const FREE: [&str; 4] = ["parameters", "time.end", "output.checkpoint", "solver.unconverged"];
+const FREE: [&str; 5] = ["parameters", "written_in", "time.end", "output.checkpoint", "solver.unconverged"];
 /// Longer lists are hashed whole.
 const MOST_NAMED: usize = 100;
 
@@ -47,6 +47,12 @@ impl Fingerprint {
                 self.parts.push((label.into(), sha256(text)));
             }
         }
+    }
+
+    /// For storing: the files' hashes without their paths, which only messages about the present deck use.
+    pub fn without_paths(mut self) -> Self {
+        self.files.iter_mut().for_each(|input| input.file.clear());
+        self
     }
 
     /// One hash of it all.

@@ -43,13 +43,7 @@ pub fn load_deck(path: &Path) -> Result<String, DeckError> {
     } else if bytes.len() as u64 > LARGEST_DECK {
         return Err(DeckError(format!("{name}: a deck may have at most 256 MiB; use `repeat` for rows of bodies")));
     }
-    match std::str::from_utf8(&bytes) {
-        Ok(text) => Ok(text.trim_start_matches('\u{feff}').into()),
-        Err(error) => {
-            let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-            Err(DeckError(format!("{name}:{line}: this is not UTF-8 text; save the deck as UTF-8")))
-        }
-    }
+    Ok(crate::text::decode(&bytes).into())
 }
 
 /// Reads a deck from its text. Messages call it by `path`, and the files that it names are beside that.
@@ -66,13 +60,15 @@ pub fn resolve_deck(path: &Path, text: &str, overrides: &[String]) -> Result<(Mo
 fn interpret<'a>(path: &'a Path, text: &str, overrides: &[String]) -> Result<(Model, Node, Files<'a>), DeckError> {
     let name = &path.display().to_string();
     let source = Source { name, text: text.trim_start_matches('\u{feff}'), overrides };
-    let mut root =
-        Node::parse(source.text).map_err(|complaint| source.report(syntax::complaints(source.text, complaint)))?;
+    let mut root = Node::parse(source.text).map_err(|complaint| match syntax::other_format(path, text) {
+        Some(cause) => DeckError(format!("{name}: {cause}")),
+        None => source.report(syntax::complaints(source.text, complaint)),
+    })?;
     for (index, assignment) in overrides.iter().enumerate() {
         let complain = |message| source.report(vec![Complaint::at(Origin::Override(index), message)]);
         overrides::apply(&mut root, assignment, index).map_err(complain)?;
     }
-    let mut files = Files { folder: path.parent().unwrap_or(path), named: Default::default() };
+    let mut files = Files::new(path.parent().unwrap_or(path));
     let model = rounds::build(&root, &mut files).map_err(|complaints| source.report(complaints))?;
     Ok((model, root, files))
 }

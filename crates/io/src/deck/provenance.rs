@@ -7,7 +7,7 @@ use super::tree::{Node, Value};
 use crate::inputs::{Input, absolute};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// How a resolved deck starts.
 pub const RESOLVED_HEAD: &str = "# The deck as flexcone ran it";
@@ -16,14 +16,16 @@ pub const RESOLVED_HEAD: &str = "# The deck as flexcone ran it";
 #[serde(default)]
 pub struct Provenance {
     deck: String,
-    overrides: Vec<String>,
+    pub overrides: Vec<String>,
     parameters: BTreeMap<String, f64>,
     inputs: Vec<Input>,
     /// The same for two decks if a run of one may go on under the other.
     pub model_sha256: String,
-    /// A deck that gives the same results from any folder.
+    /// The deck with its overrides and its parameters' values, and the keys that name its files.
     #[serde(skip)]
-    pub resolved: String,
+    root: Option<Box<Node>>,
+    #[serde(skip)]
+    named: Vec<(Vec<String>, PathBuf)>,
     #[serde(skip)]
     pub fingerprint: Fingerprint,
 }
@@ -34,23 +36,40 @@ impl Provenance {
         let (parameters, named) = (parameters::read(&root, &mut Vec::new()), files.named);
         named.iter().for_each(|(keys, _)| root.replace(keys, Value::Text(String::new())));
         let fingerprint = Fingerprint::new(&root, &parameters, &inputs);
-        named.iter().for_each(|(keys, file)| root.replace(keys, Value::Text(absolute(file))));
         let values: BTreeMap<String, f64> = parameters.iter().map(|(name, value)| (name.into(), value)).collect();
         for (name, &value) in &values {
             root.replace(&[parameters::KEY.into(), name.clone()], Value::Number(value));
         }
         let mut seen = HashSet::new();
         inputs.retain(|input| seen.insert(input.clone()));
-        let toml::Value::Table(table) = to_toml(&root) else { unreachable!("a deck is a table") };
         Self {
             deck: absolute(path),
             overrides: overrides.into(),
             parameters: values,
             inputs,
             model_sha256: fingerprint.digest(),
-            resolved: format!("{RESOLVED_HEAD}: overrides applied, parameters worked out, paths in full.\n\n{table}"),
+            root: Some(root.into()),
+            named,
             fingerprint,
         }
+    }
+
+    /// A deck for `folder` that gives the same results, also once that has moved with or without the files. It is given once.
+    pub fn take_resolved(&mut self, folder: &Path) -> String {
+        let Some(mut root) = self.root.take() else { return String::new() };
+        // A link to a file stays one, since the files that it names in turn are beside the link.
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| absolute(path).into());
+        let folder = real(folder);
+        for (keys, file) in &self.named {
+            let file = file
+                .parent()
+                .zip(file.file_name())
+                .map_or_else(|| real(file), |(parent, name)| real(&parent.join(".")).join(name));
+            root.replace(keys, Value::Text(pathdiff::diff_paths(&file, &folder).unwrap_or(file).display().to_string()));
+        }
+        let toml::Value::Table(mut table) = to_toml(&root) else { unreachable!("a deck is a table") };
+        table.extend((!self.named.is_empty()).then(|| ("written_in".to_string(), folder.display().to_string().into())));
+        format!("{RESOLVED_HEAD}: overrides applied, parameters worked out, paths from this folder.\n\n{table}")
     }
 }
 

@@ -55,3 +55,18 @@ fn advice(line: &str) -> Option<&'static str> {
         () => return None,
     })
 }
+
+/// What a file is, if it is plainly no deck.
+pub(super) fn other_format(path: &std::path::Path, text: &str) -> Option<String> {
+    let (kind, entry) = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        "inp" | "msh" | "mesh" | "meshb" | "vtk" | "vtu" | "node" | "ele" => {
+            ("mesh", "[[solid]] with mesh = { file = ... }")
+        }
+        "stl" | "obj" | "dae" => ("surface", "[[rigid]] with shape = { type = \"mesh\", file = ... }"),
+        "urdf" | "xacro" => ("robot", "[[instance]] with urdf = ..."),
+        "hdf5" | "h5" => return Some("this is an FCLIB problem, not a deck; use `flexcone solve`".into()),
+        _ if text.contains('\0') => return Some("this is not UTF-8 text; save the deck as UTF-8".into()),
+        _ => return None,
+    };
+    Some(format!("this is a {kind}, not a deck; name it in a TOML deck, under {entry}. `flexcone example` lists some"))
+}

@@ -89,6 +89,7 @@ pub fn read_mesh(path: &Path) -> Result<MeshFile, FileError> {
 fn load(path: &Path) -> Result<Vec<u8>, String> {
     let bytes = crate::text::load(path, "a mesh file", LARGEST_MIB)?;
     match bytes.as_slice() {
+        // Other files may hold binary data, and only their names are decoded.
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Ok(crate::text::decode(&bytes).into_owned().into_bytes()),
         [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => Err("the file is a compressed archive; unpack it first".into()),
         _ => Ok(bytes),
@@ -107,10 +108,12 @@ fn read_any_format(path: &Path, bytes: &[u8]) -> Result<Draft, FileError> {
         ([], _) => refuse("the file is empty; export the mesh again"),
         ([b'*', ..], _) | (_, "inp") => inp::read(path, bytes),
         ([b'$', ..], _) => gmsh::read(scanner()),
-        ([b'<', ..], "vtk") | (b"<vtkfile", _) | (_, "vtu" | "pvtu" | "vtp") => vtk::read_xml(path, bytes),
+        ([b'<', ..], "vtk") | (b"<vtkfile", _) | (_, "vtu" | "pvtu" | "vtp" | "vtm" | "pvd") => {
+            vtk::read_xml(path, bytes)
+        }
         (b"meshversionformatted" | b"dimension", _) => medit::read_text(scanner()),
         (_, "meshb") => medit::read_binary(scanner()),
-        (_, "stl" | "obj" | "ply" | "off") => refuse(draft::SURFACE_ONLY),
+        (_, "stl" | "obj" | "dae" | "ply" | "off") => refuse(draft::SURFACE_ONLY),
         (_, "msh" | "mesh" | "vtk") => refuse(&format!(
             "the file does not start as a Gmsh (`$MeshFormat`), Medit (`MeshVersionFormatted`) or VTK \
              (`# vtk DataFile`) mesh does; {FORMATS}"

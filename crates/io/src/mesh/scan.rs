@@ -202,9 +202,8 @@ pub fn whole_real(word: &[u8]) -> Result<i64, String> {
     parse(word).or_else(whole).ok_or_else(|| unexpected("a whole number", word))
 }
 
-/// A name, in UTF-8 or else Latin-1.
 pub fn text(bytes: &[u8]) -> String {
-    std::str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(|&byte| char::from(byte)).collect(), String::from)
+    crate::text::decode(bytes).into()
 }
 
 /// The start of `bytes`, fit for a message.

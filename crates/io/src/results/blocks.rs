@@ -14,42 +14,78 @@ use std::iter::repeat_n;
 const FEW_SPHERES: usize = 100;
 
 type Gather = fn(&Blocks, &Simulation) -> Grid;
-const ALL: [(&str, Gather); 5] =
-    [("solids", solids), ("rigid", rigid), ("spheres", spheres), ("contacts", contacts), ("joints", joints)];
+const ALL: [(&str, Gather); 6] = [
+    ("solids", solids),
+    ("rigid", rigid),
+    ("spheres", spheres),
+    ("contacts", contacts),
+    ("joints", joints),
+    (FIXED, fixed),
+];
+
+/// The block that is written once, and listed at every time.
+pub const FIXED: &str = "fixed";
+/// Shapes that never move go in it if they have more triangles than this.
+const FEW_TRIANGLES: usize = 1000;
 
 /// The blocks that a model's frames have.
 pub(super) struct Blocks {
     needed: Vec<(&'static str, Gather)>,
     scene: Scene,
     spheres: Spheres,
+    has_fixed: bool,
 }
 
 impl Blocks {
-    /// Takes the simulation at time zero.
-    pub fn new(simulation: &Simulation) -> Self {
+    /// `scene` is that at time zero.
+    pub fn new(simulation: &Simulation, scene: Scene) -> Self {
         let (model, output) = (simulation.model(), &simulation.model().spec.output);
         let pieces = || simulation.bodies().flat_map(|body| pieces(&body));
         let count = pieces().filter(|piece| is_sphere(piece)).count();
         let spheres = output.spheres.unwrap_or(if count > FEW_SPHERES { Spheres::Points } else { Spheres::Triangles });
-        let as_points = if spheres == Spheres::Points { count } else { 0 };
+        let mut blocks = Self { needed: Vec::new(), scene, spheres, has_fixed: true };
+        let (mut triangles, mut moving) = (0, false);
+        for body in simulation.bodies() {
+            for piece in self::pieces(&body).iter().filter(|piece| blocks.has_triangles(piece)) {
+                match blocks.stands(&body, piece) {
+                    true if triangles <= FEW_TRIANGLES => {
+                        triangles += tessellate(piece, &body, blocks.scene, &[]).1.len()
+                    }
+                    stands => moving |= !stands,
+                }
+            }
+        }
+        // A run of the first format goes on with the blocks that it began with.
+        blocks.has_fixed = triangles > FEW_TRIANGLES && !model.first_format;
         let needs = [
             simulation.bodies().any(|body| body.outline().is_none()),
-            pieces().count() > as_points,
-            as_points > 0,
+            moving || (triangles > 0 && !blocks.has_fixed),
+            spheres == Spheres::Points && count > 0,
             output.has(Field::Contacts),
             output.has(Field::Joints) && model.joint_names().len() > 0,
+            blocks.has_fixed,
         ];
-        let needed = ALL.into_iter().zip(needs).filter_map(|(block, needed)| needed.then_some(block)).collect();
-        Self { needed, scene: Scene::around(simulation), spheres }
+        blocks.needed = ALL.into_iter().zip(needs).filter_map(|(block, needed)| needed.then_some(block)).collect();
+        blocks
+    }
+
+    fn has_triangles(&self, piece: &Collider) -> bool {
+        self.spheres == Spheres::Triangles || !is_sphere(piece)
+    }
+
+    /// Whether it is in the block `fixed`. How much of a plane is drawn changes with the scene.
+    fn stands(&self, body: &BodyView, piece: &Collider) -> bool {
+        self.has_fixed && body.stands_still() && !matches!(piece, Collider::Plane { .. })
     }
 
     pub fn is_name(name: &str) -> bool {
         ALL.iter().any(|(known, _)| *known == name)
     }
 
-    /// Copies the present state into grids, each with the name of its block.
-    pub fn gather(&self, simulation: &Simulation) -> Vec<(&'static str, Grid)> {
-        self.needed.iter().map(|&(name, gather)| (name, gather(self, simulation))).collect()
+    /// Copies the present state into grids, each with the name of its block. `fixed` has one only if `whole`.
+    pub fn gather(&self, simulation: &Simulation, whole: bool) -> Vec<(&'static str, Option<Grid>)> {
+        let grid = |name, gather: Gather| (whole || name != FIXED).then(|| gather(self, simulation).finished());
+        self.needed.iter().map(|&(name, gather)| (name, grid(name, gather))).collect()
     }
 }
 
@@ -94,10 +130,21 @@ fn solids(_: &Blocks, simulation: &Simulation) -> Grid {
 }
 
 fn rigid(blocks: &Blocks, simulation: &Simulation) -> Grid {
+    outlines(blocks, simulation, false)
+}
+
+fn fixed(blocks: &Blocks, simulation: &Simulation) -> Grid {
+    outlines(blocks, simulation, true)
+}
+
+fn outlines(blocks: &Blocks, simulation: &Simulation, standing: bool) -> Grid {
     let (mut grid, output, planes) = (Grid::new(), &simulation.model().spec.output, planes(simulation));
+    let scene = if planes.is_empty() { blocks.scene } else { blocks.scene.grown(simulation) };
     for (index, body) in drawn(simulation) {
-        for piece in pieces(&body).iter().filter(|piece| blocks.spheres == Spheres::Triangles || !is_sphere(piece)) {
-            let (points, triangles) = tessellate(piece, &body, blocks.scene, &planes);
+        for piece in
+            pieces(&body).iter().filter(|piece| blocks.has_triangles(piece) && blocks.stands(&body, piece) == standing)
+        {
+            let (points, triangles) = tessellate(piece, &body, scene, &planes);
             let motion: Vec<[Vec3; 3]> = points.iter().map(|point| body.point_motion(point)).collect();
             grid.add(&motion.iter().map(|point| point[0]).collect::<Vec<_>>(), TRIANGLE, &triangles);
             offer(&mut grid, output, Field::Displacement, motion.iter().map(|point| point[1]));

@@ -3,9 +3,13 @@
 use super::{RESOLVED, Summary, checkpoints, collection, frames, history, problems, summary};
 use crate::deck::RESOLVED_HEAD;
 use crate::disk::{self, FolderError, Lock, WriteError};
+use std::io::Read;
 use std::path::Path;
 
 pub const SWEEP_PLAN: &str = "sweep.json";
+pub const REPORT: &str = "report.html";
+/// Tells our pages from other people's.
+const REPORT_SIGNATURE: &str = "<meta name=\"generator\" content=\"flexcone\">";
 
 /// The files beside the summary, and how each starts.
 const HEADS: [(&str, &str); 3] =
@@ -31,7 +35,14 @@ fn inspect(folder: &Path) -> Result<Option<Summary>, FolderError> {
     if serde_json::from_slice::<serde_json::Value>(&plan).is_ok_and(|plan| plan["deck_text"].is_string()) {
         return Err(FolderError::Refused(format!("{} holds a sweep; choose another --out", folder.display())));
     }
-    let earlier = Summary::read(folder);
+    // A crash of the machine can leave a file empty or cut short.
+    let is_damaged = || {
+        let is_garbled = |bytes: Vec<u8>| serde_json::from_slice::<serde_json::Value>(&bytes).is_err();
+        let is_ours = std::fs::read(folder.join(RESOLVED)).is_ok_and(|text| text.starts_with(RESOLVED_HEAD.as_bytes()));
+        (is_ours || !checkpoints::files(folder).is_empty())
+            && std::fs::read(folder.join(summary::FILE)).is_ok_and(is_garbled)
+    };
+    let earlier = Summary::read(folder).or_else(|| is_damaged().then(|| Summary::lost(history::steps(folder))));
     let mut named = HEADS.iter().map(|(name, head)| (folder.join(name), head)).filter(|(path, _)| disk::exists(path));
     let foreign = if earlier.is_some() {
         named.find(|(path, head)| !disk::starts_with(path, head)).map(|(path, _)| path)
@@ -52,7 +63,11 @@ pub fn in_the_way(path: &Path) -> FolderError {
 pub fn clear(folder: &Path) -> Result<(), FolderError> {
     let (_lock, earlier) = claim(folder)?;
     // With no steps to its name, what a kill leaves of it is started afresh.
-    earlier.into_iter().try_for_each(|earlier| summary::write(folder, &earlier.disowned().to_json()))?;
+    earlier
+        .into_iter()
+        .filter(|earlier| !earlier.provenance.model_sha256.is_empty())
+        .try_for_each(|earlier| summary::write(folder, &earlier.disowned().to_json()))?;
+    remove_report(folder)?;
     remove_after(folder, None)?;
     HEADS.iter().try_for_each(|(name, _)| disk::remove(&folder.join(name)))?;
     frames::files(folder).iter().try_for_each(|(_, file)| disk::remove(file))?;
@@ -63,4 +78,17 @@ pub fn clear(folder: &Path) -> Result<(), FolderError> {
 pub(super) fn remove_after(folder: &Path, step: Option<u64>) -> Result<(), WriteError> {
     let files = checkpoints::files(folder).into_iter().chain(problems::files(folder));
     files.filter(|(number, _)| Some(*number) > step).try_for_each(|(_, file)| disk::remove(&file))
+}
+
+/// Whether a file is a page of ours, or empty.
+pub fn is_report(path: &Path) -> bool {
+    let mut start = Vec::new();
+    path.is_file()
+        && std::fs::File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok()
+        && (start.is_empty() || String::from_utf8_lossy(&start).contains(REPORT_SIGNATURE))
+}
+
+/// A page would pass for that of the results that replace its own.
+pub fn remove_report(folder: &Path) -> Result<(), WriteError> {
+    Some(folder.join(REPORT)).filter(|path| is_report(path)).map_or(Ok(()), |path| disk::remove(&path))
 }

@@ -1,6 +1,6 @@
 //! The files of the frames, and their entries in the collection.
 
-use super::blocks::Blocks;
+use super::blocks::{Blocks, FIXED};
 use super::collection::Collection;
 use super::grid::Grid;
 use crate::disk::{self, Survives, WriteError, writing};
@@ -27,7 +27,7 @@ pub(super) struct Frames {
 }
 
 fn file_name(block: &str, number: usize) -> String {
-    format!("{FOLDER}/{block}_{number:05}.vtu")
+    format!("{FOLDER}/{block}_{:05}.vtu", if block == FIXED { 0 } else { number })
 }
 
 /// The files that are named as our frames are, each with its frame's number.
@@ -58,13 +58,15 @@ impl Frames {
     }
 
     /// The files are listed only once they are all whole.
-    pub fn write(&mut self, time: f64, grids: &[(&str, Grid)]) -> Result<(), WriteError> {
+    pub fn write(&mut self, time: f64, grids: &[(&str, Option<Grid>)]) -> Result<(), WriteError> {
         let mut frame = Frame { time, parts: Vec::new() };
         for (block, grid) in grids {
             let path = self.folder.join(file_name(block, self.written.len()));
-            disk::replace(&path, Survives::Kill, |file| grid.write(file))?;
+            if let Some(grid) = grid {
+                disk::replace(&path, Survives::Kill, |file| grid.write(file))?;
+                self.fresh.push(path.clone());
+            }
             frame.parts.push((block.to_string(), writing(&path, |path| path.metadata())?.len()));
-            self.fresh.push(path);
         }
         list(&mut self.collection, self.written.len(), &frame);
         self.written.push(frame);

@@ -1,6 +1,4 @@
 //! One `.vtu` file: its arrays, gathered piece by piece, and their encoding.
-//!
-//! vtkio holds several copies of a file in memory, and compresses one number at a time, so this writes the XML itself.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
@@ -13,6 +11,7 @@ const BLOCK: usize = 1 << 20;
 
 /// VTK's types of cell.
 const VERTEX: u8 = 1;
+const POLYGON: u8 = 7;
 pub(super) const TRIANGLE: u8 = 5;
 
 /// A type that an array can hold.
@@ -36,7 +35,7 @@ macro_rules! scalar_items {
     )*};
 }
 
-scalar_items!(f64 => "Float64", i32 => "Int32", u64 => "UInt64", u8 => "UInt8");
+scalar_items!(f64 => "Float64", i32 => "Int32", i64 => "Int64", u64 => "UInt64", u8 => "UInt8");
 
 impl<T: Item, const N: usize> Item for [T; N] {
     const TYPE: &str = T::TYPE;
@@ -84,9 +83,14 @@ impl Arrays {
         let marks = marks.filter_map(|(mark, components)| Some(format!(" {mark}=\"{}\"", first(components)?.name)));
         writeln!(out, "<{tag}{}>", marks.collect::<String>())?;
         for Array { name, kind, components, bytes } in &self.0 {
-            let attributes = format!("type=\"{kind}\" Name=\"{name}\" NumberOfComponents=\"{components}\"");
-            write!(out, "<DataArray {attributes} format=\"binary\">")?;
-            write_compressed(bytes, out)?;
+            // meshio makes a column of a scalar that states its one component, and reads no compressed array that is empty.
+            let components =
+                if *components > 1 { format!(" NumberOfComponents=\"{components}\"") } else { String::new() };
+            write!(out, "<DataArray type=\"{kind}\" Name=\"{name}\"{components} ")?;
+            match bytes.is_empty() {
+                true => write!(out, "format=\"ascii\"> ")?,
+                false => write!(out, "format=\"binary\">").and_then(|()| write_compressed(bytes, out))?,
+            }
             writeln!(out, "</DataArray>")?;
         }
         writeln!(out, "</{tag}>")
@@ -117,7 +121,7 @@ pub(super) struct Grid {
     cells: Arrays,
     point_count: usize,
     cell_count: usize,
-    corner_count: u64,
+    corner_count: i64,
 }
 
 impl Grid {
@@ -133,9 +137,9 @@ impl Grid {
     pub fn add<C: AsRef<[usize]>>(&mut self, points: &[Vec3], kind: u8, cells: &[C]) {
         let (first, corners) = (self.point_count, cells.iter().flat_map(|cell| cell.as_ref()));
         self.points.extend("points", points.iter().copied());
-        self.cells.extend("connectivity", corners.map(|point| (first + point) as u64));
+        self.cells.extend("connectivity", corners.map(|point| (first + point) as i64));
         let ends = cells.iter().map(|cell| {
-            self.corner_count += cell.as_ref().len() as u64;
+            self.corner_count += cell.as_ref().len() as i64;
             self.corner_count
         });
         self.cells.extend("offsets", ends);
@@ -147,6 +151,15 @@ impl Grid {
     /// Adds points that are each a cell.
     pub fn add_vertices(&mut self, points: &[Vec3]) {
         self.add(points, VERTEX, &(0..points.len()).map(|point| [point]).collect::<Vec<_>>());
+    }
+
+    /// meshio reads no grid without cells, so an empty one gets a polygon with no corners.
+    pub fn finished(mut self) -> Self {
+        if self.cell_count == 0 {
+            self.cell_data = Arrays::default();
+            self.add(&[], POLYGON, &[[]]);
+        }
+        self
     }
 
     /// The memory that it takes.

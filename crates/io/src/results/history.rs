@@ -79,3 +79,10 @@ impl History {
         writing(&self.path, |_| self.file.sync_data()).map(|()| self.mark)
     }
 }
+
+/// The steps that have a whole row.
+pub(super) fn steps(folder: &Path) -> u64 {
+    let bytes =
+        File::open(folder.join(FILE)).into_iter().flat_map(|file| BufReader::new(file).bytes().map_while(Result::ok));
+    (bytes.filter(|&byte| byte == b'\n').count() as u64).saturating_sub(2)
+}

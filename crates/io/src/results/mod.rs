@@ -13,6 +13,7 @@ mod schedule;
 mod summary;
 mod writer;
 
+pub use blocks::FIXED;
 pub use summary::Status;
 pub use summary::{Ending, Summary};
 
@@ -23,6 +24,7 @@ use checkpoints::Bookmark;
 use flexcone_analysis::Simulation;
 use frames::Frames;
 use history::History;
+use outlines::Scene;
 use schedule::{CheckpointClock, Interval};
 use std::path::{Path, PathBuf};
 use writer::{Files, Job, Writer};
@@ -45,6 +47,7 @@ pub struct Results {
     pub warnings: Vec<String>,
     folder: PathBuf,
     blocks: Blocks,
+    has_written_fixed: bool,
     frame_interval: Interval,
     clock: CheckpointClock,
     last_checkpoint: Option<u64>,
@@ -61,12 +64,13 @@ impl Results {
         earlier: Earlier,
     ) -> Result<Self, FolderError> {
         let (lock, found) = folder::claim(folder)?;
-        let mut summary = Summary::new(simulation);
+        let (mut summary, start) = (Summary::new(simulation), Scene::around(simulation));
         let mut warnings = Vec::from_iter(lock.unenforced.clone());
         let (fingerprint, mut resolved) =
-            (std::mem::take(&mut provenance.fingerprint), std::mem::take(&mut provenance.resolved));
+            (std::mem::take(&mut provenance.fingerprint), provenance.take_resolved(folder));
         let resumed = match (found, earlier) {
-            (None, _) | (_, Earlier::Replace) => None,
+            (None, _) => None,
+            (Some(_), Earlier::Replace) => folder::remove_report(folder).map(|()| None)?,
             (Some(_), Earlier::Keep) => {
                 let remedy = "go on with --resume, replace them with --force, or choose another --out";
                 return Err(FolderError::Refused(format!("{} holds earlier results; {remedy}", folder.display())));
@@ -78,6 +82,9 @@ impl Results {
                     let causes = if faults.is_empty() { "it has no checkpoint".into() } else { faults.join(", and ") };
                     let message = format!("the run in {} cannot be resumed: {causes}", folder.display());
                     return Err(FolderError::Refused(format!("{message}. Start again with --force")));
+                }
+                if resumed.is_some() {
+                    require_no_earlier_end(folder, &found, simulation.model().steps, &provenance)?;
                 }
                 warnings.extend(faults.into_iter().map(|fault| format!("{fault}; going back to an earlier state")));
                 resumed
@@ -95,20 +102,29 @@ impl Results {
             resolved += &format!("\n# Note: {FIRST_DEFAULTS}.\n");
         }
         summary.provenance = provenance;
+        warnings.iter().for_each(|warning| summary.warn(warning));
         summary::write(folder, &summary.to_json())?;
         folder::remove_after(folder, step)?;
         let (frames, lost) = Frames::open(folder, frames)?;
         warnings.extend((lost > 0).then(|| format!("{lost} earlier frames are gone or changed, and are left out")));
         let history = History::open(folder, mark, &simulation.history_columns())?;
         disk::replace_with(&folder.join(RESOLVED), Survives::PowerCut, resolved)?;
+        let blocks = Blocks::new(simulation, start);
         let mut results = Self {
-            writer: Writer::start(Files { folder: folder.into(), history, frames, fingerprint, frame_interval })?,
+            writer: Writer::start(Files {
+                folder: folder.into(),
+                history,
+                frames,
+                fingerprint: fingerprint.without_paths(),
+                frame_interval,
+            })?,
             clock: CheckpointClock::new(simulation.model()),
             last_checkpoint: step,
             folder: folder.into(),
             summary,
             warnings,
-            blocks: Blocks::new(simulation),
+            blocks,
+            has_written_fixed: false,
             frame_interval,
             _lock: lock,
         };
@@ -137,7 +153,8 @@ impl Results {
     }
 
     fn add_frame(&mut self, simulation: &Simulation) -> Result<(), WriteError> {
-        self.writer.send(Job::Frame(simulation.time(), self.blocks.gather(simulation)))
+        let whole = !std::mem::replace(&mut self.has_written_fixed, true);
+        self.writer.send(Job::Frame(simulation.time(), self.blocks.gather(simulation, whole)))
     }
 
     fn add_checkpoint(&mut self, simulation: &Simulation) -> Result<(), WriteError> {
@@ -174,4 +191,24 @@ impl Results {
             _ = summary::write(&self.folder, &summary.to_json());
         }
     }
+}
+
+/// A killed run has rows beyond its last checkpoint, and a forgotten `--set` must not cut them off or end it early.
+fn require_no_earlier_end(folder: &Path, found: &Summary, steps: u64, now: &Provenance) -> Result<(), FolderError> {
+    let end =
+        |run: &Provenance| run.overrides.iter().rfind(|set| set.replace(' ', "").starts_with("time.end=")).cloned();
+    let (taken, name) = (history::steps(folder), folder.display());
+    Err(FolderError::Refused(match end(&found.provenance) {
+        Some(set) if end(now).is_none() && steps < found.planned_steps.max(taken) => {
+            format!(
+                "the run in {name} had --set {set}, and the deck ends earlier; give that again, or another time.end"
+            )
+        }
+        _ if steps < taken => {
+            format!(
+                "the run in {name} has taken {taken} steps, and time.end allows {steps}; raise it, or start again with --force"
+            )
+        }
+        _ => return Ok(()),
+    }))
 }

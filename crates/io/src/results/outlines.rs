@@ -5,6 +5,8 @@ use flexcone_collision::{Collider, Round};
 use flexcone_support::Vec3;
 
 const SECTORS: usize = 24;
+/// Half the side of a plane's square, over the scene's radius.
+const MARGIN: f64 = 1.5;
 
 /// A ball around all bounded bodies and sources, which decides how much of each plane is drawn.
 #[derive(Clone, Copy)]
@@ -23,6 +25,14 @@ impl Scene {
         let centre = balls.iter().map(|(centre, _)| centre).sum::<Vec3>() / balls.len().max(1) as f64;
         let radius = balls.iter().map(|(middle, radius)| (middle - centre).norm() + radius).fold(0.0, f64::max);
         Self { centre, radius }
+    }
+
+    /// Enlarged, by doubling, until it holds the free bodies where they are now.
+    pub fn grown(self, simulation: &Simulation) -> Self {
+        let free = simulation.bodies().filter(|body| body.present() && !body.is_fixed());
+        let reach = free.map(|body| (body.centre() - self.centre).norm() + body.radius()).fold(0.0, f64::max);
+        let doublings = (reach / (MARGIN * self.radius)).log2().ceil().max(0.0);
+        Self { radius: if self.radius > 0.0 { self.radius * doublings.exp2() } else { reach }, ..self }
     }
 }
 
@@ -47,7 +57,7 @@ pub(super) fn tessellate(piece: &Collider, body: &BodyView, scene: Scene, planes
         Collider::Plane { point, normal } => {
             let towards = body.axes().tr_mul(&(scene.centre - body.centre()));
             let middle = towards - normal * normal.dot(&(towards - point));
-            let along = normal.cross(&Vec3::ith(normal.iamin(), 1.0)).normalize() * (1.5 * scene.radius);
+            let along = normal.cross(&Vec3::ith(normal.iamin(), 1.0)).normalize() * (MARGIN * scene.radius);
             let across = normal.cross(&along);
             let square =
                 [along + across, across - along, -along - across, along - across].map(|corner| middle + corner);

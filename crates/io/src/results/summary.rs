@@ -45,6 +45,8 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
     pub steps: u64,
+    /// Those that `time.end` asks for.
+    pub planned_steps: u64,
     pub unconverged_steps: u64,
     /// Those that ended with inverted elements.
     pub inverted_steps: u64,
@@ -79,6 +81,7 @@ impl Summary {
         Self {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
+            planned_steps: simulation.model().steps,
             dofs: simulation.model().dofs(),
             initial_penetration: simulation.penetration(),
             thickness: simulation.model().thickness(),
@@ -86,7 +89,7 @@ impl Summary {
             bodies: simulation.bodies().map(|body| body.name().into()).collect(),
             joints: simulation.model().joint_names().map(String::from).collect(),
             materials: simulation.model().spec.materials.keys().map(String::from).collect(),
-            warnings: simulation.model().warnings.to_vec(),
+            warnings: [simulation.model().warnings.clone(), simulation.first_warnings()].concat(),
             ..Self::default()
         }
     }
@@ -110,9 +113,23 @@ impl Summary {
         let warning = (earlier.version != version).then(|| {
             format!("flexcone {} began this run, and {version} may differ in the last digits", earlier.version)
         });
-        *self = Self { version, ..earlier };
+        *self = Self { version, planned_steps: self.planned_steps, ..earlier };
         self.resumed_at.push(self.steps);
         warning
+    }
+
+    pub fn warn(&mut self, warning: &str) {
+        self.warnings.push(warning.into());
+    }
+
+    /// Stands for a summary that is damaged, of a run that has taken these `steps`.
+    pub(super) fn lost(steps: u64) -> Self {
+        Self { steps, ..Self::default() }
+    }
+
+    /// For a checkpoint, which should hold no path.
+    pub(super) fn without_provenance(&self) -> Self {
+        Self { provenance: Provenance::default(), ..self.clone() }
     }
 
     /// Of results that are about to be removed.

@@ -20,7 +20,7 @@ const MOST_JOBS: usize = 1024;
 
 pub(super) enum Job {
     Row(Vec<f64>),
-    Frame(f64, Vec<(&'static str, Grid)>),
+    Frame(f64, Vec<(&'static str, Option<Grid>)>),
     Checkpoint(Checkpoint, Box<Summary>),
 }
 
@@ -28,7 +28,7 @@ impl Job {
     fn bytes(&self) -> usize {
         match self {
             Self::Row(values) => size_of_val(&values[..]),
-            Self::Frame(_, grids) => grids.iter().map(|(_, grid)| grid.bytes()).sum(),
+            Self::Frame(_, grids) => grids.iter().flat_map(|(_, grid)| grid).map(Grid::bytes).sum(),
             Self::Checkpoint(checkpoint, _) => checkpoint.state.len(),
         }
     }
@@ -55,10 +55,10 @@ impl Files {
                     frame_interval: self.frame_interval,
                     frames: self.frames.secure()?.into(),
                     history: self.history.secure()?,
-                    summary: summary.to_json(),
+                    summary: summary.without_provenance().to_json(),
                 };
                 checkpoints::write(&self.folder, checkpoint, &bookmark)?;
-                summary::write(&self.folder, &bookmark.summary)
+                summary::write(&self.folder, &summary.to_json())
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod bodies;
 mod joints;
+mod ranges;
 mod shapes;
 mod text;
 mod tree;
@@ -13,19 +14,18 @@ use tree::Tree;
 
 /// Reads a robot in the frame of its root link. The notes tell what had to be changed or left out.
 pub fn read_urdf(options: &Robot) -> Result<(Assembly, Vec<String>), FileError> {
-    let (path, mut notes) = (&options.urdf, Vec::new());
-    let named = |text: String| format!("{}: {text}", path.display());
-    let assembly = assemble(options, &mut notes).map_err(|cause| FileError::new(path, cause))?;
-    Ok((assembly, notes.into_iter().map(named).collect()))
+    let (path, mut notes, mut lines) = (&options.urdf, Vec::new(), text::Lines::default());
+    let assembly = assemble(options, &mut notes, &mut lines).map_err(|cause| lines.place(path, &cause))?;
+    Ok((assembly, notes.iter().map(|note| lines.place(path, note).to_string()).collect()))
 }
 
-fn assemble(options: &Robot, notes: &mut Vec<String>) -> Result<Assembly, String> {
-    let robot = text::parse(&options.urdf, notes)?;
-    let starts = joints::starts(&robot.joints, notes)?;
-    let tree = Tree::new(&robot, &starts)?;
+fn assemble(options: &Robot, notes: &mut Vec<String>, lines: &mut text::Lines) -> Result<Assembly, String> {
+    let robot = text::parse(&options.urdf, notes, lines)?;
+    let ranges = ranges::ranges(&robot.joints, notes)?;
+    let tree = Tree::new(&robot, &ranges.iter().map(|range| range.start).collect::<Vec<_>>())?;
     let mut parts = Parts { rigid: bodies::bodies(&tree, options, notes)?, ..Parts::default() };
-    joints::add(&mut parts, &tree, &starts, notes)?;
-    Ok(Assembly { parts, self_contact: Some(false) })
+    joints::add(&mut parts, &tree, &ranges, notes)?;
+    Ok(Assembly { parts, self_contact: Some(options.self_contact) })
 }
 
 /// `place` names the element in an error.

@@ -2,7 +2,7 @@
 
 use super::finite;
 use crate::FileError;
-use crate::surface::{check_format, read_surface};
+use crate::surface::{read_surface, reader};
 use flexcone_spec::{Robot, ShapeType};
 use std::path::{Path, PathBuf};
 use urdf_rs::Geometry;
@@ -24,7 +24,7 @@ pub(super) fn shape(
         Geometry::Mesh { ref filename, scale } => {
             let scale = scale.map_or([1.0; 3], |scale| *scale);
             finite(&scale, place, "mesh")?;
-            let read = check_format(Path::new(filename)).and_then(|()| read_surface(&find(robot, filename)?));
+            let read = reader(Path::new(filename)).and_then(|_| read_surface(&find(robot, filename)?));
             return match read.map(|surface| surface.scaled(scale)) {
                 Ok(surface) => Ok(Some(surface.into())),
                 Err(error) if robot.skip_unreadable_meshes => {
@@ -45,11 +45,18 @@ pub(super) fn shape(
     Ok(Some(shape))
 }
 
+/// A name may be written as a URL or as Windows does, but a file that has that very name wins.
 fn find(robot: &Robot, name: &str) -> Result<PathBuf, FileError> {
-    let Some(within) = name.strip_prefix("package://") else {
+    let plain = crate::text::unescape(name.trim()).replace('\\', "/");
+    locate(robot, name).ok().filter(|path| path.exists()).map_or_else(|| locate(robot, &plain), Ok)
+}
+
+fn locate(robot: &Robot, name: &str) -> Result<PathBuf, FileError> {
+    let Some(within) = name.strip_prefix("package://").or(name.strip_prefix("model://")) else {
         return Ok(robot.urdf.with_file_name("").join(name.strip_prefix("file://").unwrap_or(name)));
     };
-    let (package, file) = within.split_once('/').unwrap_or((within, ""));
+    let (package, file) = within.trim_start_matches('/').split_once('/').unwrap_or((within, ""));
+    let file = file.trim_start_matches('/');
     let given = robot.packages.get(package).cloned();
     let nearby = || {
         let path = robot.urdf.canonicalize().ok()?;

@@ -1,7 +1,9 @@
 //! From the text of a file to its links and joints, with each fault placed on its line.
 
 use super::tree::WORLD;
+use crate::FileError;
 use quick_xml::events::{BytesStart, Event};
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use urdf_rs::{Link, Robot};
 
@@ -22,18 +24,38 @@ const CHILDREN: [(&str, &[&str], &[&str]); 6] = [
     ("geometry", &["box", "cylinder", "capsule", "sphere", "mesh"], &[]),
 ];
 
+/// What Gazebo's extensions hold that would change the motion.
+const SIMULATED: &str = "mu mu1 mu2 kp kd selfCollide self_collide static gravity turnGravityOff springStiffness joint";
+
+/// The line of each link and joint, by whether it is a joint and by its name.
+#[derive(Default)]
+pub(super) struct Lines(HashMap<(bool, String), usize>);
+
+impl Lines {
+    /// A message starts with its line, or else belongs to the first link or joint that it names.
+    pub fn place(&self, path: &Path, message: &str) -> FileError {
+        let numbered = message.strip_prefix("line ").and_then(|rest| rest.split_once(": "));
+        if let Some((Ok(line), cause)) = numbered.map(|(line, cause)| (line.parse(), cause)) {
+            return FileError::on_line(path, line, cause);
+        }
+        let mut parts = message.split('`');
+        let named = parts.next().zip(parts.next()).map(|(before, name)| (before.contains("joint"), name.to_string()));
+        FileError { line: named.and_then(|key| self.0.get(&key).copied()), ..FileError::new(path, message) }
+    }
+}
+
 /// A link or a joint, with only the elements that are read.
 struct Entry {
     place: String,
     text: String,
 }
 
-pub(super) fn parse(path: &Path, notes: &mut Vec<String>) -> Result<Robot, String> {
+pub(super) fn parse(path: &Path, notes: &mut Vec<String>, lines: &mut Lines) -> Result<Robot, String> {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xacro")) {
         return Err(XACRO.into());
     }
     let bytes = crate::text::load(path, "a URDF file", LARGEST_MIB)?;
-    let (version, entries) = split(&crate::text::decode(&bytes), notes)?;
+    let (version, entries) = split(&crate::text::decode(&bytes), notes, lines)?;
     let mut robot =
         Robot { name: String::new(), version: None, links: Vec::new(), joints: Vec::new(), materials: Vec::new() };
     for Entry { place, text } in entries {
@@ -56,13 +78,13 @@ fn attribute(tag: &BytesStart, key: &str) -> Option<String> {
 }
 
 /// The version of the format, and the entries.
-fn split(text: &str, notes: &mut Vec<String>) -> Result<(String, Vec<Entry>), String> {
+fn split(text: &str, notes: &mut Vec<String>, lines: &mut Lines) -> Result<(String, Vec<Entry>), String> {
     let mut reader = quick_xml::Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
     let (mut version, mut entries) = (None, Vec::<Entry>::new());
     // The open elements that are read, and the depth within one that is not.
     let (mut open, mut skipped) = (Vec::<String>::new(), 0);
-    let (mut line, mut counted) = (1, 0);
+    let (mut line, mut counted, mut in_gazebo, mut named) = (1, 0, false, HashSet::new());
     loop {
         let at = (reader.buffer_position() as usize).min(text.len());
         line += text.as_bytes()[counted..at].iter().filter(|&&byte| byte == b'\n').count();
@@ -72,7 +94,14 @@ fn split(text: &str, notes: &mut Vec<String>) -> Result<(String, Vec<Entry>), St
             Event::Start(tag) if tag.name().as_ref().starts_with(b"xacro:") => {
                 return Err(format!("line {line}: {XACRO}"));
             }
-            Event::Start(_) if skipped > 0 => skipped += 1,
+            Event::Start(tag) if skipped > 0 => {
+                let name = SIMULATED.split(' ').find(|known| known.as_bytes() == tag.name().as_ref());
+                let name = name.filter(|&name| in_gazebo && named.insert(name));
+                notes.extend(
+                    name.map(|name| format!("line {line}: <{name}> in <gazebo> is not read; state it in the deck")),
+                );
+                skipped += 1;
+            }
             Event::Start(tag) => {
                 let name = String::from_utf8_lossy(tag.name().as_ref()).into_owned();
                 let Some(parent) = open.last() else {
@@ -91,11 +120,13 @@ fn split(text: &str, notes: &mut Vec<String>) -> Result<(String, Vec<Entry>), St
                     } else if !idle.contains(&name.as_str()) {
                         notes.push(format!("line {line}: <{name}> in <{parent}> is not read"));
                     }
-                    skipped = 1;
+                    (skipped, in_gazebo) = (1, name == "gazebo");
                     continue;
                 }
                 if open.len() == 1 {
-                    let place = format!("line {line}: {name} `{}`", attribute(&tag, "name").unwrap_or_default());
+                    let given = attribute(&tag, "name").unwrap_or_default();
+                    let place = format!("line {line}: {name} `{given}`");
+                    lines.0.insert((name == "joint", given), line);
                     entries.push(Entry { place, text: String::new() });
                 }
                 let mut copy = format!("<{name}");

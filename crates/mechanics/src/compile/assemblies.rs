@@ -29,18 +29,21 @@ impl Compiler<'_> {
             built
         };
         let built: Vec<Parts> = spec.assembly.iter().map(build).collect();
+        let rigid = spec.parts.rigid.iter().map(|rigid| &*rigid.body.name);
+        let bodies: BTreeSet<&str> = rigid.chain(spec.parts.solid.iter().map(|solid| &*solid.body.name)).collect();
         let (mut names, mut parts, sound) = (BTreeSet::new(), 0.0, check.clean());
         check.each("instance", &spec.instance, |check, instance| {
             let (name, prefix) = (&instance.name, format!("{}.", instance.name));
             check_copies(check, name, &instance.placement, &instance.repeat);
-            let rigid = spec.parts.rigid.iter().map(|rigid| &rigid.body);
-            let mut bodies = rigid.chain(spec.parts.solid.iter().map(|solid| &solid.body));
-            let fresh = names.insert(name) && bodies.all(|body| !body.name.starts_with(&prefix));
+            let fresh = names.insert(name)
+                && bodies.range(prefix.as_str()..).next().is_none_or(|body| !body.starts_with(&prefix));
             check.require("name", fresh, "another instance, or a body before its dot, has this name; rename one");
             let InstanceOf::Assembly { assembly } = &instance.of else {
                 return check.fault("urdf", "has not been read");
             };
             let Some(at) = check.find("assembly", "assembly", assembly, spec.assembly.keys()) else { return };
+            let is_empty = spec.assembly[at].parts.rigid.is_empty() && spec.assembly[at].parts.solid.is_empty();
+            check.require("assembly", !is_empty, &format!("`{assembly}` has no bodies to place; add one"));
             let weight = built[at].bodies.iter().map(|body| 1 + body.start.displacements.len()).sum::<usize>();
             parts += (weight + built[at].joints.len()) as f64 * count(&instance.repeat);
             let limit =

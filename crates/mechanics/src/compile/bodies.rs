@@ -2,7 +2,7 @@
 
 use super::{Compiler, fill, rigid, solids};
 use crate::Vec3;
-use crate::body::{Body, BodyDef, BodyState, Labels};
+use crate::body::{Bodies, Body, BodyDef, BodyState, Labels};
 use flexcone_collision::{Collider, MassProperties};
 use flexcone_sparse::Error;
 use flexcone_spec::{self as spec, Checker, MeshSource, Placement, Repeat, Rigid, Solid};
@@ -169,12 +169,19 @@ pub(super) fn instance(
 }
 
 /// The body of that name, or all its copies, in rising order.
-pub(super) fn family(check: &mut Checker, bodies: &[Body], key: &str, name: &str) -> Vec<usize> {
-    let covers = |body: &Body| body.name == name || *body.family == *name;
-    let found: Vec<usize> = (0..bodies.len()).filter(|&index| covers(&bodies[index])).collect();
+pub(super) fn family(check: &mut Checker, bodies: &Bodies, key: &str, name: &str) -> Vec<usize> {
+    // A copy has its number before a dot, or at the end.
+    let starting = |start: String| {
+        let first = bodies.by_name.partition_point(|&body| bodies[body].name < start);
+        bodies.by_name[first..].iter().copied().take_while(move |&body| bodies[body].name.starts_with(&start))
+    };
+    let ends = name.match_indices('.').map(|(end, _)| end).chain([name.len()]).filter(|_| !name.contains('['));
+    let copies =
+        ends.flat_map(|end| starting(format!("{}[", &name[..end]))).filter(|&body| *bodies[body].family == *name);
+    let mut found: Vec<usize> = bodies.named(name).into_iter().chain(copies).collect();
+    found.sort_unstable();
     if found.is_empty() {
-        let mut families: Vec<&str> = bodies.iter().map(|body| &*body.family).collect();
-        families.dedup();
+        let families = bodies.chunk_by(|a, b| a.family == b.family).map(|copies| &copies[0].family);
         check.unknown(key, "body", name, families);
     }
     found

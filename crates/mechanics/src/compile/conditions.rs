@@ -4,11 +4,11 @@ use super::functions::Functions;
 use super::regions::Selection;
 use crate::body::{Bodies, Body, Dirichlet, Load, MaterialPoint, Solid, SupportMotion};
 use crate::joint::Mechanism;
-use crate::model::{Probe, Reading};
+use crate::model::{Index, Probe, Reading};
 use flexcone_element::Patch;
 use flexcone_spec as spec;
 use flexcone_spec::{Action, Checker, Region, Spec, Subject, Support};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 
@@ -104,9 +104,10 @@ pub(super) fn supports(
     functions: Functions,
 ) -> Vec<SupportMotion> {
     let (mut held, mut motions, mut check) = (BTreeMap::<usize, Holders>::new(), Vec::new(), check.under("support"));
+    let mut names = BTreeSet::new();
     for (index, support) in supports.iter().enumerate() {
         let check = &mut check.under(index);
-        check.new_name(&support.name, supports[..index].iter().all(|other| other.name != support.name), "supports");
+        check.new_name(&support.name, names.insert(&support.name), "supports");
         if let Some(body) = find_body(check, bodies, &support.body) {
             hold(check, &bodies[body], supports, index, held.entry(body).or_default(), functions);
         }
@@ -151,11 +152,11 @@ fn hold(
     }
 }
 
-pub(super) fn probes(check: &mut Checker, mechanism: &Mechanism, spec: &Spec) -> Vec<Probe> {
-    let mut names = std::collections::BTreeSet::new();
+pub(super) fn probes(check: &mut Checker, mechanism: &Mechanism, joints: &Index, spec: &Spec) -> Vec<Probe> {
+    let (mut names, supports) = (BTreeSet::new(), Index::new(spec.support.iter().map(|support| [&*support.name; 2])));
     let probes = check.each("probe", &spec.probe, |check, probe| {
         check.new_name(&probe.name, names.insert(&probe.name), "probes");
-        Some(Probe { name: probe.name.clone(), reading: reading(check, mechanism, &spec.support, probe)? })
+        Some(Probe { name: probe.name.clone(), reading: reading(check, mechanism, [joints, &supports], probe)? })
     });
     probes.into_iter().flatten().collect()
 }
@@ -163,7 +164,7 @@ pub(super) fn probes(check: &mut Checker, mechanism: &Mechanism, spec: &Spec) ->
 fn reading(
     check: &mut Checker,
     Mechanism { bodies, joints, .. }: &Mechanism,
-    supports: &[Support],
+    [joint_index, supports]: [&Index; 2],
     probe: &spec::Probe,
 ) -> Option<Reading> {
     match &probe.subject {
@@ -174,7 +175,12 @@ fn reading(
         }),
         Subject::Joint(name) => {
             check.require("at", probe.at.is_none(), "a joint's reaction is about its own point; remove `at`");
-            let found = check.find("joint", "joint", name, joints.iter().map(|joint| &joint.name));
+            let found = joint_index.find(check, "joint", name).iter().copied().find(|&at| joints[at].name == *name);
+            check.require(
+                "joint",
+                found.is_some() || !check.clean(),
+                "has copies; name one, with its number in brackets",
+            );
             let is_kinematic = found.is_some_and(|joint| joints[joint].is_kinematic);
             let remedy = "moves a fixed body, and so has no reaction; probe that body's contact force";
             check.require("joint", !is_kinematic, remedy);
@@ -182,7 +188,7 @@ fn reading(
         }
         Subject::Support(name) => {
             check.require("at", probe.at.is_none(), "a support's force has no point; remove `at`");
-            check.find("support", "support", name, supports.iter().map(|support| &support.name)).map(Reading::Reaction)
+            supports.find(check, "support", name).first().copied().map(Reading::Reaction)
         }
     }
 }

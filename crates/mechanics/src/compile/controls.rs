@@ -4,45 +4,68 @@ use super::conditions;
 use super::functions::Functions;
 use super::joints::require_coordinate;
 use crate::joint::{Drive, Joint, JointState};
-use crate::model::{Controls, Model};
-use flexcone_spec as spec;
-use flexcone_spec::{Checker, Fault};
+use crate::model::{Changes, Controls, Index, Model, SetDrive};
+use flexcone_spec::{self as spec, Checker, Fault};
 
 /// The joint of this name or, for a name without the number of an assembly's copy, that of every copy.
-pub(super) fn find_drivable(check: &mut Checker, joints: &[Joint], name: &str) -> Vec<usize> {
-    let found: Vec<usize> =
-        (0..joints.len()).filter(|&at| joints[at].name == name || joints[at].family == name).collect();
-    match found.first() {
-        Some(&first) => require_coordinate(check, "joint", name, joints[first].law.kind),
-        None => check.unknown("joint", "joint", name, joints.iter().map(|def| def.name.as_str())),
-    }
+pub(super) fn find_drivable<'a>(check: &mut Checker, joints: &[Joint], index: &'a Index, name: &str) -> &'a [usize] {
+    let found = index.find(check, "joint", name);
+    found.iter().take(1).for_each(|&first| require_coordinate(check, "joint", name, joints[first].law.kind));
     found
+}
+
+/// Within the joint's limit of effort, which runs of the first format did not heed.
+pub(super) fn fitted(drive: &Drive, joint: &Joint, first_format: bool) -> Drive {
+    Drive { max_force: drive.max_force.or(joint.law.effort.filter(|_| !first_format)), ..drive.clone() }
 }
 
 pub fn set_drive(
     controls: &mut Controls,
     model: &Model,
     time: f64,
-    joint_state: &JointState,
+    state: &JointState,
     joint: &str,
     drive: Option<&spec::Drive>,
 ) -> Result<(), Vec<Fault>> {
-    let (drive, joints) = Checker::run(|check| {
-        let drive = drive.and_then(|drive| Functions::new(&model.spec, time).drive(&mut check.under("drive"), drive));
-        Some((drive, find_drivable(check, &model.mechanism.joints, joint)))
-    })?;
-    for joint in joints {
-        let initial = joint_state.coordinate(&model.mechanism, joint);
-        controls.drives[joint] = drive.clone().map(|drive| Drive { initial, ..drive });
-    }
+    let joints = Checker::run(|check| Some(find_drivable(check, &model.mechanism.joints, &model.joint_index, joint)))?;
+    joints
+        .iter()
+        .try_for_each(|&at| replace_drive(controls, model, at, drive, [time, state.coordinate(&model.mechanism, at)]))
+}
+
+fn replace_drive(
+    controls: &mut Controls,
+    model: &Model,
+    at: usize,
+    given: Option<&spec::Drive>,
+    [since, initial]: [f64; 2],
+) -> Result<(), Vec<Fault>> {
+    let functions = Functions::new(&model.spec, since);
+    let drive = Checker::run(|check| Some(given.and_then(|drive| functions.drive(&mut check.under("drive"), drive))))?;
+    let joint = &model.mechanism.joints[at];
+    controls.drives[at] = drive.map(|drive| Drive { initial, ..fitted(&drive, joint, model.first_format) });
+    controls.changes.drives.insert(joint.name.clone(), SetDrive { since, initial, drive: given.cloned() });
     Ok(())
 }
 
-pub fn set_loads(controls: &mut Controls, model: &Model, time: f64, loads: &[spec::Load]) -> Result<(), Vec<Fault>> {
+pub fn set_loads(controls: &mut Controls, model: &Model, time: f64, loads: Vec<spec::Load>) -> Result<(), Vec<Fault>> {
     let found =
-        Checker::run(|check| Some(conditions::loads(check, &model.bodies, loads, Functions::new(&model.spec, time))))?;
+        Checker::run(|check| Some(conditions::loads(check, &model.bodies, &loads, Functions::new(&model.spec, time))))?;
     let on_bodies = controls.loads.insert(model.bodies.iter().map(|_| Vec::new()).collect());
     found.into_iter().for_each(|(body, load)| on_bodies[body].push(load));
+    controls.changes.loads = Some((time, loads));
     *controls = std::mem::take(controls).with_loads(model);
     Ok(())
+}
+
+/// The model's controls, with changes that were made earlier.
+pub fn restore_controls(model: &Model, Changes { drives, loads }: Changes) -> Result<Controls, Vec<Fault>> {
+    let mut controls = Controls::new(model);
+    for (name, set) in drives {
+        for &at in Checker::run(|check| Some(find_drivable(check, &model.mechanism.joints, &model.joint_index, &name)))?
+        {
+            replace_drive(&mut controls, model, at, set.drive.as_ref(), [set.since, set.initial])?;
+        }
+    }
+    loads.map_or(Ok(()), |(since, loads)| set_loads(&mut controls, model, since, loads)).map(|()| controls)
 }

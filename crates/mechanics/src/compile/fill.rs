@@ -5,20 +5,28 @@
 
 use super::flows::check_zone;
 use crate::Vec3;
-use crate::body::Body;
-use crate::body::{BodyDef, BodyState, CachedState};
+use crate::body::{Body, BodyState, CachedState};
 use crate::model::{Zone, random_turn};
+use fastrand::Rng;
 use flexcone_collision::{Bounds, Collider, Margins, near, overlapping_pairs};
 use flexcone_spec::{Checker, Fill};
 use rayon::prelude::*;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 /// The copies come in at most this many sizes, each of which is prepared once.
 const SIZES: usize = 128;
 /// The grid's pitch over the diameter of the largest copy.
 const PITCH: f64 = 1.04;
-/// The most places that are tried.
-const MOST_PLACES: f64 = 3e7;
+/// A layer is listed whole if it has no more sites than the first, or than the second for each copy. Others are sampled.
+const LISTED: f64 = 16_384.0;
+const LISTED_FOR_EACH: f64 = 16.0;
+const LEAST_SAMPLE: usize = 1024;
+/// The most sites that are tried: in any fill, and further for each copy.
+const MOST_TRIED: usize = 5_000_000;
+const TRIED_FOR_EACH: usize = 200;
+/// Through buried layers, each stride is this share of the way so far.
+const STRIDE: f64 = 1.0 / 8.0;
 
 pub(super) fn copies(fill: &Fill) -> f64 {
     fill.count.unwrap_or(0) as f64 + fill.spare.unwrap_or(0) as f64
@@ -64,7 +72,7 @@ pub(super) fn sizes(fill: &Fill) -> Vec<(f64, f64)> {
 
 /// Takes one copy for each of the `classes`. `up` is the direction in which the layers follow each other.
 pub(super) fn instances(fill: &Fill, check: &mut Checker, classes: &[Body], others: &[Body], up: Vec3) -> Vec<Body> {
-    let (mut rng, count) = (fastrand::Rng::with_seed(fill.seed), fill.count.unwrap_or(0));
+    let (mut rng, count) = (Rng::with_seed(fill.seed), fill.count.unwrap_or(0));
     let total = count + fill.spare.unwrap_or(0);
     let mut bounds: Vec<f64> = sizes(fill).into_iter().map(|(_, share)| share).collect();
     (1..bounds.len()).for_each(|class| bounds[class] += bounds[class - 1]);
@@ -75,6 +83,9 @@ pub(super) fn instances(fill: &Fill, check: &mut Checker, classes: &[Body], othe
     let largest = copies[total - 1].def.boundary.radius();
     rng.shuffle(&mut copies);
     let places = fill.region.map(|zone| places(check, &zone.into(), up, count, PITCH * largest, others, &mut rng));
+    if !check.clean() {
+        return Vec::new();
+    }
     let (places, spin) = (places.unwrap_or_default(), |class: &Body| {
         let cached = CachedState::new(&class.def, class.start.clone());
         cached.axes * cached.angular_velocity()
@@ -99,42 +110,100 @@ fn places(
     count: usize,
     radius: f64,
     others: &[Body],
-    rng: &mut fastrand::Rng,
+    rng: &mut Rng,
 ) -> Vec<Vec3> {
-    let (bounds, rise, pitch) = (zone.bounds(), up.iamax(), 2.0 * radius);
-    let (across, along, cells) = ((rise + 1) % 3, (rise + 2) % 3, ((bounds.max - bounds.min) / pitch).map(f64::floor));
+    let (rise, obstacles) =
+        (up.iamax(), others.iter().map(|other| CachedState::new(&other.def, other.start.clone()).collider));
+    let cells = ((zone.max - zone.min) / (2.0 * radius)).map(f64::floor);
+    let grid = Grid { zone, radius, cells, rise, upwards: up[rise] > 0.0, obstacles: obstacles.collect() };
     check.require("region", radius > 0.0, "cannot be filled with a body that has no shape; give it one");
-    let (mut places, mut tried) = (Vec::new(), 0.0);
-    let collider = |def: &Arc<BodyDef>, start: &BodyState| CachedState::new(def, start.clone()).collider;
-    let obstacles: Vec<Arc<Collider>> = others.iter().map(|other| collider(&other.def, &other.start)).collect();
-    let (endless, bounded): (Vec<_>, Vec<_>) =
-        obstacles.iter().partition(|obstacle| obstacle.planes().next().is_some());
-    for layer in (0..).map(f64::from).take_while(|&layer| layer < cells[rise]) {
-        tried += cells[across] * cells[along];
-        if tried > MOST_PLACES && check.clean() {
-            check.fault(
-                "region",
-                format!("has over {MOST_PLACES:e} places to try; make it smaller, or check its units"),
-            );
-        }
-        if places.len() >= count || !check.clean() {
-            break;
-        }
-        let mut corner =
-            bounds.min.add_scalar(radius) + (bounds.max - bounds.min - cells * pitch).map(|spare| spare * rng.f64());
-        corner[rise] = if up[rise] > 0.0 {
-            bounds.min[rise] + radius + layer * pitch
+    if cells.product() < count as f64 {
+        check.fault(
+            "count",
+            format!("the region has room for {} of them at most; use fewer, or make it larger", cells.product()),
+        );
+    }
+    // The layer to try, the last one that was buried, and how many were in a row.
+    let (mut places, mut tried, mut layer, mut buried, mut run) = (Vec::new(), 0, 0.0, -1.0, 0.0);
+    while places.len() < count && layer < cells[rise] && check.clean() {
+        let free = grid.free_sites(layer, [count, count - places.len()], &mut tried, rng);
+        if free.is_empty() {
+            run += layer - std::mem::replace(&mut buried, layer);
+            layer = (layer + (run * STRIDE).floor()).min(cells[rise] - 1.0).max(layer + 1.0);
+        } else if layer > buried + 1.0 {
+            (layer, run) = (buried + 1.0, 0.0);
         } else {
-            bounds.max[rise] - radius - layer * pitch
+            places.extend(free);
+            (buried, layer, run) = (layer, layer + 1.0, 0.0);
+        }
+        let holds = places.len() >= count || tried < MOST_TRIED + TRIED_FOR_EACH * count;
+        check.require(
+            "region",
+            holds,
+            "is nearly all taken by other bodies; fit it to the free space, or check its units",
+        );
+    }
+    if places.len() < count && check.clean() {
+        check.fault("count", format!("the region has room for {} of them; use fewer, or make it larger", places.len()));
+    }
+    places.truncate(count);
+    places
+}
+
+struct Grid<'a> {
+    zone: &'a Zone,
+    radius: f64,
+    /// The sites along each axis.
+    cells: Vec3,
+    /// The axis along which the layers follow each other.
+    rise: usize,
+    upwards: bool,
+    obstacles: Vec<Arc<Collider>>,
+}
+
+impl Grid<'_> {
+    /// Those of one layer in a random order: all of them, or about as many as are `wanted` of the fill's `count`.
+    fn free_sites(&self, layer: f64, [count, wanted]: [usize; 2], tried: &mut usize, rng: &mut Rng) -> Vec<Vec3> {
+        let Self { zone, radius, cells, rise, .. } = *self;
+        let (pitch, across, along) = (2.0 * radius, (rise + 1) % 3, (rise + 2) % 3);
+        let mut corner =
+            zone.min.add_scalar(radius) + (zone.max - zone.min - cells * pitch).map(|spare| spare * rng.f64());
+        corner[rise] = if self.upwards {
+            zone.min[rise] + radius + layer * pitch
+        } else {
+            zone.max[rise] - radius - layer * pitch
         };
         let shift = [across, along].map(|axis| if cells[axis] > 3.0 { pitch * rng.f64() } else { 0.0 });
-        let site = |at: usize| {
-            let [i, j] = [at % cells[across] as usize, at / cells[across] as usize].map(|at| at as f64 * pitch);
-            corner + Vec3::ith(across, i + shift[0]) + Vec3::ith(along, j + shift[1])
+        let site = |[i, j]: [f64; 2]| {
+            corner + Vec3::ith(across, i * pitch + shift[0]) + Vec3::ith(along, j * pitch + shift[1])
         };
-        let sites = (0..(cells[across] * cells[along]) as usize).map(site);
-        let mut sites: Vec<Vec3> = sites.filter(|site| zone.holds(site, (1.0 - 1e-9) * radius)).collect();
-        rng.shuffle(&mut sites);
+        let inside = |site: &Vec3| zone.holds(site, (1.0 - 1e-9) * radius);
+        let (whole, width) = (cells[across] * cells[along], cells[across] as usize);
+        if whole <= LISTED.max(LISTED_FOR_EACH * count as f64) {
+            let all = (0..whole as usize).map(|at| site([at % width, at / width].map(|at| at as f64)));
+            let mut sites: Vec<Vec3> = all.filter(inside).collect();
+            rng.shuffle(&mut sites);
+            *tried += (whole as usize).max(self.obstacles.len()).max(64);
+            return self.clear(sites);
+        }
+        let (mut free, mut seen) = (Vec::new(), HashSet::new());
+        loop {
+            let (before, size) = (free.len(), LEAST_SAMPLE.max(2 * (wanted - free.len())));
+            let drawn = (0..size).map(|_| [across, along].map(|axis| (rng.f64() * cells[axis]).floor()));
+            free.extend(
+                self.clear(drawn.filter(|at| seen.insert(at.map(f64::to_bits))).map(site).filter(inside).collect()),
+            );
+            *tried += size.max(self.obstacles.len());
+            if free.len() == before || free.len() >= wanted || *tried >= MOST_TRIED + TRIED_FOR_EACH * count {
+                return free;
+            }
+        }
+    }
+
+    /// Those of the `sites` where a ball touches no obstacle.
+    fn clear(&self, sites: Vec<Vec3>) -> Vec<Vec3> {
+        let (radius, is_endless) = (self.radius, |obstacle: &&Arc<Collider>| obstacle.planes().next().is_some());
+        let (endless, bounded): (Vec<_>, Vec<_>) = self.obstacles.iter().partition(is_endless);
         let slab = Bounds::around(sites.iter().copied()).grown(radius);
         let close = |&obstacle: &&'_ Arc<Collider>| obstacle.bounds().filter(|obstacle| obstacle.meets(&slab));
         let close: Vec<_> = bounded.iter().filter_map(|obstacle| Some((*obstacle, close(obstacle)?))).collect();
@@ -147,16 +216,13 @@ fn places(
         let mut blocked: Vec<bool> =
             sites.par_iter().map(|site| endless.iter().any(|other| overlaps(site, other))).collect();
         let boxes = sites.iter().map(|site| Bounds::around([*site]).grown(0.999 * radius));
-        for [site, other] in overlapping_pairs(&boxes.chain(close.iter().map(|(_, site)| *site)).collect::<Vec<_>>()) {
+        for [site, other] in
+            overlapping_pairs(&boxes.chain(close.iter().map(|(_, bounds)| *bounds)).collect::<Vec<_>>())
+        {
             if site < sites.len() && other >= sites.len() {
                 blocked[site] = blocked[site] || overlaps(&sites[site], close[other - sites.len()].0);
             }
         }
-        places.extend(sites.into_iter().zip(blocked).filter(|(_, blocked)| !blocked).map(|(site, _)| site));
+        sites.into_iter().zip(blocked).filter(|(_, blocked)| !blocked).map(|(site, _)| site).collect()
     }
-    if places.len() < count && check.clean() {
-        check.fault("count", format!("the region has room for {} of them; use fewer, or make it larger", places.len()));
-    }
-    places.truncate(count);
-    places
 }

@@ -4,6 +4,7 @@ use super::conditions::find_region;
 use super::functions::Functions;
 use crate::body::Body;
 use crate::joint::{Coupling, Frame, Joint, JointLaw, Marker, Patch, Six, Trajectory};
+use crate::model::Index;
 use crate::{Mat3, Vec3};
 use flexcone_spec::{self as spec, Checker, Directional, JointType};
 use std::collections::BTreeMap;
@@ -20,7 +21,14 @@ pub(super) struct Parts {
 }
 
 impl Parts {
+    pub fn joint_index(&self) -> Index {
+        Index::new(self.joints.iter().map(|joint| [&*joint.name, &*joint.family]))
+    }
+
     pub fn connect(&mut self, check: &mut Checker, parts: &spec::Parts, functions: Functions) {
+        if parts.joint.is_empty() && parts.coupling.is_empty() {
+            return;
+        }
         let indices: BTreeMap<String, usize> =
             self.bodies.iter().enumerate().map(|(at, body)| (body.name.clone(), at)).collect();
         let mut names: BTreeMap<String, usize> =
@@ -223,5 +231,16 @@ fn law(
     let trajectory =
         (kind == JointType::Trajectory).then_some(Trajectory { displacement, rotation, ramp: functions.ramp });
     let friction = check.not_negative("friction", joint.friction.unwrap_or(0.0));
-    Some(JointLaw { kind, span, length, limits, friction, spring, compliance, relaxation, trajectory })
+    Some(JointLaw {
+        kind,
+        span,
+        length,
+        effort: joint.effort,
+        limits,
+        friction,
+        spring,
+        compliance,
+        relaxation,
+        trajectory,
+    })
 }

@@ -5,6 +5,7 @@ mod bodies;
 mod conditions;
 mod contacts;
 mod controls;
+mod crowding;
 mod fill;
 mod flows;
 mod functions;
@@ -16,12 +17,12 @@ mod rigid;
 mod settings;
 mod solids;
 
-pub use controls::{set_drive, set_loads};
+pub use controls::{restore_controls, set_drive, set_loads};
 pub use settings::standalone_solver;
 
 use crate::constants::DEFAULT_ACCURACY;
 use crate::joint::{Loops, Mechanism};
-use crate::model::Model;
+use crate::model::{Index, Model};
 use flexcone_cone::Solver;
 use flexcone_spec::{self as spec, Checker, Fault, Spec, Tolerance};
 use functions::Functions;
@@ -66,7 +67,7 @@ impl<'a> Compiler<'a> {
         let (law, stabilization) = contacts::settings(&mut check.under("contact"), &spec.contact);
         settings::check_output(check, spec, steps, &solver);
         solids::check_materials(&mut check.under("materials"), &spec.materials);
-        let Parts { bodies, joints, couplings } = self.parts(check).filter(|_| check.clean())?;
+        let (Parts { bodies, joints, couplings }, joint_index) = self.parts(check).filter(|_| check.clean())?;
         let mut bodies = groups::group(bodies, &joints, &couplings);
         for (body, load) in conditions::loads(check, &bodies, &spec.load, functions) {
             bodies.list[body].loads.push(load);
@@ -75,6 +76,7 @@ impl<'a> Compiler<'a> {
         let contact = contacts::model(&mut check.under("contact"), spec, &bodies, &joints, law, stabilization);
         let (loops, tolerance) = (Loops::default(), solver.tolerance);
         let mut mechanism = Mechanism { bodies: Arc::clone(&bodies), joints, couplings, loops, tolerance };
+        crowding::check(check, &contact, spec);
         mechanism.loops = Loops::new(&mechanism);
         Some(Model {
             step: spec.time.step,
@@ -82,7 +84,8 @@ impl<'a> Compiler<'a> {
             theta: spec.time.theta,
             accuracy: spec.time.accuracy.unwrap_or(DEFAULT_ACCURACY),
             chooses_tolerance: spec.solver.fixed_tolerance().is_none(),
-            probes: conditions::probes(check, &mechanism, spec),
+            probes: conditions::probes(check, &mechanism, &joint_index, spec),
+            joint_index,
             flows: flows::flows(check, &bodies, spec),
             first_format: self.first_format,
             warnings: self.warnings,
@@ -98,7 +101,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// The model's own bodies and joints, and those of its instances.
-    fn parts(&mut self, check: &mut Checker) -> Option<Parts> {
+    fn parts(&mut self, check: &mut Checker) -> Option<(Parts, Index)> {
         let Spec { parts, instance, drive, .. } = self.spec;
         let count = parts.rigid.len() + parts.solid.len() + instance.len();
         check.require("rigid", count > 0, "the model has no bodies; add a [[rigid]] or a [[solid]]");
@@ -110,13 +113,15 @@ impl<'a> Compiler<'a> {
         let present = joined.all(|body| whole.bodies[body].start.present);
         check.require("joint", present, "a `spare` copy cannot have a joint; name another body");
         check.clean().then_some(())?;
+        let index = whole.joint_index();
         check.each("drive", drive, |check, named| {
             let drive = self.functions.drive(check, &named.drive);
-            for at in controls::find_drivable(check, &whole.joints, &named.joint) {
-                whole.joints[at].drive.clone_from(&drive);
+            for &at in controls::find_drivable(check, &whole.joints, &index, &named.joint) {
+                whole.joints[at].drive =
+                    drive.as_ref().map(|drive| controls::fitted(drive, &whole.joints[at], self.first_format));
             }
         });
-        Some(whole)
+        Some((whole, index))
     }
 }
 

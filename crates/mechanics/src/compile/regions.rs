@@ -51,10 +51,10 @@ impl<'a> Selection<'a> {
     }
 }
 
-/// Case matters only where it tells two sets apart, since Abaqus ignores it.
+/// Case and blanks matter only where they tell two sets apart, since Abaqus ignores them.
 fn find_set<'a>(check: &mut Checker, sets: &'a [NamedSet], name: &str) -> Option<&'a NamedSet> {
-    let alike: Vec<&NamedSet> = sets.iter().filter(|set| set.name.eq_ignore_ascii_case(name)).collect();
-    let found = alike.iter().find(|set| set.name == name || alike.len() == 1).copied();
+    let places = flexcone_spec::alike(name, sets.iter().map(|set| &set.name));
+    let found = if let [at] = places[..] { Some(&sets[at]) } else { None };
     if sets.is_empty() {
         check.fault("region", format!("the mesh has no set `{name}`, nor any other; give a box, as in {{ min, max }}"));
     } else if found.is_none() {

@@ -177,7 +177,7 @@ fn collider(check: &mut Checker, body: &Rigid, shape: &Shape, warnings: &mut Vec
             if turned > 0 {
                 note(format!("{turned} triangles pointed inwards, and were turned"));
             }
-            closed(mended, body.fixed, note)
+            closed(mended, body.fixed || body.inertia.is_some(), note)
                 .map_err(|fault| check.fault("file", format!("{} {fault}", data.file)))
                 .ok()?
         }
@@ -185,14 +185,16 @@ fn collider(check: &mut Checker, body: &Rigid, shape: &Shape, warnings: &mut Vec
     Some(Collider::from(Skin::rigid(polyhedron)))
 }
 
-/// Gives an open surface a back if it is fixed, and otherwise says what is wrong with it.
-fn closed(mut surface: Polyhedron, fixed: bool, mut note: impl FnMut(String)) -> Result<Polyhedron, String> {
+/// Gives an open surface a back if no mass comes from its inside, and otherwise says what is wrong with it.
+fn closed(mut surface: Polyhedron, massless: bool, mut note: impl FnMut(String)) -> Result<Polyhedron, String> {
     let open = surface.open_sides();
     if let Some(&[node, _]) = open.first() {
-        if !fixed {
+        if !massless {
             let [x, y, z] = surface.points[node].map(|part| part as f32).into();
             let cause = format!("is open along {} edges, one of them from ({x}, {y}, {z})", open.len());
-            return Err(format!("{cause}, so it has no inside; close its holes, or make the body `fixed`"));
+            return Err(format!(
+                "{cause}, so it has no inside; close its holes, state its `inertia`, or make it `fixed`"
+            ));
         }
         let depth = surface.back();
         note(format!("the surface is open, so it was made a wall {depth:.1e} thick, behind its normals"));

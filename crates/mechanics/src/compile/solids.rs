@@ -135,6 +135,12 @@ impl Compiler<'_> {
             let eased = listed(eased.iter());
             notes.push(format!("eased the curved edges of elements that fold over themselves ({eased}); {remedy}"));
         }
+        let pieces = mesh.components().into_iter().enumerate().filter(|(node, least)| node == least).count();
+        let remedy = "if they should be one, merge their nodes in the mesher";
+        notes.extend(
+            (pieces > 1)
+                .then(|| format!("`{}` is in {pieces} separate pieces, which share no node; {remedy}", body.name)),
+        );
         let (mut assigned, (origin, rotation)) = (vec![0; mesh.elements().len()], placed(check, &body.placement));
         for (index, flexcone_spec::Insert { region, material: name }) in solid.materials.iter().enumerate() {
             let mut list = check.under("materials");

@@ -83,6 +83,7 @@ mod tests {
                 span: 0.3,
                 length: 1.0,
                 limits: [0.0; 2],
+                effort: None,
                 friction: 0.0,
                 spring: [0.0; 3],
                 compliance: Six::zeros(),

@@ -56,6 +56,8 @@ pub struct JointLaw {
     /// The size of its bodies, which turns angles into lengths.
     pub length: f64,
     pub limits: [f64; 2],
+    /// The `max_force` of a drive that gives none.
+    pub effort: Option<f64>,
     pub friction: f64,
     /// Stiffness, damping and the coordinate at rest.
     pub spring: [f64; 3],

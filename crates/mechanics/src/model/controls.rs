@@ -3,6 +3,8 @@
 use super::Model;
 use crate::body::Load;
 use crate::joint::Drive;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Debug, Default)]
 pub struct Controls {
@@ -12,6 +14,24 @@ pub struct Controls {
     pub(crate) loads: Option<Vec<Vec<Load>>>,
     /// The bodies that have any.
     loaded: Vec<usize>,
+    pub changes: Changes,
+}
+
+/// What a program has set, as a deck would give it, for checkpoints.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Changes {
+    /// By the names of their joints.
+    pub drives: BTreeMap<String, SetDrive>,
+    /// With the time at which they were set.
+    pub loads: Option<(f64, Vec<flexcone_spec::Load>)>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SetDrive {
+    /// The time at which it was set, and the coordinate then.
+    pub since: f64,
+    pub initial: f64,
+    pub drive: Option<flexcone_spec::Drive>,
 }
 
 impl Controls {

@@ -2,10 +2,12 @@
 
 mod controls;
 mod flows;
+mod index;
 mod outlook;
 
-pub use controls::Controls;
+pub use controls::{Changes, Controls, SetDrive};
 pub use flows::{Flow, Source, Zone, random_turn};
+pub use index::Index;
 
 use crate::Vec3;
 use crate::body::{Bodies, MaterialPoint, SupportMotion};
@@ -31,6 +33,7 @@ pub struct Model {
     pub bodies: Arc<Bodies>,
     pub supports: Vec<SupportMotion>,
     pub mechanism: Mechanism,
+    pub joint_index: Index,
     pub contact: ContactModel,
     pub probes: Vec<Probe>,
     pub flows: Vec<Flow>,

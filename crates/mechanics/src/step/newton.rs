@@ -10,7 +10,7 @@ use crate::constants::{FINEST_TOLERANCE, MOST_ITERATIONS, REGULARIZATION, ROUGH_
 use crate::contact::{ContactRow, GeometryCheck, Lengths, Manifold, Path, Rates, query};
 use crate::joint::Closure;
 use crate::report::timed;
-use crate::{Mode, Rejection, Vec3};
+use crate::{Mode, Rejection, StepError, Vec3};
 use flexcone_cone::{Law, Solver};
 use rayon::prelude::*;
 use std::cell::LazyCell;
@@ -51,6 +51,7 @@ impl TrialStep<'_, '_> {
         for iterations in 1.. {
             let (outcome, verdict, (equilibrium, body)) = match self.iterate(&precision) {
                 // Only a failure of the first iteration is sure to be the model's, and not that of a diverging iteration.
+                Err(Stop::Failed(StepError::OutOfMemory)) => return Err(StepError::OutOfMemory.into()),
                 Err(Stop::Failed(_)) if iterations > 1 && (self.request.may_shorten)(Rejection::Equilibrium) => {
                     return Err(Stop::Diverged { cause: Rejection::Equilibrium, body: None, jammed: Vec::new() });
                 }
@@ -279,7 +280,7 @@ impl TrialStep<'_, '_> {
         let bodies = self.model.bodies.par_iter().with_min_len(CHUNK).enumerate();
         let lost =
             bodies.find_first(|(index, body)| body.def.inertia.is_some() && !self.motions.end(*index).is_finite());
-        let failure = |name: &str| Stop::from(crate::StepError::Motion(name.into()));
+        let failure = |name: &str| Stop::from(StepError::Motion(name.into()));
         lost.map_or(Ok(()), |(_, body)| Err(failure(&body.name)))
     }
 

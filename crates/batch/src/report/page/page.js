@@ -7,6 +7,7 @@ const TOTAL_PLOTS = [
   ["Solver's work in each step", ["iterations", "factorizations"]],
   ["Contacts that carry force", ["contacts"]],
   ["Momentum", ["px", "py", "pz"]],
+  ["Angular momentum", ["lx", "ly", "lz"]],
 ];
 const PROBE_PLOTS = [
   ["coordinate", ["q"]],
@@ -28,22 +29,31 @@ function verdictCards(verdicts) {
     html("div", { class: `card verdict ${level}` }, html("h3", {}, topic, html("span", { class: "level" }, level)), html("p", {}, text))));
 }
 
-// One column of a run's history against time, or nothing if it has none of that name.
-function curve(run, column, name) {
-  const y = run.curves?.columns[run.curves.names.indexOf(column)];
-  return y ? [{ name, x: run.curves.columns[0], y }] : [];
+function warningCard(warnings) {
+  const list = html("ul", {}, warnings.map((warning) => html("li", {}, warning)));
+  return warnings.length ? html("div", { class: "card warnings doubtful" }, html("h3", {}, `Warnings: ${warnings.length}`), list) : [];
 }
 
+const ownerOf = (column) => (column.includes(".") ? column.slice(0, column.lastIndexOf(".")) : undefined);
+
+// One column of a run's history against time, or nothing if it has none of that name.
+function curve(run, column, name) {
+  const at = run.curves?.names.indexOf(column) ?? -1;
+  return at < 0 ? [] : [{ name, x: run.curves.times?.[at] ?? run.curves.columns[0], y: run.curves.columns[at] }];
+}
+
+// Those of the totals or of one probe. A column that none of the `kinds` has gets a plot of its own.
 function plots(run, kinds, probe) {
-  return kinds.flatMap(([title, columns, options]) => {
+  const own = run.curves.names.slice(1).filter((name) => ownerOf(name) === probe).map((name) => name.split(".").at(-1));
+  const others = own.filter((column) => !kinds.some(([, columns]) => columns.includes(column)));
+  return [...kinds, ...others.map((column) => [column, [column]])].flatMap(([title, columns, options]) => {
     const curves = columns.flatMap((column) => curve(run, probe === undefined ? column : `${probe}.${column}`, column));
     return curves.length ? [card(plot(probe === undefined ? title : `${probe}: ${title}`, curves, options))] : [];
   });
 }
 
 function probeSection(run) {
-  const dotted = run.curves.names.filter((name) => name.includes("."));
-  const probes = [...new Set(dotted.map((name) => name.slice(0, name.lastIndexOf("."))))];
+  const probes = [...new Set(run.curves.names.map(ownerOf))].filter((probe) => probe !== undefined);
   if (probes.length === 0) return remarks(["The deck has no [[probe]]."]);
   if (probes.length <= 3) return [grid(probes.flatMap((probe) => plots(run, PROBE_PLOTS, probe)))];
   const shown = grid([]);
@@ -72,9 +82,10 @@ function runSections(run) {
   return [
     summary ? remarks([`${summary.dofs} degrees of freedom; run by flexcone ${summary.version}`]) : [],
     verdictCards(run.verdicts),
-    remarks([...(summary?.warnings ?? []).map((warning) => `Warning: ${warning}.`), ...run.notes]),
+    warningCard(summary?.warnings ?? []),
+    remarks([...run.notes, ...(curves ? ["Point at a plot to read its values, and drag across it to zoom."] : [])]),
     motion ? [html("h2", {}, "Motion"), viewer(motion)] : [],
-    curves ? [html("h2", {}, "Probes"), ...probeSection(run), html("h2", {}, "History"), grid(plots(run, TOTAL_PLOTS))] : [],
+    curves ? [html("h2", {}, "Probes, sources and sinks"), ...probeSection(run), html("h2", {}, "History"), grid(plots(run, TOTAL_PLOTS))] : [],
     summary ? [html("h2", {}, "Where the time went"), timeSplit([run])] : [],
   ].flat();
 }
@@ -88,7 +99,9 @@ function compareCells(a, b) {
 function caseTable({ columns, rows, parameters }, runs, topics, choose) {
   const levels = (run) => topics.map((topic) => run.verdicts.find((verdict) => verdict.topic === topic)?.level ?? "unjudged");
   const first = 1 + parameters.length;
-  const cells = rows.map((row, index) => row.toSpliced(first, 0, ...levels(runs[index])));
+  const cells = rows.map((row, index) => row.toSpliced(first, 0, ...levels(runs[index]), runs[index].summary?.warnings.length ?? ""));
+  const activates = (action) => ({ tabindex: 0, click: action, keydown: (event) => [" ", "Enter"].includes(event.key) && (event.preventDefault(), action(event)) });
+  let [chosen, sorted] = [0, 0];
   const [body, order] = [html("tbody"), rows.map((_, index) => index)];
   const cell = (value, column) => {
     const isLevel = column >= first && column < first + topics.length;
@@ -98,19 +111,34 @@ function caseTable({ columns, rows, parameters }, runs, topics, choose) {
     const click = (event) => {
       body.querySelector(".chosen")?.classList.remove("chosen");
       event.currentTarget.classList.add("chosen");
-      choose(index);
+      choose((chosen = index));
     };
-    return html("tr", { click }, cells[index].map(cell));
+    return html("tr", { class: index === chosen ? "chosen" : "", ...activates(click) }, cells[index].map(cell));
   }));
-  let sorted = 0;
   const sort = (column) => {
     sorted === column ? order.reverse() : order.sort((a, b) => compareCells(cells[a][column], cells[b][column]));
     sorted = column;
     fill();
+    pin();
   };
   fill();
-  const heads = columns.toSpliced(first, 0, ...topics).map((name, column) => html("th", { click: () => sort(column) }, name));
-  return html("div", { class: "card table" }, html("table", {}, html("thead", {}, html("tr", {}, heads)), body));
+  const heads = columns.toSpliced(first, 0, ...topics, "Warnings").map((name, column) => html("th", activates(() => sort(column)), name));
+  const table = html("table", {}, html("thead", {}, html("tr", {}, heads)), body);
+  const frame = html("div", { class: "card table" }, table);
+  // The case and its values stay in view, as far as they leave room for the rest.
+  const pin = () => {
+    let left = 0;
+    for (const [column, width] of heads.slice(0, first).map((head) => head.offsetWidth).entries()) {
+      const stays = column === 0 || left + width < 0.7 * frame.clientWidth;
+      for (const row of table.rows) {
+        row.cells[column].classList.toggle("pinned", stays);
+        row.cells[column].style.left = stays ? `${left}px` : "";
+      }
+      left += width;
+    }
+  };
+  new ResizeObserver(pin).observe(frame);
+  return frame;
 }
 
 // A result against one parameter, with a curve for each setting of the others.
@@ -160,18 +188,20 @@ function historyPlot({ columns, rows, parameters }, runs) {
 }
 
 function sweepSections({ sweep, runs, verdicts }) {
-  const shown = html("section");
+  const [shown, heading] = [html("section"), html("h2", {}, "Cases")];
+  const back = html("button", { click: () => (heading.scrollIntoView(), document.querySelector(".chosen")?.focus()) }, "Back to the cases");
   const show = (index) => {
     const title = [`Case ${runs[index].name}`, setting(sweep.columns, sweep.rows[index], sweep.parameters)].filter(Boolean).join(": ");
-    shown.replaceChildren(html("h2", {}, title), ...runSections(runs[index]));
+    shown.replaceChildren(html("h2", {}, title), back, ...runSections(runs[index]));
   };
+  const choose = (index) => (show(index), shown.scrollIntoView(), back.focus({ preventScroll: true }));
   if (runs.length) show(0);
   const limit = runs.length > MOST_ROWS ? ` The table lists the first ${MOST_ROWS} in that order.` : "";
   return [
     verdictCards(verdicts),
-    html("h2", {}, "Cases"),
-    ...remarks([`Click a row to see that case below, or a heading to sort.${limit}`, ...sweep.notes]),
-    caseTable(sweep, runs, verdicts.map((verdict) => verdict.topic), show),
+    heading,
+    ...remarks([`Choose a row to see that case, or a heading to sort.${limit}`, ...sweep.notes]),
+    caseTable(sweep, runs, verdicts.map((verdict) => verdict.topic), choose),
     html("div", { class: "grid wide" }, resultPlot(sweep), historyPlot(sweep, runs)),
     html("h2", {}, "Where the time went"),
     timeSplit(runs),

@@ -1,6 +1,9 @@
-// Line plots. A curve is { name, x, y } and perhaps a colour; pointing at a plot shows the values there.
+// Line plots. A curve is { name, x, y } and perhaps a colour; pointing at a plot shows the values there, and
+// dragging across it zooms.
 
 const MOST_IN_LEGEND = 12;
+// In pixels: how far from the pointer a point is sought, and the least drag that zooms.
+const REACH = 3;
 
 // Maps the range of the values in `lists` onto the pixels from `start` to `end`.
 function axis(lists, start, end, logarithmic) {
@@ -24,7 +27,18 @@ function axis(lists, start, end, logarithmic) {
   return { ticks, place: (value) => start + ((end - start) * (warp(value) - low)) / (high - low) };
 }
 
-function plot(title, curves, { xLabel = "time", logX = false, logY = false, dots = false, wide = false } = {}) {
+function plot(title, curves, options = {}) {
+  const [shown, whole] = [html("div"), html("button", { click: () => show(curves) }, "Show all")];
+  const show = (part) => {
+    whole.hidden = part === curves;
+    shown.replaceChildren(...chartOf(title, part, options, show));
+  };
+  show(curves);
+  return html("div", { class: "plot" }, html("h3", {}, title, whole), shown);
+}
+
+// The chart and its legend. `zoom` is given the part of the curves that the user drags across.
+function chartOf(title, curves, { xLabel = "time", logX = false, logY = false, dots = false, wide = false }, zoom) {
   const [width, height] = wide ? [560, 300] : [360, 220];
   const [top, right, bottom] = [10, width - 18, height - 38];
   logY &&= curves.some((curve) => curve.y.some((value) => value > 0));
@@ -50,26 +64,53 @@ function plot(title, curves, { xLabel = "time", logX = false, logY = false, dots
   });
 
   const [cursor, legend] = [line(0, top, 0, bottom, "none"), html("div", { class: "legend" })];
-  const describe = (pixel) => {
+  const describe = ([pixel, level] = []) => {
     const entries = curves.slice(0, MOST_IN_LEGEND).map((curve, index) => {
       if (pixel === undefined || curve.x.length === 0) return swatch(colour(index), curve.name);
-      const distance = (at) => Math.abs(x.place(curve.x[at]) - pixel);
+      // Among the points within reach the height decides, so that any peak can be picked.
+      const distance = (at) => 1e6 * Math.max(Math.abs(x.place(curve.x[at]) - pixel) - REACH, 0) + Math.abs(y.place(curve.y[at]) - level);
       const nearest = curve.x.reduce((best, _, at) => (distance(at) < distance(best) ? at : best), 0);
-      return swatch(colour(index), `${curve.name} ${brief(curve.y[nearest], 6)} at ${brief(curve.x[nearest])}`);
+      return swatch(colour(index), `${curve.name} ${brief(curve.y[nearest], 6)} at ${brief(curve.x[nearest], 10)}`);
     });
     legend.replaceChildren(...entries, curves.length > MOST_IN_LEGEND ? `and ${curves.length - MOST_IN_LEGEND} more` : "");
     filled(cursor, { x1: pixel ?? 0, x2: pixel ?? 0, stroke: pixel === undefined ? "none" : "#8893a3" }, []);
   };
   describe();
-  const pointermove = (event) => describe((event.clientX - chart.getBoundingClientRect().left) * (width / chart.clientWidth));
+  const pixels = (event) => {
+    const box = chart.getBoundingClientRect();
+    return [event.clientX - box.left, event.clientY - box.top].map((offset) => (offset * width) / box.width);
+  };
+  const band = svg("rect", { y: top, height: bottom - top, width: 0, fill: "#0072b2", opacity: 0.12 });
+  let pressed = null;
+  const dragged = (event) => [pressed, pixels(event)[0]].sort((a, b) => a - b);
+  const pointerdown = (event) => {
+    [pressed] = pixels(event);
+    chart.setPointerCapture(event.pointerId);
+  };
+  const pointermove = (event) => {
+    describe(pixels(event));
+    if (pressed !== null) filled(band, { x: dragged(event)[0], width: dragged(event)[1] - dragged(event)[0] }, []);
+  };
+  const pointerup = (event) => {
+    if (pressed === null) return;
+    const [from, to] = dragged(event);
+    pressed = null;
+    filled(band, { width: 0 }, []);
+    const part = curves.map((curve) => {
+      const inside = (_, at) => from <= x.place(curve.x[at]) && x.place(curve.x[at]) <= to;
+      return { ...curve, x: curve.x.filter(inside), y: curve.y.filter(inside) };
+    });
+    if (to - from > REACH && part.some((curve) => curve.x.length > 1)) zoom(part);
+  };
   const chart = svg(
     "svg",
-    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title, pointermove, pointerleave: () => describe() },
+    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title, pointerdown, pointermove, pointerup, pointerleave: () => describe() },
     y.ticks.flatMap((tick) => [line(left, y.place(tick), right, y.place(tick)), label(left - 6, y.place(tick) + 4, "end", brief(tick, 10))]),
     x.ticks.flatMap((tick) => [line(x.place(tick), top, x.place(tick), bottom), label(x.place(tick), bottom + 16, "middle", brief(tick, 10))]),
     label((left + right) / 2, height - 4, "middle", xLabel),
     drawn,
+    band,
     cursor,
   );
-  return html("div", { class: "plot" }, html("h3", {}, title), chart, legend);
+  return [chart, legend];
 }

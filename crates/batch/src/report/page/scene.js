@@ -64,7 +64,9 @@ class Scene {
       const buffers = { tints: this.buffer(tints), radii: radii && this.buffer(radii), corners: this.buffer(corners, gl.ELEMENT_ARRAY_BUFFER) };
       return { tints, radii, count: radii ? radii.length : corners.length, buffers };
     });
-    this.frames = motion.frames.map((frame) => frame.poses.map((pose) => ({ ...pose, points: decoded(pose.points, Float32Array) })));
+    const unpacked = (pose) => ({ ...pose, points: decoded(pose.points, Float32Array) });
+    const fixed = motion.fixed ? [unpacked(motion.fixed)] : [];
+    this.frames = motion.frames.map((frame) => [...frame.poses.map(unpacked), ...fixed]);
     this.scratch = { points: gl.createBuffer(), levels: gl.createBuffer() };
     const bodies = Array.from({ length: 256 }, (_, tint) => channels(COLOURS[(tint + 4) % 6]).map((value) => 0.25 + 0.75 * value));
     const levels = Array.from({ length: 256 }, (_, level) => rampAt(level / 255));
@@ -95,7 +97,7 @@ class Scene {
   // The least and greatest coordinates of the bodies in some frames, with or without the fixed ones.
   bounds(frames, withFixed) {
     const [low, high] = [Infinity, -Infinity].map((value) => [value, value, value]);
-    for (const { shape, points } of frames.flat()) {
+    for (const { shape, points } of new Set(frames.flat())) {
       const { tints, radii } = this.shapes[shape];
       for (let at = 0; at < points.length; at++) {
         const [vertex, along] = [Math.floor(at / 3), at % 3];

@@ -43,13 +43,13 @@ function viewer(motion) {
   function draw() {
     if (!camera.centre || !canvas.isConnected) return;
     const frame = slider.valueAsNumber;
-    const most = Math.max(0, ...scene.frames[frame].map((pose) => pose[field]?.most ?? 0));
+    const most = Math.max(0, ...scene.frames.flat().map((pose) => pose[field]?.most ?? 0));
     const depth = 1.01 * Math.hypot(...camera.centre.map((value, along) => Math.max(value - everything.low[along], everything.high[along] - value)));
     const scale = [1 / (camera.halfHeight * aspect()), 1 / camera.halfHeight, -1 / depth];
     scene.draw({ frame, field, most, seeThrough: seeThrough.checked, turn: camera.turn(), centre: camera.centre, scale });
     clock.value = `t = ${brief(motion.frames[frame].time, 5)}`;
     const ramp = html("span", { class: "ramp", style: `background: linear-gradient(to right, ${RAMP})` });
-    legend.replaceChildren(...(field ? ["0", ramp, `${brief(most, 3)} in this frame`] : []));
+    legend.replaceChildren(...(field ? ["0", ramp, `${brief(most, 3)}, in all frames`] : []));
   }
 
   function fit(frames) {

@@ -3,6 +3,7 @@
 use super::frames::Frame;
 use super::kinds::ElementType;
 use super::lines::Place;
+use std::collections::HashSet;
 
 #[derive(Default)]
 pub struct Deck {
@@ -10,6 +11,25 @@ pub struct Deck {
     pub top: Scope,
     pub parts: Vec<(String, Scope)>,
     pub instances: Vec<Instance>,
+    /// The instances that `*DISPLAY BODY` names, in capitals.
+    pub displayed: HashSet<String>,
+    /// The keywords that would change the answer and are not read, each as it is first written.
+    pub unread: Vec<(String, Place)>,
+}
+
+impl Deck {
+    /// Removes the instances that are only for display. Returns notes on all that is left out.
+    pub fn leave_out(&mut self) -> Vec<String> {
+        let shown = self.instances.extract_if(.., |instance| self.displayed.contains(&instance.name.to_uppercase()));
+        let note = |instance: Instance| format!("left out the instance `{}`, which is a *DISPLAY BODY", instance.name);
+        let mut notes: Vec<String> = shown.map(note).collect();
+        let unread: Vec<String> = self.unread.iter().map(|(name, place)| format!("*{name} ({place})")).collect();
+        let remedy = "state what they do in flexcone's deck";
+        notes.extend(
+            (!unread.is_empty()).then(|| format!("only the mesh is read, and not {}; {remedy}", unread.join(", "))),
+        );
+        notes
+    }
 }
 
 pub struct Instance {
@@ -68,6 +88,8 @@ pub enum SetKind {
 /// One keyword's addition to a set.
 pub struct SetCard {
     pub name: String,
+    /// By which it is found: in capitals and, unless it is quoted, without blanks.
+    pub key: String,
     pub kind: SetKind,
     /// What the entries name.
     pub source: SetKind,

@@ -22,26 +22,41 @@ impl Place {
     }
 }
 
+impl Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.file.file_name().unwrap_or_default().display(), self.line)
+    }
+}
+
 /// A keyword line. Its name and its parameters' names are in capitals, without spaces.
 pub struct Keyword {
     pub name: String,
-    parameters: Vec<(String, String)>,
+    /// The name as the line has it.
+    pub written: String,
+    /// Values keep their quotes.
+    pub parameters: Vec<(String, String)>,
 }
 
 impl Keyword {
     fn parse(line: &[u8]) -> Self {
         let capitals = |name: &[u8]| scan::text(name).replace(char::is_whitespace, "").to_uppercase();
         let mut fields = fields(line);
-        let name = capitals(fields.next().unwrap_or_default());
+        let first = fields.next().unwrap_or_default();
+        let (name, written) = (capitals(first), scan::quoted(first).replace('`', ""));
         let parameter = |field: &[u8]| {
             let mut halves = field.splitn(2, |&byte| byte == b'=');
-            (capitals(halves.next().unwrap_or_default()), self::name(halves.next().unwrap_or_default()))
+            (capitals(halves.next().unwrap_or_default()), scan::text(halves.next().unwrap_or_default().trim_ascii()))
         };
-        Self { name, parameters: fields.map(parameter).collect() }
+        Self { name, written, parameters: fields.filter(|field| !field.is_empty()).map(parameter).collect() }
     }
 
     /// A parameter's value, which is empty for a flag. Its name may be shortened, as in `GEN`.
     pub fn get(&self, parameter: &str) -> Option<&str> {
+        self.raw(parameter).map(|value| value.trim_matches('"'))
+    }
+
+    /// The same with its quotes.
+    pub fn raw(&self, parameter: &str) -> Option<&str> {
         let matches = |name: &str| name.len() >= 3 && parameter.starts_with(name);
         self.parameters.iter().find(|(name, _)| matches(name)).map(|(_, value)| value.as_str())
     }

@@ -3,6 +3,7 @@
 mod assembly;
 mod deck;
 mod frames;
+mod keywords;
 mod kinds;
 mod lines;
 mod parser;
@@ -23,7 +24,8 @@ use std::path::Path;
 pub fn read(path: &Path, bytes: &[u8]) -> Result<Draft, FileError> {
     let (mut parser, mut allowance) = (parser::Parser::default(), Allowance::for_file(bytes.len()));
     lines::Lines::new(path, &mut parser, &mut allowance).read(path, bytes)?;
-    let deck = parser.finish().map_err(|cause| FileError::new(path, cause))?;
+    let mut deck = parser.finish().map_err(|cause| FileError::new(path, cause))?;
+    let notes = deck.leave_out();
     let (placements, mut assembly) = (placements(&deck, path)?, Assembly::new(allowance));
     for Placement { name, scopes, frame } in &placements {
         assembly.place(name, scopes, *frame)?;
@@ -37,6 +39,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Draft, FileError> {
         let types = listed(assembly.markers.iter().map(|(name, count)| format!("{count} of type {name}")));
         assembly.draft.mesh.notes.push(format!("elements that are not solid only define sets: {types}"));
     }
+    assembly.draft.mesh.notes.extend(notes);
     Ok(assembly.draft)
 }
 
@@ -55,7 +58,7 @@ fn placements<'a>(deck: &'a Deck, path: &Path) -> Result<Vec<Placement<'a>>, Fil
         if parts.insert(name.to_uppercase(), scope).is_some() {
             return Err(FileError::new(path, twice(name)));
         }
-        if deck.instances.is_empty() {
+        if deck.instances.is_empty() && deck.displayed.is_empty() {
             placements.push(Placement { name, scopes: vec![scope], frame: Frame::default() });
         }
     }

@@ -1,7 +1,8 @@
-//! Turns a deck's lines into a `Deck`. Keywords that do not shape the mesh are passed over.
+//! Turns a deck's lines into a `Deck`. Keywords that do not shape the mesh are noted, and passed over.
 
 use super::deck::{Block, Deck, Element, Entry, Instance, Node, Scope, SetCard, SetKind, Side};
 use super::frames::{Coordinates, Frame};
+use super::keywords;
 use super::kinds::{ElementType, kind};
 use super::lines::{Keyword, Listener, Place, name};
 use crate::mesh::scan::{DAMAGED, natural, real};
@@ -12,6 +13,8 @@ const GENERATORS: &[&str] =
 
 /// More than any beam, spring or connector has.
 const MOST_MARKER_NODES: usize = 8;
+/// More keywords than any deck uses.
+const MOST_UNREAD: usize = 200;
 
 #[derive(Default)]
 pub struct Parser {
@@ -47,6 +50,8 @@ enum Card {
     Surface,
     Placement,
     System(Vec<f64>),
+    /// Whatever follows a line that broke into a list of the mesh, and may be a comment with one star.
+    Interrupted(String, Place),
 }
 
 fn numbers(fields: &[&[u8]]) -> Result<Vec<f64>, String> {
@@ -63,7 +68,7 @@ fn entry(field: &[u8]) -> Entry {
 
 impl Listener for Parser {
     fn keyword(&mut self, keyword: &Keyword, place: &Place) -> Result<(), String> {
-        self.card = Card::Ignored;
+        let before = std::mem::take(&mut self.card);
         match keyword.name.as_str() {
             "PART" => {
                 self.enter(Within::Part)?;
@@ -79,14 +84,14 @@ impl Listener for Parser {
             "ENDPART" | "ENDINSTANCE" => (self.within, self.system) = Default::default(),
             "SYSTEM" => (self.card, self.system) = (Card::System(Vec::new()), Frame::default()),
             "NODE" => {
-                let in_set = keyword.get("NSET").map(|name| self.open_set(name, SetKind::Nodes, place)).is_some();
+                let in_set = keyword.raw("NSET").map(|name| self.open_set(name, SetKind::Nodes, place)).is_some();
                 self.card = Card::Nodes { coordinates: Coordinates::named(keyword.get("SYSTEM"))?, in_set };
             }
             "ELEMENT" => {
                 let (type_name, (elements, nodes)) = (keyword.needed("TYPE")?.to_uppercase(), Default::default());
                 let block = Block { kind: kind(&type_name), type_name, place: place.clone(), elements, nodes };
                 self.scope().blocks.push(block);
-                let in_set = keyword.get("ELSET").map(|name| self.open_set(name, SetKind::Elements, place)).is_some();
+                let in_set = keyword.raw("ELSET").map(|name| self.open_set(name, SetKind::Elements, place)).is_some();
                 self.card = Card::Elements { in_set };
             }
             "NSET" => self.set_keyword(keyword, SetKind::Nodes, place)?,
@@ -95,7 +100,8 @@ impl Listener for Parser {
             name if GENERATORS.contains(&name) => {
                 return Err(format!("*{name} is not supported; export the mesh with every node and element listed"));
             }
-            _ => {}
+            "DISPLAYBODY" => _ = self.deck.displayed.insert(keyword.needed("INSTANCE")?.to_uppercase()),
+            _ => self.pass_over(keyword, before, place)?,
         }
         Ok(())
     }
@@ -105,6 +111,10 @@ impl Listener for Parser {
             Card::Ignored => {}
             Card::Surface => self.surface_line(fields),
             _ if fields.is_empty() => {}
+            Card::Interrupted(text, start) => {
+                let remedy = "start a comment with two stars, or correct the keyword";
+                return Err(format!("these data follow `*{text}` ({start}), which is no known keyword; {remedy}"));
+            }
             &mut Card::Nodes { coordinates, in_set } => {
                 let label = self.node(fields, coordinates, place)?;
                 self.add_entries(in_set.then_some(Entry::Label(label)));
@@ -151,6 +161,23 @@ impl Parser {
         }
     }
 
+    /// Data that a stray star or a misspelling would cut off from the mesh are refused.
+    fn pass_over(&mut self, keyword: &Keyword, before: Card, place: &Place) -> Result<(), String> {
+        let Keyword { name, written, parameters } = keyword;
+        if let Some(meant) = keywords::meant(name) {
+            return Err(format!("there is no keyword `*{written}`; write *{meant}, or start a comment with two stars"));
+        }
+        let names_mesh = keyword.get("TYPE").is_some_and(|name| matches!(kind(name), ElementType::Tetrahedron(_)));
+        let is_prose = !parameters.iter().any(|(_, value)| !value.is_empty()) && !matches!(before, Card::Ignored);
+        if (is_prose || names_mesh) && !keywords::is_known(name) {
+            self.card = Card::Interrupted(written.clone(), place.clone());
+        }
+        let unread = &mut self.deck.unread;
+        let is_new = unread.len() < MOST_UNREAD && unread.iter().all(|(other, _)| !other.eq_ignore_ascii_case(written));
+        unread.extend((is_new && !keywords::is_idle(name)).then(|| (written.clone(), place.clone())));
+        Ok(())
+    }
+
     fn enter(&mut self, within: Within) -> Result<(), String> {
         self.system = Frame::default();
         match std::mem::replace(&mut self.within, within) {
@@ -167,9 +194,21 @@ impl Parser {
     }
 
     fn open_set(&mut self, name: &str, kind: SetKind, place: &Place) -> &mut SetCard {
-        let (name, place, source) = (name.into(), place.clone(), kind);
+        let key = if name.contains('"') { name.replace('"', "") } else { name.replace(' ', "") }.to_uppercase();
+        let (name, place, source) = (name.replace('"', ""), place.clone(), kind);
         let (instance, internal, entries, sides, obstacle) = Default::default();
-        self.scope().sets.push_mut(SetCard { name, kind, source, instance, internal, entries, sides, obstacle, place })
+        self.scope().sets.push_mut(SetCard {
+            name,
+            key,
+            kind,
+            source,
+            instance,
+            internal,
+            entries,
+            sides,
+            obstacle,
+            place,
+        })
     }
 
     fn add_entries(&mut self, entries: impl IntoIterator<Item = Entry>) {
@@ -180,7 +219,11 @@ impl Parser {
 
     fn set_keyword(&mut self, keyword: &Keyword, kind: SetKind, place: &Place) -> Result<(), String> {
         self.card = if keyword.get("GENERATE").is_some() { Card::Ranges } else { Card::Members };
-        let set = self.open_set(keyword.needed(&keyword.name)?, kind, place);
+        let set = self.open_set(
+            keyword.needed(&keyword.name).map(|name| keyword.raw(&keyword.name).unwrap_or(name))?,
+            kind,
+            place,
+        );
         set.instance = keyword.get("INSTANCE").map(String::from);
         set.internal = keyword.get("INTERNAL").is_some();
         if let (SetKind::Nodes, Some(elements)) = (kind, keyword.get("ELSET")) {
@@ -191,7 +234,11 @@ impl Parser {
     }
 
     fn surface_keyword(&mut self, keyword: &Keyword, place: &Place) -> Result<(), String> {
-        let set = self.open_set(keyword.needed("NAME")?, SetKind::Surface, place);
+        let set = self.open_set(
+            keyword.needed("NAME").map(|name| keyword.raw("NAME").unwrap_or(name))?,
+            SetKind::Surface,
+            place,
+        );
         let [kind, combine] = ["TYPE", "COMBINE"].map(|parameter| keyword.get(parameter).map(str::to_uppercase));
         let (source, card) = match (kind.as_deref(), combine.as_deref()) {
             (_, Some("UNION")) => (SetKind::Surface, Card::Members),

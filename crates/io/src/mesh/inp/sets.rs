@@ -34,11 +34,12 @@ pub struct Sets {
 
 impl Sets {
     fn find(&self, kind: SetKind, name: &str) -> Option<usize> {
-        self.by_name.get(&(kind, name.to_uppercase())).copied()
+        let find = |key: String| self.by_name.get(&(kind, key.to_uppercase())).copied();
+        find(name.into()).or_else(|| find(name.replace(' ', "")))
     }
 
     fn open(&mut self, card: &SetCard) -> &mut Set {
-        let index = *self.by_name.entry((card.kind, card.name.to_uppercase())).or_insert(self.in_order.len());
+        let index = *self.by_name.entry((card.kind, card.key.clone())).or_insert(self.in_order.len());
         if index == self.in_order.len() {
             self.in_order.push(Set { name: card.name.clone(), internal: card.internal, ..Set::default() });
         }
@@ -185,8 +186,9 @@ impl<'a> Resolver<'a> {
         self.spend(name.len())?;
         // The name may be `set`, `instance.set` or `assembly.instance.set`, with a label in place of the set.
         let in_instance = |name: &'_ str| {
-            let (instance, rest) = name.split_once('.')?;
-            Some((self.instance(instance)?, rest.to_string()))
+            // An instance's own name may hold dots, though not many.
+            let mut dots = name.match_indices('.').take(8);
+            dots.find_map(|(at, _)| Some((self.instance(&name[..at])?, name[at + 1..].to_string())))
         };
         let (home, local) = match self.assembly.placed[home].sets.find(card.source, name) {
             Some(_) => None,

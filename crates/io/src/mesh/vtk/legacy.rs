@@ -187,7 +187,7 @@ impl Reader<'_> {
         let Some(scalar) = scalar.filter(|_| components == 1 && self.owner != Owner::DataSet) else {
             return self.skip_values(kind, components.saturating_mul(items));
         };
-        let array = (name.replace("%20", " "), self.values(items, scalar)?);
+        let array = (crate::text::unescape(name), self.values(items, scalar)?);
         let Piece { cell_arrays, point_arrays, .. } = &mut self.piece;
         if self.owner == Owner::Cells { cell_arrays } else { point_arrays }.push(array);
         Ok(())

@@ -43,6 +43,9 @@ fn index(value: f64) -> Option<usize> {
 fn other_data_set(name: &str) -> String {
     if name.eq_ignore_ascii_case("PolyData") {
         return SURFACE_ONLY.into();
+    } else if name.starts_with('P') || name.starts_with("vtk") || name == "Collection" {
+        let remedy = "in ParaView, apply Merge Blocks and Clean to Grid, and save one .vtu";
+        return format!("the file (`{name}`) only lists the files of its pieces; {remedy}");
     }
     format!("the data set is `{name}`, not an unstructured grid; in ParaView, apply Tetrahedralize and save a .vtu")
 }

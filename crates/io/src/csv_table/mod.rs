@@ -1,26 +1,29 @@
 //! Tables as spreadsheets, instruments and people save them. What could be read in two ways is refused.
 
+mod numbers;
+mod rows;
+
+pub use rows::CsvRow;
+
 use crate::{FileError, text};
+use numbers::{Marks, is_grouped, loosely};
+use rows::{Rows, split};
 use std::path::{Path, PathBuf};
 
 const LARGEST_MIB: u64 = 64;
-const MOST_ROWS: usize = 2_000_000;
-/// What a spreadsheet leaves in a cell whose formula failed. A row that starts so is no comment.
-const FAILED_CELLS: [&str; 6] = ["#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NUM!", "#NAME?"];
 
 /// Rows of one width, without the title above them.
 pub struct CsvTable {
     file: PathBuf,
     pub header: Option<CsvRow>,
+    /// The row just above the header, which has the names where the header has the units.
+    pub above: Option<CsvRow>,
     pub rows: Vec<CsvRow>,
+    /// The comments below the header that are as wide as it, each with its `#`.
+    pub commented: Vec<CsvRow>,
+    /// Whether its letters were guessed from a code page.
+    pub is_guessed: bool,
     marks: Marks,
-}
-
-pub struct CsvRow {
-    /// In the file, counted from one.
-    pub line: usize,
-    /// Trimmed, and without their quotes.
-    pub cells: Vec<String>,
 }
 
 impl CsvTable {
@@ -32,12 +35,34 @@ impl CsvTable {
         if text.contains('\0') {
             return Err(FileError::new(path, "this is not text in a known encoding; save it as \"CSV UTF-8\""));
         }
-        let mut rows = split(&text).map_err(|cause| FileError::new(path, cause))?;
-        let start = find_header(&rows, headings);
-        let mut header = start.and_then(|start| rows.drain(..=start).next_back());
+        let Rows { mut rows, mut comments, delimiter } = split(path, &text)?;
+        // NumPy writes its header as a comment.
+        if let Some(first) = rows.first().filter(|first| first.is_data())
+            && let Some(comment) = comments.iter().rfind(|comment| comment.line < first.line)
+        {
+            let mut header = comment.clone();
+            header.cells[0] = header.cells[0].trim_start_matches(['#', ' ']).into();
+            header.cells.drain(..usize::from(header.cells[0].is_empty() && delimiter == b' '));
+            // Between spaces, any remark of as many words would do.
+            let is_header = header.holds_any(headings) || delimiter != b' ' && header.width() > 1;
+            if is_header && header.width() == first.width() && !header.has_number() {
+                rows.insert(0, header);
+            }
+        }
+        let mut top: Vec<CsvRow> =
+            find_header(&rows, headings).map_or_else(Vec::new, |start| rows.drain(..=start).collect());
         // One word above wider rows is a title.
-        header.take_if(|row| row.filled() < 2 && !row.holds_any(headings) && rows.iter().any(|row| row.filled() > 1));
-        let mut table = Self { file: path.into(), marks: Marks::of(&rows), header, rows };
+        let is_title =
+            |row: &CsvRow| row.filled() < 2 && !row.holds_any(headings) && rows.iter().any(|row| row.filled() > 1);
+        let header = top.pop().filter(|row| !is_title(row));
+        let is_wide = |row: &CsvRow| header.as_ref().is_some_and(|header| row.width() == header.width());
+        comments.retain(|row| is_wide(row) && header.iter().all(|header| header.line < row.line));
+        let mut marks = Marks::of(rows.iter().flat_map(|row| row.cells.iter().map(|cell| (row.line, cell))));
+        // Only where commas may be decimal marks do spreadsheets part cells otherwise, and thousands with points.
+        marks.point_is_decimal |= !b";\t".contains(&delimiter);
+        let (above, is_guessed) =
+            (top.pop().filter(is_wide), !bytes.starts_with(b"\xff\xfe") && str::from_utf8(&bytes).is_err());
+        let mut table = Self { file: path.into(), header, above, rows, commented: comments, is_guessed, marks };
         table.square()?;
         Ok(table)
     }
@@ -56,6 +81,12 @@ impl CsvTable {
             }
             Marks { comma_is_decimal: false, .. } if cell.contains(',') => {
                 "may have a decimal comma or a separator of thousands".into()
+            }
+            Marks { point_is_decimal: false, .. } if cell.contains('.') && loosely(cell).is_some() => {
+                let cause = format!("{cell:?} may have a decimal point or a separator of thousands");
+                return Err(
+                    self.fault(row, &format!("{cause}; leave the thousands unmarked, or part the cells with commas"))
+                );
             }
             _ => return Ok(loosely(cell)),
         };
@@ -79,30 +110,11 @@ impl CsvTable {
                 format!("this row has {cells} columns and line {} has {usual}; give all alike{hint}", first.line);
             return Err(self.fault(row, &cause));
         }
-        for row in self.header.iter_mut().chain(&mut self.rows) {
+        for row in self.header.iter_mut().chain(&mut self.above).chain(&mut self.rows).chain(&mut self.commented) {
             row.cells.truncate(width);
             row.cells.drain(..margin);
         }
         Ok(())
-    }
-}
-
-impl CsvRow {
-    pub fn has_number(&self) -> bool {
-        self.cells.iter().any(|cell| loosely(cell).is_some())
-    }
-
-    fn holds_any(&self, headings: &[&str]) -> bool {
-        self.cells.iter().any(|cell| headings.contains(&cell.as_str()))
-    }
-
-    fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.is_empty()).count()
-    }
-
-    /// Up to its last cell that is not empty.
-    fn width(&self) -> usize {
-        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
 }
 
@@ -112,10 +124,7 @@ pub fn unguarded(cell: &str) -> String {
 }
 
 fn find_header(rows: &[CsvRow], headings: &[&str]) -> Option<usize> {
-    let leads_with_number = |row: &CsvRow| {
-        row.cells.iter().find(|cell| !cell.is_empty()).is_some_and(|cell| loosely(cell).is_some() || is_grouped(cell))
-    };
-    let numbers = rows.iter().position(leads_with_number);
+    let numbers = rows.iter().position(CsvRow::is_data);
     let above = &rows[..numbers.unwrap_or(rows.len())];
     // A title may mention a heading, but is seldom as wide as the table.
     let width = rows.iter().skip(1).map(CsvRow::width).max().unwrap_or(0);
@@ -124,89 +133,6 @@ fn find_header(rows: &[CsvRow], headings: &[&str]) -> Option<usize> {
         Some(_) => above.iter().rposition(|row| !row.has_number()),
         None => above.iter().position(|row| !row.has_number() && row.width() >= width),
     })
-}
-
-/// The rows that hold anything, less comments.
-fn split(text: &str) -> Result<Vec<CsvRow>, String> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    // Excel's way to state the delimiter.
-    let stated = text.lines().next().and_then(|line| line.trim_matches('"').strip_prefix("sep=")?.bytes().next());
-    let is_comment = |line: &str| line.starts_with('#') && !FAILED_CELLS.iter().any(|cell| line.starts_with(cell));
-    let mut kept = String::with_capacity(text.len());
-    for (index, line) in text.trim_end_matches('\x1a').lines().enumerate() {
-        let dropped = is_comment(line.trim_start()) || (index == 0 && stated.is_some());
-        kept.extend([if dropped { "" } else { line }, "\n"]);
-    }
-    let delimiter = stated.filter(u8::is_ascii).unwrap_or_else(|| delimiter(&kept));
-    let mut options = csv::ReaderBuilder::new();
-    options.has_headers(false).flexible(true).delimiter(delimiter);
-    let mut rows = Vec::new();
-    for record in options.from_reader(kept.as_bytes()).records() {
-        let record = record.map_err(|error| format!("{error}; save the table as \"CSV UTF-8\""))?;
-        // The reader places a record at the end of the one before, above any blank lines.
-        let line = record.position().map_or(0, |at| {
-            at.line() as usize + kept.bytes().skip(at.byte() as usize).take_while(|&byte| byte == b'\n').count()
-        });
-        // After a space, the reader takes quotes for text.
-        let unquoted = |cell: &str| cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).map(String::from);
-        let cells = record.iter().map(str::trim).filter(|cell| delimiter != b' ' || !cell.is_empty());
-        let row = CsvRow { line, cells: cells.map(|cell| unquoted(cell).unwrap_or_else(|| cell.into())).collect() };
-        rows.extend((row.filled() > 0).then_some(row));
-        if rows.len() > MOST_ROWS {
-            return Err(format!("a table may have {MOST_ROWS} rows; thin it out"));
-        }
-    }
-    Ok(rows)
-}
-
-/// That of the last row of numbers, since titles and headings may hold any mark.
-fn delimiter(text: &str) -> u8 {
-    let lines = || text.lines().map(str::trim).filter(|line| !line.is_empty());
-    let numeric = |line: &&str| line.trim_start_matches(['"', '-', '+', '.', ',', ';']).starts_with(char::is_numeric);
-    let sample = lines().rfind(numeric).or_else(|| lines().next_back()).unwrap_or_default();
-    let unquoted = sample.split('"').step_by(2).collect::<String>().replace(",\t", ",");
-    *b";\t|,".iter().find(|&&mark| unquoted.contains(char::from(mark))).unwrap_or(&b' ')
-}
-
-/// The number with either decimal mark.
-fn loosely(cell: &str) -> Option<f64> {
-    text::real(cell).or_else(|| text::real(&cell.replacen(',', ".", 1))).filter(|number| number.is_finite())
-}
-
-/// Whether it is a number such as 1,234.5 or 1 234 567.
-fn is_grouped(cell: &str) -> bool {
-    let groups: Vec<&str> = cell.trim_start_matches('-').split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']).collect();
-    let digits = |group: &&str| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_digit());
-    groups.len() > 1 && groups.iter().all(digits) && groups[1].len() == 3 && loosely(cell).is_none()
-}
-
-/// The marks that a table's numbers hold.
-#[derive(Clone, Copy, Default)]
-struct Marks {
-    /// The first line that has each.
-    comma: Option<usize>,
-    point: Option<usize>,
-    /// Whether some comma stands where a separator of thousands could not.
-    comma_is_decimal: bool,
-}
-
-impl Marks {
-    fn of(rows: &[CsvRow]) -> Self {
-        let mut marks = Self::default();
-        for (line, cell) in rows.iter().flat_map(|row| row.cells.iter().map(move |cell| (row.line, cell))) {
-            match cell.trim_start_matches(['-', '+', '−']).split_once([',', '.']) {
-                Some(_) if loosely(cell).is_none() => {}
-                Some((whole, fraction)) if cell.contains(',') => {
-                    marks.comma.get_or_insert(line);
-                    let thousands = (1..=3).contains(&whole.len()) && !whole.starts_with('0') && fraction.len() == 3;
-                    marks.comma_is_decimal |= !(thousands && fraction.bytes().all(|byte| byte.is_ascii_digit()));
-                }
-                Some(_) => _ = marks.point.get_or_insert(line),
-                None => {}
-            }
-        }
-        marks
-    }
 }
 
 #[cfg(test)]
@@ -236,6 +162,7 @@ mod tests {
             "Shake table, run 4\nStation,42\n\nt\tHöhe\r0\t1.234D0\r5d-1\t−0.002",
             "sep=;\nTitle;;\n;t;Höhe\n;0;1.234\n# a note\n;.5;-.002\n\x1a",
             "t, \"Höhe\"\n0,\"1,234\"\n\"0,5\",\"-0,002\"\n",
+            "# t,Höhe\n0,1.234\n0.5,-0.002\n",
             "  t    Höhe\n  0  +1.234+000\n  0.5 -0.2-002\n",
         ];
         let latin = b"t,H\xf6he\n0,1.234\n0.5,-0.002\n";
