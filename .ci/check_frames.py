@@ -29,7 +29,7 @@ FIELDS = {
     "joints": {"force": 3, "torque": 3, "axis": 3, "coordinate": 1, "gap": 1, "joint": 1},
 }
 GROUND = ["--set", 'probe=[{name="ground",body="ground"}]']
-POSTS = ["--set", "rigid.0.repeat=[{count=9,offset=[1,0,0]}]"]
+POSTS = ["--set", "rigid.0.repeat=[{count=9,offset=[1,0,0]}]", "--set", "probe=[]"]
 # The last has 32,768 tetrahedra times three, so that its connectivity exactly fills its compressed blocks.
 RUNS = [
     ("bars-stiff", []),
@@ -100,7 +100,10 @@ def check(folder: Path) -> int:
             require(arrays["gap"].max() < 1e-6, f"{path}: a joint is open")
         else:
             start = starts.setdefault(part, arrays["points"])
-            require(np.allclose(start + arrays["displacement"], arrays["points"], atol=1e-12), f"{path}: displacement")
+            # The drawn part of a plane may grow.
+            moved = arrays["displacement"].any(axis=1) | (part != "rigid")
+            reached = (start + arrays["displacement"])[moved]
+            require(np.allclose(reached, arrays["points"][moved], atol=1e-12), f"{path}: displacement")
         if part == "solids":
             stress = arrays["stress"].reshape(-1, 3, 3)
             deviator = stress - np.einsum("nii,jk->njk", stress, np.eye(3)) / 3

@@ -34,7 +34,9 @@ PICTURE = """() => {
   const pixels = new Uint8Array(4 * gl.drawingBufferWidth * gl.drawingBufferHeight);
   gl.readPixels(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight, gl.RGBA, gl.UNSIGNED_BYTE, pixels);
   let coloured = 0;
-  for (let at = 0; at < pixels.length; at += 4) coloured += Math.abs(pixels[at] - pixels[at + 2]) > 20;
+  for (let at = 0; at < pixels.length; at += 4) {
+    coloured += Math.max(Math.abs(pixels[at] - pixels[at + 2]), Math.abs(pixels[at + 1] - pixels[at + 2])) > 20;
+  }
   return [(4 * coloured) / pixels.length, pixels.reduce((hash, byte) => (31 * hash + byte) | 0, 0), gl.getError()];
 }"""
 

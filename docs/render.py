@@ -75,7 +75,7 @@ def show_spheres(block: Any, view: Any, _time: float) -> Any:
     return block
 
 
-BLOCKS = {"solids": show_solids, "rigid": show_rigid, "spheres": show_spheres}
+BLOCKS = {"solids": show_solids, "rigid": show_rigid, "fixed": show_rigid, "spheres": show_spheres}
 
 
 def aim(view: Any, boxes: list[Any], azimuth: float, aspect: float, zoom: float) -> None:

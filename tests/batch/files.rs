@@ -198,6 +198,7 @@ fn no_part_of_an_abaqus_deck_is_lost_in_silence() {
     let folder = solid(format!("{part}*DISPLAY BODY,INSTANCE=b\n*NSET,NSET=held\n\"Bolt M8.1-1\".top\n"), "held");
     check(&folder).expect(0, &["left out the instance `B`, which is a *DISPLAY BODY"]);
     assert_mass(&folder, 2.0);
+    check(&solid(format!("{part}*DISPLAY BODY,INSTANCE=b\n"), "Bolt M8.1-1.top")).expect(0, &[]);
 }
 
 #[test]

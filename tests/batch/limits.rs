@@ -20,7 +20,7 @@ fn a_fill_costs_what_its_copies_do_and_starts_at_the_lowest_free_layer() {
     for ground in
         ["type = 'plane', normal = [0, 0, 1]", "type = 'box', size = [1e7, 1e7, 1e7], position = [0, 0, -5e6]"]
     {
-        for (width, depth) in [(1e6, 0.0), (1e6, 1e5), (1.0, 1e5)] {
+        for (width, depth) in [(1e6, 0.0), (1e6, 1e5), (2.0, 1e5)] {
             let ground = format!("[[rigid]]\nname = 'ground'\nfixed = true\nshape = {{ {ground} }}\n");
             let folder =
                 Folder::with_deck(format!("{HEAD}{ground}{}", fill(10, [0.0, 0.0, -depth], [width, width, 50.0])));

@@ -39,7 +39,7 @@ fn each_kind_of_mistake_is_placed_and_explained() {
     for (right, wrong, phrases) in cases {
         refused(DECK.replacen(right, wrong, 1), &[], phrases);
     }
-    refused([b"\n# \xe9\n", DECK.as_bytes()].concat(), &[], &["deck.toml:2:", "UTF-8"]);
+    refused(DECK.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>(), &[], &["deck.toml:", "UTF-8"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Reading a simulation: the history's row, and the joints.
 
 use crate::Simulation;
+use flexcone_cone::Mode;
 use flexcone_mechanics::joint::Frame;
 use flexcone_mechanics::model::{Flow, Probe, Reading};
 use flexcone_mechanics::step::Ledger;
@@ -77,7 +78,8 @@ impl Simulation {
         }
         let mut row = vec![self.time(), kinetic, potential, elastic, kinetic + potential + elastic];
         row.extend(momentum.iter().chain(&angular));
-        row.extend([self.state.loaded_contacts() as f64, self.penetration()]);
+        let loaded = self.contact_results().iter().filter(|contact| contact.mode != Mode::Open).count();
+        row.extend([loaded as f64, self.penetration()]);
         row.extend([self.report.iterations as f64, self.report.factorizations as f64, self.report.error]);
         row.extend(self.with_ledger([work, dissipated, kinetic + potential + elastic - initial - work + dissipated]));
         for probe in &self.model.probes {

@@ -1,6 +1,9 @@
 //! An HDF5 file as a map from paths to arrays.
 
-use hdf5_pure::{DType, Dataset, DatasetBuilder, File, FileBuilder, Group, GroupBuilder};
+use hdf5_pure::{DatasetBuilder, FileBuilder, GroupBuilder};
+use hdf5_reader::error::Error;
+use hdf5_reader::group::Group;
+use hdf5_reader::{Dataset, Datatype, H5Type, Hdf5File, OpenOptions};
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::Path;
@@ -43,15 +46,18 @@ impl Archive {
         }
         let mut budget = Budget { bytes: MOST_EXPANSION * bytes.len() as u64, objects: MOST_OBJECTS };
         let mut archive = Self::default();
-        let file = File::from_bytes(bytes).map_err(|error| error.to_string());
-        file.and_then(|file| archive.add_group(&file.root(), "", &mut budget))
+        let most = budget.bytes as usize;
+        let options = OpenOptions::default().with_max_chunk_bytes(most).with_max_read_bytes(most);
+        let root = Hdf5File::from_vec_with_options(bytes, options).and_then(|file| file.root_group());
+        root.map_err(|error| error.to_string())
+            .and_then(|root| archive.add_group(&root, "", &mut budget))
             .map_err(|cause| format!("it is truncated or damaged ({cause}); copy or export it again"))?;
         Ok(archive)
     }
 
     fn add_group(&mut self, group: &Group, prefix: &str, budget: &mut Budget) -> Result<(), String> {
-        let here = |error: hdf5_pure::Error| format!("/{prefix}: {error}");
-        let (datasets, groups) = (group.datasets().map_err(here)?, group.groups().map_err(here)?);
+        let here = |error: Error| format!("/{prefix}: {error}");
+        let (groups, datasets) = group.member_names().map_err(here)?;
         let left = budget.objects.checked_sub((datasets.len() + groups.len()) as u64);
         budget.objects = left.filter(|_| prefix.matches('/').count() <= DEEPEST).ok_or("its groups have no end")?;
         for name in datasets {
@@ -127,22 +133,29 @@ impl Archive {
 
 /// None for a type that FCLIB does not use.
 fn read_array(dataset: &Dataset, budget: &mut Budget) -> Result<Option<Array>, String> {
-    let text = |error: hdf5_pure::Error| error.to_string();
-    let bytes =
-        dataset.shape().map_err(text)?.into_iter().fold(dataset.element_size().map_err(text)?, u64::saturating_mul);
+    fn values<T: H5Type + Copy, U>(dataset: &Dataset, widen: fn(T) -> U) -> Result<Vec<U>, Error> {
+        Ok(dataset.read_array::<T>()?.iter().copied().map(widen).collect())
+    }
+    let bytes = dataset.raw_byte_len().map_err(|error| error.to_string())? as u64;
     budget.bytes = budget.bytes.checked_sub(bytes).ok_or("it claims more data than the file can hold")?;
-    let array = match dataset.dtype().map_err(text)? {
-        DType::F32 | DType::F64 => dataset.read_f64().map(Array::Reals),
-        DType::I8 | DType::I16 | DType::I32 | DType::I64 | DType::U8 | DType::U16 | DType::U32 | DType::U64 => {
-            dataset.read_i64().map(Array::Integers)
+    let array = match *dataset.dtype() {
+        Datatype::FloatingPoint { size: 4, .. } => values::<f32, _>(dataset, f64::from).map(Array::Reals),
+        Datatype::FloatingPoint { .. } => values::<f64, _>(dataset, f64::from).map(Array::Reals),
+        Datatype::FixedPoint { size, signed, .. } => match (size, signed) {
+            (1, true) => values::<i8, _>(dataset, i64::from),
+            (1, false) => values::<u8, _>(dataset, i64::from),
+            (2, true) => values::<i16, _>(dataset, i64::from),
+            (2, false) => values::<u16, _>(dataset, i64::from),
+            (4, true) => values::<i32, _>(dataset, i64::from),
+            (4, false) => values::<u32, _>(dataset, i64::from),
+            (_, true) => values::<i64, _>(dataset, i64::from),
+            (_, false) => values(dataset, u64::cast_signed),
         }
+        .map(Array::Integers),
         // A description is not worth refusing a problem for.
-        DType::String | DType::VariableLengthString => {
-            return Ok(dataset.read_string().ok().map(|lines| Array::Text(lines.join("\n"))));
-        }
-        _ => return Ok(None),
+        _ => return Ok(dataset.read_strings().ok().map(|lines| Array::Text(lines.join("\n")))),
     };
-    array.map(Some).map_err(text)
+    array.map(Some).map_err(|error| error.to_string())
 }
 
 type Entries<'a> = Vec<(&'a str, &'a Array)>;

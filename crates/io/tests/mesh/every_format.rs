@@ -80,7 +80,7 @@ fn a_mesh_is_degenerate_by_its_shape_and_not_by_its_size() {
         assert!((moved(|[x, y, z]| [1e-9 * x, 1e-9 * y, 1e-15 * z]).unwrap().volume() / 1e-33 - 1.0).abs() < 1e-12);
         assert_refused(
             moved(|[x, y, z]| [x + z, y, 0.1 * (x + z) + 0.7 * y]),
-            &["48 degenerate tetrahedra", "43 more"],
+            &["48 degenerate tetrahedra", "38 more"],
         );
         assert_refused(moved(|[x, y, _]| [x, y, f64::NAN]), &["coordinate NaN"]);
     }

@@ -60,10 +60,14 @@ fn bad_surfaces_are_refused_by_name() {
     for (name, contents, expected) in [
         ("open.stl", text_stl(&corner()[1..]).into_bytes(), "is open along 3 edges"),
         ("cut.stl", binary_stl()[..200].to_vec(), "nor a whole binary STL file"),
-        ("typo.stl", text_stl(&corner()).replace("vertex 0 0 1", "vertex 0 0").into_bytes(), "facet 2"),
-        ("far.obj", b"v 0 0 0\nf 1 2 3\n".to_vec(), "not a valid OBJ file"),
+        (
+            "typo.stl",
+            text_stl(&corner()).replace("vertex 0 0 1", "vertex 0 0").into_bytes(),
+            "typo.stl:13: a point needs three numbers",
+        ),
+        ("far.obj", b"v 0 0 0\nf 1 2 3\n".to_vec(), "far.obj:2: the face uses vertex 2 of 1"),
         ("empty.obj", Vec::new(), "has no faces"),
-        ("part.dae", Vec::new(), "convert it to STL or OBJ"),
+        ("part.ply", Vec::new(), "convert it to STL or OBJ"),
     ] {
         let message = model(name, contents).unwrap_err();
         assert!(message.contains(name) && message.contains(expected), "{message}");

@@ -130,10 +130,10 @@ fn meshes_are_found_in_packages_and_never_skipped_in_silence() {
     assert!(
         read("package://other/corner.stl", Default::default()).unwrap_err().contains("give its path in `packages`")
     );
-    let refusal = read("package://kit/hand.dae", Default::default()).unwrap_err();
-    assert!(["robot.urdf", "link `base`", "hand.dae", "STL or OBJ"].iter().all(|part| refusal.contains(part)));
-    let (size, notes) = read("hand.dae", Robot { skip_unreadable_meshes: true, ..Default::default() }).unwrap();
-    assert!(size == Vec3::zeros() && notes.contains("left out: hand.dae"), "{notes}");
+    let refusal = read("package://kit/hand.ply", Default::default()).unwrap_err();
+    assert!(["robot.urdf", "link `base`", "hand.ply", "STL or OBJ"].iter().all(|part| refusal.contains(part)));
+    let (size, notes) = read("hand.ply", Robot { skip_unreadable_meshes: true, ..Default::default() }).unwrap();
+    assert!(size == Vec3::zeros() && notes.contains("left out: hand.ply"), "{notes}");
 }
 
 #[test]
@@ -141,15 +141,15 @@ fn bad_robots_are_refused_with_the_place() {
     let [a, b] = ["a", "b"].map(|name| link(name, 1.0, "", [1.0; 3]));
     let hinge = |name, links, more| joint(name, "continuous", links, more);
     let cases: [(&[&str], &str); 10] = [
-        (&[&a, "<xacro:include filename='x'/>"], "line 3: this is a xacro file"),
-        (&[&link("a", 1.0, "xyz='${x} 0 0'", [1.0; 3])], "line 2: this is a xacro file"),
-        (&[&a, &link("b", 1.0, "xyz='1 2'", [1.0; 3])], "line 3: link `b`"),
+        (&[&a, "<xacro:include filename='x'/>"], "robot.urdf:3: this is a xacro file"),
+        (&[&link("a", 1.0, "xyz='${x} 0 0'", [1.0; 3])], "robot.urdf:2: this is a xacro file"),
+        (&[&a, &link("b", 1.0, "xyz='1 2'", [1.0; 3])], "robot.urdf:3: link `b`"),
         (&["<link name='a'>"], "not valid XML"),
         (&[&a, &b], "both have no parent"),
         (&[&a, &hinge("j", ["a", "c"], "")], "there is no link `c`"),
         (&[&a, &b, &hinge("j", ["a", "b"], ""), &hinge("k", ["b", "a"], "")], "a loop of joints"),
         (&[&a, &b, &hinge("j", ["a", "b"], "<mimic joint='j'/>")], "round in a circle"),
-        (&[&a, &b, &hinge("j", ["a", "b"], "<axis xyz='0 0 0'/>")], "joint `j`: <axis> is zero"),
+        (&[&a, &b, &hinge("j", ["a", "b"], "<axis xyz='0 0 0'/>")], "robot.urdf:4: joint `j`: <axis> is zero"),
         (&[&link("a", 1.0, "", [1.0, -1.0, 1.0])], "negative principal moment"),
     ];
     for (parts, expected) in cases {

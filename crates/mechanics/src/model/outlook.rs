@@ -3,17 +3,26 @@
 use super::Model;
 use crate::Vec3;
 use crate::body::{Body, BodyDef, Solid};
+use crate::contact::ShapeClass;
+use flexcone_collision::Collider;
 use flexcone_sparse::{Analysis, Pattern};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// Bytes, fitted to the peak resident memory of runs. A body's share includes the contacts that it has in a pile.
-const PROGRAM: f64 = 12e6;
-const RIGID_BODY: f64 = 12e3;
-const JOINT: f64 = 8e3;
+/// Bytes, fitted to the peak resident memory of runs. A body's share lies between those in flight and in a pile.
+const PROGRAM: f64 = 18e6;
+const BALL: f64 = 3.4e3;
+const RIGID_BODY: f64 = 24e3;
+const JOINT: f64 = 10e3;
+const PROBE: f64 = 3e3;
+/// Of a rigid mesh: once for all its copies, and for each.
+const TRIANGLE: f64 = 700.0;
+const TRIANGLE_OF_A_COPY: f64 = 120.0;
 const MATRIX_BLOCK: f64 = 700.0;
 /// H and the saddle-point matrix each have a factor.
 const FACTOR_ENTRY: f64 = 16.0;
+/// Contacts between solids fill the factor further.
+const SEVERAL_SOLIDS: f64 = 1.5;
 /// Ordering a larger solid takes minutes, so its factor is taken to be that of a cube.
 const MOST_NODES_ORDERED: usize = 100_000;
 const CUBE_FILL: f64 = 84.0;
@@ -21,12 +30,21 @@ const CUBE_FILL: f64 = 84.0;
 impl Model {
     /// A rough figure for the peak memory of a run, in bytes.
     pub fn memory(&self) -> f64 {
-        let mut forms = BTreeMap::new();
-        let of_body = |body: &Body| match &body.def.solid {
-            Some(solid) => *forms.entry(Arc::as_ptr(&body.def)).or_insert_with(|| memory_of(solid)),
-            None => RIGID_BODY,
+        let solids = self.bodies.iter().filter(|body| body.def.solid.is_some()).count();
+        let (mut seen, fill) = (BTreeMap::new(), if solids > 1 { SEVERAL_SOLIDS } else { 1.0 });
+        let of_body = |(body, class): (&Body, &ShapeClass)| {
+            let (key, pieces) = (Arc::as_ptr(&body.def), body.def.boundary.pieces().iter());
+            if let Some(solid) = &body.def.solid {
+                return fill * *seen.entry(key).or_insert_with(|| memory_of(solid));
+            }
+            let triangles: usize =
+                pieces.map(|piece| if let Collider::Mesh(skin) = piece { skin.triangles().len() } else { 0 }).sum();
+            let shared = if seen.insert(key, 0.0).is_none() { TRIANGLE } else { 0.0 };
+            let own = if *class == ShapeClass::Other && body.def.inertia.is_some() { RIGID_BODY } else { BALL };
+            own + (shared + TRIANGLE_OF_A_COPY) * triangles as f64
         };
-        PROGRAM + self.bodies.iter().map(of_body).sum::<f64>() + JOINT * self.mechanism.joints.len() as f64
+        let bodies: f64 = self.bodies.iter().zip(&self.contact.classes).map(of_body).sum();
+        PROGRAM + bodies + JOINT * self.mechanism.joints.len() as f64 + PROBE * self.probes.len() as f64
     }
 
     /// That of the thinnest body that can move.

@@ -5,7 +5,7 @@ use crate::body::{Body, CachedState, Dirichlet, StepHistory};
 use crate::contact::{CollisionQuery, ContactResult, Manifold, Pair, query_at_rest};
 use crate::joint::{JointState, Six};
 use crate::model::Model;
-use crate::{Inversion, Mode, Overlap, Vec3};
+use crate::{Inversion, Overlap, Vec3};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The world at one instant. Cached states and neighbours follow from the bodies' states, bit for bit.
@@ -71,10 +71,6 @@ impl State {
             (!elements.is_empty()).then(|| Inversion { body: body.name.clone(), elements })
         };
         model.bodies.iter().zip(&self.bodies).filter_map(of_body).collect()
-    }
-
-    pub fn loaded_contacts(&self) -> usize {
-        self.contact_results.iter().filter(|result| result.mode != Mode::Open).count()
     }
 }
 

@@ -34,7 +34,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Draft, FileError> {
     for (home, placement) in placements.iter().enumerate() {
         resolver.resolve(home, placement.scopes.iter().flat_map(|scope| &scope.sets))?;
     }
-    name_sets(&mut assembly).map_err(|cause| FileError::new(path, cause))?;
+    name_sets(&mut assembly, !deck.displayed.is_empty()).map_err(|cause| FileError::new(path, cause))?;
     if !assembly.markers.is_empty() {
         let types = listed(assembly.markers.iter().map(|(name, count)| format!("{count} of type {name}")));
         assembly.draft.mesh.notes.push(format!("elements that are not solid only define sets: {types}"));
@@ -75,10 +75,10 @@ fn placements<'a>(deck: &'a Deck, path: &Path) -> Result<Vec<Placement<'a>>, Fil
 }
 
 /// Gives the sets to the draft. Names match in any case, and keep their first spelling.
-fn name_sets(Assembly { draft, allowance, cells, placed, .. }: &mut Assembly) -> Result<(), String> {
+fn name_sets(Assembly { draft, allowance, cells, placed, .. }: &mut Assembly, has_others: bool) -> Result<(), String> {
     let Some((top, instances)) = placed.split_last() else { return Ok(()) };
     let at_top: HashSet<String> = top.sets.in_order.iter().map(|set| set.name.to_uppercase()).collect();
-    let several = instances.iter().filter(|instance| !instance.tetrahedra.is_empty()).count() > 1;
+    let several = has_others || instances.iter().filter(|instance| !instance.tetrahedra.is_empty()).count() > 1;
     let (mut spellings, mut broken) = (HashMap::new(), HashSet::new());
     let mut give = |draft: &mut Draft, name: String, content: &NamedSet, is_broken: bool| {
         allowance.spend::<usize>(content.indices() + name.len())?;
