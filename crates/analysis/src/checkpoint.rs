@@ -5,10 +5,10 @@
 
 use crate::Simulation;
 use crate::dynamic::ControllerState;
-use flexcone_collision::Collider;
+use flexcone_collision::{Collider, OnFaces};
 use flexcone_mechanics::body::{Body, BodyState, CachedState};
 use flexcone_mechanics::compile;
-use flexcone_mechanics::contact::{ContactResult, Manifold, Pair};
+use flexcone_mechanics::contact::{ContactResult, Manifold, OnSolid, Pair};
 use flexcone_mechanics::joint::{JointState, KinematicBody, Six};
 use flexcone_mechanics::model::Model;
 use flexcone_mechanics::report::{Phases, Report};
@@ -51,6 +51,9 @@ struct Sequel<'a> {
     contact_results: Cow<'a, Option<Vec<ContactResult>>>,
     /// The drives and loads that were set between steps, in TOML, which can gain keys.
     changes: String,
+    /// What format 1 leaves out of each manifold and its contacts, and of the results in `Saved` and then here.
+    on_faces: Vec<(f64, Vec<Cow<'a, OnFaces>>)>,
+    on_solids: Vec<Cow<'a, Option<Box<OnSolid>>>>,
 }
 
 /// Why bytes are no state of a model.
@@ -110,6 +113,11 @@ impl Simulation {
             steady: *steady,
             flows: Borrowed(flows),
         };
+        let on_faces = manifolds.iter().map(|Manifold { scale, proximity, .. }| {
+            (scale.padding, proximity.contacts.iter().map(|contact| Borrowed(&contact.on_faces)).collect())
+        });
+        let results = contact_results.iter().chain(forces.contact_results.iter().flatten());
+        let on_solids = results.filter(|result| result.features.is_some()).map(|result| Borrowed(&result.on_solid));
         let (rates, contact_results) = (Borrowed(&joint_state.rates[..]), Borrowed(&forces.contact_results));
         let sequel = Sequel {
             first_format: model.first_format,
@@ -119,6 +127,8 @@ impl Simulation {
             rates,
             contact_results,
             changes: toml::to_string(&controls.changes).expect("the changes are tables of plain data"),
+            on_faces: on_faces.collect(),
+            on_solids: on_solids.collect(),
         };
         postcard::to_stdvec(&(saved, sequel)).expect("a vector takes any bytes, and every list knows its length")
     }
@@ -133,13 +143,14 @@ impl Simulation {
         };
         if saved.layout != layout(&self.model) {
             return Err(Misfit::OtherModel);
-        } else if !saved.fits(self) || sequel.as_ref().is_some_and(|sequel| !sequel.fits(&self.model)) {
-            return Err(Misfit::Garbled);
         }
         let model = match sequel.as_ref().is_none_or(|sequel| sequel.first_format) {
             true => Arc::new(compile::in_first_format(&self.model.spec).map_err(|_| Misfit::OtherModel)?),
             false => Arc::clone(&self.model),
         };
+        if !saved.fits(&model) || sequel.as_ref().is_some_and(|sequel| !sequel.fits(&model)) {
+            return Err(Misfit::Garbled);
+        }
         let changes = sequel.as_ref().map_or(Ok(Default::default()), |sequel| toml::from_str(&sequel.changes));
         let controls = compile::restore_controls(&model, changes.map_err(|_| Misfit::Garbled)?);
         (self.controls, self.model) = (controls.map_err(|_| Misfit::OtherModel)?, model);
@@ -163,10 +174,24 @@ impl Simulation {
         };
         (self.steps_taken, self.steps_inverted, self.phases) = (saved.steps_taken, saved.steps_inverted, saved.phases);
         (self.report, self.forces) = (saved.report.into_owned(), saved.forces.into_owned());
-        if let Some(Sequel { ledger, memory, control, rates, contact_results, .. }) = sequel {
+        if let Some(Sequel { ledger, memory, control, rates, contact_results, on_faces, on_solids, .. }) = sequel {
             (self.state.ledger, self.state.memory, self.control) = (ledger, memory.into_owned(), control.into_owned());
             (self.state.joint_state.rates, self.forces.contact_results) =
                 (rates.into_owned(), contact_results.into_owned());
+            for (manifold, (padding, on_faces)) in self.state.manifolds.iter_mut().zip(on_faces) {
+                manifold.scale.padding = padding;
+                manifold
+                    .proximity
+                    .contacts
+                    .iter_mut()
+                    .zip(on_faces)
+                    .for_each(|(contact, on)| contact.on_faces = on.into_owned());
+            }
+            let results = self.state.contact_results.iter_mut().chain(self.forces.contact_results.iter_mut().flatten());
+            results
+                .filter(|result| result.features.is_some())
+                .zip(on_solids)
+                .for_each(|(result, on)| result.on_solid = on.into_owned());
         } else {
             // Format 1 has no ledger, so one opens here.
             self.state.ledger.initial = self.state.energies(&self.model).iter().sum();
@@ -186,19 +211,19 @@ impl Sequel<'_> {
 }
 
 impl Saved<'_> {
-    /// Whether its lists are as long as the simulation's own, and name only bodies that there are.
-    fn fits(&self, simulation: &Simulation) -> bool {
+    /// Whether its lists are as long as the model's, and name only bodies that there are.
+    fn fits(&self, model: &Model) -> bool {
         let lengths = |forces: &Forces, joint_state: &JointState| {
             let Forces { contacts, supports, joints, .. } = forces;
             [contacts.len(), supports.len(), joints.len(), joint_state.coordinates.len(), joint_state.forces.len()]
         };
-        let now = &simulation.state;
         let nodes = |state: &BodyState| [state.displacements.len(), state.elastic_velocities.len()];
         let pairs =
             self.manifolds.iter().map(|near| near.pair).chain(self.contact_results.iter().map(|result| result.bodies));
-        lengths(&self.forces, &self.joint_state) == lengths(&simulation.forces, &simulation.state.joint_state)
-            && self.bodies.iter().map(|body| nodes(body)).eq(now.bodies.iter().map(|cached| nodes(&cached.state)))
-            && self.flows.len() == simulation.state.flows.len()
+        lengths(&self.forces, &self.joint_state)
+            == lengths(&Forces::zero(model), &JointState::at_rest(&model.mechanism))
+            && self.bodies.iter().map(|body| nodes(body)).eq(model.bodies.iter().map(|body| nodes(&body.start)))
+            && self.flows.len() == model.flows.len()
             && pairs.flatten().all(|body| body < self.bodies.len())
     }
 }

@@ -13,6 +13,7 @@ const LEDGER: [&str; 3] = ["work", "dissipated", "energy_error"];
 const PROBE_COLUMNS: [&str; 12] = ["x", "y", "z", "vx", "vy", "vz", "wx", "wy", "wz", "fx", "fy", "fz"];
 const REACTION_COLUMNS: [&str; 3] = ["fx", "fy", "fz"];
 const JOINT_COLUMNS: [&str; 7] = ["q", "fx", "fy", "fz", "mx", "my", "mz"];
+const PAIR_COLUMNS: [&str; 7] = ["fx", "fy", "fz", "mx", "my", "mz", "area"];
 /// A sink has the first two.
 const FLOW_COLUMNS: [&str; 3] = ["count", "mass", "blocked"];
 const STRESS_COLUMNS: [&str; 6] = ["sxx", "syy", "szz", "sxy", "syz", "sxz"];
@@ -32,7 +33,7 @@ pub struct JointView {
 
 impl Simulation {
     pub fn joints(&self) -> impl Iterator<Item = JointView> {
-        self.model.mechanism.joints.iter().zip(&self.forces.joints).enumerate().map(|(index, (def, reaction))| {
+        self.model.mechanism.named().iter().zip(&self.forces.joints).enumerate().map(|(index, (def, reaction))| {
             let Frame { point, axes } = def.markers[1].place(|body| &self.state.bodies[body]).frame;
             let (force, torque) = (reaction.fixed_rows::<3>(0).into(), reaction.fixed_rows::<3>(3).into());
             let coordinate = self.state.joint_state.coordinate(&self.model.mechanism, index);
@@ -54,6 +55,7 @@ impl Simulation {
                 Reading::Point(_, site) if site.element.is_some() => [&PROBE_COLUMNS[..], &STRESS_COLUMNS].concat(),
                 Reading::Point(..) => PROBE_COLUMNS.to_vec(),
                 Reading::Joint(_) => JOINT_COLUMNS.to_vec(),
+                Reading::Between(..) => PAIR_COLUMNS.to_vec(),
                 Reading::Reaction(_) => REACTION_COLUMNS.to_vec(),
             };
             columns.into_iter().map(|column| format!("{}.{column}", probe.name)).collect::<Vec<_>>()
@@ -89,6 +91,7 @@ impl Simulation {
                     row.push(self.state.joint_state.coordinate(&self.model.mechanism, *joint));
                     row.extend(&self.forces.joints[*joint]);
                 }
+                Reading::Between(sides, about) => row.extend(self.between(sides, about)),
                 Reading::Reaction(support) => row.extend(&self.forces.supports[*support]),
             }
         }

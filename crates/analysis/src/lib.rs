@@ -6,6 +6,7 @@ mod dynamic;
 mod history;
 mod observe;
 mod simulation;
+mod surface;
 mod warnings;
 
 pub use checkpoint::Misfit;
@@ -13,3 +14,4 @@ pub use dynamic::Watch;
 pub use history::JointView;
 pub use observe::{BodyView, Cell, SolidFields};
 pub use simulation::{Failure, OutOfRange, Simulation};
+pub use surface::NodalContact;

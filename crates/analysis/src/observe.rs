@@ -1,10 +1,11 @@
 //! Reading a simulation: each body's fields in world axes.
 
 use crate::Simulation;
+use crate::surface::{NodalContact, Surface};
 use flexcone_collision::Collider;
 use flexcone_element::Recovery;
 use flexcone_mechanics::body::{Attachment, Body, CachedState, MaterialPoint, Solid};
-use flexcone_mechanics::contact::ContactResult;
+use flexcone_mechanics::contact::{ContactResult, Manifold};
 use flexcone_support::{Mat3, Vec3};
 
 /// One body now.
@@ -13,6 +14,7 @@ pub struct BodyView<'a> {
     index: usize,
     body: &'a Body,
     contact_results: &'a [ContactResult],
+    manifolds: &'a [Manifold],
     cached: &'a CachedState,
     force: Vec3,
 }
@@ -24,7 +26,7 @@ pub struct SolidFields {
     pub displacements: Vec<Vec3>,
     pub velocities: Vec<Vec3>,
     pub stresses: Vec<Mat3>,
-    pub contact_pressures: Vec<f64>,
+    pub contacts: Vec<NodalContact>,
 }
 
 /// One element of a solid.
@@ -104,13 +106,13 @@ impl<'a> BodyView<'a> {
     pub fn solid(&self) -> Option<SolidFields> {
         let (solid, state, spin) = (self.body.def.solid.as_ref()?, &self.cached.state, self.angular_velocity());
         let stresses = solid.recovery.stresses(&solid.continuum, &self.cached.shape.deformations);
-        let pressures = self.contact_pressures(solid);
+        let contacts = Surface::new(self.index, solid, self.cached).fields(self.contact_results, self.manifolds);
         let mut fields = SolidFields {
             positions: Vec::new(),
             displacements: Vec::new(),
             velocities: Vec::new(),
             stresses: stresses.iter().map(|stress| self.in_world(stress)).collect(),
-            contact_pressures: solid.recovery.nodes().map(|node| pressures[node]).collect(),
+            contacts: solid.recovery.nodes().map(|node| contacts[node]).collect(),
         };
         for node in solid.recovery.nodes() {
             let [position, displacement, velocity] = self.point_motion(&solid.mesh.nodes[node]);
@@ -139,19 +141,6 @@ impl<'a> BodyView<'a> {
         self.cached.axes * stress * self.cached.axes.transpose()
     }
 
-    /// The normal force of the last step's contacts over the present area, at each node.
-    fn contact_pressures(&self, solid: &Solid) -> Vec<f64> {
-        let mut forces = vec![Vec3::zeros(); solid.mesh.nodes.len()];
-        for result in self.contact_results {
-            for side in (0..2).filter(|&side| result.bodies[side] == self.index) {
-                let push =
-                    self.cached.axes.tr_mul(&result.normal) * (result.force.dot(&result.normal) * [1.0, -1.0][side]);
-                result.nodes(side).for_each(|(node, weight)| forces[node] += push * weight);
-            }
-        }
-        solid.boundary.pressures(&self.cached.shape.points, &forces)
-    }
-
     pub(crate) fn probe(&self, site: &MaterialPoint, row: &mut Vec<f64>) {
         let Attachment { lever, nodes } = site.attachment(self.cached);
         let [position, _, rigid] = self.point_motion(&lever);
@@ -172,7 +161,14 @@ impl<'a> BodyView<'a> {
 impl Simulation {
     pub fn body(&self, index: usize) -> BodyView<'_> {
         let (body, cached) = (&self.model.bodies[index], &self.state.bodies[index]);
-        BodyView { index, body, contact_results: self.contact_results(), cached, force: self.forces.contacts[index] }
+        BodyView {
+            index,
+            body,
+            contact_results: self.contact_results(),
+            manifolds: &self.state.manifolds,
+            cached,
+            force: self.forces.contacts[index],
+        }
     }
 
     pub fn bodies(&self) -> impl Iterator<Item = BodyView<'_>> {

@@ -185,7 +185,7 @@ impl Simulation {
 
     /// The pairs of bodies that overlap by more than rounding could explain, deepest first.
     pub fn overlaps(&self) -> Vec<Overlap> {
-        let deep = self.state.manifolds.iter().filter(|pair| pair.proximity.depth() > pair.scale.noticeable());
+        let deep = self.state.manifolds.iter().filter(|pair| pair.proximity.excess(true) > pair.scale.noticeable());
         let mut overlaps: Vec<Overlap> = deep.map(|pair| pair.overlap(&self.model)).collect();
         overlaps.sort_by(|a, b| b.depth.total_cmp(&a.depth));
         overlaps

@@ -1,6 +1,7 @@
 //! A place where two bodies touch or nearly do.
 
 use crate::Vec3;
+use std::sync::Arc;
 
 /// The feature of one piece of a body in a contact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
@@ -10,6 +11,8 @@ pub enum Part {
     Vertex(usize),
     Face(usize),
     Edge(usize),
+    /// The faces around a corner of a solid, in mortar contact. The other body is then `Whole`.
+    Multiplier(usize),
 }
 
 /// What names a contact from step to step: the piece of each body, and the part of each piece.
@@ -53,7 +56,33 @@ impl Anchor {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+/// Σ weight · value, for weights that sum to one. It goes by differences, as `Anchor::blend` does.
+pub fn mean(weights: &[(usize, f64)], values: &[Vec3]) -> Vec3 {
+    let first = values[weights[0].0];
+    first + weights.iter().map(|&(node, weight)| (values[node] - first) * weight).sum::<Vec3>()
+}
+
+/// What makes a contact the mean over some faces, weighted by the shape function of one multiplier.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Mortar {
+    /// On the nodes of each side, in rising order. They sum to one, and a rigid body has none.
+    pub weights: [Vec<(usize, f64)>; 2],
+    /// The area that faces the other body, and its share of that of the multiplier's faces.
+    pub area: f64,
+    pub coverage: f64,
+}
+
+/// What the true faces of a solid add to a contact.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct OnFaces {
+    pub mortar: Option<Arc<Mortar>>,
+    /// The true gap less that between the two anchors, or the two means.
+    pub offset: f64,
+    /// The overlap that a point may have, since mortar contacts around it bear the load.
+    pub tolerated: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Contact {
     pub parts: [Part; 2],
     pub anchors: [Anchor; 2],
@@ -65,13 +94,36 @@ pub struct Contact {
     pub point: Vec3,
     /// Edges that are flat at rest cross in great numbers, and matter only where bending makes them overlap.
     pub minor: bool,
+    /// A checkpoint keeps it apart.
+    #[serde(skip)]
+    pub on_faces: OnFaces,
 }
 
 impl Contact {
     /// Takes the part, anchor and point of each body.
     pub(crate) fn new(first: (Part, Anchor, Vec3), second: (Part, Anchor, Vec3), normal: Vec3) -> Self {
         let (gap, point) = (normal.dot(&(first.2 - second.2)), (first.2 + second.2) / 2.0);
-        Self { parts: [first.0, second.0], anchors: [first.1, second.1], normal, gap, point, minor: false }
+        Self {
+            parts: [first.0, second.0],
+            anchors: [first.1, second.1],
+            normal,
+            gap,
+            point,
+            minor: false,
+            on_faces: OnFaces::default(),
+        }
+    }
+
+    /// The side that has its multiplier, if it is a mortar contact.
+    #[inline]
+    pub fn slave(&self) -> Option<usize> {
+        self.parts.iter().position(|part| matches!(part, Part::Multiplier(_)))
+    }
+
+    /// Those of a solid in a mortar contact.
+    #[inline]
+    pub fn weights(&self, side: usize) -> Option<&[(usize, f64)]> {
+        self.on_faces.mortar.as_ref().map(|mortar| &mortar.weights[side][..]).filter(|weights| !weights.is_empty())
     }
 
     #[inline]
@@ -138,7 +190,7 @@ pub(crate) fn distinct(mut contacts: Vec<Contact>, core_depth: f64, sides: Sides
         }
     }
     rising[..kept].sort_by(|a, b| contacts[a.1].parts.cmp(&contacts[b.1].parts));
-    let mut contacts: Vec<Contact> = rising[..kept].iter().map(|&(_, at)| contacts[at]).collect();
+    let mut contacts: Vec<Contact> = rising[..kept].iter().map(|&(_, at)| contacts[at].clone()).collect();
     contacts.dedup_by_key(|contact| contact.parts);
     contacts
 }
@@ -173,7 +225,13 @@ impl Proximity {
         deepest(self.contacts.iter())
     }
 
-    /// The same without the minor contacts.
+    /// The deepest beyond what is tolerated, with or without the `minor` contacts.
+    pub fn excess(&self, minor: bool) -> f64 {
+        let counted = self.contacts.iter().filter(|contact| minor || !contact.minor);
+        counted.fold(0.0, |depth, contact| depth.max(-contact.gap - contact.on_faces.tolerated))
+    }
+
+    /// The deepest overlap without the minor contacts.
     pub fn major_depth(&self) -> f64 {
         deepest(self.contacts.iter().filter(|contact| !contact.minor))
     }

@@ -7,14 +7,16 @@ mod query;
 mod shape;
 
 pub use broad_phase::{merge, overlapping_pairs};
-pub use contact::{Anchor, Contact, Identity, Margins, Part, Proximity};
+pub use contact::{Anchor, Contact, Identity, Margins, Mortar, OnFaces, Part, Proximity, mean};
 pub use mass::bulk::MassProperties;
 pub use query::ccd::{SweptShape, crossings};
+pub use query::mortar::{self, mortar_contacts, mortar_contacts_of_itself};
 pub use query::proximity::near;
 pub use query::round::bearing;
 pub use query::self_contact::{crossings_of_itself, near_itself};
 pub use shape::{
-    bounds::Bounds, collider::Collider, polyhedron::Polyhedron, round::Round, skin::Skin, surface::Surface,
+    bounds::Bounds, collider::Collider, faces::Faces, polyhedron::Polyhedron, round::Round, skin::Skin,
+    surface::Surface,
 };
 
 use flexcone_support::{Mat3, Vec3};

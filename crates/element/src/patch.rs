@@ -1,7 +1,7 @@
 //! Some faces of a mesh, and the nodal forces of loads that are spread over them.
 
 use crate::{Mat3, Vec3};
-use flexcone_mesh::{Basis, EDGES, Face, quadrature};
+use flexcone_mesh::{Basis, Face, quadrature};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug)]
@@ -139,34 +139,29 @@ impl Patch {
         }
     }
 
-    /// The pressure at each node, given the normal force on each: that force over the area that faces it.
-    ///
-    /// A uniform pressure loads only the midsides of a quadratic face. So their forces are first shared between the
-    /// ends of their edges, and the pressure is taken as linear on each face.
-    pub fn pressures(&self, points: &[Vec3], forces: &[Vec3]) -> Vec<f64> {
-        let edges_of = |face: &Face| {
+    /// Each midside node, with the corners at the ends of its edge.
+    pub fn midsides(&self) -> BTreeMap<usize, [usize; 2]> {
+        let of_face = |face: &Face| {
             let corners = face.corners;
-            face.midsides.into_iter().flatten().zip(EDGES).map(move |(node, ends)| (node, ends.map(|end| corners[end])))
+            face.midsides
+                .into_iter()
+                .flatten()
+                .zip(face.edges())
+                .map(move |(node, (ends, _))| (node, ends.map(|end| corners[end])))
         };
-        let edges: BTreeMap<usize, [usize; 2]> = self.faces.iter().flat_map(edges_of).collect();
-        let (mut gathered, mut areas) = (forces.to_vec(), vec![0.0; forces.len()]);
-        for (&node, ends) in &edges {
-            ends.iter().for_each(|&end| gathered[end] += forces[node] / 2.0);
-        }
-        for face in self.faces.iter().filter(|face| face.corners.iter().any(|&node| gathered[node] != Vec3::zeros())) {
-            let area: Vec3 = self.samples_of(face, points).map(|sample| sample.area()).sum();
+        self.faces.iter().flat_map(of_face).collect()
+    }
+
+    /// Each corner's share of the area that faces the force on it.
+    pub fn facing_areas(&self, points: &[Vec3], forces: &[Vec3]) -> Vec<f64> {
+        let mut areas = vec![0.0; forces.len()];
+        for face in self.faces.iter().filter(|face| face.corners.iter().any(|&node| forces[node] != Vec3::zeros())) {
+            let area =
+                self.samples_of(face, points).map(|sample| sample.area()).sum::<Vec3>() / face.corners.len() as f64;
             for corner in face.corners {
-                areas[corner] +=
-                    gathered[corner].try_normalize(0.0).map_or(0.0, |push| -push.dot(&area)).max(0.0) / 3.0;
+                areas[corner] += forces[corner].try_normalize(0.0).map_or(0.0, |push| -push.dot(&area)).max(0.0);
             }
         }
-        let pressure = |(force, &area): (&Vec3, &f64)| if area > 0.0 { force.norm() / area } else { 0.0 };
-        let mut pressures: Vec<f64> = gathered.iter().zip(&areas).map(pressure).collect();
-        for (node, [a, b]) in edges {
-            if forces[node] != Vec3::zeros() || pressures[a].min(pressures[b]) > 0.0 {
-                pressures[node] = (pressures[a] + pressures[b]) / 2.0;
-            }
-        }
-        pressures
+        areas
     }
 }

@@ -116,11 +116,7 @@ impl Simulation {
             point: contact.point.into(),
             normal: (-contact.normal).into(),
             force: (-contact.force).into(),
-            state: match contact.mode {
-                Mode::Open => ContactState::Open,
-                Mode::Stick => ContactState::Stick,
-                Mode::Slip => ContactState::Slip,
-            },
+            state: state_of(contact.mode),
         })
     }
 }
@@ -178,6 +174,14 @@ impl StepReport {
 #[derive(Clone, Copy, Debug)]
 pub struct BodyState<'a>(BodyView<'a>);
 
+fn state_of(mode: Mode) -> ContactState {
+    match mode {
+        Mode::Open => ContactState::Open,
+        Mode::Stick => ContactState::Stick,
+        Mode::Slip => ContactState::Slip,
+    }
+}
+
 fn rows(matrix: &Mat3) -> [[f64; 3]; 3] {
     matrix.transpose().into()
 }
@@ -228,7 +232,11 @@ impl BodyState<'_> {
             velocity: fields.velocities[at].into(),
             stress: rows(&fields.stresses[at]),
             von_mises: von_mises(&fields.stresses[at]),
-            contact_pressure: fields.contact_pressures[at],
+            contact_pressure: fields.contacts[at].pressure,
+            contact_shear: fields.contacts[at].shear.into(),
+            contact_gap: fields.contacts[at].gap,
+            contact_slip: fields.contacts[at].slip,
+            contact_state: state_of(fields.contacts[at].mode),
         };
         (0..fields.positions.len()).map(node).collect()
     }
@@ -250,6 +258,14 @@ pub struct Node {
     pub von_mises: f64,
     /// The normal force of contacts on a unit of the present surface; zero inside the solid.
     pub contact_pressure: f64,
+    /// The same for the force of friction.
+    pub contact_shear: [f64; 3],
+    /// The distance to the surface that it faces. Far from any, it is the distance within which contacts are tracked.
+    pub contact_gap: f64,
+    /// How far it has slid since its contact closed.
+    pub contact_slip: f64,
+    /// What its contact does.
+    pub contact_state: ContactState,
 }
 
 /// A point of contact, in world axes.

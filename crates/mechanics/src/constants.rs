@@ -114,6 +114,19 @@ pub const REACH: f64 = 0.05;
 /// The cosine within which two normals are those of one contact. It is a little more than a sub-step's largest turn.
 pub const ALIGNED: f64 = 0.9;
 
+// Mortar contact.
+
+/// The most that a point may overlap where mortar contacts bear the load, as a share of the core's depth.
+pub const TOLERATED_DEPTH: f64 = 0.5;
+/// The cosine within which a mortar contact bears for a point. It is that of a smooth surface's largest kink.
+pub const COVERING: f64 = 0.8;
+/// A solid this many times softer than another is the slave, since it takes the other's shape.
+pub const SOFTER: f64 = 10.0;
+/// A static step poses its mortar contacts anew once they have turned by this angle, or slid by this share of their size.
+pub const STALE: f64 = LOAD_SHARING;
+/// The iterations in which mortar contacts may be loosened. A step that closes a gap finds them late.
+pub const MORTAR_ITERATIONS: i32 = 2 * RELAXING_ITERATIONS;
+
 // Newton's method on a solid.
 
 /// The residual that a floating solid may keep at θ = 1, relative to its elastic response. It is far below the

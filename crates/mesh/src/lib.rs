@@ -1,6 +1,7 @@
 //! Meshes of solids, and the reference cells that they are made of.
 
 mod cell;
+mod face;
 mod mesh;
 mod named;
 pub mod quadrature;
@@ -8,8 +9,9 @@ mod simplex;
 mod tetrahedron;
 
 pub use cell::{IntegrationPoint, ReferenceCell, Shape};
-pub use mesh::{Face, Mesh};
-pub use named::{MeshData, NamedSet, SurfaceData};
+pub use face::{FACE_NODES, Face, FacePoint, Natural, Nodal, PlacedFace};
+pub use mesh::Mesh;
+pub use named::{MeshData, NamedSet, NamedTie, SurfaceData};
 pub use simplex::{Basis, EDGES};
 pub use tetrahedron::{TET4, TET10};
 

@@ -1,6 +1,6 @@
 //! A mesh of one type of cell.
 
-use crate::{Mat3, ReferenceCell, Shape, TET4, Vec3};
+use crate::{Face, Mat3, ReferenceCell, Shape, TET4, Vec3};
 use flexcone_support::UnionFind;
 use std::collections::HashMap;
 
@@ -16,35 +16,6 @@ pub struct Mesh {
     pub cell: &'static ReferenceCell,
     /// The nodes of each element in turn.
     pub connectivity: Vec<usize>,
-}
-
-/// A face of a cell, pointing out of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Face {
-    pub corners: [usize; 3],
-    /// The node after each corner.
-    pub midsides: Option<[usize; 3]>,
-}
-
-impl Face {
-    pub fn nodes(&self) -> impl Iterator<Item = usize> + Clone + use<> {
-        self.corners.into_iter().chain(self.midsides.into_iter().flatten())
-    }
-
-    /// The same for any winding.
-    pub fn key(mut corners: [usize; 3]) -> [usize; 3] {
-        corners.sort_unstable();
-        corners
-    }
-
-    /// Flat triangles through all its nodes.
-    pub fn facets(&self) -> Vec<[usize; 3]> {
-        let [a, b, c] = self.corners;
-        match self.midsides {
-            None => vec![self.corners],
-            Some([ab, bc, ca]) => vec![[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]],
-        }
-    }
 }
 
 impl Mesh {

@@ -11,6 +11,7 @@ pub struct MeshData {
     /// The file's number for each element. Without them, elements are counted from zero.
     pub labels: Vec<u64>,
     pub sets: Vec<NamedSet>,
+    pub ties: Vec<NamedTie>,
     /// What the reader mended or left out.
     pub notes: Vec<String>,
 }
@@ -28,9 +29,18 @@ pub struct NamedSet {
     pub elements: Vec<usize>,
 }
 
+/// Two sets of faces that a file bonds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NamedTie {
+    pub name: String,
+    pub sets: [String; 2],
+    /// The largest gap that is bonded, if the file states one.
+    pub tolerance: Option<f64>,
+}
+
 impl From<Mesh> for MeshData {
     fn from(mesh: Mesh) -> Self {
-        Self { file: String::new(), mesh, labels: Vec::new(), sets: Vec::new(), notes: Vec::new() }
+        Self { file: String::new(), mesh, labels: Vec::new(), sets: Vec::new(), ties: Vec::new(), notes: Vec::new() }
     }
 }
 

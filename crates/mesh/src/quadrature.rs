@@ -33,6 +33,11 @@ pub(crate) fn for_mass(quadratic: bool) -> Rule<4> {
     near_faces.into_iter().chain(near_corners).chain(EDGES.map(near_edge)).collect()
 }
 
+/// Degree 2, which is exact for the product of two linear functions.
+pub fn for_linear_faces() -> Rule<3> {
+    orbit(1.0 / 6.0, 1.0 / 3.0).to_vec()
+}
+
 /// Degree 4, which is exact for a pressure on a curved face.
 pub fn for_faces() -> Rule<3> {
     let near_edges = orbit(0.445_948_490_915_964_9, 0.223_381_589_678_011_47);
@@ -62,6 +67,7 @@ mod tests {
         check(for_stiffness(false), 1);
         check(for_stiffness(true), 2);
         check(for_mass(true), 5);
+        check(for_linear_faces(), 2);
         check(for_faces(), 4);
     }
 }

@@ -1,4 +1,4 @@
-//! Supports, loads and probes.
+//! Supports, ties, loads and probes.
 
 use crate::{Function, Region};
 use schemars::JsonSchema;
@@ -16,6 +16,19 @@ pub struct Support {
     /// From where the nodes start
     #[serde(default)]
     pub displacement: [Function; 3],
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Tie {
+    /// By which messages know it
+    pub name: String,
+    /// Two bodies, of which at least one is a solid; or one solid twice
+    pub bodies: [String; 2],
+    /// One for each solid; by default all their faces
+    #[serde(default)]
+    pub regions: Vec<Region>,
+    /// The largest gap that is bonded; by default the faces must touch
+    pub tolerance: Option<f64>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -47,7 +60,7 @@ pub struct Probe {
     pub name: String,
     #[serde(flatten)]
     pub subject: Subject,
-    /// Follows the body's material point that starts there
+    /// Follows the body's material point that starts there, or takes the moment between two bodies about this point
     pub at: Option<[f64; 3]>,
 }
 
@@ -60,4 +73,6 @@ pub enum Subject {
     Support(String),
     /// Follows this joint's coordinate and reaction
     Joint(String),
+    /// Follows the force, moment and area between these two bodies
+    Bodies([String; 2]),
 }

@@ -48,6 +48,10 @@ pub struct ContactLaw {
 pub struct ContactPair {
     #[serde(flatten)]
     pub sides: Sides,
+    /// The gap between the faces that lie on each other at the start, whatever gap their meshes have
+    pub clearance: Option<f64>,
+    /// The same for their overlap
+    pub interference: Option<f64>,
     #[serde(flatten)]
     pub values: ContactLaw,
 }

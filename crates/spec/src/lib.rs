@@ -17,7 +17,7 @@ mod settings;
 mod shape;
 
 pub use body::{Body, Damping, Insert, Material, Mesh, MeshSource, Region, Rigid, Solid};
-pub use conditions::{Action, Load, Probe, Subject, Support};
+pub use conditions::{Action, Load, Probe, Subject, Support, Tie};
 pub use contact::{Contact, ContactLaw, ContactPair, Sides};
 pub use faults::{Checker, Fault, alike, suggestion};
 pub use formula::{Expression, FormulaError, Parameters};
@@ -69,6 +69,9 @@ pub struct Spec {
     /// Held regions of solids
     #[serde(default)]
     pub support: Vec<Support>,
+    /// Bonded surfaces
+    #[serde(default)]
+    pub tie: Vec<Tie>,
     /// Forces, torques and pressures
     #[serde(default)]
     pub load: Vec<Load>,

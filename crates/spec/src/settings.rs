@@ -108,6 +108,10 @@ pub enum Field {
     Stress,
     VonMises,
     ContactPressure,
+    ContactShear,
+    ContactGap,
+    ContactSlip,
+    ContactState,
     Contacts,
     Joints,
 }

@@ -30,7 +30,7 @@ pub(crate) fn mesh_mesh(first: &Skin, second: &Skin, margins: Margins) -> Proxim
             contacts = facing_features(&views, &close, within_both);
         }
         let depth = deepest(contacts.iter());
-        if depth > 0.0 && exit.is_none_or(|exit| -exit.gap > DETOUR * depth) {
+        if depth > 0.0 && exit.as_ref().is_none_or(|exit| -exit.gap > DETOUR * depth) {
             contacts.iter_mut().for_each(|contact| contact.minor = false);
             contacts.extend(apart());
             return Proximity { contacts, tangled: true };

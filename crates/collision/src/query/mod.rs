@@ -5,6 +5,7 @@ pub mod ccd;
 mod cubic;
 mod features;
 mod meshes;
+pub mod mortar;
 mod overlap;
 pub mod proximity;
 pub mod round;

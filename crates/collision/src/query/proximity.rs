@@ -18,7 +18,7 @@ pub fn near([first, second]: [&Collider; 2], margins: Margins) -> Proximity {
         | (Collider::Mesh(_) | Collider::Round(_), Collider::Sphere { .. })
         | (Collider::Mesh(_), Collider::Round(_)) => {
             let mut found = near([second, first], margins);
-            found.contacts.iter_mut().for_each(|contact| *contact = contact.flipped());
+            found.contacts.iter_mut().for_each(|contact| *contact = contact.clone().flipped());
             found.contacts.sort_by_key(|contact| contact.parts);
             return found;
         }

@@ -1,6 +1,6 @@
 //! A body's boundary at one instant.
 
-use crate::{Anchor, Bounds, Contact, Mat3, Round, Skin, Vec3};
+use crate::{Anchor, Bounds, Contact, Faces, Mat3, Round, Skin, Vec3, mean};
 
 #[derive(Debug)]
 pub enum Collider {
@@ -70,6 +70,16 @@ impl Collider {
         }
     }
 
+    /// Only a solid has any.
+    pub fn faces(&self) -> Option<&Faces> {
+        if let Self::Mesh(skin) = self { skin.surface.faces.as_ref() } else { None }
+    }
+
+    /// The farthest that a solid's triangles stand out of its true faces, as in a bore.
+    pub fn concavity(&self) -> f64 {
+        self.faces().map_or(0.0, |faces| faces.concavity)
+    }
+
     /// Those of all but its planes.
     pub fn bounds(&self) -> Option<Bounds> {
         match self {
@@ -132,7 +142,14 @@ impl Collider {
 
     /// The gap of a contact that was found at another instant, along its own normal.
     pub fn gap(pair: [&Self; 2], contact: &Contact) -> f64 {
-        let [first, second] = &contact.anchors;
-        contact.normal.dot(&(pair[0].point(first, &-contact.normal) - pair[1].point(second, &contact.normal)))
+        contact.normal.dot(&(pair[0].side(contact, 0) - pair[1].side(contact, 1))) + contact.on_faces.offset
+    }
+
+    /// Where it is on that side of a contact.
+    pub fn side(&self, contact: &Contact, side: usize) -> Vec3 {
+        match (self, contact.weights(side)) {
+            (Self::Mesh(skin), Some(weights)) => mean(weights, &skin.points),
+            _ => self.point(&contact.anchors[side], &if side == 0 { -contact.normal } else { contact.normal }),
+        }
     }
 }

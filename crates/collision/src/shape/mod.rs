@@ -2,6 +2,7 @@
 
 pub mod bounds;
 pub mod collider;
+pub mod faces;
 pub mod hull;
 pub mod opposing;
 pub mod polyhedron;

@@ -7,6 +7,7 @@ use crate::shape::bounds::Tree;
 use crate::shape::hull::Hull;
 use crate::shape::triangles::inward_shifts;
 use crate::{Anchor, Bounds, Polyhedron, Surface, Vec3};
+use flexcone_mesh::{Face, PlacedFace};
 use std::sync::{Arc, OnceLock};
 
 /// A surface with positions for its nodes.
@@ -46,6 +47,16 @@ impl Skin {
     /// The same surface elsewhere.
     pub fn moved(&self, points: Vec<Vec3>) -> Self {
         Self::new(Arc::clone(&self.surface), points)
+    }
+
+    /// The face that a triangle stands for. Each triangle of a rigid surface is one.
+    pub(crate) fn parent(&self, triangle: usize) -> usize {
+        self.surface.faces.as_ref().map_or(triangle, |faces| triangle / (self.triangles().len() / faces.list.len()))
+    }
+
+    pub(crate) fn face(&self, face: usize) -> PlacedFace {
+        let rigid = || Face { corners: self.triangles()[face], midsides: None };
+        self.surface.faces.as_ref().map_or_else(rigid, |faces| faces.list[face]).placed(&self.points)
     }
 
     pub(crate) fn corners(&self, triangle: usize) -> [Vec3; 3] {

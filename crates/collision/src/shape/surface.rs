@@ -1,6 +1,7 @@
 //! The connectivity of a closed triangle surface, which stays the same as the body moves.
 
 use crate::shape::bounds::Tree;
+use crate::shape::faces::Faces;
 use crate::shape::hull::Hull;
 use crate::shape::rest::Rest;
 use crate::shape::triangles::{Edge, area_vector, volume};
@@ -53,8 +54,9 @@ pub struct Surface {
     pub(crate) tree: Tree,
     /// Whether it is one convex piece at rest.
     pub(crate) convex: bool,
-    /// What a surface needs to touch itself. A rigid one has none.
+    /// What a surface needs to touch itself, and the faces that its triangles stand for. A rigid one has neither.
     pub(crate) rest: Option<Rest>,
+    pub(crate) faces: Option<Faces>,
     /// That of a rigid surface, if it is convex and has few faces.
     pub(crate) hull: Option<Hull>,
     thickness: f64,
@@ -63,11 +65,13 @@ pub struct Surface {
 impl Surface {
     /// The boundary of a mesh. A quadratic face becomes four triangles.
     pub fn of_mesh(mesh: &Mesh) -> Self {
-        let triangles = mesh.boundary().iter().flat_map(Face::facets).collect();
+        let faces = Faces::new(mesh, mesh.boundary());
+        let triangles = faces.list.iter().flat_map(Face::facets).collect();
         let (mut surface, components) =
             (Self::new(&mesh.nodes, triangles, mesh.straight_volume(), CREASE), mesh.components());
         surface.convex &= components.iter().all(|&root| root == 0);
         surface.rest = Some(Rest::new(&mesh.nodes, &surface.triangles, components, surface.thickness));
+        surface.faces = Some(faces);
         surface.refined(&mesh.nodes, 0.0)
     }
 
@@ -121,7 +125,19 @@ impl Surface {
             triangles.iter().map(|corners| area_vector(&corners.map(|node| nodes[node])).norm() / 2.0).sum();
         let tree = Tree::new(triangles.iter().map(|corners| Bounds::around(corners.map(|node| nodes[node]))));
         let thickness = 4.0 * volume / area;
-        Self { triangles, edges, own_vertices, own_edges, neighbours, tree, convex, rest: None, hull: None, thickness }
+        Self {
+            triangles,
+            edges,
+            own_vertices,
+            own_edges,
+            neighbours,
+            tree,
+            convex,
+            rest: None,
+            faces: None,
+            hull: None,
+            thickness,
+        }
     }
 
     pub fn triangles(&self) -> &[[usize; 3]] {

@@ -48,15 +48,16 @@ fn the_stiffness_of_a_pressure_is_the_derivative_of_its_forces() {
 }
 
 #[test]
-fn a_torque_sums_to_itself_and_the_shares_of_a_force_give_back_a_uniform_pressure() {
+fn a_torque_sums_to_itself_and_the_corners_share_the_area_that_faces_a_force() {
     for kind in KINDS {
         let (sample, patch, points) = bent_top(kind);
         let (torque, mut forces) = (Vec3::new(1.0, -2.0, 3.0), vec![Vec3::zeros(); points.len()]);
         patch.add_torque(&points, &torque, &mut forces);
         assert!(misfit(&wrench(&points, &forces), &[Vec3::zeros(), torque]) < 1e-13, "{kind:?}");
-        let (shares, mut normal) = (patch.shares(&sample.mesh.nodes), vec![Vec3::zeros(); points.len()]);
-        shares.iter().for_each(|&(node, share)| normal[node] = Vec3::z() * (-10.0 * share));
-        let pressures = Patch::new(sample.mesh.boundary()).pressures(&sample.mesh.nodes, &normal);
-        assert!(shares.iter().all(|&(node, _)| (pressures[node] - 5.0).abs() < 1e-12), "{kind:?}");
+        let down = vec![-Vec3::z(); points.len()];
+        let areas = Patch::new(sample.mesh.boundary()).facing_areas(&sample.mesh.nodes, &down);
+        assert!(
+            (patch.shares(&sample.mesh.nodes).iter().map(|&(node, _)| areas[node]).sum::<f64>() - 2.0).abs() < 1e-12
+        );
     }
 }

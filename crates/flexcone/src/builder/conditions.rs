@@ -1,4 +1,4 @@
-//! Contact pairs, loads, supports and probes.
+//! Contact pairs, loads, supports, ties and probes.
 
 use super::function::vector;
 use super::{Function, Region};
@@ -10,7 +10,7 @@ pub struct ContactPair(pub(super) spec::ContactPair);
 
 impl ContactPair {
     fn new(sides: Sides) -> Self {
-        Self(spec::ContactPair { sides, values: Default::default() })
+        Self(spec::ContactPair { sides, clearance: None, interference: None, values: Default::default() })
     }
 
     /// Two bodies, or one solid twice for its contact with itself. The name of a repeated body stands for all its copies.
@@ -30,6 +30,10 @@ impl ContactPair {
     }
 
     setters! { this:
+        /// The gap between their faces that lie on each other at the start, whatever gap the meshes have.
+        clearance(gap: f64) => this.0.clearance = Some(gap);
+        /// The same for an overlap, as in a press fit. On a shaft it is that of the radius.
+        interference(overlap: f64) => this.0.interference = Some(overlap);
         /// Their coefficient of friction.
         friction(friction: f64) => this.0.values.friction = Some(friction);
         /// Their coefficient of restitution.
@@ -95,6 +99,29 @@ impl Support {
     }
 }
 
+/// Bonds the surfaces of two bodies, whose meshes need not match.
+#[derive(Clone, Debug)]
+pub struct Tie(pub(super) spec::Tie);
+
+impl Tie {
+    /// Bonds the faces that touch at the start. One of the bodies may be rigid, and a solid may be named twice.
+    pub fn new(name: &str, first: &str, second: &str) -> Self {
+        Self(spec::Tie {
+            name: name.into(),
+            bodies: [first.into(), second.into()],
+            regions: Vec::new(),
+            tolerance: None,
+        })
+    }
+
+    setters! { this:
+        /// Bonds only these faces. Give one region for each solid, in their order.
+        region(region: Region) => this.0.regions.push(region.0);
+        /// Bonds faces across a gap of up to this.
+        tolerance(gap: f64) => this.0.tolerance = Some(gap);
+    }
+}
+
 /// A request for columns in the history.
 #[derive(Clone, Debug)]
 pub struct Probe(pub(super) spec::Probe);
@@ -115,8 +142,14 @@ impl Probe {
         Self(spec::Probe { name: name.into(), subject: Subject::Joint(joint.into()), at: None })
     }
 
+    /// Records the force and the moment of the first body on the second through contacts and ties, and their area.
+    pub fn bodies(name: &str, first: &str, second: &str) -> Self {
+        Self(spec::Probe { name: name.into(), subject: Subject::Bodies([first.into(), second.into()]), at: None })
+    }
+
     setters! { this:
-        /// Follows the material point of the body that starts here. On a solid, this adds the stress.
+        /// Follows the material point of the body that starts here. On a solid, this adds the stress. Between two
+        /// bodies, the moment is about this point.
         at(point: [f64; 3]) => this.0.at = Some(point);
     }
 }

@@ -21,7 +21,7 @@ mod mechanism;
 mod model;
 
 pub use body::{Body, Material};
-pub use conditions::{ContactPair, Load, Probe, Support};
+pub use conditions::{ContactPair, Load, Probe, Support, Tie};
 pub use function::Function;
 pub use geometry::{Mesh, Region, Shape};
 pub use grains::{Fill, Flow, Zone};

@@ -1,7 +1,7 @@
 //! The whole model.
 
 use super::{
-    Assembly, AssemblyInstance, Body, ContactPair, Coupling, Drive, Flow, Joint, Load, Material, Probe, Support,
+    Assembly, AssemblyInstance, Body, ContactPair, Coupling, Drive, Flow, Joint, Load, Material, Probe, Support, Tie,
 };
 use flexcone_spec::{Fault, JointDrive, Spec, Tolerance};
 
@@ -97,6 +97,8 @@ impl ModelBuilder {
         instance(instance: AssemblyInstance) => this.spec.instance.push(instance.0);
         /// Adds a support.
         support(support: Support) => this.spec.support.push(support.0);
+        /// Adds a tie.
+        tie(tie: Tie) => this.spec.tie.push(tie.0);
         /// Adds a load.
         load(load: Load) => this.spec.load.push(load.0);
         /// Adds a source or a sink.

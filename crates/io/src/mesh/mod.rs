@@ -18,7 +18,7 @@ pub use vtk::read_arrays;
 
 use crate::FileError;
 use draft::Draft;
-use flexcone_mesh::{Mesh, MeshData, NamedSet, TET4, TET10};
+use flexcone_mesh::{Mesh, MeshData, NamedSet, NamedTie, TET4, TET10};
 use scan::Scanner;
 use std::path::Path;
 
@@ -36,6 +36,7 @@ pub struct MeshFile {
     /// The file's own number for each tetrahedron, for messages.
     pub element_labels: Vec<u64>,
     pub sets: Vec<NamedSet>,
+    pub ties: Vec<NamedTie>,
     /// What was mended or left out.
     pub notes: Vec<String>,
 }
@@ -68,6 +69,7 @@ impl MeshFile {
             mesh,
             labels: self.element_labels,
             sets: self.sets,
+            ties: self.ties,
             notes: self.notes,
         }
     }

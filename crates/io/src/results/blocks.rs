@@ -109,6 +109,14 @@ fn offer<T: Item>(grid: &mut Grid, output: &Output, field: Field, values: impl I
     }
 }
 
+fn state(mode: Mode) -> i32 {
+    match mode {
+        Mode::Open => 0,
+        Mode::Stick => 1,
+        Mode::Slip => 2,
+    }
+}
+
 fn solids(_: &Blocks, simulation: &Simulation) -> Grid {
     let (mut grid, output, names) = (Grid::new(), &simulation.model().spec.output, &simulation.model().spec.materials);
     for (index, body) in drawn(simulation) {
@@ -120,7 +128,12 @@ fn solids(_: &Blocks, simulation: &Simulation) -> Grid {
         offer(&mut grid, output, Field::Velocity, fields.velocities);
         offer(&mut grid, output, Field::Stress, fields.stresses.iter().map(|&stress| <[[f64; 3]; 3]>::from(stress)));
         offer(&mut grid, output, Field::VonMises, fields.stresses.iter().map(von_mises));
-        offer(&mut grid, output, Field::ContactPressure, fields.contact_pressures);
+        let contacts = || fields.contacts.iter();
+        offer(&mut grid, output, Field::ContactPressure, contacts().map(|contact| contact.pressure));
+        offer(&mut grid, output, Field::ContactShear, contacts().map(|contact| contact.shear));
+        offer(&mut grid, output, Field::ContactGap, contacts().map(|contact| contact.gap));
+        offer(&mut grid, output, Field::ContactSlip, contacts().map(|contact| contact.slip));
+        offer(&mut grid, output, Field::ContactState, contacts().map(|contact| state(contact.mode)));
         let material = |cell: &Cell| names.get_index_of(cell.material).unwrap_or_default() as i32;
         grid.cell_data.extend("body", repeat_n(index, cells.len()));
         grid.cell_data.extend("material", cells.iter().map(material));
@@ -187,12 +200,7 @@ fn contacts(_: &Blocks, simulation: &Simulation) -> Grid {
     // Frames show the force on the later body, so that what rests on the ground is pushed up.
     grid.point_data.extend("force", contacts.iter().map(|contact| -contact.force));
     grid.point_data.extend("normal", contacts.iter().map(|contact| -contact.normal));
-    let states = contacts.iter().map(|contact| match contact.mode {
-        Mode::Open => 0,
-        Mode::Stick => 1,
-        Mode::Slip => 2,
-    });
-    grid.point_data.extend::<i32>("state", states);
+    grid.point_data.extend("state", contacts.iter().map(|contact| state(contact.mode)));
     grid.point_data.extend("bodies", contacts.iter().map(|contact| contact.bodies.map(|body| body as i32)));
     grid
 }

@@ -2,7 +2,7 @@
 
 use super::{ANGULAR, BodyDef, CachedState, LINEAR, NODES, Solid};
 use crate::{Mat3, Vec3};
-use flexcone_collision::Anchor;
+use flexcone_collision::{Anchor, Contact, mean};
 
 /// A material point, named by where it is at rest, or the mean of several. The default is the centre of mass.
 #[derive(Clone, Debug, Default)]
@@ -44,11 +44,25 @@ pub struct Attachment {
 
 impl Attachment {
     /// The point of the boundary at `anchor`, or where that is curved the one whose world normal is `outward`.
-    pub fn on_boundary(def: &BodyDef, cached: &CachedState, anchor: &Anchor, outward: &Vec3) -> Self {
+    fn on_boundary(def: &BodyDef, cached: &CachedState, anchor: &Anchor, outward: &Vec3) -> Self {
         match def.solid {
             Some(_) => Self { lever: anchor.blend(&cached.shape.points), nodes: anchor.terms().collect() },
             None => Self { lever: def.boundary.point(anchor, &cached.axes.tr_mul(outward)), nodes: Vec::new() },
         }
+    }
+
+    /// The same for one side of a contact.
+    pub fn in_contact(def: &BodyDef, cached: &CachedState, contact: &Contact, side: usize) -> Self {
+        if let Some(weights) = contact.weights(side) {
+            return Self { lever: mean(weights, &cached.shape.points), nodes: weights.into() };
+        }
+        let outward = if side == 0 { -contact.normal } else { contact.normal };
+        let mut attachment = Self::on_boundary(def, cached, &contact.anchors[side], &outward);
+        if contact.slave().is_some() {
+            // The mean of a curved patch lies off the surface, and both bodies must take their impulse there.
+            attachment.lever -= cached.axes.tr_mul(&outward) * contact.on_faces.offset;
+        }
+        attachment
     }
 
     /// The derivative of the point's velocity by each of the body's unknowns that it depends on.

@@ -3,7 +3,7 @@
 use super::{BodyDef, BodyState, Dirichlet, Load, Solid};
 use crate::Vec3;
 use flexcone_collision::Anchor;
-use flexcone_mesh::NamedSet;
+use flexcone_mesh::{NamedSet, NamedTie};
 use std::sync::Arc;
 
 /// One body of the model. The copies of a repeated body share their definition.
@@ -49,11 +49,12 @@ impl Body {
     }
 }
 
-/// The names in a body: of its materials and, for a solid, of its sets and elements.
+/// The names in a body: of its materials and, for a solid, of its sets, ties and elements.
 #[derive(Debug, Default)]
 pub struct Labels {
     pub materials: Vec<String>,
     pub sets: Vec<NamedSet>,
+    pub ties: Vec<NamedTie>,
     pub labels: Vec<u64>,
 }
 

@@ -41,6 +41,8 @@ pub struct Solid {
     /// The energy of a uniform strain of one, and one over the height of an element.
     pub unit_energy: f64,
     pub steepness: f64,
+    /// λ + 2μ, as the mean over its volume.
+    pub modulus: f64,
     pub layout: Layout,
     pub(super) unstrained: Kept,
 }
@@ -72,6 +74,7 @@ impl BodyDef {
             boundary: Patch::new(mesh.boundary()),
             unit_energy: continuum.energy_of_unit_strain(),
             steepness: continuum.steepness(),
+            modulus: 2.0 * continuum.energy_of_unit_strain() / continuum.volume(),
             mesh,
             continuum,
             nodal_masses,

@@ -19,6 +19,8 @@ pub struct Dirichlet {
     pub(super) held: Vec<HeldNode>,
     /// Whether it leaves no rigid motion.
     pub is_complete: bool,
+    /// Whether it leaves no deformation either, and so makes the solid a rigid tool.
+    pub holds_all_nodes: bool,
 }
 
 #[derive(Debug)]
@@ -39,7 +41,12 @@ impl Dirichlet {
             freedoms[NODES + node] = projector(supports.map(|support| support.is_none()));
         }
         let held = held.into_iter().map(|(node, supports)| HeldNode { node, supports }).collect();
-        Self { is_complete: holds_all_rigid_motion(solid, &freedoms), freedoms: freedoms.into(), held }
+        let (pieces, mut nodes) = (solid.mesh.components(), Vec::from_iter(0..solid.mesh.nodes.len()));
+        nodes.sort_by_key(|&node| pieces[node]);
+        let mut pieces = nodes.chunk_by(|&a, &b| pieces[a] == pieces[b]);
+        let is_complete = pieces.all(|nodes| holds_all_rigid_motion(solid, nodes, &freedoms));
+        let holds_all_nodes = freedoms[NODES..].iter().all(|freedom| *freedom == Mat3::zeros());
+        Self { is_complete, holds_all_nodes, freedoms: freedoms.into(), held }
     }
 
     /// Each as often as it holds a node along an axis.
@@ -81,8 +88,8 @@ impl Dirichlet {
     }
 }
 
-/// Whether the held parts of the six rigid modes are independent.
-fn holds_all_rigid_motion(solid: &Solid, freedoms: &[Mat3]) -> bool {
+/// Whether the held parts of the six rigid modes of some `nodes` are independent.
+fn holds_all_rigid_motion(solid: &Solid, nodes: &[usize], freedoms: &[Mat3]) -> bool {
     let size = solid.mesh.nodes.iter().map(Vec3::norm).fold(0.0, f64::max);
     let gram = |(node, freedom): (&Vec3, &Mat3)| {
         let modes = Matrix3x6::from_fn(|row, mode| {
@@ -90,6 +97,6 @@ fn holds_all_rigid_motion(solid: &Solid, freedoms: &[Mat3]) -> bool {
         });
         modes.tr_mul(&((Mat3::identity() - freedom) * modes))
     };
-    let gram: Matrix6<f64> = solid.mesh.nodes.iter().zip(&freedoms[NODES..]).map(gram).sum();
+    let gram: Matrix6<f64> = nodes.iter().map(|&node| gram((&solid.mesh.nodes[node], &freedoms[NODES + node]))).sum();
     (gram - Matrix6::identity() * (1e-12 * gram.trace())).cholesky().is_some()
 }

@@ -1,5 +1,6 @@
 //! Checks loads, supports and probes, and finds their bodies.
 
+use super::bodies::family;
 use super::functions::Functions;
 use super::regions::Selection;
 use crate::body::{Bodies, Body, Dirichlet, Load, MaterialPoint, Solid, SupportMotion};
@@ -185,6 +186,12 @@ fn reading(
             let remedy = "moves a fixed body, and so has no reaction; probe that body's contact force";
             check.require("joint", !is_kinematic, remedy);
             found.map(Reading::Joint)
+        }
+        Subject::Bodies(names) => {
+            let sides = names.each_ref().map(|name| family(check, bodies, "bodies", name));
+            let differ = sides[0].iter().all(|body| sides[1].binary_search(body).is_err());
+            check.require("bodies", differ, "must be two different bodies, since the forces within one cancel");
+            Some(Reading::Between(sides, check.vector("at", probe.at.unwrap_or_default())))
         }
         Subject::Support(name) => {
             check.require("at", probe.at.is_none(), "a support's force has no point; remove `at`");

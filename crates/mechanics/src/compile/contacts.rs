@@ -72,6 +72,8 @@ pub(super) fn model(
         stabilization,
         overrides,
         jointed,
+        fits: Default::default(),
+        tied: Default::default(),
     };
     if check.clean() {
         merged_laws::check(check, &model, &spec.contact.values);
@@ -81,8 +83,13 @@ pub(super) fn model(
 
 fn sides(check: &mut Checker, spec: &Spec, bodies: &Bodies, pair: &ContactPair) -> Sides {
     check_law(check, &pair.values);
-    let wanted = "a pair needs `friction`, `restitution`, `rolling_resistance`, `cohesion`, `compliance` or `damping`";
-    check.require("friction", pair.values != ContactLaw::default(), wanted);
+    let wanted = "a pair needs `friction`, `restitution`, `rolling_resistance`, `cohesion`, \
+                  `compliance`, `damping`, `clearance` or `interference`";
+    check.require(
+        "friction",
+        pair.values != ContactLaw::default() || pair.clearance.or(pair.interference).is_some(),
+        wanted,
+    );
     match &pair.sides {
         spec::Sides::Bodies(names) => Sides::Bodies(names.each_ref().map(|name| family(check, bodies, "bodies", name))),
         spec::Sides::Materials(names) => {

@@ -2,11 +2,13 @@
 
 mod assemblies;
 mod bodies;
+mod bonds;
 mod conditions;
 mod contacts;
 mod controls;
 mod crowding;
 mod fill;
+mod fits;
 mod flows;
 mod functions;
 mod groups;
@@ -16,11 +18,13 @@ mod regions;
 mod rigid;
 mod settings;
 mod solids;
+mod ties;
 
 pub use controls::{restore_controls, set_drive, set_loads};
 pub use settings::standalone_solver;
 
 use crate::constants::DEFAULT_ACCURACY;
+use crate::contact::ContactModel;
 use crate::joint::{Loops, Mechanism};
 use crate::model::{Index, Model};
 use flexcone_cone::Solver;
@@ -67,15 +71,19 @@ impl<'a> Compiler<'a> {
         let (law, stabilization) = contacts::settings(&mut check.under("contact"), &spec.contact);
         settings::check_output(check, spec, steps, &solver);
         solids::check_materials(&mut check.under("materials"), &spec.materials);
-        let (Parts { bodies, joints, couplings }, joint_index) = self.parts(check).filter(|_| check.clean())?;
+        let (Parts { bodies, mut joints, couplings }, joint_index) = self.parts(check).filter(|_| check.clean())?;
         let mut bodies = groups::group(bodies, &joints, &couplings);
         for (body, load) in conditions::loads(check, &bodies, &spec.load, functions) {
             bodies.list[body].loads.push(load);
         }
-        let (supports, bodies) = (conditions::supports(check, &mut bodies, &spec.support, functions), Arc::new(bodies));
-        let contact = contacts::model(&mut check.under("contact"), spec, &bodies, &joints, law, stabilization);
+        let (supports, named) = (conditions::supports(check, &mut bodies, &spec.support, functions), joints.len());
+        let (ties, tied) = self.ties(check, &bodies, &mut joints);
+        let bodies = Arc::new(if ties.is_empty() { bodies } else { groups::group(bodies.list, &joints, &couplings) });
+        let contact = contacts::model(&mut check.under("contact"), spec, &bodies, &joints[..named], law, stabilization);
+        let mut contact = ContactModel { tied, ..contact };
+        contact.fits = fits::fits(&mut check.under("contact"), &contact, &spec.contact.pair);
         let (loops, tolerance) = (Loops::default(), solver.tolerance);
-        let mut mechanism = Mechanism { bodies: Arc::clone(&bodies), joints, couplings, loops, tolerance };
+        let mut mechanism = Mechanism { bodies: Arc::clone(&bodies), joints, ties, couplings, loops, tolerance };
         crowding::check(check, &contact, spec);
         mechanism.loops = Loops::new(&mechanism);
         Some(Model {

@@ -94,6 +94,7 @@ fn realize(Solid { mesh, order, .. }: &Solid) -> Option<MeshData> {
     data.sets.retain(|set| mesh.sets.iter().all(|added| added.name != set.name));
     data.sets.extend_from_slice(&mesh.sets);
     data.mesh.nodes.iter_mut().for_each(|node| *node *= mesh.scale.unwrap_or(1.0));
+    data.ties.iter_mut().flat_map(|tie| &mut tie.tolerance).for_each(|gap| *gap *= mesh.scale.unwrap_or(1.0));
     match (order, data.mesh.is_quadratic()) {
         (Some(2), false) => data.raise(),
         (Some(1), true) => data.lower(),
@@ -121,8 +122,9 @@ fn check_numbering(check: &mut Checker, mesh: &Mesh) {
 
 impl Compiler<'_> {
     pub(super) fn solid(&mut self, check: &mut Checker, solid: &Solid) -> Option<Body> {
-        let (MeshData { file, mut mesh, labels, sets, mut notes }, body) = (realize(solid)?, &solid.body);
-        let mut names = Labels { materials: vec![solid.material.clone()], sets, labels };
+        let (MeshData { file, mut mesh, labels, sets, ties, mut notes }, body) = (realize(solid)?, &solid.body);
+        let bonds = ties.len() + self.spec.tie.iter().filter(|tie| tie.bodies.contains(&body.name)).count();
+        let mut names = Labels { materials: vec![solid.material.clone()], sets, ties, labels };
         let source = if file.is_empty() { file } else { format!("{file}: ") };
         let [eased, flat] = unfold(&mut mesh)
             .map(|elements| elements.into_iter().map(|element| names.label(element)).collect::<Vec<_>>());
@@ -136,9 +138,9 @@ impl Compiler<'_> {
             notes.push(format!("eased the curved edges of elements that fold over themselves ({eased}); {remedy}"));
         }
         let pieces = mesh.components().into_iter().enumerate().filter(|(node, least)| node == least).count();
-        let remedy = "if they should be one, merge their nodes in the mesher";
+        let remedy = "if they should be one, merge their nodes in the mesher, or add a [[tie]]";
         notes.extend(
-            (pieces > 1)
+            (pieces > 1 + bonds)
                 .then(|| format!("`{}` is in {pieces} separate pieces, which share no node; {remedy}", body.name)),
         );
         let (mut assigned, (origin, rotation)) = (vec![0; mesh.elements().len()], placed(check, &body.placement));

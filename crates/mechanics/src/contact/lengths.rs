@@ -12,15 +12,23 @@ pub struct Lengths {
     thickness: f64,
     /// The factor by which a loose tolerance lets the pair overlap further.
     slop: f64,
+    /// How far the triangles may overlap, or stay apart, while the true faces touch. A checkpoint keeps it apart.
+    #[serde(skip)]
+    pub padding: f64,
 }
 
 impl Lengths {
     pub fn new(model: &ContactModel, pair: Pair, [first, second]: [&Collider; 2]) -> Self {
-        Self::of(model, pair, first.thickness().min(second.thickness()))
+        let thickness = first.thickness().min(second.thickness());
+        let facets = (first.concavity() + second.concavity()).min(Self::reach(thickness));
+        Self {
+            padding: facets + model.fits.get(&pair).map_or(0.0, |fit| fit.padding),
+            ..Self::of(model, pair, thickness)
+        }
     }
 
     pub fn of(model: &ContactModel, pair: Pair, thickness: f64) -> Self {
-        Self { thickness, slop: model.slop(pair) }
+        Self { thickness, slop: model.slop(pair), padding: 0.0 }
     }
 
     /// The largest gap at which a body of this thickness has contacts.
@@ -62,7 +70,13 @@ impl Lengths {
         self.slop * self.excessive()
     }
 
+    /// Under the true faces.
+    pub fn core_depth(self) -> f64 {
+        CORE_DEPTH * self.thickness
+    }
+
+    /// For the triangles.
     pub fn margins(self) -> Margins {
-        Margins { core_depth: CORE_DEPTH * self.thickness, reach: Self::reach(self.thickness) }
+        Margins { core_depth: self.core_depth() + self.padding, reach: Self::reach(self.thickness) + self.padding }
     }
 }

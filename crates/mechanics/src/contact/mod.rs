@@ -4,19 +4,22 @@ mod balls;
 mod law;
 mod lengths;
 mod model;
+mod mortar_rows;
 mod query;
 mod result;
 mod row;
 mod set;
+mod surfaces;
 
 pub use balls::{Balls, ShapeClass};
 pub use law::{Interface, Override, Sides, Stabilization};
 pub use lengths::Lengths;
 pub use model::ContactModel;
 pub use query::{CollisionQuery, Manifold, Path, candidates, query, query_at_rest};
-pub use result::ContactResult;
+pub use result::{ContactResult, OnSolid};
 pub use row::{ContactRow, Rates};
 pub use set::{ContactSet, GeometryCheck};
+pub use surfaces::{Fit, Surfaces, TiedNodes};
 
 /// Two bodies, the lower index first, or one solid twice.
 pub type Pair = [usize; 2];

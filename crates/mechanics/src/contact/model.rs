@@ -1,9 +1,10 @@
 //! Which bodies of a model may touch, and under what law.
 
-use super::{Interface, Override, Pair, ShapeClass, Sides, Stabilization};
+use super::{Fit, Interface, Override, Pair, ShapeClass, Sides, Stabilization, TiedNodes};
 use crate::body::Bodies;
 use flexcone_collision::Anchor;
 use flexcone_cone::Law;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 #[derive(Debug)]
@@ -17,6 +18,8 @@ pub struct ContactModel {
     pub overrides: Vec<Override>,
     /// The pairs that share a joint, in rising order.
     pub jointed: Vec<Pair>,
+    pub fits: BTreeMap<Pair, Fit>,
+    pub tied: BTreeMap<Pair, TiedNodes>,
     pub has_groups: bool,
     /// The factor by which a loose tolerance lets bodies overlap further, and that for grains.
     pub slop: f64,

@@ -1,7 +1,7 @@
 //! Which bodies are near each other, and what their features do during a motion.
 
-use super::ContactModel;
-use super::{Balls, Lengths, Pair};
+use super::surfaces::slave_of;
+use super::{Balls, ContactModel, Lengths, Pair, Surfaces, span};
 use crate::Vec3;
 use crate::body::{CachedState, Solid};
 use crate::constants::{LARGEST_TURN, UNFOLDED};
@@ -46,7 +46,7 @@ impl Path<'_> {
     }
 
     /// What a solid's surface does to itself. The frame's motion is left out of the sweep, since it crosses nothing.
-    fn folds(&self, solid: &Solid, margins: Margins, moving: bool) -> (Proximity, Vec<Contact>) {
+    fn folds(&self, solid: &Solid, surfaces: &Surfaces, margins: Margins, moving: bool) -> (Proximity, Vec<Contact>) {
         let (Collider::Mesh(start), Collider::Mesh(end)) = (&*self.start.collider, &*self.end.collider) else {
             return Default::default();
         };
@@ -63,7 +63,9 @@ impl Path<'_> {
             let points = self.end.shape.points.iter().map(|point| self.start.state.centre + self.start.axes * point);
             crossings_of_itself([start, &start.moved(points.collect())], margins.core_depth, &ignored)
         });
-        (near_itself(end, margins, &ignored), crossings.unwrap_or_default())
+        let mut proximity = near_itself(end, margins, &ignored);
+        surfaces.complete(&mut proximity, surfaces.mortars(None, &ignored));
+        (proximity, crossings.unwrap_or_default())
     }
 
     /// All that the body may touch. A plane has no bounds.
@@ -98,15 +100,17 @@ pub fn query_at_rest<'a>(
     states: &'a [CachedState],
     listed: impl Fn(Lengths) -> f64 + Sync,
 ) -> CollisionQuery<'a> {
-    examine(model, states, |body| Path { start: &states[body], end: &states[body], turn: 0.0 }, listed, false)
+    examine(model, states, |body| Path { start: &states[body], end: &states[body], turn: 0.0 }, listed, None)
 }
 
+/// `before` has the manifolds at the start.
 pub fn query<'a, 'p>(
     model: &'a ContactModel,
     states: &'a [CachedState],
+    before: &[Manifold],
     path: impl Fn(usize) -> Path<'p> + Sync,
 ) -> CollisionQuery<'a> {
-    examine(model, states, path, |scale| model.stabilization.tolerated(scale), true)
+    examine(model, states, path, |scale| model.stabilization.tolerated(scale), Some(before))
 }
 
 /// The broad phase: the pairs whose `bounds` meet each other, or the planes of a `boundary`, in rising order.
@@ -140,14 +144,33 @@ pub fn candidates<'c>(
     pairs
 }
 
+/// The contacts of two different bodies. `slave` is that which they have had so far.
+pub(super) fn proximity(
+    pair: [&Collider; 2],
+    surfaces: Option<&Surfaces>,
+    scale: Lengths,
+    slave: Option<usize>,
+) -> Proximity {
+    let mut proximity = near(pair, scale.margins());
+    if let Some(surfaces) = surfaces {
+        surfaces.complete(&mut proximity, surfaces.mortars(slave, &|_| false));
+    }
+    proximity
+}
+
+pub(super) fn contacts_of(manifolds: &[Manifold], pair: Pair) -> &[Contact] {
+    manifolds[span(manifolds, pair, |other| other.pair)].first().map_or(&[], |manifold| &manifold.proximity.contacts)
+}
+
 /// The narrow phase.
 fn examine<'a, 'p>(
     model: &'a ContactModel,
     states: &'a [CachedState],
     path: impl Fn(usize) -> Path<'p> + Sync,
     listed: impl Fn(Lengths) -> f64 + Sync,
-    moving: bool,
+    before: Option<&[Manifold]>,
 ) -> CollisionQuery<'a> {
+    let moving = before.is_some();
     let balls = Balls::new(model, states, |body| path(body).end.state.centre - states[body].state.centre);
     let bounds = |body: usize| balls.bounds(body).or_else(|| path(body).bounds());
     let pairs = candidates(model, bounds, |body| Some(&path(body).end.collider));
@@ -181,13 +204,18 @@ fn examine<'a, 'p>(
         let ends = pair.map(|body| &*path(body).end.collider);
         let scale = Lengths::new(model, pair, ends);
         let itself = model.bodies[pair[0]].def.solid.as_ref().filter(|_| pair[0] == pair[1]);
-        let (proximity, crossings) = if let Some(solid) = itself {
-            path(pair[0]).folds(solid, scale.margins(), moving)
+        let surfaces = Surfaces::new(model, pair, pair.map(|body| path(body).end), scale);
+        let (proximity, mut crossings) = if let Some((solid, surfaces)) = itself.zip(surfaces.as_ref()) {
+            path(pair[0]).folds(solid, surfaces, scale.margins(), moving)
         } else {
             let swept = moving && !model.are_balls(pair);
             let crossings = swept.then(|| crossings(pair.map(sweep), scale.margins().core_depth));
-            (near(ends, scale.margins()), crossings.unwrap_or_default())
+            let slave = surfaces.as_ref().and_then(|_| slave_of(contacts_of(before?, pair)));
+            (proximity(ends, surfaces.as_ref(), scale, slave), crossings.unwrap_or_default())
         };
+        if let Some(surfaces) = &surfaces {
+            crossings.retain_mut(|point| surfaces.correct(point, &proximity.contacts));
+        }
         let meet = !proximity.contacts.is_empty() || !crossings.is_empty();
         meet.then_some(Manifold { pair, scale, proximity, crossings })
     };

@@ -1,7 +1,8 @@
 //! A contact as a step left it: for output, and to start the next step from.
 
 use crate::{Mode, Vec3};
-use flexcone_collision::{Anchor, Identity, Part};
+use flexcone_collision::{Anchor, Identity, Mortar, Part};
+use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct ContactResult {
@@ -16,6 +17,17 @@ pub struct ContactResult {
     pub force: Vec3,
     pub torque: Vec3,
     pub mode: Mode,
+    /// A checkpoint keeps it apart.
+    #[serde(skip)]
+    pub on_solid: Option<Box<OnSolid>>,
+}
+
+/// What the surface of a solid shows of a contact.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct OnSolid {
+    pub mortar: Option<Arc<Mortar>>,
+    /// How far it has slid since it closed.
+    pub slip: f64,
 }
 
 impl ContactResult {
@@ -46,11 +58,6 @@ impl ContactResult {
         }
         all.extend(earlier);
         all
-    }
-
-    /// The nodes of a solid on one side that bear it, and their shares.
-    pub fn nodes(&self, side: usize) -> impl Iterator<Item = (usize, f64)> {
-        self.features.iter().flat_map(move |features| features.1[side].terms())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::balls::BallPair;
 use super::result::ball_identity;
-use super::{ContactModel, ContactResult, Interface, Lengths, Pair};
+use super::{ContactModel, ContactResult, Interface, Lengths, OnSolid, Pair};
 use crate::body::{ANGULAR, Attachment, CachedState, LINEAR, Linearization, NODES};
 use crate::constants::{ALIGNED, IMMOVABLE};
 use crate::integrator::Weights;
@@ -51,6 +51,8 @@ struct Features {
     rate: f64,
     /// Whether the features passed through each other without it.
     crossed: bool,
+    /// How far it had slid at the start since it closed, and how far it slid in the last solve.
+    slip: [f64; 2],
 }
 
 #[derive(Clone, Debug)]
@@ -101,9 +103,7 @@ impl ContactRow {
                         lever: cached.axes.tr_mul(&(later.point - cached.state.centre)),
                         nodes: Vec::new(),
                     },
-                    false => {
-                        Attachment::on_boundary(&body.def, cached, &later.anchors[side], &(later.normal * -SIGNS[side]))
-                    }
+                    false => Attachment::in_contact(&body.def, cached, later, side),
                 };
                 let material = attachment.lever;
                 if body.def.solid.is_none() && cached.axes != *axes {
@@ -119,15 +119,23 @@ impl ContactRow {
         let speed = |side: usize| {
             let Some(point_of) = &sides[side] else { return 0.0 };
             let outward = contact.normal * -SIGNS[side];
-            let on_surface = || colliders[side].point(&contact.anchors[side], &outward);
-            let point = if point_of.kinematic { contact.point } else { on_surface() };
+            let point = if point_of.kinematic { contact.point } else { colliders[side].side(contact, side) };
             -outward.dot(&start[pair[side]].velocity_at(&point, &point_of.attachment.nodes))
         };
         let rigid = pair.iter().all(|&body| model.bodies[body].def.solid.is_none());
         let (rate, drift) = (speed(0) + speed(1), Vec3::zeros());
-        let place = Place::Features(Box::new(Features { contact: *later, sides, drift, gap, rate, crossed: false }));
+        let place = Place::Features(Box::new(Features {
+            contact: later.clone(),
+            sides,
+            drift,
+            gap,
+            rate,
+            crossed: false,
+            slip: [0.0; 2],
+        }));
         let row = Self::at(pair, Lengths::new(model, pair, colliders), interface, place, later.normal, gap, depth);
-        Self { rolls: row.rolls && rigid && (curved(0) || curved(1)), ..row }
+        let overlap = row.overlap.max(contact.on_faces.tolerated);
+        Self { rolls: row.rolls && rigid && (curved(0) || curved(1)), gap: gap + overlap, overlap, ..row }
     }
 
     pub(super) fn of_balls(model: &ContactModel, balls: &BallPair, normal: Vec3, gap: f64, touching: bool) -> Self {
@@ -457,6 +465,7 @@ impl ContactRow {
             return Some(&contacts[at]);
         }
         let point = self.mark(first, end);
+        let facing = |contact: &&Contact| facing(contact) && first.slave().or(contact.slave()).is_none();
         let distance = |contact: &Contact| (contact.point - point).norm_squared();
         contacts.iter().filter(facing).min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
@@ -470,7 +479,7 @@ impl ContactRow {
                 Self { normal: apart.filter(|_| *touching && !self.is_flat()).unwrap_or(self.normal), ..self.clone() }
             }
             Place::Features(features) => {
-                let first = Contact { point: self.mark(&features.contact, colliders), ..features.contact };
+                let first = Contact { point: self.mark(&features.contact, colliders), ..features.contact.clone() };
                 let fits = |next: &&Contact| {
                     next.normal.dot(&self.normal) > ALIGNED
                         && (next.identity() == first.identity()
@@ -514,6 +523,36 @@ impl ContactRow {
         ((gap - weights.expected(rate, h)) / damped, compliance / (h * damped))
     }
 
+    /// Takes the relative motion of the last solve.
+    pub fn travel(&mut self, motion: Vec3) {
+        self.approach = -motion.x;
+        if let Place::Features(features) = &mut self.place {
+            features.slip[1] = if self.mode == Mode::Slip { (motion + features.drift).yz().norm() } else { 0.0 };
+        }
+    }
+
+    /// The part of its `overlap` that is to be pushed out.
+    pub fn unwanted_overlap(&self) -> f64 {
+        self.overlap - self.contact().map_or(0.0, |contact| contact.on_faces.tolerated.min(self.overlap))
+    }
+
+    /// Lets a point close further by `slack`, as the same contact with other tolerances.
+    pub(super) fn loosen(&mut self, contact: Contact, slack: f64) {
+        if let Place::Features(features) = &mut self.place {
+            features.gap += contact.on_faces.offset - features.contact.on_faces.offset;
+            (self.gap, self.overlap) = (self.gap + slack, self.overlap.max(contact.on_faces.tolerated));
+            features.contact = contact;
+        }
+    }
+
+    /// In the place of an earlier row of the same contact.
+    pub(super) fn succeeding(mut self, old: &Self, impulse: Vec3, gap: f64) -> Self {
+        if let (Place::Features(features), Place::Features(earlier)) = (&mut self.place, &old.place) {
+            features.slip = earlier.slip;
+        }
+        Self { impulse, gap, overlap: old.overlap, cohesion: old.cohesion, mode: old.mode, ..self }
+    }
+
     pub fn drift(&self) -> Vec3 {
         if let Place::Features(features) = &self.place { features.drift } else { Vec3::zeros() }
     }
@@ -537,6 +576,9 @@ impl ContactRow {
     pub(super) fn inherit(&mut self, result: &ContactResult, duration: f64) {
         let frame = self.frame() * duration.copysign(self.normal.dot(&result.normal));
         self.impulse += frame * result.force;
+        if let (Place::Features(features), Some(spread)) = (&mut self.place, result.on_solid.as_deref()) {
+            features.slip[0] = features.slip[0].max(spread.slip);
+        }
         if self.rolls {
             self.torque = (self.torque_in_frame() + frame * result.torque).yz().into();
         }
@@ -544,7 +586,11 @@ impl ContactRow {
 
     /// Where its contact is between these colliders. A vertex or a sphere marks that better than the face or plane that
     /// it slides on.
-    fn mark(&self, Contact { parts, anchors, .. }: &Contact, colliders: [&Collider; 2]) -> Vec3 {
+    fn mark(&self, contact: &Contact, colliders: [&Collider; 2]) -> Vec3 {
+        let Contact { parts, anchors, .. } = contact;
+        if let Some(slave) = contact.slave() {
+            return colliders[slave].side(contact, slave);
+        }
         let side = usize::from(match parts[0] {
             Part::Whole => colliders[0].pieces()[anchors[0].piece].bounds().is_none(),
             part => matches!(part, Part::Face(_)),
@@ -578,7 +624,14 @@ impl ContactRow {
         };
         let frame = self.frame() / duration;
         let (force, torque) = (frame.tr_mul(&self.impulse), frame.tr_mul(&self.torque_in_frame()));
-        ContactResult { bodies: self.pair, features, plane, point, normal, force, torque, mode: self.mode }
+        let on_solid = match &self.place {
+            Place::Features(features) if self.sides().any(|(_, side)| !side.attachment.nodes.is_empty()) => {
+                let slip = if self.mode == Mode::Open { 0.0 } else { features.slip[0] + features.slip[1] };
+                Some(Box::new(OnSolid { mortar: features.contact.on_faces.mortar.clone(), slip }))
+            }
+            _ => None,
+        };
+        ContactResult { bodies: self.pair, features, plane, point, normal, force, torque, mode: self.mode, on_solid }
     }
 }
 

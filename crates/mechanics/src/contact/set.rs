@@ -1,18 +1,20 @@
 //! The set of rows of one step: chosen at its start, and amended until the solved motion respects the geometry.
 
 use super::balls::BallPair;
+use super::query::{contacts_of, proximity};
 use super::result::ball_identity;
-use super::{Balls, CollisionQuery, ContactModel, ContactResult, ContactRow, Manifold, Pair, span};
+use super::surfaces::slave_of;
+use super::{Balls, CollisionQuery, ContactModel, ContactResult, ContactRow, Manifold, Pair, Surfaces, span};
 use crate::body::{CachedState, LINEAR, Linearization};
 use crate::constants::{ALIGNED, CLIPPED_DEPTH, CREEP, RELAXING_ITERATIONS, SHORT_SUBSTEP, TRANSIENT_OVERLAP};
 use crate::signal::Span;
 use crate::{Mode, Vec3};
-use flexcone_collision::{Collider, Contact, Identity, bearing, merge, near};
+use flexcone_collision::{Collider, Contact, Identity, bearing, merge};
 use flexcone_cone::Law;
 use flexcone_support::transient;
 use rayon::prelude::*;
 use std::cell::LazyCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What a check of the solved motion found, in rising order of concern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,16 +29,18 @@ pub enum GeometryCheck {
 }
 
 pub struct ContactSet<'a> {
-    model: &'a ContactModel,
-    about: Linearization<'a>,
+    pub(super) model: &'a ContactModel,
+    pub(super) about: Linearization<'a>,
     /// The manifolds at the start.
-    before: &'a [Manifold],
+    pub(super) before: &'a [Manifold],
     /// In the order of their pairs and identities.
     pub rows: Vec<ContactRow>,
     /// The pairs that have lost rows in this step. They lose no more, so the iterations cannot circle.
     pruned: BTreeSet<Pair>,
+    /// The pairs that may have got mortar rows since the start.
+    pub(super) with_mortar: BTreeSet<Pair>,
     /// The checks so far.
-    iterations: i32,
+    pub(super) iterations: i32,
     /// The overlap that a row found on the way may keep, over the core's depth.
     clipped: f64,
     /// Two bodies that supports drove into each other in the last iteration.
@@ -71,7 +75,9 @@ impl<'a> ContactSet<'a> {
             let unjointed = pair.iter().all(|&body| model.bodies.is_unjointed(body));
             let surprise = if unjointed { 0.5 * h * speed[0].max(speed[1]) } else { 0.0 };
             let predicted = LazyCell::new(|| {
-                let found = near(pair.map(|body| &*about.middle[body].collider), scale.margins());
+                let middle = pair.map(|body| &about.middle[body]);
+                let (surfaces, slave) = (Surfaces::new(model, *pair, middle, *scale), slave_of(&proximity.contacts));
+                let found = self::proximity(middle.map(|cached| &*cached.collider), surfaces.as_ref(), *scale, slave);
                 if found.tangled { Vec::new() } else { found.contacts }
             });
             let leads = pair[0] != pair[1] && about.lead(*pair) > 0.0;
@@ -79,7 +85,10 @@ impl<'a> ContactSet<'a> {
                 let known = contact_results.binary_search_by_key(&contact.identity(), ContactResult::identity);
                 let known = known.ok().map(|at| contact_results[at].mode);
                 let loaded = known.is_some_and(|mode| mode != Mode::Open);
-                if contact.minor && !(loaded && minor_depth < 2.0 * least) && contact.gap > -minor_depth {
+                if contact.minor
+                    && !(loaded && minor_depth < 2.0 * least)
+                    && contact.gap + contact.on_faces.tolerated > -minor_depth
+                {
                     return None;
                 }
                 let lasting = leads && (loaded || contact.gap <= scale.margins().core_depth);
@@ -110,18 +119,43 @@ impl<'a> ContactSet<'a> {
             before.par_iter().filter(|manifold| !model.are_balls(manifold.pair)).flat_map_iter(of_pair).collect();
         add(&mut rows, others);
         let clipped = if share <= SHORT_SUBSTEP { CLIPPED_DEPTH } else { 0.0 };
-        Self { model, about, before, rows, pruned: BTreeSet::new(), iterations: 0, clipped, driven: None, worst: None }
+        let (pruned, with_mortar) = Default::default();
+        Self { model, about, before, rows, pruned, with_mortar, iterations: 0, clipped, driven: None, worst: None }
     }
 
-    /// Holds a solved motion against the geometry at its end and on the way there.
-    pub fn amend(&mut self, after: &CollisionQuery, end: &[&CachedState]) -> GeometryCheck {
+    /// Holds a solved motion against the geometry at its end and on the way there. It took the time `h`, at the
+    /// velocities `mean`.
+    pub fn amend<'v>(
+        &mut self,
+        after: &CollisionQuery,
+        end: &[&CachedState],
+        mean: impl Fn(usize) -> &'v [Vec3],
+        h: f64,
+    ) -> GeometryCheck {
         self.prune(&after.manifolds);
         self.driven = None;
         let (model, mut added) = (self.model, Vec::new());
         let relaxed = self.iterations < RELAXING_ITERATIONS && model.law == Law::Coulomb && self.relax(after, end);
         let relaxed = relaxed | (self.iterations < RELAXING_ITERATIONS && self.move_bearings());
         let others = after.manifolds.iter().filter(|manifold| !model.are_balls(manifold.pair));
-        let verdict = others.map(|manifold| (self.amend_pair(manifold, end, &mut added), manifold.pair)).max();
+        let mortar_pairs = self.mortar_pairs(&after.manifolds, end);
+        let mut verdicts: BTreeMap<Pair, GeometryCheck> =
+            mortar_pairs.par_iter().map(|of| (of.pair, self.check_mortar(of, h))).collect();
+        for manifold in others {
+            let verdict = verdicts.entry(manifold.pair).or_insert(GeometryCheck::Sound);
+            *verdict = match self.amend_pair(manifold, end, &mut added) {
+                GeometryCheck::Stuck if *verdict != GeometryCheck::Sound => GeometryCheck::Crossed,
+                of_points => of_points.max(*verdict),
+            };
+        }
+        let kick = self.about.kick;
+        for of in mortar_pairs.iter().filter(|of| verdicts[&of.pair] != GeometryCheck::Sound) {
+            added.extend(self.mend_mortar(of, &|row| -h * row.velocity(kick, &mean).x));
+        }
+        if !self.with_mortar.is_empty() {
+            self.rows.retain(|row| row.gap.is_finite());
+        }
+        let verdict = verdicts.into_iter().map(|(pair, verdict)| (verdict, pair)).max();
         self.worst = verdict.and_then(|(_, pair)| pair.into_iter().find_map(|body| model.bodies.moving(Some(body))));
         let missed = self.missed(after);
         // In a large bed every solve closes some new gap, so later iterations let more go by.
@@ -157,7 +191,7 @@ impl<'a> ContactSet<'a> {
                 None => {
                     after.balls.meet(row.pair, |path| gap = if row.is_collision() { path.least } else { path.last })
                 }
-                Some(_) if row.is_collision() => return false,
+                Some(contact) if row.is_collision() || contact.slave().is_some() => return false,
                 Some(contact) if contact.minor || row.pair[0] == row.pair[1] => gap = Collider::gap(colliders, contact),
                 Some(_) => {
                     let next = row.successor(contacts_of(&after.manifolds, row.pair), colliders);
@@ -190,7 +224,7 @@ impl<'a> ContactSet<'a> {
             if !stands || !rows.iter().any(tips) {
                 return None;
             }
-            let loaded: Vec<_> = loaded.filter_map(|row| Some((*row.contact()?, row.impulse.x))).collect();
+            let loaded: Vec<_> = loaded.filter_map(|row| Some((row.contact()?.clone(), row.impulse.x))).collect();
             let contact = bearing(pair.map(|body| &*start[body].collider), &loaded)?;
             Some(ContactRow::new(model, self.about, pair, [&contact; 2], f64::INFINITY))
         };
@@ -274,7 +308,7 @@ impl<'a> ContactSet<'a> {
         let limit = |contact: &Contact| {
             let (allowed, old) =
                 if contact.minor { (scale.minor_allowances()[1], depth) } else { (scale.allowance(), major_depth) };
-            -allowed.max(old + 0.05 * scale.allowance()) - solver_error
+            -(allowed + contact.on_faces.tolerated).max(old + 0.05 * scale.allowance()) - solver_error
         };
         // Returns whether this changed anything that matters.
         let mut enforce = |contact: &Contact, end_gap: f64, crossed: bool| match find(rows, contact.identity()) {
@@ -307,12 +341,12 @@ impl<'a> ContactSet<'a> {
             let end_gap = Collider::gap(pair.map(|body| &*end[body].collider), contact);
             changed |= end_gap < limit(contact) && enforce(contact, end_gap, true);
         }
-        let contacts = &after.proximity.contacts;
+        let contacts = after.proximity.contacts.iter().filter(|contact| contact.slave().is_none());
         if changed {
             return GeometryCheck::Crossed;
         } else if after.proximity.tangled && !was_tangled {
             return if solver_error > scale.excessive() { GeometryCheck::Sound } else { GeometryCheck::Stuck };
-        } else if contacts.iter().all(|contact| contact.gap >= limit(contact)) {
+        } else if contacts.clone().all(|contact| contact.gap >= limit(contact)) {
             return GeometryCheck::Sound;
         }
         // Another solve is due, so take along what is about to overlap.
@@ -332,10 +366,6 @@ impl<'a> ContactSet<'a> {
     pub fn contact_results(&self, end: &[CachedState], duration: f64) -> Vec<ContactResult> {
         transient(self.rows.par_iter().with_min_len(1024).map(|row| row.result(end, duration)))
     }
-}
-
-fn contacts_of(manifolds: &[Manifold], pair: Pair) -> &[Contact] {
-    manifolds[span(manifolds, pair, |other| other.pair)].first().map_or(&[], |manifold| &manifold.proximity.contacts)
 }
 
 /// Both lists are in the order of their pairs and identities.

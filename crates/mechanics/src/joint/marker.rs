@@ -2,6 +2,7 @@
 
 use crate::body::{ANGULAR, CachedState, LINEAR, NODES};
 use crate::{Mat3, Vec3};
+use flexcone_collision::mean;
 use nalgebra::{Matrix6x3, Rotation3};
 use std::sync::Arc;
 
@@ -55,9 +56,18 @@ impl Patch {
         (shares.len() > 2 && spread > 1e-8).then_some(Self { nodes, second, centre })
     }
 
+    /// The mean of some nodes as a mere point, which keeps the body's axes.
+    pub fn point(shares: &[(usize, f64)], rest: &[Vec3]) -> Self {
+        let nodes = shares.iter().map(|&(node, share)| (node, share, Vec3::zeros())).collect();
+        Self { nodes, second: Mat3::zeros(), centre: mean(shares, rest) }
+    }
+
     /// The rotation R with Σ (R moment) × (present offset) = 0.
     fn fit(&self, displacements: &[Vec3]) -> Fit {
         let shift: Vec3 = self.nodes.iter().map(|&(node, share, _)| displacements[node] * share).sum();
+        if self.second == Mat3::zeros() {
+            return Fit { centre: self.centre + shift, rotation: Mat3::identity(), response: Mat3::zeros() };
+        }
         let strain: Mat3 =
             self.nodes.iter().map(|(node, _, moment)| moment * (displacements[*node] - shift).transpose()).sum();
         let correlation = self.second + strain;

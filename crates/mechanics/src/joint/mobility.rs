@@ -24,7 +24,8 @@ impl Loops {
         let end = |marker: &super::Marker| mechanism.bodies.moving(marker.body).unwrap_or(ground);
         let ends = |joint: usize| mechanism.joints[joint].markers.each_ref().map(end);
         let (mut whole, mut parts, mut closing) = (UnionFind::new(ground + 1), UnionFind::new(ground + 1), Vec::new());
-        let joints = (0..mechanism.joints.len()).filter(|&joint| !mechanism.joints[joint].is_kinematic);
+        // The elasticity of a tie's solid opens any loop through it.
+        let joints = (0..mechanism.named().len()).filter(|&joint| !mechanism.joints[joint].is_kinematic);
         let member = |joint: usize| ends(joint)[0].min(ends(joint)[1]);
         for joint in joints.clone() {
             let [first, second] = ends(joint);
@@ -90,7 +91,8 @@ impl ConstraintSet<'_> {
         let undriven =
             |all: &[usize]| Vec::from_iter(all.iter().copied().filter(|&at| !self.joint_rows[at].is_drive()));
         let count = |joint_rows: &[usize]| rows(joint_rows).iter().map(Vec3::sum).sum::<f64>() as usize;
-        let all: Vec<usize> = (0..self.joint_rows.len()).collect();
+        let named = |&at: &usize| self.joint_rows[at].equation.parts[0].0 < self.mechanism.named().len();
+        let all: Vec<usize> = self.all().filter(named).collect();
         let (mut held, mut imposed) = (count(&undriven(&all)), count(&all));
         let (mut redundant, mut indeterminate) = (0, BTreeSet::new());
         for joint_rows in &self.loops {
@@ -102,7 +104,14 @@ impl ConstraintSet<'_> {
                 joint_rows.iter().zip(shares).filter(|(_, share)| *share > TAKES_PART).map(|(&joint_row, _)| joint_row),
             );
         }
-        let bodies = self.mechanism.bodies.iter().filter(|body| body.def.inertia.is_some()).count();
+        let mut bodies = self.mechanism.bodies.iter().filter(|body| body.def.inertia.is_some()).count();
+        let (ground, mut tied) = (self.mechanism.bodies.len(), UnionFind::new(self.mechanism.bodies.len() + 1));
+        for tie in &self.mechanism.ties {
+            let [first, second] =
+                tie.bodies.map(|body| tied.root(self.mechanism.bodies.moving(Some(body)).unwrap_or(ground)));
+            bodies -= usize::from(first != second);
+            tied.join(first, second);
+        }
         Ok(Mobility {
             freedoms: (6 * bodies).saturating_sub(held),
             driven: imposed.saturating_sub(held),

@@ -32,14 +32,29 @@ use std::sync::Arc;
 #[derive(Debug)]
 pub struct Mechanism {
     pub bodies: Arc<Bodies>,
+    /// Those of the deck, and then those of the ties.
     pub joints: Vec<Joint>,
+    pub ties: Vec<Tie>,
     pub couplings: Vec<Coupling>,
     pub loops: Loops,
     /// The solver's.
     pub tolerance: f64,
 }
 
+/// Two bonded surfaces. Each of its multipliers is a spherical joint between two means of nodes.
+#[derive(Debug)]
+pub struct Tie {
+    pub bodies: [usize; 2],
+    pub joints: std::ops::Range<usize>,
+    pub area: f64,
+}
+
 impl Mechanism {
+    /// The joints that the deck names.
+    pub fn named(&self) -> &[Joint] {
+        &self.joints[..self.ties.first().map_or(self.joints.len(), |tie| tie.joints.start)]
+    }
+
     /// The fixed bodies that trajectories move, each with its joint.
     pub fn kinematic_bodies(&self) -> impl Iterator<Item = (usize, &Joint)> {
         let carrying = self.joints.iter().filter(|joint| joint.is_kinematic);

@@ -63,6 +63,8 @@ pub enum Reading {
     Reaction(usize),
     /// The coordinate and the reaction of a joint.
     Joint(usize),
+    /// What passes from any of the first bodies to any of the second, each in rising order, and the point of its moment.
+    Between([Vec<usize>; 2], Vec3),
 }
 
 /// What `check` prints of a body.
@@ -110,7 +112,7 @@ impl Model {
     }
 
     pub fn joint_names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.mechanism.joints.iter().map(|joint| joint.name.as_str())
+        self.mechanism.named().iter().map(|joint| joint.name.as_str())
     }
 
     /// Whether anything in it can store elastic energy.

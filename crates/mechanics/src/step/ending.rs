@@ -107,7 +107,7 @@ impl<'a> TrialStep<'a, '_> {
         });
         let still_interferes = |manifold: &&Manifold| {
             state.interferences.binary_search(&manifold.pair).is_ok()
-                && manifold.proximity.depth() > manifold.scale.noticeable()
+                && manifold.proximity.excess(true) > manifold.scale.noticeable()
         };
         let balances = energy.balances;
         let past = |(body, motion): (usize, &Option<Box<Motion>>)| Some((body, motion.as_ref()?.past()?));

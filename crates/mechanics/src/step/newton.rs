@@ -175,7 +175,8 @@ impl TrialStep<'_, '_> {
             let give = if is_regularized(island) { REGULARIZATION / mass } else { 0.0 };
             let contact = move |index: usize| {
                 let row = &rows[index];
-                let overlap = if state.interferences.binary_search(&row.pair).is_ok() { 0.0 } else { row.overlap };
+                let overlap =
+                    if state.interferences.binary_search(&row.pair).is_ok() { 0.0 } else { row.unwanted_overlap() };
                 let (opening, compliance) = row.gap_law(&state.bodies, || request.scheme.between(row.pair), h);
                 // A contact that bears more than it takes to stop the island is jammed, and a push would only load it.
                 let speed = if row.impulse.x > stopping { closing * stopping / row.impulse.x } else { closing };
@@ -236,8 +237,7 @@ impl TrialStep<'_, '_> {
         }
         self.load_supported();
         self.motions.advance(|body| responses[body]);
-        let close =
-            |row: &mut ContactRow| row.approach = -self.h * row.velocity(kick, |body| self.motions.mean(body)).x;
+        let close = |row: &mut ContactRow| row.travel(row.velocity(kick, |body| self.motions.mean(body)) * self.h);
         self.rows.rows.par_iter_mut().with_min_len(CHUNK).for_each(close);
         let residual = |(island, solved): (&Island, &Solved)| {
             let each =
@@ -287,12 +287,15 @@ impl TrialStep<'_, '_> {
     fn check_geometry(&mut self) -> Result<(Outcome, GeometryCheck), Stop> {
         let (model, states, motions) = (self.model, &self.state.bodies, &self.motions);
         let path = |body: usize| Path { start: &states[body], end: motions.end(body), turn: motions.turn(body) };
-        let query = timed(&mut self.system.phases.collision, || query(&model.contact, states, path));
+        let query =
+            timed(&mut self.system.phases.collision, || query(&model.contact, states, &self.state.manifolds, path));
         if query.turning.is_some() {
             self.diverge(Rejection::RotationLimit, query.turning)?;
         }
         let count = self.rows.rows.len();
-        let verdict = timed(&mut self.system.phases.collision, || self.rows.amend(&query, &self.motions.ends()));
+        let verdict = timed(&mut self.system.phases.collision, || {
+            self.rows.amend(&query, &self.motions.ends(), |body| self.motions.mean(body), self.h)
+        });
         self.outdated = verdict != GeometryCheck::Sound || self.rows.rows.len() != count;
         Ok(((query.manifolds, query.deepest), verdict))
     }

@@ -30,8 +30,7 @@ impl System<'_> {
             |scale: Lengths| if first { scale.noticeable() } else { model.contact.stabilization.tolerated(scale) };
         let exceeds = |manifold: &Manifold, limit: &dyn Fn(Lengths) -> f64| {
             let Manifold { pair, scale, proximity, .. } = manifold;
-            let depth = if first { proximity.depth() } else { proximity.major_depth() };
-            depth > limit(*scale)
+            proximity.excess(first) > limit(*scale)
                 && state.interferences.binary_search(pair).is_err()
                 && (first || model.contact.interface(*pair, &proximity.contacts[0].anchors).compliance == 0.0)
         };
@@ -73,7 +72,10 @@ impl System<'_> {
             state.manifolds.iter().filter(|manifold| !model.contact.are_balls(manifold.pair))
         {
             let kept = if state.interferences.binary_search(pair).is_ok() { proximity.depth() } else { 0.0 };
-            let needed = proximity.contacts.iter().filter(|contact| !contact.minor || contact.gap < 0.0);
+            let needed = proximity
+                .contacts
+                .iter()
+                .filter(|contact| !contact.minor || contact.gap + contact.on_faces.tolerated < 0.0);
             rows.extend(needed.map(|contact| {
                 ContactRow::new(&model.contact, Linearization::at_rest(states), *pair, [contact; 2], kept)
             }));

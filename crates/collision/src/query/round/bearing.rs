@@ -35,7 +35,7 @@ pub fn bearing(pair: [&Collider; 2], loaded: &[(Contact, f64)]) -> Option<Contac
         return None;
     }
     let rim = Vec3::new(centre.x / reach, centre.y / reach, place(most).z);
-    let (shift, mut contact) = (round.axes * (rim - place(most)), *most);
+    let (shift, mut contact) = (round.axes * (rim - place(most)), most.clone());
     contact.anchors[side].weights = rim.into();
     contact.anchors[1 - side] = shifted(pair[1 - side], &most.anchors[1 - side], &shift)?;
     (contact.parts[side], contact.parts[1 - side]) = (Part::Vertex(BEARING), Part::Whole);

@@ -3,6 +3,7 @@
 use super::frames::Frame;
 use super::kinds::ElementType;
 use super::lines::Place;
+use flexcone_mesh::NamedTie;
 use std::collections::HashSet;
 
 #[derive(Default)]
@@ -13,6 +14,8 @@ pub struct Deck {
     pub instances: Vec<Instance>,
     /// The instances that `*DISPLAY BODY` names, in capitals.
     pub displayed: HashSet<String>,
+    /// With the names of their surfaces as they are written.
+    pub ties: Vec<(NamedTie, Place)>,
     /// The keywords that would change the answer and are not read, each as it is first written.
     pub unread: Vec<(String, Place)>,
 }

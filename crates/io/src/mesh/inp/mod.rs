@@ -15,7 +15,8 @@ use super::draft::Draft;
 use crate::mesh::draft::Gather;
 use assembly::Assembly;
 use deck::{Deck, Scope};
-use flexcone_mesh::NamedSet;
+use flexcone_mesh::{NamedSet, NamedTie};
+use flexcone_spec::alike;
 use flexcone_support::listed;
 use frames::Frame;
 use std::collections::{HashMap, HashSet};
@@ -35,12 +36,32 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Draft, FileError> {
         resolver.resolve(home, placement.scopes.iter().flat_map(|scope| &scope.sets))?;
     }
     name_sets(&mut assembly, !deck.displayed.is_empty()).map_err(|cause| FileError::new(path, cause))?;
+    deck.ties.iter().try_for_each(|(tie, place)| add_tie(&mut assembly, tie).map_err(|cause| place.fault(cause)))?;
     if !assembly.markers.is_empty() {
         let types = listed(assembly.markers.iter().map(|(name, count)| format!("{count} of type {name}")));
         assembly.draft.mesh.notes.push(format!("elements that are not solid only define sets: {types}"));
     }
     assembly.draft.mesh.notes.extend(notes);
     Ok(assembly.draft)
+}
+
+/// A surface may be named behind its assembly, and behind the only instance, which the names of sets leave out.
+fn add_tie(Assembly { draft, allowance, .. }: &mut Assembly, tie: &NamedTie) -> Result<(), String> {
+    let (mesh, known) = (&mut draft.mesh, |sets: &[NamedSet]| sets.iter().map(|set| set.name.len() + 8).sum::<usize>());
+    // Each search reads all names.
+    allowance.spend::<u8>(known(&mesh.sets) / 8)?;
+    let find = |name: &str| {
+        let mut tails = [name].into_iter().chain(name.match_indices('.').take(8).map(|(at, _)| &name[at + 1..]));
+        let found = tails.find_map(|tail| alike(tail, mesh.sets.iter().map(|set| &set.name)).first().copied());
+        found.map(|at| mesh.sets[at].name.clone()).ok_or(name.to_string())
+    };
+    match tie.sets.each_ref().map(|name| find(name)) {
+        [Ok(first), Ok(second)] => mesh.ties.push(NamedTie { sets: [first, second], ..tie.clone() }),
+        [Err(name), _] | [_, Err(name)] => {
+            mesh.notes.push(format!("left out the *TIE `{}`, since there is no surface `{name}`", tie.name));
+        }
+    }
+    Ok(())
 }
 
 /// A piece of the deck, and where it goes.

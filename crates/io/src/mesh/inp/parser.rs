@@ -6,6 +6,7 @@ use super::keywords;
 use super::kinds::{ElementType, kind};
 use super::lines::{Keyword, Listener, Place, name};
 use crate::mesh::scan::{DAMAGED, natural, real};
+use flexcone_mesh::NamedTie;
 
 /// Keywords that make or move nodes and elements, so that the mesh would be wrong without them.
 const GENERATORS: &[&str] =
@@ -48,6 +49,8 @@ enum Card {
     Members,
     Ranges,
     Surface,
+    /// With its name and its tolerance.
+    Tie(String, Option<f64>),
     Placement,
     System(Vec<f64>),
     /// Whatever follows a line that broke into a list of the mesh, and may be a comment with one star.
@@ -100,6 +103,11 @@ impl Listener for Parser {
             name if GENERATORS.contains(&name) => {
                 return Err(format!("*{name} is not supported; export the mesh with every node and element listed"));
             }
+            // These two bond a sector to its own image, and not to what it touches.
+            "TIE" if keyword.get("CYCLICSYMMETRY").or(keyword.get("MULTISTAGE")).is_none() => {
+                let tolerance = keyword.get("POSITIONTOLERANCE").map(|value| real(value.as_bytes())).transpose()?;
+                self.card = Card::Tie(keyword.get("NAME").unwrap_or("tie").into(), tolerance.filter(|&gap| gap > 0.0));
+            }
             "DISPLAYBODY" => _ = self.deck.displayed.insert(keyword.needed("INSTANCE")?.to_uppercase()),
             _ => self.pass_over(keyword, before, place)?,
         }
@@ -125,6 +133,13 @@ impl Listener for Parser {
             }
             Card::Members => {
                 self.add_entries(fields.iter().filter(|field| !field.is_empty()).map(|field| entry(field)))
+            }
+            Card::Tie(tie, tolerance) => {
+                let [first, second] = fields else {
+                    return Err("a *TIE bonds two surfaces; write their names with a comma between".into());
+                };
+                let (sets, tolerance) = ([name(first), name(second)], *tolerance);
+                self.deck.ties.push((NamedTie { name: tie.clone(), sets, tolerance }, place.clone()));
             }
             Card::Ranges => self.add_entries([range(fields)?]),
             Card::Placement => {

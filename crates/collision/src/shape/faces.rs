@@ -1,0 +1,107 @@
+//! The true faces of a solid, for which the triangles of its surface only stand, and their Lagrange multipliers.
+
+use crate::{Anchor, Vec3};
+use flexcone_mesh::{Face, Mesh};
+use flexcone_support::UnionFind;
+use std::collections::BTreeMap;
+
+/// Two faces belong to one smooth part of a surface if their normals at the edge between them exceed this cosine.
+const SMOOTH: f64 = 0.8;
+/// The share of an edge's length by which rounding may bend it.
+const ROUNDING: f64 = 1e-9;
+
+#[derive(Debug)]
+pub struct Faces {
+    /// In the order of their keys.
+    pub list: Vec<Face>,
+    /// Of each face's corners. A corner has one for each smooth part around it, since each has its own traction.
+    pub(crate) multipliers: Vec<[usize; 3]>,
+    /// The node of each multiplier.
+    pub(crate) nodes: Vec<usize>,
+    /// For each node, its own multipliers, or those at the ends of its edge.
+    around: Vec<Vec<usize>>,
+    /// From the middle of each side of a triangle to the true face, at rest. Straight sides have none.
+    bulges: BTreeMap<[usize; 2], Vec3>,
+    /// The farthest that the triangles stand out of the true faces.
+    pub(crate) concavity: f64,
+    /// For each face, about how far it may lie from the smooth surface that was meshed.
+    pub sags: Vec<f64>,
+}
+
+impl Faces {
+    pub(crate) fn new(mesh: &Mesh, list: Vec<Face>) -> Self {
+        let (mut sets, mut sags, mut sides) = (UnionFind::new(3 * list.len()), vec![0.0_f64; list.len()], Vec::new());
+        for (index, face) in list.iter().enumerate() {
+            for (places, middle) in face.edges() {
+                let mut ends = places.map(|place| (face.corners[place], 3 * index + place));
+                ends.sort_unstable();
+                let normal = face.placed(&mesh.nodes).at(middle).area().normalize();
+                sides.push((ends.map(|end| end.0), ends.map(|end| end.1), normal));
+            }
+        }
+        sides.sort_by_key(|side| side.0);
+        for around in sides.chunk_by(|a, b| a.0 == b.0) {
+            let [(_, first, normal), (_, second, other)] = around else { continue };
+            if normal.dot(other) > SMOOTH {
+                (0..2).for_each(|end| sets.join(first[end], second[end]));
+                // A chord of the length l, which turns by φ from one to the next, lies lφ/8 within its arc.
+                for face in [first[0] / 3, second[0] / 3] {
+                    let [a, b, c] = list[face].corners.map(|node| mesh.nodes[node]);
+                    let longest = (a - b).norm().max((b - c).norm()).max((c - a).norm());
+                    sags[face] = sags[face].max(longest * (normal - other).norm() / 8.0);
+                }
+            }
+        }
+        let (mut multipliers, mut nodes) = (vec![[0; 3]; list.len()], Vec::new());
+        for corner in 0..3 * list.len() {
+            let root = sets.root(corner);
+            multipliers[corner / 3][corner % 3] =
+                if root == corner { nodes.len() } else { multipliers[root / 3][root % 3] };
+            nodes.extend((root == corner).then_some(list[corner / 3].corners[corner % 3]));
+        }
+        let (around, bulges) = (vec![Vec::new(); mesh.nodes.len()], BTreeMap::new());
+        let mut faces = Self { list, multipliers, nodes, around, bulges, concavity: 0.0, sags };
+        (0..faces.list.len()).for_each(|face| faces.note(face, &mesh.nodes));
+        faces
+    }
+
+    /// Enters a face in `around` and `bulges`.
+    fn note(&mut self, index: usize, points: &[Vec3]) {
+        let (face, multipliers) = (self.list[index], self.multipliers[index]);
+        let corners = (0..3).map(|place| (face.corners[place], [place; 2]));
+        for (node, ends) in corners.chain(face.midsides.into_iter().flatten().zip(face.edges().map(|edge| edge.0))) {
+            for multiplier in ends.map(|end| multipliers[end]) {
+                if !self.around[node].contains(&multiplier) {
+                    self.around[node].push(multiplier);
+                }
+            }
+        }
+        let mut placed = face.placed(points);
+        placed.is_curved = face.midsides.is_some();
+        for (nodes, (places, corners)) in face.facets().into_iter().zip(placed.facets()) {
+            for [from, to] in [[0, 1], [1, 2], [2, 0]] {
+                let middle = placed.at([0, 1].map(|axis| (places[from][axis] + places[to][axis]) / 2.0));
+                let bulge = middle.position - (corners[from] + corners[to]) / 2.0;
+                if bulge.norm() > ROUNDING * (corners[from] - corners[to]).norm() {
+                    self.bulges.insert([nodes[from].min(nodes[to]), nodes[from].max(nodes[to])], bulge);
+                    // In the middle of a triangle, its three sides add up to 4/3 of one.
+                    self.concavity = self.concavity.max(-4.0 / 3.0 * bulge.dot(&middle.area().normalize()));
+                }
+            }
+        }
+    }
+
+    /// From a point of a triangle to that of the true face, at rest and in the body's axes.
+    pub fn bulge(&self, Anchor { nodes, weights, .. }: &Anchor) -> Vec3 {
+        let of_side = |[from, to]: [usize; 2]| {
+            let bulge = self.bulges.get(&[nodes[from].min(nodes[to]), nodes[from].max(nodes[to])])?;
+            Some(bulge * (4.0 * weights[from] * weights[to]))
+        };
+        [[0, 1], [1, 2], [2, 0]].into_iter().filter_map(of_side).sum()
+    }
+
+    /// The multipliers that bear the traction near a point. Some may come twice.
+    pub fn multipliers_near(&self, anchor: &Anchor) -> impl Iterator<Item = usize> {
+        anchor.terms().flat_map(|(node, _)| &self.around[node]).copied()
+    }
+}

@@ -1,0 +1,227 @@
+//! The mortar constraints that bond two surfaces (Puso, 2004).
+//!
+//! Each multiplier makes two means of nodes coincide. That is linear in the positions, so it holds at any rotation.
+
+use crate::body::{Body, CachedState, NODES, Solid};
+use crate::constants::{CORE_DEPTH, EXCESSIVE_OVERLAP, REACH};
+use crate::joint::{Frame, Joint, JointLaw, Marker, Patch, Six};
+use crate::{Mat3, Vec3};
+use flexcone_collision::mortar::{self, Integral, Master, Meeting, Space, merged};
+use flexcone_collision::{Collider, Skin, mean};
+use flexcone_mesh::Face;
+use flexcone_spec::JointType;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// A multiplier that covers less than this share of its faces would fix its node by extrapolation alone.
+const LEAST_COVERAGE: f64 = 0.1;
+
+/// One body of a tie, at time zero.
+pub(super) struct Side<'a> {
+    index: usize,
+    body: &'a Body,
+    cached: CachedState,
+    /// The faces that may be bonded, in the order of their keys; or else all.
+    region: Option<Vec<Face>>,
+}
+
+impl<'a> Side<'a> {
+    pub fn new(index: usize, body: &'a Body, region: Option<Vec<Face>>) -> Self {
+        Self { index, body, cached: CachedState::new(&body.def, body.start.clone()), region }
+    }
+
+    fn solid(&self) -> Option<(&Solid, &Skin)> {
+        let Collider::Mesh(skin) = &*self.cached.collider else { return None };
+        Some((self.body.def.solid.as_ref()?, skin))
+    }
+
+    fn face(&self, face: usize) -> Option<&Face> {
+        self.cached.collider.faces().map(|faces| &faces.list[face])
+    }
+
+    fn has(&self, face: usize) -> bool {
+        let among = |(region, face): (&Vec<Face>, &Face)| {
+            region.binary_search_by_key(&Face::key(face.corners), |other| Face::key(other.corners)).is_ok()
+        };
+        self.region.as_ref().zip(self.face(face)).is_none_or(among)
+    }
+
+    fn sag(&self, face: usize) -> f64 {
+        self.cached.collider.faces().map_or(0.0, |faces| faces.sags[face])
+    }
+
+    fn is_held(&self, node: usize) -> bool {
+        self.body.dirichlet.as_ref().is_some_and(|dirichlet| dirichlet.freedoms[NODES + node] == Mat3::zeros())
+    }
+
+    fn cannot_move(&self, weights: &[(usize, f64)]) -> bool {
+        self.body.def.inertia.is_none() || (!weights.is_empty() && weights.iter().all(|&(node, _)| self.is_held(node)))
+    }
+
+    /// At the world's `point`. Where a solid's `weights` miss that, the element under the face `under` makes up for it.
+    fn marker(&self, mut weights: Vec<(usize, f64)>, point: &Vec3, under: Option<usize>) -> Marker {
+        let point = self.cached.axes.tr_mul(&(point - self.cached.state.centre));
+        let patch = self.solid().map(|(solid, _)| {
+            if let Some(face) = under.and_then(|face| self.face(face)) {
+                weights.extend(extrapolation(solid, face, &(point - mean(&weights, &solid.mesh.nodes))));
+            }
+            Arc::new(Patch::point(&merged(&mut weights), &solid.mesh.nodes))
+        });
+        Marker { body: Some(self.index), rest: Frame { point, axes: Mat3::identity() }, patch }
+    }
+}
+
+/// Weights that sum to zero and move a mean by `shift`, on a face's corners and the corner behind it.
+fn extrapolation(solid: &Solid, face: &Face, shift: &Vec3) -> Vec<(usize, f64)> {
+    let (points, [a, b, c]) = (&solid.mesh.nodes, face.corners);
+    let sides = |node: usize| Mat3::from_columns(&[b, c, node].map(|other| points[other] - points[a]));
+    let shared =
+        |node: &usize| [b, c].iter().all(|&other| solid.continuum.neighbours(other).binary_search(node).is_ok());
+    let volume = |node: &usize| sides(*node).determinant().abs();
+    let behind =
+        solid.continuum.neighbours(a).iter().copied().filter(shared).max_by(|x, y| volume(x).total_cmp(&volume(y)));
+    let weights = |node: usize| {
+        let along = sides(node).try_inverse().unwrap_or_default() * shift;
+        vec![(a, -along.sum()), (b, along.x), (c, along.y), (node, along.z)]
+    };
+    behind.map_or_else(Vec::new, weights)
+}
+
+pub(super) struct Bond<'a> {
+    sides: [Side<'a>; 2],
+    slave: usize,
+    /// In the order of their nodes.
+    integrals: Vec<Integral>,
+}
+
+impl<'a> Bond<'a> {
+    /// `None` if no faces touch. With no `tolerance`, they may be apart by what rounding and their facets explain.
+    pub fn new(sides: [Side<'a>; 2], tolerance: Option<f64>) -> Option<Self> {
+        let thickness = sides[0].cached.collider.thickness().min(sides[1].cached.collider.thickness());
+        let (reach, mut slave) =
+            (tolerance.unwrap_or(0.0).max(REACH * thickness), usize::from(sides[0].solid().is_none()));
+        let (own, other) = (sides[slave].solid()?.1, &sides[1 - slave]);
+        let within = |pair: &[usize; 2]| sides[slave].has(pair[0]) && other.has(pair[1]);
+        let mut groups = if sides[0].index == sides[1].index {
+            let mut faces = mortar::facing_itself(own, reach, &|_| false);
+            faces.retain(|&[a, b]| within(&[a, b]) || within(&[b, a]));
+            vec![(Master::Mesh(own), faces)]
+        } else if other.solid().is_none() && sides[slave].region.is_some() {
+            let faces = (0..sides[slave].cached.collider.faces()?.list.len()).map(|face| [face, 0]);
+            vec![(Master::Everywhere, faces.filter(within).collect())]
+        } else {
+            let groups = other.cached.collider.pieces().iter().map(|piece| mortar::facing(own, piece, reach));
+            groups.map(|(master, faces)| (master, faces.into_iter().filter(within).collect())).collect()
+        };
+        if let Some((_, skin)) = other.solid().filter(|_| sides[0].index != sides[1].index)
+            && mortar::second_is_finer([own, skin], &groups[0].1)
+        {
+            (groups, slave) = (vec![(Master::Mesh(own), mortar::swapped(groups.pop()?.1))], 1);
+        }
+        let meeting = |[own, other]: [usize; 2]| {
+            let sags = sides[slave].sag(own) + sides[1 - slave].sag(other);
+            ([own, other], tolerance.unwrap_or(EXCESSIVE_OVERLAP * thickness + 2.0 * sags))
+        };
+        let (skin, mut all) = (sides[slave].solid()?.1, Vec::new());
+        for (master, faces) in groups {
+            let meetings: Vec<Meeting> = faces.into_iter().map(meeting).collect();
+            all.extend(Space::Nodes.integrate(skin, master, &meetings, CORE_DEPTH * thickness));
+        }
+        (!all.is_empty()).then(|| Self { sides, slave, integrals: summed(all) })
+    }
+
+    pub fn bodies(&self) -> [usize; 2] {
+        self.sides.each_ref().map(|side| side.index)
+    }
+
+    pub fn area(&self) -> f64 {
+        self.integrals.iter().map(|integral| integral.moments.area).sum()
+    }
+
+    /// Those of the bonded faces, each with its side. Some come several times.
+    pub fn nodes(&self) -> impl Iterator<Item = (usize, usize)> {
+        let of_side = move |at: usize| {
+            self.integrals
+                .iter()
+                .flat_map(move |integral| &integral.weights[at])
+                .map(move |term| (at ^ self.slave, term.0))
+        };
+        (0..2).flat_map(of_side)
+    }
+
+    /// A node that cannot take a constraint of its own gives its shape function to the nearest that can, so their sum
+    /// stays one (as at the cross points of Bernardi, Maday and Patera, 1994). `slaves` has those of earlier ties.
+    fn lumped(&self, slaves: &BTreeSet<[usize; 2]>) -> Vec<Integral> {
+        let own = &self.sides[self.slave];
+        let takes = |Integral { multiplier, moments, .. }: &Integral| {
+            moments.area > LEAST_COVERAGE * moments.whole
+                && !own.is_held(*multiplier)
+                && !slaves.contains(&[own.index, *multiplier])
+        };
+        let lump = |integral: &Integral| {
+            let place = |node: usize| own.cached.shape.points[node];
+            let distance = |node: &usize| (place(*node) - place(integral.multiplier)).norm();
+            let can = |node: &usize| {
+                self.integrals
+                    .binary_search_by_key(node, |other| other.multiplier)
+                    .is_ok_and(|at| takes(&self.integrals[at]))
+            };
+            let nearest = integral.weights[0]
+                .iter()
+                .map(|term| term.0)
+                .filter(can)
+                .min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            Integral { multiplier: nearest.unwrap_or(integral.multiplier), ..integral.clone() }
+        };
+        summed(self.integrals.iter().map(lump).collect())
+    }
+
+    pub fn joints(self, name: &str, slaves: &mut BTreeSet<[usize; 2]>) -> Vec<Joint> {
+        let (own, other, mut integrals) = (&self.sides[self.slave], &self.sides[1 - self.slave], self.lumped(slaves));
+        slaves.extend(integrals.iter().map(|integral| [own.index, integral.multiplier]));
+        integrals
+            .retain(|integral| !(own.cannot_move(&integral.weights[0]) && other.cannot_move(&integral.weights[1])));
+        let size = |side: &Side| side.body.def.inertia.as_ref().map_or(0.0, |_| side.body.def.boundary.radius());
+        let law = Arc::new(JointLaw {
+            kind: JointType::Spherical,
+            span: 0.0,
+            length: size(own).max(size(other)),
+            limits: [f64::NEG_INFINITY, f64::INFINITY],
+            effort: None,
+            friction: 0.0,
+            spring: [0.0; 3],
+            compliance: Six::zeros(),
+            relaxation: 0.0,
+            trajectory: None,
+        });
+        let joint = |Integral { moments, mut weights, under, .. }: Integral| {
+            weights.iter_mut().flatten().for_each(|(_, weight)| *weight /= moments.area);
+            let point = own.cached.state.centre + own.cached.axes * mean(&weights[0], &own.cached.shape.points);
+            let [first, second] = weights;
+            let mut markers = [own.marker(first, &point, None), other.marker(second, &point, Some(under))];
+            markers.rotate_left(self.slave);
+            Joint {
+                name: name.into(),
+                family: name.into(),
+                law: Arc::clone(&law),
+                markers,
+                drive: None,
+                is_kinematic: false,
+            }
+        };
+        integrals.into_iter().map(joint).collect()
+    }
+}
+
+/// Adds up the integrals of each multiplier.
+fn summed(mut all: Vec<Integral>) -> Vec<Integral> {
+    all.sort_by_key(|integral| integral.multiplier);
+    let sum = |same: &[Integral]| {
+        let weights =
+            |at: usize| merged(&mut Vec::from_iter(same.iter().flat_map(|part| part.weights[at].iter().copied())));
+        let mut sum = Integral { weights: [0, 1].map(weights), ..same[0] };
+        same[1..].iter().for_each(|part| sum.moments += part.moments);
+        sum
+    };
+    all.chunk_by(|a, b| a.multiplier == b.multiplier).map(sum).collect()
+}

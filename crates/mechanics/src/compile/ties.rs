@@ -1,0 +1,131 @@
+//! Checks ties, finds the faces that they bond, and makes their joints.
+
+use super::Compiler;
+use super::bonds::{Bond, Side};
+use super::conditions::find_region;
+use crate::body::{Bodies, Body, Solid};
+use crate::contact::{Pair, TiedNodes};
+use crate::joint::{Joint, Tie};
+use flexcone_element::Patch;
+use flexcone_mesh::{Face, NamedTie};
+use flexcone_spec::{self as spec, Checker, Region};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The tolerance of a mesh file's tie that states none, as a share of the size of its faces. It is that of Abaqus.
+const FILE_TOLERANCE: f64 = 0.05;
+
+/// The ties so far.
+struct Ties<'a> {
+    bodies: &'a Bodies,
+    joints: &'a mut Vec<Joint>,
+    list: Vec<Tie>,
+    tied: BTreeMap<Pair, TiedNodes>,
+    /// The bodies and nodes that have a multiplier.
+    slaves: BTreeSet<[usize; 2]>,
+}
+
+impl Compiler<'_> {
+    /// Adds those of the mesh files and of the deck to the `joints`.
+    pub(super) fn ties(
+        &mut self,
+        check: &mut Checker,
+        bodies: &Bodies,
+        joints: &mut Vec<Joint>,
+    ) -> (Vec<Tie>, BTreeMap<Pair, TiedNodes>) {
+        let (list, tied, slaves) = Default::default();
+        let (mut ties, mut names) = (Ties { bodies, joints, list, tied, slaves }, BTreeSet::new());
+        // A run of the first format did not heed the ties of its files.
+        for (index, body) in bodies.iter().enumerate().filter(|_| !self.first_format) {
+            for tie in body.names.ties.iter().filter(|tie| !ties.add_from_file(index, tie)) {
+                let cause = "bonds nothing, since its surfaces are not within its POSITION TOLERANCE";
+                let warning = format!("the *TIE `{}` in the mesh of `{}` {cause}", tie.name, body.family);
+                self.warnings.extend(self.warnings.last().is_none_or(|last| *last != warning).then_some(warning));
+            }
+        }
+        check.each("tie", &self.spec.tie, |check, tie| {
+            check.new_name(&tie.name, names.insert(&tie.name), "ties");
+            ties.add_from_deck(check, tie)
+        });
+        (ties.list, ties.tied)
+    }
+}
+
+/// The outer faces of a solid's region.
+fn faces(check: &mut Checker, body: &Body, region: &Region) -> Option<Vec<Face>> {
+    let (solid, selection) = find_region(check, body, region, "")?;
+    let (faces, outer) = selection.faces(solid.boundary.faces());
+    check.require("region", outer, "has faces inside the solid, which are bonded already; use outer faces");
+    check.require(
+        "region",
+        !faces.is_empty(),
+        "holds no whole face of the surface; give a set of faces or a larger box",
+    );
+    (outer && !faces.is_empty()).then_some(faces)
+}
+
+impl Ties<'_> {
+    fn add_from_file(&mut self, index: usize, tie: &NamedTie) -> bool {
+        let (body, regions) = (&self.bodies[index], tie.sets.clone().map(Region::Set));
+        let [Ok(first), Ok(second)] = regions.map(|region| Checker::run(|check| faces(check, body, &region))) else {
+            return false;
+        };
+        let size =
+            |solid: &Solid| (2.0 * Patch::new(first.clone()).area(&solid.mesh.nodes) / first.len() as f64).sqrt();
+        let tolerance = tie.tolerance.or(body.def.solid.as_ref().map(|solid| FILE_TOLERANCE * size(solid)));
+        self.add(&tie.name, [first, second].map(|faces| Side::new(index, body, Some(faces))), tolerance)
+    }
+
+    fn add_from_deck(&mut self, check: &mut Checker, tie: &spec::Tie) -> Option<()> {
+        let [first, second] = tie.bodies.each_ref().map(|name| {
+            let found = self.bodies.named(name);
+            if found.is_none() {
+                check.unknown("bodies", "body", name, self.bodies.iter().map(|body| body.name.as_str()));
+            }
+            found
+        });
+        let (pair, tolerance) = ([first?, second?], tie.tolerance.map(|gap| check.positive("tolerance", gap)));
+        let solids = pair.iter().filter(|&&body| self.bodies[body].def.solid.is_some()).count();
+        check.require("bodies", solids > 0, "neither is a solid; join two rigid bodies with a fixed joint");
+        check.require(
+            "bodies",
+            pair.iter().all(|&body| self.bodies[body].start.present),
+            "a `spare` copy cannot be tied",
+        );
+        let wanted = if solids == 1 {
+            "must be one region, that of the solid"
+        } else {
+            "must be two regions, one for each body"
+        };
+        check.require("regions", tie.regions.is_empty() || solids == 0 || tie.regions.len() == solids, wanted);
+        check.clean().then_some(())?;
+        let mut regions = tie.regions.iter();
+        let sides = pair.map(|index| {
+            let body = &self.bodies[index];
+            let region = body.def.solid.as_ref().and_then(|_| regions.next());
+            let found = region.map(|region| Checker::run(|check| faces(check, body, region))).transpose();
+            let report = |faults: Vec<spec::Fault>| {
+                faults.iter().for_each(|fault| check.fault("regions", format!("on `{}`: {}", body.name, fault.message)))
+            };
+            Side::new(index, body, found.map_err(report).unwrap_or_default())
+        });
+        let bonds = !check.clean() || self.add(&tie.name, sides, tolerance);
+        let remedy = "place them so, or give the largest gap to bond as `tolerance`";
+        check.require("bodies", bonds, &format!("have no faces that touch at the start; {remedy}"));
+        Some(())
+    }
+
+    /// Returns whether any faces touch.
+    fn add(&mut self, name: &str, sides: [Side; 2], tolerance: Option<f64>) -> bool {
+        let Some(bond) = Bond::new(sides, tolerance) else { return false };
+        let (bodies, first) = (bond.bodies(), self.joints.len());
+        let nodes = self.tied.entry([bodies[0].min(bodies[1]), bodies[0].max(bodies[1])]).or_default();
+        for (side, node) in bond.nodes() {
+            nodes[usize::from(bodies[side] > bodies[1 - side])].insert(node);
+            nodes[1].extend((bodies[0] == bodies[1]).then_some(node));
+        }
+        let area = bond.area();
+        self.joints.extend(bond.joints(name, &mut self.slaves));
+        self.list.push(Tie { bodies, joints: first..self.joints.len(), area });
+        true
+    }
+}
