@@ -169,7 +169,6 @@ fn mistakes_in_fills_and_flows_are_explained() {
     let zone = column(0.5, 0.0, 0.2);
     for (model, phrase) in [
         (earth(0.1, 1.0).body(grain().fill(Fill::new(zone, 500))), "the region has room for"),
-        (earth(0.1, 1.0).body(grain().fill(Fill::new(column(1e4, 0.0, 1.0), 5))), "check its units"),
         (earth(0.1, 1.0).body(grain().fill(Fill::new(column(-1.0, 0.0, 1.0), 5))), "`max` above `min`"),
         (earth(0.1, 1.0).body(grain().fill(Fill::spares(usize::MAX))), "use fewer"),
         (earth(0.1, 1.0).body(grain().position(Z).fill(Fill::new(zone, 5))), "places the copies itself"),

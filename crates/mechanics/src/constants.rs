@@ -74,6 +74,17 @@ pub const SELF_LOCKING: f64 = 2e3;
 pub const UNSOLVED_HALVINGS: u32 = 1;
 pub const OPEN_HALVINGS: u32 = 8;
 
+// Mass scaling in a static step.
+
+/// h²k/m of a body that nothing but contacts holds, where k is the stiffness of an element. Its free motion is this many
+/// times its indentation, which must leave the latter its digits, and each iteration leaves one over this of its error.
+pub const SCALED_CONDITION: f64 = 1e6;
+/// An iteration that leaves more than this share of the last one's error divides the scale by the second number.
+pub const SCALED_RATE: f64 = 0.1;
+pub const SCALE_DECAY: f64 = 1e3;
+/// The share of its loads that the scaled mass of a rigid body may bear in the end.
+pub const SCALED_FORCE: f64 = 1e-7;
+
 // The solver's tolerance.
 
 /// That of an iteration whose rows or forces may still change. It tells open contacts from closed ones.
@@ -116,8 +127,6 @@ pub const ALIGNED: f64 = 0.9;
 
 // Mortar contact.
 
-/// The most that a point may overlap where mortar contacts bear the load, as a share of the core's depth.
-pub const TOLERATED_DEPTH: f64 = 0.5;
 /// The cosine within which a mortar contact bears for a point. It is that of a smooth surface's largest kink.
 pub const COVERING: f64 = 0.8;
 /// A solid this many times softer than another is the slave, since it takes the other's shape.

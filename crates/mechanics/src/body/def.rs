@@ -93,6 +93,11 @@ impl BodyDef {
         Some(self.mass() * self.size()?.norm_squared() / (2.0 * self.solid.as_ref()?.unit_energy))
     }
 
+    /// About that of one element of a solid, times the solid's size over the element's.
+    pub fn stiffness(&self) -> Option<f64> {
+        Some(self.mass() / self.crossing_time_squared()? * self.size()?.norm() * self.solid.as_ref()?.steepness)
+    }
+
     /// The extent along the body's own axes; `None` with a plane, and zero with no shape.
     pub fn size(&self) -> Option<Vec3> {
         let size = self.boundary.bounds().map_or_else(Vec3::zeros, |bounds| bounds.max - bounds.min);

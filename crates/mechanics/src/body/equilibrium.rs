@@ -22,7 +22,9 @@ impl Motion<'_> {
     /// Checks the nonlinear equation under the rows' impulse DP (empty if there is none). If it is not met, takes
     /// a Newton step in `free`.
     pub fn newton_step(&mut self, contact: &[Vec3]) -> Result<Equilibrium, Error> {
-        let Some(solid) = &self.def.solid else { return Ok(Equilibrium::Met) };
+        let Some(solid) = &self.def.solid else {
+            return if self.mass_scale > 1.0 { self.scaled_rigid_step(contact) } else { Ok(Equilibrium::Met) };
+        };
         let residual = self.residual();
         let [unbalanced, correction] = self.out_of_balance(residual.clone(), contact);
         let energy = dot(&unbalanced, &correction).abs();
@@ -31,6 +33,7 @@ impl Motion<'_> {
             self.unsettled = 0.0;
             return Ok(Equilibrium::Met);
         }
+        let rescaled = self.rescale(energy, energy > response, contact);
         // The residual also jumps when contacts change, so the worst of the latest iterations is the one to beat.
         let latest = self.residual_energies.last_chunk::<PATIENCE>();
         if latest.is_some_and(|latest| latest.iter().all(|earlier| energy > earlier / 4.0)) {
@@ -41,8 +44,8 @@ impl Motion<'_> {
             self.unsettled < SLIGHT_RESIDUAL
                 && energy < (if self.stiffened { STIFFENED_RATE } else { NEWTON_RATE }).powi(2) * last
         });
-        self.residual_energies.push(energy);
-        if !keep || (self.unstrained.is_some() && self.residual_energies.len() > 1) {
+        self.residual_energies.extend((!rescaled).then_some(energy));
+        if !keep || rescaled || (self.unstrained.is_some() && self.residual_energies.len() > 1) {
             let change: Vec<Vec3> = self.mean.iter().zip(&self.base).map(|(y, base)| (y - base) * self.h).collect();
             let (reached, from) = (&self.end.shape.deformations, &self.base_shape.deformations);
             let strains = solid.continuum.with_linear_strains(reached, from, &change[NODES..]);

@@ -18,6 +18,8 @@ pub struct Setting<'a> {
     /// The model's.
     pub tolerance: f64,
     pub accuracy: f64,
+    /// The factor on its mass in H at first.
+    pub mass_scale: f64,
 }
 
 #[derive(Clone, Copy)]

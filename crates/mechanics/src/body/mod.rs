@@ -21,6 +21,7 @@ mod geometric_stiffness;
 mod history;
 mod linearization;
 mod loads;
+mod mass_scaling;
 mod matrix;
 mod motion;
 mod rotation;

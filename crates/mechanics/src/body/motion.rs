@@ -39,6 +39,8 @@ pub struct Motion<'a> {
     /// The impulses of drives by force; empty if there are none.
     pub(super) pushed: Vec<Vec3>,
     pub(super) geometric: GeometricStiffness,
+    /// The factor on its mass in H.
+    pub mass_scale: f64,
     pub block: Arc<Block>,
     /// Where `block` comes from, if it was not assembled for this step.
     pub(super) unstrained: Option<Arc<Unstrained>>,
@@ -67,7 +69,7 @@ impl<'a> Motion<'a> {
         supports: &[SupportMotion],
         setting: Setting<'a>,
     ) -> Result<Option<Self>, StepError> {
-        let Setting { start, kick, past, weights, span, tolerance, accuracy, .. } = setting;
+        let Setting { start, kick, past, weights, span, tolerance, accuracy, mass_scale, .. } = setting;
         let Some(inertia) = body.def.inertia.as_ref().filter(|_| start.state.present) else { return Ok(None) };
         let dirichlet = body.dirichlet.as_ref();
         let initial = dirichlet.map_or_else(|| kick.velocities(), |dirichlet| dirichlet.velocities(start));
@@ -92,6 +94,7 @@ impl<'a> Motion<'a> {
             pushed: Vec::new(),
             geometric: GeometricStiffness::default(),
             dirichlet_step: dirichlet_step.transpose()?,
+            mass_scale,
             block: Arc::clone(&inertia.block),
             assembled_at: Arc::clone(&start.shape),
             base: Vec::new(),
@@ -114,6 +117,9 @@ impl<'a> Motion<'a> {
     }
 
     fn assemble_at_start(&mut self) -> Result<(), Error> {
+        if self.def.solid.is_none() && self.mass_scale > 1.0 {
+            return self.scale_rigid_block();
+        }
         let shape = &self.start.shape;
         let plain = self.dirichlet_step.is_none() && self.loads.are_dead() && Unstrained::serves(shape, self.tolerance);
         let Some(solid) = self.def.solid.as_ref().filter(|_| plain) else {
@@ -128,7 +134,7 @@ impl<'a> Motion<'a> {
     fn tangent(&self, solid: &Solid) -> Tangent {
         let (mass, stiffness) =
             (1.0 + self.weights.implicit * self.h * solid.mass_damping, self.weights.implicit * self.h * self.h);
-        Tangent { mass, stiffness, blend: self.blend(), tension_only: false }
+        Tangent { mass: mass * self.mass_scale, stiffness, blend: self.blend(), tension_only: false }
     }
 
     /// H = (1 + θhα) M + θh ((θ + ν)h + β) K + θ²h² (K_g + K_p), at the present end of the step.

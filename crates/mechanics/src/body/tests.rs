@@ -36,8 +36,17 @@ fn a_spinning_solid_falls_on_its_parabola_and_keeps_its_energy_and_angular_momen
     let (first, span) = (energy(&cached), Span { h, ..Span::instant(0.0) });
     for _ in 0..50 {
         let kick = &cached.drifted(&body.def, h / 2.0, false, cached.free_turn(h / 2.0, 1e-3));
-        let setting =
-            Setting { start: &cached, kick, past: None, weights, span, gravity, tolerance: 1e-9, accuracy: 1e-3 };
+        let setting = Setting {
+            start: &cached,
+            kick,
+            past: None,
+            weights,
+            span,
+            gravity,
+            tolerance: 1e-9,
+            accuracy: 1e-3,
+            mass_scale: 1.0,
+        };
         let mut motion = Motion::new(&body, &[], &[], setting).unwrap().unwrap();
         assert!((0..20).any(|_| {
             motion.advance(motion.with_response(&[]));

@@ -14,8 +14,8 @@ const MOST_NODES: usize = 5000;
 
 #[derive(Debug)]
 pub struct Unstrained {
-    /// One over the step, θ and ν.
-    key: [f64; 3],
+    /// One over the step, θ, ν and the factor on the mass.
+    key: [f64; 4],
     pub shape: Arc<DeformedShape>,
     pub block: Arc<Block>,
 }
@@ -30,7 +30,7 @@ impl Unstrained {
     }
 
     pub fn of(def: &BodyDef, solid: &Solid, factors: Tangent) -> Result<Arc<Self>, Error> {
-        let key = [factors.blend.rate, factors.blend.implicit, factors.blend.damping];
+        let key = [factors.blend.rate, factors.blend.implicit, factors.blend.damping, factors.mass];
         // The lock is not held over the assembly, in which this thread may take up another copy of the body.
         let kept = || solid.unstrained.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = kept().clone().filter(|known| known.key == key) {

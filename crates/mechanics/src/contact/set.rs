@@ -85,10 +85,8 @@ impl<'a> ContactSet<'a> {
                 let known = contact_results.binary_search_by_key(&contact.identity(), ContactResult::identity);
                 let known = known.ok().map(|at| contact_results[at].mode);
                 let loaded = known.is_some_and(|mode| mode != Mode::Open);
-                if contact.minor
-                    && !(loaded && minor_depth < 2.0 * least)
-                    && contact.gap + contact.on_faces.tolerated > -minor_depth
-                {
+                let stays = loaded && (minor_depth < 2.0 * least || contact.slave().is_some());
+                if contact.minor && !stays && contact.gap + contact.on_faces.tolerated > -minor_depth {
                     return None;
                 }
                 let lasting = leads && (loaded || contact.gap <= scale.margins().core_depth);
@@ -193,9 +191,14 @@ impl<'a> ContactSet<'a> {
                 }
                 Some(contact) if row.is_collision() || contact.slave().is_some() => return false,
                 Some(contact) if contact.minor || row.pair[0] == row.pair[1] => gap = Collider::gap(colliders, contact),
-                Some(_) => {
-                    let next = row.successor(contacts_of(&after.manifolds, row.pair), colliders);
-                    gap = next.map_or(gap, |next| next.gap);
+                Some(contact) => {
+                    let contacts = contacts_of(&after.manifolds, row.pair);
+                    gap = row.successor(contacts, colliders).map_or(gap, |next| next.gap);
+                    // Mortar contacts may have taken its place.
+                    let surfaces = Surfaces::new(model, row.pair, row.pair.map(|body| end[body]), row.scale);
+                    if surfaces.is_some_and(|surfaces| !surfaces.correct(&mut contact.clone(), contacts)) {
+                        gap = gap.min(Collider::gap(colliders, contact));
+                    }
                 }
             }
             // No search mends the overlap of balls that have a row.

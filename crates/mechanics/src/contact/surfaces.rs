@@ -6,7 +6,7 @@
 use super::{ContactModel, Lengths, Pair};
 use crate::Vec3;
 use crate::body::CachedState;
-use crate::constants::{COVERING, SOFTER, TOLERATED_DEPTH};
+use crate::constants::{COVERING, SOFTER};
 use flexcone_collision::{Collider, Contact, Part, Proximity, merge, mortar_contacts, mortar_contacts_of_itself};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -91,8 +91,17 @@ impl<'a> Surfaces<'a> {
     }
 
     /// Joins `mortars` to the points of `proximity`, less those that they make needless.
-    pub fn complete(&self, proximity: &mut Proximity, mortars: Vec<Contact>) {
-        proximity.contacts.retain_mut(|point| self.correct(point, &mortars));
+    ///
+    /// Mortar contacts are minor where only points that hold exactly are near, as along the edge of a tilted face.
+    pub fn complete(&self, proximity: &mut Proximity, mut mortars: Vec<Contact>) {
+        let mut marks = vec![[false; 2]; mortars.len()];
+        proximity.contacts.retain_mut(|point| {
+            let (is_needed, is_major) = (self.correct(point, &mortars), !point.minor);
+            let mark = usize::from(point.on_faces.tolerated > 0.0);
+            self.around(point, &mortars).filter(|_| is_major).for_each(|at| marks[at][mark] = true);
+            is_needed
+        });
+        mortars.iter_mut().zip(marks).for_each(|(mortar, [exact, tolerant])| mortar.minor = exact && !tolerant);
         merge(&mut proximity.contacts, mortars, Contact::identity);
     }
 
@@ -111,36 +120,38 @@ impl<'a> Surfaces<'a> {
     /// The closest mortar contact around a point, with the height by which the point stands out of it; and what the
     /// true faces add to the point's gap.
     pub fn beside<'c>(&self, point: &Contact, others: &'c [Contact]) -> (Option<(f64, &'c Contact)>, f64) {
-        let (colliders, is_self) = (self.colliders(), self.pair[0] == self.pair[1]);
+        let colliders = self.colliders();
         let bulge = |side: usize| {
             colliders[side]
                 .faces()
                 .map_or(Vec3::zeros(), |faces| self.states[side].axes * faces.bulge(&point.anchors[side]))
         };
         let bulge = point.normal.dot(&(bulge(0) - bulge(1)));
-        let around = |side: usize| {
-            let (slave, sign) = if is_self && side == 1 { (0, -1.0) } else { (side, 1.0) };
+        let nearest = self.around(point, others).map(|at| &others[at]).min_by(|a, b| a.gap.total_cmp(&b.gap));
+        let gap = || Collider::gap(colliders, point) - point.on_faces.offset + bulge;
+        (nearest.map(|mortar| (mortar.gap - self.fitted(mortar) - gap(), mortar)), bulge)
+    }
+
+    /// The places among `others` of the mortar contacts that bear the traction around a point.
+    fn around(&self, point: &Contact, others: &[Contact]) -> impl Iterator<Item = usize> {
+        let of_side = move |side: usize| {
+            let (slave, sign) = if self.pair[0] == self.pair[1] && side == 1 { (0, -1.0) } else { (side, 1.0) };
             let find = move |multiplier: usize| {
                 let mut parts = [Part::Whole; 2];
                 parts[slave] = Part::Multiplier(multiplier);
-                let at = others.binary_search_by_key(&(point.identity().0, parts), Contact::identity).ok()?;
-                Some(&others[at]).filter(|mortar| sign * mortar.normal.dot(&point.normal) > COVERING)
+                let at = others.binary_search_by_key(&(point.identity().0, parts), Contact::identity).ok();
+                at.filter(|&at| sign * others[at].normal.dot(&point.normal) > COVERING)
             };
-            colliders[side]
-                .faces()
-                .into_iter()
-                .flat_map(move |faces| faces.multipliers_near(&point.anchors[side]))
-                .filter_map(find)
+            let faces = self.states[side].collider.faces().filter(|_| !others.is_empty());
+            faces.into_iter().flat_map(move |faces| faces.multipliers_near(&point.anchors[side])).filter_map(find)
         };
-        let nearest = (0..2).filter(|_| !others.is_empty()).flat_map(around).min_by(|a, b| a.gap.total_cmp(&b.gap));
-        let gap = || Collider::gap(colliders, point) - point.on_faces.offset + bulge;
-        (nearest.map(|mortar| (mortar.gap - self.fitted(mortar) - gap(), mortar)), bulge)
+        (0..2).flat_map(of_side)
     }
 
     /// How far two surfaces that agree in the mean may differ at a point. That is less than either has deformed.
     fn mesh_error(&self) -> f64 {
         let deformation = self.states[0].shape.distortion.max(self.states[1].shape.distortion) * self.scale.thickness();
-        let error = deformation.min(TOLERATED_DEPTH * self.scale.core_depth()).max(self.scale.allowance());
+        let error = deformation.clamp(self.scale.noticeable(), self.scale.excessive());
         error + self.fit.map_or(0.0, |fit| 2.0 * fit.roughness)
     }
 }

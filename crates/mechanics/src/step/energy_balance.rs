@@ -2,7 +2,7 @@
 
 use super::CHUNK;
 use super::ending::Ending;
-use super::tolerance::{is_struck, tolerance};
+use super::tolerance::step_tolerance;
 use super::trial::TrialStep;
 use crate::body::{CachedState, Exchange};
 use crate::constants::{NOTICEABLE_IMPACT, SETTLED, STILLNESS};
@@ -124,8 +124,7 @@ impl TrialStep<'_, '_> {
             balance.is_held |= balance.is_anchored || balance.has_joints;
         }
         for island in &self.islands {
-            let struck = || is_struck(model, self.state, self.request, island, &self.rows.rows);
-            let asked = tolerance(model, island, struck, self.h);
+            let asked = step_tolerance(model, self.state, self.request, &self.motions, island, &self.rows.rows);
             let places = island.bodies.iter().map(|&body| energy.places[body]).filter(|&at| at != u32::MAX);
             places.for_each(|at| energy.balances[at as usize].tolerance = asked);
         }

@@ -121,7 +121,7 @@ fn upload(
         transient((0..places_in_island.len()).into_par_iter().with_min_len(CHUNK).map(|at| pair(&scene.rows[row(at)])));
     let mass = |at: usize| {
         let (shape, axes) = (&scene.states[island.bodies[at]].shape, scene.states[island.bodies[at]].axes);
-        let share = (task.share)(island.bodies[at]);
+        let share = (task.share)(island.bodies[at]) / (task.mass_scale)(island.bodies[at]);
         Mass::new(share / shape.mass, &(axes * shape.inverse_inertia * axes.transpose() * share))
     };
     let point = |contact: usize| {

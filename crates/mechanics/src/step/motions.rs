@@ -2,7 +2,7 @@
 
 use super::{CHUNK, Memory, Request};
 use crate::body::{ANGULAR, CachedState, FreeRigid, Linearization, Motion, Setting};
-use crate::integrator::Scheme;
+use crate::integrator::{Method, Scheme};
 use crate::joint::KinematicBody;
 use crate::model::{Controls, Model};
 use crate::{StepError, Vec3};
@@ -43,10 +43,24 @@ impl<'a> Motions<'a> {
         let free_rigid = transient(kick.par_iter().with_min_len(CHUNK).enumerate().map(rigid));
         let others: Vec<usize> = (0..states.len()).filter(|&body| !is_free_rigid(body)).collect();
         let (gravity, tolerance, accuracy) = (model.gravity, model.solver.tolerance, model.accuracy);
+        let stiffest = others.iter().filter_map(|&body| model.bodies[body].def.stiffness()).fold(0.0, f64::max);
         let motion = |&body: &usize| {
+            let scales =
+                scheme.methods[body] == Method::Static && model.chooses_tolerance && !model.bodies.is_jointed(body);
+            let stiffness = model.bodies[body].def.stiffness().unwrap_or(stiffest);
+            let mass_scale = if scales { model.bodies[body].mass_scale(span.h, stiffness) } else { 1.0 };
             let (past, weights) = (memory.pasts.get(&body), scheme.of(body));
-            let setting =
-                Setting { start: &states[body], kick: &kick[body], past, weights, span, gravity, tolerance, accuracy };
+            let setting = Setting {
+                start: &states[body],
+                kick: &kick[body],
+                past,
+                weights,
+                span,
+                gravity,
+                tolerance,
+                accuracy,
+                mass_scale,
+            };
             Motion::new(&model.bodies[body], controls.loads(model, body), &model.supports, setting)
                 .map(|motion| motion.map(Box::new))
         };
@@ -65,6 +79,11 @@ impl<'a> Motions<'a> {
     /// Whether only gravity and contacts act on a rigid body.
     pub fn is_free_rigid(&self, body: usize) -> bool {
         self.free_rigid[body].is_some()
+    }
+
+    /// The factor on a body's mass in H.
+    pub fn mass_scale(&self, body: usize) -> f64 {
+        self.full[body].as_ref().map_or(1.0, |motion| motion.mass_scale)
     }
 
     /// H, for a free body.

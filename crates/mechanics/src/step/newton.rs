@@ -2,11 +2,13 @@
 
 use super::islands::{Island, islands};
 use super::task::{Effect, Scene, Solved, Task};
-use super::tolerance::{is_struck, tolerance};
+use super::tolerance::step_tolerance;
 use super::trial::{Residual, TrialStep};
 use super::{CHUNK, Snapshot, Stop, System};
 use crate::body::{Equilibrium, LINEAR};
-use crate::constants::{FINEST_TOLERANCE, MOST_ITERATIONS, REGULARIZATION, ROUGH_TOLERANCE, SELF_LOCKING, STALLS};
+use crate::constants::{
+    FINEST_TOLERANCE, MOST_ITERATIONS, REGULARIZATION, ROUGH_TOLERANCE, SCALED_CONDITION, SELF_LOCKING, STALLS,
+};
 use crate::contact::{ContactRow, GeometryCheck, Lengths, Manifold, Path, Rates, query};
 use crate::joint::Closure;
 use crate::report::timed;
@@ -184,9 +186,12 @@ impl TrialStep<'_, '_> {
                 let velocity = row.velocity(kick, free) + Vec3::x() * opening + row.drift() / h;
                 Rates { velocity, spin: row.spin(kick, free), compliance: compliance.max(give) }
             };
-            let asked = tolerance(model, island, || is_struck(model, state, request, island, rows), h);
+            let asked = step_tolerance(model, state, request, motions, island, rows);
             let wanted = precision.wanted(island.bodies[0], asked);
-            let tolerance = if precision.rough { wanted.max(ROUGH_TOLERANCE) } else { wanted };
+            // The forces that a rough solve leaves on a scaled mass would pass for slow convergence.
+            let is_scaled = island.bodies.iter().any(|&body| motions.mass_scale(body) > 1.0);
+            let rough = if is_scaled { ROUGH_TOLERANCE / SCALED_CONDITION.sqrt() } else { ROUGH_TOLERANCE };
+            let tolerance = if precision.rough { wanted.max(rough) } else { wanted };
             Task {
                 solver: Solver { tolerance, ..model.solver },
                 asked,
@@ -195,6 +200,7 @@ impl TrialStep<'_, '_> {
                 duration: h,
                 block: Box::new(|body| motions.block(body)),
                 share: Box::new(|body| request.scheme.of(body).implicit),
+                mass_scale: Box::new(|body| motions.mass_scale(body)),
                 contact: Box::new(contact),
                 joint_row: Box::new(move |joint_row, bodies| constraints.constraint(joint_row, bodies, free)),
                 counted: false,
@@ -225,7 +231,8 @@ impl TrialStep<'_, '_> {
             }
             for (&body, effect) in island.bodies.iter().zip(&solved.effects) {
                 responses[body] = effect.response();
-                let (shape, implicit) = (&kick[body].shape, self.request.scheme.of(body).implicit);
+                let (shape, implicit) =
+                    (&kick[body].shape, self.request.scheme.of(body).implicit / self.motions.mass_scale(body));
                 self.loads[body] = match effect {
                     _ if self.motions.full[body].is_none() => continue,
                     Effect::Whole(load, _) => load.clone(),

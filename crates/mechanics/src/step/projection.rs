@@ -202,6 +202,7 @@ impl<'a> TrialStep<'a, '_> {
             duration: h,
             block: Box::new(block),
             share: Box::new(|_| 1.0),
+            mass_scale: Box::new(|_| 1.0),
             contact: Box::new(contact),
             joint_row: Box::new(move |joint_row, bodies| closed.constraints.constraint(joint_row, bodies, unknowns)),
             counted: true,

@@ -104,7 +104,7 @@ impl System<'_> {
         let block = |body: usize| metrics[body].clone().expect("islands list free bodies only");
         let task = |island: &Island| {
             // The square keeps the usual tolerance at 1e-8, and lets a loose one be looser still.
-            let asked = tolerance(model, island, || false, 0.0);
+            let asked = tolerance(model, island);
             let tolerance = if first { 1e-8 } else { (1e4 * asked * asked).clamp(1e-8, 1e-2) };
             let heaviest = island.bodies.iter().map(|&body| model.bodies[body].def.mass()).fold(0.0, f64::max);
             let compliance = SOFTNESS / heaviest;
@@ -124,6 +124,7 @@ impl System<'_> {
                     constraints.constraint(joint_row, bodies, |body| &still[..block(body).size()])
                 }),
                 share: Box::new(|_| 1.0),
+                mass_scale: Box::new(|_| 1.0),
                 counted: false,
             }
         };

@@ -44,6 +44,8 @@ pub(super) struct Task<'t> {
     /// Each body's H, and the share θ of the response H⁻¹DP that its unknowns take.
     pub block: Of<'t, Arc<Block>>,
     pub share: Of<'t, f64>,
+    /// The factor on the mass in its H.
+    pub mass_scale: Of<'t, f64>,
     pub contact: Of<'t, Rates>,
     pub joint_row: JointRow<'t>,
     /// Whether the rates hold the effect of the present impulses, so that the solve is for a change of velocity.
