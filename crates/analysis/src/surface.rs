@@ -8,9 +8,6 @@ use flexcone_mechanics::contact::{ContactResult, Lengths, Manifold};
 use flexcone_support::Vec3;
 use std::collections::BTreeMap;
 
-/// A multiplier that covers less than this share of its faces stands for an edge's load, and is spread over this much.
-const LEAST_COVERAGE: f64 = 0.25;
-
 /// At one node, in world axes.
 #[derive(Clone, Copy, Debug)]
 pub struct NodalContact {
@@ -72,10 +69,10 @@ impl<'a> Surface<'a> {
         weights.iter().flat_map(ends)
     }
 
-    /// The tractions at the corners, the areas that bear those which are no multipliers, and which nodes bear any.
+    /// The tractions at the corners, the areas that bear them, and which nodes bear any.
     ///
-    /// On a slave they are the multipliers. The forces of points, and those on a master, are taken over the area
-    /// that faces them.
+    /// The multipliers are projected on each surface with a lumped mass. That keeps their resultant and a uniform
+    /// traction, and damps the scatter from node to node that errors in the shape of the faces give them.
     fn tractions<'r>(&self, results: impl Iterator<Item = &'r ContactResult>) -> (Vec<Load>, Vec<f64>, Vec<bool>) {
         let count = self.solid.mesh.nodes.len();
         let (mut tractions, mut forces) = (vec![Load::default(); count], vec![Load::default(); count]);
@@ -83,18 +80,11 @@ impl<'a> Surface<'a> {
         for result in results.filter(|result| result.force != Vec3::zeros()) {
             for (side, sign) in [(0, 1.0), (1, -1.0)].into_iter().filter(|&(side, _)| result.bodies[side] == self.index)
             {
-                let Some((parts, anchors)) = result.features.as_deref() else { continue };
+                let Some((_, anchors)) = result.features.as_deref() else { continue };
                 let (load, mortar) = (Load::of(result, sign), mortar_of(result));
                 let weights =
                     mortar.map_or_else(|| anchors[side].terms().collect(), |mortar| mortar.weights[side].clone());
                 weights.iter().for_each(|&(node, _)| bears[node] = true);
-                if let (Part::Multiplier(_), Some(Mortar { area, coverage, .. })) = (parts[side], mortar) {
-                    let traction = Load::default().plus(load, (coverage / LEAST_COVERAGE).min(1.0) / area);
-                    // A corner on a crease, or between two other bodies, shows the greater of its multipliers.
-                    let shown = &mut tractions[anchors[side].nodes[0]];
-                    *shown = if traction.normal.abs() > shown.normal.abs() { traction } else { *shown };
-                    continue;
-                }
                 for (node, weight) in self.on_corners(&weights) {
                     forces[node] = forces[node].plus(load, weight);
                     pushes[node] += self.cached.axes.tr_mul(&result.normal) * (sign * load.normal.abs() * weight);
@@ -105,7 +95,7 @@ impl<'a> Surface<'a> {
         for node in (0..count).filter(|&node| areas[node] > 0.0) {
             // Forces from several directions press by their resultant, as the area faces that.
             let force = Load { normal: pushes[node].norm().copysign(forces[node].normal), ..forces[node] };
-            tractions[node] = tractions[node].plus(force, areas[node].recip());
+            tractions[node] = Load::default().plus(force, areas[node].recip());
         }
         (tractions, areas, bears)
     }

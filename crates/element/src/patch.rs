@@ -152,16 +152,19 @@ impl Patch {
         self.faces.iter().flat_map(of_face).collect()
     }
 
-    /// Each corner's share of the area that faces the force on it.
+    /// Each corner's share of the area that faces the force on it. Faces that it only grazes have none.
     pub fn facing_areas(&self, points: &[Vec3], forces: &[Vec3]) -> Vec<f64> {
-        let mut areas = vec![0.0; forces.len()];
+        let (mut shares, mut squarest, mut areas) = (Vec::new(), vec![0.0_f64; forces.len()], vec![0.0; forces.len()]);
         for face in self.faces.iter().filter(|face| face.corners.iter().any(|&node| forces[node] != Vec3::zeros())) {
-            let area =
-                self.samples_of(face, points).map(|sample| sample.area()).sum::<Vec3>() / face.corners.len() as f64;
+            let area: Vec3 = self.samples_of(face, points).map(|sample| sample.area()).sum();
             for corner in face.corners {
-                areas[corner] += forces[corner].try_normalize(0.0).map_or(0.0, |push| -push.dot(&area)).max(0.0);
+                let cosine = forces[corner].try_normalize(0.0).map_or(0.0, |push| -push.dot(&area) / area.norm());
+                squarest[corner] = squarest[corner].max(cosine);
+                shares.push((corner, cosine, area.norm() / face.corners.len() as f64));
             }
         }
+        shares.retain(|&(corner, cosine, _)| cosine > squarest[corner] / 2.0);
+        shares.into_iter().for_each(|(corner, cosine, area)| areas[corner] += cosine * area);
         areas
     }
 }

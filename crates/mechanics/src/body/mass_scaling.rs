@@ -1,0 +1,62 @@
+//! Mass scaling in H, for a static step of a body that only its contacts hold.
+//!
+//! Under its loads alone, steel would go 10¹² times as far in a long step as it is indented, and the contact problem
+//! could not tell its pressures. So H takes s M in the place of M. The residual keeps the true mass, so Newton's method
+//! still ends at the true solution. Where it converges slowly nothing holds the body, and s falls towards one. This is
+//! pseudo-transient continuation (Kelley and Keyes, 1998).
+
+use super::{Body, Equilibrium, Motion, rigid_block};
+use crate::Vec3;
+use crate::constants::{PATIENCE, SCALE_DECAY, SCALED_CONDITION, SCALED_FORCE, SCALED_RATE};
+use flexcone_sparse::Error;
+use flexcone_support::dot;
+
+impl Body {
+    /// s, for a step of `h` among solids whose elements have this `stiffness`.
+    pub fn mass_scale(&self, h: f64, stiffness: f64) -> f64 {
+        let is_held = self.dirichlet.as_ref().is_some_and(|dirichlet| dirichlet.is_complete);
+        if is_held { 1.0 } else { (h * h * stiffness / (SCALED_CONDITION * self.def.mass())).max(1.0) }
+    }
+}
+
+impl Motion<'_> {
+    /// Lessens s if the `energy` of the residual has fallen too little, or no rows act. Returns whether it did.
+    /// A small residual also lingers while contacts come and go, so it gets more iterations than one that `is_large`.
+    pub(super) fn rescale(&mut self, energy: f64, is_large: bool, rows: &[Vec3]) -> bool {
+        let earlier = self.residual_energies.iter().rev().nth(if is_large { 0 } else { PATIENCE / 2 });
+        let slow = earlier.is_some_and(|earlier| energy > SCALED_RATE * SCALED_RATE * earlier);
+        let scale = match slow {
+            _ if rows.iter().all(|impulse| *impulse == Vec3::zeros()) => 1.0,
+            true => (self.mass_scale / SCALE_DECAY).max(1.0),
+            false => self.mass_scale,
+        };
+        let changed = std::mem::replace(&mut self.mass_scale, scale) != scale;
+        // Energies in the norms of two matrices do not compare.
+        self.residual_energies.truncate(if changed { 0 } else { usize::MAX });
+        changed
+    }
+
+    pub(super) fn scale_rigid_block(&mut self) -> Result<(), Error> {
+        let shape = &self.start.shape;
+        self.block = rigid_block(shape.mass * self.mass_scale, shape.inertia * self.mass_scale)?;
+        Ok(())
+    }
+
+    /// Newton's step of a rigid body whose mass is scaled.
+    pub(super) fn scaled_rigid_step(&mut self, rows: &[Vec3]) -> Result<Equilibrium, Error> {
+        let residual = self.residual();
+        let [[unbalanced, correction], [loads, response]] =
+            [rows, &[]].map(|rows| self.out_of_balance(residual.clone(), rows));
+        let energy = dot(&unbalanced, &correction);
+        let share = (energy / dot(&loads, &response)).sqrt();
+        if energy == 0.0 || share <= SCALED_FORCE {
+            return Ok(Equilibrium::Met);
+        } else if self.rescale(energy, share > SCALED_RATE, rows) {
+            self.scale_rigid_block()?;
+        } else {
+            self.residual_energies.push(energy);
+        }
+        self.predict(residual);
+        Ok(Equilibrium::Corrected)
+    }
+}
