@@ -127,6 +127,8 @@ pub const ALIGNED: f64 = 0.9;
 
 // Mortar contact.
 
+/// A bound on the error of a displacement between nodes, over the strain times the thickness, which spans an element.
+pub const MESH_ERROR: f64 = 0.25;
 /// The cosine within which a mortar contact bears for a point. It is that of a smooth surface's largest kink.
 pub const COVERING: f64 = 0.8;
 /// A solid this many times softer than another is the slave, since it takes the other's shape.

@@ -8,7 +8,7 @@ use crate::Mode;
 use crate::body::CachedState;
 use crate::constants::{LOAD_SHARING, MORTAR_ITERATIONS, STALE};
 use crate::integrator::Method;
-use flexcone_collision::Contact;
+use flexcone_collision::{Collider, Contact};
 
 /// One pair at the end of a solved motion.
 pub(super) struct MortarPair<'p> {
@@ -57,7 +57,7 @@ impl ContactSet<'_> {
             let method = self.about.scheme.map(|scheme| {
                 scheme.between(pair.into_iter().filter_map(|body| self.model.bodies.moving(Some(body)))).method
             });
-            let before = contacts_of(self.before, pair).iter();
+            let before = contacts_of(self.before, pair).iter().filter(|contact| contact.slave().is_some());
             MortarPair {
                 pair,
                 end: pair.map(|body| end[body]),
@@ -65,7 +65,7 @@ impl ContactSet<'_> {
                 contacts: contacts_of(after, pair),
                 is_clear: !after[span(after, pair, |other| other.pair)].iter().any(|other| other.proximity.tangled),
                 is_static: method == Some(Method::Static),
-                overlap: before.fold(0.0, |depth, contact| depth.max(-contact.gap - contact.on_faces.tolerated)),
+                overlap: before.fold(0.0, |depth, contact| depth.max(-contact.gap)),
             }
         };
         pairs.into_iter().map(of_pair).collect()
@@ -93,20 +93,23 @@ impl ContactSet<'_> {
         let (tolerance, loosens) = (self.gap_tolerance(of, rows, h), self.iterations < MORTAR_ITERATIONS);
         let solver_error = rows.iter().fold(0.0, |worst: f64, row| worst.max(-row.remaining()));
         let limit = -tolerance.max(of.overlap + 0.05 * tolerance) - solver_error;
+        let sinks = |now: &Contact| now.gap < limit && now.gap < limit + of.overlap - self.kept(of, now);
         let is_wrong = |row: &ContactRow| {
             let (Some(old), loaded) = (row.contact(), loosens && row.mode != Mode::Open) else { return false };
             match (old.slave(), of.find(row)) {
-                (None, _) => loaded && self.loosened(of, row).is_some_and(|(_, slack)| slack > tolerance),
+                (None, _) => {
+                    loaded && of.is_static && self.loosened(of, row).is_some_and(|(_, slack)| slack > tolerance)
+                }
                 (Some(_), None) => loaded && of.is_clear,
                 (Some(_), Some(now)) => {
                     let excess = now.gap + row.overlap - row.remaining();
-                    (now.gap < limit && excess < 0.0)
+                    (sinks(now) && excess < 0.0)
                         || (loaded && (excess.min(now.gap) > tolerance || (of.is_static && of.is_stale(old, now))))
                 }
             }
         };
         let movable = |contact: &&Contact| !self.mortar_row(of, contact).is_immovable(self.about.kick);
-        let missing = of.without_rows(rows).filter(|contact| contact.gap < limit).filter(movable);
+        let missing = of.without_rows(rows).filter(|contact| sinks(contact)).filter(movable);
         match missing.map(|contact| contact.gap).reduce(f64::min) {
             Some(gap) if gap < limit - of.scale.margins().core_depth => GeometryCheck::Crossed,
             None if !rows.iter().any(is_wrong) => GeometryCheck::Sound,
@@ -124,7 +127,18 @@ impl ContactSet<'_> {
     }
 
     fn mortar_row(&self, of: &MortarPair, contact: &Contact) -> ContactRow {
-        ContactRow::new(self.model, self.about, of.pair, [contact; 2], of.overlap)
+        ContactRow::new(self.model, self.about, of.pair, [contact; 2], self.kept(of, contact))
+    }
+
+    /// The overlap that a contact of the end may keep. A mean over other faces than at the start may show overlap that
+    /// was there all along, and to push that out would throw the bodies.
+    fn kept(&self, of: &MortarPair, contact: &Contact) -> f64 {
+        let start = of.pair.map(|body| &*self.about.start[body].collider);
+        if of.is_static {
+            of.overlap
+        } else {
+            (-Collider::gap(start, contact)).min(of.scale.core_depth()).max(of.overlap)
+        }
     }
 
     /// Gives a pair's mortar rows their true gaps, and drops those that face nothing. Returns new rows for what is about
@@ -151,8 +165,11 @@ impl ContactSet<'_> {
                     self.rows[at] = new.succeeding(row, impulse, gap);
                 }
                 (Some(_), Some(now)) => {
-                    let excess = now.gap + row.overlap - row.remaining();
+                    let overlap =
+                        if now.gap < -row.overlap { row.overlap.max(self.kept(of, now)) } else { row.overlap };
+                    let excess = now.gap + overlap - row.remaining();
                     self.rows[at].gap += if loosens { excess } else { excess.min(0.0) };
+                    self.rows[at].overlap = overlap;
                 }
             }
         }

@@ -6,7 +6,7 @@
 use super::{ContactModel, Lengths, Pair};
 use crate::Vec3;
 use crate::body::CachedState;
-use crate::constants::{COVERING, SOFTER};
+use crate::constants::{COVERING, MESH_ERROR, SOFTER};
 use flexcone_collision::{Collider, Contact, Part, Proximity, merge, mortar_contacts, mortar_contacts_of_itself};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -148,10 +148,10 @@ impl<'a> Surfaces<'a> {
         (0..2).flat_map(of_side)
     }
 
-    /// How far two surfaces that agree in the mean may differ at a point. That is less than either has deformed.
+    /// How far two surfaces that agree in the mean may differ at a point.
     fn mesh_error(&self) -> f64 {
         let deformation = self.states[0].shape.distortion.max(self.states[1].shape.distortion) * self.scale.thickness();
-        let error = deformation.clamp(self.scale.noticeable(), self.scale.excessive());
+        let error = (MESH_ERROR * deformation).clamp(self.scale.noticeable(), self.scale.excessive());
         error + self.fit.map_or(0.0, |fit| 2.0 * fit.roughness)
     }
 }
