@@ -22,8 +22,8 @@ def sphere(bench: Bench) -> tuple[str, bool]:
     spread = "0.45 * Max(Sqrt(x^2 + y^2 + 9 * z^2) - 1.15, 0)"
     ball = f"Sphere(1) = {{0, 0, {RADIUS}, {RADIUS}}};\nRotate {{{{1, -1, 0}}, {{0, 0, {RADIUS}}}, Pi / 2}} {{Volume{{1}};}}\n"
     ball += "Box(2) = {0, 0, -1, 30, 30, 31};\nBooleanIntersection(3) = {Volume{1}; Delete;}{Volume{2}; Delete;};\n"
-    bench.mesh("ball", ball + sizes(f"0.1 + {spread}", 15))
-    bench.mesh("block", "Box(1) = {0, 0, -30, 30, 30, 30};\n" + sizes(f"0.13 + {spread}", 15))
+    bench.mesh("ball", ball + sizes(f"0.08 + {spread}", 15))
+    bench.mesh("block", "Box(1) = {0, 0, -30, 30, 30, 30};\n" + sizes(f"0.105 + {spread}", 15))
     deck = "time = { step = 1, end = 1 }\n" + probe("block", "ball") + support("block", "z", -30)
     deck += "".join(support(body, axis, 0) for body in ("ball", "block") for axis in "xy")
     run = bench.run("hertz", ["ball", "block"], deck + support("ball", "z", 30, motion="[0, 0, -0.01]"))

@@ -181,9 +181,16 @@ fn no_part_of_an_abaqus_deck_is_lost_in_silence() {
         (format!("{NODES}{first}*ELMNT,TYPE=C3D4\n{second}"), 2, "which is no known keyword"),
         (format!("{whole}*NSET,NSET=A\n1\n*more\n2\n"), 2, "`*more` (a.inp:12)"),
         (
-            format!("{whole}*Boundary\n1,1,3\n*Tie,name=t\na,b\n*Node Print\nU\n"),
+            format!("{whole}*Boundary\n1,1,3\n*Mpc\npin,1,2\n*Node Print\nU\n"),
             0,
-            "not *Boundary (a.inp:10), *Tie (a.inp:12);",
+            "not *Boundary (a.inp:10), *Mpc (a.inp:12);",
+        ),
+        (format!("{whole}*Tie,name=t\na,b\n"), 0, "left out the *TIE `t`, since there is no surface `a`"),
+        (format!("{whole}*Tie,name=t\na\n"), 2, "a.inp:11: a *TIE bonds two surfaces"),
+        (
+            format!("{whole}*SURFACE,NAME=a\n1,S2\n*SURFACE,NAME=b\n2,S3\n*Tie,name=t\na,b\n"),
+            0,
+            "`t` in the mesh of `a` bonds nothing",
         ),
         (format!("{NODES}6,5,0,0\n7,6,0,0\n8,5,1,0\n{first}2,6,8,7,5\n"), 0, "`a` is in 2 separate pieces"),
     ] {
@@ -199,6 +206,21 @@ fn no_part_of_an_abaqus_deck_is_lost_in_silence() {
     check(&folder).expect(0, &["left out the instance `B`, which is a *DISPLAY BODY"]);
     assert_mass(&folder, 2.0);
     check(&solid(format!("{part}*DISPLAY BODY,INSTANCE=b\n"), "Bolt M8.1-1.top")).expect(0, &[]);
+}
+
+#[test]
+fn a_tie_in_a_mesh_file_holds_one_instance_on_the_other() {
+    let part = "*PART,NAME=P\n*NODE\n1,0,0,0\n2,1,0,0\n3,0,1,0\n4,0,0,1\n*ELEMENT,TYPE=C3D4\n1,1,2,3,4\n\
+                *NSET,NSET=far\n4\n*SURFACE,NAME=base\n1,S1\n*END PART\n";
+    let instances =
+        "*INSTANCE,NAME=A,PART=P\n*END INSTANCE\n*INSTANCE,NAME=B,PART=P\n0,0,0\n0,0,0,1,1,0,180\n*END INSTANCE\n";
+    let folder = solid(format!("{part}{instances}*Tie, name=glue, adjust=yes\nassembly.a.BASE, B.base\n"), "A");
+    assert_eq!(check(&folder).stderr.matches("separate pieces").count(), 0);
+    let options = ["gravity=[0,0,-1]", "probe=[{name='s',support='s'}]", "time={step=100,end=200}"];
+    let mut simulation =
+        flexcone::Simulation::new(&flexcone::Model::from_deck(folder.path("deck.toml"), &options).unwrap()).unwrap();
+    (0..2).for_each(|_| assert!(simulation.step().unwrap().converged()));
+    assert!((simulation.value("s.fz").unwrap() / simulation.body("a").unwrap().mass() - 1.0).abs() < 1e-3);
 }
 
 #[test]

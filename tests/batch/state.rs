@@ -41,6 +41,7 @@ fn every_kind_of_model_resumes_at_every_step() {
         resumes_at_every_step("inputs/ball-and-blocks.toml", &[&format!("solver.method={method}")], 30);
     }
     resumes_at_every_step("inputs/robot-arm.toml", &[], 30);
+    resumes_at_every_step("tests/batch/mortar.toml", &[], 30);
 }
 
 /// Enough balls to be swept, which a sink takes out and a source brings back.

@@ -51,13 +51,9 @@ fn quadratic_blocks_whose_meshes_do_not_match_pass_on_a_pressure_and_show_it() {
     let model = model.friction(0.5).body(foam("lower", 3, 0.05)).body(foam("upper", 2, 0.15));
     let model = model.probe(Probe::body("middle", "lower").at([0.0, 0.0, 0.05]));
     let record = run(model.load(Load::force("upper", [0.0, 0.0, -100.0]).region(plane(2, 0.2))), "");
-    near(record.last("middle.szz"), -1e4, 300.0);
+    near(record.last("middle.szz"), -1e4, 10.0);
     for node in record.simulation.body("lower").unwrap().nodes() {
         let touching = node.position[2] < 1e-3 || node.position[2] > 0.098;
-        near(
-            node.contact_pressure,
-            if touching { 1e4 } else { 0.0 },
-            if node.position[2] > 0.098 { 5e3 } else { 300.0 },
-        );
+        near(node.contact_pressure, if touching { 1e4 } else { 0.0 }, 10.0);
     }
 }

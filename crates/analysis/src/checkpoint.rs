@@ -8,7 +8,7 @@ use crate::dynamic::ControllerState;
 use flexcone_collision::{Collider, OnFaces};
 use flexcone_mechanics::body::{Body, BodyState, CachedState};
 use flexcone_mechanics::compile;
-use flexcone_mechanics::contact::{ContactResult, Manifold, OnSolid, Pair};
+use flexcone_mechanics::contact::{ContactResult, Manifold, OnSolid, Pair, Slips};
 use flexcone_mechanics::joint::{JointState, KinematicBody, Six};
 use flexcone_mechanics::model::Model;
 use flexcone_mechanics::report::{Phases, Report};
@@ -54,6 +54,7 @@ struct Sequel<'a> {
     /// What format 1 leaves out of each manifold and its contacts, and of the results in `Saved` and then here.
     on_faces: Vec<(f64, Vec<Cow<'a, OnFaces>>)>,
     on_solids: Vec<Cow<'a, Option<Box<OnSolid>>>>,
+    slips: Cow<'a, Slips>,
 }
 
 /// Why bytes are no state of a model.
@@ -94,6 +95,7 @@ impl Simulation {
             flows,
             ledger,
             memory,
+            slips,
         } = state;
         let saved = Saved {
             layout: layout(model),
@@ -129,6 +131,7 @@ impl Simulation {
             changes: toml::to_string(&controls.changes).expect("the changes are tables of plain data"),
             on_faces: on_faces.collect(),
             on_solids: on_solids.collect(),
+            slips: Borrowed(slips),
         };
         postcard::to_stdvec(&(saved, sequel)).expect("a vector takes any bytes, and every list knows its length")
     }
@@ -171,13 +174,16 @@ impl Simulation {
             flows: saved.flows.into_owned(),
             ledger: Ledger::default(),
             memory: Memory::default(),
+            slips: Slips::new(),
         };
         (self.steps_taken, self.steps_inverted, self.phases) = (saved.steps_taken, saved.steps_inverted, saved.phases);
         (self.report, self.forces) = (saved.report.into_owned(), saved.forces.into_owned());
-        if let Some(Sequel { ledger, memory, control, rates, contact_results, on_faces, on_solids, .. }) = sequel {
+        if let Some(Sequel { ledger, memory, control, rates, contact_results, on_faces, on_solids, slips, .. }) = sequel
+        {
             (self.state.ledger, self.state.memory, self.control) = (ledger, memory.into_owned(), control.into_owned());
             (self.state.joint_state.rates, self.forces.contact_results) =
                 (rates.into_owned(), contact_results.into_owned());
+            self.state.slips = slips.into_owned();
             for (manifold, (padding, on_faces)) in self.state.manifolds.iter_mut().zip(on_faces) {
                 manifold.scale.padding = padding;
                 manifold
@@ -205,6 +211,10 @@ impl Sequel<'_> {
     fn fits(&self, model: &Model) -> bool {
         let known = |body: &usize| *body < model.bodies.len();
         self.control.fits(model)
+            && self
+                .slips
+                .iter()
+                .all(|(body, slips)| known(body) && slips.len() == model.bodies[*body].start.displacements.len())
             && self.rates.len() == model.mechanism.joints.len()
             && self.contact_results.iter().flatten().flat_map(|result| &result.bodies).all(known)
     }

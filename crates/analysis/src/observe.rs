@@ -5,7 +5,8 @@ use crate::surface::{NodalContact, Surface};
 use flexcone_collision::Collider;
 use flexcone_element::Recovery;
 use flexcone_mechanics::body::{Attachment, Body, CachedState, MaterialPoint, Solid};
-use flexcone_mechanics::contact::{ContactResult, Manifold};
+use flexcone_mechanics::contact::ContactResult;
+use flexcone_mechanics::step::State;
 use flexcone_support::{Mat3, Vec3};
 
 /// One body now.
@@ -14,7 +15,7 @@ pub struct BodyView<'a> {
     index: usize,
     body: &'a Body,
     contact_results: &'a [ContactResult],
-    manifolds: &'a [Manifold],
+    state: &'a State,
     cached: &'a CachedState,
     force: Vec3,
 }
@@ -106,7 +107,7 @@ impl<'a> BodyView<'a> {
     pub fn solid(&self) -> Option<SolidFields> {
         let (solid, state, spin) = (self.body.def.solid.as_ref()?, &self.cached.state, self.angular_velocity());
         let stresses = solid.recovery.stresses(&solid.continuum, &self.cached.shape.deformations);
-        let contacts = Surface::new(self.index, solid, self.cached).fields(self.contact_results, self.manifolds);
+        let contacts = Surface::new(self.index, solid, self.cached).fields(self.contact_results, self.state);
         let mut fields = SolidFields {
             positions: Vec::new(),
             displacements: Vec::new(),
@@ -165,7 +166,7 @@ impl Simulation {
             index,
             body,
             contact_results: self.contact_results(),
-            manifolds: &self.state.manifolds,
+            state: &self.state,
             cached,
             force: self.forces.contacts[index],
         }

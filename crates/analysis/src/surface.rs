@@ -5,6 +5,7 @@ use flexcone_collision::{Mortar, Part};
 use flexcone_cone::Mode;
 use flexcone_mechanics::body::{CachedState, Solid};
 use flexcone_mechanics::contact::{ContactResult, Lengths, Manifold};
+use flexcone_mechanics::step::State;
 use flexcone_support::Vec3;
 use std::collections::BTreeMap;
 
@@ -18,27 +19,25 @@ pub struct NodalContact {
     pub mode: Mode,
 }
 
-/// Tractions or forces, and the slip and the share that slips, each times the normal part.
+/// Tractions or forces, and the normal part of those that slip.
 #[derive(Clone, Copy, Default)]
 struct Load {
     normal: f64,
     shear: Vec3,
-    slip: f64,
     slipping: f64,
 }
 
 impl Load {
     fn of(result: &ContactResult, sign: f64) -> Self {
-        let (normal, slip) = (result.force.dot(&result.normal), result.on_solid.as_ref().map_or(0.0, |on| on.slip));
+        let normal = result.force.dot(&result.normal);
         let shear = (result.force - result.normal * normal) * sign;
-        Self { normal, shear, slip: slip * normal.abs(), slipping: f64::from(result.mode == Mode::Slip) * normal.abs() }
+        Self { normal, shear, slipping: f64::from(result.mode == Mode::Slip) * normal.abs() }
     }
 
     fn plus(self, other: Self, factor: f64) -> Self {
         Self {
             normal: self.normal + other.normal * factor,
             shear: self.shear + other.shear * factor,
-            slip: self.slip + other.slip * factor,
             slipping: self.slipping + other.slipping * factor,
         }
     }
@@ -130,8 +129,8 @@ impl<'a> Surface<'a> {
     }
 
     /// One for each node.
-    pub fn fields(&self, results: &[ContactResult], manifolds: &[Manifold]) -> Vec<NodalContact> {
-        let ((mut tractions, _, bears), mut gaps) = (self.tractions(results.iter()), self.gaps(manifolds));
+    pub fn fields(&self, results: &[ContactResult], state: &State) -> Vec<NodalContact> {
+        let ((mut tractions, _, bears), mut gaps) = (self.tractions(results.iter()), self.gaps(&state.manifolds));
         for (&node, ends) in &self.midsides {
             if bears[node] || ends.iter().all(|&end| tractions[end].normal != 0.0) {
                 tractions[node] = Load::default().plus(tractions[ends[0]], 0.5).plus(tractions[ends[1]], 0.5);
@@ -139,15 +138,16 @@ impl<'a> Surface<'a> {
             gaps[node] = gaps[ends[0]].zip(gaps[ends[1]]).map(|(a, b)| (a + b) / 2.0).or(gaps[node]);
         }
         let reach = Lengths::reach(self.cached.collider.thickness());
-        let nodal = |(Load { normal, shear, slip, slipping }, gap): (Load, Option<f64>)| {
+        let nodal = |(node, (Load { normal, shear, slipping }, gap)): (usize, (Load, Option<f64>))| {
+            let slip = state.slips.get(&self.index).map_or(0.0, |slips| slips[node]);
             let (size, gap) = (normal.abs(), gap.map(|gap| gap.min(reach)));
             if size == 0.0 {
-                return NodalContact { pressure: 0.0, shear, gap: gap.unwrap_or(reach), slip: 0.0, mode: Mode::Open };
+                return NodalContact { pressure: 0.0, shear, gap: gap.unwrap_or(reach), slip, mode: Mode::Open };
             }
             let mode = if slipping > size / 2.0 { Mode::Slip } else { Mode::Stick };
-            NodalContact { pressure: normal, shear, gap: gap.unwrap_or(0.0), slip: slip / size, mode }
+            NodalContact { pressure: normal, shear, gap: gap.unwrap_or(0.0), slip, mode }
         };
-        tractions.into_iter().zip(gaps).map(nodal).collect()
+        tractions.into_iter().zip(gaps).enumerate().map(nodal).collect()
     }
 }
 
@@ -164,7 +164,7 @@ impl Simulation {
                 force += results.iter().map(|result| result.force).sum::<Vec3>() * sign;
                 moment += results
                     .iter()
-                    .map(|result| (result.point - about).cross(&result.force) + result.torque)
+                    .map(|result| result.moment() - about.cross(&result.force) + result.torque)
                     .sum::<Vec3>()
                     * sign;
                 area += self.contact_area(results);

@@ -30,6 +30,7 @@ const DECKS: &[Deck] = &[
     deck!("sphere-stack"),
     deck!("bracket-drop", "meshes/bracket.msh"),
     deck!("hertz", "meshes/hertz.msh"),
+    deck!("press-fit-hub", "meshes/shaft.msh", "meshes/hub.msh"),
     deck!("seal", "meshes/seal.msh"),
     deck!("slider-crank"),
     deck!("soft-gripper"),

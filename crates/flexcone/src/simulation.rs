@@ -164,6 +164,11 @@ impl StepReport {
         self.0.jammed_substeps
     }
 
+    /// How often the motion was solved for and held against the geometry and the forces. At rest that is once.
+    pub fn newton_iterations(&self) -> usize {
+        self.0.newton_iterations
+    }
+
     /// The number of pieces that the step was taken in.
     pub fn substeps(&self) -> usize {
         self.0.substeps
@@ -262,7 +267,7 @@ pub struct Node {
     pub contact_shear: [f64; 3],
     /// The distance to the surface that it faces. Far from any, it is the distance within which contacts are tracked.
     pub contact_gap: f64,
-    /// How far it has slid since its contact closed.
+    /// How far it has slid under load since time zero.
     pub contact_slip: f64,
     /// What its contact does.
     pub contact_state: ContactState,

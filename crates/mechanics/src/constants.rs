@@ -129,6 +129,11 @@ pub const ALIGNED: f64 = 0.9;
 
 /// A bound on the error of a displacement between nodes, over the strain times the thickness, which spans an element.
 pub const MESH_ERROR: f64 = 0.25;
+/// As shares of the core's depth: the most that this error may be, and that triangles may overlap where bent faces touch.
+pub const TOLERATED_DEPTH: f64 = 1.0 / 3.0;
+pub const BENDING_DEPTH: f64 = 0.4;
+/// The most by which the core may lie deeper, for the sake of a fit or a tie. It must stay within a thin wall.
+pub const MOST_PADDING: f64 = 2.0 * REACH;
 /// The cosine within which a mortar contact bears for a point. It is that of a smooth surface's largest kink.
 pub const COVERING: f64 = 0.8;
 /// A solid this many times softer than another is the slave, since it takes the other's shape.

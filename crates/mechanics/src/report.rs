@@ -111,6 +111,9 @@ pub struct Report {
     pub jammed_substeps: usize,
     /// At the end of the step.
     pub inverted: Vec<Inversion>,
+    /// The solves of all sub-steps, discarded ones included. No checkpoint keeps it.
+    #[serde(skip)]
+    pub newton_iterations: usize,
 }
 
 const IN_RANGE: &str = "check the loads, the velocities and their units";

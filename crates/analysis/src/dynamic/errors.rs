@@ -55,7 +55,9 @@ impl Errors {
         let falling = (0.01 + (2.0 * implicit - 1.0) / 6.0) * h * h * balance.loading;
         let share = ENERGY_SHARE * accuracy * rows.max(SHORTEST_SHARE) + 10.0 * balance.tolerance;
         // Rigid bodies may be lifted out of an overlap. A self-locked solid would store any amount under the same push.
-        let lifting = if balance.has_solids { 0.0 } else { balance.pushing };
+        // Faces that a static step only sets at their true gaps throw nothing, and no shorter step would do it otherwise.
+        let settles = balance.has_mortar && balance.bodies.iter().all(|&body| scheme.methods[body] == Method::Static);
+        let lifting = if balance.has_solids && !settles { 0.0 } else { balance.pushing };
         let scale = balance.kinetic + balance.stored + model.step.powi(2) * balance.loading;
         let allowed = share * (balance.kinetic + balance.stored) + falling + lifting.min(scale) + balance.noise;
         // A deck may ask for a push on overlap, which does work.

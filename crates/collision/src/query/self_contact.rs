@@ -3,7 +3,7 @@
 use crate::contact::{Sides, distinct};
 use crate::query::buried;
 use crate::query::ccd::{cross_edge, cross_face, relative_travel};
-use crate::query::features::{edge_edge, vertex_face};
+use crate::query::features::{Facing, edge_edge, vertex_face};
 use crate::query::overlap::cores_cut;
 use crate::shape::skin::View;
 use crate::{Contact, Margins, Proximity, Skin, Surface};
@@ -54,12 +54,16 @@ pub fn near_itself(skin: &Skin, margins: Margins, ignored: &dyn Fn(usize) -> boo
     let (view, features) = (skin.view(margins.core_depth), Features::of(surface, &pairs));
     let on_faces = features.vertices_and_faces.iter().map(|&[vertex, face]| vertex_face(&view, vertex, &view, face));
     let on_edges = features.edges.iter().map(|&[edge, other]| edge_edge(&view, edge, &view, other));
-    let facing = on_faces.chain(on_edges).flatten().filter(|facing| facing.clearance > 0.0);
-    let mut contacts: Vec<Contact> = facing.map(|facing| facing.contact).collect();
+    let (apart, through): (Vec<Facing>, Vec<_>) =
+        on_faces.chain(on_edges).flatten().partition(|facing| facing.clearance > 0.0);
+    let mut contacts: Vec<Contact> = apart.into_iter().map(|facing| facing.contact).collect();
     let tangled = pairs
         .iter()
         .any(|&[a, b]| !rest.adjoin(&triangles[a], &triangles[b], margins.reach) && cores_cut(&[view; 2], [a, b]));
     if tangled {
+        let just_through =
+            through.into_iter().map(|facing| facing.contact).filter(|contact| -contact.gap < margins.reach);
+        contacts.extend(just_through.map(|contact| Contact { minor: false, ..contact }));
         let foreign = |vertex: usize, face: usize| !rest.adjoin(&[vertex], &triangles[face], margins.reach);
         contacts.extend(buried::vertices(&view, skin, margins, Some(&foreign)));
     }

@@ -70,6 +70,14 @@ impl Collider {
         }
     }
 
+    /// The same, but for the limit that the edges of a solid's mesh set.
+    pub fn girth(&self) -> f64 {
+        match self {
+            Self::Mesh(skin) => skin.surface.rest.as_ref().map_or(self.thickness(), |rest| rest.girth),
+            _ => self.thickness(),
+        }
+    }
+
     /// Only a solid has any.
     pub fn faces(&self) -> Option<&Faces> {
         if let Self::Mesh(skin) = self { skin.surface.faces.as_ref() } else { None }

@@ -1,7 +1,7 @@
 //! The true faces of a solid, for which the triangles of its surface only stand, and their Lagrange multipliers.
 
 use crate::{Anchor, Vec3};
-use flexcone_mesh::{Face, Mesh};
+use flexcone_mesh::{Face, Mesh, Natural};
 use flexcone_support::UnionFind;
 use std::collections::BTreeMap;
 
@@ -9,6 +9,14 @@ use std::collections::BTreeMap;
 const SMOOTH: f64 = 0.8;
 /// The share of an edge's length by which rounding may bend it.
 const ROUNDING: f64 = 1e-9;
+
+#[derive(Debug)]
+struct Chord {
+    face: usize,
+    middle: Natural,
+    /// From its middle to the true face, at rest.
+    bulge: Vec3,
+}
 
 #[derive(Debug)]
 pub struct Faces {
@@ -20,8 +28,8 @@ pub struct Faces {
     pub(crate) nodes: Vec<usize>,
     /// For each node, its own multipliers, or those at the ends of its edge.
     around: Vec<Vec<usize>>,
-    /// From the middle of each side of a triangle to the true face, at rest. Straight sides have none.
-    bulges: BTreeMap<[usize; 2], Vec3>,
+    /// The sides of the triangles of quadratic faces, by their ends.
+    chords: BTreeMap<[usize; 2], Chord>,
     /// The farthest that the triangles stand out of the true faces.
     pub(crate) concavity: f64,
     /// For each face, about how far it may lie from the smooth surface that was meshed.
@@ -59,13 +67,13 @@ impl Faces {
                 if root == corner { nodes.len() } else { multipliers[root / 3][root % 3] };
             nodes.extend((root == corner).then_some(list[corner / 3].corners[corner % 3]));
         }
-        let (around, bulges) = (vec![Vec::new(); mesh.nodes.len()], BTreeMap::new());
-        let mut faces = Self { list, multipliers, nodes, around, bulges, concavity: 0.0, sags };
+        let (around, chords) = (vec![Vec::new(); mesh.nodes.len()], BTreeMap::new());
+        let mut faces = Self { list, multipliers, nodes, around, chords, concavity: 0.0, sags };
         (0..faces.list.len()).for_each(|face| faces.note(face, &mesh.nodes));
         faces
     }
 
-    /// Enters a face in `around` and `bulges`.
+    /// Enters a face in `around` and `chords`.
     fn note(&mut self, index: usize, points: &[Vec3]) {
         let (face, multipliers) = (self.list[index], self.multipliers[index]);
         let corners = (0..3).map(|place| (face.corners[place], [place; 2]));
@@ -77,27 +85,38 @@ impl Faces {
             }
         }
         let mut placed = face.placed(points);
-        placed.is_curved = face.midsides.is_some();
-        for (nodes, (places, corners)) in face.facets().into_iter().zip(placed.facets()) {
+        placed.is_curved = true;
+        for (nodes, (places, corners)) in
+            face.facets().into_iter().zip(placed.facets()).filter(|_| face.midsides.is_some())
+        {
             for [from, to] in [[0, 1], [1, 2], [2, 0]] {
-                let middle = placed.at([0, 1].map(|axis| (places[from][axis] + places[to][axis]) / 2.0));
-                let bulge = middle.position - (corners[from] + corners[to]) / 2.0;
-                if bulge.norm() > ROUNDING * (corners[from] - corners[to]).norm() {
-                    self.bulges.insert([nodes[from].min(nodes[to]), nodes[from].max(nodes[to])], bulge);
-                    // In the middle of a triangle, its three sides add up to 4/3 of one.
-                    self.concavity = self.concavity.max(-4.0 / 3.0 * bulge.dot(&middle.area().normalize()));
-                }
+                let middle = [0, 1].map(|axis| (places[from][axis] + places[to][axis]) / 2.0);
+                let (point, length) = (placed.at(middle), (corners[from] - corners[to]).norm());
+                let bulge = point.position - (corners[from] + corners[to]) / 2.0;
+                let bulge = if bulge.norm() > ROUNDING * length { bulge } else { Vec3::zeros() };
+                self.chords.insert(
+                    [nodes[from].min(nodes[to]), nodes[from].max(nodes[to])],
+                    Chord { face: index, middle, bulge },
+                );
+                // In the middle of a triangle, its three sides add up to 4/3 of one.
+                self.concavity = self.concavity.max(-4.0 / 3.0 * bulge.dot(&point.area().normalize()));
             }
         }
     }
 
-    /// From a point of a triangle to that of the true face, at rest and in the body's axes.
-    pub fn bulge(&self, Anchor { nodes, weights, .. }: &Anchor) -> Vec3 {
-        let of_side = |[from, to]: [usize; 2]| {
-            let bulge = self.bulges.get(&[nodes[from].min(nodes[to]), nodes[from].max(nodes[to])])?;
-            Some(bulge * (4.0 * weights[from] * weights[to]))
-        };
-        [[0, 1], [1, 2], [2, 0]].into_iter().filter_map(of_side).sum()
+    /// From a point of a triangle to that of the true face, in the body's axes: at rest, and with the nodes at `points`.
+    pub fn bulges(&self, Anchor { nodes, weights, .. }: &Anchor, points: &[Vec3]) -> [Vec3; 2] {
+        let mut sums = [Vec3::zeros(); 2];
+        for [from, to] in [[0, 1], [1, 2], [2, 0]].into_iter().filter(|&[from, to]| weights[from] * weights[to] != 0.0)
+        {
+            let (ends @ [a, b], share) =
+                ([nodes[from].min(nodes[to]), nodes[from].max(nodes[to])], 4.0 * weights[from] * weights[to]);
+            if let Some(Chord { face, middle, bulge }) = self.chords.get(&ends) {
+                let now = self.list[*face].placed(points).at(*middle).position - (points[a] + points[b]) / 2.0;
+                sums = [sums[0] + bulge * share, sums[1] + now * share];
+            }
+        }
+        sums
     }
 
     /// The multipliers that bear the traction near a point. Some may come twice.

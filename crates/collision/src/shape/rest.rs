@@ -21,7 +21,7 @@ pub(crate) struct Rest {
     /// The mean area of the triangles of each.
     coarseness: BTreeMap<usize, f64>,
     /// Four times volume over area, which no wall that could be crushed exceeds.
-    girth: f64,
+    pub girth: f64,
     patches: Patches,
 }
 

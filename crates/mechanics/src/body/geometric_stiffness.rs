@@ -4,7 +4,7 @@
 //! the part B of h²K that the step cannot resolve resists its turning (after Andrews, Teichmann and Kry, 2017). At θ = 1
 //! it resists ω. At θ = ½ it resists only the difference from a running mean of ω, which is of second order.
 
-use super::{ANGULAR, Motion, rigid_block};
+use super::{ANGULAR, Motion};
 use crate::constants::{OUTGROWN, RESOLVED_SWING};
 use crate::{Mat3, Vec3};
 use flexcone_sparse::Error;
@@ -15,7 +15,7 @@ pub(super) struct GeometricStiffness {
     /// The largest ratio of h²K to the inertia that H allows for.
     ratio: f64,
     /// B
-    damping: Mat3,
+    pub damping: Mat3,
 }
 
 impl Motion<'_> {
@@ -60,7 +60,7 @@ impl Motion<'_> {
                 // At θ = ½, a B of h²K/2 ends the swing in two steps. This leaves that much when K has outgrown it.
                 let damping = shapes * unresolved * shapes.transpose() * ((1.0 + self.weights.implicit) / 2.0);
                 self.geometric = GeometricStiffness { ratio, damping };
-                self.block = rigid_block(shape.mass, shape.inertia + damping)?;
+                self.assemble_rigid()?;
             }
         }
         if self.geometric.ratio > 0.0 {

@@ -36,9 +36,10 @@ impl Motion<'_> {
         changed
     }
 
-    pub(super) fn scale_rigid_block(&mut self) -> Result<(), Error> {
+    pub(super) fn assemble_rigid(&mut self) -> Result<(), Error> {
         let shape = &self.start.shape;
-        self.block = rigid_block(shape.mass * self.mass_scale, shape.inertia * self.mass_scale)?;
+        self.block =
+            rigid_block(shape.mass * self.mass_scale, shape.inertia * self.mass_scale + self.geometric.damping)?;
         Ok(())
     }
 
@@ -52,7 +53,7 @@ impl Motion<'_> {
         if energy == 0.0 || share <= SCALED_FORCE {
             return Ok(Equilibrium::Met);
         } else if self.rescale(energy, share > SCALED_RATE, rows) {
-            self.scale_rigid_block()?;
+            self.assemble_rigid()?;
         } else {
             self.residual_energies.push(energy);
         }

@@ -118,7 +118,7 @@ impl<'a> Motion<'a> {
 
     fn assemble_at_start(&mut self) -> Result<(), Error> {
         if self.def.solid.is_none() && self.mass_scale > 1.0 {
-            return self.scale_rigid_block();
+            return self.assemble_rigid();
         }
         let shape = &self.start.shape;
         let plain = self.dirichlet_step.is_none() && self.loads.are_dead() && Unstrained::serves(shape, self.tolerance);

@@ -1,9 +1,9 @@
 //! The mortar constraints that bond two surfaces (Puso, 2004).
 //!
-//! Each multiplier makes two means of nodes coincide. That is linear in the positions, so it holds at any rotation.
+//! Each multiplier makes two means of nodes coincide.
 
 use crate::body::{Body, CachedState, NODES, Solid};
-use crate::constants::{CORE_DEPTH, EXCESSIVE_OVERLAP, REACH};
+use crate::constants::{CORE_DEPTH, EXCESSIVE_OVERLAP, MOST_PADDING, REACH, SIZE_ROUNDING};
 use crate::joint::{Frame, Joint, JointLaw, Marker, Patch, Six};
 use crate::{Mat3, Vec3};
 use flexcone_collision::mortar::{self, Integral, Master, Meeting, Space, merged};
@@ -58,33 +58,16 @@ impl<'a> Side<'a> {
         self.body.def.inertia.is_none() || (!weights.is_empty() && weights.iter().all(|&(node, _)| self.is_held(node)))
     }
 
-    /// At the world's `point`. Where a solid's `weights` miss that, the element under the face `under` makes up for it.
-    fn marker(&self, mut weights: Vec<(usize, f64)>, point: &Vec3, under: Option<usize>) -> Marker {
+    /// At the world's `point`. Where a solid's `weights` miss that, an arm that turns with the face `under` reaches it.
+    fn marker(&self, weights: &[(usize, f64)], point: &Vec3, under: Option<usize>) -> Marker {
         let point = self.cached.axes.tr_mul(&(point - self.cached.state.centre));
         let patch = self.solid().map(|(solid, _)| {
-            if let Some(face) = under.and_then(|face| self.face(face)) {
-                weights.extend(extrapolation(solid, face, &(point - mean(&weights, &solid.mesh.nodes))));
-            }
-            Arc::new(Patch::point(&merged(&mut weights), &solid.mesh.nodes))
+            let misses = (point - mean(weights, &solid.mesh.nodes)).norm() > SIZE_ROUNDING * point.norm();
+            let turning = under.filter(|_| misses).and_then(|face| self.face(face));
+            Arc::new(Patch::weighted(weights, turning.map_or(&[], |face| &face.corners), &solid.mesh.nodes))
         });
         Marker { body: Some(self.index), rest: Frame { point, axes: Mat3::identity() }, patch }
     }
-}
-
-/// Weights that sum to zero and move a mean by `shift`, on a face's corners and the corner behind it.
-fn extrapolation(solid: &Solid, face: &Face, shift: &Vec3) -> Vec<(usize, f64)> {
-    let (points, [a, b, c]) = (&solid.mesh.nodes, face.corners);
-    let sides = |node: usize| Mat3::from_columns(&[b, c, node].map(|other| points[other] - points[a]));
-    let shared =
-        |node: &usize| [b, c].iter().all(|&other| solid.continuum.neighbours(other).binary_search(node).is_ok());
-    let volume = |node: &usize| sides(*node).determinant().abs();
-    let behind =
-        solid.continuum.neighbours(a).iter().copied().filter(shared).max_by(|x, y| volume(x).total_cmp(&volume(y)));
-    let weights = |node: usize| {
-        let along = sides(node).try_inverse().unwrap_or_default() * shift;
-        vec![(a, -along.sum()), (b, along.x), (c, along.y), (node, along.z)]
-    };
-    behind.map_or_else(Vec::new, weights)
 }
 
 pub(super) struct Bond<'a> {
@@ -92,6 +75,8 @@ pub(super) struct Bond<'a> {
     slave: usize,
     /// In the order of their nodes.
     integrals: Vec<Integral>,
+    /// A bound on how far the faces overlap.
+    pub overlap: f64,
 }
 
 impl<'a> Bond<'a> {
@@ -122,12 +107,18 @@ impl<'a> Bond<'a> {
             let sags = sides[slave].sag(own) + sides[1 - slave].sag(other);
             ([own, other], tolerance.unwrap_or(EXCESSIVE_OVERLAP * thickness + 2.0 * sags))
         };
-        let (skin, mut all) = (sides[slave].solid()?.1, Vec::new());
+        let (skin, mut all, mut overlap) = (sides[slave].solid()?.1, Vec::new(), 0.0_f64);
         for (master, faces) in groups {
             let meetings: Vec<Meeting> = faces.into_iter().map(meeting).collect();
+            overlap = meetings.iter().fold(overlap, |most, meeting| most.max(meeting.1));
             all.extend(Space::Nodes.integrate(skin, master, &meetings, CORE_DEPTH * thickness));
         }
-        (!all.is_empty()).then(|| Self { sides, slave, integrals: summed(all) })
+        (!all.is_empty()).then(|| Self {
+            sides,
+            slave,
+            integrals: summed(all),
+            overlap: overlap.min(MOST_PADDING * thickness),
+        })
     }
 
     pub fn bodies(&self) -> [usize; 2] {
@@ -198,7 +189,7 @@ impl<'a> Bond<'a> {
             weights.iter_mut().flatten().for_each(|(_, weight)| *weight /= moments.area);
             let point = own.cached.state.centre + own.cached.axes * mean(&weights[0], &own.cached.shape.points);
             let [first, second] = weights;
-            let mut markers = [own.marker(first, &point, None), other.marker(second, &point, Some(under))];
+            let mut markers = [own.marker(&first, &point, None), other.marker(&second, &point, Some(under))];
             markers.rotate_left(self.slave);
             Joint {
                 name: name.into(),

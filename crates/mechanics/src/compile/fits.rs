@@ -1,15 +1,13 @@
 //! Checks the stated clearances and interferences, and measures the gaps that they stand in for.
 
 use crate::body::CachedState;
-use crate::constants::REACH;
+use crate::constants::MOST_PADDING;
 use crate::contact::{ContactModel, Fit, Lengths, Pair, Sides, Surfaces, candidates};
 use flexcone_collision::Collider;
 use flexcone_collision::{Margins, Part, near, near_itself};
 use flexcone_spec::{Checker, ContactPair};
 use std::collections::BTreeMap;
 
-/// The most that a fit may differ from the meshes, as a share of the thinner body. Their cores must still be apart.
-const MOST_PADDING: f64 = 2.0 * REACH;
 /// A point that stands out of the mean surface by more than this share of the reach is a corner, and no facet.
 const MOST_ROUGHNESS: f64 = 0.4;
 
@@ -70,7 +68,7 @@ fn measure(model: &ContactModel, states: &[CachedState], pair: Pair, gap: f64) -
         [Collider::Mesh(skin), _] if pair[0] == pair[1] => near_itself(skin, margins, &|_| false),
         _ => near(colliders, margins),
     };
-    let heights = points.contacts.iter().filter_map(|point| Some(surfaces.beside(point, &mortars).0?.0));
+    let heights = points.contacts.iter().filter_map(|point| surfaces.standing(point, &mortars).height);
     fit.roughness = heights.fold(0.0, f64::max).min(MOST_ROUGHNESS * reach);
     fit.padding = fit.offsets.values().fold(0.0, |most: f64, offset| most.max(offset.abs())) + 2.0 * fit.roughness;
     Some((fit, MOST_PADDING * scale.thickness()))

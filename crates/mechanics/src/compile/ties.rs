@@ -4,7 +4,7 @@ use super::Compiler;
 use super::bonds::{Bond, Side};
 use super::conditions::find_region;
 use crate::body::{Bodies, Body, Solid};
-use crate::contact::{Pair, TiedNodes};
+use crate::contact::{Pair, Tied};
 use crate::joint::{Joint, Tie};
 use flexcone_element::Patch;
 use flexcone_mesh::{Face, NamedTie};
@@ -19,7 +19,7 @@ struct Ties<'a> {
     bodies: &'a Bodies,
     joints: &'a mut Vec<Joint>,
     list: Vec<Tie>,
-    tied: BTreeMap<Pair, TiedNodes>,
+    tied: BTreeMap<Pair, Tied>,
     /// The bodies and nodes that have a multiplier.
     slaves: BTreeSet<[usize; 2]>,
 }
@@ -31,7 +31,7 @@ impl Compiler<'_> {
         check: &mut Checker,
         bodies: &Bodies,
         joints: &mut Vec<Joint>,
-    ) -> (Vec<Tie>, BTreeMap<Pair, TiedNodes>) {
+    ) -> (Vec<Tie>, BTreeMap<Pair, Tied>) {
         let (list, tied, slaves) = Default::default();
         let (mut ties, mut names) = (Ties { bodies, joints, list, tied, slaves }, BTreeSet::new());
         // A run of the first format did not heed the ties of its files.
@@ -118,7 +118,9 @@ impl Ties<'_> {
     fn add(&mut self, name: &str, sides: [Side; 2], tolerance: Option<f64>) -> bool {
         let Some(bond) = Bond::new(sides, tolerance) else { return false };
         let (bodies, first) = (bond.bodies(), self.joints.len());
-        let nodes = self.tied.entry([bodies[0].min(bodies[1]), bodies[0].max(bodies[1])]).or_default();
+        let Tied { nodes, padding } =
+            self.tied.entry([bodies[0].min(bodies[1]), bodies[0].max(bodies[1])]).or_default();
+        *padding = padding.max(bond.overlap);
         for (side, node) in bond.nodes() {
             nodes[usize::from(bodies[side] > bodies[1 - side])].insert(node);
             nodes[1].extend((bodies[0] == bodies[1]).then_some(node));

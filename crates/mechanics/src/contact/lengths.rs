@@ -20,11 +20,10 @@ pub struct Lengths {
 impl Lengths {
     pub fn new(model: &ContactModel, pair: Pair, [first, second]: [&Collider; 2]) -> Self {
         let thickness = first.thickness().min(second.thickness());
+        let fit = model.fits.get(&pair).map_or(0.0, |fit| fit.padding);
+        let tied = model.tied.get(&pair).map_or(0.0, |tied| tied.padding);
         let facets = (first.concavity() + second.concavity()).min(Self::reach(thickness));
-        Self {
-            padding: facets + model.fits.get(&pair).map_or(0.0, |fit| fit.padding),
-            ..Self::of(model, pair, thickness)
-        }
+        Self { padding: facets + fit.max(tied), ..Self::of(model, pair, thickness) }
     }
 
     pub fn of(model: &ContactModel, pair: Pair, thickness: f64) -> Self {

@@ -18,8 +18,8 @@ pub use model::ContactModel;
 pub use query::{CollisionQuery, Manifold, Path, candidates, query, query_at_rest};
 pub use result::{ContactResult, OnSolid};
 pub use row::{ContactRow, Rates};
-pub use set::{ContactSet, GeometryCheck};
-pub use surfaces::{Fit, Surfaces, TiedNodes};
+pub use set::{ContactSet, GeometryCheck, Slips};
+pub use surfaces::{Fit, Surfaces, Tied};
 
 /// Two bodies, the lower index first, or one solid twice.
 pub type Pair = [usize; 2];

@@ -1,6 +1,6 @@
 //! Which bodies of a model may touch, and under what law.
 
-use super::{Fit, Interface, Override, Pair, ShapeClass, Sides, Stabilization, TiedNodes};
+use super::{Fit, Interface, Override, Pair, ShapeClass, Sides, Stabilization, Tied};
 use crate::body::Bodies;
 use flexcone_collision::Anchor;
 use flexcone_cone::Law;
@@ -19,7 +19,7 @@ pub struct ContactModel {
     /// The pairs that share a joint, in rising order.
     pub jointed: Vec<Pair>,
     pub fits: BTreeMap<Pair, Fit>,
-    pub tied: BTreeMap<Pair, TiedNodes>,
+    pub tied: BTreeMap<Pair, Tied>,
     pub has_groups: bool,
     /// The factor by which a loose tolerance lets bodies overlap further, and that for grains.
     pub slop: f64,

@@ -19,6 +19,8 @@ pub(super) struct MortarPair<'p> {
     /// Whether its contacts show which faces lie on each other.
     is_clear: bool,
     is_static: bool,
+    /// Whether its rows may take the normals and the weights of the end. The axes of the unknowns must not have turned.
+    follows: bool,
     /// The overlap that its mortar contacts had at the start.
     overlap: f64,
 }
@@ -53,6 +55,10 @@ impl ContactSet<'_> {
         let mut pairs: Vec<Pair> = earlier.chain(self.with_mortar.iter().copied()).collect();
         pairs.sort_unstable();
         pairs.dedup();
+        let keeps_axes = |body: usize| {
+            let turn = self.about.start[body].state.rotation.angle_to(&end[body].state.rotation);
+            self.model.bodies[body].dirichlet.is_some() || turn <= self.model.accuracy
+        };
         let of_pair = |pair: Pair| {
             let method = self.about.scheme.map(|scheme| {
                 scheme.between(pair.into_iter().filter_map(|body| self.model.bodies.moving(Some(body)))).method
@@ -65,6 +71,7 @@ impl ContactSet<'_> {
                 contacts: contacts_of(after, pair),
                 is_clear: !after[span(after, pair, |other| other.pair)].iter().any(|other| other.proximity.tangled),
                 is_static: method == Some(Method::Static),
+                follows: method == Some(Method::Static) && pair.into_iter().all(keeps_axes),
                 overlap: before.fold(0.0, |depth, contact| depth.max(-contact.gap)),
             }
         };
@@ -104,7 +111,7 @@ impl ContactSet<'_> {
                 (Some(_), Some(now)) => {
                     let excess = now.gap + row.overlap - row.remaining();
                     (sinks(now) && excess < 0.0)
-                        || (loaded && (excess.min(now.gap) > tolerance || (of.is_static && of.is_stale(old, now))))
+                        || (loaded && (excess.min(now.gap) > tolerance || (of.follows && of.is_stale(old, now))))
                 }
             }
         };
@@ -159,11 +166,7 @@ impl ContactSet<'_> {
                 }
                 (Some(_), None) if loosens && of.is_clear => self.rows[at].gap = f64::INFINITY,
                 (Some(_), None) => {}
-                (Some(_), Some(now)) if loosens && of.is_static => {
-                    let new = posed(self, now);
-                    let (impulse, gap) = (row.turn_to(&new) * row.impulse, new.gap - new.overlap + row.overlap);
-                    self.rows[at] = new.succeeding(row, impulse, gap);
-                }
+                (Some(_), Some(now)) if loosens && of.follows => self.rows[at] = posed(self, now).succeeding(row),
                 (Some(_), Some(now)) => {
                     let overlap =
                         if now.gap < -row.overlap { row.overlap.max(self.kept(of, now)) } else { row.overlap };

@@ -26,14 +26,19 @@ pub struct ContactResult {
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct OnSolid {
     pub mortar: Option<Arc<Mortar>>,
-    /// How far it has slid since it closed.
-    pub slip: f64,
+    /// That of its force about the origin, from where the force acted.
+    pub moment: Vec3,
 }
 
 impl ContactResult {
     pub(super) fn identity(&self) -> Identity {
         let of_features = |(parts, anchors): &([Part; 2], [Anchor; 2])| (anchors.map(|anchor| anchor.piece), *parts);
         self.features.as_deref().map_or(ball_identity(self.plane), of_features)
+    }
+
+    /// That of `force` about the origin.
+    pub fn moment(&self) -> Vec3 {
+        self.on_solid.as_ref().map_or_else(|| self.point.cross(&self.force), |on| on.moment)
     }
 
     /// Adds `share` times the forces of `later` contacts to a `sum`. Each stands where it last bore load. Both lists are
@@ -45,7 +50,9 @@ impl ContactResult {
         for result in later {
             all.extend(std::iter::from_fn(|| earlier.next_if(|summed| key(summed) < key(result))));
             let mut scaled = Self { force: result.force * share, torque: result.torque * share, ..result.clone() };
-            match earlier.next_if(|scaled| key(scaled) == key(result)) {
+            let before = earlier.next_if(|scaled| key(scaled) == key(result));
+            let moment = result.moment() * share + before.as_ref().map_or(Vec3::zeros(), Self::moment);
+            match before {
                 Some(before) if scaled.mode == Mode::Open => {
                     scaled = Self { force: before.force + scaled.force, ..before }
                 }
@@ -54,6 +61,7 @@ impl ContactResult {
                 }
                 None => {}
             }
+            scaled.on_solid.iter_mut().for_each(|on| on.moment = moment);
             all.push(scaled);
         }
         all.extend(earlier);

@@ -51,8 +51,8 @@ struct Features {
     rate: f64,
     /// Whether the features passed through each other without it.
     crossed: bool,
-    /// How far it had slid at the start since it closed, and how far it slid in the last solve.
-    slip: [f64; 2],
+    /// How far it slid in the last solve.
+    slip: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -131,7 +131,7 @@ impl ContactRow {
             gap,
             rate,
             crossed: false,
-            slip: [0.0; 2],
+            slip: 0.0,
         }));
         let row = Self::at(pair, Lengths::new(model, pair, colliders), interface, place, later.normal, gap, depth);
         let overlap = row.overlap.max(contact.on_faces.tolerated);
@@ -527,8 +527,25 @@ impl ContactRow {
     pub fn travel(&mut self, motion: Vec3) {
         self.approach = -motion.x;
         if let Place::Features(features) = &mut self.place {
-            features.slip[1] = if self.mode == Mode::Slip { (motion + features.drift).yz().norm() } else { 0.0 };
+            features.slip = if self.mode == Mode::Slip { (motion + features.drift).yz().norm() } else { 0.0 };
         }
+    }
+
+    /// How far it slid in the last solve, and each body and node that bore it with the normal impulse on that.
+    pub(super) fn slip(&self) -> (f64, impl Iterator<Item = ([usize; 2], f64)>) {
+        let nodes = self.sides().flat_map(move |(index, side)| {
+            side.attachment
+                .nodes
+                .iter()
+                .map(move |&(node, weight)| ([self.pair[index], node], (weight * self.impulse.x).abs()))
+        });
+        (if let Place::Features(features) = &self.place { features.slip } else { 0.0 }, nodes)
+    }
+
+    /// In the place of an earlier row of the same contact.
+    pub(super) fn succeeding(self, old: &Self) -> Self {
+        let (impulse, gap) = (old.turn_to(&self) * old.impulse, self.gap - self.overlap + old.overlap);
+        Self { impulse, gap, overlap: old.overlap, cohesion: old.cohesion, mode: old.mode, ..self }
     }
 
     /// The part of its `overlap` that is to be pushed out.
@@ -543,14 +560,6 @@ impl ContactRow {
             (self.gap, self.overlap) = (self.gap + slack, self.overlap.max(contact.on_faces.tolerated));
             features.contact = contact;
         }
-    }
-
-    /// In the place of an earlier row of the same contact.
-    pub(super) fn succeeding(mut self, old: &Self, impulse: Vec3, gap: f64) -> Self {
-        if let (Place::Features(features), Place::Features(earlier)) = (&mut self.place, &old.place) {
-            features.slip = earlier.slip;
-        }
-        Self { impulse, gap, overlap: old.overlap, cohesion: old.cohesion, mode: old.mode, ..self }
     }
 
     pub fn drift(&self) -> Vec3 {
@@ -576,9 +585,6 @@ impl ContactRow {
     pub(super) fn inherit(&mut self, result: &ContactResult, duration: f64) {
         let frame = self.frame() * duration.copysign(self.normal.dot(&result.normal));
         self.impulse += frame * result.force;
-        if let (Place::Features(features), Some(spread)) = (&mut self.place, result.on_solid.as_deref()) {
-            features.slip[0] = features.slip[0].max(spread.slip);
-        }
         if self.rolls {
             self.torque = (self.torque_in_frame() + frame * result.torque).yz().into();
         }
@@ -601,7 +607,9 @@ impl ContactRow {
     /// Gives the `touch` of the iterations what the projection has made of this row.
     pub fn amend_result(&self, result: &mut ContactResult, impulse: Vec3, [y, z]: [f64; 2], mode: Mode, duration: f64) {
         let frame = self.frame() / duration;
-        result.force += frame.tr_mul(&(impulse - self.impulse));
+        let (change, point) = (frame.tr_mul(&(impulse - self.impulse)), result.point);
+        result.force += change;
+        result.on_solid.iter_mut().for_each(|on| on.moment += point.cross(&change));
         result.torque += frame.tr_mul(&(Vec3::new(0.0, y, z) - self.torque_in_frame()));
         if mode != Mode::Open {
             (result.mode, result.normal) = (mode, self.normal);
@@ -626,8 +634,10 @@ impl ContactRow {
         let (force, torque) = (frame.tr_mul(&self.impulse), frame.tr_mul(&self.torque_in_frame()));
         let on_solid = match &self.place {
             Place::Features(features) if self.sides().any(|(_, side)| !side.attachment.nodes.is_empty()) => {
-                let slip = if self.mode == Mode::Open { 0.0 } else { features.slip[0] + features.slip[1] };
-                Some(Box::new(OnSolid { mortar: features.contact.on_faces.mortar.clone(), slip }))
+                Some(Box::new(OnSolid {
+                    mortar: features.contact.on_faces.mortar.clone(),
+                    moment: features.contact.point.cross(&force),
+                }))
             }
             _ => None,
         };

@@ -28,6 +28,9 @@ pub enum GeometryCheck {
     Stuck,
 }
 
+/// For each solid that has slid, how far each of its nodes has.
+pub type Slips = BTreeMap<usize, Vec<f64>>;
+
 pub struct ContactSet<'a> {
     pub(super) model: &'a ContactModel,
     pub(super) about: Linearization<'a>,
@@ -86,7 +89,7 @@ impl<'a> ContactSet<'a> {
                 let known = known.ok().map(|at| contact_results[at].mode);
                 let loaded = known.is_some_and(|mode| mode != Mode::Open);
                 let stays = loaded && (minor_depth < 2.0 * least || contact.slave().is_some());
-                if contact.minor && !stays && contact.gap + contact.on_faces.tolerated > -minor_depth {
+                if contact.minor && !stays && contact.gap > -minor_depth.max(contact.on_faces.tolerated) {
                     return None;
                 }
                 let lasting = leads && (loaded || contact.gap <= scale.margins().core_depth);
@@ -345,6 +348,15 @@ impl<'a> ContactSet<'a> {
             changed |= end_gap < limit(contact) && enforce(contact, end_gap, true);
         }
         let contacts = after.proximity.contacts.iter().filter(|contact| contact.slave().is_none());
+        // A fold can carry features into each other that did not face each other on the way.
+        let has_folded = pair[0] == pair[1] && after.proximity.tangled && !was_tangled;
+        for contact in contacts
+            .clone()
+            .filter(|contact| has_folded && !changed && contact.gap < limit(contact))
+            .collect::<Vec<_>>()
+        {
+            changed |= enforce(contact, contact.gap, true);
+        }
         if changed {
             return GeometryCheck::Crossed;
         } else if after.proximity.tangled && !was_tangled {
@@ -362,6 +374,28 @@ impl<'a> ContactSet<'a> {
             (true, true) => GeometryCheck::Crossed,
             (true, false) => GeometryCheck::Overlapped,
             (false, _) => GeometryCheck::Sound,
+        }
+    }
+
+    /// Adds to `slips` how far each node has slid, as the mean over its contacts by their forces.
+    pub fn add_slips(&self, slips: &mut Slips) {
+        let has_solid = |row: &&ContactRow| row.pair.iter().any(|&body| self.model.bodies[body].def.solid.is_some());
+        let mut sums = BTreeMap::<usize, Vec<[f64; 2]>>::new();
+        for row in self.rows.iter().filter(|row| row.mode != Mode::Open && row.contact().is_some()).filter(has_solid) {
+            let (slip, nodes) = row.slip();
+            for ([body, node], impulse) in nodes {
+                let sum = &mut sums
+                    .entry(body)
+                    .or_insert_with(|| vec![[0.0; 2]; self.about.start[body].shape.points.len()])[node];
+                *sum = [sum[0] + impulse * slip, sum[1] + impulse];
+            }
+        }
+        for (body, sums) in sums.into_iter().filter(|(_, sums)| sums.iter().any(|sum| sum[0] > 0.0)) {
+            let totals = slips.entry(body).or_insert_with(|| vec![0.0; sums.len()]).iter_mut();
+            totals
+                .zip(sums)
+                .filter(|(_, [_, impulse])| *impulse > 0.0)
+                .for_each(|(total, [sum, impulse])| *total += sum / impulse);
         }
     }
 

@@ -4,9 +4,8 @@
 //! collision finds therefore stay, but may overlap by the error of the mesh before they act.
 
 use super::{ContactModel, Lengths, Pair};
-use crate::Vec3;
 use crate::body::CachedState;
-use crate::constants::{COVERING, MESH_ERROR, SOFTER};
+use crate::constants::{BENDING_DEPTH, COVERING, MESH_ERROR, MINOR_OVERLAP, SOFTER, TOLERATED_DEPTH};
 use flexcone_collision::{Collider, Contact, Part, Proximity, merge, mortar_contacts, mortar_contacts_of_itself};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,8 +20,24 @@ pub struct Fit {
     pub padding: f64,
 }
 
-/// The nodes on each side of a pair that ties bond. A rigid body has none, and a solid with itself the same twice.
-pub type TiedNodes = [BTreeSet<usize>; 2];
+/// The faces of a pair that ties bond, which make no contacts.
+#[derive(Debug, Default)]
+pub struct Tied {
+    /// Of each side. A rigid body has none, and a solid with itself the same twice.
+    pub nodes: [BTreeSet<usize>; 2],
+    /// How far they may overlap.
+    pub padding: f64,
+}
+
+/// How a point contact, which is found on triangles, stands to the true faces.
+pub struct Standing {
+    /// By which it stands out of the closest mortar contact around it, if there is one.
+    pub height: Option<f64>,
+    /// What the faces' curves at rest and a fit add to its gap.
+    offset: f64,
+    /// What their bending since then adds.
+    bending: f64,
+}
 
 pub struct Surfaces<'a> {
     model: &'a ContactModel,
@@ -85,8 +100,8 @@ impl<'a> Surfaces<'a> {
     }
 
     fn is_tied(&self, contact: &Contact) -> bool {
-        let Some(tied) = self.model.tied.get(&self.pair) else { return false };
-        let holds = |side: usize| contact.anchors[side].nodes.iter().all(|node| tied[side].contains(node));
+        let Some(Tied { nodes: tied, .. }) = self.model.tied.get(&self.pair) else { return false };
+        let holds = |side: usize| contact.anchors[side].nodes.iter().any(|node| tied[side].contains(node));
         (0..2).all(|side| tied[side].is_empty() || holds(side))
     }
 
@@ -108,28 +123,32 @@ impl<'a> Surfaces<'a> {
     /// Puts a point contact on the true faces, and gives it the overlap that the mortar contacts among `others` allow.
     /// Returns false if it is needless, since it cannot overlap by that much while they hold.
     pub fn correct(&self, point: &mut Contact, others: &[Contact]) -> bool {
-        let (nearest, bulge) = self.beside(point, others);
-        let offset = bulge + nearest.map_or(0.0, |(_, mortar)| self.fitted(mortar));
+        let Standing { height, offset, bending } = self.standing(point, others);
         (point.gap, point.on_faces.offset) = (point.gap - point.on_faces.offset + offset, offset);
         // Points that stand far out of the mean surface are corners or edges, which must hold exactly.
-        let (height, error) = (nearest.map_or(f64::INFINITY, |(height, _)| height), self.mesh_error());
-        point.on_faces.tolerated = (2.0 * error - height / 2.0).clamp(0.0, error);
+        let (height, error) = (height.unwrap_or(f64::INFINITY), self.mesh_error());
+        point.on_faces.tolerated = (2.0 - height / (2.0 * error)).clamp(0.0, 1.0) * (error + bending);
         height > error / 2.0 && !self.is_tied(point)
     }
 
-    /// The closest mortar contact around a point, with the height by which the point stands out of it; and what the
-    /// true faces add to the point's gap.
-    pub fn beside<'c>(&self, point: &Contact, others: &'c [Contact]) -> (Option<(f64, &'c Contact)>, f64) {
+    pub fn standing(&self, point: &Contact, others: &[Contact]) -> Standing {
         let colliders = self.colliders();
-        let bulge = |side: usize| {
-            colliders[side]
-                .faces()
-                .map_or(Vec3::zeros(), |faces| self.states[side].axes * faces.bulge(&point.anchors[side]))
-        };
-        let bulge = point.normal.dot(&(bulge(0) - bulge(1)));
+        let bulges = [0, 1].map(|side| {
+            let CachedState { axes, shape, collider, .. } = self.states[side];
+            let bulges = collider.faces().map(|faces| faces.bulges(&point.anchors[side], &shape.points));
+            bulges.unwrap_or_default().map(|bulge| point.normal.dot(&(axes * bulge)))
+        });
+        let [at_rest, now] = [0, 1].map(|when| bulges[0][when] - bulges[1][when]);
+        let bending = (now - at_rest).clamp(0.0, BENDING_DEPTH * self.scale.core_depth());
         let nearest = self.around(point, others).map(|at| &others[at]).min_by(|a, b| a.gap.total_cmp(&b.gap));
-        let gap = || Collider::gap(colliders, point) - point.on_faces.offset + bulge;
-        (nearest.map(|mortar| (mortar.gap - self.fitted(mortar) - gap(), mortar)), bulge)
+        // Two points of curved faces that do not lie over each other, as on edges that only nearly cross, tell no gap.
+        let (apart, is_flat) =
+            (colliders[0].side(point, 0) - colliders[1].side(point, 1), bulges.iter().all(|bulge| bulge[0] == 0.0));
+        let tells = is_flat || apart.cross(&point.normal).norm() <= self.scale.allowance();
+        let offset = at_rest + nearest.map_or(0.0, |mortar| self.fitted(mortar));
+        let height =
+            |mortar: &Contact| if tells { mortar.gap - point.normal.dot(&apart) - offset - bending } else { 0.0 };
+        Standing { height: nearest.map(height), offset, bending }
     }
 
     /// The places among `others` of the mortar contacts that bear the traction around a point.
@@ -151,7 +170,9 @@ impl<'a> Surfaces<'a> {
     /// How far two surfaces that agree in the mean may differ at a point.
     fn mesh_error(&self) -> f64 {
         let deformation = self.states[0].shape.distortion.max(self.states[1].shape.distortion) * self.scale.thickness();
-        let error = (MESH_ERROR * deformation).clamp(self.scale.noticeable(), self.scale.excessive());
+        let most = (MINOR_OVERLAP * self.colliders()[0].girth().min(self.colliders()[1].girth()))
+            .min(TOLERATED_DEPTH * self.scale.core_depth());
+        let error = (MESH_ERROR * deformation).min(most).max(self.scale.noticeable());
         error + self.fit.map_or(0.0, |fit| 2.0 * fit.roughness)
     }
 }

@@ -56,10 +56,13 @@ impl Patch {
         (shares.len() > 2 && spread > 1e-8).then_some(Self { nodes, second, centre })
     }
 
-    /// The mean of some nodes as a mere point, which keeps the body's axes.
-    pub fn point(shares: &[(usize, f64)], rest: &[Vec3]) -> Self {
-        let nodes = shares.iter().map(|&(node, share)| (node, share, Vec3::zeros())).collect();
-        Self { nodes, second: Mat3::zeros(), centre: mean(shares, rest) }
+    /// The mean of some nodes by any weights. It turns with those of them that are `turning`, or else with the body.
+    pub fn weighted(weights: &[(usize, f64)], turning: &[usize], rest: &[Vec3]) -> Self {
+        let middle = turning.iter().map(|&node| rest[node]).sum::<Vec3>() / turning.len() as f64;
+        let moment = |node: usize| if turning.contains(&node) { rest[node] - middle } else { Vec3::zeros() };
+        let second = turning.iter().map(|&node| moment(node) * moment(node).transpose()).sum();
+        let nodes = weights.iter().map(|&(node, weight)| (node, weight, moment(node))).collect();
+        Self { nodes, second, centre: mean(weights, rest) }
     }
 
     /// The rotation R with Σ (R moment) × (present offset) = 0.

@@ -112,7 +112,10 @@ impl<'a> TrialStep<'a, '_> {
         let balances = energy.balances;
         let past = |(body, motion): (usize, &Option<Box<Motion>>)| Some((body, motion.as_ref()?.past()?));
         let struck = balances.iter().filter(|balance| balance.is_struck);
+        let mut slips = state.slips.clone();
+        self.rows.add_slips(&mut slips);
         let state = State {
+            slips,
             interferences: manifolds.iter().filter(still_interferes).map(|manifold| manifold.pair).collect(),
             stored: self.rows.rows.iter().map(|row| row.interface.energy(row.remaining())).sum(),
             flows: state.flows.clone(),

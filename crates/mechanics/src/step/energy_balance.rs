@@ -53,6 +53,8 @@ pub struct EnergyBalance {
     pub swing: f64,
     /// The work of hard rows that push their bodies apart, by no more than the allowed overlap.
     pub pushing: f64,
+    /// Whether it has mortar contacts that bear load.
+    pub has_mortar: bool,
     /// The energy that rounding leaves in doubt.
     pub noise: f64,
     /// When the first impact that matters happens, from the start of the sub-step.
@@ -232,6 +234,7 @@ impl TrialStep<'_, '_> {
             (balance.is_forced, balance.is_anchored) = (true, balance.is_anchored || row.free_bodies().count() == 1);
             if row.is_hard() {
                 balance.pushing += row.impulse.x / h * (-row.approach).clamp(0.0, row.scale.allowance());
+                balance.has_mortar |= row.contact().is_some_and(|contact| contact.slave().is_some());
                 self.enter_impact(balance, row);
             }
         }

@@ -45,8 +45,7 @@ impl<'a> Motions<'a> {
         let (gravity, tolerance, accuracy) = (model.gravity, model.solver.tolerance, model.accuracy);
         let stiffest = others.iter().filter_map(|&body| model.bodies[body].def.stiffness()).fold(0.0, f64::max);
         let motion = |&body: &usize| {
-            let scales =
-                scheme.methods[body] == Method::Static && model.chooses_tolerance && !model.bodies.is_jointed(body);
+            let scales = scheme.methods[body] == Method::Static && model.chooses_tolerance;
             let stiffness = model.bodies[body].def.stiffness().unwrap_or(stiffest);
             let mass_scale = if scales { model.bodies[body].mass_scale(span.h, stiffness) } else { 1.0 };
             let (past, weights) = (memory.pasts.get(&body), scheme.of(body));

@@ -59,6 +59,20 @@ impl TrialStep<'_, '_> {
                 }
                 outcome => outcome?,
             };
+            if std::env::var_os("DBG").is_some() {
+                eprintln!(
+                    "it {iterations} {verdict:?} {equilibrium:?} {:?} rows {} rough {} s {:?} res {:?} depth {:.1e}",
+                    self.closure,
+                    self.rows.rows.len(),
+                    precision.rough,
+                    self.motions.full.iter().flatten().map(|m| m.mass_scale as f32).collect::<Vec<_>>(),
+                    self.residuals
+                        .iter()
+                        .map(|r| (r.error as f32, r.asked as f32, r.misfit as f32))
+                        .collect::<Vec<_>>(),
+                    outcome.1
+                );
+            } //DBG
             let settled = verdict == GeometryCheck::Sound && equilibrium == Equilibrium::Met;
             self.steady &= settled;
             let is_hopeless = verdict == GeometryCheck::Stuck || equilibrium == Equilibrium::Diverging;
@@ -123,6 +137,7 @@ impl TrialStep<'_, '_> {
     }
 
     fn iterate(&mut self, precision: &Precision) -> Result<(Outcome, GeometryCheck, Worst), Stop> {
+        self.system.report.newton_iterations += 1;
         self.solve(precision)?;
         if let Some(body) = self.swinging() {
             self.diverge(Rejection::Equilibrium, Some(body))?;

@@ -146,7 +146,11 @@ impl System<'_> {
             };
             // A hollow body that fits too tightly would wander about on what it holds, until it slipped off.
             let stuck = largest(&|row| -row.gap - row.velocity(states, shift).x) > 0.5 * largest(&|row| -row.gap);
-            if !squeeze && stuck && island.rows.iter().any(|&row| tangled.binary_search(&rows[row].pair).is_ok()) {
+            let fits = |row: &ContactRow| {
+                tangled.binary_search(&row.pair).is_ok()
+                    || row.contact().is_some_and(|contact| contact.slave().is_some())
+            };
+            if !squeeze && stuck && island.rows.iter().any(|&row| fits(&rows[row])) {
                 continue;
             }
             moved |= largest(&|row| row.velocity(states, shift).x.abs()) > STALLED * largest(&|row| -row.gap);

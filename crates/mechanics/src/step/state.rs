@@ -2,7 +2,7 @@
 
 use super::{Counters, Rhos};
 use crate::body::{Body, CachedState, Dirichlet, StepHistory};
-use crate::contact::{CollisionQuery, ContactResult, Manifold, Pair, query_at_rest};
+use crate::contact::{CollisionQuery, ContactResult, Manifold, Pair, Slips, query_at_rest};
 use crate::joint::{JointState, Six};
 use crate::model::Model;
 use crate::{Inversion, Overlap, Vec3};
@@ -17,6 +17,7 @@ pub struct State {
     pub deepest: f64,
     /// The last step's contacts, in the order of their pairs and parts.
     pub contact_results: Vec<ContactResult>,
+    pub slips: Slips,
     /// The elastic energy of compliant contacts.
     pub stored: f64,
     /// The pairs whose overlap cannot be removed, in rising order.
@@ -40,6 +41,7 @@ impl State {
             manifolds,
             deepest,
             contact_results: Vec::new(),
+            slips: Slips::new(),
             stored: 0.0,
             interferences: Vec::new(),
             joint_state: JointState::at_rest(&model.mechanism),

@@ -28,7 +28,7 @@ pub(super) fn tolerance(model: &Model, island: &Island) -> f64 {
 /// The solver's error is a velocity, relative to that which the impulses would give to a free body. Over a step, the
 /// error ε of a force F on a mass m is a gap ε h²F/m, which a solid of stiffness k turns into a force ε (k h²/m) F.
 /// At a single node that strains one element, and not the whole solid, so the stress errs by the ratio of their sizes more.
-/// Multipliers magnify an error of their gaps once more, so a static answer asks for the square of the share.
+/// Multipliers magnify an error of their gaps once more, so a static answer asks for the accuracy times that share.
 pub(super) fn step_tolerance(
     model: &Model,
     state: &State,
@@ -53,6 +53,6 @@ pub(super) fn step_tolerance(
         floating.map(|body| model.bodies[body].def.mass() * motions.mass_scale(body)).fold(f64::INFINITY, f64::min);
     let has_mortar =
         || island.rows.iter().any(|&row| rows[row].contact().is_some_and(|contact| contact.slave().is_some()));
-    let share = if is_static() && has_mortar() { LOAD_SHARING * LOAD_SHARING } else { LOAD_SHARING };
+    let share = if is_static() && has_mortar() { LOAD_SHARING * model.accuracy } else { LOAD_SHARING };
     (share * lightest / (stiffest * h * h)).clamp(FINEST_TOLERANCE, given)
 }
