@@ -21,7 +21,8 @@ from vtkmodules.vtkIOXML import vtkXMLUnstructuredGridReader
 
 ROOT = Path(__file__).resolve().parent.parent
 FIELDS = {
-    "solids": {"displacement": 3, "velocity": 3, "stress": 9, "von_mises": 1, "contact_pressure": 1},
+    "solids": {"displacement": 3, "velocity": 3, "stress": 9, "von_mises": 1}
+    | {"contact_pressure": 1, "contact_shear": 3, "contact_gap": 1, "contact_slip": 1, "contact_state": 1},
     "rigid": {"displacement": 3, "velocity": 3},
     "fixed": {"displacement": 3, "velocity": 3},
     "spheres": {"radius": 1, "displacement": 3, "velocity": 3, "angular_velocity": 3, "body": 1},

@@ -1,10 +1,11 @@
 """Draw frames of runs side by side with ParaView. The pictures of these docs are made with it.
 
-Usage: pvbatch render.py PICTURE.png FOLDER@TIME[@AZIMUTH]... [--columns N] [--size WIDTH HEIGHT] [--zoom Z]
+Usage: pvbatch render.py PICTURE.png FOLDER@TIME[@AZIMUTH[@BODY@FIELD]]... [--columns N] [--size W H] [--zoom Z]
 """
 
 import argparse
 import math
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -24,24 +25,24 @@ def paint(shown: Any, colour: list[float]) -> None:
     shown.Ambient, shown.Diffuse = 0.3, 0.8
 
 
-def show_solids(block: Any, view: Any, time: float) -> Any:
-    """Colour by von Mises stress, if there is any."""
+def show_solids(block: Any, view: Any, time: float, field: str = "von_mises") -> Any:
+    """Colour by a field, if it is not all zero."""
     shown = pv.Show(block, view)
     shown.Representation = "Surface With Edges"
     shown.EdgeColor = [0.25, 0.28, 0.35]
     shown.NonlinearSubdivisionLevel = 2
     paint(shown, BODY)
     block.UpdatePipeline(time)
-    peak = block.PointData["von_mises"].GetRange()[1] if "von_mises" in block.PointData.keys() else 0
+    peak = block.PointData[field].GetRange()[1] if field in block.PointData.keys() else 0
     if peak > 0:
-        pv.ColorBy(shown, ("POINTS", "von_mises"), separate=True)
-        colours = pv.GetColorTransferFunction("von_mises", shown, separate=True)
+        pv.ColorBy(shown, ("POINTS", field), separate=True)
+        colours = pv.GetColorTransferFunction(field, shown, separate=True)
         colours.RGBPoints = [0, 0.38, 0.56, 0.9, 0.35 * peak, 0.98, 0.96, 0.86, peak, 0.85, 0.1, 0.1]
         colours.ColorSpace = "Lab"
         colours.AutomaticRescaleRangeMode = "Never"
         shown.SetScalarBarVisibility(view, True)
         bar = pv.GetScalarBar(colours, view)
-        bar.Title, bar.ComponentTitle = "von Mises stress", ""
+        bar.Title, bar.ComponentTitle = field.replace("von_mises", "von Mises stress").replace("_", " "), ""
         bar.TitleColor = bar.LabelColor = INK
         bar.AutoOrient, bar.Orientation = False, "Horizontal"
         bar.WindowLocation, bar.Position, bar.ScalarBarLength = "Any Location", [0.54, 0.015], 0.4
@@ -78,6 +79,11 @@ def show_spheres(block: Any, view: Any, _time: float) -> Any:
 BLOCKS = {"solids": show_solids, "rigid": show_rigid, "fixed": show_rigid, "spheres": show_spheres}
 
 
+def show_body(block: Any, view: Any, time: float, body: int, field: str) -> Any:
+    one = pv.Threshold(Input=block, Scalars=["CELLS", "body"], LowerThreshold=body, UpperThreshold=body)
+    return show_solids(one, view, time, field)
+
+
 def aim(view: Any, boxes: list[Any], azimuth: float, aspect: float, zoom: float) -> None:
     """Fit the boxes into a parallel projection with z up. An azimuth of zero looks along y."""
     ranges = [(min(box[2 * i] for box in boxes), max(box[2 * i + 1] for box in boxes)) for i in range(3)]
@@ -98,6 +104,7 @@ def aim(view: Any, boxes: list[Any], azimuth: float, aspect: float, zoom: float)
 
 def draw(panel: str, aspect: float, zoom: float) -> Any:
     folder, when, *turn = panel.split("@")
+    blocks: dict[str, Any] = {"solids": partial(show_body, body=int(turn[1]), field=turn[2])} if turn[1:] else BLOCKS
     collection = Path(folder) / "results.pvd"
     entries = [entry.attrib for entry in ElementTree.parse(collection).iter("DataSet")]
     time = min((float(entry["timestep"]) for entry in entries), key=lambda own: abs(own - float(when)))
@@ -106,8 +113,8 @@ def draw(panel: str, aspect: float, zoom: float) -> Any:
     pv.GetTimeKeeper().SMProxy.GetProperty("Views").RemoveProxy(view.SMProxy)
     view.ViewTime = time
     run, boxes = pv.PVDReader(FileName=str(collection)), []
-    for name in BLOCKS.keys() & {entry["name"] for entry in entries}:
-        moving = BLOCKS[name](pv.ExtractBlock(Input=run, Selectors=[f"//{name}"]), view, time)
+    for name in blocks.keys() & {entry["name"] for entry in entries}:
+        moving = blocks[name](pv.ExtractBlock(Input=run, Selectors=[f"//{name}"]), view, time)
         moving.UpdatePipeline(time)
         if moving.GetDataInformation().GetNumberOfPoints() > 0:
             margin = moving.PointData["radius"].GetRange()[1] if name == "spheres" else 0
@@ -122,7 +129,7 @@ def draw(panel: str, aspect: float, zoom: float) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("picture")
-    parser.add_argument("panels", nargs="+", metavar="FOLDER@TIME[@AZIMUTH]")
+    parser.add_argument("panels", nargs="+", metavar="FOLDER@TIME[@AZIMUTH[@BODY@FIELD]]")
     parser.add_argument("--columns", type=int)
     parser.add_argument("--size", type=int, nargs=2, default=[600, 500], help="of one panel, in pixels")
     parser.add_argument("--zoom", type=float, default=1)

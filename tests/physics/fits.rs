@@ -38,7 +38,7 @@ fn a_press_fit_has_the_pressure_of_lame_and_throws_nothing() {
         rings(2, -0.05, 2).pair(fit().interference(INTERFERENCE)),
     ] {
         let record = run(model.friction(0.1), "kinetic");
-        ["shaft", "hub"].iter().for_each(|body| near(mean_pressure(&record, body, 0.02), PRESSURE, 0.02 * PRESSURE));
+        ["shaft", "hub"].iter().for_each(|body| near(mean_pressure(&record, body, 0.03), PRESSURE, 0.02 * PRESSURE));
         near(record.last("fit.area"), TAU * 20.0 * 4.0, 4.0);
         below(record.highest("kinetic"), 1e-9 * record.last("elastic"));
         for (start, node) in nodes(&record, &["shaft", "hub"]) {
@@ -51,7 +51,9 @@ fn a_press_fit_has_the_pressure_of_lame_and_throws_nothing() {
 #[test]
 fn a_stated_interference_holds_on_linear_meshes() {
     let record = run(rings(2, 0.0, 1).friction(0.1).pair(fit().interference(INTERFERENCE)), "");
-    near(mean_pressure(&record, "shaft", 0.25), PRESSURE, 0.15 * PRESSURE);
+    // All 80 multipliers bear load, and no point does. Linear elements are too stiff.
+    assert_eq!(record.last("contacts"), 80.0);
+    near(mean_pressure(&record, "shaft", 1.0), PRESSURE, 0.1 * PRESSURE);
 }
 
 #[test]
@@ -89,7 +91,7 @@ fn a_shaft_turns_in_its_hub_at_the_torque_of_its_friction() {
         for column in ["fit.mz", "turn.mz"] {
             near(record.last(column) / unit, friction, 0.003);
         }
-        near(mean_pressure(&record, "shaft", 0.03), PRESSURE, 0.02 * PRESSURE);
+        near(mean_pressure(&record, "shaft", 0.05), PRESSURE, 0.02 * PRESSURE);
         for (_, node) in nodes(&record, &["shaft"]).iter().filter(|(_, node)| node.contact_pressure > 0.0) {
             assert_eq!(node.contact_state, ContactState::Slip);
             near(node.contact_slip, 0.8, 0.02);

@@ -74,7 +74,10 @@ impl Errors {
         let still = accuracy.powi(3) * 2.0 * balance.stored + (1e-2 * accuracy * h).powi(2) * balance.loading;
         let floor = resolving_length(model, balance.is_elastic);
         // In a shorter sub-step, the strain of an impact would pass for that of the whole motion.
-        errors.is_static = balance.moving <= accuracy * balance.straining * (model.step / h.max(floor)).powi(2) + still;
+        let stretch = model.step / h.max(floor);
+        // Nor does inertia matter where friction between faces takes far more energy than the bodies have.
+        let sliding = if balance.has_mortar && balance.impact.is_none() { balance.dissipated * stretch } else { 0.0 };
+        errors.is_static = balance.moving <= accuracy * (balance.straining * stretch * stretch + sliding) + still;
         let first_order =
             control.of(balance).any(|(_, history)| matches!(history.method, Method::Static | Method::Heap));
         if balance.impact.is_none() && h >= floor / 2.0 {

@@ -51,6 +51,8 @@ struct Features {
     rate: f64,
     /// Whether the features passed through each other without it.
     crossed: bool,
+    /// Whether it is a mortar contact that bore load in the last step.
+    lasting: bool,
     /// How far it slid in the last solve.
     slip: f64,
 }
@@ -131,6 +133,7 @@ impl ContactRow {
             gap,
             rate,
             crossed: false,
+            lasting: false,
             slip: 0.0,
         }));
         let row = Self::at(pair, Lengths::new(model, pair, colliders), interface, place, later.normal, gap, depth);
@@ -450,6 +453,11 @@ impl ContactRow {
         matches!(&self.place, Place::Balls { radii, .. } if radii.contains(&0.0))
     }
 
+    /// Whether it cannot strike. Faces that slide round a curve seem to close, by the turn of their last step.
+    pub fn is_lasting(&self) -> bool {
+        matches!(&self.place, Place::Features(features) if features.lasting)
+    }
+
     pub fn is_kinematic(&self) -> bool {
         self.sides().any(|(_, side)| side.kinematic)
     }
@@ -585,6 +593,9 @@ impl ContactRow {
     pub(super) fn inherit(&mut self, result: &ContactResult, duration: f64) {
         let frame = self.frame() * duration.copysign(self.normal.dot(&result.normal));
         self.impulse += frame * result.force;
+        if let Place::Features(features) = &mut self.place {
+            features.lasting |= features.contact.slave().is_some() && result.mode != Mode::Open;
+        }
         if self.rolls {
             self.torque = (self.torque_in_frame() + frame * result.torque).yz().into();
         }

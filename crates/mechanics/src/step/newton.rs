@@ -59,20 +59,6 @@ impl TrialStep<'_, '_> {
                 }
                 outcome => outcome?,
             };
-            if std::env::var_os("DBG").is_some() {
-                eprintln!(
-                    "it {iterations} {verdict:?} {equilibrium:?} {:?} rows {} rough {} s {:?} res {:?} depth {:.1e}",
-                    self.closure,
-                    self.rows.rows.len(),
-                    precision.rough,
-                    self.motions.full.iter().flatten().map(|m| m.mass_scale as f32).collect::<Vec<_>>(),
-                    self.residuals
-                        .iter()
-                        .map(|r| (r.error as f32, r.asked as f32, r.misfit as f32))
-                        .collect::<Vec<_>>(),
-                    outcome.1
-                );
-            } //DBG
             let settled = verdict == GeometryCheck::Sound && equilibrium == Equilibrium::Met;
             self.steady &= settled;
             let is_hopeless = verdict == GeometryCheck::Stuck || equilibrium == Equilibrium::Diverging;

@@ -13,7 +13,7 @@ use crate::model::Model;
 fn is_struck(model: &Model, state: &State, request: &Request, island: &Island, rows: &[ContactRow]) -> bool {
     let strikes = |row: &ContactRow| {
         let [gap, rate] = row.initial_gap(&state.bodies);
-        gap + rate * request.span.h < 0.0 && is_impact(model, -rate, row.scale.thickness())
+        !row.is_lasting() && gap + rate * request.span.h < 0.0 && is_impact(model, -rate, row.scale.thickness())
     };
     let was_struck = |body: &usize| request.scheme.methods[*body] == Method::Heap || state.memory.struck.contains(body);
     island.bodies.iter().any(was_struck) || island.rows.iter().any(|&row| strikes(&rows[row]))
