@@ -103,7 +103,11 @@ def roller_error(bench: Bench, size: float) -> float:
 
 def convergence(bench: Bench) -> tuple[str, bool]:
     levels = [1, 2, 4, 8]
-    errors = [[ring_error(bench, 8 / level) for level in levels], [roller_error(bench, 0.2 / level) for level in levels]]
+    # One unstructured mesh is a noisy sample, so each level is the mean over three.
+    errors = [
+        [math.sqrt(np.mean([error(bench, factor * size / level) ** 2 for factor in (0.93, 1, 1.07)])) for level in levels]
+        for error, size in ((ring_error, 8), (roller_error, 0.2))
+    ]
     orders = [-np.polyfit(np.log(levels), np.log(column), 1)[0] for column in errors]
     rows = [[f"1/{level}", *(f"{column[at]:.2e}" for column in errors)] for at, level in enumerate(levels)]
     rows.append(["Fitted order", *(f"{order:.2f}" for order in orders)])
