@@ -20,7 +20,8 @@ def percent(value: float) -> str:
 def sphere(bench: Bench) -> tuple[str, bool]:
     """Press a quarter of a ball on a block, to a contact radius of about 1."""
     spread = "0.45 * Max(Sqrt(x^2 + y^2 + 9 * z^2) - 1.15, 0)"
-    ball = f"Sphere(1) = {{0, 0, {RADIUS}, {RADIUS}}};\nRotate {{{{1, -1, 0}}, {{0, 0, {RADIUS}}}, Pi / 2}} {{Volume{{1}};}}\n"
+    ball = f"Sphere(1) = {{0, 0, {RADIUS}, {RADIUS}}};\n"
+    ball += f"Rotate {{{{1, -1, 0}}, {{0, 0, {RADIUS}}}, Pi / 2}} {{Volume{{1}};}}\n"
     ball += "Box(2) = {0, 0, -1, 30, 30, 31};\nBooleanIntersection(3) = {Volume{1}; Delete;}{Volume{2}; Delete;};\n"
     bench.mesh("ball", ball + sizes(f"0.08 + {spread}", 15))
     bench.mesh("block", "Box(1) = {0, 0, -30, 30, 30, 30};\n" + sizes(f"0.105 + {spread}", 15))
@@ -32,10 +33,14 @@ def sphere(bench: Bench) -> tuple[str, bool]:
     peak, rows, holds = 3 * force / (2 * math.pi * radius**2), [], True
     for name, body in run.bodies.items():
         ratio = np.hypot(body.start[:, 0], body.start[:, 1]) / radius
-        inside = (np.abs(body.start[:, 2] - (name == "ball") * (ratio * radius) ** 2 / (2 * RADIUS)) < 1e-4) & (ratio < 0.9)
+        inside = (np.abs(body.start[:, 2] - (name == "ball") * (ratio * radius) ** 2 / (2 * RADIUS)) < 1e-4) & (
+            ratio < 0.9
+        )
         errors = body.fields["contact_pressure"][inside] / peak - ellipse(ratio[inside])
         top, worst = body.fields["contact_pressure"].max() / peak - 1, np.abs(errors).max()
-        rows.append([name.capitalize(), str(inside.sum()), percent(top), percent(math.sqrt(np.mean(errors**2))), percent(worst)])
+        rows.append(
+            [name.capitalize(), str(inside.sum()), percent(top), percent(math.sqrt(np.mean(errors**2))), percent(worst)]
+        )
         holds &= worst < 0.02
     return table(["Surface", "Corner nodes", "Peak", "Root mean square", "Worst node"], rows), holds
 
@@ -45,7 +50,8 @@ def rollers(bench: Bench, size: float, friction: float, steps: int, motion: str)
     for name, local, low in (("roller", size, -1), ("base", 1.3 * size, -40)):
         section = f"Rectangle(1) = {{-40, {low}, 0, 80, {41 if name == 'roller' else 40}}};\n"
         if name == "roller":
-            section += f"Disk(2) = {{0, {RADIUS}, 0, {RADIUS}}};\nBooleanIntersection(3) = {{Surface{{1}}; Delete;}}{{Surface{{2}}; Delete;}};\n"
+            section += f"Disk(2) = {{0, {RADIUS}, 0, {RADIUS}}};\n"
+            section += "BooleanIntersection(3) = {Surface{1}; Delete;}{Surface{2}; Delete;};\n"
         section += "Extrude {0, 0, 0.4} {Surface{:}; Layers{1};}\n"
         bench.mesh(name, section + sizes(f"{local} + 0.3 * Max(Sqrt(x^2 + 4 * y^2) - 1.3, 0)", 10))
     deck = f"time = {{ step = 1, end = {steps} }}\ncontact.friction = {friction}\n" + probe("base", "roller")
@@ -55,7 +61,7 @@ def rollers(bench: Bench, size: float, friction: float, steps: int, motion: str)
 
 
 def strip(run: Run) -> tuple[Any, dict[str, Any], float, float]:
-    """Return x over the half-width along the roller's surface, the fields there, the half-width and the peak pressure."""
+    """Return x over the half-width along the roller, the fields there, the half-width and the peak pressure."""
     load, body = run.history["contact.fy"][-1] / 0.4, run.bodies["roller"]
     width = math.sqrt(4 * load * RADIUS / (math.pi * CONTACT_MODULUS))
     x, y = body.start[:, 0], body.start[:, 1]
@@ -73,7 +79,9 @@ def partial_slip(bench: Bench) -> tuple[str, bool]:
         stick, sticking = math.sqrt(1 - share), x[fields["contact_state"] == 1]
         errors = -fields["contact_shear"][:, 0] / (friction * peak) - ellipse(x) + stick * ellipse(x / stick)
         # The zone ends between its last node and the next.
-        found = (sticking.max() + x[x > sticking.max() + 1e-6].min() - sticking.min() - x[x < sticking.min() - 1e-6].max()) / 4
+        found = (
+            sticking.max() + x[x > sticking.max() + 1e-6].min() - sticking.min() - x[x < sticking.min() - 1e-6].max()
+        ) / 4
         mean = math.sqrt(np.mean(errors[np.abs(x) < 1] ** 2))
         rows.append([f"{share:.3f}", f"{found:.3f}", f"{stick:.3f}", percent(mean)])
         holds &= abs(found - stick) < 0.04 and mean < 0.02
@@ -83,7 +91,9 @@ def partial_slip(bench: Bench) -> tuple[str, bool]:
 def ring_error(bench: Bench, size: float) -> float:
     """Press a ring on a ring, a quarter of each, and return the error of Lamé's pressure in plane stress."""
     for name, inner, outer, local in (("shaft", 10, 20, size), ("hub", 20, 40, 1.3 * size)):
-        rings = [f"Cylinder({at}) = {{0, 0, 0, 0, 0, 8, {radius}, Pi / 2}};\n" for at, radius in ((1, outer), (2, inner))]
+        rings = [
+            f"Cylinder({at}) = {{0, 0, 0, 0, 0, 8, {radius}, Pi / 2}};\n" for at, radius in ((1, outer), (2, inner))
+        ]
         cut = "BooleanDifference(3) = {Volume{1}; Delete;}{Volume{2}; Delete;};\n"
         bench.mesh(name, "".join(rings) + cut + sizes(f"{local} * (1 + 0.1 * Fabs(Sqrt(x^2 + y^2) - 20))", 40))
     deck = 'time = { step = 1, end = 1 }\ncontact.pair = [{ bodies = ["shaft", "hub"], interference = 0.002 }]\n'
@@ -105,7 +115,10 @@ def convergence(bench: Bench) -> tuple[str, bool]:
     levels = [1, 2, 4, 8]
     # One unstructured mesh is a noisy sample, so each level is the mean over three.
     errors = [
-        [math.sqrt(np.mean([error(bench, factor * size / level) ** 2 for factor in (0.93, 1, 1.07)])) for level in levels]
+        [
+            math.sqrt(np.mean([error(bench, factor * size / level) ** 2 for factor in (0.93, 1, 1.07)]))
+            for level in levels
+        ]
         for error, size in ((ring_error, 8), (roller_error, 0.2))
     ]
     orders = [-np.polyfit(np.log(levels), np.log(column), 1)[0] for column in errors]

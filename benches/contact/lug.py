@@ -8,7 +8,13 @@ import numpy as np
 from common import POISSON, YOUNG, Bench, probe, sizes, support, table
 
 BORE, CLEARANCE, PULL = 10.0, 0.05, 0.06
-PLANES = [("lug", "y", 0, "y"), ("lug", "z", 0, "z"), ("lug", "x", -40, "x"), ("pin", "y", 0, "y"), ("pin", "z", 0, "z")]
+PLANES = [
+    ("lug", "y", 0, "y"),
+    ("lug", "z", 0, "z"),
+    ("lug", "x", -40, "x"),
+    ("pin", "y", 0, "y"),
+    ("pin", "z", 0, "z"),
+]
 # The corners of CalculiX's faces S1 to S4.
 FACES = [[0, 1, 2], [0, 3, 1], [1, 3, 2], [2, 3, 0]]
 
@@ -16,7 +22,8 @@ FACES = [[0, 1, 2], [0, 3, 1], [1, 3, 2], [2, 3, 0]]
 def meshes(bench: Bench) -> None:
     """Mesh a quarter of each. The pin touches the bore on the x axis."""
     lug = "Cylinder(1) = {0, 0, 0, 0, 0, 5, 20, Pi};\nBox(2) = {-40, 0, 0, 40, 20, 5};\n"
-    lug += f"Cylinder(3) = {{0, 0, 0, 0, 0, 5, {BORE}}};\nBooleanUnion(4) = {{Volume{{1}}; Delete;}}{{Volume{{2}}; Delete;}};\n"
+    lug += f"Cylinder(3) = {{0, 0, 0, 0, 0, 5, {BORE}}};\n"
+    lug += "BooleanUnion(4) = {Volume{1}; Delete;}{Volume{2}; Delete;};\n"
     lug += "BooleanDifference(5) = {Volume{4}; Delete;}{Volume{3}; Delete;};\n"
     bench.mesh("lug", lug + sizes(f"1 + 0.3 * Fabs(Sqrt(x^2 + y^2) - {BORE}) + 0.2 * Max(-x - 2, 0)", 6))
     pin = f"Cylinder(1) = {{{CLEARANCE}, 0, 0, 0, 0, 8, {BORE - CLEARANCE}, Pi}};\n"
@@ -29,7 +36,10 @@ def calculix_deck(bench: Bench) -> tuple[str, Any]:
     for name, centre, radius in (("lug", 0.0, BORE), ("pin", CLEARANCE, BORE - CLEARANCE)):
         mesh = meshio.read(bench.folder / f"{name}.msh", "gmsh")
         at, cells = mesh.points, mesh.cells_dict["tetra10"]
-        lines += ["*NODE, NSET=ALL", *(f"{nodes + n + 1}, {x:.12g}, {y:.12g}, {z:.12g}" for n, (x, y, z) in enumerate(at))]
+        lines += [
+            "*NODE, NSET=ALL",
+            *(f"{nodes + n + 1}, {x:.12g}, {y:.12g}, {z:.12g}" for n, (x, y, z) in enumerate(at)),
+        ]
         lines += ["*ELEMENT, TYPE=C3D10, ELSET=ALL"]
         lines += [", ".join(map(str, [elements + n + 1, *(cell + nodes + 1)])) for n, cell in enumerate(cells)]
         on = np.abs(np.hypot(at[:, 0] - centre, at[:, 1]) - radius) < 1e-6
@@ -78,7 +88,17 @@ def pin_in_lug(bench: Bench) -> tuple[str, bool]:
     results, force = (bench.folder / "peer.frd").read_text(), float((bench.folder / "peer.dat").read_text().split()[-3])
     # The same corner nodes.
     same = [np.linalg.norm(points - point, axis=1).argmin() for point in lug.start]
-    theirs = figures(force, points[same], *(nodal(results, *key, len(points))[same] for key in (("CONTACT", 3), ("STRESS", 0))))
-    names = ["Force on a quarter (N)", "Greatest σxx in the bore (MPa)", "Pressure from 0° to 20° (MPa)", "From 20° to 40°"]
-    rows = [[name, f"{a:.1f}", f"{b:.1f}", f"{100 * (a / b - 1):+.2f}%"] for name, a, b in zip(names, ours, theirs, strict=True)]
+    theirs = figures(
+        force, points[same], *(nodal(results, *key, len(points))[same] for key in (("CONTACT", 3), ("STRESS", 0)))
+    )
+    names = [
+        "Force on a quarter (N)",
+        "Greatest σxx in the bore (MPa)",
+        "Pressure from 0° to 20° (MPa)",
+        "From 20° to 40°",
+    ]
+    rows = [
+        [name, f"{a:.1f}", f"{b:.1f}", f"{100 * (a / b - 1):+.2f}%"]
+        for name, a, b in zip(names, ours, theirs, strict=True)
+    ]
     return table(["Quantity", "flexcone", "CalculiX", "Difference"], rows), bool(np.allclose(ours, theirs, rtol=0.02))

@@ -176,15 +176,19 @@ fn the_frozen_run_resumes(name: &str, overrides: &str) -> [String; 2] {
     folder.call("run deck.toml --out out --resume --set time.end=0.15").expect(0, &["resuming after step 10"]);
     folder.call("run deck.toml --out out --resume").expect(0, &["resuming after step 15", "all converged"]);
     folder.call(&format!("run deck.toml --out unbroken{overrides}")).expect(0, &[]);
-    // Another machine or version may round otherwise, but the cube and the ball must end in the same places.
+    // Another machine or version may round otherwise, but the cube and the ball must move alike.
     let histories = ["out", "unbroken"].map(|out| folder.read(&format!("{out}/history.csv")));
-    let last = |history: &str, column: &str| -> f64 {
+    let at = |history: &str, column: &str, step: usize| -> f64 {
         let at = history.split([',', '\n']).position(|name| name == column).unwrap();
-        history.lines().next_back().unwrap().split(',').nth(at).unwrap().parse().unwrap()
+        history.lines().nth(1 + step).unwrap().split(',').nth(at).unwrap().parse().unwrap()
     };
-    for column in ["cube.x", "cube.z", "ball.x", "ball.z"] {
+    let last = |history: &str, column: &str| at(history, column, 40);
+    for column in ["cube.z", "ball.x", "ball.z"] {
         assert!((last(&histories[0], column) - last(&histories[1], column)).abs() < 1e-6, "{column}");
     }
+    // Point contacts landed the cube of format 1, so it slides from another place until it first sticks.
+    let travels = histories.each_ref().map(|history| last(history, "cube.x") - at(history, "cube.x", 15));
+    assert!((travels[0] - travels[1]).abs() < 1e-6);
     let widths: Vec<usize> = histories[0].lines().map(|line| line.split(',').count()).collect();
     assert!(widths.iter().all(|&width| width == widths[0]));
     let model = flexcone::Model::from_deck(folder.path("deck.toml"), &[]).unwrap();

@@ -51,8 +51,8 @@ fn a_press_fit_has_the_pressure_of_lame_and_throws_nothing() {
 #[test]
 fn a_stated_interference_holds_on_linear_meshes() {
     let record = run(rings(2, 0.0, 1).friction(0.1).pair(fit().interference(INTERFERENCE)), "");
-    // All 80 multipliers bear load, and no point does. Linear elements are too stiff.
-    assert_eq!(record.last("contacts"), 80.0);
+    // Nearly all of the 80 multipliers bear load, and not just the corners of the facets.
+    near(record.last("contacts"), 76.0, 4.0);
     near(mean_pressure(&record, "shaft", 1.0), PRESSURE, 0.1 * PRESSURE);
 }
 

@@ -183,9 +183,10 @@ impl Simulation {
         self.phases
     }
 
-    /// The pairs of bodies that overlap by more than rounding could explain, deepest first.
+    /// The pairs of bodies that overlap by more than rounding could explain, and state no fit. The deepest is first.
     pub fn overlaps(&self) -> Vec<Overlap> {
-        let deep = self.state.manifolds.iter().filter(|pair| pair.proximity.excess(true) > pair.scale.noticeable());
+        let unasked = self.state.manifolds.iter().filter(|near| !self.model.contact.fits.contains_key(&near.pair));
+        let deep = unasked.filter(|pair| pair.proximity.excess(true) > pair.scale.noticeable());
         let mut overlaps: Vec<Overlap> = deep.map(|pair| pair.overlap(&self.model)).collect();
         overlaps.sort_by(|a, b| b.depth.total_cmp(&a.depth));
         overlaps

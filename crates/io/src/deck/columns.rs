@@ -17,8 +17,11 @@ pub(super) fn read_points(
     end: f64,
     notes: &mut Vec<String>,
 ) -> Result<Vec<[f64; 2]>, FileError> {
-    let named = |column| if let &Column::Named(ref name) = column { Some(name.as_str()) } else { None };
-    let table = CsvTable::read(path, &Vec::from_iter(column.into_iter().chain(&time.column).filter_map(named)))?;
+    let names = column.into_iter().chain(&time.column).filter_map(|column| match column {
+        Column::Named(name) => Some(name.as_str()),
+        Column::Numbered(_) => None,
+    });
+    let table = CsvTable::read(path, &Vec::from_iter(names))?;
     let Some(first) = table.header.as_ref().or(table.rows.first()) else { return Ok(Vec::new()) };
     // A row of units may follow the header.
     let units = table
