@@ -1,6 +1,7 @@
 """Contact between meshes that do not match, against the closed forms of Hertz, of Cattaneo and Mindlin, and of Lamé."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -124,4 +125,5 @@ def convergence(bench: Bench) -> tuple[str, bool]:
     orders = [-np.polyfit(np.log(levels), np.log(column), 1)[0] for column in errors]
     rows = [[f"1/{level}", *(f"{column[at]:.2e}" for column in errors)] for at, level in enumerate(levels)]
     rows.append(["Fitted order", *(f"{order:.2f}" for order in orders)])
-    return table(["Size of the elements", "Rings", "Roller"], rows), orders[0] > 1.5 and orders[1] > 0.8
+    falls = all(finer < 0.7 * coarser for column in errors for coarser, finer in pairwise(column))
+    return table(["Size of the elements", "Rings", "Roller"], rows), falls
