@@ -2,7 +2,7 @@
 
 use super::state::{Acceleration, ControllerState, mass_norm};
 use flexcone_mechanics::constants::{
-    DAMPED_PHASE_ERROR, DAMPING_ERROR, ENERGY_SHARE, MIDPOINT_PHASE_ERROR, SHORTEST_SHARE, VISIBLE_ROWS,
+    DAMPED_PHASE_ERROR, DAMPING_ERROR, ENERGY_SHARE, MIDPOINT_PHASE_ERROR, RECOVERY, SHORTEST_SHARE, VISIBLE_ROWS,
 };
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
@@ -51,8 +51,9 @@ impl Errors {
         }
         let (accuracy, rows) = (model.accuracy, h / model.step);
         let implicit = scheme.between(balance.bodies.iter().copied()).implicit;
-        // A first-order step errs by a share of h² fᵀM⁻¹f in any swing, and the push on old overlap by a small one.
-        let falling = (0.01 + (2.0 * implicit - 1.0) / 6.0) * h * h * balance.loading;
+        // A first-order step errs by a share of h² fᵀM⁻¹f in any swing, and the push on old overlap works by a small one.
+        let fall = h * h * balance.loading;
+        let falling = (2.0 * implicit - 1.0) / 6.0 * fall + balance.pushing.min(RECOVERY * fall);
         let share = ENERGY_SHARE * accuracy * rows.max(SHORTEST_SHARE) + 10.0 * balance.tolerance;
         // Rigid bodies may be lifted out of an overlap. A self-locked solid would store any amount under the same push.
         // Faces that a static step only sets at their true gaps throw nothing, and no shorter step would do it otherwise.
@@ -63,7 +64,7 @@ impl Errors {
         // A deck may ask for a push on overlap, which does work.
         let created = balance.change - balance.work + balance.damped.min(0.0) - balance.swing.max(0.0);
         // Rows that push on a self-locked rigid body move nothing, but their forces run off.
-        let created = created.max(if lifting > scale { lifting - scale } else { f64::MIN });
+        let created = created.max(if balance.pushing > scale { balance.pushing - scale } else { f64::MIN });
         let created = if model.contact.stabilization.bounds_overlap() { created } else { 0.0 };
         let most = accuracy * scale + allowed;
         let mut errors = Self { gain: created / allowed, surplus: created / most, ..Self::default() };
@@ -92,6 +93,9 @@ impl Errors {
             errors.frequency = jerk.map_or(0.0, |jerk| (jerk * visible_time(model)).min(1.0));
             errors.frequency = errors.frequency.max(earlier * (-2.0 * h / (VISIBLE_ROWS * model.step)).exp());
             errors.truncation = (h / floor).powi(2) * if jerk.is_some() { errors.frequency } else { 1.0 };
+            // The damping holds an energy of order h², and hands it back as the straining slows. The jerk of a slow
+            // loading does not show that, where an impact has set the amplitude.
+            errors.truncation = errors.truncation.max(if first_order { 0.0 } else { -balance.damped / allowed });
             errors.drift = if first_order {
                 0.0
             } else {

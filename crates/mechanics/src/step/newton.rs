@@ -274,14 +274,21 @@ impl TrialStep<'_, '_> {
     }
 
     /// A push on a self-locked rigid body has no solution, and its forces run off until they dwarf the solver's error.
+    /// A solid gives way, so its contacts count among the loads that may explain them.
     fn is_self_locked(&self, island: &Island, solved: &Solved) -> bool {
-        let rigid = |&body: &usize| self.model.bodies[body].def.solid.is_none();
+        let is_rigid = |body: usize| self.model.bodies[body].def.solid.is_none();
         let net =
             |(&body, effect): (&usize, &Effect)| self.about.kick[body].shape.mass * effect.response()[LINEAR].norm();
-        let most = solved.impulses[..island.rows.len()].iter().map(|impulse| impulse.x).fold(0.0, f64::max);
-        !solved.iterative
-            && island.bodies.iter().all(rigid)
-            && most > SELF_LOCKING * island.bodies.iter().zip(&solved.effects).map(net).sum::<f64>()
+        let rigid_bodies = island.bodies.iter().zip(&solved.effects).filter(|(body, _)| is_rigid(**body));
+        let (mut most, mut loads) = (0.0, rigid_bodies.map(net).sum::<f64>());
+        for (&row, impulse) in island.rows.iter().zip(&solved.impulses) {
+            match self.rows.rows[row].pair.map(is_rigid) {
+                [true, true] => most = impulse.x.max(most),
+                [false, false] => {}
+                _ => loads += impulse.norm(),
+            }
+        }
+        !solved.iterative && most > SELF_LOCKING * loads
     }
 
     fn require_finite(&self) -> Result<(), Stop> {
