@@ -12,7 +12,8 @@ use std::time::Instant;
 /// A cube of quadratic tetrahedra, whose factor fills in more than a thin part's. It lands flat, and slides.
 fn cube(cells: usize) -> Model {
     let deck = format!(
-        "format = 1\ngravity = [0, 0, -9.81]\ntime = {{ step = 1e-5, end = 1e-5 }}\ncontact.friction = 0.3
+        "format = 1\ngravity = [0, 0, -9.81]\ntime = {{ step = 1e-5, end = 1e-5, theta = 1 }}
+        contact.friction = 0.3
         materials.steel = {{ density = 7850, young = 2e11, poisson = 0.3 }}
         rigid = [{{ name = 'ground', fixed = true, shape = {{ type = 'plane', normal = [0, 0, 1] }} }}]
         [[solid]]\nname = 'cube'\nmaterial = 'steel'\norder = 2\nposition = [0, 0, 0.05]\nvelocity = [2, 0, -1]
