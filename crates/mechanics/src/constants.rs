@@ -67,8 +67,8 @@ pub const OUTGROWN: f64 = 1.5;
 /// The compliance of contacts that friction jams against a joint, relative to that of their island's mass. Rigid ones
 /// have no solution where the joint's curved path leads into them. It changes other motions by as much.
 pub const REGULARIZATION: f64 = 1e-2;
-/// Rigid bodies are self-locked if a contact bears this many times the net force on all of them. A lever or a wedge with
-/// less than a twentieth of a degree would be needed to explain it.
+/// Rigid bodies are self-locked if a contact between them bears this many times the net force on all of them, plus that
+/// of their contacts with solids. A lever or a wedge with less than a twentieth of a degree would be needed to explain it.
 pub const SELF_LOCKING: f64 = 2e3;
 /// Contacts are regularized if the solver still fails after this many halvings, or if joints stay open after that many.
 pub const UNSOLVED_HALVINGS: u32 = 1;
