@@ -5,7 +5,7 @@
 
 use crate::Error;
 use crate::analysis::{Panel, Update, WIDEST};
-use crate::tile::{BLOCKS, Kernel, Sliver, product};
+use crate::tile::{BLOCKS, Kernel, Sliver, product, two_products};
 use crate::{Analysis, BlockMatrix};
 use pulp::Simd;
 use rayon::prelude::*;
@@ -95,6 +95,7 @@ struct Gather<'a, 's, const SIDES: usize> {
 
 impl<const SIDES: usize> Kernel for Gather<'_, '_, SIDES> {
     type Output = ();
+    const IS_WIDE: bool = true;
 
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S) {
@@ -153,10 +154,21 @@ impl<const SIDES: usize> Gather<'_, '_, SIDES> {
                     *place = Some((local / BLOCKS * self.panel.width, local % BLOCKS));
                 }
             }
-            for at in rows.start..rows.end.min(BLOCKS * (tile + 1)) {
+            let (mut at, end) = (rows.start, rows.end.min(BLOCKS * (tile + 1)));
+            while at < end {
                 let right = &weighted[depth * (at / BLOCKS - columns.start)..][..depth];
-                let sums = product(simd, Default::default(), left, right, at);
-                scatter(&sums, &places, &mut target[source.rows[at] as usize - self.panel.start..]);
+                let is_pair = at.is_multiple_of(2) && at + 1 < end;
+                let mut add = |sums: &[Sliver; 3], at: usize| {
+                    scatter(sums, &places, &mut target[source.rows[at] as usize - self.panel.start..]);
+                };
+                if is_pair {
+                    let [first, second] = &two_products(simd, Default::default(), left, right, at);
+                    add(first, at);
+                    add(second, at + 1);
+                } else {
+                    add(&product(simd, Default::default(), left, right, at), at);
+                }
+                at += 1 + usize::from(is_pair);
             }
         }
     }

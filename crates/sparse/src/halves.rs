@@ -3,7 +3,7 @@
 
 use crate::Mat3;
 use crate::analysis::WIDEST;
-use crate::tile::{BLOCKS, Kernel, Sliver, product};
+use crate::tile::{BLOCKS, Kernel, Sliver, product, two_products};
 use crate::{Analysis, Factor, Symmetry};
 use pulp::Simd;
 use std::ops::Range;
@@ -18,8 +18,17 @@ pub type Entry<'a> = (usize, usize, &'a Mat3);
 pub struct Halves {
     /// The block rows that are stored, in rising order.
     spans: Vec<Range<usize>>,
-    left: Vec<[Sliver; 3]>,
+    /// U⁻¹B, unless it is the right one.
+    unscaled: Option<Vec<[Sliver; 3]>>,
     right: Vec<[Sliver; 3]>,
+}
+
+/// The left half of a batch. It is made when it is needed, so that it stays in the cache.
+#[derive(Default)]
+pub struct LeftHalf {
+    spans: Vec<Range<usize>>,
+    slivers: Vec<[Sliver; 3]>,
+    runs: Vec<[usize; 3]>,
 }
 
 fn put(slivers: &mut [Sliver; 3], row: usize, block: &Mat3) {
@@ -66,7 +75,7 @@ impl Halves {
             put(&mut left[at], row, &(block * inverses[node]));
             put(&mut right[at], row, block);
         }
-        Self { spans: nodes.into_iter().map(|node| node..node + 1).collect(), left, right }
+        Self { spans: nodes.into_iter().map(|node| node..node + 1).collect(), unscaled: Some(left), right }
     }
 
     /// `route` is that of the entries' columns.
@@ -89,17 +98,26 @@ impl Halves {
             Forward { analysis, route, slivers, local: &local, x: &mut x }.dispatch();
             x
         };
-        let right = solved(factor.lower());
-        let mut left = if factor.symmetry() == Symmetry::Symmetric { right.clone() } else { solved(factor.upper()) };
-        let pivots = spans.iter().flat_map(|span| &factor.pivots()[3 * span.start..3 * span.end]);
-        for (sliver, inverse) in left.as_flattened_mut().iter_mut().zip(pivots.map(|pivot| pivot.recip())) {
+        let unscaled = (factor.symmetry() != Symmetry::Symmetric).then(|| solved(factor.upper()));
+        Self { right: solved(factor.lower()), unscaled, spans }
+    }
+}
+
+impl LeftHalf {
+    /// Becomes that of `halves`, which were made with this `factor` or by node.
+    pub fn set(&mut self, halves: &Halves, factor: Option<&Factor>) {
+        self.spans.clone_from(&halves.spans);
+        self.slivers.clone_from(halves.unscaled.as_ref().unwrap_or(&halves.right));
+        let Some(pivots) = factor.map(Factor::pivots) else { return };
+        let pivots = self.spans.iter().flat_map(|span| &pivots[3 * span.start..3 * span.end]);
+        for (sliver, inverse) in self.slivers.as_flattened_mut().iter_mut().zip(pivots.map(|pivot| pivot.recip())) {
             sliver.0.iter_mut().for_each(|value| *value *= inverse);
         }
-        Self { spans, left, right }
     }
 
-    /// The blocks of BᵀA⁻¹B in this batch's rows, for each of the first `columns` of another. `runs` is scratch.
-    pub fn times(&self, other: &Self, columns: usize, runs: &mut Vec<[usize; 3]>) -> [[Sliver; 3]; BATCH] {
+    /// The blocks of BᵀA⁻¹B in this batch's rows, for each of the first `columns` of another.
+    pub fn times(&mut self, other: &Halves, columns: usize) -> [[Sliver; 3]; BATCH] {
+        let runs = &mut self.runs;
         runs.clear();
         let (mut ours, mut theirs, mut starts) = (&self.spans[..], &other.spans[..], [0, 0]);
         while let ([a, own_rest @ ..], [b, their_rest @ ..]) = (ours, theirs) {
@@ -113,7 +131,7 @@ impl Halves {
                 (theirs, starts[1]) = (their_rest, starts[1] + b.len());
             }
         }
-        Times { left: &self.left, right: &other.right, runs, columns }.dispatch()
+        Times { left: &self.slivers, right: &other.right, runs, columns }.dispatch()
     }
 }
 
@@ -128,13 +146,18 @@ struct Forward<'a> {
 
 impl Kernel for Forward<'_> {
     type Output = ();
+    const IS_WIDE: bool = true;
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
         let mut negated = [[Sliver::default(); 3]; WIDEST];
         for panel in self.route.iter().map(|&panel| &self.analysis.panels[panel]) {
             let (slivers, depth) = (&self.slivers[panel.slivers.clone()], 3 * panel.width);
-            for (at, &row) in panel.rows[..panel.height].iter().enumerate() {
+            // The rows below the diagonal block do not depend on each other, so most are taken in pairs.
+            let first_pair = panel.width.next_multiple_of(2).min(panel.height);
+            let (pairs, last) = panel.rows[first_pair..panel.height].as_chunks::<2>();
+            let singles = (0..first_pair).chain(panel.height - last.len()..panel.height);
+            for (at, row) in singles.map(|at| (at, panel.rows[at])) {
                 let (tile, x) = (&slivers[depth * (at / BLOCKS)..], &mut self.x[self.local[row as usize] as usize]);
                 let [a, mut b, mut c] = product(simd, *x, negated[..at.min(panel.width)].as_flattened(), tile, at);
                 if at < panel.width {
@@ -145,6 +168,11 @@ impl Kernel for Forward<'_> {
                     negated[at] = [a.times(simd, -1.0), b.times(simd, -1.0), c.times(simd, -1.0)];
                 }
                 *x = [a, b, c];
+            }
+            for (at, &[one, other]) in (first_pair..).step_by(2).zip(pairs) {
+                let (one, other) = (self.local[one as usize] as usize, self.local[other as usize] as usize);
+                let (left, tile) = (negated[..panel.width].as_flattened(), &slivers[depth * (at / BLOCKS)..]);
+                [self.x[one], self.x[other]] = two_products(simd, [self.x[one], self.x[other]], left, tile, at);
             }
         }
     }
@@ -160,15 +188,16 @@ struct Times<'a> {
 
 impl Kernel for Times<'_> {
     type Output = [[Sliver; 3]; BATCH];
+    const IS_WIDE: bool = true;
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
         let mut all = Self::Output::default();
-        for (column, out) in all.iter_mut().enumerate().take(self.columns) {
+        for (column, out) in (0..self.columns).step_by(2).zip(all.as_chunks_mut().0) {
             let mut sums = Default::default();
             for &[one, other, length] in self.runs {
                 let (left, right) = (self.left[one..][..length].as_flattened(), self.right[other..].as_flattened());
-                sums = product(simd, sums, left, right, column);
+                sums = two_products(simd, sums, left, right, column);
             }
             *out = sums;
         }

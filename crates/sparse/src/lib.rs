@@ -20,7 +20,7 @@ mod tree;
 pub use analysis::Analysis;
 pub use block::Block;
 pub use factor::Factor;
-pub use halves::{BATCH, Entry, Halves};
+pub use halves::{BATCH, Entry, Halves, LeftHalf};
 pub use matrix::{BlockMatrix, Pattern, Symmetry, invert};
 pub use multigrid::{Multigrid, Node, Subspace};
 pub use ordering::rough_operations;

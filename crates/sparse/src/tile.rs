@@ -22,9 +22,13 @@ pub struct Sliver(pub [f64; ROWS]);
 impl Sliver {
     #[inline(always)]
     pub fn add<S: Simd>(&mut self, simd: S, other: &Self, factor: f64) {
-        let factor = simd.splat_f64s(factor);
-        for (sum, value) in S::as_mut_simd_f64s(&mut self.0).0.iter_mut().zip(S::as_simd_f64s(&other.0).0) {
-            *sum = simd.mul_add_e_f64s(*value, factor, *sum);
+        let ((sums, last_sums), (values, last_values)) = (S::as_mut_simd_f64s(&mut self.0), S::as_simd_f64s(&other.0));
+        for (sum, value) in sums.iter_mut().zip(values) {
+            *sum = simd.mul_add_e_f64s(*value, simd.splat_f64s(factor), *sum);
+        }
+        // Only vectors of eight leave a rest.
+        for (sum, value) in last_sums.iter_mut().zip(last_values) {
+            *sum = value.mul_add(factor, *sum);
         }
     }
 
@@ -42,8 +46,12 @@ impl Sliver {
 
     #[inline(always)]
     pub fn times<S: Simd>(mut self, simd: S, factor: f64) -> Self {
-        for value in S::as_mut_simd_f64s(&mut self.0).0 {
+        let (values, rest) = S::as_mut_simd_f64s(&mut self.0);
+        for value in values {
             *value = simd.mul_f64s(*value, simd.splat_f64s(factor));
+        }
+        for value in rest {
+            *value *= factor;
         }
         self
     }
@@ -77,15 +85,41 @@ pub(crate) fn product<S: Simd>(
     [a, b, c]
 }
 
+/// The same for an even `block` and the next. Vectors of eight need the sums of both to hide their latency.
+#[inline(always)]
+pub(crate) fn two_products<S: Simd>(
+    simd: S,
+    [[mut a, mut b, mut c], [mut d, mut e, mut f]]: [[Sliver; 3]; 2],
+    left: &[Sliver],
+    right: &[Sliver],
+    block: usize,
+) -> [[Sliver; 3]; 2] {
+    if S::F64_LANES <= LANES {
+        return [product(simd, [a, b, c], left, right, block), product(simd, [d, e, f], left, right, block + 1)];
+    }
+    for (left, right) in left.iter().zip(right) {
+        let [u, v, w, x, y, z] = right.0.as_chunks().0[block % BLOCKS / 2];
+        a.add(simd, left, u);
+        b.add(simd, left, v);
+        c.add(simd, left, w);
+        d.add(simd, left, x);
+        e.add(simd, left, y);
+        f.add(simd, left, z);
+    }
+    [[a, b, c], [d, e, f]]
+}
+
 /// Work whose `run`, and all that it calls in its loops, is inlined into a function for each instruction set.
 pub(crate) trait Kernel: Sized {
     type Output;
+    /// Whether it may use vectors of eight, which `Sliver::dot` cannot.
+    const IS_WIDE: bool = false;
 
     fn run<S: Simd>(self, simd: S) -> Self::Output;
 
     fn dispatch(self) -> Self::Output {
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        if let Some(simd) = pulp::x86::V3::try_new() {
+        if let Some(simd) = pulp::x86::V3::try_new().filter(|_| !Self::IS_WIDE) {
             return Simd::vectorize(simd, Dispatched(self));
         }
         pulp::Arch::new().dispatch(Dispatched(self))

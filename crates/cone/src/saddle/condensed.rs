@@ -4,7 +4,7 @@
 //! only that factor changes with a method's steps.
 
 use crate::{BlockMatrix, Mat3, Pattern, Problem, Symmetry};
-use flexcone_sparse::{BATCH, Entry, Factor, Halves};
+use flexcone_sparse::{BATCH, Entry, Factor, Halves, LeftHalf};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::Arc;
@@ -87,13 +87,20 @@ impl<'a> Condensation<'a> {
     pub fn matrix(&self, roots: &[f64], mirror: &[u32], mut values: Vec<Mat3>) -> BlockMatrix {
         let (pattern, symmetry) = (&self.pattern, self.problem.symmetry());
         let halves: Vec<Halves> = self.shares.par_iter().with_min_len(8).map(|share| self.halves(share)).collect();
+        if values.capacity() < pattern.entry_count() {
+            // Growing it would copy numbers that are not needed.
+            values = Vec::with_capacity(pattern.entry_count() * 5 / 4);
+        }
         values.resize(pattern.entry_count(), Mat3::zeros());
         let mut rest = &mut values[..];
         let cut = |next: &Batch| rest.split_off_mut(..next.rows.len() * pattern.columns(next.rows.start).len());
         let parts: Vec<&mut [Mat3]> = self.batches.iter().flat_map(cut).collect();
-        parts.into_par_iter().zip(&self.batches).with_min_len(4).for_each(|(values, batch)| {
-            self.fill(batch, values, (&halves, roots), symmetry);
-        });
+        parts.into_par_iter().zip(&self.batches).with_min_len(4).for_each_init(
+            LeftHalf::default,
+            |left, (values, batch)| {
+                self.fill(batch, values, (&halves, roots), symmetry, left);
+            },
+        );
         let mirrored = || (symmetry == Symmetry::Symmetric).then(|| reflect(pattern, mirror, &mut values));
         // Freeing the halves takes time too, so another thread may do it.
         rayon::join(|| drop(halves), mirrored);
@@ -106,18 +113,27 @@ impl<'a> Condensation<'a> {
     }
 
     /// A batch's rows. If the matrix is symmetric, they stop at the diagonal.
-    fn fill(&self, batch: &Batch, values: &mut [Mat3], (halves, roots): (&[Halves], &[f64]), symmetry: Symmetry) {
-        let (columns, mut runs) = (self.pattern.columns(batch.rows.start), Vec::new());
+    fn fill(
+        &self,
+        batch: &Batch,
+        values: &mut [Mat3],
+        (halves, roots): (&[Halves], &[f64]),
+        symmetry: Symmetry,
+        left: &mut LeftHalf,
+    ) {
+        let columns = self.pattern.columns(batch.rows.start);
         let end = if symmetry == Symmetry::Symmetric { batch.rows.end } else { usize::MAX };
         let filled = columns.partition_point(|&column| (column as usize) < end);
         values.chunks_exact_mut(columns.len()).for_each(|row| row[..filled].fill(Mat3::zeros()));
         for place in batch.shares.clone() {
-            for &other in &self.of_bodies[self.shares[place].body] {
+            let body = self.shares[place].body;
+            left.set(&halves[place], self.problem.blocks[body].factor());
+            for &other in &self.of_bodies[body] {
                 let theirs = self.shares[other].rows.clone();
                 if theirs.start >= end {
                     break;
                 }
-                let sums = halves[place].times(&halves[other], theirs.len(), &mut runs);
+                let sums = left.times(&halves[other], theirs.len());
                 let first = columns.partition_point(|&column| (column as usize) < theirs.start);
                 for (at, (row, root)) in
                     values.chunks_exact_mut(columns.len()).zip(&roots[batch.rows.start..]).enumerate()
