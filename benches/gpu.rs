@@ -1,4 +1,4 @@
-//! The tables of docs/gpu.md: `cargo bench --bench gpu [-- pebbles crystal]`, from the project's root.
+//! The tables of docs/grains.md: `cargo bench --bench gpu [-- pebbles crystal]`, from the project's root.
 
 use flexcone_analysis::Simulation;
 use flexcone_gpu::Gpu;

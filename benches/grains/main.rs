@@ -1,4 +1,4 @@
-//! The experiments of docs/grains.md: `cargo bench --bench grains [-- NAME...]` prints their tables.
+//! The experiments of docs/grains.md and docs/comparisons.md: `cargo bench --bench grains [-- NAME...]` prints their tables.
 
 mod convergence;
 mod flows;

@@ -195,3 +195,14 @@ fn a_flat_sheet_that_only_stiffens_does_not_snap() {
         load = [{{ body = 'sheet', pressure = '1e3 * t' }}]"
     ));
 }
+
+#[test]
+fn the_stresses_of_a_static_stage_do_not_depend_on_a_stated_tolerance() {
+    let weight = "{ name = 'weight', mass = 5, shape = { type = 'box', size = [0.05, 0.05, 0.05] }, \
+                  position = [0.01, 0, 0.065] }";
+    let elastic = |tolerance: f64| {
+        let settings = format!("gravity = [0, 0, -9.81]\ncontact.friction = 0.3\nsolver.tolerance = {tolerance}\n");
+        run(&format!("{STATIC}{settings}rigid = [{FLOOR}, {weight}]\n{}", block(0.0))).value("elastic")
+    };
+    [1e-2, 1e-3].into_iter().for_each(|tolerance| assert_near(elastic(tolerance), elastic(1e-6), 1e-3));
+}

@@ -57,7 +57,7 @@ struct Sequel<'a> {
     /// The drives and loads that were set between steps, in TOML, which can gain keys.
     changes: String,
     /// What format 1 leaves out of each manifold and its contacts, and of the results in `Saved` and then here.
-    on_faces: Vec<(f64, Vec<Cow<'a, OnFaces>>)>,
+    on_faces: Vec<([f64; 2], Vec<Cow<'a, OnFaces>>)>,
     on_solids: Vec<Cow<'a, Option<Box<OnSolid>>>>,
     slips: Cow<'a, Slips>,
     drives: Cow<'a, [[f64; 2]]>,
@@ -144,8 +144,11 @@ impl Simulation {
             steady: *steady,
             flows: Borrowed(flows),
         };
-        let on_faces = manifolds.iter().map(|Manifold { scale, proximity, .. }| {
-            (scale.padding, proximity.contacts.iter().map(|contact| Borrowed(&contact.on_faces)).collect())
+        let on_faces = manifolds.iter().map(|Manifold { scale, proximity, travel_left, .. }| {
+            (
+                [scale.padding, *travel_left],
+                proximity.contacts.iter().map(|contact| Borrowed(&contact.on_faces)).collect(),
+            )
         });
         let results = contact_results.iter().chain(forces.contact_results.iter().flatten());
         let on_solids = results.filter(|result| result.features.is_some()).map(|result| Borrowed(&result.on_solid));
@@ -262,8 +265,8 @@ impl Simulation {
             (self.state.joint_state.rates, self.forces.contact_results) =
                 (rates.into_owned(), contact_results.into_owned());
             self.state.slips = slips.into_owned();
-            for (manifold, (padding, on_faces)) in self.state.manifolds.iter_mut().zip(on_faces) {
-                manifold.scale.padding = padding;
+            for (manifold, ([padding, travel_left], on_faces)) in self.state.manifolds.iter_mut().zip(on_faces) {
+                (manifold.scale.padding, manifold.travel_left) = (padding, travel_left);
                 manifold
                     .proximity
                     .contacts

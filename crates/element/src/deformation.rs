@@ -35,6 +35,7 @@ pub struct Deformation {
 
 impl Deformation {
     /// Works from the gradient of the displacement, so that the tiny strains of stiff bodies keep their digits.
+    #[inline(always)]
     pub(crate) fn new(gradient: &Mat3) -> Self {
         let rotation = rotation(&(Mat3::identity() + gradient));
         let strain = (rotation.tr_mul(gradient) + (rotation - Mat3::identity())).symmetric_part();
@@ -80,6 +81,7 @@ impl Deformation {
     }
 
     /// `frame` is R̄⁻ᵀ.
+    #[inline(always)]
     pub(crate) fn increment<'a>(&'a self, end: &'a Self, frame: &Mat3, damping: f64, blend: Blend) -> Increment<'a> {
         let convected =
             || (frame.tr_mul(&(end.rotation - self.rotation)) * (self.strain + end.strain)).symmetric_part() / 2.0;
@@ -93,6 +95,7 @@ impl Deformation {
     }
 
     /// R̄⁻ᵀ
+    #[inline(always)]
     pub(crate) fn stress_frame(&self, end: &Self, implicit: f64) -> Mat3 {
         if implicit == 1.0 {
             return end.rotation;

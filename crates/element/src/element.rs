@@ -121,6 +121,7 @@ impl Elements {
     }
 
     /// The gradient of a field at a point. Differences are taken first, so a shift of the whole field costs no digits.
+    #[inline(always)]
     pub fn gradient(&self, point: usize, values: &[Vec3]) -> Mat3 {
         let nodes = self.nodes(self.element_of(point));
         let terms = nodes.iter().zip(self.gradients(point)).skip(1);

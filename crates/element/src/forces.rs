@@ -26,7 +26,7 @@ impl Continuum {
         });
         let force = |&(element, place): &(usize, usize)| -> Vec3 {
             let points = self.elements.points_of(element);
-            let force: Vec3 = points.map(|point| -stresses[point] * self.elements.gradients(point)[place]).sum();
+            let force = -points.map(|point| stresses[point] * self.elements.gradients(point)[place]).sum::<Vec3>();
             through_modes.get(element).and_then(|forces| forces.get(place)).map_or(force, |further| force - further)
         };
         self.by_node(|row| row.incidences.iter().map(force).sum())
@@ -61,6 +61,7 @@ impl<'a> Step<'a> {
     }
 
     /// νp for a point, and after those for each domain.
+    #[inline]
     fn undamped(&self, at: usize) -> Mat3 {
         self.expected.get(at).copied().unwrap_or_default() * self.blend.damping
     }
@@ -99,6 +100,7 @@ impl<'a> Step<'a> {
     /// The first Piola stress R̄⁻ᵀσ, with R̄ = θR⁺ + (1 − θ)R, given the `tension` of each domain.
     ///
     /// At θ = ½ its work equals the change of energy, however far the point turns. At θ = 1 it is the stress at the end.
+    #[inline(always)]
     pub(crate) fn piola(&self, point: usize, tension: impl Fn(usize) -> f64) -> Mat3 {
         let ([start, end], implicit) = (self.states.map(|state| &state[point]), self.blend.implicit);
         let (constitution, frame) = (self.continuum.constitution(point), start.stress_frame(end, implicit));
@@ -125,6 +127,7 @@ impl<'a> Step<'a> {
     }
 
     /// A derivative by F G for each unit of volume, as one by F for the point's whole volume.
+    #[inline(always)]
     pub(crate) fn in_mesh(&self, point: usize, stress: Mat3) -> Mat3 {
         let volume = self.continuum.elements.volumes[point];
         match self.continuum.initial(point, &self.states[1].internal) {

@@ -113,6 +113,7 @@ impl Continuum {
         (0..self.elements.count()).filter(inverted).collect()
     }
 
+    #[inline(always)]
     fn gradient(&self, point: usize, values: &[Vec3], amplitudes: &[Vec3]) -> Mat3 {
         let modes = amplitudes.iter().zip(self.elements.mode_gradients(point));
         modes.fold(self.elements.gradient(point, values), |sum, (amplitude, mode)| sum + amplitude * mode.transpose())

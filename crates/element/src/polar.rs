@@ -4,6 +4,7 @@ use crate::Mat3;
 use flexcone_support::cofactors;
 
 /// The rotation nearest to `f`. Where `f` is inverted, U takes the negative stretch, so the element pushes back out.
+#[inline(always)]
 pub(crate) fn rotation(f: &Mat3) -> Mat3 {
     // Newton's iteration (Higham, 1986) squares the distance from a rotation each time.
     let mut r = *f;
@@ -13,7 +14,7 @@ pub(crate) fn rotation(f: &Mat3) -> Mat3 {
         if determinant < 1e-2 {
             break;
         }
-        let next = (r + cofactors / determinant) * 0.5;
+        let next = r * 0.5 + cofactors * (0.5 / determinant);
         if (next - r).norm_squared() < 1e-17 {
             return next;
         }
@@ -22,6 +23,7 @@ pub(crate) fn rotation(f: &Mat3) -> Mat3 {
     by_singular_values(f).unwrap_or_else(Mat3::identity)
 }
 
+#[cold]
 fn by_singular_values(f: &Mat3) -> Option<Mat3> {
     if !f.sum().is_finite() {
         return None;

@@ -31,6 +31,9 @@ pub struct Manifold {
     /// Where the bodies were when its features were found. It serves within one sub-step.
     #[serde(skip)]
     poses: [(Vec3, UnitQuaternion<f64>); 2],
+    /// How much further the surfaces of a solid's pair may move before their features are found anew. A checkpoint keeps it apart.
+    #[serde(skip)]
+    pub travel_left: f64,
 }
 
 impl Manifold {
@@ -62,6 +65,17 @@ impl Manifold {
             self
         })
     }
+
+    /// The same features after the bodies of a solid's pair have moved along `paths`, if they have all but rested since
+    /// those were found. The gaps are exact to first order in that motion.
+    fn carried(&self, paths: [Path; 2]) -> Option<Self> {
+        let travel_left =
+            paths.iter().try_fold(self.travel_left, |left, path| (left > 0.0).then(|| left - path.travel()));
+        let mut manifold = Self { travel_left: travel_left.filter(|&left| left > 0.0)?, ..self.clone() };
+        let colliders = paths.map(|path| &*path.end.collider);
+        manifold.proximity.contacts.iter_mut().for_each(|contact| contact.gap = Collider::gap(colliders, contact));
+        Some(manifold)
+    }
 }
 
 /// One body's motion over a step.
@@ -72,6 +86,23 @@ pub struct Path<'a> {
 }
 
 impl Path<'_> {
+    /// A bound on how far any point of its surface moves. It is infinite for a beam, a shell, or a plane that turns.
+    fn travel(&self) -> f64 {
+        let (start, end) = (&self.start.state, &self.end.state);
+        match (&*self.start.collider, &*self.end.collider) {
+            (Collider::Mesh(from), Collider::Mesh(to)) => {
+                let squares = from.points().iter().zip(to.points()).map(|(from, to)| (to - from).norm_squared());
+                squares.fold(0.0, f64::max).sqrt()
+            }
+            (Collider::Offset(_), _) => f64::INFINITY,
+            _ if start.rotation == end.rotation => (end.centre - start.centre).norm(),
+            (_, collider) => {
+                let radius = collider.bounds().map_or(f64::INFINITY, |bounds| bounds.farthest(&end.centre));
+                (end.centre - start.centre).norm() + 2.0 * (end.rotation.coords - start.rotation.coords).norm() * radius
+            }
+        }
+    }
+
     fn turns_too_far(&self) -> bool {
         let swing = |cached: &CachedState| {
             let axis = (cached.axes * cached.angular_velocity()).try_normalize(0.0);
@@ -254,6 +285,12 @@ fn examine<'a, 'p>(
         if let Some(manifold) = earlier.and_then(|earlier| earlier.persisted(states)) {
             return Some(manifold);
         }
+        let has_solid = pair.iter().any(|&body| model.bodies[body].def.solid.is_some());
+        let at_start =
+            before.filter(|_| has_solid).and_then(|before| before[span(before, pair, |other| other.pair)].first());
+        if let Some(manifold) = at_start.and_then(|manifold| manifold.carried(pair.map(&path))) {
+            return Some(manifold);
+        }
         let ends = states.map(|cached| &*cached.collider);
         let scale = Lengths::new(model, pair, ends);
         let itself = model.bodies[pair[0]].def.solid.as_ref().filter(|_| pair[0] == pair[1]);
@@ -270,7 +307,11 @@ fn examine<'a, 'p>(
             crossings.retain_mut(|point| surfaces.correct(point, &proximity.contacts));
         }
         let meet = !proximity.contacts.is_empty() || !crossings.is_empty();
-        let mut manifold = meet.then(|| Manifold { pair, scale, proximity, crossings, poses: Default::default() })?;
+        // Points within this length of the mortar contacts' surface are left out, and must stay needless.
+        let may_rest = moving && surfaces.is_some() && !proximity.tangled;
+        let travel_left = if may_rest { scale.noticeable() / 2.0 } else { 0.0 };
+        let mut manifold =
+            meet.then(|| Manifold { pair, scale, proximity, crossings, poses: Default::default(), travel_left })?;
         manifold.found_at(states);
         Some(manifold)
     };

@@ -49,8 +49,11 @@ impl TrialStep<'_, '_> {
         // Joints alone are solved as fast to any tolerance, and where nothing is likely to change a rough iteration would
         // only repeat the checks.
         let direct = self.rows.rows.is_empty() && self.constraints.active().next().is_some();
-        let mut precision =
-            Precision { rough: !(direct || self.state.steady && self.is_calm()), ..Precision::default() };
+        // Those of solids cost about as much as a close solve, so one is risked even while they move.
+        let has_solids =
+            || self.rows.rows.iter().flat_map(|row| row.pair).any(|body| self.model.bodies[body].def.solid.is_some());
+        let is_close = direct || self.state.steady && (has_solids() || self.is_calm());
+        let mut precision = Precision { rough: !is_close, ..Precision::default() };
         let mut earlier = Vec::new();
         for iterations in 1.. {
             let (outcome, verdict, (equilibrium, body)) = match self.iterate(&precision, earlier) {

@@ -19,10 +19,15 @@ fn is_struck(model: &Model, state: &State, request: &Request, island: &Island, r
     island.bodies.iter().any(was_struck) || island.rows.iter().any(|&row| strikes(&rows[row]))
 }
 
+/// Whether the engine chooses the tolerance, and most of the island's bodies are grains.
+fn is_granular(model: &Model, island: &Island) -> bool {
+    let grains = island.bodies.iter().filter(|&&body| model.bodies.is_grain(body)).count();
+    model.chooses_tolerance && 2 * grains > island.bodies.len()
+}
+
 /// Where no stresses are at stake.
 pub(super) fn tolerance(model: &Model, island: &Island) -> f64 {
-    let grains = island.bodies.iter().filter(|&&body| model.bodies.is_grain(body)).count();
-    if model.chooses_tolerance && 2 * grains > island.bodies.len() { GRAIN_TOLERANCE } else { model.solver.tolerance }
+    if is_granular(model, island) { GRAIN_TOLERANCE } else { model.solver.tolerance }
 }
 
 /// The solver's error is a velocity, relative to that which the impulses would give to a free body. Over a step, the
@@ -41,7 +46,7 @@ pub(super) fn step_tolerance(
     let is_static = || bodies.clone().all(|body| request.scheme.methods[body] == Method::Static);
     // The stresses of an impact are not resolved in any case.
     if !(model.chooses_tolerance || model.is_static())
-        || given == GRAIN_TOLERANCE
+        || is_granular(model, island)
         || (!is_static() && is_struck(model, state, request, island, rows))
     {
         return given;
