@@ -5,12 +5,16 @@ mod assorted;
 mod invariance;
 mod run;
 mod scene;
+mod staged;
 
 use rayon::prelude::*;
 use run::{Scheme, Tally, run, written};
 use scene::{Kind, Scene};
 use std::ops::Range;
 use std::path::Path;
+
+/// Half of the seeds run at the defaults, and a quarter at each θ.
+const MIXED: [Scheme; 4] = [Scheme::Default, Scheme::Euler, Scheme::Default, Scheme::Midpoint];
 
 fn seeds(default: Range<u64>) -> Range<u64> {
     let Ok(chosen) = std::env::var("FLEXCONE_SEEDS") else { return default };
@@ -20,21 +24,27 @@ fn seeds(default: Range<u64>) -> Range<u64> {
 
 #[test]
 fn scenes_converge_keep_their_energy_and_do_not_tunnel() {
-    search("", 0..16, |seed| Scene::new(seed, [Kind::Passive, Kind::Driven][(seed % 2) as usize]));
+    search("", 0..16, MIXED, |seed| Scene::new(seed, [Kind::Passive, Kind::Driven][(seed % 2) as usize]));
 }
 
 #[test]
 fn so_do_beams_shells_and_solids_that_yield() {
-    search("assorted-", 0..4, assorted::scene);
+    search("assorted-", 0..4, MIXED, assorted::scene);
 }
 
-/// Half of the seeds run at the defaults, and a quarter at each θ.
-fn search(prefix: &str, default: Range<u64>, scene: impl Fn(u64) -> Scene + Sync) {
+#[test]
+fn staged_scenes_do_too_or_name_a_body_with_no_equilibrium() {
+    search("staged-", 0..4, [Scheme::Default; 4], staged::scene);
+}
+
+fn search(prefix: &str, default: Range<u64>, schemes: [Scheme; 4], scene: impl Fn(u64) -> Scene + Sync) {
     let outcome = |seed: u64| {
-        let scheme = [Scheme::Default, Scheme::Euler, Scheme::Default, Scheme::Midpoint][(seed / 2 % 4) as usize];
+        let scheme = schemes[(seed / 2 % 4) as usize];
         let Scene { deck, size } = scene(seed);
         let outcome = run(&written(&format!("{prefix}{seed}"), &deck), size, scheme);
         match &outcome {
+            Ok(Tally { is_creased: true, .. }) => println!("{seed} ({scheme:?}): stopped at a crease"),
+            Ok(Tally { is_unheld: true, .. }) => println!("{seed} ({scheme:?}): found no equilibrium"),
             Ok(Tally { short: 0, .. }) => {}
             Ok(Tally { short, .. }) => println!("{seed} ({scheme:?}): {short} steps did not converge"),
             Err(fault) => println!("{seed} ({scheme:?}): {fault}"),
@@ -44,10 +54,11 @@ fn search(prefix: &str, default: Range<u64>, scene: impl Fn(u64) -> Scene + Sync
     let outcomes: Vec<_> = seeds(default).collect::<Vec<_>>().into_par_iter().with_max_len(1).map(outcome).collect();
     let total = |of: fn(&Tally) -> usize| outcomes.iter().flatten().map(of).sum::<usize>();
     let [steps, short, relaxed] = [total(|own| own.steps), total(|own| own.short), total(|own| own.relaxed)];
-    let creased = total(|own| usize::from(own.is_creased));
+    let [creased, unheld] = [total(|own| usize::from(own.is_creased)), total(|own| usize::from(own.is_unheld))];
     let faults = outcomes.iter().filter(|outcome| outcome.is_err()).count();
     println!(
-        "{} scenes, {faults} with faults and {creased} stopped at a crease; of {steps} steps, {short} did not converge and {relaxed} were relaxed",
+        "{} scenes, {faults} with faults, {creased} stopped at a crease and {unheld} with no equilibrium; \
+         of {steps} steps, {short} did not converge and {relaxed} were relaxed",
         outcomes.len()
     );
     assert!(faults == 0 && 1000 * short <= steps);
@@ -65,8 +76,13 @@ fn frozen_scenes_converge() {
         let (size, schemes) = (stated("# size: ").parse().unwrap(), stated("# schemes: "));
         let violent = text.contains("# violent lock");
         let chosen = Scheme::ALL.into_iter().filter(move |scheme| schemes.contains(&format!("{scheme:?}")));
-        let outcomes = chosen
-            .map(move |scheme| (scheme, run(path, size, scheme).map(|tally| if violent { 0 } else { tally.short })));
+        let outcomes = chosen.map(move |scheme| {
+            (
+                scheme,
+                run(path, size, scheme)
+                    .map(|tally| if violent { 0 } else { tally.short + usize::from(tally.is_unheld) }),
+            )
+        });
         outcomes.filter(|(_, outcome)| *outcome != Ok(0)).map(move |outcome| format!("{}: {outcome:?}", path.display()))
     });
     assert_eq!(faults.collect::<Vec<_>>(), Vec::<String>::new());

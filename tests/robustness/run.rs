@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 const GAIN: f64 = 1e-3;
 /// The most that the default scheme may lose with no friction, impact or damping to show for it.
 const LOSS: f64 = 1e-2;
+/// The most kinetic energy after an equilibrium that is said to be stable.
+const RESTLESS: f64 = 1e-6;
 /// The deepest overlap, as a share of the scene's size.
 const OVERLAP: f64 = 5e-3;
 
@@ -39,6 +41,8 @@ pub struct Tally {
     pub relaxed: usize,
     /// Whether the run stopped, and said so, since a shell was folded more sharply than its elements can be.
     pub is_creased: bool,
+    /// The same, since a static stage found no equilibrium.
+    pub is_unheld: bool,
 }
 
 pub fn written(name: &str, deck: &str) -> PathBuf {
@@ -52,29 +56,43 @@ pub fn run(deck: &Path, size: f64, scheme: Scheme) -> Result<Tally, String> {
     let (model, text) = (scheme.model(deck)?, std::fs::read_to_string(deck).unwrap());
     let shells: Vec<&str> =
         text.split("[[shell]]\nname = '").skip(1).filter_map(|rest| rest.split('\'').next()).collect();
-    let jointed = text.contains("[[joint]]");
+    let joints: Vec<&str> = text.split("[[joint]]").skip(1).filter_map(|rest| rest.split("\n[").next()).collect();
+    let is_jointed = |name: &&str| joints.iter().any(|joint| joint.contains(&format!("'{name}'")));
+    let jointed = !joints.is_empty();
     let mut simulation = Simulation::new(&model).unwrap();
     let falling = || model.body_names().filter(|name| name.starts_with('b'));
     let mass: f64 = falling().map(|name| simulation.body(name).unwrap().mass()).sum();
     let (mut most, mut tally) = (simulation.value("energy").unwrap(), Tally::default());
-    let mut least = [most, simulation.value("pz").unwrap()];
+    // The vertical momentum of what can swing.
+    let momentum = |simulation: &Simulation| -> f64 {
+        let bodies = falling().filter(is_jointed).map(|name| simulation.body(name).unwrap());
+        bodies.map(|body| body.mass() * body.velocity()[2]).sum()
+    };
+    let (mut least, mut earlier_work) = ([most, momentum(&simulation), 0.0], 0.0);
+    let mut is_unstable = false;
     while !simulation.is_finished() {
         let report = match simulation.step().map_err(|error| error.to_string()) {
             Err(message) if message.contains("inverted") && shells.iter().any(|name| message.contains(name)) => {
                 return Ok(Tally { is_creased: true, ..tally });
             }
+            Err(message) if message.contains("no equilibrium") => return Ok(Tally { is_unheld: true, ..tally }),
             outcome => outcome?,
         };
         tally.steps += 1;
+        is_unstable |= report.warnings().any(|warning| warning.contains("unstable"));
+        // Modes are found only after a static stage.
+        let should_rest = !is_unstable && !simulation.frequencies().is_empty();
         tally.short += usize::from(!report.converged() && !report.relaxed());
         tally.relaxed += usize::from(report.relaxed());
-        let [time, energy, work, error, momentum, overlap] =
-            ["time", "energy", "work", "energy_error", "pz", "penetration"].map(|name| simulation.value(name).unwrap());
-        (most, least) = (most.max(energy), if energy - work < least[0] { [energy - work, momentum] } else { least });
-        // A fixed step keeps a modified energy (Hairer, Lubich and Wanner, 2006, IX.3). In a swing under gravity that
-        // differs from the true one by (θ − ½) h g·p + m (h g)²/12, to second order in the step.
+        let [time, energy, work, error, overlap] =
+            ["time", "energy", "work", "energy_error", "penetration"].map(|name| simulation.value(name).unwrap());
+        let now = [energy - work, momentum(&simulation), work - std::mem::replace(&mut earlier_work, work)];
+        (most, least) = (most.max(energy), if now[0] < least[0] { now } else { least });
+        // A fixed step keeps a modified energy (Hairer, Lubich and Wanner, 2006, IX.3). In a swing that differs
+        // from the true one by (θ − ½) h times the power of gravity and loads, plus m (h g)²/12, to second order.
         let fall = if jointed && scheme != Scheme::Default { time / tally.steps as f64 * G } else { 0.0 };
-        let first_order = if scheme == Scheme::Euler { fall / 2.0 * (momentum - least[1]).abs() } else { 0.0 };
+        let power = fall * (now[1] - least[1]).abs() + (now[2] - least[2]).abs();
+        let first_order = if jointed && scheme == Scheme::Euler { power / 2.0 } else { 0.0 };
         let gain = (energy - work - least[0] - first_order - mass * fall * fall / 12.0) / most;
         if let Some(name) = falling().find(|name| simulation.body(name).unwrap().position()[2] < 0.0) {
             return Err(format!("`{name}` is through the floor at t = {time}"));
@@ -82,6 +100,8 @@ pub fn run(deck: &Path, size: f64, scheme: Scheme) -> Result<Tally, String> {
             return Err(format!("the overlap is {:.1e} of the size at t = {time}", overlap / size));
         } else if gain > GAIN {
             return Err(format!("{gain:.1e} of the energy was gained by t = {time}"));
+        } else if should_rest && simulation.value("kinetic").unwrap() > RESTLESS * most {
+            return Err(format!("bodies have left their equilibrium by t = {time}"));
         } else if scheme == Scheme::Default && error.abs() > LOSS * most {
             return Err(format!("the energy errs by {:.1e} of itself at t = {time}", error / most));
         }

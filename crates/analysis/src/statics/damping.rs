@@ -52,7 +52,11 @@ struct Damper {
     applied: f64,
     /// The largest F so far.
     force: f64,
+    /// The largest that was not the damping's own doing.
+    load: f64,
     stiffness: f64,
+    /// What that was before the last trial had to be stiffened.
+    unstiffened: f64,
     reach: f64,
     follows_secant: bool,
     /// The last trial's movement and unbalanced force, the rigid part of that, and the stiffness that it had.
@@ -73,6 +77,11 @@ impl Damper {
 
     fn give(&self) -> f64 {
         self.force / (self.stiffness * self.size)
+    }
+
+    /// Beyond this bound, a force that is out of balance would move it by no more than rounding does.
+    fn set_stiffness(&mut self, stiffness: f64) {
+        self.stiffness = stiffness.min(UNBALANCED * self.load / (SIZE_ROUNDING * self.size));
     }
 }
 
@@ -111,7 +120,20 @@ impl<'a> Dampers<'a> {
             };
             let (applied, force, stiffness) = (applied[body], force(body), scale / (give * size));
             let follows_secant = secant.is_some();
-            Damper { body, size, is_supported, applied, force, stiffness, reach, follows_secant, ..Damper::default() }
+            let (load, unstiffened) = (scale, stiffness);
+            Damper {
+                body,
+                size,
+                is_supported,
+                applied,
+                force,
+                load,
+                stiffness,
+                unstiffened,
+                reach,
+                follows_secant,
+                ..Damper::default()
+            }
         };
         let list: Vec<Damper> = free_bodies(model, state).map(damper).collect();
         let time = |damper: &Damper| (model.bodies[damper.body].def.mass() / (damper.stiffness * HELD_GIVE)).sqrt();
@@ -145,11 +167,14 @@ impl<'a> Dampers<'a> {
 
     /// Takes the movements of a trial that is kept.
     pub fn record(&mut self, movements: &[Movement]) {
+        let of_damping: f64 = self.list.iter().map(|damper| damper.stiffness * movements[damper.body].travel).sum();
         for damper in &mut self.list {
             let movement = movements[damper.body];
+            let held = movement.held_by.max(movement.supported_by);
+            damper.load = damper.load.max(if of_damping <= DRAG * held { held } else { 0.0 });
             let unbalanced = damper.stiffness * movement.travel;
             damper.released += movement.released;
-            damper.force = damper.force.max(movement.held_by).max(movement.supported_by).max(unbalanced);
+            damper.force = damper.force.max(held).max(unbalanced);
             damper.rate =
                 if damper.unbalanced > 0.0 { unbalanced / damper.unbalanced } else { unbalanced / damper.force };
             (damper.movement, damper.unbalanced, damper.path) = (movement, unbalanced, damper.path + movement.travel);
@@ -204,15 +229,17 @@ impl<'a> Dampers<'a> {
             damper.follows_secant |= secant.is_some_and(|(left, _)| left < -SCALED_RATE);
             let wanted = match secant {
                 Some((left, k)) if damper.follows_secant => k * (1.0 - left).max(0.25),
-                _ if damper.follows_secant || damper.share() <= UNBALANCED => stiffness,
+                // It was stiffened for the sake of others.
+                _ if damper.share() <= UNBALANCED => damper.unstiffened,
+                _ if damper.follows_secant => stiffness,
                 _ => stiffness / (damper.rate * SCALE_DECAY).clamp(1.0, SCALE_DECAY),
             };
             // Even if nothing holds it, the next trial must be within reach.
             let next = (damper.size / 4.0).max(if damper.is_supported { 0.0 } else { 2.0 * travel });
-            damper.stiffness = wanted.max(
-                stiffness
-                    * (travel / next).max(turn / (LARGEST_TURN / 2.0)).min(if wanted < stiffness { 1.0 } else { 0.0 }),
-            );
+            let share =
+                (travel / next).max(turn / (LARGEST_TURN / 2.0)).min(if wanted < stiffness { 1.0 } else { 0.0 });
+            damper.set_stiffness(wanted.max(stiffness * share));
+            damper.unstiffened = damper.stiffness;
             damper.reach = (4.0 * next).max(damper.reach.min(ESCAPE * damper.size));
         }
     }
@@ -220,7 +247,7 @@ impl<'a> Dampers<'a> {
     /// After a trial that diverged: stiffens the damping of the bodies that `chosen` takes.
     pub fn stiffen(&mut self, chosen: impl Fn(usize) -> bool) {
         for damper in self.list.iter_mut().filter(|damper| chosen(damper.body)) {
-            damper.stiffness = 4.0 * damper.stiffness.max(damper.force / damper.size);
+            damper.set_stiffness(4.0 * damper.stiffness.max(damper.force / damper.size));
         }
     }
 
