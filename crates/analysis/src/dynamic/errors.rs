@@ -42,6 +42,96 @@ pub(super) fn resolving_length(model: &Model, balance: &EnergyBalance) -> f64 {
     length(geometric.clamp(least, GEOMETRIC_PHASE_ERROR))
 }
 
+/// The energy that an island may gain: in this sub-step, and in a whole step before that has fallen short.
+struct EnergyAllowance {
+    substep: f64,
+    step: f64,
+}
+
+/// E = T + U + step² fᵀM⁻¹f, from the kinetic and stored energies and the loads.
+fn energy_scale(model: &Model, balance: &EnergyBalance) -> f64 {
+    balance.kinetic + balance.stored + model.step.powi(2) * balance.loading
+}
+
+/// Whether it has no joint, support or load that works.
+fn is_loose(balance: &EnergyBalance) -> bool {
+    !balance.is_held && balance.work == 0.0
+}
+
+/// The most that a swing can gain. In a loose island, only contacts that open can do that work.
+fn most_swing(balance: &EnergyBalance) -> f64 {
+    if is_loose(balance) { balance.opening } else { f64::INFINITY }
+}
+
+/// A = share (T + U) + (2θ − 1)/6 h² fᵀM⁻¹f + the work of pushing on overlap + rounding. A step may gain accuracy E + A.
+fn energy_allowance(model: &Model, scheme: &Scheme, balance: &EnergyBalance, h: f64) -> EnergyAllowance {
+    let share = ENERGY_SHARE * model.accuracy * (h / model.step).max(SHORTEST_SHARE) + 10.0 * balance.tolerance;
+    let implicit = scheme.between(balance.bodies.iter().copied()).implicit;
+    // A first-order step errs by a share of h² fᵀM⁻¹f in any swing, and the push on old overlap works by a small one.
+    let fall = h * h * balance.loading;
+    // A squeezed solid bears far more than those loads, and only what moves in its island can swing.
+    let swinging = if balance.has_solids && balance.stored > fall { fall.min(balance.kinetic) } else { fall };
+    let falling =
+        ((2.0 * implicit - 1.0) / 6.0 * swinging).min(most_swing(balance)) + balance.pushing.min(RECOVERY * fall);
+    // Rigid bodies may be lifted out of an overlap. A self-locked solid would store any amount under the same push.
+    // Faces that a static step only sets at their true gaps throw nothing, and no shorter step would do it otherwise.
+    let settles = balance.has_mortar && balance.bodies.iter().all(|&body| scheme.methods[body] == Method::Static);
+    let lifting = if balance.has_solids && !settles { 0.0 } else { balance.pushing };
+    let scale = energy_scale(model, balance);
+    let substep = share * (balance.kinetic + balance.stored) + falling + lifting.min(scale) + balance.noise;
+    EnergyAllowance { substep, step: model.accuracy * scale + substep }
+}
+
+/// G = ΔE − W − what the damping hands back − what the θ-method gains on the way up of a swing.
+fn energy_gain(model: &Model, balance: &EnergyBalance) -> f64 {
+    // A deck may ask for a push on overlap, which does work.
+    if !model.contact.stabilization.bounds_overlap() {
+        return 0.0;
+    }
+    // An impact is no swing.
+    let is_impact = is_loose(balance) && balance.impact.is_some();
+    let swing = if is_impact { 0.0 } else { balance.swing.max(0.0).min(most_swing(balance)) };
+    let gain = balance.change - balance.work + balance.damped.min(0.0) - swing;
+    // Rows that push on a self-locked rigid body move nothing, but their forces run off.
+    let scale = energy_scale(model, balance);
+    gain.max(if balance.pushing > scale { balance.pushing - scale } else { f64::MIN })
+}
+
+/// yᵀM y ≤ accuracy (step/h)² ΔxᵀK Δx, since yᵀM y h²/ΔxᵀK Δx is 1/ω², and inertia changes the answer by 1/(ω step)².
+fn is_quasi_static(model: &Model, balance: &EnergyBalance, h: f64) -> bool {
+    let accuracy = model.accuracy;
+    let still = accuracy.powi(3) * 2.0 * balance.stored + (1e-2 * accuracy * h).powi(2) * balance.loading;
+    // In a shorter sub-step, the strain of an impact would pass for that of the whole motion.
+    let stretch = model.step / h.max(resolving_length(model, balance));
+    // Nor does inertia matter where friction between faces takes far more energy than the bodies have.
+    let sliding = if balance.has_mortar && balance.impact.is_none() { balance.dissipated * stretch } else { 0.0 };
+    balance.moving <= accuracy * (balance.straining * stretch * stretch + sliding) + still && !balance.feels_inertia
+}
+
+/// ω over the highest that is visible, where ω is the `jerk` over the amplitude of the acceleration. The jerk of a swing
+/// passes through zero, and its error does not, so ω is remembered for half a visible period.
+fn frequency(model: &Model, control: &ControllerState, balance: &EnergyBalance, jerk: Option<f64>, h: f64) -> f64 {
+    let earlier = control.of(balance).map(|(_, history)| history.frequency).fold(0.0, f64::max);
+    let latest = jerk.map_or(0.0, |jerk| (jerk * visible_time(model)).min(1.0));
+    latest.max(earlier * (-2.0 * h / (VISIBLE_ROWS * model.step)).exp())
+}
+
+/// (h/resolving length)² times the `frequency`, since the rate of a motion errs by C (ωh)².
+fn truncation(model: &Model, balance: &EnergyBalance, end: &State, frequency: f64, h: f64) -> f64 {
+    let resolving = resolving_length(model, balance);
+    // Where a body's axes do not turn, its nodes follow its spin by chords, which err by C (ωh)² even with no jerk.
+    let by_chords = |body: &&usize| model.bodies[**body].dirichlet.as_ref().is_some_and(|held| !held.is_complete);
+    let spins = balance.bodies.iter().filter(by_chords).map(|&body| end.bodies[body].angular_velocity());
+    let spin = (spins.map(|spin| spin.norm()).fold(0.0, f64::max) * visible_time(model)).min(1.0);
+    ((h / resolving).powi(2) * frequency).max((spin * h / resolving).powi(2))
+}
+
+/// |W − ΔE − damped − dissipated| over the allowance A and the error of the damped energy.
+fn drift(balance: &EnergyBalance, allowance: f64) -> f64 {
+    (balance.work - balance.change - balance.damped - balance.dissipated).abs()
+        / (allowance + DAMPING_ERROR * balance.damped.abs())
+}
+
 impl Errors {
     pub fn new(
         model: &Model,
@@ -54,71 +144,29 @@ impl Errors {
         if balance.has_grains {
             return Self::default();
         }
-        let (accuracy, rows) = (model.accuracy, h / model.step);
-        let implicit = scheme.between(balance.bodies.iter().copied()).implicit;
-        // A first-order step errs by a share of h² fᵀM⁻¹f in any swing, and the push on old overlap works by a small one.
-        let fall = h * h * balance.loading;
-        // A squeezed solid bears far more than those loads, and only what moves in its island can swing.
-        let swinging = if balance.has_solids && balance.stored > fall { fall.min(balance.kinetic) } else { fall };
-        // With no joint, support or load, only contacts that open can do that work, and an impact is no swing.
-        let is_loose = !balance.is_held && balance.work == 0.0;
-        let most = if is_loose { balance.opening } else { f64::INFINITY };
-        let swing = if is_loose && balance.impact.is_some() { 0.0 } else { balance.swing.max(0.0).min(most) };
-        let falling = ((2.0 * implicit - 1.0) / 6.0 * swinging).min(most) + balance.pushing.min(RECOVERY * fall);
-        let share = ENERGY_SHARE * accuracy * rows.max(SHORTEST_SHARE) + 10.0 * balance.tolerance;
-        // Rigid bodies may be lifted out of an overlap. A self-locked solid would store any amount under the same push.
-        // Faces that a static step only sets at their true gaps throw nothing, and no shorter step would do it otherwise.
-        let settles = balance.has_mortar && balance.bodies.iter().all(|&body| scheme.methods[body] == Method::Static);
-        let lifting = if balance.has_solids && !settles { 0.0 } else { balance.pushing };
-        let scale = balance.kinetic + balance.stored + model.step.powi(2) * balance.loading;
-        let allowed = share * (balance.kinetic + balance.stored) + falling + lifting.min(scale) + balance.noise;
-        // A deck may ask for a push on overlap, which does work.
-        let created = balance.change - balance.work + balance.damped.min(0.0) - swing;
-        // Rows that push on a self-locked rigid body move nothing, but their forces run off.
-        let created = created.max(if balance.pushing > scale { balance.pushing - scale } else { f64::MIN });
-        let created = if model.contact.stabilization.bounds_overlap() { created } else { 0.0 };
-        let most = accuracy * scale + allowed;
-        let mut errors = Self { gain: created / allowed, surplus: created / most, ..Self::default() };
+        let (gain, allowance) = (energy_gain(model, balance), energy_allowance(model, scheme, balance, h));
+        let mut errors = Self { gain: gain / allowance.substep, surplus: gain / allowance.step, ..Self::default() };
         if model.theta.is_some() || control.is_heap(balance) {
             return errors;
         }
-        // yᵀM y h²/ΔxᵀK Δx is 1/ω², and inertia changes the answer by 1/(ω step)².
-        let still = accuracy.powi(3) * 2.0 * balance.stored + (1e-2 * accuracy * h).powi(2) * balance.loading;
-        let floor = resolving_length(model, balance);
-        // In a shorter sub-step, the strain of an impact would pass for that of the whole motion.
-        let stretch = model.step / h.max(floor);
-        // Nor does inertia matter where friction between faces takes far more energy than the bodies have.
-        let sliding = if balance.has_mortar && balance.impact.is_none() { balance.dissipated * stretch } else { 0.0 };
-        errors.is_static = balance.moving <= accuracy * (balance.straining * stretch * stretch + sliding) + still
-            && !balance.feels_inertia;
-        let first_order =
-            control.of(balance).any(|(_, history)| matches!(history.method, Method::Static | Method::Heap));
-        if balance.impact.is_none() && h >= floor / 2.0 {
+        errors.is_static = is_quasi_static(model, balance, h);
+        if balance.impact.is_none() && h >= resolving_length(model, balance) / 2.0 {
             let of_body = |&body: &usize| Acceleration::new(model, body, states.map(|state| &state.bodies[body]), h);
             errors.accelerations = balance.bodies.iter().map(of_body).collect();
         }
-        if balance.is_forced && !(errors.is_static && (first_order || !balance.is_elastic)) {
-            // The rate of a motion errs by C (ωh)², and ω is the jerk over the amplitude of the acceleration. The jerk
-            // of a swing passes through zero, and its error does not, so ω is remembered for half a visible period.
-            let jerk = errors.relative_jerk(model, control, balance, states[1], h);
-            let earlier = control.of(balance).map(|(_, history)| history.frequency).fold(0.0, f64::max);
-            errors.frequency = jerk.map_or(0.0, |jerk| (jerk * visible_time(model)).min(1.0));
-            errors.frequency = errors.frequency.max(earlier * (-2.0 * h / (VISIBLE_ROWS * model.step)).exp());
-            errors.truncation = (h / floor).powi(2) * if jerk.is_some() { errors.frequency } else { 1.0 };
-            // Where a body's axes do not turn, its nodes follow its spin by chords, which err by C (ωh)² even with no jerk.
-            let by_chords = |body: &&usize| model.bodies[**body].dirichlet.as_ref().is_some_and(|own| !own.is_complete);
-            let spins = balance.bodies.iter().filter(by_chords).map(|&body| states[1].bodies[body].angular_velocity());
-            let spin = (spins.map(|spin| spin.norm()).fold(0.0, f64::max) * visible_time(model)).min(1.0);
-            errors.truncation = errors.truncation.max((spin * h / floor).powi(2));
+        let first_order =
+            control.of(balance).any(|(_, history)| matches!(history.method, Method::Static | Method::Heap));
+        if !balance.is_forced || (errors.is_static && (first_order || !balance.is_elastic)) {
+            return errors;
+        }
+        let jerk = errors.relative_jerk(model, control, balance, states[1], h);
+        errors.frequency = frequency(model, control, balance, jerk, h);
+        errors.truncation = truncation(model, balance, states[1], jerk.map_or(1.0, |_| errors.frequency), h);
+        if !first_order {
             // The damping holds an energy of order h², and hands it back as the straining slows. The jerk of a slow
             // loading does not show that, where an impact has set the amplitude.
-            errors.truncation = errors.truncation.max(if first_order { 0.0 } else { -balance.damped / allowed });
-            errors.drift = if first_order {
-                0.0
-            } else {
-                (balance.work - balance.change - balance.damped - balance.dissipated).abs()
-                    / (allowed + DAMPING_ERROR * balance.damped.abs())
-            };
+            errors.truncation = errors.truncation.max(-balance.damped / allowance.substep);
+            errors.drift = drift(balance, allowance.substep);
         }
         errors
     }
