@@ -1,14 +1,13 @@
-//! Each island's energy balance of a sub-step: its energy, what gave and took it, and its first impact.
+//! Each island's energy balance of a sub-step: its energy, and what gave and took it.
 
 use super::CHUNK;
 use super::ending::Ending;
 use super::tolerance::step_tolerance;
 use super::trial::TrialStep;
 use crate::body::{CachedState, Exchange};
-use crate::constants::{NOTICEABLE_IMPACT, SETTLED, STILLNESS};
+use crate::constants::{SETTLED, STILLNESS};
 use crate::contact::ContactRow;
 use crate::integrator::Method;
-use crate::model::Model;
 use crate::{Mode, Vec3};
 use flexcone_support::UnionFind;
 use rayon::prelude::*;
@@ -198,16 +197,7 @@ impl TrialStep<'_, '_> {
             balance.is_elastic |= part.is_elastic;
             balance.is_anchored |= bodies.contains(&None);
         }
-        for joint_row in self.constraints.active() {
-            let Some((body, [gap, rate, size])) =
-                self.constraints.body(joint_row).zip(self.constraints.initial_gap(joint_row, initial))
-            else {
-                continue;
-            };
-            if is_impact(model, -rate, size) {
-                energy.of(body).note_impact(gap.max(0.0) / -rate);
-            }
-        }
+        self.impacts_at_limits().for_each(|(body, time)| energy.of(body).note_impact(time));
     }
 
     fn enter_rows(&self, energy: &mut EnergyBalances) {
@@ -258,7 +248,8 @@ impl TrialStep<'_, '_> {
             if row.is_hard() {
                 balance.pushing += row.impulse.x / h * (-row.approach).clamp(0.0, row.scale.allowance());
                 balance.has_mortar |= row.contact().is_some_and(|contact| contact.slave().is_some());
-                self.enter_impact(balance, row, &mut internal);
+                let earlier = self.earlier_impact(row, balance.impact, balance.has_solids, &mut internal);
+                balance.impact = earlier.or(balance.impact);
             }
         }
     }
@@ -278,38 +269,6 @@ impl TrialStep<'_, '_> {
             Method::Fixed => balance.damped += damper.min(taken + before - after).max(0.0),
             _ => balance.damped += taken + before - after,
         }
-    }
-
-    /// `known` has the bodies' energies less that of their translation, each of which takes a pass over a mesh.
-    fn enter_impact(&self, balance: &mut EnergyBalance, row: &ContactRow, known: &mut BTreeMap<usize, f64>) {
-        let (model, [gap, rate]) = (self.model, row.initial_gap(&self.state.bodies));
-        let closing = if gap > 2.0 * row.scale.allowance() { gap / self.h } else { 0.0 };
-        let speed = self.incoming(row).max(closing);
-        if !is_impact(model, speed, row.scale.thickness()) || (rate >= 0.0 && closing == 0.0) {
-            return;
-        }
-        let time = 2.0 * gap.max(0.0) / (speed - rate).max(gap / self.h).max(f64::MIN_POSITIVE);
-        if balance.impact.is_some_and(|first| first <= time) {
-            return;
-        }
-        // The nodes of a solid land one by one, and each has little of its energy.
-        if balance.has_solids {
-            let states = row.pair.map(|body| &self.state.bodies[body]);
-            let mobility: f64 = row.free_bodies().map(|body| model.bodies[body].def.mass().recip()).sum();
-            let internal = |body: usize| {
-                let (def, cached) = (&model.bodies[body].def, &self.state.bodies[body]);
-                let translation = def.mass() * cached.state.velocity.norm_squared() / 2.0;
-                *known
-                    .entry(body)
-                    .or_insert_with(|| cached.kinetic_energy(def) - translation + cached.shape.elastic_energy)
-            };
-            let relative = (states[0].state.velocity - states[1].state.velocity).norm_squared() / (2.0 * mobility);
-            let taken = (row.impulse.x * speed / 2.0).min(speed * speed / (2.0 * mobility));
-            if taken <= model.accuracy * (relative + row.free_bodies().map(internal).sum::<f64>()) {
-                return;
-            }
-        }
-        balance.note_impact(time);
     }
 
     /// Enters the energies of the bodies, once their velocities are final.
@@ -353,29 +312,30 @@ impl TrialStep<'_, '_> {
                 let excess = balance.work - balance.change - balance.damped - balance.dissipated.max(0.0);
                 balance.work -= excess.clamp(0.0, balance.straining);
             }
-            // Impacts take all that is lost in their sub-step. So does a start that joints or supports do not allow.
-            let heap = self.request.scheme.methods[balance.bodies[0]] == Method::Heap;
-            let unexplained = balance.work - balance.change - balance.damped - balance.dissipated.max(0.0);
-            // A smooth motion errs by the square of the accuracy in the shortest sub-step, so more than that is a jam.
-            let shortest = model.theta.is_none() && self.h <= (1.0 + 1e-6) * model.accuracy * model.step;
-            let abrupt = if shortest { unexplained.abs() } else { unexplained * f64::from(!balance.has_solids) };
-            let jams = balance.may_jam && abrupt > model.accuracy * balance.kinetic;
-            if balance.impact.is_some()
-                || jams
-                || heap
-                || (self.request.span.start == model.stage().time(model.since, 0.0) && balance.is_held)
-            {
-                (balance.dissipated, balance.damped, balance.projected) = (0.0, balance.damped.min(0.0), f64::INFINITY);
+            if self.is_abrupt(balance) {
+                // Impacts take all that is lost in their sub-step.
+                balance.damped = balance.damped.min(0.0);
+                balance.dissipated = (balance.work - balance.change - balance.damped).max(0.0);
+            } else {
+                let lost = balance.work - balance.change - balance.damped;
+                balance.dissipated =
+                    (balance.dissipated + balance.projected).min(lost.max(balance.dissipated)).max(0.0);
             }
-            let lost = balance.work - balance.change - balance.damped;
-            balance.dissipated = (balance.dissipated + balance.projected).min(lost.max(balance.dissipated)).max(0.0);
         });
     }
-}
 
-/// Whether a speed of approach matters, between bodies of this size.
-pub(super) fn is_impact(model: &Model, speed: f64, size: f64) -> bool {
-    speed * model.step > NOTICEABLE_IMPACT * model.accuracy * size
+    /// Whether velocities jump: in an impact, a jam or a heap, or at a start that joints or supports do not allow.
+    fn is_abrupt(&self, balance: &EnergyBalance) -> bool {
+        let model = self.model;
+        let unexplained = balance.work - balance.change - balance.damped - balance.dissipated.max(0.0);
+        // A smooth motion errs by the square of the accuracy in the shortest sub-step, so more than that is a jam.
+        let shortest = model.theta.is_none() && self.h <= (1.0 + 1e-6) * model.accuracy * model.step;
+        let jump = if shortest { unexplained.abs() } else { unexplained * f64::from(!balance.has_solids) };
+        balance.impact.is_some()
+            || (balance.may_jam && jump > model.accuracy * balance.kinetic)
+            || self.request.scheme.methods[balance.bodies[0]] == Method::Heap
+            || (self.request.span.start == model.stage().time(model.since, 0.0) && balance.is_held)
+    }
 }
 
 impl EnergyBalance {

@@ -8,6 +8,7 @@ mod energy_balance;
 mod factorized;
 mod feedback;
 mod flows;
+mod impacts;
 mod inertia;
 mod islands;
 mod iterative;

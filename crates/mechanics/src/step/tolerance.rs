@@ -1,6 +1,6 @@
 //! The tolerance that each island's results need.
 
-use super::energy_balance::is_impact;
+use super::impacts::is_impact;
 use super::islands::Island;
 use super::motions::Motions;
 use super::{Request, State};
