@@ -1,5 +1,6 @@
 //! Contact: finding it, turning it into rows, and checking a solved motion against it.
 
+mod amendment;
 mod balls;
 mod law;
 mod lengths;
@@ -8,7 +9,9 @@ mod mortar_rows;
 mod query;
 mod result;
 mod row;
+mod selection;
 mod set;
+mod slips;
 mod surfaces;
 
 pub use balls::{Balls, ShapeClass};
@@ -18,7 +21,8 @@ pub use model::ContactModel;
 pub use query::{CollisionQuery, Manifold, Path, candidates, query, query_again, query_at_rest};
 pub use result::{ContactResult, OnSolid};
 pub use row::{ContactRow, Rates};
-pub use set::{ContactSet, GeometryCheck, Slips};
+pub use set::{ContactSet, GeometryCheck};
+pub use slips::Slips;
 pub use surfaces::{Fit, Surfaces, Tied};
 
 /// Two bodies, the lower index first, or one solid twice.

@@ -1,21 +1,12 @@
 //! The set of rows of one step: chosen at its start, and amended until the solved motion respects the geometry.
 
-use super::balls::BallPair;
-use super::query::{contacts_of, proximity};
-use super::result::ball_identity;
-use super::surfaces::slave_of;
-use super::{Balls, CollisionQuery, ContactModel, ContactResult, ContactRow, Manifold, Pair, Surfaces, span};
-use crate::body::{ANGULAR, CachedState, LINEAR, Linearization};
-use crate::constants::{ALIGNED, CLIPPED_DEPTH, CREEP, RELAXING_ITERATIONS, SHORT_SUBSTEP, TRANSIENT_OVERLAP};
-use crate::integrator::Method;
-use crate::signal::Span;
-use crate::{Mode, Vec3};
-use flexcone_collision::{Collider, Contact, Identity, bearing, merge};
-use flexcone_cone::Law;
+use super::query::contacts_of;
+use super::{ContactModel, ContactResult, ContactRow, Manifold, Pair};
+use crate::body::{CachedState, Linearization};
+use flexcone_collision::merge;
 use flexcone_support::transient;
 use rayon::prelude::*;
-use std::cell::LazyCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 /// What a check of the solved motion found, in rising order of concern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,9 +20,6 @@ pub enum GeometryCheck {
     Stuck,
 }
 
-/// For each solid that has slid, how far each of its nodes has.
-pub type Slips = BTreeMap<usize, Vec<f64>>;
-
 pub struct ContactSet<'a> {
     pub(super) model: &'a ContactModel,
     pub(super) about: Linearization<'a>,
@@ -40,7 +28,7 @@ pub struct ContactSet<'a> {
     /// In the order of their pairs and identities.
     pub rows: Vec<ContactRow>,
     /// The pairs that have lost rows in this step. They lose no more, so the iterations cannot circle.
-    pruned: BTreeSet<Pair>,
+    pub(super) pruned: BTreeSet<Pair>,
     /// The pairs that may have got mortar rows since the start.
     pub(super) with_mortar: BTreeSet<Pair>,
     /// The checks so far.
@@ -53,402 +41,11 @@ pub struct ContactSet<'a> {
     pub worst: Option<usize>,
 }
 
-impl<'a> ContactSet<'a> {
-    /// Takes the contacts that touch, carried load, or would close under the velocities `free`.
-    /// The remembered forces, times a pair's `duration`, are their warm start.
-    pub fn at_start<'v>(
-        model: &'a ContactModel,
-        about: Linearization<'a>,
-        before: &'a [Manifold],
-        contact_results: &[ContactResult],
-        duration: impl Fn(Pair) -> f64 + Sync,
-        free: impl Fn(usize) -> &'v [Vec3] + Sync,
-        Span { h, share, .. }: Span,
-    ) -> Self {
-        let (states, kicks) = (about.start, about.kick);
-        let of_pair = |manifold: &Manifold| {
-            let Manifold { pair, scale, proximity, .. } = manifold;
-            let (contact_results, depth) =
-                (&contact_results[span(contact_results, *pair, |result| result.bodies)], proximity.depth());
-            // Overlap between nodes that is small beside this step's deformation comes and goes by itself.
-            // Once the bodies are calm, minor contacts stay for as long as they carry load.
-            let ([least, most], flow) = (scale.minor_allowances(), pair.map(|body| states[body].fastest_deformation()));
-            let minor_depth = (least + TRANSIENT_OVERLAP * h * flow[0].max(flow[1])).min(0.9 * most);
-            // Either of two unjointed bodies may be stopped by a third.
-            let speed = pair.map(|body| states[body].state.velocity.norm());
-            let unjointed = pair.iter().all(|&body| model.bodies.is_unjointed(body));
-            let surprise = if unjointed { 0.5 * h * speed[0].max(speed[1]) } else { 0.0 };
-            let predicted = LazyCell::new(|| {
-                let middle = pair.map(|body| &about.middle[body]);
-                let (surfaces, slave) = (Surfaces::new(model, *pair, middle, *scale), slave_of(&proximity.contacts));
-                let found = self::proximity(middle.map(|cached| &*cached.collider), surfaces.as_ref(), *scale, slave);
-                if found.tangled { Vec::new() } else { found.contacts }
-            });
-            let is_thin = pair.iter().any(|&body| model.bodies[body].def.structure().is_some());
-            let leads = pair[0] != pair[1] && about.lead(*pair) > 0.0;
-            // Between two loose rigid bodies, it takes no row to tell how fast a contact closes.
-            let twists = (unjointed && model.law == Law::Coulomb && about.lead(*pair) == 0.0)
-                .then(|| pair.map(|body| [LINEAR, ANGULAR].map(|part| kicks[body].axes * free(body)[part])));
-            let stays_open = |contact: &Contact| {
-                let Some([[v, w], [other, spin]]) = &twists else { return false };
-                let [lever, arm] = pair.map(|body| contact.point - states[body].state.centre);
-                let closing = contact.normal.dot(&(other + spin.cross(&arm) - v - w.cross(&lever)));
-                contact.gap > scale.margins().core_depth + surprise + 2.0 * h * closing.max(0.0)
-            };
-            let row = |contact: &Contact| {
-                let known = contact_results.binary_search_by_key(&contact.identity(), ContactResult::identity);
-                let known = known.ok().map(|at| contact_results[at].mode);
-                let loaded = known.is_some_and(|mode| mode != Mode::Open);
-                let stays = loaded && (minor_depth < 2.0 * least || contact.slave().is_some() || is_thin);
-                if contact.minor && !stays && contact.gap > -minor_depth.max(contact.on_faces.tolerated) {
-                    return None;
-                }
-                if !loaded && stays_open(contact) {
-                    return None;
-                }
-                let lasting = leads && (loaded || contact.gap <= scale.margins().core_depth);
-                let later =
-                    lasting.then(|| predicted.binary_search_by_key(&contact.identity(), Contact::identity).ok());
-                let later =
-                    later.flatten().map(|at| &predicted[at]).filter(|next| next.normal.dot(&contact.normal) > ALIGNED);
-                let row = ContactRow::new(model, about, *pair, [contact, later.unwrap_or(contact)], depth);
-                let u = row.velocity(kicks, &free);
-                let lift = if model.law == Law::Relaxed { row.interface.friction * u.yz().norm() } else { 0.0 };
-                let needed =
-                    loaded || contact.gap <= scale.margins().core_depth + surprise + 2.0 * h * (lift - u.x).max(0.0);
-                (needed && !row.is_immovable(kicks)).then_some(row)
-            };
-            let mut rows: Vec<ContactRow> = proximity.contacts.iter().filter_map(row).collect();
-            inherit(&mut rows, contact_results, duration(*pair));
-            // A pair's cohesion does not depend on how many points its mesh touches at.
-            let bonds = rows.iter().filter(|row| row.is_bonded()).count() as f64;
-            for row in rows.iter_mut().filter(|row| row.is_bonded()) {
-                row.cohesion = row.interface.cohesion * h / bonds;
-            }
-            rows
-        };
-        let travel = |body: usize| kicks[body].axes * free(body)[LINEAR] * h;
-        let mut rows =
-            Balls::new(model, states, travel).rows(contact_results, h, |pair| [about.lead(pair), duration(pair)]);
-        let others =
-            before.par_iter().filter(|manifold| !model.are_balls(manifold.pair)).flat_map_iter(of_pair).collect();
-        add(&mut rows, others);
-        let clipped = if share <= SHORT_SUBSTEP { CLIPPED_DEPTH } else { 0.0 };
-        let (pruned, with_mortar) = Default::default();
-        Self { model, about, before, rows, pruned, with_mortar, iterations: 0, clipped, driven: None, worst: None }
-    }
-
-    /// Holds a solved motion against the geometry at its end and on the way there. It took the time `h`, at the
-    /// velocities `mean`.
-    pub fn amend<'v>(
-        &mut self,
-        after: &CollisionQuery,
-        end: &[&CachedState],
-        mean: impl Fn(usize) -> &'v [Vec3],
-        h: f64,
-    ) -> GeometryCheck {
-        self.prune(&after.manifolds);
-        self.driven = None;
-        let (model, mut added) = (self.model, Vec::new());
-        let relaxed = self.iterations < RELAXING_ITERATIONS && model.law == Law::Coulomb && self.relax(after, end);
-        let relaxed = relaxed | (model.law == Law::Coulomb && self.tighten_balls(after));
-        let relaxed = relaxed | (self.iterations < RELAXING_ITERATIONS && self.move_bearings());
-        let others = after.manifolds.iter().filter(|manifold| !model.are_balls(manifold.pair));
-        let mortar_pairs = self.mortar_pairs(&after.manifolds, end);
-        let mut verdicts: BTreeMap<Pair, GeometryCheck> =
-            mortar_pairs.par_iter().map(|of| (of.pair, self.check_mortar(of, h))).collect();
-        for manifold in others {
-            let verdict = verdicts.entry(manifold.pair).or_insert(GeometryCheck::Sound);
-            *verdict = match self.amend_pair(manifold, end, &mut added) {
-                GeometryCheck::Stuck if *verdict != GeometryCheck::Sound => GeometryCheck::Crossed,
-                of_points => of_points.max(*verdict),
-            };
-        }
-        let kick = self.about.kick;
-        for of in mortar_pairs.iter().filter(|of| verdicts[&of.pair] != GeometryCheck::Sound) {
-            added.extend(self.mend_mortar(of, &|row| -h * row.velocity(kick, &mean).x));
-        }
-        if !self.with_mortar.is_empty() {
-            self.rows.retain(|row| row.gap.is_finite());
-        }
-        let verdict = verdicts.into_iter().map(|(pair, verdict)| (verdict, pair)).max();
-        self.worst = verdict.and_then(|(_, pair)| pair.into_iter().find_map(|body| model.bodies.moving(Some(body))));
-        let missed = self.missed(after);
-        // In a large bed every solve closes some new gap, so later iterations let more go by.
-        let iterations = self.iterations;
-        self.iterations += 1;
-        let too_deep = |balls: &BallPair| {
-            let scale = balls.scale(model);
-            let most =
-                if model.stabilization.bounds_overlap() { scale.excessive_for_balls() } else { scale.margins().reach };
-            -balls.least > most.min((3.0 * scale.slop()).powi(iterations) * scale.allowance())
-        };
-        let of_balls =
-            if relaxed || missed.iter().any(too_deep) { GeometryCheck::Overlapped } else { GeometryCheck::Sound };
-        let verdict = verdict.map_or(GeometryCheck::Sound, |(verdict, _)| verdict).max(of_balls);
-        if verdict != GeometryCheck::Sound {
-            added.extend(missed.iter().map(|balls| balls.row(model, None)));
-        }
-        added.sort_by_key(|row| (row.pair, row.identity()));
-        add(&mut self.rows, added);
-        verdict
-    }
-
-    /// Gives each loaded row the gap that its surfaces truly have at the end, and drops it if they no longer face each
-    /// other. Returns whether any had acted where nothing touches.
-    fn relax(&mut self, after: &CollisionQuery, end: &[&CachedState]) -> bool {
-        let model = self.model;
-        let relax = |row: &mut ContactRow| {
-            if row.mode == Mode::Open || row.cohesion > 0.0 || row.is_flat() || model.bodies.are_grains(row.pair) {
-                return false;
-            }
-            let (colliders, mut gap) = (row.pair.map(|body| &*end[body].collider), f64::INFINITY);
-            match row.contact() {
-                None => {
-                    after.balls.meet(row.pair, |path| gap = if row.is_collision() { path.least } else { path.last })
-                }
-                Some(contact) if row.is_collision() || contact.slave().is_some() => return false,
-                Some(contact) if contact.minor || row.pair[0] == row.pair[1] && colliders[0].faces().is_some() => {
-                    gap = Collider::gap(colliders, contact)
-                }
-                Some(contact) => {
-                    let contacts = contacts_of(&after.manifolds, row.pair);
-                    gap = row.successor(contacts, colliders).map_or(gap, |next| next.gap);
-                    // Mortar contacts may have taken its place.
-                    let surfaces = Surfaces::new(model, row.pair, row.pair.map(|body| end[body]), row.scale);
-                    if surfaces.is_some_and(|surfaces| !surfaces.correct(&mut contact.clone(), contacts)) {
-                        gap = gap.min(Collider::gap(colliders, contact));
-                    }
-                }
-            }
-            // No search mends the overlap of balls that have a row.
-            let (excess, allowance) = (gap + row.overlap - row.remaining(), row.scale.allowance());
-            let wrong =
-                excess.min(gap) > allowance || (row.contact().is_none() && !row.is_collision() && excess < -allowance);
-            row.gap += if wrong { excess } else { 0.0 };
-            wrong
-        };
-        let relaxed = self.rows.par_iter_mut().with_min_len(1024).map(relax).reduce(|| false, |a, b| a || b);
-        if relaxed {
-            self.rows.retain(|row| row.gap.is_finite());
-        }
-        relaxed
-    }
-
-    /// A row of two balls keeps them apart as it is made, but not once it has been relaxed to a motion that then changes.
-    /// Takes back what lets them overlap, and returns whether any did.
-    fn tighten_balls(&mut self, after: &CollisionQuery) -> bool {
-        let model = self.model;
-        let tighten = |row: &mut ContactRow| {
-            if row.contact().is_some() || row.is_flat() || !row.is_hard() || model.bodies.are_grains(row.pair) {
-                return false;
-            }
-            let mut gap = f64::INFINITY;
-            after
-                .balls
-                .meet(row.pair, |path| gap = row.overlap + if row.is_collision() { path.least } else { path.last });
-            let excess = gap - row.remaining();
-            let wrong = gap.max(excess) < -row.scale.allowance();
-            row.gap += if wrong { excess } else { 0.0 };
-            wrong
-        };
-        self.rows.par_iter_mut().with_min_len(1024).map(tighten).reduce(|| false, |a, b| a || b)
-    }
-
-    /// A solid that a point of contact pushes where it no longer touches. A face tilts about such a point, which then
-    /// travels far and leaves its row behind. Inertia keeps that small, but not in a static step or where the face yields.
-    pub fn left_behind(&self, end: &[&CachedState]) -> Option<usize> {
-        let is_limp = |&body: &usize| {
-            let is_static = self.about.scheme.is_some_and(|scheme| scheme.methods[body] == Method::Static);
-            let continuum = self.model.bodies[body].def.solid.as_ref().and_then(|solid| solid.elements.continuum());
-            continuum.is_some_and(|continuum| is_static || continuum.is_plastic())
-        };
-        self.rows.iter().filter(|row| row.mode != Mode::Open && row.cohesion == 0.0).find_map(|row| {
-            let (contact, body) =
-                (row.contact().filter(|contact| contact.slave().is_none())?, row.pair.into_iter().find(is_limp)?);
-            (Collider::gap(row.pair.map(|body| &*end[body].collider), contact) > row.scale.excessive()).then_some(body)
-        })
-    }
-
-    /// Gives each standing cylinder that tips between its feet the point of its rim that it needs. Returns whether any did.
-    fn move_bearings(&mut self) -> bool {
-        let (model, start) = (self.model, self.about.start);
-        let of_pair = |rows: &[ContactRow]| {
-            let (pair, tips) = (rows[0].pair, |row: &ContactRow| {
-                row.mode == Mode::Open && row.approach < -1e-3 * row.scale.noticeable()
-            });
-            let loaded = rows.iter().filter(|row| row.mode != Mode::Open);
-            let stands = rows[0].contact().is_some() && !model.bodies.are_grains(pair) && loaded.clone().count() > 1;
-            if !stands || !rows.iter().any(tips) {
-                return None;
-            }
-            let loaded: Vec<_> = loaded.filter_map(|row| Some((row.contact()?.clone(), row.impulse.x))).collect();
-            let contact = bearing(pair.map(|body| &*start[body].collider), &loaded)?;
-            Some(ContactRow::new(model, self.about, pair, [&contact; 2], f64::INFINITY))
-        };
-        let bearings: Vec<ContactRow> = self.rows.chunk_by(|a, b| a.pair == b.pair).filter_map(of_pair).collect();
-        if bearings.is_empty() {
-            return false;
-        }
-        let key = |row: &ContactRow| (row.pair, row.identity());
-        self.rows.retain(|row| bearings.binary_search_by_key(&key(row), key).is_err());
-        add(&mut self.rows, bearings);
-        true
-    }
-
-    /// Joints and trajectories follow curved paths, so the contacts of their bodies must too. Returns whether one that
-    /// sticks has crept.
-    pub fn find_drifts<'v>(&mut self, end: &[&CachedState], mean: impl Fn(usize) -> &'v [Vec3] + Sync, h: f64) -> bool {
-        let (model, about) = (self.model, self.about);
-        let guided = |row: &&mut ContactRow| row.pair.iter().any(|&body| model.bodies.is_jointed(body));
-        let has_grain = |pair: Pair| pair.iter().any(|&body| model.bodies.is_grain(body));
-        let crept = |row: &mut ContactRow| {
-            row.find_drift(about, end, &mean, h) > CREEP * model.accuracy && !has_grain(row.pair)
-        };
-        let rows = self.rows.par_iter_mut().with_min_len(1024);
-        rows.filter(guided).map(crept).reduce(|| false, |a, b| a || b) && self.iterations <= RELAXING_ITERATIONS
-    }
-
+impl ContactSet<'_> {
     /// A row as it is between the states `end`, which have these `manifolds`.
     pub fn at_end(&self, row: usize, end: &[CachedState], manifolds: &[Manifold]) -> ContactRow {
         let row = &self.rows[row];
         row.at_end(self.model, end, if row.contact().is_some() { contacts_of(manifolds, row.pair) } else { &[] })
-    }
-
-    /// The balls that come close with no row between them.
-    fn missed(&self, after: &CollisionQuery) -> Vec<BallPair> {
-        let of_chunk = |close: &[([u32; 2], u32)]| {
-            let pair_of = |(pair, _): &([u32; 2], u32)| pair.map(|body| body as usize);
-            let mut rows = &self.rows[self.rows.partition_point(|row| row.pair < pair_of(&close[0]))..];
-            let mut missed = Vec::new();
-            for near in close {
-                let key = (pair_of(near), ball_identity(near.1));
-                rows = &rows[rows.iter().take_while(|row| row.pair < key.0).count()..];
-                if !rows.iter().take_while(|row| row.pair == key.0).any(|row| row.identity() == key.1) {
-                    after.balls.meet(key.0, |balls| missed.extend((balls.plane == near.1).then_some(balls)));
-                }
-            }
-            missed
-        };
-        after.close.par_chunks(4096).flat_map_iter(of_chunk).collect()
-    }
-
-    /// Drops the rows between bodies that stayed apart. An earlier, wrong motion brought them in, and they would fill
-    /// the factor by joining bodies that are not neighbours.
-    fn prune(&mut self, after: &[Manifold]) {
-        let idle = |rows: &&[ContactRow]| {
-            let pair = rows[0].pair;
-            rows[0].contact().is_some()
-                && !self.pruned.contains(&pair)
-                && span(after, pair, |other| other.pair).is_empty()
-                && rows.iter().all(|row| row.mode == Mode::Open)
-        };
-        let idle: Vec<Pair> =
-            self.rows.chunk_by(|a, b| a.pair == b.pair).filter(idle).map(|rows| rows[0].pair).collect();
-        if !idle.is_empty() {
-            self.rows.retain(|row| idle.binary_search(&row.pair).is_err());
-        }
-        self.pruned.extend(idle);
-    }
-
-    fn amend_pair(&mut self, after: &Manifold, end: &[&CachedState], added: &mut Vec<ContactRow>) -> GeometryCheck {
-        let Manifold { pair, scale, .. } = *after;
-        if after.crossings.is_empty() && !after.proximity.tangled && after.proximity.depth() <= scale.allowance() {
-            return GeometryCheck::Sound;
-        }
-        let before = self.before[span(self.before, pair, |other| other.pair)].first().map(|before| &before.proximity);
-        let (depth, major_depth) = before.map_or((0.0, 0.0), |before| (before.depth(), before.major_depth()));
-        let was_tangled = before.is_some_and(|before| before.tangled);
-        let rows = span(&self.rows, pair, |row| row.pair);
-        let rows = &mut self.rows[rows];
-        // What the solver's own error explains is no news about the geometry.
-        let solver_error = rows.iter().fold(0.0, |worst: f64, row| worst.max(-row.remaining()));
-        let limit = |contact: &Contact| {
-            let (allowed, old) =
-                if contact.minor { (scale.minor_allowances()[1], depth) } else { (scale.allowance(), major_depth) };
-            -(allowed + contact.on_faces.tolerated).max(old + 0.05 * scale.allowance()) - solver_error
-        };
-        // Returns whether this changed anything that matters.
-        let mut enforce = |contact: &Contact, end_gap: f64, crossed: bool| match find(rows, contact.identity()) {
-            Some(row) => {
-                let deficit = row.remaining() - (end_gap + row.overlap);
-                row.gap -= deficit.max(0.0);
-                if crossed {
-                    row.mark_crossed();
-                }
-                deficit > 0.02 * scale.allowance()
-            }
-            None => {
-                let seen = if contact.minor { depth } else { major_depth };
-                let kept = seen.max(self.clipped * scale.margins().core_depth);
-                let mut row = ContactRow::new(self.model, self.about, pair, [contact; 2], kept);
-                let movable = !row.is_immovable(self.about.kick);
-                if crossed {
-                    row.mark_crossed();
-                }
-                if movable {
-                    added.push(row);
-                } else if end_gap < limit(contact) {
-                    self.driven = Some(pair);
-                }
-                movable
-            }
-        };
-        let mut changed = false;
-        for contact in after.crossings.iter().filter(|_| !was_tangled) {
-            let end_gap = Collider::gap(pair.map(|body| &*end[body].collider), contact);
-            changed |= end_gap < limit(contact) && enforce(contact, end_gap, true);
-        }
-        let contacts = after.proximity.contacts.iter().filter(|contact| contact.slave().is_none());
-        // A fold can carry features into each other that did not face each other on the way.
-        let has_folded = pair[0] == pair[1] && after.proximity.tangled && !was_tangled;
-        for contact in contacts
-            .clone()
-            .filter(|contact| has_folded && !changed && contact.gap < limit(contact))
-            .collect::<Vec<_>>()
-        {
-            changed |= enforce(contact, contact.gap, true);
-        }
-        if changed {
-            return GeometryCheck::Crossed;
-        } else if after.proximity.tangled && !was_tangled {
-            return if solver_error > scale.excessive() { GeometryCheck::Sound } else { GeometryCheck::Stuck };
-        } else if contacts.clone().all(|contact| contact.gap >= limit(contact)) {
-            return GeometryCheck::Sound;
-        }
-        // Another solve is due, so take along what is about to overlap.
-        for contact in contacts {
-            if contact.gap < if contact.minor { 0.8 * limit(contact) } else { scale.margins().core_depth } {
-                changed |= enforce(contact, contact.gap, false);
-            }
-        }
-        match (changed, after.proximity.depth() > depth + scale.margins().core_depth) {
-            (true, true) => GeometryCheck::Crossed,
-            (true, false) => GeometryCheck::Overlapped,
-            (false, _) => GeometryCheck::Sound,
-        }
-    }
-
-    /// Adds to `slips` how far each node has slid, as the mean over its contacts by their forces.
-    pub fn add_slips(&self, slips: &mut Slips) {
-        let has_solid = |row: &&ContactRow| row.pair.iter().any(|&body| self.model.bodies[body].def.solid.is_some());
-        let mut sums = BTreeMap::<usize, Vec<[f64; 2]>>::new();
-        for row in self.rows.iter().filter(|row| row.mode != Mode::Open && row.contact().is_some()).filter(has_solid) {
-            let (slip, nodes) = row.slip();
-            for ([body, node], impulse) in nodes {
-                let sum = &mut sums
-                    .entry(body)
-                    .or_insert_with(|| vec![[0.0; 2]; self.about.start[body].shape.points.len()])[node];
-                *sum = [sum[0] + impulse * slip, sum[1] + impulse];
-            }
-        }
-        for (body, sums) in sums.into_iter().filter(|(_, sums)| sums.iter().any(|sum| sum[0] > 0.0)) {
-            let totals = slips.entry(body).or_insert_with(|| vec![0.0; sums.len()]).iter_mut();
-            totals
-                .zip(sums)
-                .filter(|(_, [_, impulse])| *impulse > 0.0)
-                .for_each(|(total, [sum, impulse])| *total += sum / impulse);
-        }
     }
 
     /// The rows as they stand at `end`. An impulse is its force times `duration`.
@@ -458,33 +55,10 @@ impl<'a> ContactSet<'a> {
 }
 
 /// Both lists are in the order of their pairs and identities.
-fn add(rows: &mut Vec<ContactRow>, added: Vec<ContactRow>) {
+pub(super) fn add(rows: &mut Vec<ContactRow>, added: Vec<ContactRow>) {
     if rows.is_empty() {
         *rows = added;
     } else {
         merge(rows, added, |row| (row.pair, row.identity()));
-    }
-}
-
-fn find(rows: &mut [ContactRow], identity: Identity) -> Option<&mut ContactRow> {
-    rows.binary_search_by_key(&identity, ContactRow::identity).ok().map(|at| &mut rows[at])
-}
-
-/// Gives each remembered force to the row with the same features, or else to the nearest that faces the same way.
-fn inherit(rows: &mut [ContactRow], contact_results: &[ContactResult], duration: f64) {
-    for result in contact_results {
-        // Where a body touches itself, the heir may have the two sides in the other order.
-        let distance = |(at, row): (usize, &ContactRow)| {
-            let (contact, itself) = (row.contact()?, result.bodies[0] == result.bodies[1]);
-            let cosine = contact.normal.dot(&result.normal);
-            (cosine > ALIGNED || (itself && cosine < -ALIGNED))
-                .then(|| (at, (contact.point - result.point).norm_squared()))
-        };
-        let heir = match rows.binary_search_by_key(&result.identity(), ContactRow::identity) {
-            Ok(at) => Some(at),
-            Err(_) if result.mode == Mode::Open => None,
-            Err(_) => rows.iter().enumerate().filter_map(distance).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at),
-        };
-        heir.into_iter().for_each(|at| rows[at].inherit(result, duration));
     }
 }
