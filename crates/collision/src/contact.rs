@@ -121,6 +121,11 @@ impl Contact {
         self.parts.iter().position(|part| matches!(part, Part::Multiplier(_)))
     }
 
+    #[inline]
+    pub fn is_mortar(&self) -> bool {
+        self.slave().is_some()
+    }
+
     /// Those of a solid in a mortar contact.
     #[inline]
     pub fn weights(&self, side: usize) -> Option<&[(usize, f64)]> {

@@ -109,7 +109,7 @@ impl Attachment {
         }
         let outward = if side == 0 { -contact.normal } else { contact.normal };
         let mut attachment = Self::on_boundary(def, cached, &contact.anchors[side], &outward);
-        if contact.slave().is_some() {
+        if contact.is_mortar() {
             // The mean of a curved patch lies off the surface, and both bodies must take their impulse there.
             attachment.lever -= cached.axes.tr_mul(&outward) * contact.on_faces.offset;
         }

@@ -84,7 +84,7 @@ impl ContactSet<'_> {
                 None => {
                     after.balls.meet(row.pair, |path| gap = if row.is_collision() { path.least } else { path.last })
                 }
-                Some(contact) if row.is_collision() || contact.slave().is_some() => return false,
+                Some(contact) if row.is_collision() || contact.is_mortar() => return false,
                 Some(contact) if contact.minor || row.pair[0] == row.pair[1] && colliders[0].faces().is_some() => {
                     gap = Collider::gap(colliders, contact)
                 }
@@ -142,7 +142,7 @@ impl ContactSet<'_> {
         };
         self.rows.iter().filter(|row| row.mode != Mode::Open && row.cohesion == 0.0).find_map(|row| {
             let (contact, body) =
-                (row.contact().filter(|contact| contact.slave().is_none())?, row.pair.into_iter().find(is_limp)?);
+                (row.contact().filter(|contact| !contact.is_mortar())?, row.pair.into_iter().find(is_limp)?);
             (Collider::gap(row.pair.map(|body| &*end[body].collider), contact) > row.scale.excessive()).then_some(body)
         })
     }
@@ -270,7 +270,7 @@ impl ContactSet<'_> {
             let end_gap = Collider::gap(pair.map(|body| &*end[body].collider), contact);
             changed |= end_gap < limit(contact) && enforce(contact, end_gap, true);
         }
-        let contacts = after.proximity.contacts.iter().filter(|contact| contact.slave().is_none());
+        let contacts = after.proximity.contacts.iter().filter(|contact| !contact.is_mortar());
         // A fold can carry features into each other that did not face each other on the way.
         let has_folded = pair[0] == pair[1] && after.proximity.tangled && !was_tangled;
         for contact in contacts

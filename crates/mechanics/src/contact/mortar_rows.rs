@@ -33,7 +33,7 @@ impl MortarPair<'_> {
     fn without_rows(&self, rows: &[ContactRow]) -> impl Iterator<Item = &Contact> {
         let has_none =
             |contact: &&Contact| rows.binary_search_by_key(&contact.identity(), ContactRow::identity).is_err();
-        self.contacts.iter().filter(|contact| contact.slave().is_some()).filter(has_none)
+        self.contacts.iter().filter(|contact| contact.is_mortar()).filter(has_none)
     }
 
     /// Whether the faces have turned or slid since a row was made from `old`.
@@ -50,7 +50,7 @@ impl MortarPair<'_> {
 impl ContactSet<'_> {
     /// The pairs that have mortar rows, or mortar contacts at the `end`, in rising order.
     pub(super) fn mortar_pairs<'p>(&self, after: &'p [Manifold], end: &[&'p CachedState]) -> Vec<MortarPair<'p>> {
-        let meet = |manifold: &&Manifold| manifold.proximity.contacts.iter().any(|contact| contact.slave().is_some());
+        let meet = |manifold: &&Manifold| manifold.proximity.contacts.iter().any(Contact::is_mortar);
         let earlier = self.before.iter().chain(after).filter(meet).map(|manifold| manifold.pair);
         let mut pairs: Vec<Pair> = earlier.chain(self.with_mortar.iter().copied()).collect();
         pairs.sort_unstable();
@@ -63,7 +63,7 @@ impl ContactSet<'_> {
             let method = self.about.scheme.map(|scheme| {
                 scheme.between(pair.into_iter().filter_map(|body| self.model.bodies.moving(Some(body)))).method
             });
-            let before = contacts_of(self.before, pair).iter().filter(|contact| contact.slave().is_some());
+            let before = contacts_of(self.before, pair).iter().filter(|contact| contact.is_mortar());
             MortarPair {
                 pair,
                 end: pair.map(|body| end[body]),

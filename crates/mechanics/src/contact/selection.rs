@@ -85,7 +85,7 @@ fn select<'v>(
         let known = contact_results.binary_search_by_key(&contact.identity(), ContactResult::identity);
         let known = known.ok().map(|at| contact_results[at].mode);
         let loaded = known.is_some_and(|mode| mode != Mode::Open);
-        let stays = loaded && (minor_depth < 2.0 * least || contact.slave().is_some() || is_thin);
+        let stays = loaded && (minor_depth < 2.0 * least || contact.is_mortar() || is_thin);
         if contact.minor && !stays && contact.gap > -minor_depth.max(contact.on_faces.tolerated) {
             return None;
         }

@@ -247,7 +247,7 @@ impl TrialStep<'_, '_> {
             balance.opening += row.impulse.x / h * (-row.approach).max(0.0);
             if row.is_hard() {
                 balance.pushing += row.impulse.x / h * (-row.approach).clamp(0.0, row.scale.allowance());
-                balance.has_mortar |= row.contact().is_some_and(|contact| contact.slave().is_some());
+                balance.has_mortar |= row.is_mortar();
                 let earlier = self.earlier_impact(row, balance.impact, balance.has_solids, &mut internal);
                 balance.impact = earlier.or(balance.impact);
             }

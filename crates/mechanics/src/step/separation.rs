@@ -166,10 +166,7 @@ impl System<'_> {
             };
             // A hollow body that fits too tightly would wander about on what it holds, until it slipped off.
             let stuck = largest(&|row| -row.gap - row.velocity(states, shift).x) > 0.5 * largest(&|row| -row.gap);
-            let fits = |row: &ContactRow| {
-                tangled.binary_search(&row.pair).is_ok()
-                    || row.contact().is_some_and(|contact| contact.slave().is_some())
-            };
+            let fits = |row: &ContactRow| tangled.binary_search(&row.pair).is_ok() || row.is_mortar();
             if !squeeze && stuck && island.rows.iter().any(|&row| fits(&rows[row])) {
                 continue;
             }

@@ -56,8 +56,7 @@ pub(super) fn step_tolerance(
         bodies.clone().filter(|&body| model.bodies[body].dirichlet.as_ref().is_none_or(|held| !held.is_complete));
     let lightest =
         floating.map(|body| model.bodies[body].def.mass() * motions.mass_scale(body)).fold(f64::INFINITY, f64::min);
-    let has_mortar =
-        || island.rows.iter().any(|&row| rows[row].contact().is_some_and(|contact| contact.slave().is_some()));
+    let has_mortar = || island.rows.iter().any(|&row| rows[row].is_mortar());
     let share = if is_static() && has_mortar() { LOAD_SHARING * model.accuracy } else { LOAD_SHARING };
     // In a static stage the free motion of a rigid body is many times its size, and the error must not be.
     let give = |body: usize| {

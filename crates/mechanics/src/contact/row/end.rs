@@ -58,7 +58,7 @@ impl ContactRow {
             return Some(&contacts[at]);
         }
         let point = self.mark(first, end);
-        let facing = |contact: &&Contact| facing(contact) && first.slave().or(contact.slave()).is_none();
+        let facing = |contact: &&Contact| facing(contact) && !first.is_mortar() && !contact.is_mortar();
         let distance = |contact: &Contact| (contact.point - point).norm_squared();
         contacts.iter().filter(facing).min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }

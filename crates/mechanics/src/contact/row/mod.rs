@@ -200,6 +200,10 @@ impl ContactRow {
         if let Place::Features(features) = &self.place { Some(&features.contact) } else { None }
     }
 
+    pub fn is_mortar(&self) -> bool {
+        self.contact().is_some_and(Contact::is_mortar)
+    }
+
     fn sides(&self) -> impl Iterator<Item = (usize, &Side)> {
         let sides = if let Place::Features(features) = &self.place { &features.sides[..] } else { &[] };
         sides.iter().enumerate().filter_map(|(index, side)| Some((index, side.as_ref()?)))
@@ -417,7 +421,7 @@ impl ContactRow {
         let frame = self.frame() * duration.copysign(self.normal.dot(&result.normal));
         self.impulse += frame * result.force;
         if let Place::Features(features) = &mut self.place {
-            features.lasting |= features.contact.slave().is_some() && result.mode != Mode::Open;
+            features.lasting |= features.contact.is_mortar() && result.mode != Mode::Open;
         }
         if self.resists_turning() {
             self.torque = self.resisted(self.torque + frame * result.torque);
