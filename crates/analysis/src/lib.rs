@@ -11,6 +11,7 @@ mod sections;
 mod simulation;
 mod stages;
 mod statics;
+mod step_result;
 mod surface;
 mod warnings;
 

@@ -1,27 +1,19 @@
 //! What passes from one stage to the next, and the step of each kind.
 
 use crate::Watch;
-use crate::dynamic::{Advanced, Controller, ControllerState};
-use crate::modes::{Shapes, Spectrum, analyse};
+use crate::dynamic::{Controller, ControllerState};
+use crate::modes::analyse;
 use crate::statics::{StaticController, StaticState, slacks};
+use crate::step_result::StepResult;
 use flexcone_mechanics::model::{Model, Procedure};
 use flexcone_mechanics::report::StepError;
-use flexcone_mechanics::step::{Forces, Memory, Snapshot, State, System};
+use flexcone_mechanics::step::{Forces, Memory, State, System};
 
 /// What the controllers remember. A phase starts with nothing.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Control {
     pub dynamic: ControllerState,
     pub statics: StaticState,
-}
-
-/// A step of any stage that was taken.
-pub(crate) struct Taken {
-    pub state: State,
-    pub control: Control,
-    pub forces: Forces,
-    pub snapshot: Option<Snapshot>,
-    pub modes: Option<(Spectrum, Shapes)>,
 }
 
 /// The state with which `next` goes on from `last`. The energy that a static stage halts, or that goes with a spring, is
@@ -53,14 +45,14 @@ pub(crate) fn take_step(
     forces: &Forces,
     steps_taken: u64,
     watch: Watch,
-) -> Result<Option<Taken>, StepError> {
+) -> Result<Option<StepResult<Control>>, StepError> {
     let exported = system.model.spec.export.wants(steps_taken + 1, false);
     Ok(match system.model.stage().procedure {
         Procedure::Modal(_) | Procedure::Buckling(_) => {
             let start = system.model.stage().start;
             let slacks = slacks(system.model, system.controls, state, start)?;
             let modes = Some(analyse(system, state, start == 0.0, &slacks)?);
-            Some(Taken {
+            Some(StepResult {
                 state: state.clone(),
                 control: Control::default(),
                 forces: forces.clone(),
@@ -69,20 +61,13 @@ pub(crate) fn take_step(
             })
         }
         Procedure::Dynamic => {
-            let advanced = Controller::new(system, &control.dynamic, steps_taken, watch).advance(state, exported)?;
-            advanced.map(|Advanced { state, control, forces, snapshot }| Taken {
-                state,
-                control: Control { dynamic: control, ..Control::default() },
-                forces,
-                snapshot,
-                modes: None,
-            })
+            let result = Controller::new(system, &control.dynamic, steps_taken, watch).advance(state, exported)?;
+            result.map(|result| result.map_control(|dynamic| Control { dynamic, ..Control::default() }))
         }
         Procedure::Static => {
-            StaticController::new(system, &control.statics, steps_taken, watch).advance(state, exported)?.map(|step| {
-                let control = Control { statics: step.control, ..Control::default() };
-                Taken { state: step.state, control, forces: step.forces, snapshot: step.snapshot, modes: None }
-            })
+            let result =
+                StaticController::new(system, &control.statics, steps_taken, watch).advance(state, exported)?;
+            result.map(|result| result.map_control(|statics| Control { statics, ..Control::default() }))
         }
     })
 }

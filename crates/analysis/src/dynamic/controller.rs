@@ -3,6 +3,7 @@
 
 use super::errors::{Errors, resolving_length};
 use super::state::ControllerState;
+use crate::step_result::StepResult;
 use flexcone_mechanics::constants::{GROWTH, HEAP_IMPACTS, OPEN_HALVINGS, SAFETY, UNSOLVED_HALVINGS};
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
@@ -23,15 +24,6 @@ struct Mark {
     at: f64,
     /// How often the sub-steps before it have been halved.
     halvings: u32,
-}
-
-/// A step that was taken.
-pub(crate) struct Advanced {
-    pub state: State,
-    pub control: ControllerState,
-    pub forces: Forces,
-    /// The hardest solve of the sub-steps that were kept, if the step may be exported.
-    pub snapshot: Option<Snapshot>,
 }
 
 enum Decision {
@@ -83,7 +75,7 @@ impl<'a, 's> Controller<'a, 's> {
     }
 
     /// `None` if the watch asked to stop.
-    pub fn advance(mut self, first: &State, exported: bool) -> Result<Option<Advanced>, StepError> {
+    pub fn advance(mut self, first: &State, exported: bool) -> Result<Option<StepResult<ControllerState>>, StepError> {
         let (model, mut forces) = (self.model, Forces::zero(self.model));
         let (mut latest, mut snapshot) =
             (self.system.separate(first, self.time(0.0))?, exported.then(Snapshot::default));
@@ -129,7 +121,7 @@ impl<'a, 's> Controller<'a, 's> {
             latest = separated.or(Some(trial.state));
         }
         let Some(state) = latest.filter(|_| self.marks.is_empty()) else { return Ok(None) };
-        Ok(Some(Advanced { state, control: self.control, forces, snapshot }))
+        Ok(Some(StepResult { state, control: self.control, forces, snapshot, modes: None }))
     }
 
     fn time(&self, share: f64) -> f64 {

@@ -4,6 +4,6 @@ mod controller;
 mod errors;
 mod state;
 
+pub(crate) use controller::Controller;
 pub use controller::Watch;
-pub(crate) use controller::{Advanced, Controller};
 pub(crate) use state::ControllerState;

@@ -6,7 +6,8 @@ use crate::Watch;
 use crate::awake::with_a_thread_awake;
 use crate::feedback::Inputs;
 use crate::modes::{Shapes, Spectrum};
-use crate::stages::{Control, Taken, carried_over, take_step};
+use crate::stages::{Control, carried_over, take_step};
+use crate::step_result::StepResult;
 use device::{Device, Outcome};
 use flexcone_mechanics::body::Linearization;
 use flexcone_mechanics::compile;
@@ -51,7 +52,7 @@ pub struct Failure {
 /// A step that is still to be made the simulation's own.
 pub(crate) struct Attempt {
     pub model: Arc<Model>,
-    pub taken: Taken,
+    pub taken: StepResult<Control>,
     pub report: Report,
 }
 
@@ -193,7 +194,7 @@ impl Simulation {
     }
 
     pub(crate) fn commit(&mut self, Attempt { model: next, taken, mut report }: Attempt) -> Result<Report, Failure> {
-        let (time, Taken { state, control, forces, snapshot, modes }) = (self.time(), taken);
+        let (time, StepResult { state, control, forces, snapshot, modes }) = (self.time(), taken);
         let failure = |report: &Report, cause| Failure { time, inverted: report.inverted.clone(), cause };
         let snapshot =
             snapshot.filter(|_| next.spec.export.wants(self.steps_taken + 1, report.convergence_failure.is_none()));

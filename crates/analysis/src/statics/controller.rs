@@ -8,6 +8,7 @@ use super::balance::{applied, free_bodies, is_supported, movements, slack};
 use super::damping::{Dampers, StaticState};
 use crate::dynamic::Watch;
 use crate::modes::unstable_body;
+use crate::step_result::StepResult;
 use flexcone_collision::Bounds;
 use flexcone_mechanics::constants::{FEW_RELAXATIONS, LIKELY_HALVINGS, MOST_RELAXATIONS};
 use flexcone_mechanics::contact::ContactResult;
@@ -24,14 +25,6 @@ const STIFFENINGS: u32 = LIKELY_HALVINGS;
 
 /// Up to this many, the stability of every step costs little to check.
 const FEW_DOFS: usize = 3000;
-
-/// A step that was taken.
-pub(crate) struct Balanced {
-    pub state: State,
-    pub control: StaticState,
-    pub forces: Forces,
-    pub snapshot: Option<Snapshot>,
-}
 
 /// Why an increment has no equilibrium.
 enum Setback {
@@ -84,7 +77,7 @@ impl<'a, 's> StaticController<'a, 's> {
     }
 
     /// `first` is at rest. `None` if the watch asked to stop.
-    pub fn advance(mut self, first: &State, exported: bool) -> Result<Option<Balanced>, StepError> {
+    pub fn advance(mut self, first: &State, exported: bool) -> Result<Option<StepResult<StaticState>>, StepError> {
         (self.exported, self.snapshot) = (exported, exported.then(Snapshot::default));
         let model = self.model;
         let mut state = self.system.separate(first, self.time(0))?.unwrap_or_else(|| first.clone());
@@ -97,11 +90,12 @@ impl<'a, 's> StaticController<'a, 's> {
                     if end == TICKS {
                         self.check_stability(&reached)?;
                         reached.apply_flows(model, self.steps_taken);
-                        return Ok(Some(Balanced {
+                        return Ok(Some(StepResult {
                             state: reached,
                             control: self.control,
                             forces,
                             snapshot: self.snapshot,
+                            modes: None,
                         }));
                     }
                     state =
