@@ -185,9 +185,12 @@ impl Errors {
         let speed: f64 = shapes().map(|cached| cached.shape.mass * cached.state.velocity.norm_squared()).sum();
         // Accelerations are known no better than the solver balances the loads and keeps the velocities.
         let (accuracy, time) = (model.accuracy, visible_time(model));
-        let blur = balance.tolerance / accuracy;
-        let unknown = blur * blur * balance.loading
-            + (blur * blur * 2.0 * balance.kinetic + 1e-20 * (speed + balance.kinetic) + balance.noise) / (time * time);
+        let relative_noise = balance.tolerance / accuracy;
+        let noise_floor = relative_noise * relative_noise * balance.loading
+            + (relative_noise * relative_noise * 2.0 * balance.kinetic
+                + 1e-20 * (speed + balance.kinetic)
+                + balance.noise)
+                / (time * time);
         control.of(balance).enumerate().try_fold(0.0, |largest: f64, (at, (body, history))| {
             let latest = self.accelerations.get_mut(at).filter(|_| !history.acceleration.is_empty())?;
             let change: Vec<Vec3> =
@@ -195,7 +198,8 @@ impl Errors {
             let jerk = mass_norm(model, body, &end.bodies[body], &change) / (history.age + h / 2.0).powi(2);
             // The jerk of a fast vibration passes through zero too, so the remembered frequency must agree.
             latest.is_visible = jerk * time * time <= latest.square && history.frequency < 0.5;
-            let least = (accuracy * accuracy * balance.loadings[at]).max(unknown * end.bodies[body].shape.mass / mass);
+            let least =
+                (accuracy * accuracy * balance.loadings[at]).max(noise_floor * end.bodies[body].shape.mass / mass);
             Some(largest.max((jerk / (history.peak.max(latest.square) + least)).sqrt()))
         })
     }

@@ -24,7 +24,7 @@ const CELL: f64 = 3.0;
 
 /// How a step is taken.
 #[derive(Clone, Copy)]
-pub struct Method {
+pub struct StepSettings {
     pub rules: Rules,
     pub solver: Solver,
     pub law: Law,
@@ -50,7 +50,7 @@ pub struct Separation {
 
 /// What stays the same during a run.
 pub struct Scene {
-    pub method: Method,
+    pub settings: StepSettings,
     pub grains: Vec<Grain>,
     /// For each kind, those with all kinds.
     pub interfaces: Vec<Interface>,
@@ -74,7 +74,7 @@ pub struct Totals {
 
 pub struct Bed {
     stream: Stream,
-    method: Method,
+    settings: StepSettings,
     rolls: bool,
     has_meshes: bool,
     spheres: usize,
@@ -88,21 +88,21 @@ pub struct Bed {
 impl Bed {
     /// `contacts` are in the order of their spheres.
     pub fn new(gpu: Arc<Gpu>, scene: &Scene, spheres: &[Sphere], contacts: &[Contact]) -> Result<Self> {
-        let (mut stream, count, method) = (Stream::new(gpu)?, spheres.len(), scene.method);
+        let (mut stream, count, settings) = (Stream::new(gpu)?, spheres.len(), scene.settings);
         let (nodes, buckets) = (tree::tree(&scene.triangles), (2 * count).next_power_of_two());
-        let settings = Settings {
-            rules: method.rules,
+        let uniform = Settings {
+            rules: settings.rules,
             cell: CELL * scene.grains.iter().map(|grain| grain.radius).fold(f64::INFINITY, f64::min),
-            bounds_overlap: method.bounds_overlap.into(),
-            books_dampers: method.books_dampers.into(),
-            relaxed: (method.law == Law::Relaxed).into(),
-            relaxing_iterations: method.relaxing_iterations as u32,
+            bounds_overlap: settings.bounds_overlap.into(),
+            books_dampers: settings.books_dampers.into(),
+            relaxed: (settings.law == Law::Relaxed).into(),
+            relaxing_iterations: settings.relaxing_iterations as u32,
             kinds: scene.interfaces.len().isqrt() as u32,
             planes: scene.planes as u32,
             nodes: nodes.len() as u32,
             buckets: buckets as u32,
         };
-        stream.upload("settings", &[settings])?;
+        stream.upload("settings", &[uniform])?;
         stream.upload("grains", &scene.grains)?;
         stream.upload("laws", &scene.interfaces)?;
         stream.upload("walls", &scene.walls)?;
@@ -129,7 +129,7 @@ impl Bed {
         let rolls = scene.interfaces.iter().any(|interface| interface.rolling_resistance > 0.0);
         Ok(Self {
             stream,
-            method,
+            settings,
             rolls,
             has_meshes: !nodes.is_empty(),
             spheres: count,

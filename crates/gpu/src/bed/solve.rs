@@ -61,28 +61,28 @@ impl Bed {
     fn sweep(&mut self, solver: &Solver, sweeper: &mut Sweeper, step: &mut Step) -> Result<Option<f64>> {
         let (spheres, contacts, stream) = (self.spheres, self.contacts, &mut self.stream);
         let mut sweeps = BedSweeps { stream, sweeper, may_hand_over: solver.method == Method::Auto };
-        let (mut stopping, mut error, mut sunk) = (StoppingRule::new(&sweeps, solver), 0.0, 0.0);
+        let (mut stopping, mut error, mut penetration) = (StoppingRule::new(&sweeps, solver), 0.0, 0.0);
         while contacts > 0 && stopping.advance(&mut sweeps) {
             sweeps.sweeper.run(sweeps.stream, "measure", &[]);
             sweeps.stream.by_island(spheres, "share_terms", "judge_islands");
             sweeps.stream.run("retire_islands", spheres, &[]);
             let size;
-            [size, error, sunk, _] = sweeps.stream.total(spheres, 1)?;
+            [size, error, penetration, _] = sweeps.stream.total(spheres, 1)?;
             if !size.is_finite() {
                 return Ok(None);
             }
-            stopping.record(error.max(sunk * solver.tolerance));
+            stopping.record(error.max(penetration * solver.tolerance));
         }
         step.iterations += stopping.iterations();
-        let is_hopeless = stopping.prefers_a_factor() || (sunk > 1.0 && error <= solver.tolerance);
+        let is_hopeless = stopping.prefers_a_factor() || (penetration > 1.0 && error <= solver.tolerance);
         Ok((!is_hopeless).then_some(error))
     }
 
     fn pose(&mut self, unknowns: Unknowns) -> Result<(Solver, Sweeper)> {
         let (spheres, contacts, displaces) = (self.spheres, self.contacts, unknowns == Unknowns::Displacements);
         let (solver, law) = match displaces {
-            true => (Solver { tolerance: self.method.separation.tolerance, ..Solver::default() }, Law::Coulomb),
-            false => (self.method.solver, self.method.law),
+            true => (Solver { tolerance: self.settings.separation.tolerance, ..Solver::default() }, Law::Coulomb),
+            false => (self.settings.solver, self.settings.law),
         };
         self.stream.upload("tolerance", &[solver.tolerance])?;
         self.find_islands()?;
@@ -129,7 +129,7 @@ impl Bed {
 
     /// Books the energy of the last solve, lets its impacts rebound, and moves the spheres. Returns whether sweeps did.
     pub(super) fn finish(&mut self, mut sweeper: Sweeper, step: &mut Step) -> Result<bool> {
-        let (spheres, solver, started) = (self.spheres, self.method.solver, Instant::now());
+        let (spheres, solver, started) = (self.spheres, self.settings.solver, Instant::now());
         self.stream.copy::<Twist>("twists", "moving", spheres)?;
         self.stream.by_island(spheres, "share_work", "book_islands");
         let rebound;

@@ -41,7 +41,7 @@ struct Survey {
     /// Whether the motion must be solved again.
     unsound: bool,
     /// The deepest hard overlap at the start, over the thickness; and the deepest overlap at the end.
-    sunk: f64,
+    penetration: f64,
     deepest: f64,
 }
 
@@ -79,13 +79,13 @@ impl Bed {
     fn try_step(&mut self) -> Result<Option<Step>> {
         let mut step = Step::default();
         let Some(mut survey) = self.survey(Paths::Unhindered, 0, &mut step)? else { return Ok(None) };
-        if survey.sunk > self.method.separation.limit {
+        if survey.penetration > self.settings.separation.limit {
             let separated =
                 if self.separate(&mut step)? { self.survey(Paths::Unhindered, 0, &mut step)? } else { None };
             let Some(again) = separated else { return Ok(None) };
             survey = again;
         }
-        for iteration in 0..self.method.iterations {
+        for iteration in 0..self.settings.iterations {
             self.list(&survey, &mut step)?;
             let Some((error, sweeper)) = self.solve(Unknowns::Velocities, &mut step)? else { break };
             let Some(check) = self.survey(Paths::Solved, iteration, &mut step)? else { break };
@@ -100,11 +100,11 @@ impl Bed {
 
     /// Moves the spheres apart, with no change to their velocities. Returns whether that was enough.
     fn separate(&mut self, step: &mut Step) -> Result<bool> {
-        let separation = self.method.separation;
+        let separation = self.settings.separation;
         for left in (0..=separation.iterations).rev() {
             let Some(survey) = self.survey(Paths::AtRest, 0, step)? else { break };
-            if survey.sunk <= separation.aim || left == 0 {
-                return Ok(survey.sunk <= separation.limit);
+            if survey.penetration <= separation.aim || left == 0 {
+                return Ok(survey.penetration <= separation.limit);
             }
             self.list(&survey, step)?;
             if self.solve(Unknowns::Displacements, step)?.is_none() {
@@ -126,9 +126,9 @@ impl Bed {
         stream.run("find_paths", self.spheres, &[paths as usize]);
         stream.run("fill_grids", self.spheres, &[]);
         stream.run_variant("survey_spheres", variant, self.spheres, &words);
-        let [unsound, beyond, sunk, deepest] = stream.total(self.spheres, 2)?;
+        let [unsound, beyond, penetration, deepest] = stream.total(self.spheres, 2)?;
         step.collision_seconds += started.elapsed().as_secs_f64();
-        Ok((beyond == 0.0).then_some(Survey { variant, words, unsound: unsound > 0.0, sunk, deepest }))
+        Ok((beyond == 0.0).then_some(Survey { variant, words, unsound: unsound > 0.0, penetration, deepest }))
     }
 
     /// Makes those that the latest survey counted the contacts to solve.

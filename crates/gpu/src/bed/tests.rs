@@ -20,7 +20,7 @@ fn cloud(gpu: Arc<Gpu>) -> (Bed, Vec<Grain>, Vec<Sphere>) {
     };
     let spheres: Vec<Sphere> = (0..3000).map(sphere).collect();
     let rules = Rules { h: 1.0, reach: 0.05, core: 0.01, slop: 1.0, ..bytemuck::Zeroable::zeroed() };
-    let method = Method {
+    let settings = StepSettings {
         rules,
         solver: Solver { max_iterations: 1, ..Solver::default() },
         law: Law::Coulomb,
@@ -31,7 +31,7 @@ fn cloud(gpu: Arc<Gpu>) -> (Bed, Vec<Grain>, Vec<Sphere>) {
         separation: Separation { limit: f64::INFINITY, aim: 0.0, tolerance: 1e-2, iterations: 0 },
     };
     let (interfaces, walls) = (vec![bytemuck::Zeroable::zeroed()], Vec::new());
-    let scene = Scene { method, grains, interfaces, walls, planes: 0, triangles: Vec::new() };
+    let scene = Scene { settings, grains, interfaces, walls, planes: 0, triangles: Vec::new() };
     (Bed::new(gpu, &scene, &spheres, &[]).unwrap(), scene.grains, spheres)
 }
 

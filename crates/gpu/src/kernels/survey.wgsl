@@ -38,7 +38,7 @@ struct Survey {
     unsound: bool,
     beyond: bool,
     // The deepest hard overlap at the start, over the thickness; and the deepest overlap at the end.
-    sunk: f64,
+    penetration: f64,
     deepest: f64,
 }
 
@@ -94,7 +94,7 @@ fn is_bonded(contact: Contact) -> bool {
 }
 
 fn note_depths(other: u32, law: Law, first: f64, last: f64) {
-    if law.compliance == ZERO { survey.sunk = max(survey.sunk, -first / thickness_between(survey.sphere, other)); }
+    if law.compliance == ZERO { survey.penetration = max(survey.penetration, -first / thickness_between(survey.sphere, other)); }
     survey.deepest = max(survey.deepest, -last);
 }
 
@@ -299,6 +299,6 @@ fn survey_spheres(@builtin(global_invocation_id) id: vec3<u32>) {
     if !WRITES {
         survey.beyond |= !loops_still_run(call.count);
         counts[sphere] = survey.count;
-        totals[sphere] = V4(f64(u32(survey.unsound)), f64(u32(survey.beyond)), survey.sunk, survey.deepest);
+        totals[sphere] = V4(f64(u32(survey.unsound)), f64(u32(survey.beyond)), survey.penetration, survey.deepest);
     }
 }

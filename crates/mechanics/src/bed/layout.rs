@@ -11,7 +11,7 @@ use crate::step::{separation_aim, separation_tolerance};
 use crate::{Mat3, Vec3};
 use flexcone_collision::{Bounds, Collider};
 use flexcone_cone::{CpuSweeps, Solver};
-use flexcone_gpu::bed::{self, Grain, Method, Rules, Scene, Separation, Triangle, WALL, Wall};
+use flexcone_gpu::bed::{self, Grain, Rules, Scene, Separation, StepSettings, Triangle, WALL, Wall};
 use std::collections::HashMap;
 
 /// The table of interfaces has the square of the first, and each sphere is held against as many boxes as the second.
@@ -122,8 +122,8 @@ impl Layout {
             && others.len() + obstacles.len() <= MOST_OBSTACLES
             && !others.iter().any(has_a_plane);
         fits.then(|| {
-            let (method, interfaces) = (method(model, bodies[0]), kinds.interfaces(model));
-            let scene = Scene { method, grains, interfaces, walls, planes, triangles };
+            let (settings, interfaces) = (settings(model, bodies[0]), kinds.interfaces(model));
+            let scene = Scene { settings, grains, interfaces, walls, planes, triangles };
             Self { scene, bodies, walls: names, faces, places, others, obstacles }
         })
     }
@@ -154,7 +154,7 @@ fn plain_sphere(model: &Model, controls: &Controls, body: usize) -> Option<(f64,
 }
 
 /// The rules that the CPU has for this `grain`.
-fn method(model: &Model, grain: usize) -> Method {
+fn settings(model: &Model, grain: usize) -> StepSettings {
     let (unit, stabilization) = (Lengths::of(&model.contact, [grain; 2], 1.0), model.contact.stabilization);
     let tolerance = if model.chooses_tolerance { GRAIN_TOLERANCE } else { model.solver.tolerance };
     let (recovery, recovery_speed) = match stabilization {
@@ -178,7 +178,7 @@ fn method(model: &Model, grain: usize) -> Method {
         softness: SOFTNESS,
     };
     let limit = stabilization.tolerated(unit);
-    Method {
+    StepSettings {
         rules,
         solver: Solver { tolerance, ..model.solver },
         law: model.contact.law,

@@ -131,7 +131,7 @@ impl Bed {
         report.iterations += taken.iterations;
         (report.newton_iterations, report.substeps) = (report.newton_iterations + taken.solves, report.substeps.max(1));
         report.error = report.error.max(taken.error);
-        if taken.error > self.layout.scene.method.solver.tolerance {
+        if taken.error > self.layout.scene.settings.solver.tolerance {
             report.convergence_failure.get_or_insert(ConvergenceFailure::Solver);
         }
         rest.ledger.dissipated += taken.dissipated;

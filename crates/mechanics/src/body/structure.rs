@@ -74,8 +74,10 @@ impl Assembler<'_> {
             let diagonal = self.entry(term.node, term.node).map_or(0.0, |at| self.values()[at].trace().abs());
             term.jacobian.component_mul(&term.jacobian).column_sum() / diagonal
         };
-        let stiffness =
-            nodes().map(of_term).sum::<Vec3>().map(|give| if give.is_normal() { give.recip() } else { 0.0 });
+        let stiffness = nodes()
+            .map(of_term)
+            .sum::<Vec3>()
+            .map(|compliance| if compliance.is_normal() { compliance.recip() } else { 0.0 });
         for (a, b) in terms().flat_map(|a| terms().map(move |b| (a, b))) {
             let Some(at) = self.entry(a.node, b.node) else { continue };
             self.values_mut()[at] += a.jacobian.tr_mul(&Mat3::from_diagonal(&stiffness)) * b.jacobian;

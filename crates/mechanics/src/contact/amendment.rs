@@ -135,14 +135,16 @@ impl ContactSet<'_> {
     /// A solid that a point of contact pushes where it no longer touches. A face tilts about such a point, which then
     /// travels far and leaves its row behind. Inertia keeps that small, but not in a static step or where the face yields.
     pub fn left_behind(&self, end: &[&CachedState]) -> Option<usize> {
-        let is_limp = |&body: &usize| {
+        let has_negligible_inertia = |&body: &usize| {
             let is_static = self.about.scheme.is_some_and(|scheme| scheme.methods[body] == Method::Static);
             let continuum = self.model.bodies[body].def.solid.as_ref().and_then(|solid| solid.elements.continuum());
             continuum.is_some_and(|continuum| is_static || continuum.is_plastic())
         };
         self.rows.iter().filter(|row| row.mode != Mode::Open && row.cohesion == 0.0).find_map(|row| {
-            let (contact, body) =
-                (row.contact().filter(|contact| !contact.is_mortar())?, row.pair.into_iter().find(is_limp)?);
+            let (contact, body) = (
+                row.contact().filter(|contact| !contact.is_mortar())?,
+                row.pair.into_iter().find(has_negligible_inertia)?,
+            );
             (Collider::gap(row.pair.map(|body| &*end[body].collider), contact) > row.scale.excessive()).then_some(body)
         })
     }

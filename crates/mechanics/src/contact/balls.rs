@@ -141,14 +141,14 @@ impl<'a> Balls<'a> {
             for (at, &pair) in (0_u32..).zip(pairs) {
                 let speed = pair.map(|body| self.paths[body][1].norm_squared());
                 // Either ball may be stopped by a third.
-                let surprise = 0.5 * speed[0].max(speed[1]).sqrt();
+                let speculative_margin = 0.5 * speed[0].max(speed[1]).sqrt();
                 self.meet(pair, |balls| {
                     let before = |result: &&ContactResult| (result.bodies, result.plane) < (pair, balls.plane);
                     next += results[next..].iter().take_while(before).count();
                     let known = |result: &&ContactResult| (result.bodies, result.plane) == (pair, balls.plane);
                     let loaded = results.get(next).filter(known).is_some_and(|result| result.mode != Mode::Open);
                     let lift = if model.law == Law::Relaxed { balls.travel.norm() } else { 0.0 };
-                    if loaded || balls.least <= balls.scale(model).margins().core_depth + surprise + lift {
+                    if loaded || balls.least <= balls.scale(model).margins().core_depth + speculative_margin + lift {
                         chosen.push((at, balls.plane, loaded.then_some(next as u32)));
                     }
                 });

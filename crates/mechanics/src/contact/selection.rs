@@ -63,7 +63,7 @@ fn select<'v>(
     // Either of two unjointed bodies may be stopped by a third.
     let speed = pair.map(|body| states[body].state.velocity.norm());
     let unjointed = pair.iter().all(|&body| model.bodies.is_unjointed(body));
-    let surprise = if unjointed { 0.5 * h * speed[0].max(speed[1]) } else { 0.0 };
+    let speculative_margin = if unjointed { 0.5 * h * speed[0].max(speed[1]) } else { 0.0 };
     let predicted = LazyCell::new(|| {
         let middle = pair.map(|body| &about.middle[body]);
         let (surfaces, slave) = (Surfaces::new(model, *pair, middle, *scale), slave_of(&proximity.contacts));
@@ -79,7 +79,7 @@ fn select<'v>(
         let Some([[v, w], [other, spin]]) = &twists else { return false };
         let [lever, arm] = pair.map(|body| contact.point - states[body].state.centre);
         let closing = contact.normal.dot(&(other + spin.cross(&arm) - v - w.cross(&lever)));
-        contact.gap > scale.margins().core_depth + surprise + 2.0 * h * closing.max(0.0)
+        contact.gap > scale.margins().core_depth + speculative_margin + 2.0 * h * closing.max(0.0)
     };
     let row = |contact: &Contact| {
         let known = contact_results.binary_search_by_key(&contact.identity(), ContactResult::identity);
@@ -98,7 +98,8 @@ fn select<'v>(
         let row = ContactRow::new(model, about, *pair, [contact, later.unwrap_or(contact)], depth);
         let u = row.velocity(kicks, free);
         let lift = if model.law == Law::Relaxed { row.interface.friction * u.yz().norm() } else { 0.0 };
-        let needed = loaded || contact.gap <= scale.margins().core_depth + surprise + 2.0 * h * (lift - u.x).max(0.0);
+        let needed =
+            loaded || contact.gap <= scale.margins().core_depth + speculative_margin + 2.0 * h * (lift - u.x).max(0.0);
         (needed && !row.is_immovable(kicks)).then_some(row)
     };
     proximity.contacts.iter().filter_map(row).collect()

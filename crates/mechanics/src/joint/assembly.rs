@@ -59,7 +59,9 @@ impl Joint {
     /// One for each coordinate that it holds exactly.
     fn rigid(&self) -> Six {
         let is_rigid = self.law.kind != JointType::Bushing && !self.is_kinematic;
-        self.law.held().zip_map(&self.law.compliance, |held, give| f64::from(is_rigid && held > 0.0 && give == 0.0))
+        self.law
+            .held()
+            .zip_map(&self.law.compliance, |held, compliance| f64::from(is_rigid && held > 0.0 && compliance == 0.0))
     }
 }
 

@@ -101,16 +101,19 @@ pub(super) fn held_rows(
     let (law, held) = (&def.law, def.law.held());
     let equation = move |(role, first): (Role, usize)| {
         let weights = Matrix3x6::from_fn(|row, column| if column == first + row { held[column] } else { 0.0 });
-        let (give, gap) = (weights * law.compliance, weights * start);
+        let (compliances, gap) = (weights * law.compliance, weights * start);
         let viscous = elasticity.map_or(0.0, |elasticity| law.relaxation / (elasticity.reach + law.relaxation));
         let (compliance, wanted) = match elasticity {
             Some(Elasticity { reach, expected, .. }) => {
                 let delay = reach + law.relaxation;
-                let wanted =
-                    |gap: f64, give: f64, expected: f64| if give > 0.0 { (expected - gap) * h / delay } else { -gap };
-                (give / (h * delay), gap.zip_zip_map(&give, &(weights * expected), wanted))
+                let wanted = |gap: f64, compliance: f64, expected: f64| {
+                    if compliance > 0.0 { (expected - gap) * h / delay } else { -gap }
+                };
+                (compliances / (h * delay), gap.zip_zip_map(&compliances, &(weights * expected), wanted))
             }
-            None => (Vec3::zeros(), gap.zip_map(&give, |gap, give| if give > 0.0 { 0.0 } else { -gap })),
+            None => {
+                (Vec3::zeros(), gap.zip_map(&compliances, |gap, compliance| if compliance > 0.0 { 0.0 } else { -gap }))
+            }
         };
         let equation = Equation { compliance, wanted, viscous, ..Equation::new(role, index, vec![(index, weights)]) };
         (weights != Matrix3x6::zeros() && !def.is_kinematic).then_some(equation)

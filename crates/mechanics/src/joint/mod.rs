@@ -13,7 +13,7 @@ mod energy;
 mod equations;
 mod impulses;
 mod kinematic;
-mod links;
+mod linear_springs;
 mod marker;
 mod mobility;
 mod seat;

@@ -16,7 +16,7 @@ mod solid;
 
 pub use saddle::Saddle;
 
-use crate::body::{ANGULAR, CachedState, LINEAR, Linearization, Link, Load, NODES};
+use crate::body::{ANGULAR, CachedState, LINEAR, LinearSpring, Linearization, Load, NODES};
 use crate::constants::{RIGID_PENALTY, SOLID_PENALTY};
 use crate::contact::ContactSet;
 use crate::joint::ConstraintSet;
@@ -46,7 +46,7 @@ struct Part {
     followers: Vec<solid::Follower>,
 }
 
-/// A link on the rows of all bodies, with a finite stiffness.
+/// A `LinearSpring` on the rows of all bodies, with a finite stiffness.
 struct Spring {
     terms: Vec<(usize, Mat3)>,
     stiffness: Vec3,
@@ -89,9 +89,9 @@ impl<'a> Linear<'a> {
     ) -> Result<Self, StepError> {
         let (states, span) = (&state.bodies[..], Span { start: time, end: time, h: 1.0, share: 1.0 });
         let about = Linearization::at_rest(states);
-        let mut links =
+        let mut springs =
             ConstraintSet::new(&model.mechanism, &controls.drives, about, &state.joint_state, |_| 1.0, span)?
-                .links(states);
+                .linear_springs(states);
         let still =
             vec![Vec3::zeros(); NODES + states.iter().map(|cached| cached.shape.points.len()).max().unwrap_or(0)];
         let contacts = ContactSet::at_start(
@@ -111,7 +111,7 @@ impl<'a> Linear<'a> {
             .filter(|row| row.impulse.x + row.cohesion > 0.0 || closed.touching && row.gap <= row.scale.noticeable())
         {
             let on_solid = row.pair.iter().any(|&body| model.bodies[body].def.solid.is_some());
-            links.extend(row.links(
+            springs.extend(row.linear_springs(
                 &model.contact,
                 states,
                 &bodies,
@@ -127,13 +127,13 @@ impl<'a> Linear<'a> {
             for load in loads.iter().filter(|_| !is_solid) {
                 let Load::Force(signals, Some(site)) = load else { continue };
                 let force = cached.axes.tr_mul(&Signal::vector(signals, time)?);
-                links.extend(Link::of_lever(body, &force, &site.attachment(cached).lever));
+                springs.extend(LinearSpring::of_lever(body, &force, &site.attachment(cached).lever));
             }
             let rows = linear.size..linear.size + if is_solid { cached.shape.points.len() } else { NODES };
             linear.size = rows.end;
             linear.parts.push(Part { body, rows, followers: solid::followers(loads, cached, time)? });
         }
-        linear.springs = linear.springs(&links);
+        linear.springs = linear.assemble_springs(&springs);
         linear.springs.extend(linear.neutralizing());
         Ok(linear)
     }
@@ -144,8 +144,8 @@ impl<'a> Linear<'a> {
         Some(2.0 * solid.unit_energy * solid.steepness.powi(2) / solid.mesh.nodes.len() as f64)
     }
 
-    /// The sum over a link's terms of J²/k for each row, where `stiffness` gives the k of a body, if it is to count.
-    fn flexibility(&self, link: &Link, stiffness: impl Fn(usize) -> Option<f64>) -> Vec3 {
+    /// The sum over a spring's terms of J²/k for each row, where `stiffness` gives the k of a body, if it is to count.
+    fn flexibility(&self, spring: &LinearSpring, stiffness: impl Fn(usize) -> Option<f64>) -> Vec3 {
         let of_term = |term: &flexcone_cone::Term| {
             let (shape, is_solid) = (&self.states[term.block].shape, self.model.bodies[term.block].def.solid.is_some());
             let weight = match term.node {
@@ -155,23 +155,23 @@ impl<'a> Linear<'a> {
             };
             Some(term.jacobian.component_mul(&term.jacobian).column_sum() * (weight / stiffness(term.block)?))
         };
-        link.terms.iter().filter_map(of_term).sum()
+        spring.terms.iter().filter_map(of_term).sum()
     }
 
     /// Gives each row that holds a stiffness well above that of its solids' nodes, or of all that acts on rigid bodies.
-    fn springs(&self, links: &[Link]) -> Vec<Spring> {
+    fn assemble_springs(&self, springs: &[LinearSpring]) -> Vec<Spring> {
         let mut places = vec![None; self.states.len()];
         self.parts.iter().for_each(|part| places[part.body] = Some(part.rows.start));
         let is_rigid = |body: usize| self.model.bodies[body].def.solid.is_none();
-        let rows_of = |link: &Link| {
+        let rows_of = |spring: &LinearSpring| {
             [
-                self.flexibility(link, |body| self.nodal_stiffness(body)),
-                self.flexibility(link, |body| is_rigid(body).then_some(1.0)),
+                self.flexibility(spring, |body| self.nodal_stiffness(body)),
+                self.flexibility(spring, |body| is_rigid(body).then_some(1.0)),
             ]
         };
-        let on_rigid = links.iter().flat_map(|link| {
-            let [solid, rigid] = rows_of(link);
-            [0, 1, 2].map(|row| match link.stiffness[row].abs() {
+        let on_rigid = springs.iter().flat_map(|spring| {
+            let [solid, rigid] = rows_of(spring);
+            [0, 1, 2].map(|row| match spring.stiffness[row].abs() {
                 f64::INFINITY if solid[row] > 0.0 => SOLID_PENALTY * rigid[row] / solid[row],
                 f64::INFINITY => 0.0,
                 stiffness => RIGID_PENALTY * stiffness * rigid[row],
@@ -185,9 +185,9 @@ impl<'a> Linear<'a> {
         let on_rigid = on_rigid.chain(self.parts.iter().filter_map(beside));
         // With nothing elastic in sight, all that is free has a frequency of zero, in any units.
         let stiffest = on_rigid.reduce(f64::max).filter(|stiffness| *stiffness > 0.0).unwrap_or(self.mass());
-        let spring = |link: &Link| {
-            let [solid, rigid] = rows_of(link);
-            let stiffness = Vec3::from_fn(|row, _| match link.stiffness[row] {
+        let assembled = |spring: &LinearSpring| {
+            let [solid, rigid] = rows_of(spring);
+            let stiffness = Vec3::from_fn(|row, _| match spring.stiffness[row] {
                 _ if solid[row] + rigid[row] == 0.0 => 0.0,
                 f64::INFINITY => (solid[row] / SOLID_PENALTY + rigid[row] / stiffest).recip(),
                 stiffness => stiffness,
@@ -199,12 +199,17 @@ impl<'a> Linear<'a> {
                 let freedom = dirichlet.map_or(Mat3::identity(), |dirichlet| dirichlet.freedoms[term.node]);
                 Some((places[term.block]? + row, used * term.jacobian * freedom))
             };
-            let mut terms: Vec<(usize, Mat3)> = link.terms.iter().filter_map(term).collect();
+            let mut terms: Vec<(usize, Mat3)> = spring.terms.iter().filter_map(term).collect();
             terms.sort_by_key(|(row, _)| *row);
-            let holds = link.stiffness.map(|stiffness| f64::from(stiffness == f64::INFINITY));
-            (stiffness != Vec3::zeros()).then_some(Spring { terms, stiffness, holds, is_geometric: link.is_geometric })
+            let holds = spring.stiffness.map(|stiffness| f64::from(stiffness == f64::INFINITY));
+            (stiffness != Vec3::zeros()).then_some(Spring {
+                terms,
+                stiffness,
+                holds,
+                is_geometric: spring.is_geometric,
+            })
         };
-        links.iter().filter_map(spring).collect()
+        springs.iter().filter_map(assembled).collect()
     }
 
     /// Whether it is plain that some body can move freely: it has no springs, and supports do not hold it wholly.

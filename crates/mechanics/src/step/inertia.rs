@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 /// What joints and contacts do to a body.
 #[derive(Default)]
-struct Reactions {
+struct ConstraintLoad {
     /// The sum of the sizes of their impulses, with torques over its radius of gyration.
     impulse: f64,
     /// Whether a joint or a tie holds it, and whether one of those lets it move.
@@ -28,9 +28,9 @@ impl TrialStep<'_, '_> {
         if model.theta.is_some() || model.is_static() || islands.peek().is_none() {
             return;
         }
-        let (reactions, none) = (self.reactions_by_body(), Reactions::default());
+        let (loads, none) = (self.constraint_loads(), ConstraintLoad::default());
         let feels_inertia = |(body, exchange): &(usize, Exchange)| {
-            let (shape, on) = (&self.state.bodies[*body].shape, reactions.get(body).unwrap_or(&none));
+            let (shape, on) = (&self.state.bodies[*body].shape, loads.get(body).unwrap_or(&none));
             let [rigid, elastic] = exchange.accelerating;
             // A body that is only fixed to others has no rigid motion of its own.
             let inertial = elastic + if on.is_jointed && !on.is_articulated { 0.0 } else { rigid };
@@ -42,8 +42,8 @@ impl TrialStep<'_, '_> {
         islands.for_each(|(balance, exchanges)| balance.feels_inertia = exchanges.iter().any(feels_inertia));
     }
 
-    fn reactions_by_body(&self) -> BTreeMap<usize, Reactions> {
-        let (model, mut all) = (self.model, BTreeMap::<usize, Reactions>::new());
+    fn constraint_loads(&self) -> BTreeMap<usize, ConstraintLoad> {
+        let (model, mut all) = (self.model, BTreeMap::<usize, ConstraintLoad>::new());
         for row in self.rows.rows.iter().filter(|row| row.is_closed()) {
             let bodies = row.free_bodies().filter(|&body| !model.bodies.is_grain(body));
             bodies.for_each(|body| all.entry(body).or_default().impulse += row.impulse.norm());

@@ -63,37 +63,40 @@ impl TrialStep<'_, '_> {
 
     /// After an iteration that changed nothing: whether some island needs a closer solve.
     pub(super) fn refine(&mut self, precision: &mut Precision) -> Result<bool, Stop> {
-        let (mut again, mut stalled, mut sunken) = (false, false, None);
-        for &Residual { body, error, asked, aimed, iterative, misfit, is_self_locked } in &self.residuals {
-            let (sunk, wanted) =
-                (self.model.contact.stabilization.bounds_overlap() && misfit > 1.0, precision.wanted(body, asked));
+        let (mut again, mut stalled, mut penetrating) = (false, false, None);
+        for &Residual { body, error, asked, aimed, iterative, gap_error, is_self_locked } in &self.residuals {
+            let (penetrates, wanted) =
+                (self.model.contact.stabilization.bounds_overlap() && gap_error > 1.0, precision.wanted(body, asked));
             let may_stall = iterative && precision.may_stall();
             if is_self_locked && precision.self_locked.insert(body) {
                 again = true;
-            } else if sunk && error <= wanted && wanted > FINEST_TOLERANCE {
-                precision.tightened.insert(body, (error / (2.0 * misfit).min(10.0)).max(FINEST_TOLERANCE));
+            } else if penetrates && error <= wanted && wanted > FINEST_TOLERANCE {
+                precision.tightened.insert(body, (error / (2.0 * gap_error).min(10.0)).max(FINEST_TOLERANCE));
                 again = true;
-            } else if aimed < asked && may_stall && error > wanted && (sunk || error > asked) {
+            } else if aimed < asked && may_stall && error > wanted && (penetrates || error > asked) {
                 stalled = true;
             } else if error > wanted && aimed > wanted {
                 again = true;
-            } else if sunk && error <= asked {
-                sunken = Some(body);
+            } else if penetrates && error <= asked {
+                penetrating = Some(body);
             }
         }
         (precision.rough, precision.stalls) = (false, precision.stalls + usize::from(stalled));
-        if !(again || stalled) && sunken.is_some() {
-            self.diverge(Rejection::Geometry, sunken)?;
+        if !(again || stalled) && penetrating.is_some() {
+            self.diverge(Rejection::Geometry, penetrating)?;
         }
         Ok(again || stalled)
     }
 
     /// How a solve went, once the bodies have moved by it.
     pub(super) fn residual(&self, island: &Island, solved: &Solved) -> Residual {
-        let each =
-            island.rows.par_iter().with_min_len(CHUNK).map(|&row| self.rows.rows[row].sinking(&self.model.contact));
+        let each = island
+            .rows
+            .par_iter()
+            .with_min_len(CHUNK)
+            .map(|&row| self.rows.rows[row].penetration_ratio(&self.model.contact));
         Residual {
-            misfit: each.reduce(|| 0.0, f64::max).max(self.miss(island, solved)),
+            gap_error: each.reduce(|| 0.0, f64::max).max(self.pushing_gap_error(island, solved)),
             is_self_locked: self.is_self_locked(island, solved),
             ..solved.residual(island)
         }
@@ -102,20 +105,20 @@ impl TrialStep<'_, '_> {
     /// The gap or overlap that the solver's error leaves in a hard row that pushes, over the allowance. That error is a
     /// share of the free motion, which is vast for stiff solids under load at a long step, or of the motion that the impulses
     /// would give to free bodies, which is vast for a light one that is squeezed.
-    fn miss(&self, island: &Island, solved: &Solved) -> f64 {
+    fn pushing_gap_error(&self, island: &Island, solved: &Solved) -> f64 {
         if !self.model.chooses_tolerance || self.model.contact.law != Law::Coulomb || solved.iterative {
             return 0.0;
         }
         let rows = island.rows.iter().map(|&row| &self.rows.rows[row]).filter(|row| row.scale.slop() == 1.0);
         let rows = rows.filter(|row| row.is_hard() && row.mode != Mode::Open && row.cohesion == 0.0);
-        let missing = rows.clone().filter(|row| row.remaining().abs() > row.scale.allowance());
+        let beyond = rows.clone().filter(|row| row.remaining().abs() > row.scale.allowance());
         let mobility = |body: usize| (self.about.kick[body].shape.mass * self.motions.mass_scale(body)).recip();
         let scale = |row: &ContactRow| {
             let free = row.velocity(self.about.kick, |body| self.motions.free(body)).norm();
             free + row.impulse.norm() * row.free_bodies().map(mobility).sum::<f64>()
         };
         let explained = LazyCell::new(|| solved.error * self.h * rows.map(scale).sum::<f64>());
-        missing.map(|row| row.remaining().abs().min(*explained) / row.scale.allowance()).fold(0.0, f64::max)
+        beyond.map(|row| row.remaining().abs().min(*explained) / row.scale.allowance()).fold(0.0, f64::max)
     }
 
     /// A push on a self-locked rigid body has no solution, and its forces run off until they dwarf the solver's error.

@@ -158,7 +158,7 @@ impl<'a> TrialStep<'a, '_> {
         let balance = end.energy.balance(island.bodies[0]);
         let rebounds = law == Impact::Elastic;
         let mass = island.bodies.iter().map(|&body| kick[body].shape.mass).sum::<f64>();
-        let give = if law == Impact::Regularized { REGULARIZATION / mass } else { 0.0 };
+        let least_compliance = if law == Impact::Regularized { REGULARIZATION / mass } else { 0.0 };
         let smooth = rebounds && balance.impact.is_none() && !balance.has_grains;
         let contact = move |index: usize| {
             let (row, first) = (&closed.rows[index], &self.rows.rows[closed.origins[index]]);
@@ -186,7 +186,7 @@ impl<'a> TrialStep<'a, '_> {
                 0.0
             };
             let compliance = first.filter_compliance(&self.state.bodies, weights, h) / weights.implicit;
-            Rates { velocity, spin, compliance: give.max(compliance) }
+            Rates { velocity, spin, compliance: least_compliance.max(compliance) }
         };
         let block = |body: usize| {
             self.motions.full[body].as_ref().map_or_else(|| self.motions.block(body), |motion| motion.end_block())

@@ -96,7 +96,7 @@ impl Solved {
     pub fn residual(&self, island: &Island) -> Residual {
         let [asked, aimed] = self.tolerances;
         let Self { error, iterative, .. } = *self;
-        Residual { body: island.bodies[0], error, asked, aimed, iterative, misfit: 0.0, is_self_locked: false }
+        Residual { body: island.bodies[0], error, asked, aimed, iterative, gap_error: 0.0, is_self_locked: false }
     }
 
     /// With no change to the present impulses.

@@ -60,7 +60,8 @@ pub(super) fn step_tolerance(
     let share = if is_static() && has_mortar() { LOAD_SHARING * model.accuracy } else { LOAD_SHARING };
     // In a static stage the free motion of a rigid body is many times its size, and the error must not be.
     let give = |body: usize| {
-        Some(request.scheme.dampings.get(body)?).map(|own| own.give * own.inertia / motions.mass_scale(body))
+        Some(request.scheme.dampings.get(body)?)
+            .map(|damping| damping.give * damping.inertia / motions.mass_scale(body))
     };
     let most = given / bodies.clone().filter_map(give).fold(1.0, f64::max);
     (share * lightest / (stiffest * h * h)).min(most).clamp(FINEST_TOLERANCE.min(given), given)

@@ -21,7 +21,7 @@ pub(super) struct Residual {
     /// Whether the error is that of sweeps, which a shorter step would not lessen.
     pub iterative: bool,
     /// The gap or overlap that it leaves, over the most that a step may keep.
-    pub misfit: f64,
+    pub gap_error: f64,
     pub is_self_locked: bool,
 }
 

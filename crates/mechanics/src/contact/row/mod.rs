@@ -2,7 +2,7 @@
 
 mod end;
 mod jacobian;
-mod links;
+mod linear_springs;
 
 use super::balls::BallPair;
 use super::result::ball_identity;
@@ -407,7 +407,7 @@ impl ContactRow {
     }
 
     /// The overlap that the solver's error leaves, over the most that a step may keep.
-    pub fn sinking(&self, model: &ContactModel) -> f64 {
+    pub fn penetration_ratio(&self, model: &ContactModel) -> f64 {
         let most = match self.contact() {
             None => self.scale.excessive_for_balls(),
             Some(_) if self.pair.iter().any(|&body| model.bodies.is_grain(body)) => self.scale.excessive(),

@@ -1,7 +1,7 @@
 //! A closed contact in small motion about a state: what it holds, and the stiffness of its force.
 
 use super::{ContactRow, Place, Rates, SIGNS, is_round};
-use crate::body::{ANGULAR, CachedState, LINEAR, Link, NUDGE, Twelve};
+use crate::body::{ANGULAR, CachedState, LINEAR, LinearSpring, NUDGE, Twelve};
 use crate::constants::LOAD_SHARING;
 use crate::contact::ContactModel;
 use crate::{Mat3, Vec3};
@@ -18,15 +18,21 @@ impl ContactRow {
     }
 
     /// The row is that of a unit of time at rest, so its impulse is a force. `bodies` counts from zero.
-    pub fn links(&self, model: &ContactModel, states: &[CachedState], bodies: &[usize], sticks: bool) -> Vec<Link> {
+    pub fn linear_springs(
+        &self,
+        model: &ContactModel,
+        states: &[CachedState],
+        bodies: &[usize],
+        sticks: bool,
+    ) -> Vec<LinearSpring> {
         let held = |holds: bool| if holds { f64::INFINITY } else { 0.0 };
         let terms = self.constraint(states, bodies, &Rates::default(), 1.0).terms;
         let stiffness = Vec3::new(self.interface.compliance.recip(), held(sticks), held(sticks));
-        let mut links = vec![Link { terms, stiffness, is_geometric: false }];
+        let mut springs = vec![LinearSpring { terms, stiffness, is_geometric: false }];
         let [about, across] = [self.spins && !self.is_spinning(), self.rolls && !self.is_rolling()];
         if about || across {
             let terms = self.rolling_constraint(states, bodies, &Rates::default()).terms;
-            links.push(Link {
+            springs.push(LinearSpring {
                 terms,
                 stiffness: Vec3::new(held(about), held(across), held(across)),
                 is_geometric: false,
@@ -34,15 +40,15 @@ impl ContactRow {
         }
         let is_rigid = self.pair.map(|body| model.bodies[body].def.solid.is_none());
         if is_rigid == [true; 2] && [0, 1].into_iter().any(|side| self.is_curved(states, side)) {
-            links.extend(self.rolling_links(model, states));
-            return links;
+            springs.extend(self.rolling_springs(model, states));
+            return springs;
         }
         for side in (0..2).filter(|&side| is_rigid[side] && self.is_free(side)) {
             let (body, force) = (self.pair[side], self.frame().tr_mul(&self.impulse) * SIGNS[side]);
             let [force, lever] = [force, self.lever(side, states)].map(|world| states[body].axes.tr_mul(&world));
-            links.extend(Link::of_lever(body, &force, &lever));
+            springs.extend(LinearSpring::of_lever(body, &force, &lever));
         }
-        links
+        springs
     }
 
     fn is_curved(&self, states: &[CachedState], side: usize) -> bool {
@@ -59,7 +65,7 @@ impl ContactRow {
     }
 
     /// On a round body the point of contact moves, and the force turns with the normal.
-    fn rolling_links(&self, model: &ContactModel, states: &[CachedState]) -> Vec<Link> {
+    fn rolling_springs(&self, model: &ContactModel, states: &[CachedState]) -> Vec<LinearSpring> {
         let (ends, frame) = (self.pair.map(|body| &states[body]), self.frame());
         let plane = (0..2).find(|&side| self.is_plane(states, side));
         let forces = |motion: Twelve| {
@@ -105,7 +111,7 @@ impl ContactRow {
         let bases = ends.map(|cached| [(LINEAR, stacked(&cached.axes, 0)), (ANGULAR, stacked(&cached.axes, 3))]);
         let length =
             self.free_bodies().map(|body| model.bodies[body].def.boundary.radius()).fold(f64::INFINITY, f64::min);
-        Link::between_frames(
+        LinearSpring::between_frames(
             forces,
             length,
             [0, 1].map(|side| self.is_free(side).then_some((self.pair[side], &bases[side][..]))),

@@ -3,7 +3,7 @@
 use super::coordinates::halves;
 use super::equations::Role;
 use super::{ConstraintSet, Frame, Six};
-use crate::body::{CachedState, Link, Twelve};
+use crate::body::{CachedState, LinearSpring, Twelve};
 use crate::constants::LOAD_SHARING;
 use crate::{Mat3, Vec3};
 use flexcone_cone::Set;
@@ -11,7 +11,7 @@ use nalgebra::Rotation3;
 
 impl ConstraintSet<'_> {
     /// The set is that of a unit of time at rest, so its impulses are forces.
-    pub fn links(&self, states: &[CachedState]) -> Vec<Link> {
+    pub fn linear_springs(&self, states: &[CachedState]) -> Vec<LinearSpring> {
         let (bodies, velocities) =
             (Vec::from_iter(0..states.len()), Vec::from_iter(states.iter().map(CachedState::velocities)));
         let of_row = |index: usize| {
@@ -20,8 +20,8 @@ impl ConstraintSet<'_> {
             let stiffness = match (equation.role, equation.set) {
                 (Role::Spring, _) => Vec3::x() * equation.stiffness,
                 (Role::Position | Role::Rotation, _) => {
-                    let (used, give) = (equation.parts[0].1.column_sum(), equation.parts[0].1 * law.compliance);
-                    used.zip_map(&give, |used, give| if used > 0.0 { give.recip() } else { 0.0 })
+                    let (used, compliances) = (equation.parts[0].1.column_sum(), equation.parts[0].1 * law.compliance);
+                    used.zip_map(&compliances, |used, compliance| if used > 0.0 { compliance.recip() } else { 0.0 })
                 }
                 // A limit holds while it bears load, friction at rest, and that or a capped drive while it has some to spare.
                 (Role::Lower | Role::Upper, _) if force <= 0.0 => return None,
@@ -32,28 +32,32 @@ impl ConstraintSet<'_> {
                 _ => Vec3::new(equation.stiffness, 0.0, 0.0),
             };
             let terms = self.constraint(index, &bodies, |body| &velocities[body]).terms;
-            (stiffness != Vec3::zeros()).then_some(Link { terms, stiffness, is_geometric: stiffness.x < 0.0 })
+            (stiffness != Vec3::zeros()).then_some(LinearSpring { terms, stiffness, is_geometric: stiffness.x < 0.0 })
         };
-        let mut links: Vec<Link> = self.all().filter_map(of_row).collect();
+        let mut springs: Vec<LinearSpring> = self.all().filter_map(of_row).collect();
         for (index, force) in self.impulses().into_iter().enumerate() {
-            links.extend(self.geometric_links(index, force + self.joints[index].pushing, states));
+            springs.extend(self.geometric_springs(index, force + self.joints[index].pushing, states));
         }
-        links
+        springs
     }
 
     /// `force` is that on the joint's coordinates.
-    fn geometric_links(&self, index: usize, force: Six, states: &[CachedState]) -> Vec<Link> {
+    fn geometric_springs(&self, index: usize, force: Six, states: &[CachedState]) -> Vec<LinearSpring> {
         let (def, joint) = (&self.mechanism.joints[index], &self.joints[index]);
         let bodies = def.markers.each_ref().map(|marker| self.mechanism.bodies.moving(marker.body));
-        let mut links = Vec::new();
+        let mut springs = Vec::new();
         for (side, body) in bodies.into_iter().enumerate().filter(|&(side, _)| def.markers[side].patch.is_none()) {
             let Some(body) = body else { continue };
             let [force, lever] = [halves(&self.wrench(index, side, &force))[0], joint.kick[side].lever];
-            links.extend(Link::of_lever(body, &states[body].axes.tr_mul(&force), &states[body].axes.tr_mul(&lever)));
+            springs.extend(LinearSpring::of_lever(
+                body,
+                &states[body].axes.tr_mul(&force),
+                &states[body].axes.tr_mul(&lever),
+            ));
         }
         // The two points of a tie stay together, so its forces turn with no effect.
         if index >= self.mechanism.named().len() || def.is_kinematic {
-            return links;
+            return springs;
         }
         let forces = |motion: Twelve| {
             let frames = [0, 1].map(|side| {
@@ -66,7 +70,7 @@ impl ConstraintSet<'_> {
             Twelve::from_iterator(first.iter().chain(&second).copied())
         };
         let bases = [0, 1].map(|side| Some((bodies[side]?, &joint.bases[side][..])));
-        links.extend(Link::between_frames(forces, def.law.length, bases));
-        links
+        springs.extend(LinearSpring::between_frames(forces, def.law.length, bases));
+        springs
     }
 }

@@ -19,7 +19,7 @@ type Moved<'a> = (usize, &'a [(usize, Matrix6x3<f64>)]);
 
 /// The energy ½ Σ k (J x)² of three rows J. A term's block is its body.
 #[derive(Clone, Debug)]
-pub struct Link {
+pub struct LinearSpring {
     pub terms: Vec<Term>,
     /// Infinite for a row that holds, and zero for one that is not used.
     pub stiffness: Vec3,
@@ -27,7 +27,7 @@ pub struct Link {
     pub is_geometric: bool,
 }
 
-impl Link {
+impl LinearSpring {
     /// The geometric stiffness of two frames, from the forces and torques on them as they move. `length` turns angles
     /// into lengths.
     pub fn between_frames(forces: impl Fn(Twelve) -> Twelve, length: f64, bases: [Option<Moved>; 2]) -> Vec<Self> {
@@ -45,7 +45,7 @@ impl Link {
         }
         let modes = ((matrix + matrix.transpose()) / (2.0 * size)).symmetric_eigen();
         let kept = Vec::from_iter((0..12).filter(|&at| modes.eigenvalues[at].abs() > NEGLIGIBLE));
-        let link = |kept: &[usize]| {
+        let spring = |kept: &[usize]| {
             let entry =
                 |row: usize, at: usize| kept.get(row).map_or(0.0, |&mode| modes.eigenvectors[(at, mode)] / units[at]);
             let rows = SMatrix::<f64, 3, 12>::from_fn(entry);
@@ -61,7 +61,7 @@ impl Link {
             let stiffness = Vec3::from_fn(|row, _| kept.get(row).map_or(0.0, |&mode| modes.eigenvalues[mode] * size));
             Self { terms: Term::merged(terms.collect()), stiffness, is_geometric: true }
         };
-        kept.chunks(3).map(link).collect()
+        kept.chunks(3).map(spring).collect()
     }
 
     /// That of a `force` that keeps its direction, at a material point of a rigid body: (F·l) I − sym(F lᵀ), in the
