@@ -1,6 +1,6 @@
 //! What a step tells its caller.
 
-use crate::constants::{JAM_HALVINGS, LIKELY_HALVINGS, STALL_HALVINGS, SURE_HALVINGS};
+use crate::constants::{JAM_HALVINGS, LIKELY_HALVINGS, SOLVER_HALVINGS, SURE_HALVINGS};
 use flexcone_support::listed;
 use std::time::Instant;
 
@@ -75,7 +75,7 @@ impl Rejection {
             | Self::Runaway
             | Self::Softening => LIKELY_HALVINGS,
             Self::Jam => JAM_HALVINGS,
-            Self::Solver => STALL_HALVINGS,
+            Self::Solver => SOLVER_HALVINGS,
             Self::Budget | Self::Truncation | Self::Drift | Self::Impact | Self::Inertia => 0,
         }
     }

@@ -4,7 +4,9 @@
 use super::errors::{Errors, resolving_length};
 use super::state::ControllerState;
 use crate::step_result::StepResult;
-use flexcone_mechanics::constants::{GROWTH, HEAP_IMPACTS, OPEN_HALVINGS, SAFETY, UNSOLVED_HALVINGS};
+use flexcone_mechanics::constants::{
+    GROWTH, HEAP_IMPACTS, IMPACT_APPROACH, LOCATED_IMPACT, OPEN_HALVINGS, SAFETY, SLIVER, UNSOLVED_HALVINGS,
+};
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
 use flexcone_mechanics::report::{Rejection, StepError, timed};
@@ -238,14 +240,16 @@ impl<'a, 's> Controller<'a, 's> {
         };
         let first = |balance: &EnergyBalance| Some((balance.impact? / self.model.step, balance.bodies[0]));
         let each = balances.iter().filter(few).filter_map(first);
-        let Some((time, body)) = each.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| self.share > 1.5 * width) else {
+        let Some((time, body)) =
+            each.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| self.share > LOCATED_IMPACT * width)
+        else {
             return false;
         };
         self.reject(Rejection::Impact, Some(body));
         // An estimate beyond the sub-step has missed an acceleration, and the next will be nearer.
-        let before = if time < self.share { time - width / 2.0 } else { 0.75 * self.share };
-        let before = if before < width / 4.0 { 0.0 } else { before };
-        if time < self.share && self.now + before + 1.25 * width < end {
+        let before = if time < self.share { time - width / 2.0 } else { IMPACT_APPROACH * self.share };
+        let before = if before < SLIVER * width { 0.0 } else { before };
+        if time < self.share && self.now + before + (1.0 + SLIVER) * width < end {
             self.mark(self.now + before + width, 0);
         }
         if before > 0.0 {
@@ -258,7 +262,7 @@ impl<'a, 's> Controller<'a, 's> {
     fn allowed(&self, balance: &EnergyBalance, errors: &Errors) -> (f64, Rejection) {
         let (model, h) = (self.model, self.share * self.model.step);
         let resolving = resolving_length(model, balance);
-        let shortest = model.accuracy * model.step;
+        let shortest = model.shortest_substep();
         let length = |ratio: f64, least: f64| (h / ratio.max(0.0).sqrt()).max(least);
         let (truncation, energy) =
             (length(errors.truncation, resolving), length(errors.drift.max(errors.gain), shortest));

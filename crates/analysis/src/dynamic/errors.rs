@@ -2,8 +2,8 @@
 
 use super::state::{Acceleration, ControllerState, mass_norm};
 use flexcone_mechanics::constants::{
-    DAMPED_PHASE_ERROR, DAMPING_ERROR, ENERGY_SHARE, GEOMETRIC_PHASE_ERROR, MIDPOINT_PHASE_ERROR, RECOVERY,
-    SHORTEST_SHARE, VISIBLE_ROWS,
+    CLEARLY_VISIBLE, DAMPED_PHASE_ERROR, DAMPING_ERROR, ENERGY_SHARE, GEOMETRIC_PHASE_ERROR, MIDPOINT_PHASE_ERROR,
+    NEGLIGIBLE_FALL, RECOVERY, SHORTEST_SHARE, SOLVER_ENERGY_ERROR, SPEED_NOISE_SQUARED, VISIBLE_ROWS,
 };
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
@@ -65,7 +65,8 @@ fn most_swing(balance: &EnergyBalance) -> f64 {
 
 /// A = share (T + U) + (2θ − 1)/6 h² fᵀM⁻¹f + the work of pushing on overlap + rounding. A step may gain accuracy E + A.
 fn energy_allowance(model: &Model, scheme: &Scheme, balance: &EnergyBalance, h: f64) -> EnergyAllowance {
-    let share = ENERGY_SHARE * model.accuracy * (h / model.step).max(SHORTEST_SHARE) + 10.0 * balance.tolerance;
+    let share =
+        ENERGY_SHARE * model.accuracy * (h / model.step).max(SHORTEST_SHARE) + SOLVER_ENERGY_ERROR * balance.tolerance;
     let implicit = scheme.between(balance.bodies.iter().copied()).implicit;
     // A first-order step errs by a share of h² fᵀM⁻¹f in any swing, and the push on old overlap works by a small one.
     let fall = h * h * balance.loading;
@@ -100,7 +101,7 @@ fn energy_gain(model: &Model, balance: &EnergyBalance) -> f64 {
 /// yᵀM y ≤ accuracy (step/h)² ΔxᵀK Δx, since yᵀM y h²/ΔxᵀK Δx is 1/ω², and inertia changes the answer by 1/(ω step)².
 fn is_quasi_static(model: &Model, balance: &EnergyBalance, h: f64) -> bool {
     let accuracy = model.accuracy;
-    let still = accuracy.powi(3) * 2.0 * balance.stored + (1e-2 * accuracy * h).powi(2) * balance.loading;
+    let still = accuracy.powi(3) * 2.0 * balance.stored + (NEGLIGIBLE_FALL * accuracy * h).powi(2) * balance.loading;
     // In a shorter sub-step, the strain of an impact would pass for that of the whole motion.
     let stretch = model.step / h.max(resolving_length(model, balance));
     // Nor does inertia matter where friction between faces takes far more energy than the bodies have.
@@ -188,7 +189,7 @@ impl Errors {
         let relative_noise = balance.tolerance / accuracy;
         let noise_floor = relative_noise * relative_noise * balance.loading
             + (relative_noise * relative_noise * 2.0 * balance.kinetic
-                + 1e-20 * (speed + balance.kinetic)
+                + SPEED_NOISE_SQUARED * (speed + balance.kinetic)
                 + balance.noise)
                 / (time * time);
         control.of(balance).enumerate().try_fold(0.0, |largest: f64, (at, (body, history))| {
@@ -197,7 +198,7 @@ impl Errors {
                 latest.values.iter().zip(&*history.acceleration).map(|(now, before)| now - before).collect();
             let jerk = mass_norm(model, body, &end.bodies[body], &change) / (history.age + h / 2.0).powi(2);
             // The jerk of a fast vibration passes through zero too, so the remembered frequency must agree.
-            latest.is_visible = jerk * time * time <= latest.square && history.frequency < 0.5;
+            latest.is_visible = jerk * time * time <= latest.square && history.frequency < CLEARLY_VISIBLE;
             let least =
                 (accuracy * accuracy * balance.loadings[at]).max(noise_floor * end.bodies[body].shape.mass / mass);
             Some(largest.max((jerk / (history.peak.max(latest.square) + least)).sqrt()))

@@ -6,7 +6,7 @@ use flexcone_support::UnionFind;
 use std::collections::BTreeMap;
 
 /// Two faces belong to one smooth part of a surface if their normals at the edge between them exceed this cosine.
-const SMOOTH: f64 = 0.8;
+pub const SMOOTH_COSINE: f64 = 0.8;
 /// The share of an edge's length by which rounding may bend it.
 const ROUNDING: f64 = 1e-9;
 /// The most corners of a face.
@@ -55,7 +55,7 @@ impl Faces {
         sides.sort_by_key(|side| side.0);
         for around in sides.chunk_by(|a, b| a.0 == b.0) {
             let [(_, first, normal), (_, second, other)] = around else { continue };
-            if normal.dot(other) > SMOOTH {
+            if normal.dot(other) > SMOOTH_COSINE {
                 (0..2).for_each(|end| sets.join(first[end], second[end]));
                 // A chord of the length l, which turns by φ from one to the next, lies lφ/8 within its arc.
                 for face in [first[0] / CORNERS, second[0] / CORNERS] {

@@ -4,12 +4,10 @@ use super::local::{Contact, mean_diagonal};
 use super::{Iterate, Iteration};
 use crate::method::{Local, Shuffle};
 use crate::scaled::Scaled;
-use crate::{Error, Mat3, Solver, Vec3, difference, dot};
+use crate::{Error, Mat3, STABLE_STEP, Solver, Vec3, difference, dot};
 
 /// Tasora and Anitescu's choice.
 pub(crate) const JACOBI_OMEGA: f64 = 0.2;
-/// Their assumption A3 holds while a projected sweep's curvature is under twice its inverse step. Beyond this, ω is halved.
-const STABLE: f64 = 1.9;
 /// Sweeps update u contact by contact, so its rounding builds up. It is computed anew after this many.
 const REFRESH: usize = 64;
 
@@ -80,7 +78,8 @@ impl Iteration for Splitting {
         // Changes at the level of rounding say nothing about stability.
         let telling = inertia > (1e3 * f64::EPSILON).powi(2) * dot(r, r);
         let projects = matches!(self.local, None | Some(Local::Projection));
-        if projects && telling && self.omega * self.lambda * curvature > STABLE * inertia {
+        // Tasora and Anitescu's assumption A3 holds while a projected sweep's curvature is under twice its inverse step.
+        if projects && telling && self.omega * self.lambda * curvature > STABLE_STEP * inertia {
             self.omega /= 2.0;
         }
         Ok(self.current.clone())

@@ -101,6 +101,7 @@ impl Bed {
             planes: scene.planes as u32,
             nodes: nodes.len() as u32,
             buckets: buckets as u32,
+            padding: [0.0; 3],
         };
         stream.upload("settings", &[uniform])?;
         stream.upload("grains", &scene.grains)?;

@@ -29,6 +29,8 @@ pub struct Rules {
     pub allowance: f64,
     pub excessive: f64,
     pub slop: f64,
+    /// The factor by which each iteration widens the overlap that needs no row.
+    pub overlap_growth: f64,
     /// The cosine within which two normals are those of one contact.
     pub aligned: f64,
     /// The push on overlap: a share of the island's closing speed, plus a speed.
@@ -51,6 +53,8 @@ pub(super) struct Settings {
     pub planes: u32,
     pub nodes: u32,
     pub buckets: u32,
+    /// WGSL rounds the size up to a multiple of that of a `vec4<f64>`.
+    pub padding: [f64; 3],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]

@@ -19,7 +19,8 @@ fn cloud(gpu: Arc<Gpu>) -> (Bed, Vec<Grain>, Vec<Sphere>) {
         Sphere { centre, rotation: [0.0, 0.0, 0.0, 1.0], velocity, angular_momentum: [0.0; 3], present, index }
     };
     let spheres: Vec<Sphere> = (0..3000).map(sphere).collect();
-    let rules = Rules { h: 1.0, reach: 0.05, core: 0.01, slop: 1.0, ..bytemuck::Zeroable::zeroed() };
+    let rules =
+        Rules { h: 1.0, reach: 0.05, core: 0.01, slop: 1.0, overlap_growth: 3.0, ..bytemuck::Zeroable::zeroed() };
     let settings = StepSettings {
         rules,
         solver: Solver { max_iterations: 1, ..Solver::default() },

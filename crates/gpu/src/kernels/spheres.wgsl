@@ -12,6 +12,7 @@ struct Settings {
     allowance: f64,
     excessive: f64,
     slop: f64,
+    overlap_growth: f64,
     aligned: f64,
     // The push on overlap, as a share of the island's closing speed and as a speed.
     recovery: f64,

@@ -102,7 +102,7 @@ fn note_depths(other: u32, law: Law, first: f64, last: f64) {
 // so later iterations let more go by, up to `most`.
 fn tolerated(most: f64) -> f64 {
     var share = settings.allowance;
-    for (var done = 0u; done < survey.iteration; done++) { share *= 3.0 * settings.slop; }
+    for (var done = 0u; done < survey.iteration; done++) { share *= settings.overlap_growth; }
     return min(share, select(settings.reach, most, settings.bounds_overlap != 0u));
 }
 

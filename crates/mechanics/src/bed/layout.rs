@@ -172,6 +172,7 @@ fn settings(model: &Model, grain: usize) -> StepSettings {
         allowance: unit.allowance(),
         excessive: unit.excessive(),
         slop: unit.slop(),
+        overlap_growth: unit.overlap_growth(),
         aligned: ALIGNED,
         recovery,
         recovery_speed,

@@ -14,7 +14,7 @@ use super::{
     ANGULAR, Assembler, Body, BodyDef, BodyState, CachedState, DeformedShape, Dirichlet, LINEAR, Load, NODES, Setting,
     Solid, StepHistory, Support,
 };
-use crate::constants::{STILL, STILL_IN_CONTACT};
+use crate::constants::{LEAST_SWING, LEAST_SWING_IN_CONTACT};
 use crate::integrator::{Method, Weights};
 use crate::{Mat3, StepError, Vec3};
 use flexcone_cone::Term;
@@ -285,7 +285,7 @@ impl<'a> Motion<'a> {
     /// The torque of a force at a point is explicit, so the step must resolve any swing that it causes.
     pub fn swings_too_fast(&self, in_contact: bool) -> bool {
         self.loads.stiffness > 1.0
-            && self.h * self.mean[ANGULAR].norm() > (if in_contact { STILL_IN_CONTACT } else { STILL })
+            && self.h * self.mean[ANGULAR].norm() > (if in_contact { LEAST_SWING_IN_CONTACT } else { LEAST_SWING })
     }
 
     /// That of its supports against its inertia, where they end with velocities that the scheme would not give them.

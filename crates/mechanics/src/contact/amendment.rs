@@ -6,7 +6,7 @@ use super::result::ball_identity;
 use super::set::add;
 use super::{CollisionQuery, ContactRow, ContactSet, GeometryCheck, Manifold, Pair, Surfaces, span};
 use crate::body::CachedState;
-use crate::constants::{CREEP, RELAXING_ITERATIONS};
+use crate::constants::{CREEP, DEEPENING, LEAST_TIGHTENING, NEAR_LIMIT, RELAXING_ITERATIONS, TIPPING};
 use crate::integrator::Method;
 use crate::{Mode, Vec3};
 use flexcone_collision::{Collider, Contact, Identity, bearing};
@@ -58,7 +58,7 @@ impl ContactSet<'_> {
             let scale = balls.scale(model);
             let most =
                 if model.stabilization.bounds_overlap() { scale.excessive_for_balls() } else { scale.margins().reach };
-            -balls.least > most.min((3.0 * scale.slop()).powi(iterations) * scale.allowance())
+            -balls.least > most.min(scale.overlap_growth().powi(iterations) * scale.allowance())
         };
         let of_balls =
             if relaxed || missed.iter().any(too_deep) { GeometryCheck::Overlapped } else { GeometryCheck::Sound };
@@ -154,7 +154,7 @@ impl ContactSet<'_> {
         let (model, start) = (self.model, self.about.start);
         let of_pair = |rows: &[ContactRow]| {
             let (pair, tips) = (rows[0].pair, |row: &ContactRow| {
-                row.mode == Mode::Open && row.approach < -1e-3 * row.scale.noticeable()
+                row.mode == Mode::Open && row.approach < -TIPPING * row.scale.noticeable()
             });
             let loaded = rows.iter().filter(|row| row.mode != Mode::Open);
             let stands = rows[0].contact().is_some() && !model.bodies.are_grains(pair) && loaded.clone().count() > 1;
@@ -239,7 +239,7 @@ impl ContactSet<'_> {
         let limit = |contact: &Contact| {
             let (allowed, old) =
                 if contact.minor { (scale.minor_allowances()[1], depth) } else { (scale.allowance(), major_depth) };
-            -(allowed + contact.on_faces.tolerated).max(old + 0.05 * scale.allowance()) - solver_error
+            -(allowed + contact.on_faces.tolerated).max(old + DEEPENING * scale.allowance()) - solver_error
         };
         // Returns whether this changed anything that matters.
         let mut enforce = |contact: &Contact, end_gap: f64, crossed: bool| match find(rows, contact.identity()) {
@@ -249,7 +249,7 @@ impl ContactSet<'_> {
                 if crossed {
                     row.mark_crossed();
                 }
-                deficit > 0.02 * scale.allowance()
+                deficit > LEAST_TIGHTENING * scale.allowance()
             }
             None => {
                 let seen = if contact.minor { depth } else { major_depth };
@@ -291,7 +291,7 @@ impl ContactSet<'_> {
         }
         // Another solve is due, so take along what is about to overlap.
         for contact in contacts {
-            if contact.gap < if contact.minor { 0.8 * limit(contact) } else { scale.margins().core_depth } {
+            if contact.gap < if contact.minor { NEAR_LIMIT * limit(contact) } else { scale.margins().core_depth } {
                 changed |= enforce(contact, contact.gap, false);
             }
         }

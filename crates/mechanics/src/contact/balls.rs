@@ -6,6 +6,7 @@
 use super::ContactModel;
 use super::{ContactResult, ContactRow, Lengths, Pair, candidates};
 use crate::body::{BodyDef, CachedState};
+use crate::constants::SPECULATIVE_SHARE;
 use crate::{Mode, Vec3};
 use flexcone_collision::{Bounds, Collider};
 use flexcone_cone::Law;
@@ -141,7 +142,7 @@ impl<'a> Balls<'a> {
             for (at, &pair) in (0_u32..).zip(pairs) {
                 let speed = pair.map(|body| self.paths[body][1].norm_squared());
                 // Either ball may be stopped by a third.
-                let speculative_margin = 0.5 * speed[0].max(speed[1]).sqrt();
+                let speculative_margin = SPECULATIVE_SHARE * speed[0].max(speed[1]).sqrt();
                 self.meet(pair, |balls| {
                     let before = |result: &&ContactResult| (result.bodies, result.plane) < (pair, balls.plane);
                     next += results[next..].iter().take_while(before).count();

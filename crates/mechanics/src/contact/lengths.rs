@@ -3,7 +3,8 @@
 use super::ContactModel;
 use super::Pair;
 use crate::constants::{
-    ALLOWED_OVERLAP, CORE_DEPTH, EXCESSIVE_OVERLAP, MINOR_OVERLAP, NOTICEABLE_OVERLAP, REACH, TRANSIENT_MINOR_OVERLAP,
+    ALLOWED_OVERLAP, CORE_DEPTH, EXCESSIVE_OVERLAP, MINOR_OVERLAP, NOTICEABLE_OVERLAP, OVERLAP_GROWTH, REACH,
+    TRANSIENT_MINOR_OVERLAP,
 };
 use flexcone_collision::{Collider, Margins};
 
@@ -67,6 +68,11 @@ impl Lengths {
     /// Balls have no core to stay out of, so a loose solve may leave them deeper until the next step.
     pub fn excessive_for_balls(self) -> f64 {
         self.slop * self.excessive()
+    }
+
+    /// The factor by which each iteration widens the overlap that balls may have with no row.
+    pub fn overlap_growth(self) -> f64 {
+        OVERLAP_GROWTH * self.slop
     }
 
     /// Under the true faces.

@@ -6,7 +6,7 @@ use super::surfaces::Surfaces;
 use super::{ContactRow, Lengths, Manifold, Pair, span};
 use crate::Mode;
 use crate::body::CachedState;
-use crate::constants::{LOAD_SHARING, MORTAR_ITERATIONS, STALE};
+use crate::constants::{DEEPENING, LOAD_SHARING, MORTAR_ITERATIONS, STALE};
 use crate::integrator::Method;
 use flexcone_collision::{Collider, Contact};
 
@@ -99,7 +99,7 @@ impl ContactSet<'_> {
         let rows = &self.rows[span(&self.rows, of.pair, |row| row.pair)];
         let (tolerance, loosens) = (self.gap_tolerance(of, rows, h), self.iterations < MORTAR_ITERATIONS);
         let solver_error = rows.iter().fold(0.0, |worst: f64, row| worst.max(-row.remaining()));
-        let limit = -tolerance.max(of.overlap + 0.05 * tolerance) - solver_error;
+        let limit = -tolerance.max(of.overlap + DEEPENING * tolerance) - solver_error;
         let sinks = |now: &Contact| now.gap < limit && now.gap < limit + of.overlap - self.kept(of, now);
         let is_wrong = |row: &ContactRow| {
             let (Some(old), loaded) = (row.contact(), loosens && row.mode != Mode::Open) else { return false };

@@ -5,7 +5,7 @@ use super::set::add;
 use super::surfaces::slave_of;
 use super::{Balls, ContactModel, ContactResult, ContactRow, ContactSet, Manifold, Pair, Surfaces, span};
 use crate::body::{ANGULAR, LINEAR, Linearization};
-use crate::constants::{ALIGNED, CLIPPED_DEPTH, SHORT_SUBSTEP, TRANSIENT_OVERLAP};
+use crate::constants::{ALIGNED, CLIPPED_DEPTH, MINOR_ROW_DEPTH, SHORT_SUBSTEP, SPECULATIVE_SHARE, TRANSIENT_OVERLAP};
 use crate::signal::Span;
 use crate::{Mode, Vec3};
 use flexcone_collision::Contact;
@@ -59,11 +59,11 @@ fn select<'v>(
     // Overlap between nodes that is small beside this step's deformation comes and goes by itself.
     // Once the bodies are calm, minor contacts stay for as long as they carry load.
     let ([least, most], flow) = (scale.minor_allowances(), pair.map(|body| states[body].fastest_deformation()));
-    let minor_depth = (least + TRANSIENT_OVERLAP * h * flow[0].max(flow[1])).min(0.9 * most);
+    let minor_depth = (least + TRANSIENT_OVERLAP * h * flow[0].max(flow[1])).min(MINOR_ROW_DEPTH * most);
     // Either of two unjointed bodies may be stopped by a third.
     let speed = pair.map(|body| states[body].state.velocity.norm());
     let unjointed = pair.iter().all(|&body| model.bodies.is_unjointed(body));
-    let speculative_margin = if unjointed { 0.5 * h * speed[0].max(speed[1]) } else { 0.0 };
+    let speculative_margin = if unjointed { SPECULATIVE_SHARE * h * speed[0].max(speed[1]) } else { 0.0 };
     let predicted = LazyCell::new(|| {
         let middle = pair.map(|body| &about.middle[body]);
         let (surfaces, slave) = (Surfaces::new(model, *pair, middle, *scale), slave_of(&proximity.contacts));

@@ -11,7 +11,8 @@ use super::step::JointStep;
 use super::{Command, Drive, Joint, JointState, Mechanism, Six};
 use crate::body::{CachedState, Linearization, NODES};
 use crate::constants::{
-    BROKEN_FACTOR, BROKEN_SHARE, LEAST_NEARNESS, LIMIT_REACH, LOOSEST, MOST_NEARNESS, SLOWEST_LOOP_RATE, SLOWEST_RATE,
+    BROKEN_FACTOR, BROKEN_SHARE, COASTING_SUBSTEP, COASTING_TURNS, CONTRADICTION_SHARE, JOINT_NOISE, LEAST_NEARNESS,
+    LIMIT_REACH, LOOSEST, MOST_NEARNESS, NAMED_CONTRADICTION, ROUNDING_SHARE, SLOWEST_LOOP_RATE, SLOWEST_RATE,
 };
 use crate::signal::Span;
 use crate::{Mat3, StepError, Vec3};
@@ -188,7 +189,7 @@ impl<'a> ConstraintSet<'a> {
         };
         self.joints.par_iter_mut().zip(&mechanism.joints).for_each(extrapolate);
         self.activate_limits();
-        if span.share < 0.25 {
+        if span.share < COASTING_SUBSTEP {
             let looped = self
                 .loops
                 .iter()
@@ -196,7 +197,7 @@ impl<'a> ConstraintSet<'a> {
                 .map(|&joint_row| &self.joints[self.joint_rows[joint_row].equation.parts[0].0]);
             let spin =
                 looped.flat_map(|joint| &joint.coasting).map(|twist| halves(twist)[1].norm()).fold(0.0, f64::max);
-            self.nearness = (3.0 * self.h * spin).clamp(LEAST_NEARNESS, MOST_NEARNESS);
+            self.nearness = (COASTING_TURNS * self.h * spin).clamp(LEAST_NEARNESS, MOST_NEARNESS);
         }
         self.reconcile(true)
     }
@@ -304,10 +305,12 @@ impl<'a> ConstraintSet<'a> {
     /// The joint rows whose rows contradict each other.
     pub fn contradictions(&self) -> Vec<usize> {
         let excess = |joint_row: &JointRow| {
-            self.over(joint_row, joint_row.conflict * self.h, BROKEN_FACTOR, 1e-2 * BROKEN_SHARE)
+            self.over(joint_row, joint_row.conflict * self.h, BROKEN_FACTOR, CONTRADICTION_SHARE)
         };
         let worst = self.joint_rows.iter().map(excess).fold(0.0, f64::max);
-        self.all().filter(|&joint_row| worst > 1.0 && excess(&self.joint_rows[joint_row]) > 1e-3 * worst).collect()
+        self.all()
+            .filter(|&joint_row| worst > 1.0 && excess(&self.joint_rows[joint_row]) > NAMED_CONTRADICTION * worst)
+            .collect()
     }
 
     /// The joint rows that the last iteration left open, or beyond a limit.
@@ -365,7 +368,7 @@ impl<'a> ConstraintSet<'a> {
         for (index, weights) in &joint_row.equation.parts {
             let (def, joint) = (&self.mechanism.joints[*index], &self.joints[*index]);
             free_velocity += weights * joint.rates(&joint.twists(def, &free));
-            noise += 0.1 * (weights.abs() * joint.allowance).max() / self.h;
+            noise += JOINT_NOISE * (weights.abs() * joint.allowance).max() / self.h;
             for (side, body) in
                 (0..2).filter_map(|side| Some((side, self.mechanism.bodies.moving(def.markers[side].body)?)))
             {
@@ -380,7 +383,7 @@ impl<'a> ConstraintSet<'a> {
             }
         }
         let Equation { set, compliance, .. } = joint_row.equation;
-        Constraint { set, terms: Term::merged(terms), compliance, free_velocity, noise: noise * 1e-3 }
+        Constraint { set, terms: Term::merged(terms), compliance, free_velocity, noise: noise * ROUNDING_SHARE }
     }
 
     /// The same joint rows on other `joints`.

@@ -97,6 +97,11 @@ impl Model {
         self.bodies.iter().zip(starts).map(|(body, start)| CachedState::new(&body.def, start.clone())).collect()
     }
 
+    /// The least length to which errors of energy shorten a sub-step.
+    pub fn shortest_substep(&self) -> f64 {
+        self.accuracy * self.step
+    }
+
     /// The first that takes any time.
     pub fn first_step(&self) -> f64 {
         self.stages.iter().map(|stage| stage.step).find(|step| *step > 0.0).unwrap_or(1.0)

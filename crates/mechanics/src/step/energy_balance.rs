@@ -329,7 +329,7 @@ impl TrialStep<'_, '_> {
         let model = self.model;
         let unexplained = balance.work - balance.change - balance.damped - balance.dissipated.max(0.0);
         // A smooth motion errs by the square of the accuracy in the shortest sub-step, so more than that is a jam.
-        let shortest = model.theta.is_none() && self.h <= (1.0 + 1e-6) * model.accuracy * model.step;
+        let shortest = model.theta.is_none() && self.h <= (1.0 + 1e-6) * model.shortest_substep();
         let jump = if shortest { unexplained.abs() } else { unexplained * f64::from(!balance.has_solids) };
         balance.impact.is_some()
             || (balance.may_jam && jump > model.accuracy * balance.kinetic)

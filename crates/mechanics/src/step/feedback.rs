@@ -3,11 +3,10 @@
 
 use super::{Request, State, Stop, System, Trial};
 use crate::Rejection;
-use crate::constants::STILLNESS;
+use crate::constants::{FEEDBACK_TRIALS, STILLNESS};
 use flexcone_spec::Line;
 use nalgebra::{DMatrix, DVector};
 
-const MOST_TRIALS: usize = 12;
 /// Differences of earlier trials that repeat each other to this share are left out.
 const DEPENDENT: f64 = 1e-8;
 
@@ -47,7 +46,7 @@ impl System<'_> {
             let found = read(&trial.state);
             let (miss, change) = ((&found - &guess).component_div(&scales), (&found - &first).component_div(&scales));
             // Later trials may differ by no more than the solver's error.
-            let floor = STILLNESS * if earlier.len() < MOST_TRIALS / 2 { model.accuracy } else { 1.0 };
+            let floor = STILLNESS * if earlier.len() < FEEDBACK_TRIALS / 2 { model.accuracy } else { 1.0 };
             let floor = if earlier.is_empty() { floor * STILLNESS } else { floor };
             let has_settled =
                 miss.iter().zip(&change).all(|(miss, change)| miss.abs() <= model.accuracy * change.abs() + floor);
@@ -57,7 +56,7 @@ impl System<'_> {
                 let [given, returned] = [&guess - start, &found - second].map(|change| change.component_div(&scales));
                 rings = has_midpoint && returned.dot(&given) < -given.norm_squared();
             }
-            let is_last = has_settled || earlier.len() + 1 == MOST_TRIALS || !miss.sum().is_finite();
+            let is_last = has_settled || earlier.len() + 1 == FEEDBACK_TRIALS || !miss.sum().is_finite();
             let falls_short = rings || is_last && !has_settled;
             if falls_short && (request.may_shorten)(Rejection::Feedback) {
                 return Err(Stop::Diverged { cause: Rejection::Feedback, body: None, jammed: Vec::new() });

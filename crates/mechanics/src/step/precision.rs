@@ -5,7 +5,10 @@ use super::task::{Effect, Solved};
 use super::trial::{Residual, TrialStep};
 use super::{CHUNK, Stop};
 use crate::body::LINEAR;
-use crate::constants::{CORE_DEPTH, FINEST_TOLERANCE, ROUGH_TOLERANCE, SCALED_CONDITION, SELF_LOCKING, STALLS};
+use crate::constants::{
+    CORE_DEPTH, FINEST_TOLERANCE, MOST_TIGHTENING, ROUGH_TOLERANCE, SCALED_CONDITION, SELF_LOCKING, SWEEP_RESTARTS,
+    TIGHTENING_MARGIN,
+};
 use crate::contact::ContactRow;
 use crate::{Mode, Rejection};
 use flexcone_cone::Law;
@@ -32,7 +35,7 @@ impl Precision {
 
     /// Whether sweeps that stall may still start afresh.
     pub fn may_stall(&self) -> bool {
-        self.stalls < STALLS
+        self.stalls < SWEEP_RESTARTS
     }
 
     pub fn is_self_locked(&self, island: &Island) -> bool {
@@ -71,7 +74,9 @@ impl TrialStep<'_, '_> {
             if is_self_locked && precision.self_locked.insert(body) {
                 again = true;
             } else if penetrates && error <= wanted && wanted > FINEST_TOLERANCE {
-                precision.tightened.insert(body, (error / (2.0 * gap_error).min(10.0)).max(FINEST_TOLERANCE));
+                precision
+                    .tightened
+                    .insert(body, (error / (TIGHTENING_MARGIN * gap_error).min(MOST_TIGHTENING)).max(FINEST_TOLERANCE));
                 again = true;
             } else if aimed < asked && may_stall && error > wanted && (penetrates || error > asked) {
                 stalled = true;

@@ -10,7 +10,10 @@ use super::{State, System};
 use crate::body::{
     ANGULAR, Assembler, Body, BodyState, CachedState, Dirichlet, LINEAR, Linearization, NODES, rigid_block,
 };
-use crate::constants::{SEPARATING_ITERATIONS, SOFTNESS, STALLED};
+use crate::constants::{
+    EXACT_AIM, FINEST_SEPARATION, LEAST_SEPARATION, LOOSE_AIM, ROUGHEST_SEPARATION, SEPARATING_ITERATIONS,
+    SEPARATION_FACTOR, SOFTNESS, STUCK_SHARE,
+};
 use crate::contact::{Balls, ContactRow, Interface, Lengths, Manifold, Rates, query_again};
 use crate::joint::ConstraintSet;
 use crate::report::timed;
@@ -22,17 +25,14 @@ use nalgebra::UnitQuaternion;
 use rayon::prelude::*;
 use std::sync::Arc;
 
-/// The share of the tolerated overlap that is left.
-const EXACT_AIM: f64 = 0.01;
-
 /// At a loose tolerance, overlap comes back too soon for its last traces to be worth the work.
 pub(crate) fn separation_aim(scale: Lengths) -> f64 {
-    if scale.slop() == 1.0 { EXACT_AIM } else { 0.5 }
+    if scale.slop() == 1.0 { EXACT_AIM } else { LOOSE_AIM }
 }
 
 /// The square keeps the usual tolerance at 1e-8, and lets a loose one be looser still.
 pub(crate) fn separation_tolerance(asked: f64) -> f64 {
-    (1e4 * asked * asked).clamp(1e-8, 1e-2)
+    (SEPARATION_FACTOR * asked * asked).clamp(FINEST_SEPARATION, ROUGHEST_SEPARATION)
 }
 
 impl System<'_> {
@@ -116,7 +116,8 @@ impl System<'_> {
         let constraints =
             ConstraintSet::frozen(&model.mechanism, &self.controls.drives, &state.bodies, &state.joint_state, time)?;
         let mut islands = islands(model.bodies.len(), rows, 0..rows.len(), &constraints);
-        islands.retain(|island| island.rows.iter().any(|&row| -rows[row].gap > 0.01 * rows[row].scale.noticeable()));
+        islands
+            .retain(|island| island.rows.iter().any(|&row| -rows[row].gap > EXACT_AIM * rows[row].scale.noticeable()));
         let metrics: Vec<_> =
             model.bodies.par_iter().zip(&state.bodies).map(|(body, cached)| metric(body, cached, squeeze)).collect();
         let metrics: Vec<Option<Arc<Block>>> = metrics.into_iter().collect::<Result<_, _>>()?;
@@ -165,12 +166,13 @@ impl System<'_> {
                 island.rows.iter().map(|&row| measure(&rows[row])).fold(0.0, f64::max)
             };
             // A hollow body that fits too tightly would wander about on what it holds, until it slipped off.
-            let stuck = largest(&|row| -row.gap - row.velocity(states, shift).x) > 0.5 * largest(&|row| -row.gap);
+            let stuck =
+                largest(&|row| -row.gap - row.velocity(states, shift).x) > STUCK_SHARE * largest(&|row| -row.gap);
             let fits = |row: &ContactRow| tangled.binary_search(&row.pair).is_ok() || row.is_mortar();
             if !squeeze && stuck && island.rows.iter().any(|&row| fits(&rows[row])) {
                 continue;
             }
-            moved |= largest(&|row| row.velocity(states, shift).x.abs()) > STALLED * largest(&|row| -row.gap);
+            moved |= largest(&|row| row.velocity(states, shift).x.abs()) > LEAST_SEPARATION * largest(&|row| -row.gap);
             for &body in island.bodies.iter().filter(|&&body| shift(body).iter().any(|part| *part != Vec3::zeros())) {
                 places.push((body, displaced(&model.bodies[body], &states[body], shift(body))?));
             }

@@ -8,6 +8,7 @@ use super::balls::BallPair;
 use super::result::ball_identity;
 use super::{ContactModel, ContactResult, Interface, Lengths, Pair};
 use crate::body::{Attachment, CachedState, Linearization};
+use crate::constants::AT_BOUND;
 use crate::integrator::Weights;
 use crate::{Mat3, Mode, Vec3};
 use flexcone_collision::{Anchor, Collider, Contact, Identity};
@@ -265,13 +266,13 @@ impl ContactRow {
     /// Whether the torque against its rolling is at its bound.
     pub fn is_rolling(&self) -> bool {
         let bound = self.interface.rolling_resistance * (self.impulse.x + self.cohesion);
-        self.rolls && self.torque.yz().norm() > (1.0 - 1e-3) * bound
+        self.rolls && self.torque.yz().norm() > AT_BOUND * bound
     }
 
     /// The same for its spinning.
     pub fn is_spinning(&self) -> bool {
         let bound = self.interface.spinning_resistance * (self.impulse.x + self.cohesion);
-        self.spins && self.torque.x.abs() > (1.0 - 1e-3) * bound
+        self.spins && self.torque.x.abs() > AT_BOUND * bound
     }
 
     pub fn resists_turning(&self) -> bool {
