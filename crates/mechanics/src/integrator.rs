@@ -25,7 +25,7 @@ pub enum Method {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Weights {
-    pub method: Method,
+    method: Method,
     /// The weight of the end of the step against its start: θ in the equations.
     pub implicit: f64,
     /// ν
@@ -60,6 +60,26 @@ impl Weights {
         self.damping > 0.0
     }
 
+    /// Whether it expects a change of strain from earlier steps.
+    pub fn predicts_strain(&self) -> bool {
+        self.method == Method::Midpoint
+    }
+
+    /// Whether inertia plays no part.
+    pub fn is_static(&self) -> bool {
+        self.method == Method::Static
+    }
+
+    /// Whether it is a step of the default scheme, which remembers its past and counts the energy that it damps.
+    pub fn is_adaptive(&self) -> bool {
+        self.method != Method::Fixed
+    }
+
+    /// θ of a rigid body that nothing touches. Clear of the heap, a grain follows its parabola.
+    pub fn flight(&self) -> f64 {
+        if self.method == Method::Heap { 0.5 } else { self.implicit }
+    }
+
     /// The share of its joints' impulses that acts at the end.
     pub fn deferred(&self) -> f64 {
         1.0 - self.implicit - self.lead
@@ -67,7 +87,7 @@ impl Weights {
 
     /// νp of a spring whose coordinate starts at this `rate`.
     pub fn expected(&self, rate: f64, h: f64) -> f64 {
-        if self.method == Method::Midpoint { self.damping * h * rate } else { 0.0 }
+        if self.predicts_strain() { self.damping * h * rate } else { 0.0 }
     }
 }
 

@@ -3,7 +3,6 @@
 use super::dirichlet_step::DirichletStep;
 use super::{ANGULAR, CachedState, LINEAR, Motion, NODES, Reactions, StepHistory};
 use crate::Vec3;
-use crate::integrator::Method;
 use flexcone_sparse::Block;
 use std::sync::Arc;
 
@@ -147,9 +146,9 @@ impl Motion<'_> {
         let (weights, spin) = (self.weights, self.drifting_spin(&self.mean));
         let mut past =
             StepHistory { spin: self.past.map_or(spin, |past| (past.spin + spin) / 2.0), ..StepHistory::default() };
-        if let Some(solid) = self.def.solid.as_ref().filter(|_| weights.method != Method::Fixed) {
+        if let Some(solid) = self.def.solid.as_ref().filter(|_| weights.is_adaptive()) {
             (past.length, past.mean, past.window) = (self.h, self.vibration(), self.h);
-            if let Some(earlier) = self.past.filter(|_| weights.method == Method::Midpoint) {
+            if let Some(earlier) = self.past.filter(|_| weights.predicts_strain()) {
                 let changes = solid.elements.strain_changes(self.deformations());
                 (past.strain_rates, past.window) = earlier.strain_rates_after(changes, self.h, weights.damping);
             }

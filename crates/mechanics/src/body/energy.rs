@@ -3,7 +3,6 @@
 use super::dirichlet_step::DirichletStep;
 use super::{ANGULAR, LINEAR, Motion, NODES};
 use crate::Vec3;
-use crate::integrator::Method;
 use flexcone_element::Blend;
 use flexcone_support::dot;
 
@@ -60,7 +59,7 @@ impl Motion<'_> {
             geometric_rate: self.geometric.rate,
             ..Exchange::default()
         };
-        let (fixed, solid) = (self.weights.method == Method::Fixed, self.def.solid.as_ref());
+        let (fixed, solid) = (!self.weights.is_adaptive(), self.def.solid.as_ref());
         if !fixed || solid.is_some_and(|solid| solid.mass_damping > 0.0) {
             exchange.moving = norm(&self.mean);
         }
@@ -89,10 +88,10 @@ impl Motion<'_> {
             let excess = elements.plastic_work(states, Blend { rate: 0.0, ..blend }, &self.expected)
                 - elements.yield_work(states, blend);
             exchange.damped += elements.plastic_work(states, blend, &self.expected) - if fixed { excess } else { 0.0 };
-            exchange.straining += if self.weights.method == Method::Static { 2.0 * excess.max(0.0) } else { 0.0 };
+            exchange.straining += if self.weights.is_static() { 2.0 * excess.max(0.0) } else { 0.0 };
         }
         let change = || norm(&jump());
-        if self.weights.method == Method::Static {
+        if self.weights.is_static() {
             exchange.damped += change() / 2.0;
         }
         let slips = self.dirichlet_step.iter().flat_map(DirichletStep::slips);

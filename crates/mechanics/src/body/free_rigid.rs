@@ -4,7 +4,7 @@
 use super::rotation::free_turn;
 use super::{ANGULAR, BodyDef, BodyState, CachedState, LINEAR};
 use crate::Vec3;
-use crate::integrator::{Method, Weights};
+use crate::integrator::Weights;
 use std::sync::Arc;
 
 /// The lists are (V, ω), in the axes in which its impulses act.
@@ -41,8 +41,7 @@ impl FreeRigid {
         let turn = free_turn(inertia, inertia * spin, (1.0 - weights.lead) * h, accuracy);
         let mut rotation = kick.state.rotation * turn;
         rotation.renormalize();
-        // Clear of the heap, a grain follows its parabola.
-        let implicit = if weights.method == Method::Heap && response.is_empty() { 0.5 } else { weights.implicit };
+        let implicit = if response.is_empty() { weights.flight() } else { weights.implicit };
         let state = BodyState {
             centre: start.state.centre + (start.state.velocity + kick.axes * linear * implicit) * h,
             rotation,

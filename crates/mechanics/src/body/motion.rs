@@ -15,7 +15,7 @@ use super::{
     Solid, StepHistory, Support,
 };
 use crate::constants::{LEAST_SWING, LEAST_SWING_IN_CONTACT};
-use crate::integrator::{Method, Weights};
+use crate::integrator::Weights;
 use crate::{Mat3, StepError, Vec3};
 use flexcone_cone::Term;
 use flexcone_element::{Blend, Deformations, Internal, Tangent};
@@ -90,7 +90,7 @@ impl<'a> Motion<'a> {
         let initial = dirichlet.map_or_else(|| kick.velocities(), |dirichlet| dirichlet.velocities(start));
         let dirichlet_step =
             dirichlet.map(|held| DirichletStep::new(supports, held, &start.axes, &initial, weights.implicit, span));
-        let remembered = past.filter(|_| weights.method == Method::Midpoint);
+        let remembered = past.filter(|_| weights.predicts_strain());
         // The first guess keeps the shape, which is safe however stiff the body is.
         let mut mean = initial.clone();
         mean[NODES..].fill(Vec3::zeros());

@@ -7,7 +7,6 @@ use super::set::add;
 use super::{CollisionQuery, ContactRow, ContactSet, GeometryCheck, Manifold, Pair, Surfaces, span};
 use crate::body::CachedState;
 use crate::constants::{CREEP, DEEPENING, LEAST_TIGHTENING, NEAR_LIMIT, RELAXING_ITERATIONS, TIPPING};
-use crate::integrator::Method;
 use crate::{Mode, Vec3};
 use flexcone_collision::{Collider, Contact, Identity, bearing};
 use flexcone_cone::Law;
@@ -136,7 +135,7 @@ impl ContactSet<'_> {
     /// travels far and leaves its row behind. Inertia keeps that small, but not in a static step or where the face yields.
     pub fn left_behind(&self, end: &[&CachedState]) -> Option<usize> {
         let has_negligible_inertia = |&body: &usize| {
-            let is_static = self.about.scheme.is_some_and(|scheme| scheme.methods[body] == Method::Static);
+            let is_static = self.about.scheme.is_some_and(|scheme| scheme.of(body).is_static());
             let continuum = self.model.bodies[body].def.solid.as_ref().and_then(|solid| solid.elements.continuum());
             continuum.is_some_and(|continuum| is_static || continuum.is_plastic())
         };

@@ -7,7 +7,6 @@ use super::{ContactRow, Lengths, Manifold, Pair, span};
 use crate::Mode;
 use crate::body::CachedState;
 use crate::constants::{DEEPENING, LOAD_SHARING, MORTAR_ITERATIONS, STALE};
-use crate::integrator::Method;
 use flexcone_collision::{Collider, Contact};
 
 /// One pair at the end of a solved motion.
@@ -60,8 +59,8 @@ impl ContactSet<'_> {
             self.model.bodies[body].dirichlet.is_some() || turn <= self.model.accuracy
         };
         let of_pair = |pair: Pair| {
-            let method = self.about.scheme.map(|scheme| {
-                scheme.between(pair.into_iter().filter_map(|body| self.model.bodies.moving(Some(body)))).method
+            let is_static = self.about.scheme.is_some_and(|scheme| {
+                scheme.between(pair.into_iter().filter_map(|body| self.model.bodies.moving(Some(body)))).is_static()
             });
             let before = contacts_of(self.before, pair).iter().filter(|contact| contact.is_mortar());
             MortarPair {
@@ -70,8 +69,8 @@ impl ContactSet<'_> {
                 scale: Lengths::new(self.model, pair, pair.map(|body| &*end[body].collider)),
                 contacts: contacts_of(after, pair),
                 is_clear: !after[span(after, pair, |other| other.pair)].iter().any(|other| other.proximity.tangled),
-                is_static: method == Some(Method::Static),
-                follows: method == Some(Method::Static) && pair.into_iter().all(keeps_axes),
+                is_static,
+                follows: is_static && pair.into_iter().all(keeps_axes),
                 overlap: before.fold(0.0, |depth, contact| depth.max(-contact.gap)),
             }
         };

@@ -4,7 +4,6 @@ use super::coordinates::halves;
 use super::equations::Role;
 use super::{ConstraintSet, Drive, JointState, Six};
 use crate::body::{CachedState, Linearization};
-use crate::integrator::Method;
 use crate::signal::Span;
 use crate::{StepError, Vec3};
 use flexcone_cone::Set;
@@ -76,7 +75,7 @@ impl ConstraintSet<'_> {
             let soft = equation.compliance.map(|compliance| f64::from(compliance > 0.0));
             equation.wanted =
                 equation.combine(|joint| newton.joints[joint].after - newton.joints[joint].before).component_mul(&soft);
-            if equation.viscous > 0.0 && weights.is_some_and(|weights| weights.method == Method::Midpoint) {
+            if equation.viscous > 0.0 && weights.is_some_and(|weights| weights.predicts_strain()) {
                 let trend = equation.wanted - equation.combine(|joint| last[joint] * h).component_mul(&soft);
                 equation.wanted += trend * (equation.viscous / 2.0);
             }

@@ -6,7 +6,6 @@ use super::step::JointStep;
 use super::{ABOUT, ConstraintSet, Six};
 use crate::Vec3;
 use crate::body::CachedState;
-use crate::integrator::Method;
 use flexcone_cone::Set;
 
 /// Of one joint.
@@ -43,7 +42,7 @@ impl ConstraintSet<'_> {
             let stored = [&joint.before, &joint.after].map(|g| def.law.energy(g));
             let straining = def.law.straining(&joint.before, &joint.after);
             // What the θ-method takes from a spring is an error of its own.
-            let fixed = joint.weights.filter(|weights| weights.method == Method::Fixed);
+            let fixed = joint.weights.filter(|weights| !weights.is_adaptive());
             JointExchange {
                 work: (joint.pushing.dot(&change)
                     - (impulse + joint.pushing).dot(&joint.imposed(mechanism, def, states)))

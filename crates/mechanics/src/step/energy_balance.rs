@@ -265,10 +265,9 @@ impl TrialStep<'_, '_> {
         balance.is_elastic |= row.mode != Mode::Open;
         balance.dissipated -= taken;
         let damper = law.damping * pressed * pressed / (law.compliance * self.h);
-        match self.request.scheme.between(row.pair).method {
-            Method::Fixed => balance.damped += damper.min(taken + before - after).max(0.0),
-            _ => balance.damped += taken + before - after,
-        }
+        let lost = taken + before - after;
+        let is_adaptive = self.request.scheme.between(row.pair).is_adaptive();
+        balance.damped += if is_adaptive { lost } else { damper.min(lost).max(0.0) };
     }
 
     /// Enters the energies of the bodies, once their velocities are final.
