@@ -44,6 +44,24 @@ fn a_pendulum_beside_a_bed_swings_as_on_the_cpu() {
 }
 
 #[test]
+fn a_drive_that_reads_a_probe_takes_the_bed_off_the_device_while_it_is_set() {
+    let Some(_device) = device("feedback beside a bed") else { return };
+    let cart = r#"{ name = "other", mass = 1, shape = { type = "box", size = [1, 1, 1] }, position = [10, 8, 20] },"#;
+    let rail = r#"joint = [{ name = "rail", type = "prismatic", bodies = ["world", "other"], at = [10, 8, 20], axis = [1, 0, 0] }]"#;
+    let spring = serde_json::from_str(r#"{ "force": "4 * (9 - other.x)" }"#).unwrap();
+    let [expected, found] = ["cpu", "gpu"].map(|device| {
+        let mut simulation = start(&bed(cart, rail), device, &[]);
+        for drive in [None, Some(&spring), None] {
+            simulation.set_drive("rail", drive).unwrap();
+            simulation.step().unwrap();
+            assert_eq!(simulation.has_a_bed_on_the_device(), device == "gpu" && drive.is_none());
+        }
+        value(&simulation, "other.vx")
+    });
+    assert!((expected + 0.2).abs() < 2e-3 && (found - expected).abs() < 1e-12, "{expected} and {found}");
+}
+
+#[test]
 fn a_slab_that_lands_on_a_bed_is_carried_by_it() {
     let Some(_device) = device("a slab that lands on a bed") else { return };
     let slab = r#"{ name = "other", mass = 20, shape = { type = "box", size = [9, 9, 1] }, position = [8, 8, 5.9] },"#;

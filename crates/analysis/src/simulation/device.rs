@@ -135,6 +135,10 @@ impl Simulation {
             self.forget_the_bed();
             return Ok(Outcome::Declined);
         }
+        // Feedback repeats whole trials. A drive may gain or lose it between steps, so the layout cannot tell.
+        if !self.controls.probes(&model).is_empty() {
+            return Ok(Outcome::Declined);
+        }
         let layout =
             self.device.layout.get_or_init(|| Layout::new(&model, &self.controls, &self.state.bodies).map(Arc::new));
         let Some(layout) = layout.clone().filter(|_| !model.spec.export.wants(step + 1, false)) else {

@@ -74,8 +74,8 @@ impl Kinds {
 impl Layout {
     /// `None` if the model has no bed that a GPU can step.
     pub fn new(model: &Model, controls: &Controls, states: &[CachedState]) -> Option<Self> {
-        let needs_the_cpu = model.contact.resists_spinning() || !controls.probes(model).is_empty();
-        if needs_the_cpu || model.theta.is_some_and(|theta| theta < 1.0) || !CpuSweeps::suits(&model.solver) {
+        let needs_the_cpu = model.contact.resists_spinning() || model.theta.is_some_and(|theta| theta < 1.0);
+        if needs_the_cpu || !CpuSweeps::suits(&model.solver) {
             return None;
         }
         let (mut kinds, mut grains, mut bodies, mut places) = (Kinds::default(), Vec::new(), Vec::new(), Vec::new());
