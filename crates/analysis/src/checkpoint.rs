@@ -350,8 +350,18 @@ fn layout(model: &Model) -> u32 {
     for (index, stage) in model.stages.iter().enumerate() {
         sum.update(&stage.step.to_le_bytes());
         if index > 0 || stage.procedure != Procedure::Dynamic {
-            sum.update(format!("{:?}{}", stage.procedure, stage.before).as_bytes());
+            sum.update(format!("{}{}", tag(stage.procedure), stage.before).as_bytes());
         }
     }
     sum.finalize()
+}
+
+/// Stored checksums hold these words, so they must not change.
+fn tag(procedure: Procedure) -> String {
+    match procedure {
+        Procedure::Dynamic => "Dynamic".into(),
+        Procedure::Static => "Static".into(),
+        Procedure::Modal(modes) => format!("Modal({modes})"),
+        Procedure::Buckling(modes) => format!("Buckling({modes})"),
+    }
 }
