@@ -31,6 +31,23 @@ fn a_run_that_falls_short_writes_everything_and_fails_unless_that_is_accepted() 
 }
 
 #[test]
+fn an_error_of_advance_to_ends_with_the_warnings_so_far() {
+    let folder = Folder::with_deck(STACK.replace("[0, 0, 1.5]", "[0, 0, 1.49]"));
+    let failure = |overrides: &[&str]| {
+        let model = flexcone::Model::from_deck(folder.path("deck.toml"), overrides).unwrap();
+        flexcone::Simulation::new(&model).unwrap().advance_to(f64::INFINITY).unwrap_err().to_string()
+    };
+    let overlap = "\nwarning: `brick` and `top` overlap";
+    let short = failure(&[]);
+    assert!(short.contains(overlap) && short.matches("did not converge").count() == 1, "{short}");
+    // This load ceases to be a number in the twentieth step.
+    let load = "load=[{ body = 'top', force = [0, 0, 'sqrt(0.195 - t)'] }]";
+    let failed = failure(&["solver.unconverged=accept", "time.end=1", load]);
+    assert!(failed.starts_with("the step from t = 0.19") && failed.contains(overlap), "{failed}");
+    assert!(failed.matches("\nwarning: ").count() == 10 && failed.contains(" more)\n"), "{failed}");
+}
+
+#[test]
 fn the_choice_may_change_on_resuming_and_covers_the_earlier_steps() {
     let folder = Folder::with_deck(STACK);
     folder.call("run deck.toml --out out").expect(3, &[]);

@@ -1,3 +1,6 @@
+/// At each end of a long list.
+const SHOWN_WARNINGS: usize = 5;
+
 /// Why a call failed. Each message says where the fault is, and the remedy.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -20,6 +23,20 @@ impl Error {
 
     pub(crate) fn device(cause: impl ToString) -> Self {
         Self::Device(cause.to_string())
+    }
+
+    /// Appends the warnings that led up to it, which often name its cause. Of many, it shows the first and the last.
+    pub(crate) fn after(mut self, warnings: &[String]) -> Self {
+        let (Self::Input(message) | Self::Numerics(message) | Self::Device(message)) = &mut self;
+        let hidden = SHOWN_WARNINGS..warnings.len().saturating_sub(SHOWN_WARNINGS);
+        for (index, warning) in warnings.iter().enumerate() {
+            if !hidden.contains(&index) {
+                *message += &format!("\nwarning: {warning}");
+            } else if index == hidden.start {
+                *message += &format!("\n({} more)", hidden.len());
+            }
+        }
+        self
     }
 
     pub(crate) fn from_faults(faults: Vec<flexcone_spec::Fault>) -> Self {

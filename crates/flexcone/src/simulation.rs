@@ -65,8 +65,8 @@ impl Simulation {
         let mut watch = |_| if go_on() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
         let mut warnings = if self.0.steps_taken() == 0 { self.0.first_warnings() } else { Vec::new() };
         let report = self.0.step_watched(&mut watch).map_err(|failure| match failure.cause {
-            StepError::Device(_) => Error::device(failure),
-            _ => Error::Numerics(failure.to_string()),
+            StepError::Device(_) => Error::device(failure).after(&warnings),
+            _ => Error::Numerics(failure.to_string()).after(&warnings),
         })?;
         let Some(report) = report else { return Ok(None) };
         warnings.extend(self.0.overlap_warnings().into_iter().chain(self.0.inversion_warnings()));
@@ -78,6 +78,7 @@ impl Simulation {
     /// Steps until the `time` is reached, or for infinity until the model is finished. Returns the steps' warnings.
     ///
     /// A step that falls short is taken and is then an error, unless the model [accepts](Model::accepts_unconverged) it.
+    /// An error's message ends with the warnings so far.
     pub fn advance_to(&mut self, time: f64) -> Result<Vec<String>, Error> {
         self.advance_while(time, || true)
     }
@@ -97,13 +98,15 @@ impl Simulation {
                 true => !self.is_finished(),
                 false => self.time() < time - 1e-6 * next.step,
             };
-            let Some(report) = (if is_due && go_on() { self.step_while(&mut go_on)? } else { None }) else {
-                return Ok(warnings);
-            };
-            if let Some(cause) = self.0.convergence_failure().filter(|_| !self.0.model().accepts_unconverged) {
-                return Err(Error::Numerics(format!("the step to t = {} did not converge: {cause}", self.time())));
-            }
+            let stepped = if is_due && go_on() { self.step_while(&mut go_on) } else { Ok(None) };
+            let Some(report) = stepped.map_err(|error| error.after(&warnings))? else { return Ok(warnings) };
             warnings.extend(report.1);
+            if let Some(cause) = self.0.convergence_failure().filter(|_| !self.0.model().accepts_unconverged) {
+                // The step's last warning tells of the same failure.
+                warnings.pop();
+                let message = format!("the step to t = {} did not converge: {cause}", self.time());
+                return Err(Error::Numerics(message).after(&warnings));
+            }
         }
     }
 
