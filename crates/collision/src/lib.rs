@@ -16,8 +16,8 @@ pub use query::proximity::near;
 pub use query::round::bearing;
 pub use query::self_contact::{crossings_of_itself, near_itself, offset_on_itself};
 pub use shape::{
-    bounds::Bounds, collider::Collider, faces::Faces, faces::SMOOTH_COSINE, offset::Link, offset::Offset,
-    offset::Skeleton, polyhedron::Polyhedron, round::Round, skin::Skin, surface::Surface,
+    bounds::Bounds, collider::Collider, faces::Faces, faces::SMOOTH_COSINE, offset::Offset, offset::Skeleton,
+    polyhedron::Polyhedron, round::Round, skin::Skin, surface::Surface,
 };
 
 use flexcone_support::{Mat3, Vec3};

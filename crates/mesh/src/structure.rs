@@ -5,6 +5,18 @@ use flexcone_support::UnionFind;
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
+/// The part of a beam's contact surface that goes with one element.
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    /// The number of its segments or triangles, and two vertices along it.
+    pub simplices: usize,
+    pub along: [usize; 2],
+    /// Whether it follows on from the link before.
+    pub follows: bool,
+    /// The points, at the two ends of its run, within a section's width of which it lies. There it meets other runs.
+    pub junctions: [Option<usize>; 2],
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StructureData {
     /// The file's name; empty for a mesh that was made in code.

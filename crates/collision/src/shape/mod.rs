@@ -11,4 +11,5 @@ pub mod rest;
 pub mod round;
 pub mod skin;
 pub mod surface;
+mod tree;
 pub mod triangles;

@@ -1,7 +1,9 @@
 //! An offset surface: all places within a radius of a skeleton of segments or triangles. It is the boundary of a beam or
 //! of a shell. It has no inside and outside to confuse, so folds, branches and free edges need no special case.
 
+use crate::shape::tree::Node;
 use crate::{Bounds, Vec3};
+use flexcone_mesh::Link;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
@@ -9,18 +11,6 @@ use std::sync::{Arc, OnceLock};
 const LEAST_TURN: f64 = 2.4;
 /// The sine of the angle within which two faces at one vertex may come to touch. It is less than the angles of a fair mesh.
 const CLEARANCE: f64 = 0.2;
-
-/// The simplices that go with one element of a beam.
-#[derive(Clone, Copy, Debug)]
-pub struct Link {
-    /// Their number, and two vertices along them.
-    pub simplices: usize,
-    pub along: [usize; 2],
-    /// Whether it follows on from the link before.
-    pub follows: bool,
-    /// Links that have one of these in common are parts of one joint, and do not touch.
-    pub junctions: [Option<usize>; 2],
-}
 
 #[derive(Debug)]
 pub(crate) struct Bone {
@@ -163,24 +153,6 @@ fn are_clear(sectors: [[Vec3; 2]; 2], normal: &Vec3) -> bool {
         side.dot(&(from + to)) > 0.0 && normal.dot(&from.cross(side)).min(normal.dot(&side.cross(to))) > -CLEARANCE
     };
     !(first.iter().any(|side| nears(side, &second)) || second.iter().any(|side| nears(side, &first)))
-}
-
-/// A node of the tree: its place in depth-first order, its first leaf and the number of its leaves.
-#[derive(Clone, Copy, PartialEq)]
-struct Node {
-    place: usize,
-    first: usize,
-    count: usize,
-}
-
-impl Node {
-    fn children(self) -> [Self; 2] {
-        let (Self { place, first, count }, half) = (self, self.count / 2);
-        [
-            Self { place: place + 1, first, count: half },
-            Self { place: place + 2 * half, first: first + half, count: count - half },
-        ]
-    }
 }
 
 /// Boxes around the simplices of a skeleton, wherever they are between some positions of its vertices.

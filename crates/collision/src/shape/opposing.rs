@@ -3,6 +3,7 @@
 //! Wherever a surface touches itself, two of the triangles there have opposed normals. So a hierarchy that bounds
 //! normals as well as positions passes over whole patches, and over the neighbours that every triangle has.
 
+use crate::shape::tree::Node;
 use crate::shape::triangles::area_vector;
 use crate::{Bounds, Vec3};
 
@@ -17,23 +18,6 @@ pub(crate) struct Patches(Vec<usize>);
 struct Extent {
     points: Bounds,
     normals: Bounds,
-}
-
-/// A node of the tree: its place in depth-first order, its first leaf and the number of its leaves.
-#[derive(Clone, Copy, PartialEq)]
-struct Node {
-    place: usize,
-    first: usize,
-    count: usize,
-}
-
-impl Node {
-    fn children(self) -> [Self; 2] {
-        let Self { place, first, count } = self;
-        let half = count / 2;
-        let second = Self { place: place + 2 * half, first: first + half, count: count - half };
-        [Self { place: place + 1, first, count: half }, second]
-    }
 }
 
 impl Extent {

@@ -20,7 +20,7 @@ mod step;
 pub use beam::BeamProperties;
 pub use build::{Chain, Flaw};
 pub use couple::Couple;
-pub use outline::{Link, Outline};
+pub use outline::Outline;
 pub use places::Location;
 pub use recovery::{Drawing, Resultant, SectionForces, Station};
 pub use section::{Profile, Section};

@@ -4,6 +4,7 @@ use super::build::SMOOTH;
 use super::section::Profile;
 use super::{Chain, Members, Structure};
 use crate::Vec3;
+use flexcone_mesh::Link;
 use std::collections::BTreeMap;
 
 /// A rectangle that is this many times as wide as it is high is a strip with round edges.
@@ -12,18 +13,6 @@ const STRIP: f64 = 5.0;
 const ROUNDING: f64 = 1.0 / 8.0;
 /// The most of an element by which a free end is drawn in, so that the rounding around it ends where the mesh does.
 const MOST_DRAWN_IN: f64 = 0.45;
-
-/// The part of an outline that goes with one element of a beam.
-#[derive(Clone, Copy, Debug)]
-pub struct Link {
-    /// The number of its segments or triangles, and two vertices along it.
-    pub simplices: usize,
-    pub along: [usize; 2],
-    /// Whether it follows on from the link before.
-    pub follows: bool,
-    /// The points, at the two ends of its run, within a section's width of which it lies. There it meets other runs.
-    pub junctions: [Option<usize>; 2],
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Outline {

@@ -5,7 +5,7 @@ use super::matrix::{self, Layout};
 use super::unstrained::Kept;
 use crate::signal::Signal;
 use crate::{Mat3, Vec3};
-use flexcone_collision::{Bounds, Collider, Link, Offset, Skeleton, Skin, Surface};
+use flexcone_collision::{Bounds, Collider, Offset, Skeleton, Skin, Surface};
 use flexcone_element::structure::{Outline, Structure};
 use flexcone_element::{Continuum, ElementBlock, Patch, Recovery};
 use flexcone_mesh::{Face, Mesh};
@@ -205,13 +205,7 @@ impl BodyDef {
 
 fn offset_surface(outline: &Outline, nodes: &[Vec3]) -> Collider {
     let points = Vec::from_iter(outline.placed(|node| nodes[node]));
-    let link = |own: &flexcone_element::structure::Link| Link {
-        simplices: own.simplices,
-        along: own.along,
-        follows: own.follows,
-        junctions: own.junctions,
-    };
-    let (links, lengths) = (outline.links.iter().map(link).collect(), [outline.radius, outline.thickness]);
+    let (links, lengths) = (outline.links.clone(), [outline.radius, outline.thickness]);
     let skeleton = Skeleton::new(&points, outline.simplices.clone(), &outline.diagonals, links, lengths);
     Collider::from(Offset::new(Arc::new(skeleton), points))
 }
