@@ -195,7 +195,6 @@ impl<'a> BodyView<'a> {
 
     /// VTK's type of each element, and its places among the fields of `solid`.
     pub fn elements(&self) -> Vec<(u8, Vec<usize>)> {
-        const LINE_TRIANGLE_QUADRILATERAL: [u8; 3] = [3, 5, 9];
         let Some(structure) = self.body.def.structure() else {
             let Some((solid, continuum)) =
                 self.body.def.solid.as_ref().and_then(|own| Some((own, own.elements.continuum()?)))
@@ -205,7 +204,7 @@ impl<'a> BodyView<'a> {
             let element = |at: usize| (solid.mesh.cells.kind(at).vtk, solid.recovery.element(continuum, at).collect());
             return (0..solid.element_count()).map(element).collect();
         };
-        structure.cells().iter().map(|cell| (LINE_TRIANGLE_QUADRILATERAL[cell.len() - 2], cell.clone())).collect()
+        structure.cells().iter().map(|cell| (flexcone_mesh::vtk_type(cell.len()), cell.clone())).collect()
     }
 
     fn in_world(&self, stress: &Mat3) -> Mat3 {

@@ -24,7 +24,7 @@ pub use named::{MeshData, NamedSet, NamedTie, SurfaceData};
 pub use polygon::Polygon;
 pub use pyramid::{PYRAMID5, PYRAMID13};
 pub use simplex::{Basis, EDGES};
-pub use structure::{Link, StructureData};
+pub use structure::{Link, StructureData, vtk_type};
 pub use tetrahedron::{TET4, TET10};
 pub use wedge::{WEDGE6, WEDGE15};
 

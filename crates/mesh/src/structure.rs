@@ -31,6 +31,11 @@ pub struct StructureData {
     pub notes: Vec<String>,
 }
 
+/// VTK's type of a line, a triangle or a quadrilateral, by its number of corners.
+pub fn vtk_type(corners: usize) -> u8 {
+    [3, 5, 9][corners - 2]
+}
+
 impl StructureData {
     /// One line from each point to the next, with the sets `start` and `end`.
     pub fn polyline(points: &[Vec3], closed: bool) -> Self {
