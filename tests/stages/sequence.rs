@@ -1,7 +1,7 @@
 //! What passes from stage to stage, and stages that make no sense.
 
 use crate::deck::*;
-use flexcone::Simulation;
+use flexcone::{Body, Joint, Model, Probe, Shape, Simulation, Stage};
 use std::f64::consts::TAU;
 
 const PLUCKED: &str = "
@@ -41,6 +41,39 @@ fn a_checkpoint_after_any_step_goes_on_bit_for_bit() {
     }
     let other = crate::deck::model(&PLUCKED.replace("step = 0.4", "step = 0.2")).unwrap();
     assert_says(&Simulation::resume(&other, &whole.checkpoint()).unwrap_err().to_string(), &["other steps"]);
+}
+
+#[test]
+fn the_builder_gives_a_stage_its_accuracy_or_its_theta() {
+    let run = |model: Model| {
+        Run { simulation: Simulation::new(&model).unwrap(), warnings: Vec::new(), increments: 0 }.try_finish().unwrap()
+    };
+    let built = |stage: Stage| {
+        let model = Model::staged([stage])
+            .gravity([0.0, 0.0, -10.0])
+            .body(Body::rigid("bob", Shape::sphere(0.1)).mass(1.0).position([1.0, 0.0, 0.0]))
+            .joint(Joint::new("pin", "revolute", "world", "bob").at([0.0; 3]).axis([0.0, 1.0, 0.0]))
+            .probe(Probe::body("bob", "bob"));
+        run(model.build().unwrap())
+    };
+    let read = |key: &str| {
+        let deck = format!(
+            "gravity = [0, 0, -10]
+            stage = [{{ type = 'dynamic', step = 0.1, end = 0.5, {key} }}]
+            rigid = [{{ name = 'bob', mass = 1, shape = {{ type = 'sphere', radius = 0.1 }}, position = [1, 0, 0] }}]
+            joint = [{{ name = 'pin', type = 'revolute', bodies = ['world', 'bob'], at = [0, 0, 0], axis = [0, 1, 0] }}]
+            probe = [{{ name = 'bob', body = 'bob' }}]"
+        );
+        run(model(&deck).unwrap())
+    };
+    let default = built(Stage::dynamic(0.1, 0.5)).value("bob.x");
+    for (stage, key) in [
+        (Stage::dynamic_within(0.1, 0.5, 1e-4), "accuracy = 1e-4"),
+        (Stage::theta_method(0.1, 0.5, 0.7), "theta = 0.7"),
+    ] {
+        let found = built(stage).value("bob.x");
+        assert!(found == read(key).value("bob.x") && found != default, "{key}");
+    }
 }
 
 #[test]
