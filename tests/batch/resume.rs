@@ -218,6 +218,9 @@ fn the_frozen_run_of_format_2_resumes() {
     if std::env::var_os("FLEXCONE_REFREEZE").is_some() {
         let (folder, frozen) = (Folder::with_deck(DECK), project_file("tests/frozen/run-format-2"));
         folder.call("run deck.toml --out fresh --set time.end=0.1").expect(0, &[]);
+        // The sample holds no path of the machine that made it.
+        let deck = folder.summary("fresh")["deck"].to_string();
+        folder.write("fresh/summary.json", folder.read("fresh/summary.json").replace(&deck, "\"deck.toml\""));
         std::fs::create_dir_all(frozen.join("checkpoints")).unwrap();
         FROZEN.iter().for_each(|file| _ = std::fs::copy(folder.path("fresh").join(file), frozen.join(file)).unwrap());
     }
