@@ -58,15 +58,23 @@ fn on_one_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(work)
 }
 
-/// Both devices take the same steps from the same state. The GPU's budget of sweeps rises until its error is no larger.
-fn race(deck: &str, size: String, (saved, steps): (Option<&[u8]>, u32), budget: usize, radius: f64) -> Simulation {
-    let settings = |budget: usize| [size.clone(), format!("solver.max_iterations={budget}")];
-    let mut simulation = start(deck, "cpu", &settings(budget), saved);
-    let cpu = on_one_thread(|| measure(&mut simulation, "CPU, one thread", steps, radius));
-    for factor in [2, 3, 4, 6, 8, 12, 16, 32, 64] {
+/// Both devices take the same steps from the state in which the pebbles have landed. The GPU's budget of sweeps rises
+/// until its error is no larger.
+fn race(pebbles: usize) -> Simulation {
+    let (deck, size) = ("inputs/pebble-bed.toml", format!("parameters.pebbles={pebbles}"));
+    let mut landing = start(deck, "gpu", std::slice::from_ref(&size), None);
+    (0..LANDING).for_each(|_| _ = landing.step().unwrap());
+    let saved = landing.save();
+    let landed = |device: &str, budget: usize| {
+        start(deck, device, &[size.clone(), format!("solver.max_iterations={budget}")], Some(&saved))
+    };
+    let timed = |simulation: &mut Simulation, label: &str| on_one_thread(|| measure(simulation, label, 3, 0.03));
+    let mut simulation = landed("cpu", 6);
+    let cpu = timed(&mut simulation, "CPU, one thread");
+    for budget in [6, 9, 12, 18, 24, 36, 48, 96, 192] {
         drop(simulation);
-        simulation = start(deck, "gpu", &settings(budget * factor / 2), saved);
-        let gpu = on_one_thread(|| measure(&mut simulation, "GPU", steps, radius));
+        simulation = landed("gpu", budget);
+        let gpu = timed(&mut simulation, "GPU");
         if gpu.error <= cpu.error.max(1e-3) {
             println!(
                 "\nAt no larger an error, or within the tolerance, the GPU is {:.1} times as fast.",
@@ -103,11 +111,8 @@ fn main() {
         println!("It is a software adapter, so the scenes are small, and the figures say nothing of a GPU.");
     }
     if wants("pebbles") {
-        let (deck, size) = ("inputs/pebble-bed.toml", format!("parameters.pebbles={pebbles}"));
-        let mut landing = start(deck, "gpu", std::slice::from_ref(&size), None);
-        (0..LANDING).for_each(|_| _ = landing.step().unwrap());
         header();
-        sweeps(&mut race(deck, size, (Some(&landing.save()), 3), 6, 0.03), bandwidth);
+        sweeps(&mut race(pebbles), bandwidth);
     }
     if wants("crystal") {
         header();
