@@ -25,14 +25,14 @@ JOINT_SHAPES = {"position": (), "velocity": ()}
 Changes = Mapping[str, Mapping[str, ArrayLike]]
 
 
-def changes(given: Changes | None, shapes: Mapping[str, tuple[int | None, ...]]) -> list[tuple[Any, ...]]:
-    """Each name, and then its values in the order of `shapes`."""
+def changes(given: Changes | None, shapes: Mapping[str, tuple[int | None, ...]]) -> list[dict[str, Any]]:
+    """Each `name`, with a value or None for every key of `shapes`."""
     listed = []
     for name, values in (given or {}).items():
         if not isinstance(values, Mapping) or not values.keys() <= shapes.keys():
             raise InputError(f"{name}: must be a dict with some of the keys {', '.join(shapes)}")
         arrays = {key: floats(f"{name}.{key}", value, *shapes[key]).tolist() for key, value in values.items()}
-        listed.append((name, *map(arrays.get, shapes)))
+        listed.append({"name": name} | dict.fromkeys(shapes) | arrays)
     return listed
 
 
@@ -62,7 +62,7 @@ class Simulation:
 
     def step(self) -> StepReport:
         """Take one step, which is one row of the history. One that falls short is reported, and warned of."""
-        report = StepReport._make(self._core.step())
+        report = StepReport(**self._core.step())
         if report.warnings:
             warn(report.warnings)
         return report
@@ -146,9 +146,9 @@ class Simulation:
 
         One of `position`, `velocity` and `force` is a number, a formula, or rows of a time and a value.
         """
-        command: tuple[int, Any] | None = None
-        commands: tuple[Any, ...] = (position, velocity, force)
-        for kind, given in enumerate(commands):
+        command: dict[str, Any] | None = None
+        commands: dict[str, Any] = {"position": position, "velocity": velocity, "force": force}
+        for kind, given in commands.items():
             if given is None:
                 continue
             if command is not None:
@@ -157,11 +157,10 @@ class Simulation:
                 given = given["table"]
             if not isinstance(given, float | int | str):
                 given = floats(f"{joint}.drive", given, *((None, 2) if np.ndim(given) else ())).tolist()
-            command = (kind, given)
-        options = [max_force, stiffness, damping]
-        if command is None and options != [None] * 3:
+            command = {kind: given}
+        if command is None and [max_force, stiffness, damping] != [None] * 3:
             raise InputError(f"{joint}: a drive needs a position, a velocity or a force")
-        self._core.set_drive(joint, command, options)
+        self._core.set_drive(joint, command, max_force=max_force, stiffness=stiffness, damping=damping)
 
     def set_loads(self, loads: Sequence[Mapping[str, Any]]) -> None:
         """Replace all loads from now on. Each is a dict with the keys of a deck's `[[load]]`."""

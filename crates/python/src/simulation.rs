@@ -23,20 +23,67 @@ enum Given {
     Table(Vec<[f64; 2]>),
 }
 
+impl From<Given> for Function {
+    fn from(given: Given) -> Self {
+        match given {
+            Given::Constant(value) => value.into(),
+            Given::Formula(text) => text.as_str().into(),
+            Given::Table(points) => Self::table(&points),
+        }
+    }
+}
+
+/// A dict with one of these keys.
+#[derive(FromPyObject)]
+enum Command {
+    Position {
+        #[pyo3(item)]
+        position: Given,
+    },
+    Velocity {
+        #[pyo3(item)]
+        velocity: Given,
+    },
+    Force {
+        #[pyo3(item)]
+        force: Given,
+    },
+}
+
+/// A dict with the fields of `StepReport`.
+#[derive(IntoPyObject)]
+struct Report {
+    converged: bool,
+    relaxed: bool,
+    error: f64,
+    iterations: usize,
+    substeps: usize,
+    newton_iterations: usize,
+    warnings: Vec<String>,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct BodyChange {
+    name: String,
+    position: Option<Vector>,
+    rotation: Option<[Vector; 3]>,
+    velocity: Option<Vector>,
+    angular_velocity: Option<Vector>,
+    positions: Option<Vec<Vector>>,
+    velocities: Option<Vec<Vector>>,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct JointChange {
+    name: String,
+    position: Option<f64>,
+    velocity: Option<f64>,
+}
+
 type Vector = [f64; 3];
 type Names<'a> = (&'a str, &'a str);
-/// Whether it converged or was relaxed, its error, iterations, sub-steps and Newton iterations, and its warnings.
-type Report = (bool, bool, f64, usize, usize, usize, Vec<String>);
-/// A body's name, and its values in the order of `StateChange`.
-type BodyChange = (
-    String,
-    Option<Vector>,
-    Option<[Vector; 3]>,
-    Option<Vector>,
-    Option<Vector>,
-    Option<Vec<Vector>>,
-    Option<Vec<Vector>>,
-);
 /// Its own numbers, those of its nodes, and its cells and their types as VTK lists them.
 type Body<'py> = (Bound<'py, PyByteArray>, Bound<'py, PyByteArray>, Bound<'py, PyByteArray>, Bound<'py, PyByteArray>);
 
@@ -87,17 +134,14 @@ impl Simulation {
 
     /// Only an interrupt, which raises, leaves it without a report.
     fn step(&mut self, py: Python) -> PyResult<Option<Report>> {
-        Ok(self.changed(py, |simulation, go_on| Ok(simulation.step_while(go_on)?))?.map(|report| {
-            let warnings = report.warnings().map(String::from).collect();
-            (
-                report.converged(),
-                report.relaxed(),
-                report.error(),
-                report.iterations(),
-                report.substeps(),
-                report.newton_iterations(),
-                warnings,
-            )
+        Ok(self.changed(py, |simulation, go_on| Ok(simulation.step_while(go_on)?))?.map(|report| Report {
+            converged: report.converged(),
+            relaxed: report.relaxed(),
+            error: report.error(),
+            iterations: report.iterations(),
+            substeps: report.substeps(),
+            newton_iterations: report.newton_iterations(),
+            warnings: report.warnings().map(String::from).collect(),
         }))
     }
 
@@ -137,21 +181,23 @@ impl Simulation {
         Ok(PyBytes::new(py, &detached(py, || Ok(self.0.checkpoint()))?))
     }
 
-    /// `command` has one of a position, a velocity and a force, or none. `options` are the cap and the gains.
-    fn set_drive(&mut self, joint: &str, command: Option<(usize, Given)>, options: [Option<f64>; 3]) -> PyResult<()> {
-        let drive = command.map(|(kind, given)| {
-            let function = match given {
-                Given::Constant(value) => Function::from(value),
-                Given::Formula(text) => Function::from(text.as_str()),
-                Given::Table(points) => Function::table(&points),
+    fn set_drive(
+        &mut self,
+        joint: &str,
+        command: Option<Command>,
+        max_force: Option<f64>,
+        stiffness: Option<f64>,
+        damping: Option<f64>,
+    ) -> PyResult<()> {
+        let drive = command.map(|command| {
+            let drive = match command {
+                Command::Position { position } => Drive::position(position),
+                Command::Velocity { velocity } => Drive::velocity(velocity),
+                Command::Force { force } => Drive::force(force),
             };
-            let drive = match kind {
-                0 => Drive::position(function),
-                1 => Drive::velocity(function),
-                _ => Drive::force(function),
-            };
-            let setters = [Drive::max_force, Drive::stiffness, Drive::damping].into_iter().zip(options);
-            setters.fold(drive, |drive, (set, value)| value.into_iter().fold(drive, set))
+            let drive = max_force.into_iter().fold(drive, Drive::max_force);
+            let drive = stiffness.into_iter().fold(drive, Drive::stiffness);
+            damping.into_iter().fold(drive, Drive::damping)
         });
         Ok(caught(|| Ok(self.0.set_drive(joint, drive)?))?)
     }
@@ -164,21 +210,16 @@ impl Simulation {
         })
     }
 
-    fn set_state(
-        &mut self,
-        py: Python,
-        bodies: Vec<BodyChange>,
-        joints: Vec<(String, Option<f64>, Option<f64>)>,
-    ) -> PyResult<()> {
-        let of_body = |(name, position, rotation, velocity, spin, positions, velocities): BodyChange| {
+    fn set_state(&mut self, py: Python, bodies: Vec<BodyChange>, joints: Vec<JointChange>) -> PyResult<()> {
+        let of_body = |BodyChange { name, position, rotation, velocity, angular_velocity, positions, velocities }| {
             let change = position.into_iter().fold(StateChange::body(&name), StateChange::position);
             let change = rotation.into_iter().fold(change, StateChange::rotation);
             let change = velocity.into_iter().fold(change, StateChange::velocity);
-            let change = spin.into_iter().fold(change, StateChange::angular_velocity);
+            let change = angular_velocity.into_iter().fold(change, StateChange::angular_velocity);
             let change = positions.as_deref().into_iter().fold(change, StateChange::positions);
             velocities.as_deref().into_iter().fold(change, StateChange::velocities)
         };
-        let joints = joints.iter().map(|(name, position, velocity)| StateChange::joint(name, *position, *velocity));
+        let joints = joints.iter().map(|joint| StateChange::joint(&joint.name, joint.position, joint.velocity));
         let changes = Vec::from_iter(bodies.into_iter().map(of_body).chain(joints));
         self.changed(py, |simulation, _| Ok(simulation.set_state(&changes)?))
     }
