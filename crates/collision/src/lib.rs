@@ -16,7 +16,7 @@ pub use query::proximity::near;
 pub use query::round::bearing;
 pub use query::self_contact::{crossings_of_itself, near_itself, offset_on_itself};
 pub use shape::{
-    bounds::Bounds, collider::Collider, faces::Faces, offset::Link, offset::Offset, offset::Skeleton,
+    bounds::Bounds, collider::Collider, faces::Faces, faces::SMOOTH_COSINE, offset::Offset, offset::Skeleton,
     polyhedron::Polyhedron, round::Round, skin::Skin, surface::Surface,
 };
 

@@ -3,7 +3,10 @@
 
 use super::errors::{Errors, resolving_length};
 use super::state::ControllerState;
-use flexcone_mechanics::constants::{GROWTH, HEAP_IMPACTS, OPEN_HALVINGS, SAFETY, UNSOLVED_HALVINGS};
+use crate::step_result::StepResult;
+use flexcone_mechanics::constants::{
+    GROWTH, HEAP_IMPACTS, IMPACT_APPROACH, LOCATED_IMPACT, OPEN_HALVINGS, SAFETY, SLIVER, UNSOLVED_HALVINGS,
+};
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
 use flexcone_mechanics::report::{Rejection, StepError, timed};
@@ -23,15 +26,6 @@ struct Mark {
     at: f64,
     /// How often the sub-steps before it have been halved.
     halvings: u32,
-}
-
-/// A step that was taken.
-pub(crate) struct Advanced {
-    pub state: State,
-    pub control: ControllerState,
-    pub forces: Forces,
-    /// The hardest solve of the sub-steps that were kept, if the step may be exported.
-    pub snapshot: Option<Snapshot>,
 }
 
 enum Decision {
@@ -83,7 +77,7 @@ impl<'a, 's> Controller<'a, 's> {
     }
 
     /// `None` if the watch asked to stop.
-    pub fn advance(mut self, first: &State, exported: bool) -> Result<Option<Advanced>, StepError> {
+    pub fn advance(mut self, first: &State, exported: bool) -> Result<Option<StepResult<ControllerState>>, StepError> {
         let (model, mut forces) = (self.model, Forces::zero(self.model));
         let (mut latest, mut snapshot) =
             (self.system.separate(first, self.time(0.0))?, exported.then(Snapshot::default));
@@ -129,7 +123,7 @@ impl<'a, 's> Controller<'a, 's> {
             latest = separated.or(Some(trial.state));
         }
         let Some(state) = latest.filter(|_| self.marks.is_empty()) else { return Ok(None) };
-        Ok(Some(Advanced { state, control: self.control, forces, snapshot }))
+        Ok(Some(StepResult { state, control: self.control, forces, snapshot, modes: None }))
     }
 
     fn time(&self, share: f64) -> f64 {
@@ -246,14 +240,16 @@ impl<'a, 's> Controller<'a, 's> {
         };
         let first = |balance: &EnergyBalance| Some((balance.impact? / self.model.step, balance.bodies[0]));
         let each = balances.iter().filter(few).filter_map(first);
-        let Some((time, body)) = each.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| self.share > 1.5 * width) else {
+        let Some((time, body)) =
+            each.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| self.share > LOCATED_IMPACT * width)
+        else {
             return false;
         };
         self.reject(Rejection::Impact, Some(body));
         // An estimate beyond the sub-step has missed an acceleration, and the next will be nearer.
-        let before = if time < self.share { time - width / 2.0 } else { 0.75 * self.share };
-        let before = if before < width / 4.0 { 0.0 } else { before };
-        if time < self.share && self.now + before + 1.25 * width < end {
+        let before = if time < self.share { time - width / 2.0 } else { IMPACT_APPROACH * self.share };
+        let before = if before < SLIVER * width { 0.0 } else { before };
+        if time < self.share && self.now + before + (1.0 + SLIVER) * width < end {
             self.mark(self.now + before + width, 0);
         }
         if before > 0.0 {
@@ -266,7 +262,7 @@ impl<'a, 's> Controller<'a, 's> {
     fn allowed(&self, balance: &EnergyBalance, errors: &Errors) -> (f64, Rejection) {
         let (model, h) = (self.model, self.share * self.model.step);
         let resolving = resolving_length(model, balance);
-        let shortest = model.accuracy * model.step;
+        let shortest = model.shortest_substep();
         let length = |ratio: f64, least: f64| (h / ratio.max(0.0).sqrt()).max(least);
         let (truncation, energy) =
             (length(errors.truncation, resolving), length(errors.drift.max(errors.gain), shortest));

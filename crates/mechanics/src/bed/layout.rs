@@ -11,7 +11,7 @@ use crate::step::{separation_aim, separation_tolerance};
 use crate::{Mat3, Vec3};
 use flexcone_collision::{Bounds, Collider};
 use flexcone_cone::{CpuSweeps, Solver};
-use flexcone_gpu::bed::{self, Grain, Method, Rules, Scene, Separation, Triangle, WALL, Wall};
+use flexcone_gpu::bed::{self, Grain, Rules, Scene, Separation, StepSettings, Triangle, WALL, Wall};
 use std::collections::HashMap;
 
 /// The table of interfaces has the square of the first, and each sphere is held against as many boxes as the second.
@@ -74,8 +74,8 @@ impl Kinds {
 impl Layout {
     /// `None` if the model has no bed that a GPU can step.
     pub fn new(model: &Model, controls: &Controls, states: &[CachedState]) -> Option<Self> {
-        let needs_the_cpu = model.contact.resists_spinning() || !controls.probes(model).is_empty();
-        if needs_the_cpu || model.theta.is_some_and(|theta| theta < 1.0) || !CpuSweeps::suits(&model.solver) {
+        let needs_the_cpu = model.contact.resists_spinning() || model.theta.is_some_and(|theta| theta < 1.0);
+        if needs_the_cpu || !CpuSweeps::suits(&model.solver) {
             return None;
         }
         let (mut kinds, mut grains, mut bodies, mut places) = (Kinds::default(), Vec::new(), Vec::new(), Vec::new());
@@ -122,8 +122,8 @@ impl Layout {
             && others.len() + obstacles.len() <= MOST_OBSTACLES
             && !others.iter().any(has_a_plane);
         fits.then(|| {
-            let (method, interfaces) = (method(model, bodies[0]), kinds.interfaces(model));
-            let scene = Scene { method, grains, interfaces, walls, planes, triangles };
+            let (settings, interfaces) = (settings(model, bodies[0]), kinds.interfaces(model));
+            let scene = Scene { settings, grains, interfaces, walls, planes, triangles };
             Self { scene, bodies, walls: names, faces, places, others, obstacles }
         })
     }
@@ -154,7 +154,7 @@ fn plain_sphere(model: &Model, controls: &Controls, body: usize) -> Option<(f64,
 }
 
 /// The rules that the CPU has for this `grain`.
-fn method(model: &Model, grain: usize) -> Method {
+fn settings(model: &Model, grain: usize) -> StepSettings {
     let (unit, stabilization) = (Lengths::of(&model.contact, [grain; 2], 1.0), model.contact.stabilization);
     let tolerance = if model.chooses_tolerance { GRAIN_TOLERANCE } else { model.solver.tolerance };
     let (recovery, recovery_speed) = match stabilization {
@@ -172,13 +172,14 @@ fn method(model: &Model, grain: usize) -> Method {
         allowance: unit.allowance(),
         excessive: unit.excessive(),
         slop: unit.slop(),
+        overlap_growth: unit.overlap_growth(),
         aligned: ALIGNED,
         recovery,
         recovery_speed,
         softness: SOFTNESS,
     };
     let limit = stabilization.tolerated(unit);
-    Method {
+    StepSettings {
         rules,
         solver: Solver { tolerance, ..model.solver },
         law: model.contact.law,

@@ -14,8 +14,8 @@ use super::{
     ANGULAR, Assembler, Body, BodyDef, BodyState, CachedState, DeformedShape, Dirichlet, LINEAR, Load, NODES, Setting,
     Solid, StepHistory, Support,
 };
-use crate::constants::{STILL, STILL_IN_CONTACT};
-use crate::integrator::{Method, Weights};
+use crate::constants::{LEAST_SWING, LEAST_SWING_IN_CONTACT};
+use crate::integrator::Weights;
 use crate::{Mat3, StepError, Vec3};
 use flexcone_cone::Term;
 use flexcone_element::{Blend, Deformations, Internal, Tangent};
@@ -90,7 +90,7 @@ impl<'a> Motion<'a> {
         let initial = dirichlet.map_or_else(|| kick.velocities(), |dirichlet| dirichlet.velocities(start));
         let dirichlet_step =
             dirichlet.map(|held| DirichletStep::new(supports, held, &start.axes, &initial, weights.implicit, span));
-        let remembered = past.filter(|_| weights.method == Method::Midpoint);
+        let remembered = past.filter(|_| weights.predicts_strain());
         // The first guess keeps the shape, which is safe however stiff the body is.
         let mut mean = initial.clone();
         mean[NODES..].fill(Vec3::zeros());
@@ -285,7 +285,7 @@ impl<'a> Motion<'a> {
     /// The torque of a force at a point is explicit, so the step must resolve any swing that it causes.
     pub fn swings_too_fast(&self, in_contact: bool) -> bool {
         self.loads.stiffness > 1.0
-            && self.h * self.mean[ANGULAR].norm() > (if in_contact { STILL_IN_CONTACT } else { STILL })
+            && self.h * self.mean[ANGULAR].norm() > (if in_contact { LEAST_SWING_IN_CONTACT } else { LEAST_SWING })
     }
 
     /// That of its supports against its inertia, where they end with velocities that the scheme would not give them.

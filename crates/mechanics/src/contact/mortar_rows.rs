@@ -6,8 +6,7 @@ use super::surfaces::Surfaces;
 use super::{ContactRow, Lengths, Manifold, Pair, span};
 use crate::Mode;
 use crate::body::CachedState;
-use crate::constants::{LOAD_SHARING, MORTAR_ITERATIONS, STALE};
-use crate::integrator::Method;
+use crate::constants::{DEEPENING, LOAD_SHARING, MORTAR_ITERATIONS, STALE};
 use flexcone_collision::{Collider, Contact};
 
 /// One pair at the end of a solved motion.
@@ -33,7 +32,7 @@ impl MortarPair<'_> {
     fn without_rows(&self, rows: &[ContactRow]) -> impl Iterator<Item = &Contact> {
         let has_none =
             |contact: &&Contact| rows.binary_search_by_key(&contact.identity(), ContactRow::identity).is_err();
-        self.contacts.iter().filter(|contact| contact.slave().is_some()).filter(has_none)
+        self.contacts.iter().filter(|contact| contact.is_mortar()).filter(has_none)
     }
 
     /// Whether the faces have turned or slid since a row was made from `old`.
@@ -50,7 +49,7 @@ impl MortarPair<'_> {
 impl ContactSet<'_> {
     /// The pairs that have mortar rows, or mortar contacts at the `end`, in rising order.
     pub(super) fn mortar_pairs<'p>(&self, after: &'p [Manifold], end: &[&'p CachedState]) -> Vec<MortarPair<'p>> {
-        let meet = |manifold: &&Manifold| manifold.proximity.contacts.iter().any(|contact| contact.slave().is_some());
+        let meet = |manifold: &&Manifold| manifold.proximity.contacts.iter().any(Contact::is_mortar);
         let earlier = self.before.iter().chain(after).filter(meet).map(|manifold| manifold.pair);
         let mut pairs: Vec<Pair> = earlier.chain(self.with_mortar.iter().copied()).collect();
         pairs.sort_unstable();
@@ -60,18 +59,18 @@ impl ContactSet<'_> {
             self.model.bodies[body].dirichlet.is_some() || turn <= self.model.accuracy
         };
         let of_pair = |pair: Pair| {
-            let method = self.about.scheme.map(|scheme| {
-                scheme.between(pair.into_iter().filter_map(|body| self.model.bodies.moving(Some(body)))).method
+            let is_static = self.about.scheme.is_some_and(|scheme| {
+                scheme.between(pair.into_iter().filter_map(|body| self.model.bodies.moving(Some(body)))).is_static()
             });
-            let before = contacts_of(self.before, pair).iter().filter(|contact| contact.slave().is_some());
+            let before = contacts_of(self.before, pair).iter().filter(|contact| contact.is_mortar());
             MortarPair {
                 pair,
                 end: pair.map(|body| end[body]),
                 scale: Lengths::new(self.model, pair, pair.map(|body| &*end[body].collider)),
                 contacts: contacts_of(after, pair),
                 is_clear: !after[span(after, pair, |other| other.pair)].iter().any(|other| other.proximity.tangled),
-                is_static: method == Some(Method::Static),
-                follows: method == Some(Method::Static) && pair.into_iter().all(keeps_axes),
+                is_static,
+                follows: is_static && pair.into_iter().all(keeps_axes),
                 overlap: before.fold(0.0, |depth, contact| depth.max(-contact.gap)),
             }
         };
@@ -99,7 +98,7 @@ impl ContactSet<'_> {
         let rows = &self.rows[span(&self.rows, of.pair, |row| row.pair)];
         let (tolerance, loosens) = (self.gap_tolerance(of, rows, h), self.iterations < MORTAR_ITERATIONS);
         let solver_error = rows.iter().fold(0.0, |worst: f64, row| worst.max(-row.remaining()));
-        let limit = -tolerance.max(of.overlap + 0.05 * tolerance) - solver_error;
+        let limit = -tolerance.max(of.overlap + DEEPENING * tolerance) - solver_error;
         let sinks = |now: &Contact| now.gap < limit && now.gap < limit + of.overlap - self.kept(of, now);
         let is_wrong = |row: &ContactRow| {
             let (Some(old), loaded) = (row.contact(), loosens && row.mode != Mode::Open) else { return false };

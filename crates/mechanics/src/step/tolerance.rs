@@ -1,6 +1,6 @@
 //! The tolerance that each island's results need.
 
-use super::energy_balance::is_impact;
+use super::impacts::is_impact;
 use super::islands::Island;
 use super::motions::Motions;
 use super::{Request, State};
@@ -56,12 +56,12 @@ pub(super) fn step_tolerance(
         bodies.clone().filter(|&body| model.bodies[body].dirichlet.as_ref().is_none_or(|held| !held.is_complete));
     let lightest =
         floating.map(|body| model.bodies[body].def.mass() * motions.mass_scale(body)).fold(f64::INFINITY, f64::min);
-    let has_mortar =
-        || island.rows.iter().any(|&row| rows[row].contact().is_some_and(|contact| contact.slave().is_some()));
+    let has_mortar = || island.rows.iter().any(|&row| rows[row].is_mortar());
     let share = if is_static() && has_mortar() { LOAD_SHARING * model.accuracy } else { LOAD_SHARING };
     // In a static stage the free motion of a rigid body is many times its size, and the error must not be.
     let give = |body: usize| {
-        Some(request.scheme.dampings.get(body)?).map(|own| own.give * own.inertia / motions.mass_scale(body))
+        Some(request.scheme.dampings.get(body)?)
+            .map(|damping| damping.give * damping.inertia / motions.mass_scale(body))
     };
     let most = given / bodies.clone().filter_map(give).fold(1.0, f64::max);
     (share * lightest / (stiffest * h * h)).min(most).clamp(FINEST_TOLERANCE.min(given), given)

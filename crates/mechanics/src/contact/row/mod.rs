@@ -2,12 +2,13 @@
 
 mod end;
 mod jacobian;
-mod links;
+mod linear_springs;
 
 use super::balls::BallPair;
 use super::result::ball_identity;
 use super::{ContactModel, ContactResult, Interface, Lengths, Pair};
 use crate::body::{Attachment, CachedState, Linearization};
+use crate::constants::AT_BOUND;
 use crate::integrator::Weights;
 use crate::{Mat3, Mode, Vec3};
 use flexcone_collision::{Anchor, Collider, Contact, Identity};
@@ -200,6 +201,10 @@ impl ContactRow {
         if let Place::Features(features) = &self.place { Some(&features.contact) } else { None }
     }
 
+    pub fn is_mortar(&self) -> bool {
+        self.contact().is_some_and(Contact::is_mortar)
+    }
+
     fn sides(&self) -> impl Iterator<Item = (usize, &Side)> {
         let sides = if let Place::Features(features) = &self.place { &features.sides[..] } else { &[] };
         sides.iter().enumerate().filter_map(|(index, side)| Some((index, side.as_ref()?)))
@@ -261,13 +266,13 @@ impl ContactRow {
     /// Whether the torque against its rolling is at its bound.
     pub fn is_rolling(&self) -> bool {
         let bound = self.interface.rolling_resistance * (self.impulse.x + self.cohesion);
-        self.rolls && self.torque.yz().norm() > (1.0 - 1e-3) * bound
+        self.rolls && self.torque.yz().norm() > AT_BOUND * bound
     }
 
     /// The same for its spinning.
     pub fn is_spinning(&self) -> bool {
         let bound = self.interface.spinning_resistance * (self.impulse.x + self.cohesion);
-        self.spins && self.torque.x.abs() > (1.0 - 1e-3) * bound
+        self.spins && self.torque.x.abs() > AT_BOUND * bound
     }
 
     pub fn resists_turning(&self) -> bool {
@@ -403,7 +408,7 @@ impl ContactRow {
     }
 
     /// The overlap that the solver's error leaves, over the most that a step may keep.
-    pub fn sinking(&self, model: &ContactModel) -> f64 {
+    pub fn penetration_ratio(&self, model: &ContactModel) -> f64 {
         let most = match self.contact() {
             None => self.scale.excessive_for_balls(),
             Some(_) if self.pair.iter().any(|&body| model.bodies.is_grain(body)) => self.scale.excessive(),
@@ -417,7 +422,7 @@ impl ContactRow {
         let frame = self.frame() * duration.copysign(self.normal.dot(&result.normal));
         self.impulse += frame * result.force;
         if let Place::Features(features) = &mut self.place {
-            features.lasting |= features.contact.slave().is_some() && result.mode != Mode::Open;
+            features.lasting |= features.contact.is_mortar() && result.mode != Mode::Open;
         }
         if self.resists_turning() {
             self.torque = self.resisted(self.torque + frame * result.torque);
