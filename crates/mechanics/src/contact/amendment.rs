@@ -8,7 +8,7 @@ use super::{CollisionQuery, ContactRow, ContactSet, GeometryCheck, Manifold, Pai
 use crate::body::CachedState;
 use crate::constants::{CREEP, DEEPENING, LEAST_TIGHTENING, NEAR_LIMIT, RELAXING_ITERATIONS, TIPPING};
 use crate::{Mode, Vec3};
-use flexcone_collision::{Collider, Contact, Identity, bearing};
+use flexcone_collision::{Collider, Contact, bearing};
 use flexcone_cone::Law;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -240,8 +240,15 @@ impl ContactSet<'_> {
                 if contact.minor { (scale.minor_allowances()[1], depth) } else { (scale.allowance(), major_depth) };
             -(allowed + contact.on_faces.tolerated).max(old + DEEPENING * scale.allowance()) - solver_error
         };
+        let colliders = pair.map(|body| &*end[body].collider);
+        let has_solid = pair.iter().any(|&body| self.model.bodies[body].def.solid.is_some());
         // Returns whether this changed anything that matters.
-        let mut enforce = |contact: &Contact, end_gap: f64, crossed: bool| match find(rows, contact.identity()) {
+        let mut enforce = |contact: &Contact, end_gap: f64, crossed: bool| match row_to_tighten(
+            rows,
+            (contact, end_gap),
+            colliders,
+            has_solid,
+        ) {
             Some(row) => {
                 let deficit = row.remaining() - (end_gap + row.overlap);
                 row.gap -= deficit.max(0.0);
@@ -268,7 +275,7 @@ impl ContactSet<'_> {
         };
         let mut changed = false;
         for contact in after.crossings.iter().filter(|_| !was_tangled) {
-            let end_gap = Collider::gap(pair.map(|body| &*end[body].collider), contact);
+            let end_gap = Collider::gap(colliders, contact);
             changed |= end_gap < limit(contact) && enforce(contact, end_gap, true);
         }
         let contacts = after.proximity.contacts.iter().filter(|contact| !contact.is_mortar());
@@ -302,6 +309,21 @@ impl ContactSet<'_> {
     }
 }
 
-fn find(rows: &mut [ContactRow], identity: Identity) -> Option<&mut ContactRow> {
-    rows.binary_search_by_key(&identity, ContactRow::identity).ok().map(|at| &mut rows[at])
+/// The row to tighten for a `contact` that overlaps between the colliders at the `end`: that of the same features whose own
+/// point is the deepest.
+///
+/// A face of a solid has little inertia, and tilts about the point that is pushed. To push harder there would do work and
+/// tilt it further. So where the point of contact has travelled, it gets a further row, as a cutting plane (Kelley, 1960).
+fn row_to_tighten<'r>(
+    rows: &'r mut [ContactRow],
+    (contact, end_gap): (&Contact, f64),
+    end: [&Collider; 2],
+    has_solid: bool,
+) -> Option<&'r mut ContactRow> {
+    let first = rows.partition_point(|row| row.identity() < contact.identity());
+    let same = rows[first..].iter_mut().take_while(|row| row.identity() == contact.identity());
+    let with_gap = same.map(|row| (row.contact().map_or(end_gap, |old| Collider::gap(end, old)), row));
+    let (gap, row) = with_gap.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let has_travelled = gap.min(row.remaining() - row.overlap) - end_gap > row.scale.allowance();
+    (!(has_solid && has_travelled)).then_some(row)
 }

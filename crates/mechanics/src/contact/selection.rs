@@ -82,9 +82,9 @@ fn select<'v>(
         contact.gap > scale.margins().core_depth + speculative_margin + 2.0 * h * closing.max(0.0)
     };
     let row = |contact: &Contact| {
-        let known = contact_results.binary_search_by_key(&contact.identity(), ContactResult::identity);
-        let known = known.ok().map(|at| contact_results[at].mode);
-        let loaded = known.is_some_and(|mode| mode != Mode::Open);
+        let rest = &contact_results[contact_results.partition_point(|result| result.identity() < contact.identity())..];
+        let mut same = rest.iter().take_while(|result| result.identity() == contact.identity());
+        let loaded = same.any(|result| result.mode != Mode::Open);
         let stays = loaded && (minor_depth < 2.0 * least || contact.is_mortar() || is_thin);
         if contact.minor && !stays && contact.gap > -minor_depth.max(contact.on_faces.tolerated) {
             return None;
