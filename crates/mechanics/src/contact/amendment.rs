@@ -259,7 +259,11 @@ impl ContactSet<'_> {
             }
             None => {
                 let seen = if contact.minor { depth } else { major_depth };
-                let kept = seen.max(self.clipped * scale.margins().core_depth);
+                // What is deeper than the points have moved was there all along, and to push it out would throw the bodies.
+                let start = pair.map(|body| &*self.about.start[body].collider);
+                let apart = |colliders: [&Collider; 2]| colliders[0].side(contact, 0) - colliders[1].side(contact, 1);
+                let old = -Collider::gap(start, contact) - (apart(colliders) - apart(start)).norm();
+                let kept = seen.max(self.clipped * scale.margins().core_depth).max(old);
                 let mut row = ContactRow::new(self.model, self.about, pair, [contact; 2], kept);
                 let movable = !row.is_immovable(self.about.kick);
                 if crossed {
