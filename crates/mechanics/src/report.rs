@@ -66,10 +66,14 @@ impl Rejection {
     /// How many times a sub-step is halved for it.
     pub fn halvings(self) -> u32 {
         match self {
-            Self::RotationLimit | Self::GeometricStiffness | Self::Open | Self::Singular | Self::Gain => SURE_HALVINGS,
-            Self::Geometry | Self::Travel | Self::Equilibrium | Self::Feedback | Self::Runaway | Self::Softening => {
-                LIKELY_HALVINGS
-            }
+            Self::RotationLimit | Self::GeometricStiffness | Self::Open | Self::Singular => SURE_HALVINGS,
+            Self::Geometry
+            | Self::Travel
+            | Self::Equilibrium
+            | Self::Feedback
+            | Self::Gain
+            | Self::Runaway
+            | Self::Softening => LIKELY_HALVINGS,
             Self::Jam => JAM_HALVINGS,
             Self::Solver => SOLVER_HALVINGS,
             Self::Budget | Self::Truncation | Self::Drift | Self::Impact | Self::Inertia => 0,

@@ -316,8 +316,9 @@ impl ContactSet<'_> {
 /// The row to tighten for a `contact` that overlaps between the colliders at the `end`: that of the same features whose own
 /// point is the deepest.
 ///
-/// A face of a solid has little inertia, and tilts about the point that is pushed. To push harder there would do work and
-/// tilt it further. So where the point of contact has travelled, it gets a further row, as a cutting plane (Kelley, 1960).
+/// A face of a solid has little inertia, and tilts about the point that is pushed. That of a round body on it then travels by
+/// the radius times the tilt, and to push harder at the old one would do work and tilt the face further. So the new point
+/// gets a row of its own, as a cutting plane (Kelley, 1960).
 fn row_to_tighten<'r>(
     rows: &'r mut [ContactRow],
     (contact, end_gap): (&Contact, f64),
@@ -329,5 +330,8 @@ fn row_to_tighten<'r>(
     let with_gap = same.map(|row| (row.contact().map_or(end_gap, |old| Collider::gap(end, old)), row));
     let (gap, row) = with_gap.min_by(|a, b| a.0.total_cmp(&b.0))?;
     let has_travelled = gap.min(row.remaining() - row.overlap) - end_gap > row.scale.allowance();
-    (!(has_solid && has_travelled)).then_some(row)
+    let is_round = |side: usize| {
+        matches!(end[side].pieces()[contact.anchors[side].piece], Collider::Sphere { .. } | Collider::Round(_))
+    };
+    (!(has_solid && has_travelled && (0..2).any(is_round))).then_some(row)
 }

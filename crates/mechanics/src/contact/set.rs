@@ -25,7 +25,7 @@ pub struct ContactSet<'a> {
     pub(super) about: Linearization<'a>,
     /// The manifolds at the start.
     pub(super) before: &'a [Manifold],
-    /// In the order of their pairs and identities. A point of contact that travels on a solid may have several.
+    /// In the order of their pairs and identities. A round body's contact with a solid may have several.
     pub rows: Vec<ContactRow>,
     /// The pairs that have lost rows in this step. They lose no more, so the iterations cannot circle.
     pub(super) pruned: BTreeSet<Pair>,
