@@ -25,6 +25,7 @@ pub use matrix::{BlockMatrix, Pattern, Symmetry, invert};
 pub use multigrid::{Multigrid, Node, Subspace};
 pub use ordering::rough_operations;
 pub use reach::Reach;
+pub use tile::dispatch_narrow;
 
 use flexcone_support::{Mat3, Vec3};
 

@@ -118,12 +118,18 @@ pub(crate) trait Kernel: Sized {
     fn run<S: Simd>(self, simd: S) -> Self::Output;
 
     fn dispatch(self) -> Self::Output {
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        if let Some(simd) = pulp::x86::V3::try_new().filter(|_| !Self::IS_WIDE) {
-            return Simd::vectorize(simd, Dispatched(self));
-        }
-        pulp::Arch::new().dispatch(Dispatched(self))
+        if Self::IS_WIDE { pulp::Arch::new().dispatch(Dispatched(self)) } else { dispatch_narrow(Dispatched(self)) }
     }
+}
+
+/// Runs `work` on vectors of at most four. Loops that gather from scattered places are slower on wider ones.
+#[inline]
+pub fn dispatch_narrow<Work: pulp::WithSimd>(work: Work) -> Work::Output {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if let Some(simd) = pulp::x86::V3::try_new() {
+        return Simd::vectorize(simd, work);
+    }
+    pulp::Arch::new().dispatch(work)
 }
 
 struct Dispatched<K>(K);

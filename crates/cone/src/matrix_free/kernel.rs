@@ -3,6 +3,7 @@
 use super::wide::{LANES, Wide, Wide3};
 use super::{Mass, Twist};
 use crate::{Law, Mode};
+use flexcone_sparse::dispatch_narrow;
 use flexcone_support::blank;
 
 /// Contacts side by side. Vectors are in world axes, so no tangents are stored.
@@ -262,12 +263,12 @@ impl SweepRule {
 impl Tile<'_> {
     /// Steps each contact in turn. It sees the velocities `frozen` if there are any, and else the latest.
     pub fn sweep(self, sweep: SweepRule, twists: &mut [Twist], frozen: Option<&[Twist]>, masses: &[Mass]) -> Sums {
-        pulp::Arch::new().dispatch(Sweeping(self, sweep, twists, frozen, masses))
+        dispatch_narrow(Sweeping(self, sweep, twists, frozen, masses))
     }
 
     /// |r − Π(r − û)|² and |r|², in the variables of the error that has no unit.
     pub fn residual(&self, law: Law, twists: &[Twist]) -> Sums {
-        pulp::Arch::new().dispatch(Measuring(self, law, twists))
+        dispatch_narrow(Measuring(self, law, twists))
     }
 
     /// |Π(−q)|², in the same variables.
