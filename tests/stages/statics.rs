@@ -206,3 +206,20 @@ fn the_stresses_of_a_static_stage_do_not_depend_on_a_stated_tolerance() {
     };
     [1e-2, 1e-3].into_iter().for_each(|tolerance| assert_near(elastic(tolerance), elastic(1e-6), 1e-3));
 }
+
+/// Each step moves the block by a fraction of the travel over which it keeps its contacts.
+#[test]
+fn a_gap_that_closes_in_tiny_steps_gives_hookes_force() {
+    let top = "region = { min = [-1, -1, 0.0399], max = [1, 1, 0.0401] }";
+    let mut run = Run::new(&format!(
+        "stage = [{{ type = 'static', end = 1, step = 0.01 }}]\nrigid = [{FLOOR}]\n{}
+        support = [{{ name = 'top', body = 'block', {top}, axes = 'z', displacement = [0, 0, '-4e-7 * t'] }}]",
+        block(2e-7)
+    ));
+    while !run.simulation.is_finished() {
+        run.try_step().unwrap();
+        let strain = (4e-7 * run.simulation.time() - 2e-7).max(0.0) / 0.04;
+        assert!((run.value("floor.fz") + 2e11 * 0.01 * strain).abs() < 10.0, "at t = {}", run.simulation.time());
+    }
+    assert_near(run.value("floor.fz"), -1e4, 1e-3);
+}
