@@ -317,10 +317,14 @@ impl<'a, 's> StaticController<'a, 's> {
     }
 }
 
-/// All that a trial loses counts as dissipated: what the damping takes would have been kinetic energy.
+/// All that a trial loses counts as dissipated: what the damping takes would have been kinetic energy. No more counts
+/// than was lost, since the push on an overlap may have paid for friction.
 fn book_losses(trial: &mut Trial) {
-    let lost = trial.balances.iter().map(|island| island.work - island.change - island.damped - island.dissipated);
-    trial.state.ledger.dissipated += lost.map(|lost| lost.max(0.0)).sum::<f64>();
+    let unbooked = trial
+        .balances
+        .iter()
+        .map(|island| (island.work - island.change - island.damped - island.dissipated).max(-island.dissipated));
+    trial.state.ledger.dissipated += unbooked.sum::<f64>();
 }
 
 /// The diagonal of a box around all bodies, and the points of their planes.
