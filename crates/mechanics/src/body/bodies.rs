@@ -136,4 +136,8 @@ impl Bodies {
     pub fn are_grains(&self, pair: [usize; 2]) -> bool {
         pair.iter().all(|&body| self.is_grain(body))
     }
+
+    pub fn has_solid(&self, pair: [usize; 2]) -> bool {
+        pair.iter().any(|&body| self[body].def.solid.is_some())
+    }
 }

@@ -241,7 +241,7 @@ impl ContactSet<'_> {
             -(allowed + contact.on_faces.tolerated).max(old + DEEPENING * scale.allowance()) - solver_error
         };
         let colliders = pair.map(|body| &*end[body].collider);
-        let has_solid = pair.iter().any(|&body| self.model.bodies[body].def.solid.is_some());
+        let has_solid = self.model.bodies.has_solid(pair);
         // Returns whether this changed anything that matters.
         let mut enforce = |contact: &Contact, end_gap: f64, crossed: bool| match row_to_tighten(
             rows,

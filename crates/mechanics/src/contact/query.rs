@@ -3,7 +3,7 @@
 use super::surfaces::slave_of;
 use super::{Balls, ContactModel, Lengths, Pair, Surfaces, span};
 use crate::Vec3;
-use crate::body::{CachedState, Solid};
+use crate::body::{BodyState, CachedState, Solid};
 use crate::constants::{LARGEST_TURN, UNFOLDED};
 use flexcone_collision::{
     Bounds, Collider, Contact, Margins, Proximity, SweptShape, crossings, crossings_of_itself, merge, near,
@@ -48,22 +48,24 @@ impl Manifold {
             && self.crossings.is_empty()
             && !self.proximity.tangled
             && !model.are_balls(self.pair)
-            && self.pair.iter().all(|&body| model.bodies[body].def.solid.is_none())
+            && !model.bodies.has_solid(self.pair)
     }
 
     /// The same features with the gaps that they have at `ends`, if no point has moved by half the allowed overlap since
     /// they were found. A feature that has come into play since then overlaps by no more.
-    fn persisted(mut self, ends: [&CachedState; 2]) -> Option<Self> {
+    fn persisted(self, ends: [&CachedState; 2]) -> Option<Self> {
         let moved = |side: usize| {
-            let ((centre, rotation), CachedState { state, collider, .. }) = (&self.poses[side], ends[side]);
+            let CachedState { state, collider, .. } = ends[side];
             let radius = collider.bounds().map_or(0.0, |bounds| bounds.farthest(&state.centre));
-            (state.centre - centre).norm() + 2.0 * (state.rotation.coords - rotation.coords).norm() * radius
+            rigid_travel(self.poses[side], state, radius)
         };
-        (moved(0) + moved(1) <= self.scale.allowance() / 2.0).then(|| {
-            let colliders = ends.map(|cached| &*cached.collider);
-            self.proximity.contacts.iter_mut().for_each(|contact| contact.gap = Collider::gap(colliders, contact));
-            self
-        })
+        (moved(0) + moved(1) <= self.scale.allowance() / 2.0).then(|| self.with_gaps_at(ends))
+    }
+
+    fn with_gaps_at(mut self, ends: [&CachedState; 2]) -> Self {
+        let colliders = ends.map(|cached| &*cached.collider);
+        self.proximity.contacts.iter_mut().for_each(|contact| contact.gap = Collider::gap(colliders, contact));
+        self
     }
 
     /// The same features after the bodies of a solid's pair have moved along `paths`, if they have all but rested since
@@ -71,11 +73,14 @@ impl Manifold {
     fn carried(&self, paths: [Path; 2]) -> Option<Self> {
         let travel_left =
             paths.iter().try_fold(self.travel_left, |left, path| (left > 0.0).then(|| left - path.travel()));
-        let mut manifold = Self { travel_left: travel_left.filter(|&left| left > 0.0)?, ..self.clone() };
-        let colliders = paths.map(|path| &*path.end.collider);
-        manifold.proximity.contacts.iter_mut().for_each(|contact| contact.gap = Collider::gap(colliders, contact));
-        Some(manifold)
+        let manifold = Self { travel_left: travel_left.filter(|&left| left > 0.0)?, ..self.clone() };
+        Some(manifold.with_gaps_at(paths.map(|path| path.end)))
     }
+}
+
+/// A bound on how far the points of a rigid body within this `radius` of its centre move from a pose to a state.
+fn rigid_travel((centre, rotation): (Vec3, UnitQuaternion<f64>), end: &BodyState, radius: f64) -> f64 {
+    (end.centre - centre).norm() + 2.0 * (end.rotation.coords - rotation.coords).norm() * radius
 }
 
 /// One body's motion over a step.
@@ -98,7 +103,7 @@ impl Path<'_> {
             _ if start.rotation == end.rotation => (end.centre - start.centre).norm(),
             (_, collider) => {
                 let radius = collider.bounds().map_or(f64::INFINITY, |bounds| bounds.farthest(&end.centre));
-                (end.centre - start.centre).norm() + 2.0 * (end.rotation.coords - start.rotation.coords).norm() * radius
+                rigid_travel((start.centre, start.rotation), end, radius)
             }
         }
     }
@@ -285,9 +290,9 @@ fn examine<'a, 'p>(
         if let Some(manifold) = earlier.and_then(|earlier| earlier.persisted(states)) {
             return Some(manifold);
         }
-        let has_solid = pair.iter().any(|&body| model.bodies[body].def.solid.is_some());
-        let at_start =
-            before.filter(|_| has_solid).and_then(|before| before[span(before, pair, |other| other.pair)].first());
+        let at_start = before
+            .filter(|_| model.bodies.has_solid(pair))
+            .and_then(|before| before[span(before, pair, |other| other.pair)].first());
         if let Some(manifold) = at_start.and_then(|manifold| manifold.carried(pair.map(&path))) {
             return Some(manifold);
         }

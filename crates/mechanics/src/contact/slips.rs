@@ -10,7 +10,7 @@ pub type Slips = BTreeMap<usize, Vec<f64>>;
 impl ContactSet<'_> {
     /// Adds to `slips` how far each node has slid, as the mean over its contacts by their forces.
     pub fn add_slips(&self, slips: &mut Slips) {
-        let has_solid = |row: &&ContactRow| row.pair.iter().any(|&body| self.model.bodies[body].def.solid.is_some());
+        let has_solid = |row: &&ContactRow| self.model.bodies.has_solid(row.pair);
         let mut sums = BTreeMap::<usize, Vec<[f64; 2]>>::new();
         for row in self.rows.iter().filter(|row| row.mode != Mode::Open && row.contact().is_some()).filter(has_solid) {
             let (slip, nodes) = row.slip();

@@ -55,8 +55,7 @@ pub(super) fn slave_of(contacts: &[Contact]) -> Option<usize> {
 impl<'a> Surfaces<'a> {
     /// `None` unless the pair has a solid.
     pub fn new(model: &'a ContactModel, pair: Pair, states: [&'a CachedState; 2], scale: Lengths) -> Option<Self> {
-        let has_solid = pair.iter().any(|&body| model.bodies[body].def.solid.is_some());
-        has_solid.then(|| Self { model, pair, states, scale, fit: model.fits.get(&pair) })
+        model.bodies.has_solid(pair).then(|| Self { model, pair, states, scale, fit: model.fits.get(&pair) })
     }
 
     fn colliders(&self) -> [&Collider; 2] {

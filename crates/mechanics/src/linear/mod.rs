@@ -110,7 +110,7 @@ impl<'a> Linear<'a> {
             .iter()
             .filter(|row| row.impulse.x + row.cohesion > 0.0 || closed.touching && row.gap <= row.scale.noticeable())
         {
-            let on_solid = row.pair.iter().any(|&body| model.bodies[body].def.solid.is_some());
+            let on_solid = model.bodies.has_solid(row.pair);
             springs.extend(row.linear_springs(
                 &model.contact,
                 states,

@@ -27,8 +27,7 @@ impl TrialStep<'_, '_> {
         // only repeat the checks.
         let direct = self.rows.rows.is_empty() && self.constraints.active().next().is_some();
         // Those of solids cost about as much as a close solve, so one is risked even while they move.
-        let has_solids =
-            || self.rows.rows.iter().flat_map(|row| row.pair).any(|body| self.model.bodies[body].def.solid.is_some());
+        let has_solids = || self.rows.rows.iter().any(|row| self.model.bodies.has_solid(row.pair));
         let is_close = direct || self.state.steady && (has_solids() || self.is_calm());
         let mut precision = Precision::new(!is_close);
         let mut earlier = Vec::new();

@@ -130,7 +130,7 @@ impl ContactRow {
             let point = if point_of.kinematic { contact.point } else { colliders[side].side(contact, side) };
             -outward.dot(&start[pair[side]].velocity_at(&point, &point_of.attachment.nodes))
         };
-        let rigid = pair.iter().all(|&body| model.bodies[body].def.solid.is_none());
+        let rigid = !model.bodies.has_solid(pair);
         let (rate, drift) = (speed(0) + speed(1), Vec3::zeros());
         let place = Place::Features(Box::new(Features {
             contact: later.clone(),
