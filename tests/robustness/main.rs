@@ -6,6 +6,7 @@ mod invariance;
 mod run;
 mod scene;
 mod staged;
+mod swing;
 
 use rayon::prelude::*;
 use run::{Scheme, Tally, run, written};

@@ -1,6 +1,7 @@
 //! Runs a scene, and holds it against bounds that the test sets from the scene alone.
 
 use crate::scene::G;
+use crate::swing::{Swing, Swinging, load};
 use flexcone::{Model, Simulation};
 use std::path::{Path, PathBuf};
 
@@ -58,17 +59,17 @@ pub fn run(deck: &Path, size: f64, scheme: Scheme) -> Result<Tally, String> {
         text.split("[[shell]]\nname = '").skip(1).filter_map(|rest| rest.split('\'').next()).collect();
     let joints: Vec<&str> = text.split("[[joint]]").skip(1).filter_map(|rest| rest.split("\n[").next()).collect();
     let is_jointed = |name: &&str| joints.iter().any(|joint| joint.contains(&format!("'{name}'")));
-    let jointed = !joints.is_empty();
     let mut simulation = Simulation::new(&model).unwrap();
     let falling = || model.body_names().filter(|name| name.starts_with('b'));
     let mass: f64 = falling().map(|name| simulation.body(name).unwrap().mass()).sum();
     let (mut most, mut tally) = (simulation.value("energy").unwrap(), Tally::default());
-    // The vertical momentum of what can swing.
-    let momentum = |simulation: &Simulation| -> f64 {
-        let bodies = falling().filter(is_jointed).map(|name| simulation.body(name).unwrap());
-        bodies.map(|body| body.mass() * body.velocity()[2]).sum()
+    let velocity = |simulation: &Simulation, name| simulation.body(name).unwrap().velocity().into();
+    let swinging = |name| Swinging {
+        mass: simulation.body(name).unwrap().mass(),
+        velocity: velocity(&simulation, name),
+        load: load(&text, name),
     };
-    let (mut least, mut earlier_work) = ([most, momentum(&simulation), 0.0], 0.0);
+    let (mut swing, mut least) = (Swing::new(falling().filter(is_jointed).map(swinging).collect()), most);
     let mut is_unstable = false;
     while !simulation.is_finished() {
         let report = match simulation.step().map_err(|error| error.to_string()) {
@@ -86,14 +87,15 @@ pub fn run(deck: &Path, size: f64, scheme: Scheme) -> Result<Tally, String> {
         tally.relaxed += usize::from(report.relaxed());
         let [time, energy, work, error, overlap] =
             ["time", "energy", "work", "energy_error", "penetration"].map(|name| simulation.value(name).unwrap());
-        let now = [energy - work, momentum(&simulation), work - std::mem::replace(&mut earlier_work, work)];
-        (most, least) = (most.max(energy), if now[0] < least[0] { now } else { least });
-        // A fixed step keeps a modified energy (Hairer, Lubich and Wanner, 2006, IX.3). In a swing that differs
-        // from the true one by (θ − ½) h times the power of gravity and loads, plus m (h g)²/12, to second order.
-        let fall = if jointed && scheme != Scheme::Default { time / tally.steps as f64 * G } else { 0.0 };
-        let power = fall * (now[1] - least[1]).abs() + (now[2] - least[2]).abs();
-        let first_order = if jointed && scheme == Scheme::Euler { power / 2.0 } else { 0.0 };
-        let gain = (energy - work - least[0] - first_order - mass * fall * fall / 12.0) / most;
+        let (h, velocities) =
+            (time / tally.steps as f64, falling().filter(is_jointed).map(|name| velocity(&simulation, name)));
+        let rise = match scheme {
+            Scheme::Euler => swing.rise(velocities, time, h, energy - work < least),
+            Scheme::Midpoint if !joints.is_empty() => mass * (h * G).powi(2) / 12.0,
+            _ => 0.0,
+        };
+        (most, least) = (most.max(energy), least.min(energy - work));
+        let gain = (energy - work - least - rise) / most;
         if let Some(name) = falling().find(|name| simulation.body(name).unwrap().position()[2] < 0.0) {
             return Err(format!("`{name}` is through the floor at t = {time}"));
         } else if overlap > OVERLAP * size {

@@ -3,12 +3,14 @@
 mod broad_phase;
 mod contact;
 mod mass;
+mod neighbour_list;
 mod query;
 mod shape;
 
 pub use broad_phase::{merge, overlapping_pairs};
 pub use contact::{Anchor, Contact, Identity, Margins, Mortar, OnFaces, Part, Proximity, mean};
 pub use mass::bulk::MassProperties;
+pub use neighbour_list::{NeighbourList, present_pairs};
 pub use query::ccd::{SweptShape, crossings};
 pub use query::mortar::{self, mortar_contacts, mortar_contacts_of_itself};
 pub use query::offset::pierces;

@@ -30,6 +30,7 @@ impl Bounds {
         Self { min: self.min.inf(&other.min), max: self.max.sup(&other.max) }
     }
 
+    #[inline]
     pub fn grown(&self, margin: f64) -> Self {
         Self { min: self.min.add_scalar(-margin), max: self.max.add_scalar(margin) }
     }
@@ -38,8 +39,9 @@ impl Bounds {
         Aabb::new(to_parry(&self.min), to_parry(&self.max))
     }
 
+    #[inline]
     pub(crate) fn contains(&self, other: &Self) -> bool {
-        self.min <= other.min && other.max <= self.max
+        (0..3).fold(true, |all, axis| all & (self.min[axis] <= other.min[axis]) & (other.max[axis] <= self.max[axis]))
     }
 
     #[inline]
@@ -53,8 +55,9 @@ impl Bounds {
     }
 
     /// The least of `direction` · x over the box.
+    #[inline]
     pub fn lowest(&self, direction: &Vec3) -> f64 {
-        self.min.component_mul(direction).inf(&self.max.component_mul(direction)).sum()
+        (0..3).map(|axis| direction[axis] * if direction[axis] < 0.0 { self.max[axis] } else { self.min[axis] }).sum()
     }
 }
 

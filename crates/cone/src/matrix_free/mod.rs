@@ -13,9 +13,11 @@ pub use prepare::{STABLE_STEP, SweepScheme};
 pub use stopping::{StoppingRule, factorized_cost};
 
 use crate::{Error, Law, Mat3, Solver, Vec3};
+use flexcone_sparse::dispatch_narrow;
 use flexcone_support::blank;
 use kernel::{Sums, SweepRule, Tile, Tiles};
 use layout::{EMPTY, Layout};
+use prepare::Scaling;
 use rayon::prelude::*;
 use stopping::cost_at_width;
 use wide::{LANES, Wide};
@@ -150,15 +152,19 @@ impl CpuSweeps {
         let fill = |((tile, contacts), &start): ((Tile, &Vec<[u32; LANES]>), &usize)| {
             let mut noise = 0.0;
             for (at, (batch, contacts)) in tile.batches.iter_mut().zip(contacts).enumerate() {
+                let (mut noises, mut shares) = (Wide::default(), [Wide::splat(1.0); 2]);
                 for (lane, &contact) in contacts.iter().enumerate().filter(|(_, contact)| **contact != EMPTY) {
-                    let (pair, point) = (pairs[contact as usize].map(|body| body as usize), point(contact as usize));
-                    let places = pair.map(|body| layout.places.get(body).map_or(start, |&place| place as usize));
-                    (0..2).for_each(|side| batch.bodies[side][lane] = (places[side] - start) as u32);
-                    let sharers = pair.map(|body| sharers.get(body).copied().unwrap_or(1.0));
-                    let sides = (places.map(|place| &masses[place]), sharers);
-                    prepare::fill(scheme, (batch, tile.rolling.get_mut(at)), lane, &point, sides);
-                    noise += point.noise * point.noise / batch.rows.scale.0[lane];
+                    let (pair, point) = (pairs[contact as usize], point(contact as usize));
+                    for (side, body) in pair.into_iter().enumerate().filter(|(_, body)| *body != FIXED) {
+                        batch.bodies[side][lane] = layout.places[body as usize] - start as u32;
+                        shares[side].0[lane] = sharers.get(body as usize).copied().unwrap_or(1.0);
+                    }
+                    prepare::fill(batch, tile.rolling.get_mut(at), lane, &point);
+                    noises.0[lane] = point.noise;
                 }
+                let (rolling, masses) = (tile.rolling.get_mut(at), &masses[start..]);
+                dispatch_narrow(Scaling { scheme, batch, rolling, masses, sharers: shares });
+                noise += (noises * noises * batch.rows.scale.inverted()).sum();
             }
             Sums { change: tile.closing(), other: noise }
         };

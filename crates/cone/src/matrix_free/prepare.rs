@@ -1,10 +1,11 @@
 //! From a contact to its lane of a batch: its block of N, and the steps that this allows.
 
 use super::kernel::{Batch, Rolling, Rule};
+use super::wide::{Wide, Wide3};
 use super::{Mass, Point};
 use crate::method::{Local, Shuffle};
 use crate::methods::JACOBI_OMEGA;
-use crate::{Law, Mat3, Method, Solver};
+use crate::{Law, Method, Solver};
 
 /// Simultaneous steps are stable below twice the inverse of a bound on N.
 pub const STABLE_STEP: f64 = 1.9;
@@ -45,71 +46,137 @@ impl SweepScheme {
         matches!(self, Self::Jacobi { .. } | Self::Apgd)
     }
 
-    /// The step of a method that has a single one, for a block with this mean diagonal and largest eigenvalue.
-    fn step(self, mean: f64, largest: f64) -> f64 {
+    /// The step of a method that has a single one, for a block with a mean diagonal of one and this largest eigenvalue.
+    #[inline(always)]
+    fn step(self, largest: Wide) -> Wide {
         match self {
-            Self::GaussSeidel { omega } | Self::Jacobi { omega } => (omega / mean).min(STABLE_STEP / largest),
-            Self::Auto | Self::Apgd => largest.recip(),
+            Self::GaussSeidel { omega } | Self::Jacobi { omega } => {
+                Wide::splat(omega.recip()).max(largest / Wide::splat(STABLE_STEP)).inverted()
+            }
+            Self::Auto | Self::Apgd => largest.inverted(),
         }
     }
 }
 
-/// A symmetric block's diagonal along a unit normal, its largest eigenvalue across it, and the coupling of the two.
-fn parts(block: &Mat3, point: &Point) -> [f64; 3] {
-    let column = block * point.normal;
-    let along = column.dot(&point.normal);
-    let coupling = (column - point.normal * along).norm_squared();
-    let (trace, squares) = (block.trace() - along, block.norm_squared() - along * along - 2.0 * coupling);
-    [along, trace / 2.0 + (squares / 2.0 - trace * trace / 4.0).max(0.0).sqrt(), coupling.sqrt()]
+/// A symmetric 3×3 block in each lane, by columns.
+#[derive(Clone, Copy, Default)]
+struct Blocks([Wide3; 3]);
+
+impl Blocks {
+    #[inline(always)]
+    fn times(&self, Wide3([x, y, z]): Wide3) -> Wide3 {
+        self.0[0] * x + self.0[1] * y + self.0[2] * z
+    }
+
+    #[inline(always)]
+    fn trace(&self) -> Wide {
+        self.0[0].0[0] + self.0[1].0[1] + self.0[2].0[2]
+    }
+
+    /// Adds the `other` times a `factor`.
+    #[inline(always)]
+    fn add(&mut self, other: &Self, factor: Wide) {
+        let ([a, b, c], [x, y, z]) = (self.0, other.0);
+        self.0 = [a + x * factor, b + y * factor, c + z * factor];
+    }
+
+    /// 1/m − [r]× I⁻¹ [r]× at the `lever` r, where these are I⁻¹.
+    #[inline(always)]
+    fn at(&self, lever: Wide3, inverse_mass: Wide) -> Self {
+        let ([x, y, z], zero) = (lever.0, Wide::default());
+        let arms = [Wide3([zero, z, zero - y]), Wide3([zero - z, zero, x]), Wide3([y, zero - x, zero])];
+        let mut columns = [Wide3::default(); 3];
+        for (axis, column) in columns.iter_mut().enumerate() {
+            *column = self.times(arms[axis]).cross(lever);
+            column.0[axis] = column.0[axis] + inverse_mass;
+        }
+        Self(columns)
+    }
+
+    /// Times a `factor`: its diagonal along a unit `normal`, its largest eigenvalue across that, and the coupling of the two.
+    #[inline(always)]
+    fn parts(&self, factor: Wide, normal: Wide3) -> [Wide; 3] {
+        let (half, mut scaled) = (Wide::splat(0.5), Self::default());
+        scaled.add(self, factor);
+        let ((along, rest), [x, y, z]) = (scaled.times(normal).split(normal), scaled.0);
+        let (coupling, mean) = (rest.dot(rest), (scaled.trace() - along) * half);
+        let squares = (x.dot(x) + y.dot(y) + z.dot(z) - along * along) * half - coupling;
+        [along, mean + (squares - mean * mean).max(Wide::default()).sqrt(), coupling.sqrt()]
+    }
 }
 
 /// A bound on the eigenvalues of a block with these `parts`.
-fn largest([along, across, coupling]: [f64; 3]) -> f64 {
-    (along + across) / 2.0 + coupling.hypot((along - across) / 2.0)
+#[inline(always)]
+fn largest([along, across, coupling]: [Wide; 3]) -> Wide {
+    let (mean, spread) = ((along + across) * Wide::splat(0.5), (along - across) * Wide::splat(0.5));
+    mean + (coupling * coupling + spread * spread).sqrt()
 }
 
-/// Fills a lane. Simultaneous methods split each body's mass among its `sharers` (Tonge et al., 2012).
-pub(super) fn fill(
-    scheme: SweepScheme,
-    (batch, rolling): (&mut Batch, Option<&mut Rolling>),
-    lane: usize,
-    point: &Point,
-    (masses, sharers): ([&Mass; 2], [f64; 2]),
-) {
-    let turning = masses.map(Mass::inverse_inertia);
-    let of_sides = [0, 1].map(|side| {
-        let arm = point.levers[side].cross_matrix();
-        Mat3::identity() * masses[side].inverse() - arm * turning[side] * arm
-    });
-    let soft = point.normal * point.normal.transpose() * point.compliance;
-    let scale = (of_sides[0].trace() + of_sides[1].trace() + point.compliance) / 3.0;
-    let [along, across, coupling] =
-        parts(&((of_sides[0] * sharers[0] + of_sides[1] * sharers[1] + soft) / scale), point);
-    let steps = if scheme == SweepScheme::Auto {
-        let overlap = 1.0 + coupling / (along * across).sqrt();
-        [along, across].map(|diagonal| (overlap * diagonal).recip())
-    } else {
-        [scheme.step(1.0, largest([along, across, coupling])); 2]
-    };
+/// Copies a contact into a lane.
+#[inline]
+pub(super) fn fill(batch: &mut Batch, rolling: Option<&mut Rolling>, lane: usize, point: &Point) {
     batch.normal.set(lane, point.normal);
     batch.levers.iter_mut().zip(point.levers).for_each(|(levers, lever)| levers.set(lane, lever));
     (batch.friction.0[lane], batch.compliance.0[lane]) = (point.friction, point.compliance);
-    (batch.normal_step.0[lane], batch.rows.step.0[lane]) = (steps[0] / scale, steps[1] / scale);
-    batch.rows.scale.0[lane] = scale;
     // The unknown is γ + cohesion · n, which lies in the cone.
     batch.rows.free.set(lane, point.free_velocity - point.normal * (point.compliance * point.cohesion));
     batch.rows.impulse.set(lane, point.impulse + point.normal * point.cohesion);
     let share = f64::from(!point.counted);
     batch.rows.previous.set(lane, point.impulse * share);
     if let Some(Rolling { arms, rows }) = rolling.filter(|_| point.rolling > 0.0 || point.spinning > 0.0) {
-        let (spins, [along, ..]) = (point.spinning > 0.0, parts(&(turning[0] + turning[1]), point));
-        let scale = (turning[0].trace() + turning[1].trace() - if spins { 0.0 } else { along }) / 3.0;
-        let shared = parts(&((turning[0] * sharers[0] + turning[1] * sharers[1]) / scale), point);
-        let step = scheme.step(1.0, if spins { largest(shared) } else { shared[1] });
         (arms[0].0[lane], arms[1].0[lane]) = (point.rolling, point.spinning);
-        (rows.scale.0[lane], rows.step.0[lane]) = (scale, step / scale);
         rows.free.set(lane, point.free_spin);
         rows.impulse.set(lane, point.torque);
         rows.previous.set(lane, point.torque * share);
+    }
+}
+
+/// Gives a filled batch its scales and steps. An empty lane has no mass, and gets none.
+pub(super) struct Scaling<'a> {
+    pub scheme: SweepScheme,
+    pub batch: &'a mut Batch,
+    pub rolling: Option<&'a mut Rolling>,
+    pub masses: &'a [Mass],
+    /// Among how many rows simultaneous methods split the mass on each side (Tonge et al., 2012).
+    pub sharers: [Wide; 2],
+}
+
+impl pulp::WithSimd for Scaling<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) {
+        let (Self { scheme, batch, rolling, masses, sharers }, third) = (self, Wide::splat(1.0 / 3.0));
+        let (normal, mut trace, mut turning) = (batch.normal, batch.compliance, [Blocks::default(); 2]);
+        let soft = normal * batch.compliance;
+        let mut shared = Blocks([soft * normal.0[0], soft * normal.0[1], soft * normal.0[2]]);
+        for side in 0..2 {
+            let [a, b, c, d] = batch.bodies[side];
+            let [a, b, c, d] = [&masses[a as usize], &masses[b as usize], &masses[c as usize], &masses[d as usize]];
+            for axis in 0..3 {
+                turning[side].0[axis] = Wide3::gather([a.0[axis], b.0[axis], c.0[axis], d.0[axis]]);
+            }
+            let own = turning[side].at(batch.levers[side], Wide([a.inverse(), b.inverse(), c.inverse(), d.inverse()]));
+            trace = trace + own.trace();
+            shared.add(&own, sharers[side]);
+        }
+        batch.rows.scale = trace * third;
+        let inverse = batch.rows.scale.inverted();
+        let parts @ [along, across, coupling] = shared.parts(inverse, normal);
+        let steps = if scheme == SweepScheme::Auto {
+            let overlap = Wide::splat(1.0) + coupling * (along * across).sqrt().inverted();
+            [(overlap * along).inverted(), (overlap * across).inverted()]
+        } else {
+            [scheme.step(largest(parts)); 2]
+        };
+        (batch.normal_step, batch.rows.step) = (steps[0] * inverse, steps[1] * inverse);
+        let Some(Rolling { arms, rows }) = rolling else { return };
+        let (one, mut whole, mut shared) = (Wide::splat(1.0), turning[0], Blocks::default());
+        whole.add(&turning[1], one);
+        (0..2).for_each(|side| shared.add(&turning[side], sharers[side]));
+        let (spins, resists) = (arms[1].is_positive(), (arms[0] + arms[1]).is_positive());
+        rows.scale = (whole.trace() - (one - spins) * whole.times(normal).dot(normal)) * third * resists;
+        let parts = shared.parts(rows.scale.inverted(), normal);
+        rows.step = scheme.step(spins * largest(parts) + (one - spins) * parts[1]) * rows.scale.inverted();
     }
 }

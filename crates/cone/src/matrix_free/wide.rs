@@ -68,6 +68,12 @@ impl Wide {
         Self(by_lane!(self, self, |a, _same| if a == 0.0 { 0.0 } else { a.recip() }))
     }
 
+    /// One where it is, and zero elsewhere.
+    #[inline(always)]
+    pub fn is_positive(self) -> Self {
+        Self(by_lane!(self, self, |a, _same| f64::from(a > 0.0)))
+    }
+
     /// The first three lanes.
     pub fn vector(self) -> Vec3 {
         Vec3::new(self.0[0], self.0[1], self.0[2])

@@ -19,7 +19,7 @@ pub(super) fn fits(check: &mut Checker, model: &ContactModel, pairs: &[ContactPa
     let states: Vec<_> = model.bodies.iter().map(|body| CachedState::new(&body.def, body.start.clone())).collect();
     let bounds =
         |body: usize| Some(states[body].collider.bounds()?.grown(Lengths::reach(states[body].collider.thickness())));
-    let mut near = candidates(model, bounds, |body| Some(&states[body].collider));
+    let mut near = candidates(model, bounds, |body| Some(&states[body].collider), None);
     near.extend((0..states.len()).filter(|&body| model.bodies[body].touches_itself).map(|body| [body; 2]));
     let (mut fits, mut list) = (BTreeMap::new(), check.under("pair"));
     for rule in model.overrides.iter().filter(|rule| stated(&pairs[rule.index])) {

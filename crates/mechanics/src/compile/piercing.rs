@@ -12,7 +12,7 @@ pub(super) fn warnings(model: &ContactModel) -> Vec<String> {
         return Vec::new();
     }
     let states = Vec::from_iter(bodies.iter().map(|body| CachedState::new(&body.def, body.start.clone())));
-    let mut pairs = candidates(model, |body| states[body].collider.bounds(), |_| None);
+    let mut pairs = candidates(model, |body| states[body].collider.bounds(), |_| None, None);
     pairs.extend((0..bodies.len()).filter(|&body| bodies[body].touches_itself).map(|body| [body; 2]));
     let warning = |mut pair: [usize; 2]| {
         pair.sort_by_key(|&body| bodies[body].def.structure().is_none());

@@ -8,7 +8,7 @@ use super::{ContactResult, ContactRow, Lengths, Pair, candidates};
 use crate::body::{BodyDef, CachedState};
 use crate::constants::SPECULATIVE_SHARE;
 use crate::{Mode, Vec3};
-use flexcone_collision::{Bounds, Collider};
+use flexcone_collision::{Bounds, Collider, NeighbourList};
 use flexcone_cone::Law;
 use flexcone_support::{room_for, transient};
 use rayon::prelude::*;
@@ -65,6 +65,7 @@ impl BallPair {
     }
 
     /// Bodies that touch have a `lead`: the share of the step after which they take their normal.
+    #[inline]
     pub fn row(&self, model: &ContactModel, lead: Option<f64>) -> ContactRow {
         let normal = self.normals[usize::from(lead.is_none())];
         let turned =
@@ -92,12 +93,14 @@ impl<'a> Balls<'a> {
     }
 
     /// All that a ball may touch.
+    #[inline]
     pub(super) fn bounds(&self, body: usize) -> Option<Bounds> {
         let (ShapeClass::Ball(radius), true) = (self.model.classes[body], self.states[body].state.present) else {
             return None;
         };
         let ([start, travel], reach) = (self.paths[body], Lengths::reach(radius));
-        Some(Bounds::around([start, start + travel]).grown(radius + reach))
+        let (back, on) = (travel.map(|part| part.min(0.0)), travel.map(|part| part.max(0.0)));
+        Some(Bounds { min: start + back, max: start + on }.grown(radius + reach))
     }
 
     /// Visits each meeting of a pair whose bodies are balls or walls.
@@ -130,13 +133,19 @@ impl<'a> Balls<'a> {
 
     /// The rows of the contacts that carried load, touch, or may close along these paths, in the order of their pairs.
     /// `timing` gives a pair's lead, and the time that turns its remembered forces into a warm start.
-    pub fn rows(&self, results: &[ContactResult], h: f64, timing: impl Fn(Pair) -> [f64; 2] + Sync) -> Vec<ContactRow> {
+    pub fn rows(
+        &self,
+        results: &[ContactResult],
+        h: f64,
+        timing: impl Fn(Pair) -> [f64; 2] + Sync,
+        list: Option<&mut NeighbourList>,
+    ) -> Vec<ContactRow> {
         let model = self.model;
         if !model.classes.iter().any(|class| matches!(class, ShapeClass::Ball(_))) {
             return Vec::new();
         }
         let walls = |body: usize| (model.classes[body] == ShapeClass::Walls).then(|| &*self.states[body].collider);
-        let pairs = candidates(model, |body| self.bounds(body), walls);
+        let pairs = candidates(model, |body| self.bounds(body), walls, list);
         let choose = |pairs: &[Pair]| {
             let (mut chosen, mut next) = (Vec::new(), results.partition_point(|result| result.bodies < pairs[0]));
             for (at, &pair) in (0_u32..).zip(pairs) {
@@ -163,14 +172,14 @@ impl<'a> Balls<'a> {
         }));
         drop((chosen, pairs));
         let row = |&(pair, plane, known): &([u32; 2], u32, Option<u32>)| {
-            let (mut row, pair) = (None, pair.map(|body| body as usize));
+            let (mut meeting, pair) = (None, pair.map(|body| body as usize));
             let [lead, duration] = timing(pair);
             self.meet(pair, |balls| {
                 if balls.plane == plane {
-                    row = Some(balls.row(model, known.map(|_| lead)));
+                    meeting = Some(balls);
                 }
             });
-            let mut row = row.expect("the meeting was found before");
+            let mut row = meeting.expect("the meeting was found before").row(model, known.map(|_| lead));
             known.into_iter().for_each(|at| row.inherit(&results[at as usize], duration));
             row.cohesion = if row.is_bonded() { row.interface.cohesion * h } else { 0.0 };
             row

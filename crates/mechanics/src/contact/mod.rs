@@ -80,7 +80,7 @@ mod tests {
         let ball = |name: &str, x: f64, y: f64| json!({ "name": name, "mass": 1, "shape": { "type": "sphere", "radius": 0.5 }, "position": [x, y, 99] });
         let (model, states) = over_a_floor(&[ball("shot", -5.0, 0.6), ball("target", 0.0, 0.0)]);
         let travel = |body: usize| Vec3::x() * if body == 1 { 10.0 } else { 0.0 };
-        let rows = Balls::new(&model.contact, &states, travel).rows(&[], 0.1, |_| [0.0; 2]);
+        let rows = Balls::new(&model.contact, &states, travel).rows(&[], 0.1, |_| [0.0; 2], None);
         assert_eq!(rows.len(), 1);
         // They touch where the shot is at (−0.8, 0.6), after it has closed 4.2 · 0.8 along that normal.
         assert!((rows[0].frame().row(0).transpose() - Vec3::new(-0.8, 0.6, 0.0)).norm() < 1e-12);

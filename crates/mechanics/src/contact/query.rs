@@ -6,10 +6,10 @@ use crate::Vec3;
 use crate::body::{BodyState, CachedState, Solid};
 use crate::constants::{LARGEST_TURN, UNFOLDED};
 use flexcone_collision::{
-    Bounds, Collider, Contact, Margins, Proximity, SweptShape, crossings, crossings_of_itself, merge, near,
-    near_itself, offset_on_itself, overlapping_pairs,
+    Bounds, Collider, Contact, Margins, NeighbourList, Proximity, SweptShape, crossings, crossings_of_itself, merge,
+    near, near_itself, offset_on_itself, present_pairs,
 };
-use flexcone_support::{joined, room_for, transient};
+use flexcone_support::{joined, transient};
 use nalgebra::UnitQuaternion;
 use rayon::prelude::*;
 use std::cell::LazyCell;
@@ -183,7 +183,15 @@ pub fn query_again<'a>(
     listed: impl Fn(Lengths) -> f64 + Sync,
     earlier: Vec<Manifold>,
 ) -> CollisionQuery<'a> {
-    examine(model, states, |body| Path { start: &states[body], end: &states[body], turn: 0.0 }, listed, None, earlier)
+    examine(
+        model,
+        states,
+        |body| Path { start: &states[body], end: &states[body], turn: 0.0 },
+        listed,
+        None,
+        earlier,
+        None,
+    )
 }
 
 /// `before` has the manifolds at the start, and `earlier` any at the end of the last iteration.
@@ -193,8 +201,9 @@ pub fn query<'a, 'p>(
     before: &[Manifold],
     earlier: Vec<Manifold>,
     path: impl Fn(usize) -> Path<'p> + Sync,
+    list: &mut NeighbourList,
 ) -> CollisionQuery<'a> {
-    examine(model, states, path, |scale| model.stabilization.tolerated(scale), Some(before), earlier)
+    examine(model, states, path, |scale| model.stabilization.tolerated(scale), Some(before), earlier, Some(list))
 }
 
 /// The broad phase: the pairs whose `bounds` meet each other, or the planes of a `boundary`, in rising order.
@@ -202,23 +211,19 @@ pub fn candidates<'c>(
     model: &ContactModel,
     bounds: impl Fn(usize) -> Option<Bounds> + Sync,
     boundary: impl Fn(usize) -> Option<&'c Collider>,
+    list: Option<&mut NeighbourList>,
 ) -> Vec<Pair> {
     let all = 0..model.bodies.len();
     let bounds = transient(all.clone().into_par_iter().with_min_len(CHUNK).map(&bounds));
-    let (mut bodies, mut boxes) = (room_for(bounds.len()), room_for(bounds.len()));
-    for (body, bounds) in bounds.into_iter().enumerate().filter_map(|(body, bounds)| Some((body, bounds?))) {
-        bodies.push(body);
-        boxes.push(bounds);
-    }
-    let mut pairs = overlapping_pairs(&boxes);
-    pairs.iter_mut().for_each(|pair| *pair = pair.map(|index| bodies[index]));
+    let mut pairs = list.map_or_else(|| present_pairs(&bounds), |list| list.pairs(&bounds));
     let mut others = Vec::new();
     for walls in all.filter(|&body| model.bodies[body].def.inertia.is_none()) {
         let planes: Vec<_> = boundary(walls).into_iter().flat_map(Collider::planes).collect();
         let reaches = |bounds: &Bounds| planes.iter().any(|(point, normal)| bounds.lowest(normal) <= normal.dot(point));
         if !planes.is_empty() {
-            let reaching = bodies.par_iter().zip(&boxes).with_min_len(CHUNK).filter(|(_, bounds)| reaches(bounds));
-            others.par_extend(reaching.map(|(&body, _)| [body.min(walls), body.max(walls)]));
+            let reaching =
+                bounds.par_iter().enumerate().with_min_len(CHUNK).filter(|(_, own)| own.as_ref().is_some_and(reaches));
+            others.par_extend(reaching.map(|(body, _)| [body.min(walls), body.max(walls)]));
         }
     }
     others.sort_unstable();
@@ -254,11 +259,12 @@ fn examine<'a, 'p>(
     listed: impl Fn(Lengths) -> f64 + Sync,
     before: Option<&[Manifold]>,
     earlier: Vec<Manifold>,
+    list: Option<&mut NeighbourList>,
 ) -> CollisionQuery<'a> {
     let moving = before.is_some();
     let balls = Balls::new(model, states, |body| path(body).end.state.centre - states[body].state.centre);
     let bounds = |body: usize| balls.bounds(body).or_else(|| path(body).bounds());
-    let pairs = candidates(model, bounds, |body| Some(&path(body).end.collider));
+    let pairs = candidates(model, bounds, |body| Some(&path(body).end.collider), list);
     let of_balls = |pairs: &[Pair]| {
         let (mut close, mut others, mut deepest) = (Vec::new(), Vec::new(), 0.0_f64);
         for &pair in pairs {

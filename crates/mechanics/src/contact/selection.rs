@@ -8,7 +8,7 @@ use crate::body::{ANGULAR, LINEAR, Linearization};
 use crate::constants::{ALIGNED, CLIPPED_DEPTH, MINOR_ROW_DEPTH, SHORT_SUBSTEP, SPECULATIVE_SHARE, TRANSIENT_OVERLAP};
 use crate::signal::Span;
 use crate::{Mode, Vec3};
-use flexcone_collision::Contact;
+use flexcone_collision::{Contact, NeighbourList};
 use flexcone_cone::Law;
 use rayon::prelude::*;
 use std::cell::LazyCell;
@@ -19,11 +19,11 @@ impl<'a> ContactSet<'a> {
     pub fn at_start<'v>(
         model: &'a ContactModel,
         about: Linearization<'a>,
-        before: &'a [Manifold],
-        contact_results: &[ContactResult],
+        (before, contact_results): (&'a [Manifold], &[ContactResult]),
         duration: impl Fn(Pair) -> f64 + Sync,
         free: impl Fn(usize) -> &'v [Vec3] + Sync,
         Span { h, share, .. }: Span,
+        list: Option<&mut NeighbourList>,
     ) -> Self {
         let (states, kicks) = (about.start, about.kick);
         let of_pair = |manifold: &Manifold| {
@@ -35,7 +35,7 @@ impl<'a> ContactSet<'a> {
         };
         let travel = |body: usize| kicks[body].axes * free(body)[LINEAR] * h;
         let mut rows =
-            Balls::new(model, states, travel).rows(contact_results, h, |pair| [about.lead(pair), duration(pair)]);
+            Balls::new(model, states, travel).rows(contact_results, h, |pair| [about.lead(pair), duration(pair)], list);
         let others =
             before.par_iter().filter(|manifold| !model.are_balls(manifold.pair)).flat_map_iter(of_pair).collect();
         add(&mut rows, others);

@@ -97,11 +97,11 @@ impl<'a> Linear<'a> {
         let contacts = ContactSet::at_start(
             &model.contact,
             about,
-            &state.manifolds,
-            &state.contact_results,
+            (&state.manifolds, &state.contact_results),
             |_| 1.0,
             |_| &still,
             span,
+            None,
         );
         let (bodies, velocities) =
             (Vec::from_iter(0..states.len()), Vec::from_iter(states.iter().map(CachedState::velocities)));

@@ -4,6 +4,7 @@ use super::task::{Scene, Solved, Task};
 use crate::Report;
 use crate::contact::ContactRow;
 use crate::joint::ConstraintSet;
+use flexcone_collision::NeighbourList;
 use flexcone_cone::{Error, Workspace};
 use flexcone_support::{UnionFind, room_for};
 use rayon::prelude::*;
@@ -60,11 +61,12 @@ pub(super) fn islands(
     found
 }
 
-/// Analyses and factors, each filed under its island's first body. They save time and change no result.
+/// Analyses and factors, each filed under its island's first body, and the bodies that are near each other. They save time and change no result.
 #[derive(Debug, Default)]
 pub struct Workspaces {
     pub(super) motion: FactorCache,
     pub(super) impact: FactorCache,
+    pub(super) neighbours: NeighbourList,
 }
 
 #[derive(Debug, Default)]

@@ -17,7 +17,7 @@ use flexcone_support::{blank, transient};
 use rayon::prelude::*;
 
 /// The fewest contacts that are solved iteratively: in general, and with rolling resistance or a tolerance of `LOOSE` or more.
-/// Below that, a factor gives further digits for little. Below the first, a GPU would spend its time on starting kernels.
+/// Below that, a factor gives further digits for little, which grains do not need. Below the first, a GPU would spend its time on starting kernels.
 const FEWEST: usize = 500;
 const FEWEST_WHEN_CHEAP: usize = 24;
 const LOOSE: f64 = 1e-4;
@@ -38,7 +38,8 @@ pub(super) fn solve(
     let (model, rows) = (scene.model, || island.rows.par_iter().with_min_len(CHUNK).map(|&row| &scene.rows[row]));
     let rolls = rows().any(ContactRow::resists_turning);
     let fewest = if rolls || task.asked >= LOOSE { FEWEST_WHEN_CHEAP } else { FEWEST };
-    if island.rows.len() < fewest || !CpuSweeps::suits(&task.solver) {
+    let are_grains = task.asked >= LOOSE && island.bodies.iter().all(|&body| model.bodies.is_grain(body));
+    if island.rows.len() < if are_grains { 1 } else { fewest } || !CpuSweeps::suits(&task.solver) {
         return Ok(None);
     }
     let unjointed =

@@ -201,7 +201,7 @@ impl TrialStep<'_, '_> {
         let (model, states, motions) = (self.model, &self.state.bodies, &self.motions);
         let path = |body: usize| Path { start: &states[body], end: motions.end(body), turn: motions.turn(body) };
         let query = timed(&mut self.system.phases.collision, || {
-            query(&model.contact, states, &self.state.manifolds, earlier, path)
+            query(&model.contact, states, &self.state.manifolds, earlier, path, &mut self.system.workspaces.neighbours)
         });
         if query.turning.is_some() {
             self.diverge(Rejection::RotationLimit, query.turning)?;

@@ -14,8 +14,9 @@ use crate::constants::{
     EXACT_AIM, FINEST_SEPARATION, LEAST_SEPARATION, LOOSE_AIM, ROUGHEST_SEPARATION, SEPARATING_ITERATIONS,
     SEPARATION_FACTOR, SOFTNESS, STUCK_SHARE,
 };
-use crate::contact::{Balls, ContactRow, Interface, Lengths, Manifold, Rates, query_again};
+use crate::contact::{Balls, ContactRow, Interface, Lengths, Manifold, Pair, Rates, query_again};
 use crate::joint::ConstraintSet;
+use crate::model::Model;
 use crate::report::timed;
 use crate::{StepError, Vec3};
 use flexcone_cone::{Law, Solver};
@@ -72,7 +73,9 @@ impl System<'_> {
                 }
             }
         }
-        for manifold in moved.manifolds.iter().filter(|manifold| exceeds(manifold, &limit)) {
+        // A squeeze that waits is tried again.
+        let stays = |manifold: &&Manifold| exceeds(manifold, &limit) && (first || !may_wait(model, manifold));
+        for manifold in moved.manifolds.iter().filter(stays) {
             self.report.interferences.push(manifold.overlap(self.model));
             moved.interferences.push(manifold.pair);
         }
@@ -83,7 +86,7 @@ impl System<'_> {
     /// One iteration. Returns whether it moved anything.
     fn push_apart(&mut self, state: &mut State, time: f64, squeeze: bool) -> Result<bool, StepError> {
         let (model, states, first) = (self.model, &state.bodies[..], time == 0.0);
-        let mut rows = Balls::new(&model.contact, states, |_| Vec3::zeros()).rows(&[], 0.0, |_| [0.0; 2]);
+        let mut rows = Balls::new(&model.contact, states, |_| Vec3::zeros()).rows(&[], 0.0, |_| [0.0; 2], None);
         for row in rows.iter_mut().filter(|row| state.interferences.binary_search(&row.pair).is_err()) {
             row.gap -= row.overlap;
         }
@@ -172,14 +175,42 @@ impl System<'_> {
             if !squeeze && stuck && island.rows.iter().any(|&row| fits(&rows[row])) {
                 continue;
             }
-            moved |= largest(&|row| row.velocity(states, shift).x.abs()) > LEAST_SEPARATION * largest(&|row| -row.gap);
-            for &body in island.bodies.iter().filter(|&&body| shift(body).iter().any(|part| *part != Vec3::zeros())) {
-                places.push((body, displaced(&model.bodies[body], &states[body], shift(body))?));
+            let shifted = island.bodies.iter().filter(|&&body| shift(body).iter().any(|part| *part != Vec3::zeros()));
+            let place = |&body: &usize| Ok((body, displaced(&model.bodies[body], &states[body], shift(body))?));
+            let own: Vec<_> = shifted.map(place).collect::<Result<_, Error>>()?;
+            if squeeze && !first && should_wait(model, state, island, &own, largest(&|row| -row.gap)) {
+                continue;
             }
+            moved |= largest(&|row| row.velocity(states, shift).x.abs()) > LEAST_SEPARATION * largest(&|row| -row.gap);
+            places.extend(own);
         }
         places.into_iter().for_each(|(body, cached)| state.bodies[body] = cached);
         Ok(moved)
     }
+}
+
+/// Whether its overlap is within the error of a mesh.
+fn may_wait(model: &Model, Manifold { pair, scale, proximity, .. }: &Manifold) -> bool {
+    model.bodies.has_solid(*pair) && proximity.excess(false) < scale.minor_allowances()[1]
+}
+
+/// Whether a squeeze to these `places` would store energy from nowhere: more than the accuracy's share of the island's,
+/// and than its contact forces would do over twice the `depth`. That happens across a crease, whose sides are stiff levers.
+fn should_wait(model: &Model, state: &State, island: &Island, places: &[(usize, CachedState)], depth: f64) -> bool {
+    let is_own = |pair: &Pair| pair.iter().any(|body| island.bodies.binary_search(body).is_ok());
+    let stored = places.iter().map(|(body, to)| to.shape.elastic_energy - state.bodies[*body].shape.elastic_energy);
+    let energy = |&body: &usize| {
+        state.bodies[body].kinetic_energy(&model.bodies[body].def) + state.bodies[body].shape.elastic_energy
+    };
+    let forces = state
+        .contact_results
+        .iter()
+        .filter(|result| is_own(&result.bodies))
+        .map(|result| result.force.dot(&result.normal));
+    let allowed = model.accuracy * island.bodies.iter().map(energy).sum::<f64>() + 2.0 * depth * forces.sum::<f64>();
+    let mut manifolds =
+        state.manifolds.iter().filter(|manifold| is_own(&manifold.pair) && model.bodies.has_solid(manifold.pair));
+    stored.sum::<f64>() > allowed && manifolds.all(|manifold| may_wait(model, manifold))
 }
 
 /// The matrix whose norm a body's displacement is least in.

@@ -68,7 +68,8 @@ impl<'a, 's> TrialStep<'a, 's> {
         })?;
         let rows = timed(&mut system.phases.collision, || {
             let (shorter, free) = (|pair: Pair| duration(pair[0]).min(duration(pair[1])), |body| motions.free(body));
-            ContactSet::at_start(&model.contact, about, &state.manifolds, &state.contact_results, shorter, free, span)
+            let (last, list) = ((&state.manifolds[..], &state.contact_results[..]), &mut system.workspaces.neighbours);
+            ContactSet::at_start(&model.contact, about, last, shorter, free, span, Some(list))
         });
         system.workspaces.motion.forget_values();
         system.workspaces.impact.forget_values();

@@ -139,8 +139,10 @@ impl ContactRow {
     }
 
     /// Both, for the matrix-free solver of rigid bodies.
+    #[inline]
     pub fn point(&self, states: &[CachedState], rates: &Rates, duration: f64) -> Point {
         let (world, [rolling, spinning]) = (self.frame().transpose(), self.arms());
+        let turning = |vector: &Vec3| if self.resists_turning() { world * vector } else { Vec3::zeros() };
         Point {
             normal: self.normal,
             levers: [0, 1].map(|side| self.lever(side, states)),
@@ -150,10 +152,10 @@ impl ContactRow {
             compliance: rates.compliance,
             cohesion: self.cohesion,
             free_velocity: world * rates.velocity,
-            free_spin: world * rates.spin,
+            free_spin: turning(&rates.spin),
             noise: self.noise(states, &rates.velocity, duration),
             impulse: world * self.impulse,
-            torque: world * self.torque,
+            torque: turning(&self.torque),
             counted: false,
         }
     }

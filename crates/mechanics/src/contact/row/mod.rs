@@ -149,6 +149,7 @@ impl ContactRow {
         Self { rolls, spins, gap: gap + overlap, overlap, ..row }
     }
 
+    #[inline]
     pub(in crate::contact) fn of_balls(
         model: &ContactModel,
         balls: &BallPair,
@@ -161,6 +162,7 @@ impl ContactRow {
         Self::at(pair, balls.scale(model), interface, place, normal, gap, f64::INFINITY)
     }
 
+    #[inline]
     fn at(
         pair: Pair,
         scale: Lengths,
@@ -418,6 +420,7 @@ impl ContactRow {
     }
 
     /// Adds a remembered force to its warm start. An impulse is its force times `duration`.
+    #[inline]
     pub(in crate::contact) fn inherit(&mut self, result: &ContactResult, duration: f64) {
         let frame = self.frame() * duration.copysign(self.normal.dot(&result.normal));
         self.impulse += frame * result.force;
