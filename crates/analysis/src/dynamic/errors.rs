@@ -70,9 +70,8 @@ fn energy_allowance(model: &Model, scheme: &Scheme, balance: &EnergyBalance, h: 
     let implicit = scheme.between(balance.bodies.iter().copied()).implicit;
     // A first-order step errs by a share of h² fᵀM⁻¹f in any swing, and the push on old overlap works by a small one.
     let fall = h * h * balance.loading;
-    // Only what moves can swing, where contacts bear the loads or a squeezed solid bears far more.
-    let is_borne = is_loose(balance) || (balance.has_solids && balance.stored > fall);
-    let swinging = if is_borne { fall.min(balance.kinetic) } else { fall };
+    // Only what moves can swing. Supports and contacts may bear most of the loads.
+    let swinging = fall.min(balance.kinetic);
     let falling =
         ((2.0 * implicit - 1.0) / 6.0 * swinging).min(most_swing(balance)) + balance.pushing.min(RECOVERY * fall);
     // Rigid bodies may be lifted out of an overlap. A self-locked solid would store any amount under the same push.

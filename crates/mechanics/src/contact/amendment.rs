@@ -242,6 +242,12 @@ impl ContactSet<'_> {
         };
         let colliders = pair.map(|body| &*end[body].collider);
         let has_solid = self.model.bodies.has_solid(pair);
+        // What is deeper than the points have moved was there all along, and to push it out would throw the bodies.
+        let start = pair.map(|body| &*self.about.start[body].collider);
+        let old = |contact: &Contact| {
+            let apart = |colliders: [&Collider; 2]| colliders[0].side(contact, 0) - colliders[1].side(contact, 1);
+            -Collider::gap(start, contact) - (apart(colliders) - apart(start)).norm()
+        };
         // Returns whether this changed anything that matters.
         let mut enforce = |contact: &Contact, end_gap: f64, crossed: bool| match row_to_tighten(
             rows,
@@ -250,7 +256,7 @@ impl ContactSet<'_> {
             has_solid,
         ) {
             Some(row) => {
-                let deficit = row.remaining() - (end_gap + row.overlap);
+                let deficit = row.remaining() - (end_gap + row.overlap.max(old(contact)));
                 row.gap -= deficit.max(0.0);
                 if crossed {
                     row.mark_crossed();
@@ -259,11 +265,7 @@ impl ContactSet<'_> {
             }
             None => {
                 let seen = if contact.minor { depth } else { major_depth };
-                // What is deeper than the points have moved was there all along, and to push it out would throw the bodies.
-                let start = pair.map(|body| &*self.about.start[body].collider);
-                let apart = |colliders: [&Collider; 2]| colliders[0].side(contact, 0) - colliders[1].side(contact, 1);
-                let old = -Collider::gap(start, contact) - (apart(colliders) - apart(start)).norm();
-                let kept = seen.max(self.clipped * scale.margins().core_depth).max(old);
+                let kept = seen.max(self.clipped * scale.margins().core_depth).max(old(contact));
                 let mut row = ContactRow::new(self.model, self.about, pair, [contact; 2], kept);
                 let movable = !row.is_immovable(self.about.kick);
                 if crossed {
