@@ -22,7 +22,7 @@ pub enum ConvergenceFailure {
 }
 
 /// Why a trial of a sub-step was dropped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Rejection {
     #[error("the error in time is above the accuracy")]
     Truncation,

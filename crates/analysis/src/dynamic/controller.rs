@@ -44,11 +44,13 @@ pub(crate) struct Controller<'a, 's> {
     marks: Vec<Mark>,
     /// The length of the present sub-step, as a share of the step.
     share: f64,
-    /// Causes that the shortest sub-step did not cure, and for which none is tried again in this step.
-    incurable: Vec<Rejection>,
-    /// The same for a gain of energy, as a multiple of what is allowed.
-    tolerated_gain: f64,
-    /// What each island has gained that way since its least, over what a step may gain. It is under its first body.
+    /// Causes that the shortest sub-step did not cure, and for which none is tried again in this step: at each body of
+    /// their islands, and at none in particular.
+    incurable: BTreeSet<(Rejection, Option<usize>)>,
+    /// The same for a gain of energy, under the first body of its island: over what the sub-step may gain, and as a rate
+    /// over that of a step. The first alone would miss that an error of first order is less in shorter sub-steps.
+    tolerated_gains: BTreeMap<usize, [f64; 2]>,
+    /// What each island has gained that way since its least, over what a step may gain.
     surpluses: BTreeMap<usize, f64>,
     regularized: BTreeSet<usize>,
     /// The bodies that take the present sub-step of the θ-method by implicit Euler.
@@ -67,8 +69,8 @@ impl<'a, 's> Controller<'a, 's> {
             now: 0.0,
             marks: vec![Mark { at: 1.0, halvings: 0 }],
             share: 0.0,
-            incurable: Vec::new(),
-            tolerated_gain: 1.0,
+            incurable: BTreeSet::new(),
+            tolerated_gains: BTreeMap::new(),
             surpluses: BTreeMap::new(),
             regularized: BTreeSet::new(),
             damped: Vec::new(),
@@ -92,7 +94,8 @@ impl<'a, 's> Controller<'a, 's> {
             self.damped.iter().for_each(|&body| scheme.methods[body] = Method::Heap);
             let span =
                 Span { start: self.time(self.now), end: self.time(end), h: self.share * model.step, share: self.share };
-            let may_shorten = |cause: Rejection| halvings < cause.halvings() && !self.incurable.contains(&cause);
+            let may_shorten =
+                |cause: Rejection, body| halvings < cause.halvings() && !self.incurable.contains(&(cause, body));
             let request =
                 Request { span, scheme: &scheme, may_shorten: &may_shorten, regularized: &self.regularized, exported };
             let mut trial = match self.system.try_step(state, &request) {
@@ -186,9 +189,11 @@ impl<'a, 's> Controller<'a, 's> {
         {
             return Decision::Retry;
         }
-        let gaining =
-            each.filter(|(_, ratios)| ratios.gain > self.tolerated_gain).max_by(|a, b| a.1.gain.total_cmp(&b.1.gain));
-        if let Some((balance, ratios)) = gaining {
+        let is_gaining = |(balance, ratios): &(&EnergyBalance, &Errors)| {
+            let [gain, rate] = self.tolerated_gains.get(&balance.bodies[0]).copied().unwrap_or([1.0, f64::INFINITY]);
+            ratios.gain > gain || (ratios.gain > 1.0 && ratios.surplus > rate * self.share)
+        };
+        for (balance, ratios) in Vec::from_iter(each.filter(is_gaining)) {
             if self.share > 0.5_f64.powi(Rejection::Gain.halvings() as i32) {
                 self.halve(end, Rejection::Gain, Some(balance.bodies[0]));
                 return Decision::Retry;
@@ -202,14 +207,15 @@ impl<'a, 's> Controller<'a, 's> {
                 }
                 return Decision::Retry;
             }
-            self.tolerated_gain = 2.0 * ratios.gain;
+            self.tolerated_gains
+                .insert(balance.bodies[0], [2.0 * ratios.gain, (2.0 * ratios.surplus / self.share).max(1.0)]);
         }
         for (balance, ratios) in
             balances.iter().zip(&errors).filter(|(_, ratios)| ratios.gain > 1.0 || ratios.gain < 0.0)
         {
             let sum = self.surpluses.entry(balance.bodies[0]).or_default();
             *sum = (*sum + ratios.surplus).max(0.0);
-            trial.troubles.extend((*sum > 1.0).then_some(Rejection::Gain));
+            trial.troubles.extend((*sum > 1.0).then_some((Rejection::Gain, Some(balance.bodies[0]))));
         }
         Decision::Accept(errors)
     }
@@ -288,10 +294,14 @@ impl<'a, 's> Controller<'a, 's> {
 
     fn accept(&mut self, trial: &Trial, errors: Vec<Errors>, end: f64) {
         let (model, h, report) = (self.model, self.share * self.model.step, &mut self.system.report);
-        for &cause in &trial.troubles {
+        for &(cause, body) in &trial.troubles {
             if let Some(convergence_failure) = cause.convergence_failure() {
                 report.convergence_failure.get_or_insert(convergence_failure);
-                self.incurable.push(cause);
+                let is_own =
+                    |balance: &&EnergyBalance| body.is_some_and(|body| balance.bodies.binary_search(&body).is_ok());
+                let island = trial.balances.iter().filter(|_| cause.halvings() > 0).find(is_own);
+                let bodies = island.into_iter().flat_map(|balance| &balance.bodies).map(|&body| Some(body));
+                self.incurable.extend(bodies.chain([body, None]).map(|body| (cause, body)));
             }
         }
         report.substeps += 1;

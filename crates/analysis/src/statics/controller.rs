@@ -208,7 +208,7 @@ impl<'a, 's> StaticController<'a, 's> {
             let slipped = slipped.get_or_insert_with(|| trial.state.contact_results.clone());
             // What a later trial solves anew does no harm.
             troubles.retain(|&cause| cause == Rejection::Geometry);
-            troubles.append(&mut trial.troubles);
+            troubles.extend(trial.troubles.iter().map(|trouble| trouble.0));
             let tolerance = trial.balances.iter().map(|balance| balance.tolerance).fold(0.0, f64::max);
             let unsettled = dampers.unsettled(&trial.state, tolerance);
             // A trial that starts at rest is easier to solve, so a solve that fell short gets one more.
@@ -250,7 +250,7 @@ impl<'a, 's> StaticController<'a, 's> {
             if (self.watch)(span.start).is_break() {
                 return Err(Setback::Cancelled);
             }
-            let may_shorten = |cause: Rejection| match cause {
+            let may_shorten = |cause: Rejection, _| match cause {
                 Rejection::Solver | Rejection::Jam | Rejection::Budget => {
                     increment.travel == Travel::None
                         && increment.ticks[1] - increment.ticks[0] > 1
@@ -267,7 +267,7 @@ impl<'a, 's> StaticController<'a, 's> {
                     if trial
                         .troubles
                         .iter()
-                        .any(|cause| matches!(cause, Rejection::Equilibrium | Rejection::Runaway)) =>
+                        .any(|(cause, _)| matches!(cause, Rejection::Equilibrium | Rejection::Runaway)) =>
                 {
                     break;
                 }
@@ -317,8 +317,7 @@ impl<'a, 's> StaticController<'a, 's> {
     }
 }
 
-/// All that a trial loses counts as dissipated: what the damping takes would have been kinetic energy. No more counts
-/// than was lost, since the push on an overlap may have paid for friction.
+/// All that a trial loses counts as dissipated, and no more: what the damping takes would have been kinetic energy.
 fn book_losses(trial: &mut Trial) {
     let unbooked = trial
         .balances

@@ -242,12 +242,6 @@ impl ContactSet<'_> {
         };
         let colliders = pair.map(|body| &*end[body].collider);
         let has_solid = self.model.bodies.has_solid(pair);
-        // What is deeper than the points have moved was there all along, and to push it out would throw the bodies.
-        let start = pair.map(|body| &*self.about.start[body].collider);
-        let old = |contact: &Contact| {
-            let apart = |colliders: [&Collider; 2]| colliders[0].side(contact, 0) - colliders[1].side(contact, 1);
-            -Collider::gap(start, contact) - (apart(colliders) - apart(start)).norm()
-        };
         // Returns whether this changed anything that matters.
         let mut enforce = |contact: &Contact, end_gap: f64, crossed: bool| match row_to_tighten(
             rows,
@@ -256,7 +250,7 @@ impl ContactSet<'_> {
             has_solid,
         ) {
             Some(row) => {
-                let deficit = row.remaining() - (end_gap + row.overlap.max(old(contact)));
+                let deficit = row.remaining() - (end_gap + row.overlap);
                 row.gap -= deficit.max(0.0);
                 if crossed {
                     row.mark_crossed();
@@ -265,7 +259,11 @@ impl ContactSet<'_> {
             }
             None => {
                 let seen = if contact.minor { depth } else { major_depth };
-                let kept = seen.max(self.clipped * scale.margins().core_depth).max(old(contact));
+                // What is deeper than the points have moved was there all along, and to push it out would throw the bodies.
+                let start = pair.map(|body| &*self.about.start[body].collider);
+                let apart = |colliders: [&Collider; 2]| colliders[0].side(contact, 0) - colliders[1].side(contact, 1);
+                let old = -Collider::gap(start, contact) - (apart(colliders) - apart(start)).norm();
+                let kept = seen.max(self.clipped * scale.margins().core_depth).max(old);
                 let mut row = ContactRow::new(self.model, self.about, pair, [contact; 2], kept);
                 let movable = !row.is_immovable(self.about.kick);
                 if crossed {
@@ -331,7 +329,7 @@ fn row_to_tighten<'r>(
     let same = rows[first..].iter_mut().take_while(|row| row.identity() == contact.identity());
     let with_gap = same.map(|row| (row.contact().map_or(end_gap, |old| Collider::gap(end, old)), row));
     let (gap, row) = with_gap.min_by(|a, b| a.0.total_cmp(&b.0))?;
-    let has_travelled = gap.min(row.remaining() - row.overlap) - end_gap > row.scale.allowance();
+    let has_travelled = gap.min(row.remaining() - row.overlap) - end_gap > LEAST_TIGHTENING * row.scale.allowance();
     let is_round = |side: usize| {
         matches!(end[side].pieces()[contact.anchors[side].piece], Collider::Sphere { .. } | Collider::Round(_))
     };

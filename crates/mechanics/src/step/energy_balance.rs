@@ -317,8 +317,9 @@ impl TrialStep<'_, '_> {
                 balance.dissipated = (balance.work - balance.change - balance.damped).max(0.0);
             } else {
                 let lost = balance.work - balance.change - balance.damped;
-                balance.dissipated =
-                    (balance.dissipated + balance.projected).min(lost.max(balance.dissipated)).max(0.0);
+                // In a wedge, the push on overlap pays for friction that takes nothing from the motion.
+                let most = lost.max(balance.dissipated - balance.pushing);
+                balance.dissipated = (balance.dissipated + balance.projected).min(most).max(0.0);
             }
         });
     }
@@ -330,10 +331,8 @@ impl TrialStep<'_, '_> {
         // A smooth motion errs by the square of the accuracy in the shortest sub-step, so more than that is a jam.
         let shortest = model.theta.is_none() && self.h <= (1.0 + 1e-6) * model.shortest_substep();
         let jump = if shortest { unexplained.abs() } else { unexplained * f64::from(!balance.has_solids) };
-        // The friction of a self-locked rigid body is paid by the push on its overlap, and takes nothing from the motion.
-        let is_self_locked = !balance.has_solids && balance.pushing.min(-unexplained) > balance.kinetic;
         balance.impact.is_some()
-            || (balance.may_jam && (is_self_locked || jump > model.accuracy * balance.kinetic))
+            || (balance.may_jam && jump > model.accuracy * balance.kinetic)
             || self.request.scheme.methods[balance.bodies[0]] == Method::Heap
             || (self.request.span.start == model.stage().time(model.since, 0.0) && balance.is_held)
     }

@@ -58,10 +58,10 @@ impl System<'_> {
             }
             let is_last = has_settled || earlier.len() + 1 == FEEDBACK_TRIALS || !miss.sum().is_finite();
             let falls_short = rings || is_last && !has_settled;
-            if falls_short && (request.may_shorten)(Rejection::Feedback) {
+            if falls_short && (request.may_shorten)(Rejection::Feedback, None) {
                 return Err(Stop::Diverged { cause: Rejection::Feedback, body: None, jammed: Vec::new() });
             } else if is_last {
-                trial.troubles.extend(falls_short.then_some(Rejection::Feedback));
+                trial.troubles.extend(falls_short.then_some((Rejection::Feedback, None)));
                 return Ok(trial);
             }
             guess = mixed(&earlier[earlier.len().saturating_sub(columns.len())..], [&found, &miss]);

@@ -63,8 +63,8 @@ pub struct System<'a> {
 pub struct Request<'a> {
     pub span: Span,
     pub scheme: &'a Scheme,
-    /// Whether a shorter step may be tried for a cause. If not, the trial goes on in spite of it.
-    pub may_shorten: &'a (dyn Fn(Rejection) -> bool + Sync),
+    /// Whether a shorter step may be tried for a cause, at a body if it has one. If not, the trial goes on in spite of it.
+    pub may_shorten: &'a (dyn Fn(Rejection, Option<usize>) -> bool + Sync),
     /// The bodies whose contacts are regularized, since friction has jammed them against their joints.
     pub regularized: &'a BTreeSet<usize>,
     /// Whether its problems are kept, to be exported.
@@ -77,8 +77,8 @@ pub struct Trial {
     pub impulses: Impulses,
     /// The largest error of its last solves.
     pub error: f64,
-    /// What it went on in spite of.
-    pub troubles: Vec<Rejection>,
+    /// What it went on in spite of, and at which body.
+    pub troubles: Vec<(Rejection, Option<usize>)>,
     /// Whether friction jammed a body, so that an impact was taken as plastic or contacts were regularized.
     pub has_jammed: bool,
     /// The solids whose tangent ceased to be positive on the way.
@@ -138,7 +138,8 @@ mod tests {
         let methods = vec![Method::Midpoint; states.len()];
         let scheme = &Scheme { methods, theta: 0.5, linkages: model.bodies.linkages.clone(), dampings: Vec::new() };
         let span = Span { start: 0.0, end: 0.1, h: 0.1, share: 1.0 };
-        let request = Request { span, scheme, may_shorten: &|_| true, regularized: &BTreeSet::new(), exported: false };
+        let request =
+            Request { span, scheme, may_shorten: &|_, _| true, regularized: &BTreeSet::new(), exported: false };
         let (controls, workspaces, phases) =
             (&Controls::new(model), &mut Workspaces::default(), &mut Phases::default());
         let mut system = System { model, controls, feedback: None, workspaces, phases, report: Report::default() };

@@ -35,7 +35,7 @@ impl TrialStep<'_, '_> {
             let (outcome, verdict, (equilibrium, body)) = match self.iterate(&precision, earlier) {
                 // Only a failure of the first iteration is sure to be the model's, and not that of a diverging iteration.
                 Err(Stop::Failed(cause)) if cause.is_of_the_machine() => return Err(cause.into()),
-                Err(Stop::Failed(_)) if iterations > 1 && (self.request.may_shorten)(Rejection::Equilibrium) => {
+                Err(Stop::Failed(_)) if iterations > 1 && (self.request.may_shorten)(Rejection::Equilibrium, None) => {
                     return Err(Stop::Diverged { cause: Rejection::Equilibrium, body: None, jammed: Vec::new() });
                 }
                 outcome => outcome?,

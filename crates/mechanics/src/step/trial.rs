@@ -45,7 +45,7 @@ pub(super) struct TrialStep<'a, 's> {
     pub rhos: Rhos,
     /// Whether no iteration so far has changed the rows or the forces.
     pub steady: bool,
-    pub troubles: Vec<Rejection>,
+    pub troubles: Vec<(Rejection, Option<usize>)>,
     pub has_jammed: bool,
     pub snapshot: Option<Snapshot>,
 }
@@ -102,11 +102,11 @@ impl<'a, 's> TrialStep<'a, 's> {
 
     /// Gives up the trial, or where no shorter step is left goes on and notes the `cause`.
     pub fn diverge(&mut self, cause: Rejection, body: Option<usize>) -> Result<(), Stop> {
-        if (self.request.may_shorten)(cause) {
+        if (self.request.may_shorten)(cause, body) {
             self.update_islands();
             return Err(Stop::Diverged { cause, body, jammed: self.jammed(cause, body) });
         }
-        self.troubles.push(cause);
+        self.troubles.push((cause, body));
         Ok(())
     }
 
