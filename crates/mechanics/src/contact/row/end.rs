@@ -34,11 +34,12 @@ impl ContactRow {
             drift += (moved - from.kick[body].axes * mover.attachment.velocity(mean(body)) * h) * SIGNS[side];
             travel = travel.max(moved.norm());
         }
-        let whole = self.frame() * drift;
-        let drift = whole.component_mul(&Vec3::new(0.0, 1.0, 1.0));
-        let crept = if self.mode == Mode::Stick && round == [false; 2] { (drift - self.drift()).norm() } else { 0.0 };
+        // Points that stick stay together along the normal too. In a wedge, one part without the other would do work.
+        let (whole, sticks) = (self.frame() * drift, self.mode == Mode::Stick && round == [false; 2]);
+        let drift = whole.component_mul(&Vec3::new(f64::from(sticks), 1.0, 1.0));
+        let crept = if sticks { (drift - self.drift()).yz().norm() } else { 0.0 };
         if let Place::Features(features) = &mut self.place {
-            (features.drift, features.curve) = (drift, whole.x);
+            (features.drift, features.curve) = (drift, whole.x - drift.x);
         }
         crept / travel
     }

@@ -47,9 +47,9 @@ struct Features {
     contact: Contact,
     /// A body that stands still has none.
     sides: [Option<Side>; 2],
-    /// The sliding in the step that Dᵀy leaves out, along the tangents of the `frame`.
+    /// The motion in the step that Dᵀy leaves out, in the `frame`. Unless it sticks, that is only its sliding.
     drift: Vec3,
-    /// The same for its opening, along the normal.
+    /// The rest, along the normal.
     curve: f64,
     /// The gap at the start, and its rate.
     gap: f64,
@@ -364,7 +364,7 @@ impl ContactRow {
 
     /// Takes the relative motion of the last solve.
     pub fn travel(&mut self, motion: Vec3) {
-        self.approach = -motion.x;
+        self.approach = -motion.x - self.drift().x;
         if let Place::Features(features) = &mut self.place {
             features.slip = if self.mode == Mode::Slip { (motion + features.drift).yz().norm() } else { 0.0 };
         }
