@@ -34,10 +34,10 @@ impl ContactRow {
             drift += (moved - from.kick[body].axes * mover.attachment.velocity(mean(body)) * h) * SIGNS[side];
             travel = travel.max(moved.norm());
         }
-        // Points that stick stay together along the normal too. In a wedge, one part without the other would do work.
-        let (whole, sticks) = (self.frame() * drift, self.mode == Mode::Stick && round == [false; 2]);
-        let drift = whole.component_mul(&Vec3::new(f64::from(sticks), 1.0, 1.0));
-        let crept = if sticks { (drift - self.drift()).yz().norm() } else { 0.0 };
+        // Material points drift along the normal too. In a wedge, one part without the other would do work.
+        let (whole, is_material) = (self.frame() * drift, round == [false; 2]);
+        let drift = whole.component_mul(&Vec3::new(f64::from(is_material), 1.0, 1.0));
+        let crept = if is_material && self.mode == Mode::Stick { (drift - self.drift()).yz().norm() } else { 0.0 };
         if let Place::Features(features) = &mut self.place {
             (features.drift, features.curve) = (drift, whole.x - drift.x);
         }

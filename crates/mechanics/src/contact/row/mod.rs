@@ -47,7 +47,7 @@ struct Features {
     contact: Contact,
     /// A body that stands still has none.
     sides: [Option<Side>; 2],
-    /// The motion in the step that Dᵀy leaves out, in the `frame`. Unless it sticks, that is only its sliding.
+    /// The motion in the step that Dᵀy leaves out, in the `frame`. On a round surface, that is only its sliding.
     drift: Vec3,
     /// The rest, along the normal.
     curve: f64,
