@@ -47,9 +47,8 @@ pub(crate) struct Controller<'a, 's> {
     /// Causes that the shortest sub-step did not cure, and for which none is tried again in this step: at each body of
     /// their islands, and at none in particular.
     incurable: BTreeSet<(Rejection, Option<usize>)>,
-    /// The same for a gain of energy, under the first body of its island: over what the sub-step may gain, and as a rate
-    /// over that of a step. The first alone would miss that an error of first order is less in shorter sub-steps.
-    tolerated_gains: BTreeMap<usize, [f64; 2]>,
+    /// The same for a gain of energy, as a multiple of what is allowed, under the first body of its island.
+    tolerated_gains: BTreeMap<usize, f64>,
     /// What each island has gained that way since its least, over what a step may gain.
     surpluses: BTreeMap<usize, f64>,
     regularized: BTreeSet<usize>,
@@ -189,11 +188,8 @@ impl<'a, 's> Controller<'a, 's> {
         {
             return Decision::Retry;
         }
-        let is_gaining = |(balance, ratios): &(&EnergyBalance, &Errors)| {
-            let [gain, rate] = self.tolerated_gains.get(&balance.bodies[0]).copied().unwrap_or([1.0, f64::INFINITY]);
-            ratios.gain > gain || (ratios.gain > 1.0 && ratios.surplus > rate * self.share)
-        };
-        for (balance, ratios) in Vec::from_iter(each.filter(is_gaining)) {
+        let tolerated = |balance: &EnergyBalance| self.tolerated_gains.get(&balance.bodies[0]).copied().unwrap_or(1.0);
+        for (balance, ratios) in Vec::from_iter(each.filter(|(balance, ratios)| ratios.gain > tolerated(balance))) {
             if self.share > 0.5_f64.powi(Rejection::Gain.halvings() as i32) {
                 self.halve(end, Rejection::Gain, Some(balance.bodies[0]));
                 return Decision::Retry;
@@ -207,8 +203,7 @@ impl<'a, 's> Controller<'a, 's> {
                 }
                 return Decision::Retry;
             }
-            self.tolerated_gains
-                .insert(balance.bodies[0], [2.0 * ratios.gain, (2.0 * ratios.surplus / self.share).max(1.0)]);
+            self.tolerated_gains.insert(balance.bodies[0], 2.0 * ratios.gain);
         }
         for (balance, ratios) in
             balances.iter().zip(&errors).filter(|(_, ratios)| ratios.gain > 1.0 || ratios.gain < 0.0)
