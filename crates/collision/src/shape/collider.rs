@@ -166,6 +166,21 @@ impl Collider {
         contact.normal.dot(&(pair[0].side(contact, 0) - pair[1].side(contact, 1))) + contact.on_faces.offset
     }
 
+    /// The same contact with the normal that a round side now has towards the other side's point, whose distance is then its
+    /// `gap`. `None` unless that side is a sphere, a capsule or the mantle of a cylinder.
+    pub fn facing(pair: [&Self; 2], contact: &Contact) -> Option<Contact> {
+        let outward = |side: usize| {
+            let (anchor, point) =
+                (&contact.anchors[side], pair[1 - side].point(&contact.anchors[1 - side], &Vec3::zeros()));
+            match &pair[side].pieces()[anchor.piece] {
+                Self::Sphere { centre, .. } => (point - centre).try_normalize(0.0),
+                Self::Round(round) if anchor.rolls => round.normal_off_the_rims(&point, &contact.normal),
+                _ => None,
+            }
+        };
+        Some(Contact { normal: outward(1).or_else(|| Some(-outward(0)?))?, ..contact.clone() })
+    }
+
     /// Where it is on that side of a contact.
     pub fn side(&self, contact: &Contact, side: usize) -> Vec3 {
         match (self, contact.weights(side)) {

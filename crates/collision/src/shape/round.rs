@@ -10,6 +10,8 @@ pub(crate) const LYING: f64 = 0.35;
 pub(crate) const FEET: usize = 12;
 /// A tilt, as a sine, that is too small to have a direction.
 pub(crate) const UPRIGHT: f64 = 1e-9;
+/// A normal this near to the radial one, as a sine, may be taken for it.
+const ON_THE_MANTLE: f64 = 1e-2;
 
 /// A feature of one body, its anchor and its place.
 pub(crate) type Spot = (Part, Anchor, Vec3);
@@ -140,6 +142,14 @@ impl Round {
         let (cap, side) = (self.axis() * local.z.signum(), self.radial(&(point - self.centre)));
         let outside = (cap * beyond_cap.max(0.0) + side * beyond_side.max(0.0)).try_normalize(0.0);
         outside.unwrap_or(if self.has_rims() && beyond_cap > beyond_side { cap } else { side })
+    }
+
+    /// The same, unless it is a cylinder that touches with this `normal` at a rim.
+    pub(crate) fn normal_off_the_rims(&self, point: &Vec3, normal: &Vec3) -> Option<Vec3> {
+        match self.has_rims() {
+            true => (normal.dot(&self.axis()).abs() < ON_THE_MANTLE).then(|| self.radial(&(point - self.centre))),
+            false => Some(self.normal_towards(point)),
+        }
     }
 
     /// The same with its surface moved inwards.

@@ -4,14 +4,15 @@
 //! counts as shear (MacNeal, 1978), so it is exact under small loads at its nodes and cannot lock.
 
 use super::directors::{RIGIDITY, Triad};
-use super::jet::{Jet, angle, tilt};
+use super::jet::{Jet, angle, tilt, versine};
 use super::member::{Formulation, Member, Product};
 use super::section::Section;
 use crate::Vec3;
 use flexcone_material::Lame;
 use nalgebra::{SMatrix, SVector};
+use std::ops::Range;
 
-pub(super) type Beam = Member<Reissner, 5, 9, 6>;
+pub(super) type Beam = Member<Reissner, 5, 9, 8>;
 
 #[derive(Debug)]
 pub(super) struct Reissner {
@@ -20,8 +21,10 @@ pub(super) struct Reissner {
     pub axes: [[Vec3; 2]; 2],
 }
 
-impl Formulation<9, 6> for Reissner {
-    const INPUTS: [[usize; 3]; 6] = [[0; 3], [1, 2, 3], [1, 2, 3], [4, 5, 6], [4, 5, 6], [7, 8, 8]];
+impl Formulation<9, 8> for Reissner {
+    const INPUTS: [[usize; 3]; 8] =
+        [[0; 3], [1, 2, 3], [1, 2, 3], [4, 5, 6], [4, 5, 6], [7, 8, 8], [1, 2, 3], [4, 5, 6]];
+    const CONVEX: Range<usize> = 6..8;
 
     #[inline]
     fn products(&self, mut visit: impl FnMut(usize, Product)) {
@@ -38,11 +41,20 @@ impl Formulation<9, 6> for Reissner {
         visit(8, Product::Dot(0.5, [2, 4]));
     }
 
-    /// The stretch less one, the chord's tilt in each section, and the twist.
+    /// The chord's stretch less one, its tilt in each section, the twist, and the versine of each tilt.
     #[inline]
-    fn measures(&self, g: &[f64; 9]) -> [Jet; 6] {
+    fn measures(&self, g: &[f64; 9]) -> [Jet; 8] {
         let ([a, b], [c, d]) = (tilt(g[1], g[2], g[3]), tilt(g[4], g[5], g[6]));
-        [Jet::variable(0, g[0]).root_excess(), a, b, c, d, angle(g[7], g[8])]
+        [
+            Jet::variable(0, g[0]).root_excess(),
+            a,
+            b,
+            c,
+            d,
+            angle(g[7], g[8]),
+            versine(g[1], g[2], g[3]),
+            versine(g[4], g[5], g[6]),
+        ]
     }
 
     fn tensile(stresses: &[f64; 9]) -> [f64; 9] {
@@ -71,10 +83,11 @@ impl BeamProperties {
     ) -> Beam {
         let (Section { area, second_moments, torsion, shear_areas, .. }, young) = (self.section, lame.young());
         let (length, stretch) = (chord.norm(), 1.0 + self.pretension / (young * area));
-        let (natural, mut map, mut prestrain) = (length / stretch, SMatrix::<f64, 6, 6>::zeros(), SVector::zeros());
+        let (natural, mut map, mut prestrain) = (length / stretch, SMatrix::<f64, 8, 8>::zeros(), SVector::zeros());
         let axial = (young * area * natural).sqrt();
         (map[(0, 0)], prestrain[0], map[(5, 5)]) =
             (axial * stretch, axial * (stretch - 1.0), (lame.mu * torsion / natural).sqrt());
+        (map[(0, 6)], map[(0, 7)]) = (axial * stretch / 6.0, axial * stretch / 6.0);
         for axis in 0..2 {
             let bending = young * second_moments[axis] / natural;
             let shear = ((lame.mu * shear_areas[axis] * natural).recip() + (12.0 * bending).recip()).recip();
@@ -91,7 +104,7 @@ impl BeamProperties {
                 tilt(rest[0].dot(&rest[at]), rest[0].dot(&rest[at + 1]), rest[0].dot(&rest[at].cross(&rest[at + 1])))
             });
             let [[p, q], [r, s]] = tilts.map(|tilt| tilt.map(|angle| angle.value));
-            prestrain += map * SVector::from([0.0, p, q, r, s, 0.0]);
+            prestrain += map * SVector::from([0.0, p, q, r, s, 0.0, 0.0, 0.0]);
         }
         Beam::new(Reissner { length, axes }, [along, a.0, b.0, c.0, d.0], rest, 1, (map, prestrain))
     }

@@ -88,6 +88,16 @@ pub(super) fn tilt(first: f64, second: f64, c: f64) -> [Jet; 2] {
     [Jet::variable(0, first) * factor, Jet::variable(1, second) * factor]
 }
 
+/// ρ (1 − cos φ), for the same vector of the length ρ.
+#[inline(always)]
+pub(super) fn versine(first: f64, second: f64, c: f64) -> Jet {
+    let vector = Vec3::new(first, second, c);
+    let length = vector.norm().max(f64::EPSILON);
+    let (unit, value) = (vector / length, (first * first + second * second) / (length + c).max(f64::EPSILON));
+    let gradient = Vec3::new(unit.x, unit.y, -value / length);
+    Jet { value, gradient, hessian: (Mat3::identity() - unit * unit.transpose()) / length }
+}
+
 /// atan2 of the first two variables.
 #[inline]
 pub(super) fn angle(sine: f64, cosine: f64) -> Jet {

@@ -11,6 +11,7 @@ use super::jet::Jet;
 use crate::{Mat3, Vec3};
 use flexcone_material::{Flow, Plasticity};
 use nalgebra::{SMatrix, SVector};
+use std::ops::Range;
 
 /// A part of an invariant.
 #[derive(Clone, Copy)]
@@ -30,6 +31,8 @@ pub(super) struct Response<const E: usize> {
 pub(super) trait Formulation<const G: usize, const E: usize>: Sync {
     /// The invariants that are the variables of each measure.
     const INPUTS: [[usize; 3]; E];
+    /// The measures that are convex in their variables, so that tension on them stiffens.
+    const CONVEX: Range<usize> = 0..0;
     /// The points at which it may yield.
     const POINTS: usize = 0;
 
@@ -209,7 +212,8 @@ impl<F: Formulation<G, E>, const V: usize, const G: usize, const E: usize> Membe
         let mut inner: [[f64; G]; G] = std::array::from_fn(|column| {
             std::array::from_fn(|row| (0..E).map(|at| left.data.0[row][at] * right.data.0[column][at]).sum())
         });
-        for (at, inputs) in F::INPUTS.iter().enumerate().filter(|_| !tension_only) {
+        let counts = |at: usize| !tension_only || (F::CONVEX.contains(&at) && conjugate[at] > 0.0);
+        for (at, inputs) in F::INPUTS.iter().enumerate().filter(|(at, _)| counts(*at)) {
             let hessian = measures[at].hessian * (implicit * conjugate[at]);
             (0..9).for_each(|entry| inner[inputs[entry / 3]][inputs[entry % 3]] += hessian[entry]);
         }

@@ -6,7 +6,7 @@ use super::result::ball_identity;
 use super::set::add;
 use super::{CollisionQuery, ContactRow, ContactSet, GeometryCheck, Manifold, Pair, Surfaces, span};
 use crate::body::CachedState;
-use crate::constants::{CREEP, DEEPENING, LEAST_TIGHTENING, NEAR_LIMIT, RELAXING_ITERATIONS, TIPPING};
+use crate::constants::{ALIGNED, CREEP, DEEPENING, LEAST_TIGHTENING, NEAR_LIMIT, RELAXING_ITERATIONS, TIPPING};
 use crate::{Mode, Vec3};
 use flexcone_collision::{Collider, Contact, bearing};
 use flexcone_cone::Law;
@@ -247,7 +247,7 @@ impl ContactSet<'_> {
             rows,
             (contact, end_gap),
             colliders,
-            has_solid,
+            has_solid && end_gap < limit(contact),
         ) {
             Some(row) => {
                 let deficit = row.remaining() - (end_gap + row.overlap);
@@ -261,10 +261,12 @@ impl ContactSet<'_> {
                 let seen = if contact.minor { depth } else { major_depth };
                 // What is deeper than the points have moved was there all along, and to push it out would throw the bodies.
                 let start = pair.map(|body| &*self.about.start[body].collider);
+                let turned = has_solid.then(|| along_the_chord(start, contact)).flatten();
+                let contacts @ [first, _] = turned.as_ref().map_or([contact; 2], |both| both.each_ref());
                 let apart = |colliders: [&Collider; 2]| colliders[0].side(contact, 0) - colliders[1].side(contact, 1);
-                let old = -Collider::gap(start, contact) - (apart(colliders) - apart(start)).norm();
+                let old = -Collider::gap(start, first) - (apart(colliders) - apart(start)).norm();
                 let kept = seen.max(self.clipped * scale.margins().core_depth).max(old);
-                let mut row = ContactRow::new(self.model, self.about, pair, [contact; 2], kept);
+                let mut row = ContactRow::new(self.model, self.about, pair, contacts, kept);
                 let movable = !row.is_immovable(self.about.kick);
                 if crossed {
                     row.mark_crossed();
@@ -313,25 +315,35 @@ impl ContactSet<'_> {
     }
 }
 
+/// A `contact` of the end as it was at the `start`, and with the mean of its two normals, if its point has gone round a round
+/// body. Against the last normal alone that point would seem to start in overlap, and to keep that would let it sink in.
+/// The mean is a discrete gradient of the distance (Gonzalez, 1996), so its row is exact at the end and does no work.
+fn along_the_chord(start: [&Collider; 2], contact: &Contact) -> Option<[Contact; 2]> {
+    let first = Collider::facing(start, contact).filter(|first| first.normal.dot(&contact.normal) > ALIGNED)?;
+    let mean = Contact { normal: (first.normal + contact.normal).normalize(), ..contact.clone() };
+    (Collider::gap(start, &first).abs() < Collider::gap(start, contact).abs()).then_some([first, mean])
+}
+
 /// The row to tighten for a `contact` that overlaps between the colliders at the `end`: that of the same features whose own
 /// point is the deepest.
 ///
 /// A face of a solid has little inertia, and tilts about the point that is pushed. That of a round body on it then travels by
 /// the radius times the tilt, and to push harder at the old one would do work and tilt the face further. So the new point
-/// gets a row of its own, as a cutting plane (Kelley, 1960).
+/// gets a row of its own, as a cutting plane (Kelley, 1960), if it `may_travel`.
 fn row_to_tighten<'r>(
     rows: &'r mut [ContactRow],
     (contact, end_gap): (&Contact, f64),
     end: [&Collider; 2],
-    has_solid: bool,
+    may_travel: bool,
 ) -> Option<&'r mut ContactRow> {
     let first = rows.partition_point(|row| row.identity() < contact.identity());
     let same = rows[first..].iter_mut().take_while(|row| row.identity() == contact.identity());
-    let with_gap = same.map(|row| (row.contact().map_or(end_gap, |old| Collider::gap(end, old)), row));
+    let distance = |old: &Contact| Collider::gap(end, Collider::facing(end, old).as_ref().unwrap_or(old));
+    let with_gap = same.map(|row| (row.contact().map_or(end_gap, distance), row));
     let (gap, row) = with_gap.min_by(|a, b| a.0.total_cmp(&b.0))?;
     let has_travelled = gap.min(row.remaining() - row.overlap) - end_gap > LEAST_TIGHTENING * row.scale.allowance();
     let is_round = |side: usize| {
         matches!(end[side].pieces()[contact.anchors[side].piece], Collider::Sphere { .. } | Collider::Round(_))
     };
-    (!(has_solid && has_travelled && (0..2).any(is_round))).then_some(row)
+    (!(may_travel && has_travelled && (0..2).any(is_round))).then_some(row)
 }
