@@ -278,3 +278,49 @@ fn a_free_ball_beside_a_free_rod_adds_only_zeros() {
     let coarse = run(&format!("{STEEL}stage = [{{ type = 'modal', modes = 16 }}]\nbeam = [{coarse}]\n{ball}"));
     assert_near(coarse.simulation.frequencies()[12], exact, 0.06);
 }
+
+#[test]
+fn a_spinning_blade_flaps_and_lags_as_wright_says() {
+    // At Ω = 5 √(EI/ρAL⁴) it flaps at 6.4495 of that unit (Wright et al., 1982), and lags at the root of the squares' difference.
+    let unit = 0.001 * (2e11_f64 / 7850.0).sqrt();
+    let run = run(&format!(
+        "stage = [{{ type = 'dynamic', end = 0.4, step = 0.01 }}, {{ type = 'modal', modes = 2 }}]
+        materials.damped = {{ density = 7850, young = 2e11, poisson = 0.3, damping = {{ stiffness = 1e-2 }} }}
+        beam = [{{ name = 'blade', material = 'damped', points = [[0, 0, 0], [1, 0, 0]], elements = 16, \
+         section = {{ type = 'circle', radius = 0.002 }} }}]
+        joint = [{{ name = 'hub', type = 'revolute', bodies = ['world', 'blade'], at = [0, 0, 0], axis = [0, 0, 1], \
+         initial = {{ velocity = {0} }}, drive = {{ velocity = {0} }} }}]",
+        5.0 * unit
+    ));
+    assert_near(run.simulation.frequencies()[0], (6.4495_f64.powi(2) - 25.0).sqrt() * unit / TAU, 5e-3);
+    assert_near(run.simulation.frequencies()[1], 6.4495 * unit / TAU, 5e-3);
+}
+
+#[test]
+fn a_sleeping_top_whirls_if_it_spins_fast_enough_and_falls_if_not() {
+    // About the pivot A = 1.1 and C = 0.15, and m g l = 10. It whirls at (Cn ± √(C²n² − 4A m g l))/2A, less n in its own axes.
+    let top = |spin: f64| {
+        let run = Run::new(&format!(
+            "gravity = [0, 0, -10]\nstage = [{{ type = 'dynamic', end = 0.01, step = 0.01 }}, {{ type = 'modal', modes = 3 }}]
+            rigid = [{{ name = 'top', mass = 1, inertia = [0.1, 0.1, 0.15, 0, 0, 0], position = [0, 0, 1], \
+             angular_velocity = [0, 0, {spin}] }}]
+            joint = [{{ name = 'tip', type = 'spherical', bodies = ['world', 'top'], at = [0, 0, 0] }}]"
+        ));
+        run.try_finish().unwrap()
+    };
+    let (fast, root) = (top(100.0), (225.0_f64 - 44.0).sqrt());
+    assert_eq!(fast.simulation.frequencies()[0], 0.0);
+    assert_near(fast.simulation.frequencies()[1], (100.0 - (15.0 + root) / 2.2) / TAU, 1e-3);
+    assert_near(fast.simulation.frequencies()[2], (100.0 - (15.0 - root) / 2.2) / TAU, 1e-3);
+    assert_near(top(20.0).simulation.frequencies()[0], -(44.0_f64 - 9.0).sqrt() / 2.2 / TAU, 1e-3);
+}
+
+#[test]
+fn joined_bodies_that_spin_apart_have_no_modes() {
+    let deck = "stage = [{ type = 'modal', modes = 3 }]
+        rigid = [{ name = 'frame', mass = 1, inertia = [1, 1, 1, 0, 0, 0] },
+          { name = 'wheel', mass = 1, inertia = [1, 1, 2, 0, 0, 0], angular_velocity = [0, 0, 50] }]
+        joint = [{ name = 'axle', type = 'revolute', bodies = ['frame', 'wheel'], at = [0, 0, 0], axis = [0, 0, 1] }]";
+    let report = flexcone::Simulation::new(&model(deck).unwrap()).unwrap().step().unwrap();
+    assert!(!report.converged() && report.warnings().any(|warning| warning.contains("spin at different rates")));
+}

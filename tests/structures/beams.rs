@@ -69,6 +69,14 @@ fn a_cantilever_rings_and_buckles_as_euler_says() {
 }
 
 #[test]
+fn one_element_bows_enough_to_buckle_at_eulers_load() {
+    let stages = "stage = [{ type = 'static', end = 1 }, { type = 'buckling', modes = 1 }]";
+    let load = "load = [{ body = 'beam', at = [1, 0, 0], force = ['-t', 0, 0] }]";
+    let run = run(&format!("{stages}\n{}\nsupport = [{WALL}]\n{load}", beam(1, &circle(0.002))));
+    assert_near(run.0.load_factors()[0], PI * PI / 4.0 * YOUNG * second_moment(0.002), 5e-3);
+}
+
+#[test]
 fn a_pretension_tunes_a_string() {
     let string = beam(40, &circle(1e-4)).replace("elements", "pretension = 20, elements");
     let ends = "{ name = 'a', body = 'beam', region = 'start', clamped = true }, { name = 'b', body = 'beam', region = 'end' }";
@@ -131,7 +139,7 @@ fn a_tumbling_beam_keeps_its_momenta_and_its_energy() {
             let now = ["px", "lx", "ly", "lz"].map(|column| run.value(column));
             let (first, energy) = *first.get_or_insert((now, run.value("energy")));
             let size = first.iter().map(|part| part * part).sum::<f64>().sqrt();
-            assert!(first.iter().zip(now).all(|(first, now)| (first - now).abs() < 1e-3 * size), "{first:?} {now:?}");
+            assert!(first.iter().zip(now).all(|(first, now)| (first - now).abs() < 3e-4 * size), "{first:?} {now:?}");
             run.expect("px", first[0], 1e-10);
             assert!(run.value("energy_error").abs() < 2e-3 * energy);
             strained = strained.max(run.value("elastic") / energy);

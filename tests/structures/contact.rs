@@ -170,3 +170,17 @@ fn the_examples_lift_and_drive() {
     let belt = example("belt-drive", "0.1");
     assert!((0.97..1.0).contains(&(belt.value("brake.q") / belt.value("motor.q"))));
 }
+
+#[test]
+fn a_belt_drive_takes_no_less_torque_than_its_brake() {
+    let deck = concat!(env!("CARGO_MANIFEST_DIR"), "/inputs/belt-drive.toml");
+    let overrides = ["time.step=0.01", "time.end=0.2", "joint.motor.drive.velocity='20 * min(t / 0.03, 1)'"];
+    let mut torques = Vec::new();
+    let run = Run::watched(&flexcone::Model::from_deck(deck, &overrides).unwrap(), |run| {
+        torques.push(run.value("motor.effort"));
+    });
+    // The belt's own losses are a few per cent.
+    let torque = torques[8..].iter().sum::<f64>() / 12.0;
+    assert!((2.0..2.1).contains(&torque), "{torque}");
+    assert!(run.value("energy_error").abs() < 1e-3 * run.value("work"));
+}

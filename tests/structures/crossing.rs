@@ -80,8 +80,7 @@ fn a_knot_drawn_tight_stays_a_trefoil_and_keeps_its_thickness() {
     });
     let strain = run.value("pull.fx") / (1e7 * PI * radius * radius);
     eprintln!("least distance {} diameters, strain {strain}, {} contacts", least / 2.0 / radius, run.value("contacts"));
-    // A report calls an overlap of a hundredth doubtful.
-    assert!((0.99..1.001).contains(&(least / 2.0 / radius)));
+    assert!((0.997..1.001).contains(&(least / 2.0 / radius)));
     assert!(strain > 0.05 && run.value("contacts") >= 10.0);
     assert_eq!(determinant(&Vec::from_iter(points.iter().map(|&[x, y, z]| Vec3::new(x, y, z.abs())))), 1.0);
 }

@@ -58,6 +58,9 @@ impl Simulation {
                     .into()
             }
             ConvergenceFailure::Modes => "some of its modes are not yet accurate; ask for other `modes`".into(),
+            ConvergenceFailure::Spin => {
+                "joined bodies spin at different rates, so they have no modes; bring them to rest in a static stage first".into()
+            }
             ConvergenceFailure::Energy => "bodies gained energy that nothing gave them; shorten time.step".into(),
             ConvergenceFailure::Geometry => format!(
                 "bodies may have passed through each other (overlap {:.1e}); shorten time.step",

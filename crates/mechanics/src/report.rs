@@ -19,6 +19,8 @@ pub enum ConvergenceFailure {
     Modes,
     /// The probes that loads and drives read did not settle.
     Feedback,
+    /// Joined bodies spin at different rates, so no axes make their small motion steady.
+    Spin,
 }
 
 /// Why a trial of a sub-step was dropped.
@@ -141,6 +143,9 @@ pub struct Report {
     /// The solves of all sub-steps, discarded ones included. No checkpoint keeps it.
     #[serde(skip)]
     pub newton_iterations: usize,
+    /// The energy that squeezing overlap out of solids stored, over that of their islands. No checkpoint keeps it.
+    #[serde(skip)]
+    pub squeezed: f64,
     /// What a stage found of the model's stability. No checkpoint keeps it.
     #[serde(skip)]
     pub findings: Vec<Finding>,

@@ -4,6 +4,7 @@
 //! taken from its Rayleigh quotient, which the factor's rounding does not enter.
 
 mod shapes;
+mod spinning;
 
 pub(crate) use shapes::Shapes;
 
@@ -165,6 +166,24 @@ fn vibration(system: &mut System, linear: &Linear, count: usize) -> Result<Modes
     Ok(modes)
 }
 
+/// The same in axes that turn with each body, if any spins fast enough to change a frequency by the accuracy.
+fn with_spin(system: &mut System, linear: &Linear, count: usize) -> Result<Modes, StepError> {
+    let (still, accuracy, spin) = (vibration(system, linear, count)?, system.model.accuracy, linear.fastest_spin());
+    let lowest = still.iter().map(|mode| mode.0.abs()).find(|&square| square > 0.0).unwrap_or(0.0);
+    if spin * spin <= accuracy * accuracy * lowest {
+        return Ok(still);
+    }
+    let basis = vibration(system, linear, spinning::basis_size(count))?;
+    // The stresses of the spin are known to the accuracy, and they cancel its softening in a free turn.
+    let turning = spinning::modes(linear, &basis, 2.0 * accuracy * spin * spin);
+    let failure = match linear.relative_spin().powi(2) > accuracy * lowest {
+        true => Some(ConvergenceFailure::Spin),
+        false => turning.is_none().then_some(ConvergenceFailure::Modes),
+    };
+    system.report.convergence_failure = system.report.convergence_failure.or(failure);
+    Ok(turning.unwrap_or(still).into_iter().take(count).collect())
+}
+
 fn buckling(system: &mut System, linear: &Linear, state: &State, count: usize) -> Result<Modes, StepError> {
     let model = system.model;
     let strain = |body: usize| {
@@ -212,7 +231,7 @@ pub(crate) fn analyse(
     let linear = timed(&mut system.phases.assembly, || Linear::new(model, system.controls, state, time, closed))?;
     let (wanted, is_buckling, mut modes) = match model.stage().procedure {
         Procedure::Buckling(count) => (count, true, buckling(system, &linear, state, count)?),
-        Procedure::Modal(count) => (count, false, vibration(system, &linear, count)?),
+        Procedure::Modal(count) => (count, false, with_spin(system, &linear, count)?),
         Procedure::Dynamic | Procedure::Static => unreachable!("those stages have controllers"),
     };
     if !is_buckling {

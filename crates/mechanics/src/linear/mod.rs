@@ -13,6 +13,7 @@
 mod free;
 mod saddle;
 mod solid;
+mod spin;
 
 pub use saddle::Saddle;
 

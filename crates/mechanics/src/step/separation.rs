@@ -178,8 +178,9 @@ impl System<'_> {
             let shifted = island.bodies.iter().filter(|&&body| shift(body).iter().any(|part| *part != Vec3::zeros()));
             let place = |&body: &usize| Ok((body, displaced(&model.bodies[body], &states[body], shift(body))?));
             let own: Vec<_> = shifted.map(place).collect::<Result<_, Error>>()?;
-            if squeeze && !first && should_wait(model, state, island, &own, largest(&|row| -row.gap)) {
-                continue;
+            if squeeze && !first {
+                let Some(share) = squeezed(model, state, island, &own, largest(&|row| -row.gap)) else { continue };
+                self.report.squeezed += share;
             }
             moved |= largest(&|row| row.velocity(states, shift).x.abs()) > LEAST_SEPARATION * largest(&|row| -row.gap);
             places.extend(own);
@@ -194,23 +195,23 @@ fn may_wait(model: &Model, Manifold { pair, scale, proximity, .. }: &Manifold) -
     model.bodies.has_solid(*pair) && proximity.excess(false) < scale.minor_allowances()[1]
 }
 
-/// Whether a squeeze to these `places` would store energy from nowhere: more than the accuracy's share of the island's,
-/// and than its contact forces would do over twice the `depth`. That happens across a crease, whose sides are stiff levers.
-fn should_wait(model: &Model, state: &State, island: &Island, places: &[(usize, CachedState)], depth: f64) -> bool {
+/// The energy that a squeeze to these `places` stores, over the island's. `None` if it should wait, since that is more than
+/// the accuracy and the work of the contact forces over twice the `depth`. It is so across a crease, whose sides are levers.
+fn squeezed(model: &Model, state: &State, island: &Island, places: &[(usize, CachedState)], depth: f64) -> Option<f64> {
     let is_own = |pair: &Pair| pair.iter().any(|body| island.bodies.binary_search(body).is_ok());
-    let stored = places.iter().map(|(body, to)| to.shape.elastic_energy - state.bodies[*body].shape.elastic_energy);
-    let energy = |&body: &usize| {
-        state.bodies[body].kinetic_energy(&model.bodies[body].def) + state.bodies[body].shape.elastic_energy
-    };
-    let forces = state
-        .contact_results
+    let elastic = |body: usize| state.bodies[body].shape.elastic_energy;
+    let stored: f64 = places.iter().map(|(body, to)| to.shape.elastic_energy - elastic(*body)).sum();
+    let energy: f64 = island
+        .bodies
         .iter()
-        .filter(|result| is_own(&result.bodies))
-        .map(|result| result.force.dot(&result.normal));
-    let allowed = model.accuracy * island.bodies.iter().map(energy).sum::<f64>() + 2.0 * depth * forces.sum::<f64>();
+        .map(|&body| state.bodies[body].kinetic_energy(&model.bodies[body].def) + elastic(body))
+        .sum();
+    let results = state.contact_results.iter().filter(|result| is_own(&result.bodies));
+    let work = 2.0 * depth * results.map(|result| result.force.dot(&result.normal)).sum::<f64>();
     let mut manifolds =
         state.manifolds.iter().filter(|manifold| is_own(&manifold.pair) && model.bodies.has_solid(manifold.pair));
-    stored.sum::<f64>() > allowed && manifolds.all(|manifold| may_wait(model, manifold))
+    let waits = stored > model.accuracy * energy + work && manifolds.all(|manifold| may_wait(model, manifold));
+    (!waits).then(|| stored.max(0.0) / energy.max(f64::MIN_POSITIVE))
 }
 
 /// The matrix whose norm a body's displacement is least in.
