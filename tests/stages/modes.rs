@@ -317,10 +317,28 @@ fn a_sleeping_top_whirls_if_it_spins_fast_enough_and_falls_if_not() {
 
 #[test]
 fn joined_bodies_that_spin_apart_have_no_modes() {
-    let deck = "stage = [{ type = 'modal', modes = 3 }]
+    let deck = "stage = [{ type = 'dynamic', end = 1, step = 1 }, { type = 'modal', modes = 3 }]
         rigid = [{ name = 'frame', mass = 1, inertia = [1, 1, 1, 0, 0, 0] },
           { name = 'wheel', mass = 1, inertia = [1, 1, 2, 0, 0, 0], angular_velocity = [0, 0, 50] }]
         joint = [{ name = 'axle', type = 'revolute', bodies = ['frame', 'wheel'], at = [0, 0, 0], axis = [0, 0, 1] }]";
-    let report = flexcone::Simulation::new(&model(deck).unwrap()).unwrap().step().unwrap();
-    assert!(!report.converged() && report.warnings().any(|warning| warning.contains("spin at different rates")));
+    assert!(failure(deck).contains("spin at different rates"));
+}
+
+#[test]
+fn a_conical_pendulum_nods_at_its_own_rate_beside_a_flywheel() {
+    // About the pivot A = 4 and C = 0.05. It circles at Ω² = m g l/((A − C) cos θ), and nods at Ω √(sin² θ + (2 − C/A)² cos² θ).
+    let (spin, [sine, cosine]) = ((120.0_f64 / 3.95).sqrt(), [0.75_f64.sqrt(), 0.5]);
+    let run = run(&format!(
+        "gravity = [0, 0, -10]\nstage = [{{ type = 'dynamic', end = 0.01, step = 0.001 }}, {{ type = 'modal', modes = 4 }}]
+        rigid = [{{ name = 'rod', mass = 12, inertia = [1, 1, 0.05, 0, 0, 0], position = [{0}, 0, {1}], \
+         rotation = {{ axis = [0, 1, 0], degrees = -60 }}, velocity = [0, {2}, 0], angular_velocity = [0, 0, {spin}] }},
+          {{ name = 'wheel', mass = 1, inertia = [1, 1, 2, 0, 0, 0], position = [9, 0, 0], angular_velocity = [0, 0, 1000] }}]
+        joint = [{{ name = 'top', type = 'spherical', bodies = ['world', 'rod'], at = [0, 0, 0] }},
+          {{ name = 'axle', type = 'revolute', bodies = ['world', 'wheel'], at = [9, 0, 0], axis = [0, 0, 1] }}]",
+        sine / 2.0,
+        -cosine / 2.0,
+        spin * sine / 2.0
+    ));
+    assert_eq!(run.simulation.frequencies()[..3], [0.0; 3]);
+    assert_near(run.simulation.frequencies()[3], spin * sine.hypot(1.9875 * cosine) / TAU, 1e-3);
 }

@@ -143,9 +143,6 @@ pub struct Report {
     /// The solves of all sub-steps, discarded ones included. No checkpoint keeps it.
     #[serde(skip)]
     pub newton_iterations: usize,
-    /// The energy that squeezing overlap out of solids stored, over that of their islands. No checkpoint keeps it.
-    #[serde(skip)]
-    pub squeezed: f64,
     /// What a stage found of the model's stability. No checkpoint keeps it.
     #[serde(skip)]
     pub findings: Vec<Finding>,

@@ -9,7 +9,7 @@ use flexcone_mechanics::constants::{
 };
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
-use flexcone_mechanics::report::{ConvergenceFailure, Rejection, StepError, timed};
+use flexcone_mechanics::report::{Rejection, StepError, timed};
 use flexcone_mechanics::signal::Span;
 use flexcone_mechanics::step::{EnergyBalance, Forces, Request, Snapshot, State, Stop, System, Trial};
 use std::collections::{BTreeMap, BTreeSet};
@@ -123,9 +123,6 @@ impl<'a, 's> Controller<'a, 's> {
             let separated =
                 if self.marks.is_empty() { None } else { self.system.separate(&trial.state, self.time(end))? };
             latest = separated.or(Some(trial.state));
-        }
-        if self.system.report.squeezed > model.accuracy {
-            self.system.report.convergence_failure.get_or_insert(ConvergenceFailure::Energy);
         }
         let Some(state) = latest.filter(|_| self.marks.is_empty()) else { return Ok(None) };
         Ok(Some(StepResult { state, control: self.control, forces, snapshot, modes: None }))

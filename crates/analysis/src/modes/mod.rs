@@ -19,6 +19,8 @@ use std::f64::consts::TAU;
 
 /// The shift grows at most this often, which takes it past the stiffness of an element.
 const MOST_SHIFTS: usize = 12;
+/// The basis for spinning bodies has twice the modes that are wanted, and this many.
+const SPARE_MODES: usize = 12;
 
 /// What a modal or a buckling stage found.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -167,15 +169,24 @@ fn vibration(system: &mut System, linear: &Linear, count: usize) -> Result<Modes
 }
 
 /// The same in axes that turn with each body, if any spins fast enough to change a frequency by the accuracy.
-fn with_spin(system: &mut System, linear: &Linear, count: usize) -> Result<Modes, StepError> {
+fn with_spin(system: &mut System, linear: &Linear, count: usize, time: f64) -> Result<Modes, StepError> {
     let (still, accuracy, spin) = (vibration(system, linear, count)?, system.model.accuracy, linear.fastest_spin());
-    let lowest = still.iter().map(|mode| mode.0.abs()).find(|&square| square > 0.0).unwrap_or(0.0);
-    if spin * spin <= accuracy * accuracy * lowest {
+    // With no frequency to change, a spin counts if it shows within the run.
+    let lowest =
+        |modes: &Modes| modes.iter().map(|mode| mode.0.abs()).find(|&square| square > 0.0).unwrap_or(time.powi(-2));
+    if spin * spin <= accuracy * accuracy * lowest(&still) {
         return Ok(still);
     }
-    let basis = vibration(system, linear, spinning::basis_size(count))?;
-    // The stresses of the spin are known to the accuracy, and they cancel its softening in a free turn.
-    let turning = spinning::modes(linear, &basis, 2.0 * accuracy * spin * spin);
+    let mut asked = 2 * count + SPARE_MODES;
+    let basis = loop {
+        let basis = vibration(system, linear, asked)?;
+        // A part of the free motions would not be closed under a turn.
+        if asked > MOST_MODES || basis.get(asked - 1).is_none_or(|last| last.0 > 0.0) {
+            break basis;
+        }
+        asked *= 2;
+    };
+    let (turning, lowest) = (spinning::modes(linear, &basis, accuracy), lowest(&basis));
     let failure = match linear.relative_spin().powi(2) > accuracy * lowest {
         true => Some(ConvergenceFailure::Spin),
         false => turning.is_none().then_some(ConvergenceFailure::Modes),
@@ -231,7 +242,9 @@ pub(crate) fn analyse(
     let linear = timed(&mut system.phases.assembly, || Linear::new(model, system.controls, state, time, closed))?;
     let (wanted, is_buckling, mut modes) = match model.stage().procedure {
         Procedure::Buckling(count) => (count, true, buckling(system, &linear, state, count)?),
-        Procedure::Modal(count) => (count, false, with_spin(system, &linear, count)?),
+        // No step has found the forces that a spin needs.
+        Procedure::Modal(count) if is_first => (count, false, vibration(system, &linear, count)?),
+        Procedure::Modal(count) => (count, false, with_spin(system, &linear, count, time)?),
         Procedure::Dynamic | Procedure::Static => unreachable!("those stages have controllers"),
     };
     if !is_buckling {

@@ -5,14 +5,12 @@ use faer::Mat;
 use flexcone_mechanics::linear::Linear;
 use flexcone_support::{Vec3, dot};
 
-/// The modes in the basis, for so many that are wanted.
-pub(super) fn basis_size(wanted: usize) -> usize {
-    2 * wanted + 12
-}
+/// A double root at zero is moved by the root of the rounding error. This is above that, as a share of the fastest Ω².
+const ROUNDING: f64 = 1e-12;
 
 /// Solves (λ² + λG + Λ + S) q = 0 in the `basis`, whose values are Λ. Each new value is ω² for λ = iω, or minus the square
-/// of the rate at which the mode grows. Those within ±`zero` count as zero.
-pub(super) fn modes(linear: &Linear, basis: &Modes, zero: f64) -> Option<Modes> {
+/// of the rate at which the mode grows.
+pub(super) fn modes(linear: &Linear, basis: &Modes, accuracy: f64) -> Option<Modes> {
     let unit = |(_, x): &(f64, Vec<Vec3>)| {
         let norm = dot(x, &linear.mass_times(x)).sqrt();
         Vec::from_iter(x.iter().map(|part| part / norm))
@@ -31,19 +29,19 @@ pub(super) fn modes(linear: &Linear, basis: &Modes, zero: f64) -> Option<Modes> 
         }
     }
     let eigen = matrix.eigen().ok()?;
-    let value = |at: usize| match eigen.S()[at] {
-        root if root.re * root.re > zero => -root.re * root.re,
-        root => Some(root.im * root.im).filter(|&square| square > zero).unwrap_or(0.0),
-    };
-    let mut order = Vec::from_iter(0..2 * count);
-    order.sort_by(|&a, &b| value(a).total_cmp(&value(b)));
-    // The shape is that at the instant when the largest part of the mode peaks.
-    let mode = |&at: &usize| {
+    let mode = |at: usize| {
+        // The shape is that at the instant when the largest part of the mode peaks.
         let parts = Vec::from_iter((0..count).map(|row| eigen.U()[(row, at)] / scales[row]));
         let peak = parts.iter().copied().max_by(|a, b| a.norm_sqr().total_cmp(&b.norm_sqr())).unwrap_or_default();
         let sum = |node: usize| parts.iter().zip(&shapes).map(|(part, shape)| shape[node] * (part / peak).re).sum();
-        (value(at), (0..linear.size).map(sum).collect())
+        let (shape, root) = (Vec::<Vec3>::from_iter((0..linear.size).map(sum)), eigen.S()[at]);
+        // The stresses of the spin are known to the accuracy, and they cancel its softening in a free turn.
+        let zero = 2.0 * accuracy * linear.mean_square_spin(&shape) + ROUNDING * spin * spin;
+        let value = [-root.re * root.re, root.im * root.im].into_iter().find(|square| square.abs() > zero);
+        (value.unwrap_or(0.0), shape)
     };
+    let mut modes = Modes::from_iter((0..2 * count).map(mode));
+    modes.sort_by(|a, b| a.0.total_cmp(&b.0));
     // With each root goes its negative.
-    Some(order.iter().step_by(2).map(mode).collect())
+    Some(modes.into_iter().step_by(2).collect())
 }

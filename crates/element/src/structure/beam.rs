@@ -3,8 +3,8 @@
 //! Its vectors are the chord and the two axes of the section at each end. The bending that a shear force causes within it
 //! counts as shear (MacNeal, 1978), so it is exact under small loads at its nodes and cannot lock.
 //!
-//! Its stretch is that of the arc: the chord, and a sixth of the versine of each tilt. That is exact to fourth order in
-//! a uniform bend, as Huygens's rule is, so an axial force stiffens or softens the bending within it.
+//! Its stretch is that of the arc: the chord, and a sixth of the versine of each tilt. In a uniform bend that errs by
+//! the fourth power of the tilt. So an axial force stiffens or softens the bending within it (Crisfield, 1991).
 
 use super::directors::{RIGIDITY, Triad};
 use super::jet::{Jet, angle, tilt, versine};

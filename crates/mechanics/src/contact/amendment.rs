@@ -101,7 +101,7 @@ impl ContactSet<'_> {
             let (excess, allowance) = (gap + row.overlap - row.remaining(), row.scale.allowance());
             let wrong =
                 excess.min(gap) > allowance || (row.contact().is_none() && !row.is_collision() && excess < -allowance);
-            row.gap += if wrong { excess } else { 0.0 };
+            row.correct(if wrong { excess } else { 0.0 });
             wrong
         };
         let relaxed = self.rows.par_iter_mut().with_min_len(1024).map(relax).reduce(|| false, |a, b| a || b);
@@ -125,7 +125,7 @@ impl ContactSet<'_> {
                 .meet(row.pair, |path| gap = row.overlap + if row.is_collision() { path.least } else { path.last });
             let excess = gap - row.remaining();
             let wrong = gap.max(excess) < -row.scale.allowance();
-            row.gap += if wrong { excess } else { 0.0 };
+            row.correct(if wrong { excess } else { 0.0 });
             wrong
         };
         self.rows.par_iter_mut().with_min_len(1024).map(tighten).reduce(|| false, |a, b| a || b)
@@ -251,7 +251,7 @@ impl ContactSet<'_> {
         ) {
             Some(row) => {
                 let deficit = row.remaining() - (end_gap + row.overlap);
-                row.gap -= deficit.max(0.0);
+                row.correct(-deficit.max(0.0));
                 if crossed {
                     row.mark_crossed();
                 }
@@ -317,7 +317,7 @@ impl ContactSet<'_> {
 
 /// A `contact` of the end as it was at the `start`, and with the mean of its two normals, if its point has gone round a round
 /// body. Against the last normal alone that point would seem to start in overlap, and to keep that would let it sink in.
-/// The mean is a discrete gradient of the distance (Gonzalez, 1996), so its row is exact at the end and does no work.
+/// The mean is a discrete gradient of the distance (Gonzalez, 1996), so its row holds at the end and does no work.
 fn along_the_chord(start: [&Collider; 2], contact: &Contact) -> Option<[Contact; 2]> {
     let first = Collider::facing(start, contact).filter(|first| first.normal.dot(&contact.normal) > ALIGNED)?;
     let mean = Contact { normal: (first.normal + contact.normal).normalize(), ..contact.clone() };
@@ -338,7 +338,9 @@ fn row_to_tighten<'r>(
 ) -> Option<&'r mut ContactRow> {
     let first = rows.partition_point(|row| row.identity() < contact.identity());
     let same = rows[first..].iter_mut().take_while(|row| row.identity() == contact.identity());
-    let distance = |old: &Contact| Collider::gap(end, Collider::facing(end, old).as_ref().unwrap_or(old));
+    let distance = |old: &Contact| {
+        Collider::gap(end, may_travel.then(|| Collider::facing(end, old)).flatten().as_ref().unwrap_or(old))
+    };
     let with_gap = same.map(|row| (row.contact().map_or(end_gap, distance), row));
     let (gap, row) = with_gap.min_by(|a, b| a.0.total_cmp(&b.0))?;
     let has_travelled = gap.min(row.remaining() - row.overlap) - end_gap > LEAST_TIGHTENING * row.scale.allowance();

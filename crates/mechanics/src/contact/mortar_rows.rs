@@ -152,7 +152,7 @@ impl ContactSet<'_> {
         let posed = |set: &Self, contact: &Contact| {
             let mut row = set.mortar_row(of, contact);
             row.approach = approach(&row);
-            row.gap = row.approach + contact.gap + row.overlap;
+            row.correct(row.approach + contact.gap + row.overlap - row.gap);
             row
         };
         for at in range.clone() {
@@ -168,7 +168,7 @@ impl ContactSet<'_> {
                     let overlap =
                         if now.gap < -row.overlap { row.overlap.max(self.kept(of, now)) } else { row.overlap };
                     let excess = now.gap + overlap - row.remaining();
-                    self.rows[at].gap += if loosens { excess } else { excess.min(0.0) };
+                    self.rows[at].correct(if loosens { excess } else { excess.min(0.0) });
                     self.rows[at].overlap = overlap;
                 }
             }

@@ -3,6 +3,7 @@
 use super::{Linear, Part};
 use crate::Vec3;
 use crate::body::{ANGULAR, LINEAR};
+use flexcone_support::dot;
 
 impl Linear<'_> {
     fn spin(&self, part: &Part) -> Vec3 {
@@ -12,6 +13,14 @@ impl Linear<'_> {
     /// The fastest spin of a body.
     pub fn fastest_spin(&self) -> f64 {
         self.parts.iter().map(|part| self.spin(part).norm()).fold(0.0, f64::max)
+    }
+
+    /// The mean of Ω² over the kinetic energy of a motion.
+    pub fn mean_square_spin(&self, x: &[Vec3]) -> f64 {
+        let momenta = self.mass_times(x);
+        let of_part =
+            |part: &Part| self.spin(part).norm_squared() * dot(&x[part.rows.clone()], &momenta[part.rows.clone()]);
+        self.parts.iter().map(of_part).sum::<f64>() / dot(x, &momenta)
     }
 
     /// The most by which the spins of two joined bodies differ. No axes turn with both.
@@ -39,7 +48,9 @@ impl Linear<'_> {
                 let (row, momentum) = (part.rows.start + ANGULAR, shape.inertia * spin);
                 let torque = |change: Vec3| spin.cross(&(shape.inertia * change)) + change.cross(&momentum);
                 let turned = spin.cross(&x[row]);
-                (gyroscopic[row], softening[row]) = (shape.inertia * turned + torque(x[row]), torque(turned));
+                gyroscopic[row] = shape.inertia * turned + torque(x[row]);
+                // K is symmetric, so it lacks the skew part of the steady torque's turn.
+                softening[row] = torque(turned) + x[row].cross(&spin.cross(&momentum)) / 2.0;
             }
         }
         [gyroscopic, softening]

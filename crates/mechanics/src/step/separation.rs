@@ -74,7 +74,7 @@ impl System<'_> {
             }
         }
         // A squeeze that waits is tried again.
-        let stays = |manifold: &&Manifold| exceeds(manifold, &limit) && (first || !may_wait(model, manifold));
+        let stays = |manifold: &&Manifold| exceeds(manifold, &limit) && (first || !may_wait(manifold));
         for manifold in moved.manifolds.iter().filter(stays) {
             self.report.interferences.push(manifold.overlap(self.model));
             moved.interferences.push(manifold.pair);
@@ -178,9 +178,8 @@ impl System<'_> {
             let shifted = island.bodies.iter().filter(|&&body| shift(body).iter().any(|part| *part != Vec3::zeros()));
             let place = |&body: &usize| Ok((body, displaced(&model.bodies[body], &states[body], shift(body))?));
             let own: Vec<_> = shifted.map(place).collect::<Result<_, Error>>()?;
-            if squeeze && !first {
-                let Some(share) = squeezed(model, state, island, &own, largest(&|row| -row.gap)) else { continue };
-                self.report.squeezed += share;
+            if squeeze && !first && should_wait(model, state, island, &own, largest(&|row| -row.gap)) {
+                continue;
             }
             moved |= largest(&|row| row.velocity(states, shift).x.abs()) > LEAST_SEPARATION * largest(&|row| -row.gap);
             places.extend(own);
@@ -190,28 +189,23 @@ impl System<'_> {
     }
 }
 
-/// Whether its overlap is within the error of a mesh.
-fn may_wait(model: &Model, Manifold { pair, scale, proximity, .. }: &Manifold) -> bool {
-    model.bodies.has_solid(*pair) && proximity.excess(false) < scale.minor_allowances()[1]
+/// Whether it is a solid's overlap with itself, and within the error of a mesh.
+fn may_wait(Manifold { pair, scale, proximity, .. }: &Manifold) -> bool {
+    pair[0] == pair[1] && proximity.excess(false) < scale.minor_allowances()[1]
 }
 
-/// The energy that a squeeze to these `places` stores, over the island's. `None` if it should wait, since that is more than
-/// the accuracy and the work of the contact forces over twice the `depth`. It is so across a crease, whose sides are levers.
-fn squeezed(model: &Model, state: &State, island: &Island, places: &[(usize, CachedState)], depth: f64) -> Option<f64> {
+/// Whether a squeeze to these `places` may wait, and would store more than the accuracy and the work of the contact forces
+/// over twice the `depth` explain. It does across a crease, whose sides are levers.
+fn should_wait(model: &Model, state: &State, island: &Island, places: &[(usize, CachedState)], depth: f64) -> bool {
     let is_own = |pair: &Pair| pair.iter().any(|body| island.bodies.binary_search(body).is_ok());
-    let elastic = |body: usize| state.bodies[body].shape.elastic_energy;
-    let stored: f64 = places.iter().map(|(body, to)| to.shape.elastic_energy - elastic(*body)).sum();
-    let energy: f64 = island
-        .bodies
-        .iter()
-        .map(|&body| state.bodies[body].kinetic_energy(&model.bodies[body].def) + elastic(body))
-        .sum();
+    let elastic = |body: &usize| state.bodies[*body].shape.elastic_energy;
+    let stored: f64 = places.iter().map(|(body, to)| to.shape.elastic_energy - elastic(body)).sum();
     let results = state.contact_results.iter().filter(|result| is_own(&result.bodies));
     let work = 2.0 * depth * results.map(|result| result.force.dot(&result.normal)).sum::<f64>();
-    let mut manifolds =
-        state.manifolds.iter().filter(|manifold| is_own(&manifold.pair) && model.bodies.has_solid(manifold.pair));
-    let waits = stored > model.accuracy * energy + work && manifolds.all(|manifold| may_wait(model, manifold));
-    (!waits).then(|| stored.max(0.0) / energy.max(f64::MIN_POSITIVE))
+    let is_deep =
+        |manifold: &&Manifold| manifold.proximity.excess(false) > model.contact.stabilization.tolerated(manifold.scale);
+    let mut deep = state.manifolds.iter().filter(|manifold| is_own(&manifold.pair)).filter(is_deep);
+    stored > model.accuracy * island.bodies.iter().map(elastic).sum::<f64>() + work && deep.all(may_wait)
 }
 
 /// The matrix whose norm a body's displacement is least in.

@@ -36,7 +36,8 @@ impl ContactRow {
         }
         // Material points drift along the normal too. In a wedge, one part without the other would do work.
         let (whole, is_material) = (self.frame() * drift, round == [false; 2]);
-        let drift = whole.component_mul(&Vec3::new(f64::from(is_material), 1.0, 1.0));
+        let follows = is_material && !features.corrected;
+        let drift = Vec3::new(if follows { whole.x } else { features.drift.x }, whole.y, whole.z);
         let crept = if is_material && self.mode == Mode::Stick { (drift - self.drift()).yz().norm() } else { 0.0 };
         if let Place::Features(features) = &mut self.place {
             (features.drift, features.curve) = (drift, whole.x - drift.x);

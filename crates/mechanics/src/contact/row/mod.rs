@@ -51,6 +51,8 @@ struct Features {
     drift: Vec3,
     /// The rest, along the normal.
     curve: f64,
+    /// Whether its gap has been corrected to that at the end, which holds the drift along the normal from then on.
+    corrected: bool,
     /// The gap at the start, and its rate.
     gap: f64,
     rate: f64,
@@ -137,6 +139,7 @@ impl ContactRow {
             sides,
             drift,
             curve: 0.0,
+            corrected: false,
             gap,
             rate,
             crossed: false,
@@ -395,11 +398,19 @@ impl ContactRow {
         }
     }
 
+    /// Lets it close by so much more, as the geometry at the end calls for.
+    pub(in crate::contact) fn correct(&mut self, change: f64) {
+        self.gap += change;
+        if let Place::Features(features) = &mut self.place {
+            features.corrected |= change != 0.0;
+        }
+    }
+
     pub fn drift(&self) -> Vec3 {
         if let Place::Features(features) = &self.place { features.drift } else { Vec3::zeros() }
     }
 
-    /// How far the curved paths of jointed bodies open it in the step.
+    /// How far the curved paths of jointed bodies open it in the step, beyond its `drift`.
     pub fn curve(&self) -> f64 {
         if let Place::Features(features) = &self.place { features.curve } else { 0.0 }
     }
