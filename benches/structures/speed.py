@@ -34,7 +34,7 @@ def rows(history: dict[str, Any], columns: list[str], end: float) -> Any:
     return np.array([np.interp(times, history["time"], history[column]) for column in columns]).T
 
 
-def belt(program: Program, elements: int, step: float, scheme: str = "accuracy = 1e-3") -> Run:
+def belt(program: Program, elements: int, step: float) -> Run:
     radius, span, thickness, width = rival.RADIUS, rival.SPAN, 5e-4, 0.02
     per_pulley = round(elements / 2 / (1 + span / np.pi / radius))
     angles, reach = np.pi * (np.arange(per_pulley) + 0.5) / per_pulley, radius / np.cos(np.pi / per_pulley / 2)
@@ -44,7 +44,7 @@ def belt(program: Program, elements: int, step: float, scheme: str = "accuracy =
     axle = 'type = "revolute", axis = [0, 0, 1]'
     drive = f'drive = {{ velocity = "{rival.SPEED} * min(t / 0.1, 1)" }}'
     result = program.run(f"""
-        time = {{ step = {step}, end = {rival.END}, {scheme} }}
+        time = {{ step = {step}, end = {rival.END} }}
         output = {{ every = {rival.END}, fields = ["displacement"] }}
         contact = {{ friction = {rival.FRICTION} }}
         rigid = [
@@ -108,16 +108,16 @@ def beside_exudyn(program: Program) -> Table:
     def tip_error(tip: Any) -> float:
         return float(np.linalg.norm(tip - reference, axis=1).max() / LENGTH)
 
-    counts, steps, fixed = (8, 16, 24, 32, 48, 64, 96), (0.01, 0.005, 0.002), "theta = 0.5"
+    counts, steps, fixed = (8, 16, 24, 32, 48, 64), (0.01, 0.005, 0.002), "theta = 0.5"
     swings = [
         cheapest(lambda *both: pendulum(program, *both), product(counts, [0.01]), tip_error),
         cheapest(lambda count, step: pendulum(program, count, step, 1, fixed), product(counts, steps), tip_error),
-        cheapest(lambda *both: rival.pendulum("spatial", *both), product(counts[:-1], steps), tip_error),
+        cheapest(lambda *both: rival.pendulum("spatial", *both), product(counts, steps), tip_error),
         cheapest(lambda *both: rival.pendulum("planar", *both), product((4, *counts), steps), tip_error),
     ]
     drives = [
-        cheapest(lambda *both: belt(program, *both), product((46, 70), [0.01]), creep_error),
-        cheapest(lambda *keys: belt(program, *keys), product((46, 70, 94), (0.005, 0.002), ["theta = 1"]), creep_error),
+        cheapest(lambda *both: belt(program, *both), product((46, 58, 70), (0.01, 0.02)), creep_error),
+        [],
         [],
         cheapest(rival.belt, product((30, 60), (2.5e-4, 1e-4), (1e7, 3e7)), creep_error),
     ]

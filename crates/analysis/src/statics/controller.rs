@@ -218,6 +218,7 @@ impl<'a, 's> StaticController<'a, 's> {
             }
             let Some(unsettled) = unsettled else {
                 ContactResult::keep_slipping(&mut trial.state.contact_results, slipped);
+                trial.state.ledger.dissipated = trial.state.ledger.dissipated.max(start.ledger.dissipated);
                 let earlier = applied(model, self.system.controls, start, from)?;
                 return Ok(self.accept(trial, &troubles, (&dampers, &earlier), increment));
             };
@@ -317,12 +318,10 @@ impl<'a, 's> StaticController<'a, 's> {
     }
 }
 
-/// All that a trial loses counts as dissipated, and no more: what the damping takes would have been kinetic energy.
+/// All that a trial loses counts as dissipated: what the damping takes would have been kinetic energy. A trial may overshoot
+/// uphill, so only the sum over an increment must be positive.
 fn book_losses(trial: &mut Trial) {
-    let unbooked = trial
-        .balances
-        .iter()
-        .map(|island| (island.work - island.change - island.damped - island.dissipated).max(-island.dissipated));
+    let unbooked = trial.balances.iter().map(|island| island.work - island.change - island.damped - island.dissipated);
     trial.state.ledger.dissipated += unbooked.sum::<f64>();
 }
 
