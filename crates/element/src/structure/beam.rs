@@ -100,8 +100,12 @@ impl BeamProperties {
         let [a, b, c, d] = [0, 1, 2, 3].map(|at| triads[ends[at / 2]].combination(&axes[at / 2][at % 2], size));
         let (rest, along) =
             ([chord / length, a.1, b.1, c.1, d.1], vec![(ends[0], -1.0 / length), (ends[1], 1.0 / length)]);
-        let stiffness = young * (area * length + RIGIDITY * second_moments[0].max(second_moments[1]) / length) / 2.0;
-        ends.iter().for_each(|&end| triads[end].stiffness += stiffness);
+        // Only at a corner, which has three directors, does a moment work on their distortion to first order.
+        let against_moments = RIGIDITY * second_moments[0].max(second_moments[1]) / length;
+        for end in ends {
+            let is_corner = triads[end].nodes.len() == 3;
+            triads[end].stiffness += young * (area * length + if is_corner { against_moments } else { 0.0 }) / 2.0;
+        }
         if self.straight {
             let tilts = [1, 3].map(|at| {
                 tilt(rest[0].dot(&rest[at]), rest[0].dot(&rest[at + 1]), rest[0].dot(&rest[at].cross(&rest[at + 1])))

@@ -7,7 +7,7 @@ use crate::{Mat3, Vec3};
 
 /// An axis that is within this angle of the span of the others gets no director.
 const IN_SPAN: f64 = 1e-6;
-/// They are at least this many times as stiff as an element is in bending, so a corner gives way by no more.
+/// Those of a corner are at least this many times as stiff as an element is in bending, so it gives way by no more.
 pub(super) const RIGIDITY: f64 = 1e3;
 
 #[derive(Clone, Debug, Default)]
