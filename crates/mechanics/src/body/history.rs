@@ -17,16 +17,22 @@ pub struct StepHistory {
 impl StepHistory {
     /// p. A step far longer than the window expects less than the rates say, which only damps.
     pub(super) fn expected_strains(&self, h: f64) -> Vec<Mat3> {
-        let duration = h.min(2.0 * self.window);
-        self.strain_rates.iter().map(|rate| rate * duration).collect()
+        self.strain_rates.iter().map(|rate| rate * self.lasting(h)).collect()
+    }
+
+    /// The part of a step for which the rates are taken to last.
+    fn lasting(&self, h: f64) -> f64 {
+        h.min(2.0 * self.window)
     }
 
     /// The rates and the window after a step: p⁺ = Δε − 2ν(Δε − p) between equal steps. A short one counts for less.
     pub(super) fn strain_rates_after(&self, changes: Vec<Mat3>, h: f64, damping: f64) -> (Vec<Mat3>, f64) {
         let share = (h / self.window).min(1.0);
         let weight = share * (1.0 - 2.0 * damping);
+        // Only p goes on. The whole rate of a vibration that short steps had resolved would strain a long one many times over.
+        let kept = (1.0 - weight) * self.lasting(h) / h;
         let rate = |(point, change): (usize, Mat3)| {
-            change * (weight / h) + self.strain_rates.get(point).map_or(Mat3::zeros(), |rate| rate * (1.0 - weight))
+            change * (weight / h) + self.strain_rates.get(point).map_or(Mat3::zeros(), |rate| rate * kept)
         };
         (changes.into_iter().enumerate().map(rate).collect(), self.window + (h - self.window) * share)
     }
