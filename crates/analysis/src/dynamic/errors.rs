@@ -70,9 +70,12 @@ fn energy_allowance(model: &Model, scheme: &Scheme, balance: &EnergyBalance, h: 
     let implicit = scheme.between(balance.bodies.iter().copied()).implicit;
     // A first-order step errs by a share of h² fᵀM⁻¹f in any swing, and the push on old overlap works by a small one.
     let fall = h * h * balance.loading;
-    // Only what moves can swing, where contacts or supports bear the loads. A linkage that friction has locked keeps the
-    // whole, since its forces grow as its sub-steps shrink.
-    let swinging = if is_loose(balance) || balance.has_solids { fall.min(balance.kinetic) } else { fall };
+    // Only what moves can swing, and no solid that supports hold wholly. A linkage that friction has locked keeps the whole,
+    // since its forces grow as its sub-steps shrink.
+    let may_swing = |body: usize| model.bodies[body].dirichlet.as_ref().is_none_or(|held| !held.is_complete);
+    let free = balance.bodies.iter().zip(&balance.loadings).filter(|(body, _)| may_swing(**body));
+    let free = h * h * free.map(|(_, loading)| loading).sum::<f64>();
+    let swinging = if is_loose(balance) || balance.has_solids { free.min(balance.kinetic) } else { free };
     let falling =
         ((2.0 * implicit - 1.0) / 6.0 * swinging).min(most_swing(balance)) + balance.pushing.min(RECOVERY * fall);
     // Rigid bodies may be lifted out of an overlap. A self-locked solid would store any amount under the same push.
