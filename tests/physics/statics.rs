@@ -107,7 +107,10 @@ fn a_ball_on_a_plane_has_the_force_and_pressure_of_hertz() {
 
 #[test]
 fn elements_that_stay_inverted_stop_the_run_and_are_named() {
-    let model = rubber_cube(space(1.0, 3.0), 1);
+    // Every node is held. A cube with free ones may tumble through itself, and recover upside down.
+    let cube = Body::solid("part", Mesh::cuboid([1.0; 3], [2, 2, 1]), "part").position([0.5; 3]);
+    let model = space(1.0, 3.0).material("part", Material::new(1000.0).elastic(1e6, 0.3).neo_hookean()).body(cube);
+    let model = held(model, "base", plane(2, 0.0), |base| base);
     let model = held(model, "press", plane(2, 1.0), |press| press.displacement([0.0, 0.0, -1.2]));
     let mut simulation = Simulation::new(&model.build().unwrap()).unwrap();
     assert!(simulation.step().unwrap().inverted().any(|(body, elements)| body == "part" && !elements.is_empty()));
