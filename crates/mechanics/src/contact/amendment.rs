@@ -336,6 +336,10 @@ fn row_to_tighten<'r>(
     end: [&Collider; 2],
     may_travel: bool,
 ) -> Option<&'r mut ContactRow> {
+    let is_round = |side: usize| {
+        matches!(end[side].pieces()[contact.anchors[side].piece], Collider::Sphere { .. } | Collider::Round(_))
+    };
+    let may_travel = may_travel && (0..2).any(is_round);
     let first = rows.partition_point(|row| row.identity() < contact.identity());
     let same = rows[first..].iter_mut().take_while(|row| row.identity() == contact.identity());
     let distance = |old: &Contact| {
@@ -344,8 +348,5 @@ fn row_to_tighten<'r>(
     let with_gap = same.map(|row| (row.contact().map_or(end_gap, distance), row));
     let (gap, row) = with_gap.min_by(|a, b| a.0.total_cmp(&b.0))?;
     let has_travelled = gap.min(row.remaining() - row.overlap) - end_gap > LEAST_TIGHTENING * row.scale.allowance();
-    let is_round = |side: usize| {
-        matches!(end[side].pieces()[contact.anchors[side].piece], Collider::Sphere { .. } | Collider::Round(_))
-    };
-    (!(may_travel && has_travelled && (0..2).any(is_round))).then_some(row)
+    (!(may_travel && has_travelled)).then_some(row)
 }

@@ -61,7 +61,8 @@ pub(super) fn islands(
     found
 }
 
-/// Analyses and factors, each filed under its island's first body, and the bodies that are near each other. They save time and change no result.
+/// Analyses and factors, each filed under its island's first body, and the bodies that are near each other.
+/// They save time and change no result.
 #[derive(Debug, Default)]
 pub struct Workspaces {
     pub(super) motion: FactorCache,
