@@ -12,7 +12,7 @@ pub(crate) struct ErrorNorm {
     /// The squared factors from the scaled impulses to the error's; velocities are divided by the same.
     weights: Vec<f64>,
     /// The least denominator.
-    floor: f64,
+    pub floor: f64,
     /// The largest.
     ceiling: f64,
     /// Whether |r| is the denominator when it is above the floor.

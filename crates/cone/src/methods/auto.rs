@@ -1,10 +1,12 @@
-//! The default method: sweeps, weighted ADMM and proximal Newton take turns, each for as long as it makes progress.
+//! The default method: sweeps, weighted ADMM and two Newton methods take turns, each for as long as it makes progress.
 //!
 //! Sweeps need no factor, and finish loosely coupled contacts. ADMM's iterations are cheap, and find which contacts are
-//! open, stick or slip. Newton's method finishes what is left. Where high friction makes both circle, ADMM with a
-//! single step joins in, whose path is another.
+//! open, stick or slip. Among redundant contacts it is slow in the last digits, which an interior-point method gains at
+//! once. Proximal Newton finishes what is left. Where high friction makes all circle, ADMM with a single step joins in,
+//! whose path is another.
 
 use super::admm::Admm;
+use super::interior::InteriorPoint;
 use super::policy::Adaptation;
 use super::proximal::ProximalNewton;
 use super::sweeps::Sweeps;
@@ -17,9 +19,16 @@ use crate::{Error, RhoPolicy, Set};
 /// Sweeps are tried among bodies of at most this many nodes, if N has at most this many blocks in a row.
 const MOST_SWEPT_NODES: usize = 2;
 const MOST_SWEPT_BLOCKS: usize = 200;
-/// They go on while their rate over the first of these many iterations would reach the tolerance within the second.
-const FORECAST_WINDOW: usize = 3;
-const FORECAST_HORIZON: f64 = 80.0;
+/// They go on while they keep this pace. Past the tolerance, the driver may be using another measure and want more digits.
+const SWEEP_PACE: Pace = Pace { window: 3, horizon: 80.0, least_distance: 3.0 };
+/// Among rigid bodies, ADMM gives way to the interior-point method once: when it falls behind this pace, with an error
+/// below `NEAR_ERROR` and within `NEAR_TOLERANCE` times the tolerance. From further away, that path often turns back.
+const ADMM_PACE: Pace = Pace { window: 5, horizon: 15.0, least_distance: 1.0 };
+const NEAR_ERROR: f64 = 1e-4;
+const NEAR_TOLERANCE: f64 = 100.0;
+const INTERIOR_PATIENCE: usize = 12;
+/// Polishing goes on while it keeps this pace, which halves the error in three iterations.
+const POLISH_PACE: Pace = Pace { window: 3, horizon: 3.0, least_distance: std::f64::consts::LN_2 };
 /// The fewest spare iterations for which sweeps give way to ADMM.
 const WORTH_A_FACTOR: usize = 5;
 /// ADMM's turn ends after this many iterations that do not halve the least error. Its error rises for a while
@@ -39,6 +48,25 @@ const FIRST_SIGMA: f64 = 3e-4;
 /// From this turn of Newton's on, each is followed by one of the single-step ADMM.
 const HARD_ROUND: u32 = 3;
 
+/// The rate over the last `window` iterations must cover the distance to the goal in `horizon` more. A distance is the
+/// logarithm of a ratio of errors.
+struct Pace {
+    window: usize,
+    horizon: f64,
+    least_distance: f64,
+}
+
+impl Pace {
+    /// `least` has the least error so far, after each iteration.
+    fn is_missed(&self, least: &[f64], goal: f64) -> bool {
+        let Some([earlier, .., now]) = least.len().checked_sub(self.window + 1).map(|from| &least[from..]) else {
+            return false;
+        };
+        let rate = (earlier / now).ln() / self.window as f64;
+        *now == 0.0 || rate * self.horizon < (now / goal).ln().max(self.least_distance)
+    }
+}
+
 /// How the effort is shared.
 struct StoppingRule {
     /// The most iterations of weighted ADMM between two of Newton's turns.
@@ -57,6 +85,7 @@ enum Turn {
     /// ADMM from the latest iterate with its steps reset. While small steps shift load between stiff bodies, most of
     /// the error is impulses outside their cones, which large steps remove at once without undoing the shift.
     Settle(Weighted),
+    Interior(InteriorPoint),
     Newton(ProximalNewton),
     Single(Admm),
 }
@@ -71,7 +100,11 @@ pub(super) struct Auto {
     since_newton: usize,
     /// The turns of settling so far.
     settled: u32,
+    may_go_interior: bool,
     best: (Iterate, f64),
+    /// The least error at the start and after each iteration, and the place at which polishing began.
+    least: Vec<f64>,
+    polishing: Option<usize>,
     /// The errors of this turn since the least was last halved, and the value that halves it again.
     errors: Vec<f64>,
     goal: f64,
@@ -87,6 +120,7 @@ impl Auto {
         let sweepable = rigid
             && !scaled.posed.sets.contains(&Set::Bilateral)
             && scaled.make_explicit(Some(MOST_SWEPT_BLOCKS * scaled.len())).is_ok();
+        let error = scaled.error(&from.r, &from.u);
         Self {
             pace: if rigid { RIGID } else { ELASTIC },
             weighted: None,
@@ -94,7 +128,10 @@ impl Auto {
             round: 0,
             since_newton: 0,
             settled: 0,
-            best: (from.clone(), scaled.error(&from.r, &from.u)),
+            may_go_interior: rigid && !scaled.posed.follows(),
+            best: (from.clone(), error),
+            least: vec![error],
+            polishing: None,
             errors: Vec::new(),
             goal: f64::INFINITY,
             latest: from.clone(),
@@ -104,14 +141,9 @@ impl Auto {
 
     fn turn_is_over(&self, tolerance: f64) -> bool {
         match self.turn {
-            Turn::Sweeps(_) => {
-                let Some([earlier, .., now]) = self.errors.last_chunk::<{ FORECAST_WINDOW + 1 }>() else {
-                    return false;
-                };
-                // Past the tolerance, the driver may be using another measure and want a few digits more.
-                let (rate, distance) = ((earlier / now).ln() / FORECAST_WINDOW as f64, (now / tolerance).ln().max(3.0));
-                return *now == 0.0 || rate * FORECAST_HORIZON < distance;
-            }
+            Turn::Sweeps(_) => return SWEEP_PACE.is_missed(&self.least[1..], tolerance),
+            Turn::Interior(ref interior) => return interior.has_failed || self.errors.len() >= INTERIOR_PATIENCE,
+            Turn::Weighted if self.is_near_and_slow(tolerance) => return true,
             Turn::Newton(_) => return self.errors.len() >= self.pace.newton << self.round.min(8),
             Turn::Settle(_) => return self.errors.len() >= SETTLING_PATIENCE,
             Turn::Weighted if self.since_newton >= self.pace.admm => return true,
@@ -130,6 +162,13 @@ impl Auto {
             || self.errors.last_chunk::<{ STANDSTILL_ITERATIONS }>().is_some_and(|recent| level(recent))
     }
 
+    fn is_near_and_slow(&self, tolerance: f64) -> bool {
+        self.may_go_interior
+            && self.best.1 < NEAR_ERROR.min(NEAR_TOLERANCE * tolerance)
+            && self.since_newton >= ADMM_PACE.window
+            && ADMM_PACE.is_missed(&self.least, tolerance)
+    }
+
     fn is_shifting_load(&self) -> bool {
         self.best.1 < SHIFTING_ERROR && self.errors.last().is_some_and(|&error| error > SHIFTING_RISE * self.best.1)
     }
@@ -140,6 +179,10 @@ impl Auto {
         }
         let may_settle = self.since_newton < self.pace.admm && self.settled < SETTLINGS * (self.round + 1);
         self.turn = match self.turn {
+            Turn::Weighted if self.is_near_and_slow(scaled.tolerance) => {
+                self.may_go_interior = false;
+                Turn::Interior(InteriorPoint::new(scaled, &self.best.0))
+            }
             Turn::Weighted if may_settle && self.is_shifting_load() => {
                 self.settled += 1;
                 Turn::Settle(Weighted::new(scaled, &self.latest))
@@ -163,10 +206,11 @@ impl Auto {
                 self.weighted = Some(Weighted::new(scaled, &self.latest));
                 Turn::Weighted
             }
-            Turn::Sweeps(_) | Turn::Settle(_) | Turn::Newton(_) => Turn::Weighted,
+            Turn::Sweeps(_) | Turn::Settle(_) | Turn::Interior(_) | Turn::Newton(_) => Turn::Weighted,
         };
         self.weighted.iter_mut().for_each(Weighted::resume);
-        self.goal = if let Turn::Settle(_) = self.turn { f64::INFINITY } else { self.best.1 / 2.0 };
+        let starts_afresh = matches!(self.turn, Turn::Settle(_) | Turn::Interior(_));
+        self.goal = if starts_afresh { f64::INFINITY } else { self.best.1 / 2.0 };
         self.errors.clear();
     }
 }
@@ -177,10 +221,13 @@ impl Iteration for Auto {
     }
 
     /// What sweeps leave is the smooth error that lets a stack sink, which a few solves with the factor remove.
-    fn polish(&mut self, scaled: &Scaled, iterations: usize) {
+    fn polish(&mut self, scaled: &Scaled, iterations: usize) -> bool {
+        self.may_go_interior = false;
         if matches!(self.turn, Turn::Sweeps(_)) && iterations >= WORTH_A_FACTOR {
             self.next_turn(scaled);
         }
+        let since = *self.polishing.get_or_insert(self.least.len() - 1);
+        !POLISH_PACE.is_missed(&self.least[since..], self.best.1)
     }
 
     fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error> {
@@ -194,6 +241,7 @@ impl Iteration for Auto {
                 self.weighted.get_or_insert_with(|| Weighted::new(scaled, &self.best.0))
             }
             Turn::Settle(settling) => settling,
+            Turn::Interior(interior) => interior,
             Turn::Newton(newton) => newton,
             Turn::Single(admm) => admm,
         };
@@ -203,15 +251,12 @@ impl Iteration for Auto {
         if error < self.best.1 {
             self.best = (self.latest.clone(), error);
         }
-        if let Turn::Sweeps(_) = self.turn {
-            self.errors.push(self.best.1);
-        } else {
-            if error < self.goal {
-                self.goal = error / 2.0;
-                self.errors.clear();
-            }
-            self.errors.push(error);
+        self.least.push(self.best.1);
+        if error < self.goal {
+            self.goal = error / 2.0;
+            self.errors.clear();
         }
+        self.errors.push(error);
         Ok(self.latest.clone())
     }
 }

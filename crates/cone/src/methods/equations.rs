@@ -57,14 +57,18 @@ pub(super) fn smoothed_alart_curnier(set: Set, law: Law, r: &Vec3, u: &Vec3, wei
     })
 }
 
-/// `clamp_to_cone` and its derivative, with max(0, x) replaced by (x + √(x² + 4 width²)) / 2 throughout.
+/// (x + √(x² + 4 width²)) / 2, which is max(0, x) with its corner rounded, and its derivative.
+#[inline]
+pub(super) fn ramp(x: f64, width: f64) -> (f64, f64) {
+    let root = (x * x + 4.0 * width * width).sqrt().max(f64::MIN_POSITIVE);
+    let value = if x > 0.0 { (x + root) / 2.0 } else { 2.0 * width * width / (root - x) };
+    (value, value / root)
+}
+
+/// `clamp_to_cone` and its derivative, with `ramp` in place of max(0, x) throughout.
 #[inline]
 fn rounded_clamp(friction: f64, p: &Vec3, width: f64) -> (Vec3, Mat3) {
-    let ramp = |x: f64| {
-        let root = (x * x + 4.0 * width * width).sqrt().max(f64::MIN_POSITIVE);
-        let value = if x > 0.0 { (x + root) / 2.0 } else { 2.0 * width * width / (root - x) };
-        (value, value / root)
-    };
+    let ramp = |x: f64| ramp(x, width);
     let ((normal, by_normal), tangential) = (ramp(p.x), tangential_norm(p));
     let radius = friction * normal;
     let ((over, by_over), (under, by_under)) = (ramp(tangential - radius), ramp(-tangential - radius));

@@ -8,8 +8,10 @@ mod equations;
 mod exact;
 mod gpminres;
 mod gradient;
+mod interior;
 mod kucera;
 mod local;
+mod lorentz;
 mod newton;
 mod outer;
 mod policy;
@@ -65,8 +67,11 @@ pub(crate) trait Iteration {
         None
     }
 
-    /// Says that the tolerance is met, and that only so many iterations are left for further digits.
-    fn polish(&mut self, _scaled: &Scaled, _iterations: usize) {}
+    /// Says that the tolerance is met, and that only so many iterations are left for further digits. Returns
+    /// whether they are worth taking.
+    fn polish(&mut self, _scaled: &Scaled, _iterations: usize) -> bool {
+        true
+    }
 
     /// The step to start the next solve from, for a method that has a single one.
     fn rho(&self) -> Option<f64> {
