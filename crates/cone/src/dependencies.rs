@@ -4,11 +4,13 @@
 
 use crate::scaled::Scaled;
 use crate::{Error, Mat3, Problem, Vec3, Workspace, dot, norm, shifted};
+use std::sync::Arc;
 
 const FILTERINGS: usize = 3;
 
 #[derive(Debug)]
 pub struct Dependencies {
+    problem: Problem,
     workspace: Workspace,
     roots: Vec<f64>,
     rho: f64,
@@ -16,15 +18,22 @@ pub struct Dependencies {
 
 impl Dependencies {
     /// Rows that come nearer than the angle √`rho` to depending on others count as dependent.
-    pub fn new(problem: &Problem, rho: f64) -> Result<Self, Error> {
-        let mut workspace = Workspace::default();
-        let mut scaled = Scaled::new(problem, &mut workspace, true, 1.0);
+    /// Those of a `similar` problem lend their analysis.
+    pub fn new(problem: Problem, rho: f64, similar: Option<&Self>) -> Result<Self, Error> {
+        let mut workspace = similar.map_or_else(Workspace::default, |similar| similar.workspace.with_analyses());
+        let mut scaled = Scaled::new(&problem, &mut workspace, true, 1.0);
         scaled.factorize(None, &vec![Mat3::identity() * rho; problem.constraints.len()])?;
-        Ok(Self { roots: scaled.roots, workspace, rho })
+        Ok(Self { roots: scaled.roots, workspace, rho, problem })
+    }
+
+    /// Whether they are those of these rows.
+    pub fn are_of(&self, problem: &Problem, rho: f64) -> bool {
+        let same = self.problem.blocks.iter().map(Arc::as_ptr).eq(problem.blocks.iter().map(Arc::as_ptr));
+        same && self.rho == rho && self.problem.constraints == problem.constraints
     }
 
     fn null_part(&self, x: Vec<Vec3>) -> Vec<Vec3> {
-        (0..FILTERINGS).fold(x, |x, _| self.workspace.solve(&x).iter().map(|x| x * self.rho).collect())
+        (0..FILTERINGS).fold(x, |x, _| self.workspace.solve(&x).into_iter().map(|x| x * self.rho).collect())
     }
 
     fn scaled_by(&self, values: &[Vec3], power: i32) -> Vec<Vec3> {

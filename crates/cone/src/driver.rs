@@ -3,7 +3,7 @@
 use crate::methods::{self, Iterate};
 use crate::residual::{ErrorNorm, Hidden};
 use crate::scaled::Scaled;
-use crate::{Error, Mode, Problem, Set, Solver, Vec3, Workspace, shifted};
+use crate::{Error, Mode, Problem, Set, Solver, Vec3, Workspace};
 use std::time::Instant;
 
 /// A small problem is solved to this fraction of the tolerance if a few more iterations do it. The error of a heavy
@@ -73,7 +73,8 @@ impl Verified {
     fn new(scaled: &Scaled, error_norm: &ErrorNorm, r: Vec<Vec3>) -> Self {
         let impulses = scaled.divide(&r);
         let response = scaled.problem.response(&impulses);
-        let u = shifted(&scaled.divide(&scaled.problem.row_velocities(&response, &impulses)), 1.0, &scaled.posed.free);
+        let mut u = scaled.problem.row_velocities(&response, &impulses);
+        u.iter_mut().zip(scaled.roots.iter().zip(&scaled.posed.free)).for_each(|(u, (root, q))| *u = *u / *root + q);
         Self { error: error_norm.error(&scaled.posed, &r, &u), iterate: Iterate { r, u }, response: Some(response) }
     }
 
@@ -97,7 +98,11 @@ impl Verified {
             Mode::Open => Vec3::zeros(),
             _ => posed.sets[index].project(&r[index]),
         };
-        let cleaned = Self::new(scaled, error_norm, (0..scaled.len()).map(clean).collect());
+        let cleaned: Vec<Vec3> = (0..scaled.len()).map(clean).collect();
+        if cleaned == *r && self.response.is_some() {
+            return self;
+        }
+        let cleaned = Self::new(scaled, error_norm, cleaned);
         if cleaned.error <= self.error.max(scaled.tolerance.min(10.0 * self.error)) { cleaned } else { self }
     }
 

@@ -24,8 +24,8 @@ impl Term {
     pub fn merged(mut terms: Vec<Self>) -> Vec<Self> {
         let place = |term: &Self| (term.block, term.node);
         terms.sort_by_key(place);
-        let sum = |same: &[Self]| Self { jacobian: same.iter().map(|term| term.jacobian).sum(), ..same[0] };
-        terms.chunk_by(|a, b| place(a) == place(b)).map(sum).collect()
+        terms.dedup_by(|next, kept| (place(next) == place(kept)).then(|| kept.jacobian += next.jacobian).is_some());
+        terms
     }
 }
 

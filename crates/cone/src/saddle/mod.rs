@@ -78,6 +78,11 @@ impl Workspace {
         self.analyses
     }
 
+    /// Another that has the same analyses, and no numbers.
+    pub(crate) fn with_analyses(&self) -> Self {
+        Self { known: self.known.clone(), ..Self::default() }
+    }
+
     /// Drops the numbers and keeps the analyses, so that counts of factorizations do not depend on earlier solves.
     pub fn forget_values(&mut self) {
         self.source = None;

@@ -18,6 +18,7 @@ use crate::signal::Span;
 use crate::{Mat3, StepError, Vec3};
 use flexcone_cone::{Bearing, Constraint, Dependencies, Error, Set, Term};
 use rayon::prelude::*;
+use std::sync::Arc;
 
 /// An equation in the solve.
 #[derive(Clone)]
@@ -55,7 +56,7 @@ pub struct ConstraintSet<'a> {
     pub(super) joint_rows: Vec<JointRow>,
     /// The rigid joint rows of each closed loop, and their null space.
     pub(super) loops: Vec<Vec<usize>>,
-    dependencies: Vec<Dependencies>,
+    dependencies: Vec<Arc<Dependencies>>,
     /// The last iteration's largest change of a defect, over its allowance.
     change: f64,
     /// The same among the joint rows of loops.
@@ -70,9 +71,9 @@ impl<'a> ConstraintSet<'a> {
         let coupling = |index| equations::coupling(mechanism, index, |joint| joints[joint].before);
         equations.extend((0..mechanism.couplings.len()).map(coupling));
         let mut owners = vec![None; joints.len()];
-        (mechanism.loops.0.iter().enumerate())
+        (mechanism.loops.joints.iter().enumerate())
             .for_each(|(index, members)| members.iter().for_each(|&joint| owners[joint] = Some(index)));
-        let mut loops = vec![Vec::new(); mechanism.loops.0.len()];
+        let mut loops = vec![Vec::new(); mechanism.loops.joints.len()];
         for (index, equation) in
             equations.iter().enumerate().filter(|(_, equation)| equation.rigid_rows() != Vec3::zeros())
         {
@@ -223,7 +224,7 @@ impl<'a> ConstraintSet<'a> {
     /// Takes out of each loop's wanted velocities what its rows contradict, and out of its impulses what moves nothing.
     pub(super) fn reconcile(&mut self, anew: bool) -> Result<(), Error> {
         if anew {
-            let found: Vec<_> = self.loops.par_iter().map(|joint_rows| self.dependencies(joint_rows, false)).collect();
+            let found: Vec<_> = (0..self.loops.len()).into_par_iter().map(|index| self.dependencies(index)).collect();
             self.dependencies = found.into_iter().collect::<Result<_, _>>()?;
         }
         for (joint_rows, dependencies) in self.loops.iter().zip(&self.dependencies) {
@@ -363,7 +364,7 @@ impl<'a> ConstraintSet<'a> {
 
     /// A joint row, on the sorted `bodies` of its island and with the velocities `free`.
     pub fn constraint<'u>(&self, joint_row: usize, bodies: &[usize], free: impl Fn(usize) -> &'u [Vec3]) -> Constraint {
-        let (joint_row, mut terms, mut noise) = (&self.joint_rows[joint_row], Vec::new(), 0.0);
+        let (joint_row, mut terms, mut noise) = (&self.joint_rows[joint_row], Vec::with_capacity(2 * NODES), 0.0);
         let mut free_velocity = self.offset(joint_row) - joint_row.conflict;
         for (index, weights) in &joint_row.equation.parts {
             let (def, joint) = (&self.mechanism.joints[*index], &self.joints[*index]);

@@ -4,18 +4,25 @@
 
 use super::ConstraintSet;
 use super::Mechanism;
-use crate::body::{NODES, rigid_block};
+use crate::body::{ANGULAR, NODES, rigid_block};
 use crate::{Mat3, Vec3};
 use flexcone_cone::{Constraint, Dependencies, Error, Law, Problem, Set, Term};
+use flexcone_sparse::Block;
 use flexcone_support::UnionFind;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 /// A row takes part in a redundancy if its share of a random self-stress is above this.
 const TAKES_PART: f64 = 1e-4;
 
-/// Each mechanism that has a closed loop, as the sorted list of its joints.
+/// The mechanisms that have closed loops.
 #[derive(Clone, Debug, Default)]
-pub struct Loops(pub(super) Vec<Vec<usize>>);
+pub struct Loops {
+    /// The sorted joints of each.
+    pub(super) joints: Vec<Vec<usize>>,
+    /// What was last found for each, since a sub-step starts with the rows that the last one ended with. It changes no result.
+    kept: Arc<[Mutex<Option<Arc<Dependencies>>>]>,
+}
 
 impl Loops {
     pub fn new(mechanism: &Mechanism) -> Self {
@@ -44,7 +51,7 @@ impl Loops {
         joints.for_each(|joint| {
             loops.get_mut(&parts.root(member(joint))).into_iter().for_each(|members| members.push(joint))
         });
-        Self(loops.into_values().collect())
+        Self { kept: loops.values().map(|_| Mutex::default()).collect(), joints: loops.into_values().collect() }
     }
 }
 
@@ -61,8 +68,9 @@ pub struct Mobility {
 
 impl ConstraintSet<'_> {
     /// The rigid rows of some joint rows. A solid's elasticity parts its markers, unless it is taken `as_rigid`.
-    pub(super) fn dependencies(&self, joint_rows: &[usize], as_rigid: bool) -> Result<Dependencies, Error> {
-        let (mut places, mut blocks, mut constraints) = (BTreeMap::new(), Vec::new(), Vec::new());
+    fn rigid_problem(&self, joint_rows: &[usize], as_rigid: bool) -> Result<Problem, Error> {
+        static UNIT: LazyLock<Result<Arc<Block>, flexcone_sparse::Error>> = LazyLock::new(|| rigid_block(1.0, Mat3::identity()));
+        let (mut places, mut constraints) = (BTreeMap::new(), Vec::with_capacity(joint_rows.len()));
         for joint_row in joint_rows.iter().map(|&joint_row| &self.joint_rows[joint_row]) {
             let (rigid, mut terms) = (Mat3::from_diagonal(&joint_row.equation.rigid_rows()), Vec::new());
             for (joint, weights) in &joint_row.equation.parts {
@@ -70,12 +78,12 @@ impl ConstraintSet<'_> {
                 for side in 0..2 {
                     let Some(body) = self.mechanism.bodies.moving(def.markers[side].body) else { continue };
                     let apart = !as_rigid && def.markers[side].patch.is_some();
-                    let block = *places.entry((body, apart.then_some(*joint))).or_insert(blocks.len());
-                    if block == blocks.len() {
-                        blocks.push(rigid_block(1.0, Mat3::identity() * def.law.length.powi(2))?);
-                    }
+                    let next = (places.len(), def.law.length);
+                    let (block, gyration) = *places.entry((body, apart.then_some(*joint))).or_insert(next);
                     let rows = rigid * weights * state.jacobians[side];
-                    let term = |(node, motion): &(usize, _)| Term { block, node: *node, jacobian: rows * motion };
+                    let term = |&(node, motion): &(usize, _)| {
+                        Term { block, node, jacobian: rows * motion / if node == ANGULAR { gyration } else { 1.0 } }
+                    };
                     terms.extend(state.bases[side][..NODES].iter().map(term));
                 }
             }
@@ -83,7 +91,19 @@ impl ConstraintSet<'_> {
             let terms = Term::merged(terms);
             constraints.push(Constraint { set: Set::Bilateral, terms, compliance, free_velocity, noise: 0.0 });
         }
-        Dependencies::new(&Problem::new(blocks, constraints, Law::Coulomb), self.nearness.powi(2))
+        Ok(Problem::new(vec![UNIT.clone()?; places.len()], constraints, Law::Coulomb))
+    }
+
+    /// Those of one of its `loops`.
+    pub(super) fn dependencies(&self, index: usize) -> Result<Arc<Dependencies>, Error> {
+        let (problem, rho) = (self.rigid_problem(&self.loops[index], false)?, self.nearness.powi(2));
+        let kept = || self.mechanism.loops.kept[index].lock().unwrap_or_else(PoisonError::into_inner);
+        let last = kept().clone();
+        if let Some(same) = last.as_ref().filter(|last| last.are_of(&problem, rho)) {
+            return Ok(Arc::clone(same));
+        }
+        let found = Arc::new(Dependencies::new(problem, rho, last.as_deref())?);
+        Ok(Arc::clone(kept().insert(found)))
     }
 
     pub fn mobility(&self) -> Result<Mobility, Error> {
@@ -94,11 +114,15 @@ impl ConstraintSet<'_> {
         let named = |&at: &usize| self.joint_rows[at].equation.parts[0].0 < self.mechanism.named().len();
         let all: Vec<usize> = self.all().filter(named).collect();
         let (mut held, mut imposed) = (count(&undriven(&all)), count(&all));
+        let redundancy = |joint_rows: &[usize], as_rigid: bool| {
+            let found = Dependencies::new(self.rigid_problem(joint_rows, as_rigid)?, self.nearness.powi(2), None)?;
+            Ok::<_, Error>(found.redundancy(&rows(joint_rows)))
+        };
         let (mut redundant, mut indeterminate) = (0, BTreeSet::new());
         for joint_rows in &self.loops {
-            held -= self.dependencies(&undriven(joint_rows), true)?.redundancy(&rows(&undriven(joint_rows))).0;
-            imposed -= self.dependencies(joint_rows, true)?.redundancy(&rows(joint_rows)).0;
-            let (repeats, shares) = self.dependencies(joint_rows, false)?.redundancy(&rows(joint_rows));
+            held -= redundancy(&undriven(joint_rows), true)?.0;
+            imposed -= redundancy(joint_rows, true)?.0;
+            let (repeats, shares) = redundancy(joint_rows, false)?;
             redundant += repeats;
             indeterminate.extend(
                 joint_rows.iter().zip(shares).filter(|(_, share)| *share > TAKES_PART).map(|(&joint_row, _)| joint_row),
