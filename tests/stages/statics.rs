@@ -223,3 +223,21 @@ fn a_gap_that_closes_in_tiny_steps_gives_hookes_force() {
     }
     assert_near(run.value("floor.fz"), -1e4, 1e-3);
 }
+
+#[test]
+fn a_solve_that_falls_short_leaves_no_overlap_in_a_step_that_converges() {
+    for (iterations, degrees) in [(3, 3), (3, 9), (6, 9), (20, 9), (2000, 9)] {
+        let outcome = Run::new(&format!(
+            "{STATIC}gravity = [0, 0, -9.81]
+            contact = {{ friction = 0.5 }}
+            solver = {{ max_iterations = {iterations} }}
+            materials.m = {{ density = 1000, young = 1e8, poisson = 0.3 }}
+            rigid = [{FLOOR}, {{ name = 'lid', mass = 1e4, shape = {{ type = 'box', size = [1, 1, 0.2] }}, \
+                position = [0, 0, 1.2], rotation = {{ axis = [1, 0, 0], degrees = {degrees} }} }}]
+            solid = [{{ name = 'block', material = 'm', mesh = {{ box = [1, 1, 0.5], cells = [1, 1, 1] }}, \
+                position = [0, 0, 0.4] }}]"
+        ))
+        .try_finish();
+        assert!(outcome.map_or(iterations < 2000, |run| run.value("penetration") < 3e-4), "{iterations}");
+    }
+}

@@ -233,7 +233,8 @@ impl<'a, 's> StaticController<'a, 's> {
                 });
             }
             dampers.adapt();
-            (latest, span.start) = (Some(trial.state), to);
+            let separated = if to > 0.0 { self.system.separate(&trial.state, to)? } else { None };
+            (latest, span.start) = (separated.or(Some(trial.state)), to);
         }
         unreachable!("the relaxations have no last one")
     }

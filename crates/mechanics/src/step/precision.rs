@@ -82,7 +82,8 @@ impl TrialStep<'_, '_> {
                 stalled = true;
             } else if error > wanted && aimed > wanted {
                 again = true;
-            } else if penetrates && error <= asked {
+            } else if penetrates && (error <= asked || self.model.is_static() && !iterative) {
+                // Later trials make up for the forces of a static one that fell short, but would keep its overlap.
                 penetrating = Some(body);
             }
         }
