@@ -1,4 +1,4 @@
-use crate::deck::{DENSITY, Run, STATIC, YOUNG, assert_near, plane, run};
+use crate::deck::{DENSITY, FLOOR, GRAVITY, Run, STATIC, YOUNG, assert_near, plane, run};
 use flexcone::{Body, Load, Material, Model, Probe, Region, ShellMesh, Stage, Support};
 use std::f64::consts::{PI, TAU};
 
@@ -152,6 +152,29 @@ fn a_sheet_yields_in_tension_at_the_true_stress() {
     let stress = (2e8 + 1e9 * 1.1_f64.ln()) / (1.0 + 1e9 / YOUNG);
     run.expect("pull.fx", stress * 0.005 / 1.1, 5e-3);
     run.expect("middle.sxx", stress, 5e-3);
+}
+
+#[test]
+fn a_sheet_that_is_drawn_out_thins_between_a_floor_and_a_lid() {
+    let run = run(&format!(
+        "stage = [{{ type = 'static', end = 1, step = 0.1 }}]\n{GRAVITY}
+        materials.mild = {{ density = 7850, young = 2e11, poisson = 0.3, plastic = [[2e8, 0], [6e8, 0.4]] }}
+        rigid = [{FLOOR}, {{ name = 'lid', mass = 10, shape = {{ type = 'box', size = [0.3, 0.2, 0.1] }}, position = [0, 0, 0.06] }}]
+        shell = [{{ name = 'sheet', material = 'mild', thickness = 0.01, mesh = {{ rectangle = [1, 0.5], cells = [2, 2] }}, \
+            position = [0, 0, 0.005] }}]
+        support = [
+          {{ name = 'back', body = 'sheet', region = {}, axes = 'x', displacement = ['-0.15 * t', 0, 0] }},
+          {{ name = 'side', body = 'sheet', region = {}, axes = 'y' }},
+          {{ name = 'pull', body = 'sheet', region = {}, axes = 'x', displacement = ['0.15 * t', 0, 0] }},
+        ]
+        probe = [{{ name = 'lid', body = 'lid' }}]",
+        plane(0, -0.5),
+        plane(1, 0.0),
+        plane(0, 0.5)
+    ));
+    // Half of the plastic strain is in the thickness.
+    let stress = (2e8 + 1e9 * 1.3_f64.ln()) / (1.0 + 1e9 / YOUNG);
+    assert_near(run.value("lid.z") - 0.05, 0.01 * (-(1.3_f64.ln() - stress / YOUNG) / 2.0).exp(), 1e-3);
 }
 
 #[test]

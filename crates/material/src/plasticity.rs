@@ -29,6 +29,11 @@ pub struct Flow {
 }
 
 impl Flow {
+    /// In a shell, the plastic strain of the thickness, which keeps the volume.
+    pub fn thickness_strain(&self) -> f64 {
+        -self.metric.m11
+    }
+
     /// The one that leaves a point with this `strain` free of stress, where the mean of ln J is `volumetric`.
     pub fn relaxed(self, strain: &Mat3, volumetric: f64) -> Self {
         let inverse = (Mat3::identity() + strain).try_inverse().unwrap_or_default();

@@ -156,7 +156,7 @@ impl Collider {
             Self::Sphere { centre, radius } => centre + outward * *radius,
             Self::Round(round) => round.point(anchor, outward),
             Self::Mesh(skin) => anchor.blend(&skin.points),
-            Self::Offset(offset) => anchor.blend(&offset.points) + outward * offset.radius(),
+            Self::Offset(offset) => anchor.blend(&offset.points) + outward * offset.radius_at(anchor),
             Self::Compound(pieces) => pieces[anchor.piece].point(anchor, outward),
         }
     }

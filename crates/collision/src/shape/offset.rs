@@ -2,7 +2,7 @@
 //! of a shell. It has no inside and outside to confuse, so folds, branches and free edges need no special case.
 
 use crate::shape::tree::Node;
-use crate::{Bounds, Vec3};
+use crate::{Anchor, Bounds, Vec3};
 use flexcone_mesh::Link;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -246,6 +246,8 @@ impl Hierarchy {
 pub struct Offset {
     pub(crate) skeleton: Arc<Skeleton>,
     pub(crate) points: Vec<Vec3>,
+    /// How far the surface lies within the radius at each vertex, where a shell has thinned. It may be empty.
+    insets: Vec<f64>,
     /// Of the surface.
     pub(crate) bounds: Bounds,
     hierarchy: OnceLock<Hierarchy>,
@@ -254,7 +256,7 @@ pub struct Offset {
 impl Offset {
     pub fn new(skeleton: Arc<Skeleton>, points: Vec<Vec3>) -> Self {
         let bounds = Bounds::around(points.iter().copied()).grown(skeleton.radius);
-        Self { skeleton, points, bounds, hierarchy: OnceLock::new() }
+        Self { skeleton, points, insets: Vec::new(), bounds, hierarchy: OnceLock::new() }
     }
 
     /// The same surface elsewhere.
@@ -262,8 +264,20 @@ impl Offset {
         Self::new(Arc::clone(&self.skeleton), points)
     }
 
+    /// With these factors on its radius at each vertex, if there are any. None counts as more than one: a shell does not
+    /// give way through its thickness, so it would jam as it thickens between two bodies.
+    pub fn thinned(self, stretches: &[f64]) -> Self {
+        Self { insets: stretches.iter().map(|stretch| self.radius() * (1.0 - stretch).max(0.0)).collect(), ..self }
+    }
+
+    /// The largest.
     pub fn radius(&self) -> f64 {
         self.skeleton.radius
+    }
+
+    pub(crate) fn radius_at(&self, anchor: &Anchor) -> f64 {
+        let insets = anchor.terms().filter_map(|(vertex, weight)| Some(self.insets.get(vertex)? * weight));
+        self.radius() - insets.sum::<f64>()
     }
 
     pub(crate) fn hierarchy(&self) -> &Hierarchy {

@@ -294,10 +294,12 @@ impl Structure {
                 self.samples(nodes),
                 Vec::from_iter((0..self.cells.len()).map(|element| self.in_shell(state, element))),
             );
+            let stretches = self.thickness_stretches(state);
             for place in &samples.places {
                 let values = self.at_place(place, |element| means[element]);
+                let half = self.size * stretches.get(place.0).unwrap_or(&1.0);
                 let station = |side: usize| Station {
-                    weights: weights(place.0, place.1 * ([-1.0, 1.0][side] * self.size)),
+                    weights: weights(place.0, place.1 * ([-1.0, 1.0][side] * half)),
                     values: values.on_side(side),
                 };
                 drawing.stations.extend([0, 1].map(station));

@@ -1,6 +1,7 @@
 //! From displacements to the strains and the stresses of a beam or a shell.
 
 use super::member::{Formulation, Member, Pose};
+use super::shell::LAYERS;
 use super::{GRAIN, Members, Structure, each};
 use crate::resultants::Resultants;
 use crate::{Deformations, Internal, Mat3, Vec3};
@@ -149,6 +150,21 @@ impl Structure {
             flow * change.iter().zip(stress).map(|(a, b)| a * b).sum::<f64>()
         });
         each.sum()
+    }
+
+    /// The stretch of a shell's thickness by its flow, at each point. It is empty for an elastic one.
+    pub fn thickness_stretches(&self, state: &Deformations) -> Vec<f64> {
+        let of_element = |(flows, cell): (&[Flow], &Vec<usize>)| {
+            let points = if cell.len() == 3 { 1 } else { 4 };
+            let layers = flows[..points * LAYERS.len()].iter().zip(LAYERS.iter().cycle());
+            layers.map(|(flow, [_, weight])| flow.thickness_strain() * weight).sum::<f64>() / points as f64
+        };
+        let strains = Vec::from_iter(state.flows.chunks(4 * LAYERS.len()).zip(&self.cells).map(of_element));
+        let at_point = |around: &Vec<usize>| {
+            let sum = |of: &dyn Fn(usize) -> f64| around.iter().map(|&at| self.measures[at] * of(at)).sum::<f64>();
+            (sum(&|element| strains[element]) / sum(&|_| 1.0)).exp()
+        };
+        self.incidences.iter().filter(|_| !strains.is_empty()).map(at_point).collect()
     }
 
     /// Its parts turn freely in its axes, so F − I is never taken to be small.

@@ -156,12 +156,19 @@ impl BodyDef {
         }
     }
 
-    /// The boundary of a solid whose nodes are at `point`, in axes that `place` takes to the world's.
-    pub(super) fn deformed(&self, point: impl Fn(usize) -> Vec3, place: impl Fn(Vec3) -> Vec3) -> Option<Collider> {
+    /// The boundary of a solid whose nodes are at `point`, in axes that `place` takes to the world's. A shell has the
+    /// thickness of `shape`.
+    pub(super) fn deformed(
+        &self,
+        shape: &DeformedShape,
+        point: impl Fn(usize) -> Vec3,
+        place: impl Fn(Vec3) -> Vec3,
+    ) -> Option<Collider> {
         let solid = self.solid.as_ref()?;
         match (&self.boundary, &solid.outline) {
             (Collider::Offset(offset), Some(outline)) => {
-                Some(offset.moved(outline.placed(point).map(place).collect()).into())
+                let stretches = solid.elements.structure()?.thickness_stretches(&shape.deformations);
+                Some(offset.moved(outline.placed(point).map(place).collect()).thinned(&stretches).into())
             }
             (Collider::Mesh(skin), _) => Some(skin.moved((0..solid.points).map(point).map(place).collect()).into()),
             _ => None,

@@ -154,7 +154,7 @@ impl CachedState {
 
     pub fn with_shape(def: &BodyDef, state: BodyState, shape: Arc<DeformedShape>) -> Self {
         let (centre, axes) = (state.centre, state.rotation.to_rotation_matrix().into_inner());
-        let deformed = || def.deformed(|node| shape.points[node], |point| centre + axes * point);
+        let deformed = || def.deformed(&shape, |node| shape.points[node], |point| centre + axes * point);
         let collider = match state.present {
             true => deformed().unwrap_or_else(|| def.boundary.placed(&centre, &axes)),
             false => Collider::Compound(Vec::new()),
@@ -173,7 +173,8 @@ impl CachedState {
         }
         let axes = state.rotation.to_rotation_matrix().into_inner();
         let moved = |solid: &Solid| {
-            def.deformed(|node| solid.mesh.nodes[node] + state.displacements[node], |point| state.centre + axes * point)
+            let node = |node: usize| solid.mesh.nodes[node] + state.displacements[node];
+            def.deformed(&self.shape, node, |point| state.centre + axes * point)
         };
         let Some(collider) = def.solid.as_ref().and_then(moved).map(Arc::new) else {
             return Self::with_shape(def, state, Arc::clone(&self.shape));

@@ -69,7 +69,8 @@ pub struct Mobility {
 impl ConstraintSet<'_> {
     /// The rigid rows of some joint rows. A solid's elasticity parts its markers, unless it is taken `as_rigid`.
     fn rigid_problem(&self, joint_rows: &[usize], as_rigid: bool) -> Result<Problem, Error> {
-        static UNIT: LazyLock<Result<Arc<Block>, flexcone_sparse::Error>> = LazyLock::new(|| rigid_block(1.0, Mat3::identity()));
+        static UNIT: LazyLock<Result<Arc<Block>, flexcone_sparse::Error>> =
+            LazyLock::new(|| rigid_block(1.0, Mat3::identity()));
         let (mut places, mut constraints) = (BTreeMap::new(), Vec::with_capacity(joint_rows.len()));
         for joint_row in joint_rows.iter().map(|&joint_row| &self.joint_rows[joint_row]) {
             let (rigid, mut terms) = (Mat3::from_diagonal(&joint_row.equation.rigid_rows()), Vec::new());
@@ -81,8 +82,10 @@ impl ConstraintSet<'_> {
                     let next = (places.len(), def.law.length);
                     let (block, gyration) = *places.entry((body, apart.then_some(*joint))).or_insert(next);
                     let rows = rigid * weights * state.jacobians[side];
-                    let term = |&(node, motion): &(usize, _)| {
-                        Term { block, node, jacobian: rows * motion / if node == ANGULAR { gyration } else { 1.0 } }
+                    let term = |&(node, motion): &(usize, _)| Term {
+                        block,
+                        node,
+                        jacobian: rows * motion / if node == ANGULAR { gyration } else { 1.0 },
                     };
                     terms.extend(state.bases[side][..NODES].iter().map(term));
                 }

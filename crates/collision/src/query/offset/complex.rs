@@ -32,6 +32,8 @@ pub(super) struct Complex<'a> {
     pub points: [&'a [Vec3]; 2],
     time: f64,
     pub radius: f64,
+    /// The surface that its sides lie on, if they are to follow its thinning.
+    surface: Option<&'a Offset>,
 }
 
 /// A point of one of its features.
@@ -73,7 +75,12 @@ impl<'a> Complex<'a> {
             points: [&start.points, &end.points],
             time: 0.0,
             radius: start.radius(),
+            surface: None,
         }
+    }
+
+    pub fn at_rest(offset: &'a Offset) -> Self {
+        Self { surface: Some(offset), ..Self::of_offset([offset; 2]) }
     }
 
     pub fn of_skin([start, end]: [&'a crate::Skin; 2]) -> Self {
@@ -82,12 +89,13 @@ impl<'a> Complex<'a> {
             points: [&start.points, &end.points],
             time: 0.0,
             radius: 0.0,
+            surface: None,
         }
     }
 
     pub fn of_axis([start, end]: [&'a [Vec3; 2]; 2], radius: f64) -> Self {
         let skeleton = if start[0] == start[1] { &*POINT } else { &*SEGMENT };
-        Self { topology: Topology::Skeleton(skeleton), points: [start, end], time: 0.0, radius }
+        Self { topology: Topology::Skeleton(skeleton), points: [start, end], time: 0.0, radius, surface: None }
     }
 
     pub fn at(self, time: f64) -> Self {
@@ -234,7 +242,8 @@ impl<'a> Complex<'a> {
 
     /// A spot as one side of a contact, on the surface around it.
     pub fn side(&self, spot: &Spot, outward: &Vec3) -> (Part, Anchor, Vec3) {
-        (spot.part, spot.anchor, spot.point + outward * self.radius)
+        let radius = self.surface.map_or(self.radius, |offset| offset.radius_at(&spot.anchor));
+        (spot.part, spot.anchor, spot.point + outward * radius)
     }
 }
 

@@ -23,14 +23,14 @@ fn finished(mut contacts: Vec<Contact>, margins: Margins, reach: f64, sides: Sid
 
 /// With one piece of another body.
 pub(crate) fn near_offset(offset: &Offset, other: &Collider, margins: Margins) -> Proximity {
-    let (own, reach) = (Complex::of_offset([offset; 2]), reach(offset, margins));
+    let (own, reach) = (Complex::at_rest(offset), reach(offset, margins));
     let close =
         || other.bounds().map_or_else(Vec::new, |bounds| offset.hierarchy().meeting(&bounds.grown(own.radius + reach)));
     let contacts = match other {
         Collider::Plane { point, normal } => {
             let on_plane = |vertex: usize| {
-                let (side, gap) =
-                    (own.side(&own.on_vertex(vertex), &-normal), normal.dot(&(own.point(vertex) - point)) - own.radius);
+                let side = own.side(&own.on_vertex(vertex), &-normal);
+                let gap = normal.dot(&(own.point(vertex) - point)) - offset.radius_at(&side.1);
                 Contact { gap, ..Contact::new(side, (Part::Whole, Anchor::default(), side.2 - normal * gap), *normal) }
             };
             (0..offset.points.len())
@@ -62,7 +62,7 @@ pub(crate) fn near_offset(offset: &Offset, other: &Collider, margins: Margins) -
         }
         Collider::Offset(other) => {
             let pairs = offset.hierarchy().pairs(other.hierarchy(), own.radius + other.radius() + reach);
-            features([&own, &Complex::of_offset([other; 2])], &pairs, reach, Sides::Apart)
+            features([&own, &Complex::at_rest(other)], &pairs, reach, Sides::Apart)
         }
         Collider::Sphere { .. } | Collider::Compound(_) => Vec::new(),
     };
@@ -70,7 +70,7 @@ pub(crate) fn near_offset(offset: &Offset, other: &Collider, margins: Margins) -
 }
 
 pub(crate) fn near_itself(offset: &Offset, margins: Margins) -> Proximity {
-    let (own, reach) = (Complex::of_offset([offset; 2]), reach(offset, margins));
+    let (own, reach) = (Complex::at_rest(offset), reach(offset, margins));
     let pairs = offset.hierarchy().pairs_within(&[&offset.points], 2.0 * own.radius + reach);
     finished(
         features([&own; 2], &pairs, reach, Sides::Alike).into_iter().map(ordered).collect(),
@@ -146,7 +146,7 @@ fn features(both: [&Complex; 2], pairs: &[[usize; 2]], reach: f64, sides: Sides)
 /// A place where a skeleton passes through another body's, or through its own if there is no `other`. No contact can
 /// tell on which side it belongs there.
 pub fn pierces(offset: &Offset, other: Option<&Collider>) -> Option<Vec3> {
-    let own = Complex::of_offset([offset; 2]);
+    let own = Complex::at_rest(offset);
     let among = |both: [&Complex; 2], pairs: Vec<[usize; 2]>| {
         pairs.into_iter().find_map(|pair| {
             let simplices = [0, 1].map(|side| both[side].simplex(pair[side]));
@@ -166,7 +166,7 @@ pub fn pierces(offset: &Offset, other: Option<&Collider>) -> Option<Vec3> {
     other.pieces().iter().find_map(|piece| match piece {
         Collider::Mesh(skin) => among([&own, &Complex::of_skin([skin; 2])], with_triangles(offset, skin, 0.0)),
         Collider::Offset(other) => {
-            among([&own, &Complex::of_offset([other; 2])], offset.hierarchy().pairs(other.hierarchy(), own.radius))
+            among([&own, &Complex::at_rest(other)], offset.hierarchy().pairs(other.hierarchy(), own.radius))
         }
         _ => None,
     })
