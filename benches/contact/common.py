@@ -86,6 +86,26 @@ def probe(first: str, second: str) -> str:
     return f'[[probe]]\nname = "contact"\nbodies = ["{first}", "{second}"]\n'
 
 
+def calculix_part(name: str, mesh: Any, touching: Any, nodes: int, elements: int) -> list[str]:
+    """Return a mesh, numbered on from these counts, with a surface of the faces whose corners are `touching`."""
+    at, cells = mesh.points, mesh.cells_dict["tetra10"]
+    lines = ["*NODE, NSET=ALL", *(f"{nodes + n + 1}, {x:.12g}, {y:.12g}, {z:.12g}" for n, (x, y, z) in enumerate(at))]
+    lines += ["*ELEMENT, TYPE=C3D10, ELSET=ALL"]
+    lines += [", ".join(map(str, [elements + n + 1, *(cell + nodes + 1)])) for n, cell in enumerate(cells)]
+    lines += [f"*SURFACE, NAME={name}"]
+    for side, face in enumerate([[0, 1, 2], [0, 3, 1], [1, 3, 2], [2, 3, 0]]):
+        lines += [f"{elements + n + 1}, S{side + 1}" for n in np.flatnonzero(touching[cells[:, face]].all(axis=1))]
+    return lines
+
+
+def calculix_contact(slave: str, master: str) -> list[str]:
+    """Return the steel, a stiff contact between two surfaces, and the opening of a static step."""
+    lines = ["*MATERIAL, NAME=STEEL", "*ELASTIC", f"{YOUNG}, {POISSON}", "*SOLID SECTION, ELSET=ALL, MATERIAL=STEEL"]
+    lines += ["*SURFACE INTERACTION, NAME=HARD", "*SURFACE BEHAVIOR, PRESSURE-OVERCLOSURE=LINEAR", f"{50 * YOUNG}"]
+    lines += ["*CONTACT PAIR, INTERACTION=HARD, TYPE=SURFACE TO SURFACE", f"{slave}, {master}"]
+    return [*lines, "*STEP, NLGEOM", "*STATIC"]
+
+
 def table(headings: list[str], rows: list[list[str]]) -> str:
     lines = [f"| {' | '.join(row)} |\n" for row in [headings, *rows]]
     return "".join([lines[0], "|" + "---|" * len(headings) + "\n", *lines[1:]])

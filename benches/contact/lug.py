@@ -5,7 +5,7 @@ from typing import Any
 
 import meshio
 import numpy as np
-from common import POISSON, YOUNG, Bench, probe, sizes, support, table
+from common import Bench, calculix_contact, calculix_part, probe, sizes, support, table
 
 BORE, CLEARANCE, PULL = 10.0, 0.05, 0.06
 PLANES = [
@@ -17,8 +17,6 @@ PLANES = [
 ]
 DECK = 'stage = [{ type = "static", end = 1 }]\n' + probe("pin", "lug") + "".join(support(*plane) for plane in PLANES)
 DECK += support("pin", "z", 8, "x", f"[{PULL}, 0, 0]")
-# The corners of CalculiX's faces S1 to S4.
-FACES = [[0, 1, 2], [0, 3, 1], [1, 3, 2], [2, 3, 0]]
 
 
 def meshes(bench: Bench) -> None:
@@ -38,25 +36,15 @@ def calculix_deck(bench: Bench) -> tuple[str, Any]:
     for name, centre, radius in (("lug", 0.0, BORE), ("pin", CLEARANCE, BORE - CLEARANCE)):
         mesh = meshio.read(bench.folder / f"{name}.msh", "gmsh")
         at, cells = mesh.points, mesh.cells_dict["tetra10"]
-        lines += [
-            "*NODE, NSET=ALL",
-            *(f"{nodes + n + 1}, {x:.12g}, {y:.12g}, {z:.12g}" for n, (x, y, z) in enumerate(at)),
-        ]
-        lines += ["*ELEMENT, TYPE=C3D10, ELSET=ALL"]
-        lines += [", ".join(map(str, [elements + n + 1, *(cell + nodes + 1)])) for n, cell in enumerate(cells)]
         on = np.abs(np.hypot(at[:, 0] - centre, at[:, 1]) - radius) < 1e-6
-        lines += [f"*SURFACE, NAME={name}"]
-        for side, face in enumerate(FACES):
-            lines += [f"{elements + n + 1}, S{side + 1}" for n in np.flatnonzero(on[cells[:, face]].all(axis=1))]
+        lines += calculix_part(name, mesh, on, nodes, elements)
         for _, axis, place, along in (plane for plane in PLANES if plane[0] == name):
             chosen, freedom = np.flatnonzero(np.abs(at[:, "xyz".index(axis)] - place) < 1e-6), "xyz".index(along) + 1
             held += [f"{nodes + n + 1}, {freedom}, {freedom}" for n in chosen]
         if name == "pin":
             lines += ["*NSET, NSET=END", *(str(nodes + n + 1) for n in np.flatnonzero(np.abs(at[:, 2] - 8) < 1e-6))]
         nodes, elements, points[name] = nodes + len(at), elements + len(cells), at
-    lines += ["*MATERIAL, NAME=STEEL", "*ELASTIC", f"{YOUNG}, {POISSON}", "*SOLID SECTION, ELSET=ALL, MATERIAL=STEEL"]
-    lines += ["*SURFACE INTERACTION, NAME=HARD", "*SURFACE BEHAVIOR, PRESSURE-OVERCLOSURE=LINEAR", f"{50 * YOUNG}"]
-    lines += ["*CONTACT PAIR, INTERACTION=HARD, TYPE=SURFACE TO SURFACE", "lug, pin", "*STEP, NLGEOM", "*STATIC"]
+    lines += calculix_contact("lug", "pin")
     lines += ["*BOUNDARY", *held, f"END, 1, 1, {PULL}", "*NODE PRINT, NSET=END, TOTALS=ONLY", "RF", "*EL FILE", "S"]
     return "\n".join([*lines, "*CONTACT FILE", "CSTR", "*END STEP", ""]), points["lug"]
 

@@ -13,7 +13,7 @@ from typing import Any
 import lug
 import meshio
 import numpy as np
-from common import POISSON, YOUNG, Bench, publish, sizes, support, table
+from common import POISSON, YOUNG, Bench, calculix_contact, calculix_part, probe, publish, sizes, support, table
 
 DENSITY, MODES, THRUST = 7.85e-9, 10, 1000.0
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
@@ -74,10 +74,29 @@ def strut(bench: Bench) -> str:
     return "\n".join([*lines, "*STEP", "{procedure}", "*CLOAD", *loads, "*NODE FILE", "U", "*END STEP", ""])
 
 
+def blocks(bench: Bench) -> tuple[Outcome, Outcome]:
+    """Press a block on a wider one."""
+    lines, nodes, elements, squeeze = [], 0, 0, -0.05
+    for name, box, size, end in (("lower", "0, 0, -50, 100, 100, 50", 10, -50), ("upper", "10, 10, 0, 80, 80, 50", 9, 50)):
+        bench.mesh(name, f"Box(1) = {{{box}}};\n" + sizes(str(size), size))
+        mesh = meshio.read(bench.folder / f"{name}.msh", "gmsh")
+        touching, held = (np.abs(mesh.points[:, 2] - height) < 1e-6 for height in (0, end))
+        lines += calculix_part(name, mesh, touching, nodes, elements)
+        lines += [f"*NSET, NSET={name}_end", *(str(nodes + n + 1) for n in np.flatnonzero(held))]
+        nodes, elements = nodes + len(mesh.points), elements + len(mesh.cells_dict["tetra10"])
+    lines += [*calculix_contact("upper", "lower"), "*BOUNDARY", "lower_end, 1, 3", "upper_end, 1, 2"]
+    lines += [f"upper_end, 3, 3, {squeeze}", "*NODE PRINT, NSET=upper_end, TOTALS=ONLY", "RF", "*EL FILE", "S"]
+    deck = 'stage = [{ type = "static", end = 1 }]\n' + probe("upper", "lower") + support("lower", "z", -50, "xyz")
+    deck += support("upper", "z", 50, "xyz", f"[0, 0, {squeeze}]")
+    peer = theirs(bench, "\n".join([*lines, "*END STEP", ""]), "total force", 2, 1)
+    return ours(bench, ["lower", "upper"], deck, "contact.fz"), peer
+
+
 def beside_calculix(bench: Bench) -> tuple[str, bool]:
     lug.meshes(bench)
     pulled = ours(bench, ["lug", "pin"], lug.DECK, "contact.fx")
     found = [("Pin in a lug: force (N)", pulled, theirs(bench, lug.calculix_deck(bench)[0], "total force", 0, 1))]
+    found += [("Two blocks: force (N)", *blocks(bench))]
     peer, wall = strut(bench), support("strut", "x", 0, "xyz")
     ringing = ours(bench, ["strut"], f'stage = [{{ type = "modal", modes = {MODES} }}]\n{wall}', "frequencies")
     unloaded = re.sub(r"\*CLOAD[^*]*", "", peer).format(procedure=f"*FREQUENCY\n{MODES}")

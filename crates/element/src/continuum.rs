@@ -56,8 +56,9 @@ impl Continuum {
         for (element, nodes) in mesh.elements().enumerate() {
             nodes.iter().enumerate().for_each(|(place, &node)| rows[node].incidences.push((element, place)));
         }
-        for (node, NodeRow { neighbours, masses, incidences, .. }) in rows.iter_mut().enumerate() {
+        for (node, NodeRow { neighbours, masses, incidences, slots }) in rows.iter_mut().enumerate() {
             neighbours.extend(incidences.iter().flat_map(|&(element, _)| mesh.element(element)));
+            slots.reserve_exact(neighbours.len());
             neighbours.extend(domains.of_node(node).iter().flat_map(|&(domain, _)| &domains.list[domain].nodes));
             neighbours.sort_unstable();
             neighbours.dedup();

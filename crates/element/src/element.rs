@@ -81,6 +81,7 @@ impl Elements {
             }
             elements.firsts.push(elements.points.len());
         }
+        elements.gradients.shrink_to_fit();
         elements
     }
 

@@ -63,13 +63,26 @@ pub(crate) struct Update {
 impl Analysis {
     /// Orders the block graph, and finds the panels.
     pub fn new(pattern: Arc<Pattern>) -> Result<Self, Error> {
+        Self::ordered(&Arc::clone(&pattern), pattern, |row| row)
+    }
+
+    /// The same for some `rows` alone, in rising order, and their columns. A solve gives zero in the others.
+    pub fn among(pattern: Arc<Pattern>, rows: &[u32]) -> Result<Self, Error> {
+        let mut places = vec![None; pattern.size()];
+        rows.iter().enumerate().for_each(|(place, &row)| places[row as usize] = Some(place));
+        let columns = |&row: &u32| pattern.columns(row as usize).iter().filter_map(|&column| places[column as usize]);
+        Self::ordered(&Pattern::from_rows(rows.iter().map(columns)), pattern, |row| rows[row as usize])
+    }
+
+    /// `original` takes a row of `graph` to that of `pattern`.
+    fn ordered(graph: &Pattern, pattern: Arc<Pattern>, original: impl Fn(u32) -> u32) -> Result<Self, Error> {
         if pattern.entry_count() > i32::MAX as usize / 9 {
             return Err(Error::TooLarge);
         }
-        let tree = best_tree(&pattern)?;
+        let tree = best_tree(graph)?;
         let stages = stages(&tree);
         let sequence: Vec<u32> = stages.iter().flatten().flat_map(|&node| &tree.nodes[node].columns).copied().collect();
-        let order: Vec<u32> = sequence.iter().map(|&column| tree.order[column as usize]).collect();
+        let order: Vec<u32> = sequence.iter().map(|&column| original(tree.order[column as usize])).collect();
         let mut analysis = Self::without_panels((Arc::new(pattern.mirror()), pattern), order);
         let places = inverse(&sequence);
         analysis.lay_out(&stages, |&node, rows| {
@@ -153,6 +166,11 @@ impl Analysis {
                 first += run.len();
             }
         }
+    }
+
+    /// Where a row is eliminated, unless it is left out.
+    pub(crate) fn place(&self, row: usize) -> Option<u32> {
+        Some(self.whole.places[row]).filter(|&place| (place as usize) < self.order.len())
     }
 
     pub(crate) fn owner(&self, place: u32) -> usize {

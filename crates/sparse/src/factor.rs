@@ -99,7 +99,7 @@ impl Factor {
             let each = 0..self.analysis.panels.len();
             each.clone().for_each(|panel| all.iter_mut().for_each(|x| self.forward(&[panel], x)));
             each.rev().for_each(|panel| all.iter_mut().for_each(|x| self.backward(&[panel], x)));
-            all.iter().zip(block).for_each(|(x, b)| reach.gather(x, b));
+            all.iter_mut().zip(block).for_each(|(x, b)| reach.gather(x, b));
         });
     }
 
@@ -115,8 +115,7 @@ impl Factor {
                 self.backward(&reach.panels, &mut x);
             }
         }
-        x[self.analysis.order.len()] = [0.0; 3];
-        reach.gather(&x, b);
+        reach.gather(&mut x, b);
     }
 
     /// The second limb has a vector of its own, which gathers what it takes from the trunk.
@@ -143,7 +142,8 @@ impl Factor {
 
     /// Maps white noise g to U⁻ᵀ|D|^(−1/2) g, whose covariance is A⁻¹ if A is symmetric and positive.
     pub fn colour(&self, noise: &mut [Vec3]) {
-        let mut x: Vec<[f64; 3]> = noise.iter().map(|g| g.data.0[0]).chain([[0.0; 3]]).collect();
+        let mut x: Vec<[f64; 3]> =
+            noise[..self.analysis.order.len()].iter().map(|g| g.data.0[0]).chain([[0.0; 3]]).collect();
         if let Some(pivoted) = &self.pivoted {
             // An indefinite A has no root, and A⁻¹ times that of its rows' scales has the right size.
             x.as_flattened_mut().iter_mut().zip(&pivoted.scales).for_each(|(x, scale)| *x *= scale);
@@ -152,7 +152,7 @@ impl Factor {
             x.as_flattened_mut().iter_mut().zip(&self.pivots).for_each(|(x, pivot)| *x /= pivot.abs().sqrt());
             self.backward(&self.analysis.whole.panels, &mut x);
         }
-        self.analysis.whole.gather(&x, noise);
+        self.analysis.whole.gather(&mut x, noise);
     }
 
     /// The number of negative eigenvalues of a symmetric A, by Sylvester's law of inertia. Pivoting hides it.

@@ -38,7 +38,7 @@ fn put(slivers: &mut [Sliver; 3], row: usize, block: &Mat3) {
 impl Analysis {
     /// The panels that these block rows pass through, in rising order.
     pub fn route(&self, rows: impl Iterator<Item = usize>) -> Vec<usize> {
-        let mut open: Vec<usize> = rows.map(|row| self.owner(self.whole.places[row])).collect();
+        let mut open: Vec<usize> = rows.filter_map(|row| Some(self.owner(self.place(row)?))).collect();
         open.sort_unstable_by(|a, b| b.cmp(a));
         open.dedup();
         let mut route = Vec::new();
@@ -93,7 +93,9 @@ impl Halves {
         let solved = |slivers| {
             let mut x = vec![Default::default(); count as usize];
             for &(row, column, block) in entries {
-                put(&mut x[local[analysis.whole.places[column] as usize] as usize], row, block);
+                if let Some(place) = analysis.place(column) {
+                    put(&mut x[local[place as usize] as usize], row, block);
+                }
             }
             Forward { analysis, route, slivers, local: &local, x: &mut x }.dispatch();
             x

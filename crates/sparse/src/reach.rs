@@ -20,8 +20,9 @@ pub struct Reach {
 }
 
 impl Reach {
-    /// Reads the rows out of `x`, which is in the order of elimination.
-    pub(crate) fn gather(&self, x: &[[f64; 3]], rows: &mut [Vec3]) {
+    /// Reads the rows out of `x`, which is in the order of elimination. Its last block stands for all that are left out.
+    pub(crate) fn gather(&self, x: &mut [[f64; 3]], rows: &mut [Vec3]) {
+        x[x.len() - 1] = [0.0; 3];
         self.places.iter().zip(rows).for_each(|(&place, row)| *row = x[place as usize].into());
     }
 }

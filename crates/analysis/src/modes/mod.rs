@@ -280,11 +280,11 @@ pub(crate) fn unstable_body(
     let linear = Linear::new(system.model, system.controls, state, time, closed)?;
     let least = SHIFT_GROWTH * LEAST_SHIFT * linear.stiffness_scale();
     system.report.factorizations += 1;
-    if linear.size == 0
-        || timed(&mut system.phases.assembly, || {
-            linear.saddle(|body| least + slack(body), Stiffness::Tangent).factorize(None)
-        })?
-    {
+    let shift = |body: usize| least + slack(body);
+    let is_positive = || {
+        Ok::<_, StepError>(linear.is_positive_apart(shift) || linear.saddle(shift, Stiffness::Tangent).factorize(None)?)
+    };
+    if timed(&mut system.phases.assembly, is_positive)? {
         return Ok(None);
     }
     let verdict = system.report.convergence_failure;

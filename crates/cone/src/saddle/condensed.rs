@@ -3,7 +3,7 @@
 //! N is dense among the constraints of one body. Where solids touch in small patches, it has the smaller factor, and
 //! only that factor changes with a method's steps.
 
-use crate::{BlockMatrix, Mat3, Pattern, Problem, Symmetry};
+use crate::{Block, BlockMatrix, Mat3, Pattern, Problem, Symmetry};
 use flexcone_sparse::{BATCH, Entry, Factor, Halves, LeftHalf};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -11,6 +11,8 @@ use std::sync::Arc;
 
 /// N is not considered if it has this many times the numbers of the bodies' factors.
 const DENSEST: usize = 4;
+/// The halves of a body whose factor has this many numbers are made and dropped before those of the next.
+const LARGE_FACTOR: usize = 1 << 20;
 
 /// Consecutive constraints on the same bodies.
 struct Batch {
@@ -86,21 +88,27 @@ impl<'a> Condensation<'a> {
     /// −DᵀH⁻¹D with each constraint divided by its root, in the memory of `values`.
     pub fn matrix(&self, roots: &[f64], mirror: &[u32], mut values: Vec<Mat3>) -> BlockMatrix {
         let (pattern, symmetry) = (&self.pattern, self.problem.symmetry());
-        let halves: Vec<Halves> = self.shares.par_iter().with_min_len(8).map(|share| self.halves(share)).collect();
         if values.capacity() < pattern.entry_count() {
             // Growing it would copy numbers that are not needed.
             values = Vec::with_capacity(pattern.entry_count() * 5 / 4);
         }
         values.resize(pattern.entry_count(), Mat3::zeros());
-        let mut rest = &mut values[..];
-        let cut = |next: &Batch| rest.split_off_mut(..next.rows.len() * pattern.columns(next.rows.start).len());
-        let parts: Vec<&mut [Mat3]> = self.batches.iter().flat_map(cut).collect();
-        parts.into_par_iter().zip(&self.batches).with_min_len(4).for_each_init(
-            LeftHalf::default,
-            |left, (values, batch)| {
-                self.fill(batch, values, (&halves, roots), symmetry, left);
-            },
-        );
+        let is_small =
+            |block: &Arc<Block>| block.factor().is_none_or(|own| own.analysis().factor_size() < LARGE_FACTOR);
+        let (mut bodies, mut halves) = (0..0, Vec::new());
+        for group in self.problem.blocks.chunk_by(|a, b| is_small(a) && is_small(b)) {
+            bodies = bodies.end..bodies.end + group.len();
+            halves.clear();
+            let of_share = |share: &Share| bodies.contains(&share.body).then(|| self.halves(share));
+            halves.par_extend(self.shares.par_iter().with_min_len(8).map(of_share));
+            let mut rest = &mut values[..];
+            let cut = |next: &Batch| rest.split_off_mut(..next.rows.len() * pattern.columns(next.rows.start).len());
+            let parts: Vec<&mut [Mat3]> = self.batches.iter().flat_map(cut).collect();
+            let each = parts.into_par_iter().zip(&self.batches).with_min_len(4);
+            each.for_each_init(LeftHalf::default, |left, (values, batch)| {
+                self.fill(batch, values, (&halves, roots), (symmetry, bodies.start == 0), left);
+            });
+        }
         let mirrored = || (symmetry == Symmetry::Symmetric).then(|| reflect(pattern, mirror, &mut values));
         // Freeing the halves takes time too, so another thread may do it.
         rayon::join(|| drop(halves), mirrored);
@@ -112,28 +120,26 @@ impl<'a> Condensation<'a> {
         self.problem.blocks[share.body].halves(&share.route, &entries)
     }
 
-    /// A batch's rows. If the matrix is symmetric, they stop at the diagonal.
+    /// Adds to a batch's rows the part of the bodies that have `halves`. If the matrix is symmetric, they stop at the diagonal.
     fn fill(
         &self,
         batch: &Batch,
         values: &mut [Mat3],
-        (halves, roots): (&[Halves], &[f64]),
-        symmetry: Symmetry,
+        (halves, roots): (&[Option<Halves>], &[f64]),
+        (symmetry, is_first): (Symmetry, bool),
         left: &mut LeftHalf,
     ) {
         let columns = self.pattern.columns(batch.rows.start);
         let end = if symmetry == Symmetry::Symmetric { batch.rows.end } else { usize::MAX };
-        let filled = columns.partition_point(|&column| (column as usize) < end);
+        let filled = if is_first { columns.partition_point(|&column| (column as usize) < end) } else { 0 };
         values.chunks_exact_mut(columns.len()).for_each(|row| row[..filled].fill(Mat3::zeros()));
         for place in batch.shares.clone() {
-            let body = self.shares[place].body;
-            left.set(&halves[place], self.problem.blocks[body].factor());
+            let (body, Some(own)) = (self.shares[place].body, &halves[place]) else { continue };
+            left.set(own, self.problem.blocks[body].factor());
             for &other in &self.of_bodies[body] {
                 let theirs = self.shares[other].rows.clone();
-                if theirs.start >= end {
-                    break;
-                }
-                let sums = left.times(&halves[other], theirs.len());
+                let Some(right) = halves[other].as_ref().filter(|_| theirs.start < end) else { break };
+                let sums = left.times(right, theirs.len());
                 let first = columns.partition_point(|&column| (column as usize) < theirs.start);
                 for (at, (row, root)) in
                     values.chunks_exact_mut(columns.len()).zip(&roots[batch.rows.start..]).enumerate()

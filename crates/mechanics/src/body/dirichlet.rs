@@ -10,9 +10,10 @@
 use super::def::inertia_tensor;
 use super::{ANGULAR, Body, BodyDef, BodyState, CachedState, DeformedShape, HeldNode, LINEAR, NODES, Solid, Support};
 use crate::{Mat3, Vec3};
+use flexcone_sparse::{Analysis, Error};
 use nalgebra::{Matrix3x6, Matrix6, Vector6};
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The square of the share by which supports may resist a rigid motion that counts as free.
 const UNHELD: f64 = 1e-12;
@@ -28,6 +29,8 @@ pub struct Dirichlet {
     pub is_complete: bool,
     /// Whether it leaves no deformation either, and so makes the solid a rigid tool.
     pub holds_all_nodes: bool,
+    /// That of its block without the unknowns that are held in all directions.
+    pub(super) analysis: Arc<OnceLock<Result<Arc<Analysis>, Error>>>,
 }
 
 impl Dirichlet {
@@ -63,7 +66,14 @@ impl Dirichlet {
         let mut pieces = nodes.chunk_by(|&a, &b| pieces[a] == pieces[b]);
         let is_complete = pieces.all(|nodes| holds_all_rigid_motion(solid, nodes, &freedoms));
         let holds_all_nodes = freedoms[NODES..].iter().all(|freedom| *freedom == Mat3::zeros());
-        Self { is_complete, holds_all_nodes, freedoms: freedoms.into(), held, points: solid.points }
+        Self {
+            is_complete,
+            holds_all_nodes,
+            freedoms: freedoms.into(),
+            held,
+            points: solid.points,
+            analysis: Arc::default(),
+        }
     }
 
     pub(super) fn without_supports(def: &BodyDef) -> Option<Self> {

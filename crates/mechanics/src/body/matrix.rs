@@ -42,6 +42,18 @@ impl Layout {
         Self { pattern, analysis: OnceLock::new(), pace: OnceLock::new(), pins: [first, second, third] }
     }
 
+    /// Held unknowns are left out, since they would only fill the factor. One row stays if all are held.
+    fn analysis(&self, dirichlet: Option<&Dirichlet>) -> Result<Arc<Analysis>, Error> {
+        let pattern = || Arc::clone(&self.pattern);
+        let Some(Dirichlet { analysis, freedoms, holds_all_nodes, .. }) = dirichlet.filter(|own| !own.held.is_empty())
+        else {
+            return self.analysis.get_or_init(|| Analysis::new(pattern()).map(Arc::new)).clone();
+        };
+        let stays = |&row: &u32| freedoms[row as usize] != Mat3::zeros() || (*holds_all_nodes && row == 0);
+        let rows = || Vec::from_iter((0..freedoms.len() as u32).filter(stays));
+        analysis.get_or_init(|| Analysis::among(pattern(), &rows()).map(Arc::new)).clone()
+    }
+
     fn pace(&self) -> f64 {
         let blocks = self.pattern.entry_count() as f64;
         *self.pace.get_or_init(|| rough_operations(&self.pattern).unwrap_or(f64::INFINITY) / (MULTIGRID_COST * blocks))
@@ -117,7 +129,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// Adds a block between two nodes of one element, or else just what it adds to the matrix's symmetric part.
-    pub(super) fn add(&mut self, node: usize, other: usize, block: Mat3, symmetry: Symmetry) {
+    pub(crate) fn add(&mut self, node: usize, other: usize, block: Mat3, symmetry: Symmetry) {
         if symmetry == Symmetry::Symmetric {
             *self.between(node, other) += block / 2.0;
             *self.between(other, node) += block.transpose() / 2.0;
@@ -140,7 +152,7 @@ impl<'a> Assembler<'a> {
         dirichlet: Option<&Dirichlet>,
         tolerance: f64,
     ) -> Result<(Arc<Block>, Vec<BlockRow>), Error> {
-        let layout @ Layout { pattern, analysis, pins, .. } = &self.solid.layout;
+        let layout @ Layout { pattern, pins, .. } = &self.solid.layout;
         let mut held_rows = Vec::new();
         if let Some(dirichlet) = dirichlet {
             let row = |row: usize| {
@@ -156,8 +168,7 @@ impl<'a> Assembler<'a> {
             let held = [Mat3::identity(), Mat3::identity() - along * along.transpose(), across * across.transpose()];
             pins.iter().zip(held).for_each(|(&node, directions)| self.pin(node, directions));
         }
-        let analysis =
-            |_: &BlockMatrix| analysis.get_or_init(|| Analysis::new(Arc::clone(pattern)).map(Arc::new)).clone();
+        let analysis = |_: &BlockMatrix| layout.analysis(dirichlet);
         let block = if self.solid.is_bulky() {
             let (nodes, precision) = (self.nodes(), (MULTIGRID_PRECISION * tolerance).max(100.0 * f64::EPSILON));
             Block::with_multigrid(self.matrix, nodes, [precision, layout.pace()], analysis)

@@ -215,8 +215,11 @@ impl<'a> Linear<'a> {
 
     /// Whether it is plain that some body can move freely: it has no springs, and supports do not hold it wholly.
     pub fn has_a_loose_body(&self) -> bool {
-        let is_held = |part: &Part| self.model.bodies[part.body].dirichlet.as_ref().is_some_and(|own| own.is_complete);
-        self.springs.is_empty() && !self.parts.iter().all(is_held)
+        self.springs.is_empty() && !self.parts.iter().all(|part| self.is_held(part))
+    }
+
+    fn is_held(&self, part: &Part) -> bool {
+        self.model.bodies[part.body].dirichlet.as_ref().is_some_and(|own| own.is_complete)
     }
 
     fn part_of(&self, row: usize) -> usize {

@@ -1,7 +1,9 @@
 //! The saddle-point matrix of small motion, and its factor.
 
 use super::{Linear, Part, Spring, Stiffness, solid};
+use crate::body::{Assembler, Solid};
 use crate::{Mat3, Vec3};
+use flexcone_element::{Blend, Tangent};
 use flexcone_sparse::{Analysis, BlockMatrix, Error, Factor, Pattern, Symmetry};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -40,6 +42,25 @@ impl Linear<'_> {
         Saddle { size: self.size, springs, matrix, factor: None }
     }
 
+    /// Whether all bodies are solids that their supports alone keep stable, so that no spring can make K + σM indefinite.
+    /// They are factorized in turn and in the order of their steps, which takes far less time and memory than the whole.
+    pub fn is_positive_apart(&self, shift: impl Fn(usize) -> f64) -> bool {
+        let is_positive = |part: &Part| {
+            let (body, shape) = (&self.model.bodies[part.body], &self.states[part.body].shape);
+            let blend = Blend { implicit: 1.0, rate: 0.0, damping: 0.0 };
+            let factors = Tangent { mass: shift(part.body), stiffness: 1.0, blend, tension_only: false };
+            let Some(solid) = &body.def.solid else { return false };
+            let mut matrix = Assembler::new(solid, shape, &shape.deformations, factors);
+            let add = |node, other, block| matrix.add(node, other, block, Symmetry::Symmetric);
+            solid::load_stiffness(&part.followers, &self.states[part.body], add);
+            matrix.finish(body.dirichlet.as_ref(), 0.0).is_ok_and(|(block, _)| block.is_positive())
+        };
+        let is_bulky = |part: &Part| self.model.bodies[part.body].def.solid.as_ref().is_some_and(Solid::is_bulky);
+        self.springs.iter().all(|spring| spring.stiffness.min() >= 0.0)
+            && self.parts.iter().all(|part| self.is_held(part) && !is_bulky(part))
+            && self.parts.iter().all(is_positive)
+    }
+
     fn joined(&self, blocks: Vec<BlockMatrix>, springs: &[&Spring]) -> BlockMatrix {
         let mut extra: Vec<Vec<(usize, Mat3)>> = vec![Vec::new(); self.size + springs.len()];
         for (row, spring) in (self.size..).zip(springs) {
@@ -56,7 +77,9 @@ impl Linear<'_> {
         }));
         let values =
             rows().flat_map(|((_, _, values), extra)| values.iter().chain(extra.iter().map(|(_, block)| block)));
-        BlockMatrix { pattern: Arc::new(pattern), values: values.copied().collect(), symmetry: Symmetry::Symmetric }
+        let mut joined = Vec::with_capacity(pattern.entry_count());
+        joined.extend(values);
+        BlockMatrix { pattern: Arc::new(pattern), values: joined, symmetry: Symmetry::Symmetric }
     }
 }
 
