@@ -14,6 +14,8 @@ const COLUMNS: [&str; 9] = [
     "Peak bytes for each contact",
 ];
 
+const CLAMPED: [&str; 2] = ["contact.stabilization=\"clamp\"", "contact.recovery_speed=0.05"];
+
 /// Takes some steps and prints their means.
 fn measure(run: &mut Run, steps: u32, radius: f64) {
     let (since, seconds, solver) = (run.simulation.time() + 1e-9, run.seconds, run.simulation.phases().solver);
@@ -35,7 +37,7 @@ pub fn pebbles() {
     header(&COLUMNS);
     // The model is built by the threads that step it, as in a run. Other threads would keep heaps of their own.
     on_threads(2, || {
-        let mut run = Run::start("inputs/pebble-bed.toml", &["parameters.pebbles=170000", "solver.max_iterations=6"]);
+        let mut run = Run::start("inputs/pebble-bed.toml", &[&["parameters.pebbles=170000", "solver.max_iterations=6"][..], &CLAMPED].concat());
         (0..50).for_each(|_| _ = run.step());
         measure(&mut run, 2, 0.03);
     });

@@ -152,9 +152,7 @@ impl Solver {
             let in_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
             while iterations < self.max_iterations && unfinished(best.error, spare) && repeats < HALT && in_time() {
                 if best.error <= self.tolerance {
-                    if !method.polish(&scaled, spare) {
-                        break;
-                    }
+                    method.polish(&scaled, spare);
                     spare -= 1;
                 }
                 let iterate = match method.advance(&mut scaled) {

@@ -27,8 +27,6 @@ const ADMM_PACE: Pace = Pace { window: 5, horizon: 15.0, least_distance: 1.0 };
 const NEAR_ERROR: f64 = 1e-4;
 const NEAR_TOLERANCE: f64 = 100.0;
 const INTERIOR_PATIENCE: usize = 12;
-/// Polishing goes on while it keeps this pace, which halves the error in three iterations.
-const POLISH_PACE: Pace = Pace { window: 3, horizon: 3.0, least_distance: std::f64::consts::LN_2 };
 /// The fewest spare iterations for which sweeps give way to ADMM.
 const WORTH_A_FACTOR: usize = 5;
 /// ADMM's turn ends after this many iterations that do not halve the least error. Its error rises for a while
@@ -102,9 +100,8 @@ pub(super) struct Auto {
     settled: u32,
     may_go_interior: bool,
     best: (Iterate, f64),
-    /// The least error at the start and after each iteration, and the place at which polishing began.
+    /// The least error at the start and after each iteration.
     least: Vec<f64>,
-    polishing: Option<usize>,
     /// The errors of this turn since the least was last halved, and the value that halves it again.
     errors: Vec<f64>,
     goal: f64,
@@ -131,7 +128,6 @@ impl Auto {
             may_go_interior: rigid && !scaled.posed.follows(),
             best: (from.clone(), error),
             least: vec![error],
-            polishing: None,
             errors: Vec::new(),
             goal: f64::INFINITY,
             latest: from.clone(),
@@ -221,13 +217,16 @@ impl Iteration for Auto {
     }
 
     /// What sweeps leave is the smooth error that lets a stack sink, which a few solves with the factor remove.
-    fn polish(&mut self, scaled: &Scaled, iterations: usize) -> bool {
+    /// They also take the last small impulses off the open contacts of an interior point.
+    fn polish(&mut self, scaled: &Scaled, iterations: usize) {
         self.may_go_interior = false;
         if matches!(self.turn, Turn::Sweeps(_)) && iterations >= WORTH_A_FACTOR {
             self.next_turn(scaled);
         }
-        let since = *self.polishing.get_or_insert(self.least.len() - 1);
-        !POLISH_PACE.is_missed(&self.least[since..], self.best.1)
+        if matches!(self.turn, Turn::Interior(_)) {
+            self.weighted = None;
+            self.next_turn(scaled);
+        }
     }
 
     fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error> {

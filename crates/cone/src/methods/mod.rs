@@ -67,11 +67,8 @@ pub(crate) trait Iteration {
         None
     }
 
-    /// Says that the tolerance is met, and that only so many iterations are left for further digits. Returns
-    /// whether they are worth taking.
-    fn polish(&mut self, _scaled: &Scaled, _iterations: usize) -> bool {
-        true
-    }
+    /// Says that the tolerance is met, and that only so many iterations are left for further digits.
+    fn polish(&mut self, _scaled: &Scaled, _iterations: usize) {}
 
     /// The step to start the next solve from, for a method that has a single one.
     fn rho(&self) -> Option<f64> {

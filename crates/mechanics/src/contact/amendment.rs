@@ -15,20 +15,20 @@ use std::collections::BTreeMap;
 
 impl ContactSet<'_> {
     /// Holds a solved motion against the geometry at its end and on the way there. It took the time `h`, at the
-    /// velocities `mean`.
+    /// velocities `mean`. A `rough` solve does not resolve how redundant rows share their load.
     pub fn amend<'v>(
         &mut self,
         after: &CollisionQuery,
         end: &[&CachedState],
         mean: impl Fn(usize) -> &'v [Vec3],
-        h: f64,
+        (h, rough): (f64, bool),
     ) -> GeometryCheck {
         self.prune(&after.manifolds);
         self.driven = None;
         let (model, mut added) = (self.model, Vec::new());
         let relaxed = self.iterations < RELAXING_ITERATIONS && model.law == Law::Coulomb && self.relax(after, end);
         let relaxed = relaxed | (model.law == Law::Coulomb && self.tighten_balls(after));
-        let relaxed = relaxed | (self.iterations < RELAXING_ITERATIONS && self.move_bearings());
+        let relaxed = relaxed | (self.iterations < RELAXING_ITERATIONS && self.move_bearings(rough));
         let others = after.manifolds.iter().filter(|manifold| !model.are_balls(manifold.pair));
         let mortar_pairs = self.mortar_pairs(&after.manifolds, end);
         let mut verdicts: BTreeMap<Pair, GeometryCheck> =
@@ -149,7 +149,8 @@ impl ContactSet<'_> {
     }
 
     /// Gives each standing cylinder that tips between its feet the point of its rim that it needs. Returns whether any did.
-    fn move_bearings(&mut self) -> bool {
+    /// After a `rough` solve, one that has such a point keeps it.
+    fn move_bearings(&mut self, rough: bool) -> bool {
         let (model, start) = (self.model, self.about.start);
         let of_pair = |rows: &[ContactRow]| {
             let (pair, tips) = (rows[0].pair, |row: &ContactRow| {
@@ -162,7 +163,8 @@ impl ContactSet<'_> {
             }
             let loaded: Vec<_> = loaded.filter_map(|row| Some((row.contact()?.clone(), row.impulse.x))).collect();
             let contact = bearing(pair.map(|body| &*start[body].collider), &loaded)?;
-            Some(ContactRow::new(model, self.about, pair, [&contact; 2], f64::INFINITY))
+            let is_kept = rough && rows.iter().any(|row| row.identity() == contact.identity());
+            (!is_kept).then(|| ContactRow::new(model, self.about, pair, [&contact; 2], f64::INFINITY))
         };
         let bearings: Vec<ContactRow> = self.rows.chunk_by(|a, b| a.pair == b.pair).filter_map(of_pair).collect();
         if bearings.is_empty() {

@@ -93,7 +93,7 @@ impl TrialStep<'_, '_> {
         } else if let Some(body) = self.swinging() {
             self.diverge(Rejection::Equilibrium, Some(body))?;
         }
-        let (outcome, verdict) = self.check_geometry(earlier)?;
+        let (outcome, verdict) = self.check_geometry(earlier, precision.rough)?;
         // A motion that crosses other bodies is too far from the final one to linearize about.
         let equilibrium = if verdict < GeometryCheck::Crossed { self.newton_step()? } else { (Equilibrium::Met, None) };
         let of_joints = match self.close_joints()? {
@@ -197,7 +197,7 @@ impl TrialStep<'_, '_> {
         lost.map_or(Ok(()), |(_, body)| Err(failure(&body.name)))
     }
 
-    fn check_geometry(&mut self, earlier: Vec<Manifold>) -> Result<(Outcome, GeometryCheck), Stop> {
+    fn check_geometry(&mut self, earlier: Vec<Manifold>, rough: bool) -> Result<(Outcome, GeometryCheck), Stop> {
         let (model, states, motions) = (self.model, &self.state.bodies, &self.motions);
         let path = |body: usize| Path { start: &states[body], end: motions.end(body), turn: motions.turn(body) };
         let query = timed(&mut self.system.phases.collision, || {
@@ -208,7 +208,7 @@ impl TrialStep<'_, '_> {
         }
         let count = self.rows.rows.len();
         let verdict = timed(&mut self.system.phases.collision, || {
-            self.rows.amend(&query, &self.motions.ends(), |body| self.motions.mean(body), self.h)
+            self.rows.amend(&query, &self.motions.ends(), |body| self.motions.mean(body), (self.h, rough))
         });
         self.outdated = verdict != GeometryCheck::Sound || self.rows.rows.len() != count;
         Ok(((query.manifolds, query.deepest), verdict))
