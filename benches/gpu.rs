@@ -62,12 +62,14 @@ fn on_one_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 /// until its error is no larger.
 fn race(pebbles: usize) -> Simulation {
     let (deck, size) = ("inputs/pebble-bed.toml", format!("parameters.pebbles={pebbles}"));
-    let mut landing = start(deck, "gpu", std::slice::from_ref(&size), None);
+    let budgeted = |budget: usize| {
+        let clamped = ["contact.stabilization=\"clamp\"", "contact.recovery_speed=0.05"].map(String::from);
+        [&clamped[..], &[size.clone(), format!("solver.max_iterations={budget}")]].concat()
+    };
+    let mut landing = start(deck, "gpu", &budgeted(12), None);
     (0..LANDING).for_each(|_| _ = landing.step().unwrap());
     let saved = landing.save();
-    let landed = |device: &str, budget: usize| {
-        start(deck, device, &[size.clone(), format!("solver.max_iterations={budget}")], Some(&saved))
-    };
+    let landed = |device: &str, budget: usize| start(deck, device, &budgeted(budget), Some(&saved));
     let timed = |simulation: &mut Simulation, label: &str| on_one_thread(|| measure(simulation, label, 3, 0.03));
     let mut simulation = landed("cpu", 6);
     let cpu = timed(&mut simulation, "CPU, one thread");

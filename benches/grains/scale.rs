@@ -37,7 +37,10 @@ pub fn pebbles() {
     header(&COLUMNS);
     // The model is built by the threads that step it, as in a run. Other threads would keep heaps of their own.
     on_threads(2, || {
-        let mut run = Run::start("inputs/pebble-bed.toml", &[&["parameters.pebbles=170000", "solver.max_iterations=6"][..], &CLAMPED].concat());
+        let mut run = Run::start(
+            "inputs/pebble-bed.toml",
+            &[&["parameters.pebbles=170000", "solver.max_iterations=6"][..], &CLAMPED].concat(),
+        );
         (0..50).for_each(|_| _ = run.step());
         measure(&mut run, 2, 0.03);
     });

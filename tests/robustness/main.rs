@@ -3,6 +3,7 @@
 
 mod assorted;
 mod invariance;
+mod options;
 mod run;
 mod scene;
 mod staged;
@@ -31,6 +32,11 @@ fn scenes_converge_keep_their_energy_and_do_not_tunnel() {
 #[test]
 fn so_do_beams_shells_and_solids_that_yield() {
     search("assorted-", 0..4, MIXED, assorted::scene);
+}
+
+#[test]
+fn further_laws_of_contacts_and_joints_change_none_of_that() {
+    search("options-", 0..4, MIXED, options::scene);
 }
 
 #[test]

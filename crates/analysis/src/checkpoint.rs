@@ -59,6 +59,8 @@ struct Sequel<'a> {
     /// What format 1 leaves out of each manifold and its contacts, and of the results in `Saved` and then here.
     on_faces: Vec<([f64; 2], Vec<Cow<'a, OnFaces>>)>,
     on_solids: Vec<Cow<'a, Option<Box<OnSolid>>>>,
+    /// The deflections that are not zero, each with its place among the results in `Saved`.
+    deflections: Vec<(usize, f64)>,
     slips: Cow<'a, Slips>,
     drives: Cow<'a, [[f64; 2]]>,
     earlier: Cow<'a, Earlier>,
@@ -152,6 +154,8 @@ impl Simulation {
         });
         let results = contact_results.iter().chain(forces.contact_results.iter().flatten());
         let on_solids = results.filter(|result| result.features.is_some()).map(|result| Borrowed(&result.on_solid));
+        let deflections = contact_results.iter().map(|result| result.deflection).enumerate();
+        let deflections = deflections.filter(|(_, deflection)| *deflection > 0.0).collect();
         let (rates, contact_results) = (Borrowed(&joint_state.rates[..]), Borrowed(&forces.contact_results));
         let sequel = Sequel {
             first_format: model.first_format,
@@ -163,6 +167,7 @@ impl Simulation {
             changes: toml::to_string(&controls.changes).expect("the changes are tables of plain data"),
             on_faces: on_faces.collect(),
             on_solids: on_solids.collect(),
+            deflections,
             slips: Borrowed(slips),
             drives: Borrowed(&forces.drives),
             earlier: Borrowed(earlier),
@@ -250,12 +255,16 @@ impl Simulation {
                 contact_results,
                 on_faces,
                 on_solids,
+                deflections,
                 slips,
                 drives,
                 earlier,
                 ..
             } = sequel;
             self.forces.drives = drives.into_owned();
+            for (at, deflection) in deflections {
+                self.state.contact_results.get_mut(at).into_iter().for_each(|result| result.deflection = deflection);
+            }
             // A program may go on with other probes.
             self.earlier = Some(earlier.into_owned())
                 .filter(|earlier| earlier.velocities.len() == self.model.probes.len())

@@ -14,7 +14,7 @@ use super::weighted::Weighted;
 use super::{Iterate, Iteration};
 use crate::method::Acceleration;
 use crate::scaled::Scaled;
-use crate::{Error, RhoPolicy, Set};
+use crate::{Error, RhoPolicy, Set, dot};
 
 /// Sweeps are tried among bodies of at most this many nodes, if N has at most this many blocks in a row.
 const MOST_SWEPT_NODES: usize = 2;
@@ -26,6 +26,7 @@ const SWEEP_PACE: Pace = Pace { window: 3, horizon: 80.0, least_distance: 3.0 };
 const ADMM_PACE: Pace = Pace { window: 5, horizon: 15.0, least_distance: 1.0 };
 const NEAR_ERROR: f64 = 1e-4;
 const NEAR_TOLERANCE: f64 = 100.0;
+const NEAR_WORK: f64 = 0.1;
 const INTERIOR_PATIENCE: usize = 12;
 /// The fewest spare iterations for which sweeps give way to ADMM.
 const WORTH_A_FACTOR: usize = 5;
@@ -135,11 +136,11 @@ impl Auto {
         }
     }
 
-    fn turn_is_over(&self, tolerance: f64) -> bool {
+    fn turn_is_over(&self, scaled: &Scaled) -> bool {
         match self.turn {
-            Turn::Sweeps(_) => return SWEEP_PACE.is_missed(&self.least[1..], tolerance),
+            Turn::Sweeps(_) => return SWEEP_PACE.is_missed(&self.least[1..], scaled.tolerance),
             Turn::Interior(ref interior) => return interior.has_failed || self.errors.len() >= INTERIOR_PATIENCE,
-            Turn::Weighted if self.is_near_and_slow(tolerance) => return true,
+            Turn::Weighted if self.is_near_and_slow(scaled) => return true,
             Turn::Newton(_) => return self.errors.len() >= self.pace.newton << self.round.min(8),
             Turn::Settle(_) => return self.errors.len() >= SETTLING_PATIENCE,
             Turn::Weighted if self.since_newton >= self.pace.admm => return true,
@@ -158,11 +159,14 @@ impl Auto {
             || self.errors.last_chunk::<{ STANDSTILL_ITERATIONS }>().is_some_and(|recent| level(recent))
     }
 
-    fn is_near_and_slow(&self, tolerance: f64) -> bool {
+    fn is_near_and_slow(&self, scaled: &Scaled) -> bool {
+        let ((Iterate { r, .. }, error), tolerance) = (&self.best, scaled.tolerance);
         self.may_go_interior
-            && self.best.1 < NEAR_ERROR.min(NEAR_TOLERANCE * tolerance)
+            && *error < NEAR_ERROR.min(NEAR_TOLERANCE * tolerance)
             && self.since_newton >= ADMM_PACE.window
             && ADMM_PACE.is_missed(&self.least, tolerance)
+            // Under a heavy body a small error is not near: the residual may do as much work as the free velocities.
+            && error * dot(r, r) < NEAR_WORK * dot(r, &scaled.posed.free).abs()
     }
 
     fn is_shifting_load(&self) -> bool {
@@ -175,7 +179,7 @@ impl Auto {
         }
         let may_settle = self.since_newton < self.pace.admm && self.settled < SETTLINGS * (self.round + 1);
         self.turn = match self.turn {
-            Turn::Weighted if self.is_near_and_slow(scaled.tolerance) => {
+            Turn::Weighted if self.is_near_and_slow(scaled) => {
                 self.may_go_interior = false;
                 Turn::Interior(InteriorPoint::new(scaled, &self.best.0))
             }
@@ -230,7 +234,7 @@ impl Iteration for Auto {
     }
 
     fn advance(&mut self, scaled: &mut Scaled) -> Result<Iterate, Error> {
-        if self.turn_is_over(scaled.tolerance) {
+        if self.turn_is_over(scaled) {
             self.next_turn(scaled);
         }
         let method: &mut dyn Iteration = match &mut self.turn {

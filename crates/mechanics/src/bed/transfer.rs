@@ -81,6 +81,7 @@ impl Layout {
             force,
             torque,
             mode: contact.mode(),
+            deflection: 0.0,
             on_solid: None,
         }
     }

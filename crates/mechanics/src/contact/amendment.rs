@@ -99,8 +99,9 @@ impl ContactSet<'_> {
             }
             // No search mends the overlap of balls that have a row.
             let (excess, allowance) = (gap + row.overlap - row.remaining(), row.scale.allowance());
+            let unfounded = if row.is_hard() { excess.min(gap) } else { excess };
             let wrong =
-                excess.min(gap) > allowance || (row.contact().is_none() && !row.is_collision() && excess < -allowance);
+                unfounded > allowance || (row.contact().is_none() && !row.is_collision() && excess < -allowance);
             row.correct(if wrong { excess } else { 0.0 });
             wrong
         };
@@ -237,12 +238,23 @@ impl ContactSet<'_> {
         let rows = &mut self.rows[rows];
         // What the solver's own error explains is no news about the geometry.
         let solver_error = rows.iter().fold(0.0, |worst: f64, row| worst.max(-row.remaining()));
+        let colliders = pair.map(|body| &*end[body].collider);
+        // A compliant contact may sink by its own deflection, and not by that of its neighbours.
+        let mut springs = BTreeMap::<_, [f64; 2]>::new();
+        for row in rows.iter().filter(|row| !row.is_hard()) {
+            let Some(next) = row.successor(&after.proximity.contacts, colliders) else { continue };
+            let [old, deflection] = springs.entry(next.identity()).or_default();
+            (*old, *deflection) = (old.max(row.overlap), deflection.max(row.deflections()[1]));
+        }
+        let model = self.model;
         let limit = |contact: &Contact| {
             let (allowed, old) =
                 if contact.minor { (scale.minor_allowances()[1], depth) } else { (scale.allowance(), major_depth) };
-            -(allowed + contact.on_faces.tolerated).max(old + DEEPENING * scale.allowance()) - solver_error
+            let is_spring = !contact.minor && model.interface(pair, &contact.anchors).compliance > 0.0;
+            let own = || springs.get(&contact.identity()).copied().unwrap_or_default();
+            let [old, explained] = if is_spring { own() } else { [old, solver_error] };
+            -(allowed + contact.on_faces.tolerated).max(old + DEEPENING * scale.allowance()) - explained
         };
-        let colliders = pair.map(|body| &*end[body].collider);
         let has_solid = self.model.bodies.has_solid(pair);
         // Returns whether this changed anything that matters.
         let mut enforce = |contact: &Contact, end_gap: f64, crossed: bool| match row_to_tighten(

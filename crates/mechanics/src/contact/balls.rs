@@ -5,9 +5,9 @@
 
 use super::ContactModel;
 use super::{ContactResult, ContactRow, Lengths, Pair, candidates};
+use crate::Vec3;
 use crate::body::{BodyDef, CachedState};
 use crate::constants::SPECULATIVE_SHARE;
-use crate::{Mode, Vec3};
 use flexcone_collision::{Bounds, Collider, NeighbourList};
 use flexcone_cone::Law;
 use flexcone_support::{room_for, transient};
@@ -156,7 +156,7 @@ impl<'a> Balls<'a> {
                     let before = |result: &&ContactResult| (result.bodies, result.plane) < (pair, balls.plane);
                     next += results[next..].iter().take_while(before).count();
                     let known = |result: &&ContactResult| (result.bodies, result.plane) == (pair, balls.plane);
-                    let loaded = results.get(next).filter(known).is_some_and(|result| result.mode != Mode::Open);
+                    let loaded = results.get(next).filter(known).is_some_and(ContactResult::is_loaded);
                     let lift = if model.law == Law::Relaxed { balls.travel.norm() } else { 0.0 };
                     if loaded || balls.least <= balls.scale(model).margins().core_depth + speculative_margin + lift {
                         chosen.push((at, balls.plane, loaded.then_some(next as u32)));

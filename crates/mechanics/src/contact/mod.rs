@@ -29,7 +29,7 @@ pub use surfaces::{Fit, Surfaces, Tied};
 pub type Pair = [usize; 2];
 
 /// The items of a sorted list that belong to one pair.
-fn span<T>(items: &[T], pair: Pair, pair_of: impl Fn(&T) -> Pair) -> std::ops::Range<usize> {
+pub(crate) fn span<T>(items: &[T], pair: Pair, pair_of: impl Fn(&T) -> Pair) -> std::ops::Range<usize> {
     let start = items.partition_point(|item| pair_of(item) < pair);
     start..start + items[start..].iter().take_while(|item| pair_of(item) == pair).count()
 }

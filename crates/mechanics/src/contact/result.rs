@@ -18,6 +18,9 @@ pub struct ContactResult {
     pub force: Vec3,
     pub torque: Vec3,
     pub mode: Mode,
+    /// That of a compliant contact's spring. A checkpoint keeps it apart.
+    #[serde(skip)]
+    pub deflection: f64,
     /// A checkpoint keeps it apart.
     #[serde(skip)]
     pub on_solid: Option<Box<OnSolid>>,
@@ -35,6 +38,11 @@ impl ContactResult {
     pub(crate) fn identity(&self) -> Identity {
         let of_features = |(parts, anchors): &([Part; 2], [Anchor; 2])| (anchors.map(|anchor| anchor.piece), *parts);
         self.features.as_deref().map_or(ball_identity(self.plane), of_features)
+    }
+
+    /// Whether a force or a deflection is left of it.
+    pub(crate) fn is_loaded(&self) -> bool {
+        self.mode != Mode::Open || self.deflection > 0.0
     }
 
     /// That of `force` about the origin.

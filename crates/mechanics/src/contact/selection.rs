@@ -4,10 +4,10 @@ use super::query::proximity;
 use super::set::add;
 use super::surfaces::slave_of;
 use super::{Balls, ContactModel, ContactResult, ContactRow, ContactSet, Manifold, Pair, Surfaces, span};
+use crate::Vec3;
 use crate::body::{ANGULAR, LINEAR, Linearization};
 use crate::constants::{ALIGNED, CLIPPED_DEPTH, MINOR_ROW_DEPTH, SHORT_SUBSTEP, SPECULATIVE_SHARE, TRANSIENT_OVERLAP};
 use crate::signal::Span;
-use crate::{Mode, Vec3};
 use flexcone_collision::{Contact, NeighbourList};
 use flexcone_cone::Law;
 use rayon::prelude::*;
@@ -84,8 +84,9 @@ fn select<'v>(
     let row = |contact: &Contact| {
         let rest = &contact_results[contact_results.partition_point(|result| result.identity() < contact.identity())..];
         let mut same = rest.iter().take_while(|result| result.identity() == contact.identity());
-        let loaded = same.any(|result| result.mode != Mode::Open);
-        let stays = loaded && (minor_depth < 2.0 * least || contact.is_mortar() || is_thin);
+        let loaded = same.any(ContactResult::is_loaded);
+        let is_compliant = || model.interface(*pair, &contact.anchors).compliance > 0.0;
+        let stays = loaded && (minor_depth < 2.0 * least || contact.is_mortar() || is_thin || is_compliant());
         if contact.minor && !stays && contact.gap > -minor_depth.max(contact.on_faces.tolerated) {
             return None;
         }
@@ -125,7 +126,7 @@ fn inherit(rows: &mut [ContactRow], contact_results: &[ContactResult], duration:
         };
         let heir = match rows.binary_search_by_key(&result.identity(), ContactRow::identity) {
             Ok(at) => Some(at),
-            Err(_) if result.mode == Mode::Open => None,
+            Err(_) if !result.is_loaded() => None,
             Err(_) => rows.iter().enumerate().filter_map(distance).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at),
         };
         heir.into_iter().for_each(|at| rows[at].inherit(result, duration));

@@ -82,6 +82,9 @@ impl<'a> TrialStep<'a, '_> {
         };
         let reactions: Vec<_> =
             self.motions.full.par_iter_mut().zip(&self.loads).enumerate().filter_map(reactions).collect();
+        for row in self.rows.rows.iter_mut().filter(|row| !row.is_hard()) {
+            row.settle(row.gap_law(&self.state.bodies, || self.request.scheme.between(row.pair), self.h), self.h);
+        }
         let states = self.motions.take_ends();
         let mut end = Ending {
             energy: self.open_balances(&states),
@@ -118,12 +121,16 @@ impl<'a> TrialStep<'a, '_> {
         let struck = balances.iter().filter(|balance| balance.is_struck);
         let mut slips = state.slips.clone();
         self.rows.add_slips(&mut slips);
+        // A spring whose contact has ended rings out.
+        let inherited: f64 = self.rows.rows.iter().map(|row| row.interface.energy(row.first_gap)).sum();
+        let ledger =
+            Ledger { dissipated: state.ledger.dissipated + (state.stored - inherited).max(0.0), ..state.ledger };
         let state = State {
             slips,
             interferences: manifolds.iter().filter(still_interferes).map(|manifold| manifold.pair).collect(),
             stored: self.rows.rows.iter().map(|row| row.interface.energy(row.remaining())).sum(),
             flows: state.flows.clone(),
-            ledger: balances.iter().fold(state.ledger, |sum, island| Ledger {
+            ledger: balances.iter().fold(ledger, |sum, island| Ledger {
                 work: sum.work + island.work,
                 dissipated: sum.dissipated + island.dissipated + island.damped,
                 ..sum

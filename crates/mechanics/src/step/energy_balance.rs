@@ -248,6 +248,8 @@ impl TrialStep<'_, '_> {
             if row.is_hard() {
                 balance.pushing += row.impulse.x / h * (-row.approach).clamp(0.0, row.scale.allowance());
                 balance.has_mortar |= row.is_mortar();
+            }
+            if row.is_faster_than(&self.state.bodies, self.model.shortest_substep()) {
                 let earlier = self.earlier_impact(row, balance.impact, balance.has_solids, &mut internal);
                 balance.impact = earlier.or(balance.impact);
             }
@@ -256,7 +258,7 @@ impl TrialStep<'_, '_> {
 
     /// Along its normal, only its damper and the default scheme take energy.
     fn enter_compliant(&self, balance: &mut EnergyBalance, row: &ContactRow) {
-        let (law, gaps) = (&row.interface, [row.gap, row.remaining()]);
+        let (law, gaps) = (&row.interface, [row.first_gap, row.remaining()]);
         let ([before, after], taken) = (gaps.map(|gap| law.energy(gap)), row.impulse.x * row.approach / self.h);
         let pressed = gaps[0].min(0.0) - gaps[1].min(0.0);
         balance.change += after - before;
@@ -265,7 +267,8 @@ impl TrialStep<'_, '_> {
         balance.is_elastic |= row.mode != Mode::Open;
         balance.dissipated -= taken;
         let damper = law.damping * pressed * pressed / (law.compliance * self.h);
-        let lost = taken + before - after;
+        let lost = row.impulse.x * (gaps[0] - gaps[1]) / self.h + before - after;
+        balance.pushing += row.impulse.x / self.h * (row.first_gap - row.gap).clamp(0.0, row.scale.allowance());
         let is_adaptive = self.request.scheme.between(row.pair).is_adaptive();
         balance.damped += if is_adaptive { lost } else { damper.min(lost).max(0.0) };
     }

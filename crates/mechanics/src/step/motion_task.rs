@@ -67,9 +67,6 @@ impl TrialStep<'_, '_> {
         if island.bodies.iter().all(|&body| self.model.bodies[body].def.solid.is_none()) {
             return closing;
         }
-        let falling = |&body: &usize| {
-            self.motions.full[body].as_ref().map_or(self.model.gravity.norm(), |motion| motion.falling()) * self.h
-        };
-        island.bodies.iter().map(falling).fold(0.0, f64::max).min(closing)
+        island.bodies.iter().map(|&body| self.motions.falling(body) * self.h).fold(0.0, f64::max).min(closing)
     }
 }

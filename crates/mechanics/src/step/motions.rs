@@ -84,6 +84,11 @@ impl<'a> Motions<'a> {
         self.free_rigid[body].is_some()
     }
 
+    /// The acceleration that gravity and the loads give to a free body as a whole.
+    pub fn falling(&self, body: usize) -> f64 {
+        self.full[body].as_ref().map_or(self.model.gravity.norm(), |motion| motion.falling())
+    }
+
     /// The factor on a body's mass in H.
     pub fn mass_scale(&self, body: usize) -> f64 {
         self.full[body].as_ref().map_or(1.0, |motion| motion.mass_scale)

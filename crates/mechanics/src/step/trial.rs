@@ -4,6 +4,7 @@ use super::islands::{Island, islands};
 use super::motions::Motions;
 use super::{Request, Rhos, Snapshot, State, Stop, System};
 use crate::body::Linearization;
+use crate::constants::RECOVERY;
 use crate::contact::{ContactSet, Pair};
 use crate::joint::{Closure, ConstraintSet};
 use crate::model::Model;
@@ -96,8 +97,24 @@ impl<'a, 's> TrialStep<'a, 's> {
         };
         let mut seconds = 0.0;
         timed(&mut seconds, || trial.engage_joints())?;
+        trial.engage_springs();
         trial.system.phases.assembly += seconds;
         Ok(trial)
+    }
+
+    /// Lets compliant contacts take up the overlap that they did not inherit: slowly, but all of it in a first step,
+    /// which has nothing to inherit, where there is no inertia to throw, and among grains, whose scheme damps it.
+    fn engage_springs(&mut self) {
+        let (model, h, results) = (self.model, self.h, &self.state.contact_results);
+        let is_first = self.state.memory.length == 0.0 && results.iter().all(|result| result.deflection == 0.0);
+        let falling = |body: usize| self.motions.falling(body);
+        for row in self.rows.rows.iter_mut().filter(|row| !row.is_hard()) {
+            if is_first || model.is_static() || row.pair.iter().any(|&body| model.bodies.is_grain(body)) {
+                row.deflect(f64::INFINITY);
+            } else if self.state.interferences.binary_search(&row.pair).is_err() {
+                row.recover(RECOVERY * h * h * row.free_bodies().map(falling).fold(0.0, f64::max));
+            }
+        }
     }
 
     /// Gives up the trial, or where no shorter step is left goes on and notes the `cause`.

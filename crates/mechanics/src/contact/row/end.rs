@@ -157,6 +157,7 @@ impl ContactRow {
             }
             _ => None,
         };
-        ContactResult { bodies: self.pair, features, plane, point, normal, force, torque, mode: self.mode, on_solid }
+        let (bodies, mode, deflection) = (self.pair, self.mode, self.deflections()[1]);
+        ContactResult { bodies, features, plane, point, normal, force, torque, mode, deflection, on_solid }
     }
 }

@@ -1,5 +1,6 @@
 //! One contact as three rows of Dᵀ, and three more where it resists turning: its state during a step.
 
+mod compliance;
 mod end;
 mod jacobian;
 mod linear_springs;
@@ -9,7 +10,6 @@ use super::result::ball_identity;
 use super::{ContactModel, ContactResult, Interface, Lengths, Pair};
 use crate::body::{Attachment, CachedState, Linearization};
 use crate::constants::AT_BOUND;
-use crate::integrator::Weights;
 use crate::{Mat3, Mode, Vec3};
 use flexcone_collision::{Anchor, Collider, Contact, Identity};
 use std::sync::Arc;
@@ -77,9 +77,10 @@ pub struct ContactRow {
     pub rolls: bool,
     /// Whether it resists spinning, which takes two rigid bodies.
     pub spins: bool,
-    /// How far the surfaces may close during the step.
+    /// How far the surfaces may close during the step, and what that was before any correction.
     pub gap: f64,
-    /// The overlap that a hard contact had at the start, which the step keeps so as to launch nothing.
+    pub first_gap: f64,
+    /// The overlap that it had at the start, beyond any deflection, which the step keeps so as to launch nothing.
     pub overlap: f64,
     /// The largest impulse of cohesion.
     pub cohesion: f64,
@@ -149,7 +150,7 @@ impl ContactRow {
         let row = Self::at(pair, Lengths::new(model, pair, colliders), interface, place, later.normal, gap, depth);
         let overlap = row.overlap.max(contact.on_faces.tolerated);
         let (rolls, spins) = (row.rolls && rigid && (curved(0) || curved(1)), row.spins && rigid);
-        Self { rolls, spins, gap: gap + overlap, overlap, ..row }
+        Self { rolls, spins, gap: gap + overlap, first_gap: (gap + overlap).max(0.0), overlap, ..row }
     }
 
     #[inline]
@@ -175,7 +176,7 @@ impl ContactRow {
         gap: f64,
         depth: f64,
     ) -> Self {
-        let overlap = if interface.compliance > 0.0 { 0.0 } else { (-gap).clamp(0.0, depth) };
+        let overlap = (-gap).clamp(0.0, depth);
         let free = match &place {
             Place::Balls { radii, .. } => radii.map(|radius| radius > 0.0),
             Place::Features(features) => {
@@ -192,6 +193,7 @@ impl ContactRow {
             normal,
             place,
             gap: gap + overlap,
+            first_gap: gap.max(0.0),
             overlap,
             cohesion: 0.0,
             impulse: Vec3::zeros(),
@@ -237,7 +239,7 @@ impl ContactRow {
 
     /// Whether the last solve left it loaded or touching. A compliant one may also have been pressed at the start.
     pub fn is_closed(&self) -> bool {
-        let touching = if self.is_hard() { self.remaining() <= self.scale.noticeable() } else { self.gap < 0.0 };
+        let touching = if self.is_hard() { self.remaining() <= self.scale.noticeable() } else { self.first_gap < 0.0 };
         self.mode != Mode::Open || self.cohesion > 0.0 || touching
     }
 
@@ -335,36 +337,6 @@ impl ContactRow {
         self.sides().any(|(_, side)| side.kinematic)
     }
 
-    /// b and C of its normal row, u + b + CP ≥ 0. A compliant one has the force −(gap + τu)/c at the gap that the
-    /// `weights` take (Tasora et al., 2021, section 3).
-    pub fn gap_law(&self, start: &[CachedState], weights: impl FnOnce() -> Weights, h: f64) -> (f64, f64) {
-        let Interface { compliance, damping, .. } = *self.interface;
-        if compliance == 0.0 {
-            return (self.gap / h, 0.0);
-        }
-        let (weights, gap) = (weights(), self.gap);
-        if gap > 0.0 {
-            // The damper does not reach across a gap. Where the scheme damps, so would the overshoot of a mean gap.
-            let reach = if weights.filters() { h } else { weights.implicit * h };
-            return (gap / reach, compliance / (h * (reach + damping)));
-        }
-        let rate = self.initial_gap(start)[1].clamp(2.0 * gap / h, -2.0 * gap / h);
-        let damped = (weights.implicit + weights.damping) * h + damping;
-        ((gap - weights.expected(rate, h)) / damped, compliance / (h * damped))
-    }
-
-    /// The C with which it holds its rate at the end to the mean of the step. A damper that the step resolves counts by
-    /// hτ/cm, the share of the rate that it takes in a step, since in full it would leave an error of first order.
-    pub fn filter_compliance(&self, start: &[CachedState], weights: Weights, h: f64) -> f64 {
-        let (Interface { compliance, damping, .. }, whole) = (*self.interface, self.gap_law(start, || weights, h).1);
-        if compliance == 0.0 || damping == 0.0 {
-            return whole;
-        }
-        let mobility = |body: usize| start[body].shape.points.len().max(1) as f64 / start[body].shape.mass;
-        let share = (h * damping / compliance * self.free_bodies().map(mobility).sum::<f64>()).min(1.0);
-        (whole.recip() - h * damping / compliance * (1.0 - share)).recip()
-    }
-
     /// Takes the relative motion of the last solve.
     pub fn travel(&mut self, motion: Vec3) {
         self.approach = -motion.x - self.drift().x;
@@ -384,8 +356,11 @@ impl ContactRow {
         (if let Place::Features(features) = &self.place { features.slip } else { 0.0 }, nodes)
     }
 
-    /// The part of its `overlap` that is to be pushed out.
+    /// The part of its `overlap` that is to be pushed out by a velocity.
     pub fn unwanted_overlap(&self) -> f64 {
+        if !self.is_hard() {
+            return 0.0;
+        }
         self.overlap - self.contact().map_or(0.0, |contact| contact.on_faces.tolerated.min(self.overlap))
     }
 
@@ -430,11 +405,12 @@ impl ContactRow {
         if self.is_hard() { -self.remaining() / most } else { 0.0 }
     }
 
-    /// Adds a remembered force to its warm start. An impulse is its force times `duration`.
+    /// Adds a remembered force to its warm start, and a deflection to its spring. An impulse is its force times `duration`.
     #[inline]
     pub(in crate::contact) fn inherit(&mut self, result: &ContactResult, duration: f64) {
         let frame = self.frame() * duration.copysign(self.normal.dot(&result.normal));
         self.impulse += frame * result.force;
+        self.deflect(result.deflection);
         if let Place::Features(features) = &mut self.place {
             features.lasting |= features.contact.is_mortar() && result.mode != Mode::Open;
         }
