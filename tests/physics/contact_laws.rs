@@ -84,6 +84,20 @@ fn a_box_sinks_into_a_compliant_box_by_its_weight_over_four_corners() {
 }
 
 #[test]
+fn a_box_that_spins_on_a_compliant_one_keeps_the_law_at_each_new_point() {
+    // Its corners pass over the rim, so that it rests on four points and on eight in turn.
+    let table = Body::rigid("table", Shape::cuboid([0.12, 0.12, 1.0])).fixed().position([0.0, 0.0, 0.5]);
+    let cube =
+        block("cube", Kind::Rigid, [0.1; 3], [1; 3]).position([0.0, 0.0, 1.05]).angular_velocity([0.0, 0.0, 0.5]);
+    let model = earth(0.01, 3.2).friction(0.0).compliance(2e-5, 0.02).body(table);
+    let mut simulation = Simulation::new(&model.body(cube).build().unwrap()).unwrap();
+    for (time, points) in [(0.4, 4.0), (1.6, 8.0), (3.1, 4.0)] {
+        simulation.advance_to(time).unwrap();
+        near(1.05 - simulation.body("cube").unwrap().position()[2], 7.85 * G * 2e-5 / points, 2e-6);
+    }
+}
+
+#[test]
 fn each_stabilization_treats_overlap_in_its_own_way() {
     // A ball settles 2 mm into soft ground, which then turns hard.
     let model = || earth(0.01, 1.0).theta(1.0).body(ball("ball", 0.1, 1.0).position([0.0, 0.0, 0.1]));

@@ -1,5 +1,6 @@
 //! A contact as a step left it: for output, and to start the next step from.
 
+use super::{ContactModel, Interface};
 use crate::constants::LOAD_SHARING;
 use crate::{Mode, Vec3};
 use flexcone_collision::{Anchor, Identity, Mortar, Part};
@@ -38,6 +39,10 @@ impl ContactResult {
     pub(crate) fn identity(&self) -> Identity {
         let of_features = |(parts, anchors): &([Part; 2], [Anchor; 2])| (anchors.map(|anchor| anchor.piece), *parts);
         self.features.as_deref().map_or(ball_identity(self.plane), of_features)
+    }
+
+    pub(crate) fn interface(&self, model: &ContactModel) -> Arc<Interface> {
+        model.interface(self.bodies, &self.features.as_ref().map(|features| features.1).unwrap_or_default())
     }
 
     /// Whether a force or a deflection is left of it.

@@ -131,4 +131,9 @@ fn inherit(rows: &mut [ContactRow], contact_results: &[ContactResult], duration:
         };
         heir.into_iter().for_each(|at| rows[at].inherit(result, duration));
     }
+    // Overlap counts as deflection up to the pair's largest, as at a new point where a face slides over an edge.
+    let deepest = contact_results.iter().map(|result| result.deflection).fold(0.0, f64::max);
+    for row in rows.iter_mut().filter(|row| deepest > 0.0 && !row.is_hard()) {
+        row.deflect((deepest.powi(2) - row.first_gap.powi(2)).max(0.0).sqrt());
+    }
 }

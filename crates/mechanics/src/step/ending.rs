@@ -122,9 +122,10 @@ impl<'a> TrialStep<'a, '_> {
         let mut slips = state.slips.clone();
         self.rows.add_slips(&mut slips);
         // A spring whose contact has ended rings out.
+        let springs = state.contact_results.iter().filter(|result| result.deflection > 0.0);
+        let stored: f64 = springs.map(|result| result.interface(&self.model.contact).energy(-result.deflection)).sum();
         let inherited: f64 = self.rows.rows.iter().map(|row| row.interface.energy(row.first_gap)).sum();
-        let ledger =
-            Ledger { dissipated: state.ledger.dissipated + (state.stored - inherited).max(0.0), ..state.ledger };
+        let ledger = Ledger { dissipated: state.ledger.dissipated + (stored - inherited).max(0.0), ..state.ledger };
         let state = State {
             slips,
             interferences: manifolds.iter().filter(still_interferes).map(|manifold| manifold.pair).collect(),

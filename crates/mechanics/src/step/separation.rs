@@ -14,7 +14,7 @@ use crate::constants::{
     EXACT_AIM, FINEST_SEPARATION, LEAST_SEPARATION, LOOSE_AIM, ROUGHEST_SEPARATION, SEPARATING_ITERATIONS,
     SEPARATION_FACTOR, SOFTNESS, STUCK_SHARE,
 };
-use crate::contact::{Balls, ContactRow, Interface, Lengths, Manifold, Pair, Rates, query_again, span};
+use crate::contact::{Balls, ContactResult, ContactRow, Interface, Lengths, Manifold, Pair, Rates, query_again, span};
 use crate::joint::ConstraintSet;
 use crate::model::Model;
 use crate::report::timed;
@@ -44,8 +44,8 @@ impl System<'_> {
             |scale: Lengths| if first { scale.noticeable() } else { model.contact.stabilization.tolerated(scale) };
         let exceeds = |manifold: &Manifold, limit: &dyn Fn(Lengths) -> f64| {
             let Manifold { pair, scale, proximity, .. } = manifold;
-            proximity.excess(first) > limit(*scale) + deflection(model, state, *pair, first)
-                && state.interferences.binary_search(pair).is_err()
+            let excess = proximity.excess(first) - limit(*scale);
+            excess > 0.0 && excess > deflection(model, state, *pair) && state.interferences.binary_search(pair).is_err()
         };
         if !state.manifolds.iter().any(|manifold| exceeds(manifold, &limit)) {
             return Ok(None);
@@ -106,7 +106,7 @@ impl System<'_> {
         let frictionless = Arc::new(Interface::default());
         for row in &mut rows {
             if !row.is_hard() {
-                row.gap = (row.gap + deflection(model, state, row.pair, first)).min(row.gap.max(0.0));
+                row.gap = (row.gap + deflection(model, state, row.pair)).min(row.gap.max(0.0));
             }
             (row.interface, row.rolls, row.spins) = (Arc::clone(&frictionless), false, false);
             if !squeeze {
@@ -188,17 +188,15 @@ impl System<'_> {
     }
 }
 
-/// The most of a pair's overlap that compliance explains, after the `first` step.
-fn deflection(model: &Model, state: &State, pair: Pair, first: bool) -> f64 {
+/// The most of a pair's overlap that compliance explains. The springs of grains, and those with no history, take it all.
+fn deflection(model: &Model, state: &State, pair: Pair) -> f64 {
     let results = &state.contact_results[span(&state.contact_results, pair, |result| result.bodies)];
-    let is_compliant = |anchors| model.contact.interface(pair, &anchors).compliance > 0.0;
-    if !first && pair.iter().any(|&body| model.bodies.is_grain(body)) && is_compliant(Default::default()) {
-        return f64::INFINITY;
-    }
-    let springs = results.iter().filter(|result| {
-        result.deflection > 0.0 && is_compliant(result.features.as_ref().map(|features| features.1).unwrap_or_default())
-    });
-    springs.map(|result| result.deflection).fold(0.0, f64::max)
+    let takes_all = |result: &ContactResult| {
+        pair.iter().any(|&body| model.bodies.is_grain(body)) || (state.memory.length == 0.0 && result.deflection == 0.0)
+    };
+    let springs =
+        results.iter().filter(|result| result.is_loaded() && result.interface(&model.contact).compliance > 0.0);
+    springs.map(|result| if takes_all(result) { f64::INFINITY } else { result.deflection }).fold(0.0, f64::max)
 }
 
 /// Whether it is a solid's overlap with itself, and within the error of a mesh.

@@ -1,7 +1,7 @@
 //! The spring of a compliant contact.
 //!
-//! Its deflection is carried from step to step, and is not read from the geometry. That has errors of the allowed overlap,
-//! in which a stiff spring would store any energy. The rest of an overlap is kept, as a hard contact keeps it.
+//! Its deflection is carried from step to step, since the geometry has errors of the allowed overlap, in which a stiff
+//! spring would store any energy. The rest of an overlap is kept, as a hard contact keeps it.
 
 use super::ContactRow;
 use crate::body::CachedState;
@@ -17,16 +17,16 @@ impl ContactRow {
 
     /// Starts with the energy of this `deflection` more, as far as its overlap reaches.
     pub fn deflect(&mut self, deflection: f64) {
-        if self.overlap > 0.0 && !self.is_hard() {
-            let first = self.deflections()[0];
-            let more = (first.hypot(deflection) - first).min(self.overlap);
+        if !self.is_hard() && self.first_gap <= 0.0 {
+            let first = -self.first_gap;
+            let more = (first.hypot(deflection) - first).min(self.intolerable_overlap());
             (self.first_gap, self.gap, self.overlap) = (-first - more, self.gap - more, self.overlap - more);
         }
     }
 
     /// Lets its spring push out so much of the overlap within the step.
     pub fn recover(&mut self, distance: f64) {
-        let distance = distance.min(self.overlap);
+        let distance = distance.min(self.intolerable_overlap());
         (self.gap, self.overlap) = (self.gap - distance, self.overlap - distance);
     }
 

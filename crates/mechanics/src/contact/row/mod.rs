@@ -358,9 +358,10 @@ impl ContactRow {
 
     /// The part of its `overlap` that is to be pushed out by a velocity.
     pub fn unwanted_overlap(&self) -> f64 {
-        if !self.is_hard() {
-            return 0.0;
-        }
+        if self.is_hard() { self.intolerable_overlap() } else { 0.0 }
+    }
+
+    fn intolerable_overlap(&self) -> f64 {
         self.overlap - self.contact().map_or(0.0, |contact| contact.on_faces.tolerated.min(self.overlap))
     }
 
