@@ -77,7 +77,10 @@ def strut(bench: Bench) -> str:
 def blocks(bench: Bench) -> tuple[Outcome, Outcome]:
     """Press a block on a wider one."""
     lines, nodes, elements, squeeze = [], 0, 0, -0.05
-    for name, box, size, end in (("lower", "0, 0, -50, 100, 100, 50", 10, -50), ("upper", "10, 10, 0, 80, 80, 50", 9, 50)):
+    for name, box, size, end in (
+        ("lower", "0, 0, -50, 100, 100, 50", 10, -50),
+        ("upper", "10, 10, 0, 80, 80, 50", 9, 50),
+    ):
         bench.mesh(name, f"Box(1) = {{{box}}};\n" + sizes(str(size), size))
         mesh = meshio.read(bench.folder / f"{name}.msh", "gmsh")
         touching, held = (np.abs(mesh.points[:, 2] - height) < 1e-6 for height in (0, end))

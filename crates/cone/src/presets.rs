@@ -50,7 +50,7 @@ macro_rules! presets {
 }
 
 presets! {
-    "auto", OURS, "The default: sweeps, weighted ADMM and Newton take turns", Method::Auto;
+    "auto", OURS, "The default: sweeps, ADMM, interior points and Newton take turns", Method::Auto;
     "admm", TASORA_2021, "ADMM", Method::Admm { preconditioned: false, acceleration: None };
     "p-admm", TASORA_2021, "Diagonally preconditioned ADMM", Method::Admm { preconditioned: true, acceleration: None };
     "fadmm", TASORA_2021, "ADMM with Nesterov's acceleration",

@@ -26,6 +26,7 @@ const SWEEP_PACE: Pace = Pace { window: 3, horizon: 80.0, least_distance: 3.0 };
 const ADMM_PACE: Pace = Pace { window: 5, horizon: 15.0, least_distance: 1.0 };
 const NEAR_ERROR: f64 = 1e-4;
 const NEAR_TOLERANCE: f64 = 100.0;
+/// The most work that the residual may do then, over that of the free velocities. Under a heavy body a small error does more.
 const NEAR_WORK: f64 = 0.1;
 const INTERIOR_PATIENCE: usize = 12;
 /// The fewest spare iterations for which sweeps give way to ADMM.
@@ -165,7 +166,6 @@ impl Auto {
             && *error < NEAR_ERROR.min(NEAR_TOLERANCE * tolerance)
             && self.since_newton >= ADMM_PACE.window
             && ADMM_PACE.is_missed(&self.least, tolerance)
-            // Under a heavy body a small error is not near: the residual may do as much work as the free velocities.
             && error * dot(r, r) < NEAR_WORK * dot(r, &scaled.posed.free).abs()
     }
 
