@@ -59,6 +59,14 @@ fn sweeps_and_factors_agree_on_bricks_that_slide_and_tip() {
 }
 
 #[test]
+fn stiff_compliant_grains_store_no_energy_from_the_overlap_of_loose_solves() {
+    let balls = ball("ball", 0.05, 1.0).fill(Fill::new(column(0.25, 0.0, 2.0), 150));
+    let record = run(bin(0.01, 1.0, 0.25).friction(0.5).compliance(1e-11, 1e-3).body(balls), "elastic");
+    // A blow that stops a ball from the full height within a step stores c F²/2 = 2e-6 J, and there are under 1,000 contacts.
+    below(record.highest("elastic"), 1e-2);
+}
+
+#[test]
 fn auto_factorizes_where_a_heavy_body_stalls_the_sweeps() {
     let lid = Body::rigid("lid", Shape::cuboid([0.78, 0.78, 0.1])).mass(1e7).position([0.0, 0.0, 0.45]);
     let record = run(probed(lattice(0.01, 8, 4).tolerance(1e-6), "lid", lid), "");

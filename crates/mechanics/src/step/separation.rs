@@ -188,11 +188,11 @@ impl System<'_> {
     }
 }
 
-/// The most of a pair's overlap that compliance explains. The springs of grains, and those with no history, take it all.
+/// The most of a pair's overlap that compliance explains. A spring with no history, as from a GPU, takes it all.
 fn deflection(model: &Model, state: &State, pair: Pair) -> f64 {
     let results = &state.contact_results[span(&state.contact_results, pair, |result| result.bodies)];
     let takes_all = |result: &ContactResult| {
-        pair.iter().any(|&body| model.bodies.is_grain(body)) || (state.memory.length == 0.0 && result.deflection == 0.0)
+        result.deflection == 0.0 && (state.memory.length == 0.0 || pair.iter().any(|&body| model.bodies.is_grain(body)))
     };
     let springs =
         results.iter().filter(|result| result.is_loaded() && result.interface(&model.contact).compliance > 0.0);

@@ -4,7 +4,6 @@ use super::islands::{Island, islands};
 use super::motions::Motions;
 use super::{Request, Rhos, Snapshot, State, Stop, System};
 use crate::body::Linearization;
-use crate::constants::RECOVERY;
 use crate::contact::{ContactSet, Pair};
 use crate::joint::{Closure, ConstraintSet};
 use crate::model::Model;
@@ -102,17 +101,19 @@ impl<'a, 's> TrialStep<'a, 's> {
         Ok(trial)
     }
 
-    /// Lets compliant contacts take up the overlap that they did not inherit: slowly, but all of it in a first step,
-    /// which has nothing to inherit, where there is no inertia to throw, and among grains, whose scheme damps it.
+    /// Lets compliant contacts take up the overlap that they did not inherit: as hard ones do, but all of it in a first
+    /// step, which has nothing to inherit, where there is no inertia to throw, and among soft grains, whose solves are loose.
     fn engage_springs(&mut self) {
         let (model, h, results) = (self.model, self.h, &self.state.contact_results);
         let is_first = self.state.memory.length == 0.0 && results.iter().all(|result| result.deflection == 0.0);
         let falling = |body: usize| self.motions.falling(body);
         for row in self.rows.rows.iter_mut().filter(|row| !row.is_hard()) {
-            if is_first || model.is_static() || row.pair.iter().any(|&body| model.bodies.is_grain(body)) {
+            let has_grain = row.pair.iter().any(|&body| model.bodies.is_grain(body));
+            if is_first || model.is_static() || (has_grain && !row.is_faster_than(&self.state.bodies, h)) {
                 row.deflect(f64::INFINITY);
             } else if self.state.interferences.binary_search(&row.pair).is_err() {
-                row.recover(RECOVERY * h * h * row.free_bodies().map(falling).fold(0.0, f64::max));
+                let pace = h * row.free_bodies().map(falling).fold(0.0, f64::max);
+                row.recover(h * model.contact.stabilization.recovery(row.overlap / h, pace));
             }
         }
     }
