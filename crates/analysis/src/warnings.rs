@@ -61,7 +61,7 @@ impl Simulation {
             ConvergenceFailure::Spin => {
                 "joined bodies spin at different rates, so they have no modes; bring them to rest in a static stage first".into()
             }
-            ConvergenceFailure::Energy => "bodies gained energy that nothing gave them; shorten time.step".into(),
+            ConvergenceFailure::Energy => "bodies gained or lost energy that nothing accounts for; shorten time.step".into(),
             ConvergenceFailure::Geometry => format!(
                 "bodies may have passed through each other (overlap {:.1e}); shorten time.step",
                 self.penetration()

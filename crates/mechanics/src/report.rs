@@ -13,7 +13,7 @@ pub enum ConvergenceFailure {
     Equilibrium,
     /// The motion could not be shown to keep the bodies apart.
     Geometry,
-    /// Some bodies gained energy that nothing gave them.
+    /// Some bodies gained or lost energy that nothing accounts for.
     Energy,
     /// The eigenvalues of a stage did not all converge.
     Modes,
@@ -91,14 +91,8 @@ impl Rejection {
             }
             Self::Budget | Self::Jam | Self::Solver => Some(ConvergenceFailure::Solver),
             Self::Feedback => Some(ConvergenceFailure::Feedback),
-            Self::Gain => Some(ConvergenceFailure::Energy),
-            Self::Open
-            | Self::Singular
-            | Self::Truncation
-            | Self::Drift
-            | Self::Impact
-            | Self::Inertia
-            | Self::Softening => None,
+            Self::Gain | Self::Drift => Some(ConvergenceFailure::Energy),
+            Self::Open | Self::Singular | Self::Truncation | Self::Impact | Self::Inertia | Self::Softening => None,
         }
     }
 }

@@ -5,7 +5,8 @@ use super::errors::{Errors, resolving_length};
 use super::state::ControllerState;
 use crate::step_result::StepResult;
 use flexcone_mechanics::constants::{
-    GROWTH, HEAP_IMPACTS, IMPACT_APPROACH, LOCATED_IMPACT, OPEN_HALVINGS, SAFETY, SLIVER, UNSOLVED_HALVINGS,
+    GROWTH, HEAP_IMPACTS, IMPACT_APPROACH, LOCATED_IMPACT, OPEN_HALVINGS, SAFETY, SHORTEST_SHARE, SLIVER,
+    UNSOLVED_HALVINGS,
 };
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
@@ -205,13 +206,15 @@ impl<'a, 's> Controller<'a, 's> {
             }
             self.tolerated_gains.insert(balance.bodies[0], 2.0 * ratios.gain);
         }
-        for (balance, ratios) in
-            balances.iter().zip(&errors).filter(|(_, ratios)| ratios.gain > 1.0 || ratios.gain < 0.0)
-        {
+        // Each of the shortest sub-steps is allowed more than its share, and so many could pass any bound between them.
+        let counts = |ratios: &Errors| ratios.gain > 1.0 || ratios.gain < 0.0 || self.share < SHORTEST_SHARE;
+        for (balance, ratios) in balances.iter().zip(&errors).filter(|(_, ratios)| counts(ratios)) {
             let sum = self.surpluses.entry(balance.bodies[0]).or_default();
             *sum = (*sum + ratios.surplus).max(0.0);
             trial.troubles.extend((*sum > 1.0).then_some((Rejection::Gain, Some(balance.bodies[0]))));
         }
+        let losing = balances.iter().zip(&errors).filter(|(_, ratios)| ratios.deficit > 1.0);
+        trial.troubles.extend(losing.map(|(balance, _)| (Rejection::Drift, Some(balance.bodies[0]))));
         Decision::Accept(errors)
     }
 

@@ -20,6 +20,8 @@ pub(super) struct Errors {
     pub drift: f64,
     /// The first again, over what a whole step may gain before it has fallen short.
     pub surplus: f64,
+    /// The same for energy that went nowhere.
+    pub deficit: f64,
     /// That of its motion, as a share of the highest that is visible.
     pub frequency: f64,
     /// Whether inertia played no part.
@@ -131,10 +133,9 @@ fn truncation(model: &Model, balance: &EnergyBalance, end: &State, frequency: f6
     ((h / resolving).powi(2) * frequency).max((spin * h / resolving).powi(2))
 }
 
-/// |W − ΔE − damped − dissipated| over the allowance A and the error of the damped energy.
-fn drift(balance: &EnergyBalance, allowance: f64) -> f64 {
-    (balance.work - balance.change - balance.damped - balance.dissipated).abs()
-        / (allowance + DAMPING_ERROR * balance.damped.abs())
+/// W − ΔE − damped − dissipated
+fn unexplained_loss(balance: &EnergyBalance) -> f64 {
+    balance.work - balance.change - balance.damped - balance.dissipated
 }
 
 impl Errors {
@@ -171,7 +172,8 @@ impl Errors {
             // The damping holds an energy of order h², and hands it back as the straining slows. The jerk of a slow
             // loading does not show that, where an impact has set the amplitude.
             errors.truncation = errors.truncation.max(-balance.damped / allowance.substep);
-            errors.drift = drift(balance, allowance.substep);
+            let over = |allowance: f64| unexplained_loss(balance) / (allowance + DAMPING_ERROR * balance.damped.abs());
+            (errors.drift, errors.deficit) = (over(allowance.substep).abs(), over(allowance.step));
         }
         errors
     }

@@ -10,7 +10,7 @@ use crate::dynamic::Watch;
 use crate::modes::unstable_body;
 use crate::step_result::StepResult;
 use flexcone_collision::Bounds;
-use flexcone_mechanics::constants::{FEW_RELAXATIONS, LIKELY_HALVINGS, MOST_RELAXATIONS};
+use flexcone_mechanics::constants::{FEW_RELAXATIONS, LIKELY_HALVINGS, MOST_RELAXATIONS, OPEN_HALVINGS};
 use flexcone_mechanics::contact::ContactResult;
 use flexcone_mechanics::model::Model;
 use flexcone_mechanics::report::{Finding, Rejection, StepError};
@@ -247,7 +247,7 @@ impl<'a, 's> StaticController<'a, 's> {
         dampers: &mut Dampers,
         increment: Increment,
     ) -> Result<Trial, Setback> {
-        let mut culprit = None;
+        let (mut culprit, mut regularized) = (None, BTreeSet::new());
         for stiffenings in 0..=STIFFENINGS {
             if (self.watch)(span.start).is_break() {
                 return Err(Setback::Cancelled);
@@ -258,13 +258,13 @@ impl<'a, 's> StaticController<'a, 's> {
                         && increment.ticks[1] - increment.ticks[0] > 1
                         && increment.failures < cause.halvings()
                 }
+                // The trials that follow find the point anew.
+                Rejection::Travel if increment.travel != Travel::None => false,
                 _ => stiffenings < STIFFENINGS,
             };
-            let (scheme, regularized, exported) = (&dampers.scheme(), &BTreeSet::new(), self.exported);
-            match self
-                .system
-                .try_step(state, &Request { span, scheme, may_shorten: &may_shorten, regularized, exported })
-            {
+            let (scheme, exported) = (&dampers.scheme(), self.exported);
+            let request = Request { span, scheme, may_shorten: &may_shorten, regularized: &regularized, exported };
+            match self.system.try_step(state, &request) {
                 Ok(trial)
                     if trial
                         .troubles
@@ -278,9 +278,18 @@ impl<'a, 's> StaticController<'a, 's> {
                 Err(Stop::Diverged { cause, body, .. }) if increment.travel == Travel::None => {
                     return Err(Setback::Rejected(cause, body));
                 }
-                Err(Stop::Diverged { cause, body, .. }) => {
+                Err(Stop::Diverged { cause, body, jammed }) => {
+                    regularized.extend(jammed.into_iter().filter(|_| stiffenings >= OPEN_HALVINGS));
                     tracing::debug!("t = {:.9}: a trial is taken again with more damping: {cause}", span.start);
-                    dampers.stiffen(|other| cause != Rejection::Runaway || stiffenings > 0 || body == Some(other));
+                    // The others go on at their own pace, unless that proves not to be enough.
+                    let mechanisms = &self.model.bodies.mechanisms;
+                    dampers.stiffen(|other| match body {
+                        Some(body) if cause == Rejection::Runaway && stiffenings == 0 => body == other,
+                        Some(body) if cause != Rejection::Runaway && stiffenings < STIFFENINGS / 2 => {
+                            mechanisms[body] == mechanisms[other]
+                        }
+                        _ => true,
+                    });
                     culprit = body.or(culprit);
                 }
             }
@@ -312,6 +321,7 @@ impl<'a, 's> StaticController<'a, 's> {
             report.convergence_failure.or(troubles.iter().find_map(|cause| cause.convergence_failure()));
         (report.substeps, report.error) = (report.substeps + 1, report.error.max(trial.error));
         self.control.holds = dampers.holds(before, increment.ran_away);
+        report.jammed_substeps += usize::from(trial.has_jammed);
         let mut forces = Forces::zero(model);
         forces.add(&trial.impulses, &trial.state.contact_results, 1.0, dampers.h);
         self.snapshot.iter_mut().zip(trial.snapshot).for_each(|(kept, latest)| kept.challenge(latest));

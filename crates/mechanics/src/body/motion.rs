@@ -67,6 +67,8 @@ pub struct Motion<'a> {
     /// y in mean axes, and where it leads.
     pub mean: Vec<Vec3>,
     pub end: CachedState,
+    /// y as the last solve had it, for as long as that linearization stands. Empty if it moves all points as `mean` does.
+    pub solved: Vec<Vec3>,
     /// The energy of the residual at each correction so far.
     pub(super) residual_energies: Vec<f64>,
     /// The last residual over the elastic response, or zero if it was small enough.
@@ -125,6 +127,7 @@ impl<'a> Motion<'a> {
             free: Vec::new(),
             mean,
             end: start.clone(),
+            solved: Vec::new(),
             residual_energies: Vec::new(),
             unsettled: 0.0,
             is_cut_short: false,
@@ -219,6 +222,7 @@ impl<'a> Motion<'a> {
             Some(dirichlet_step) => dirichlet_step.solve(&self.mean, &mut residual, |free| self.block.solve(free)),
             None => self.block.solve(&mut residual),
         }
+        self.solved.clear();
         (self.base, self.base_shape) = (self.mean.clone(), Arc::clone(&self.end.shape));
         self.free = self.mean.iter().zip(&residual).map(|(y, change)| y + change).collect();
     }
@@ -247,6 +251,10 @@ impl<'a> Motion<'a> {
     pub fn respond(&mut self, response: &[Vec3]) {
         let mean = self.trusted(self.with_response(response));
         self.advance(mean);
+        // The mean axes take a turn of H's shape as one of the shape at the start.
+        if self.dirichlet_step.is_none() && !Arc::ptr_eq(&self.assembled_at, &self.start.shape) {
+            self.solved.extend(self.free.iter().zip(response).map(|(free, response)| free + response));
+        }
     }
 
     /// Moves the body with the mean velocity y.
@@ -259,6 +267,7 @@ impl<'a> Motion<'a> {
             None => self.floated(&mean),
         };
         self.mean = mean;
+        self.solved.clear();
         self.extrapolate_velocities();
     }
 

@@ -1,12 +1,39 @@
 //! The joints' rows for the velocities at the end of a sub-step.
 
 use super::coordinates::halves;
-use super::equations::Role;
+use super::equations::{Equation, Role};
 use super::{ConstraintSet, Drive, JointState, Six};
 use crate::body::{CachedState, Linearization};
 use crate::signal::Span;
 use crate::{StepError, Vec3};
 use flexcone_cone::Set;
+
+impl Equation {
+    /// The part of each damper's h d with which the θ-method would reverse its rate in every step, where the true one
+    /// dies away. A rate is multiplied by (1 − (1 − θ)z)/(1 + θz), with z = h d/m.
+    fn ringing(&self, newton: &ConstraintSet, ends: &[CachedState]) -> Vec3 {
+        let (index, rows) = &self.parts[0];
+        let (def, joint) = (&newton.mechanism.joints[*index], &newton.joints[*index]);
+        let explicit = joint.weights.map_or(0.0, |weights| 1.0 - weights.implicit);
+        if self.viscous == 0.0 || explicit == 0.0 {
+            return Vec3::zeros();
+        }
+        let mobility = |side: usize, row: usize| {
+            let end = &ends[newton.mechanism.bodies.moving(def.markers[side].body)?];
+            let [force, torque] = halves(&joint.jacobians[side].tr_mul(&rows.row(row).transpose()));
+            let torque = end.axes.tr_mul(&(torque + joint.kick[side].lever.cross(&force)));
+            Some(force.norm_squared() / end.shape.mass + torque.dot(&(end.shape.inverse_inertia * torque)))
+        };
+        Vec3::from_fn(|row, _| {
+            let mass = (0..2).filter_map(|side| mobility(side, row)).sum::<f64>().recip();
+            if self.compliance[row] > 0.0 {
+                (self.viscous / self.compliance[row] - mass / explicit).max(0.0)
+            } else {
+                0.0
+            }
+        })
+    }
+}
 
 impl ConstraintSet<'_> {
     /// The same joint rows between the states `ends`, which have the coordinates of `strain`.
@@ -82,8 +109,11 @@ impl ConstraintSet<'_> {
             match weights {
                 Some(weights) => equation.compliance /= weights.implicit,
                 None => {
+                    let firmness = equation.ringing(newton, ends);
+                    let soft = soft.zip_map(&firmness, |soft, firmness| if firmness > 0.0 { 0.0 } else { soft });
                     (0..3).for_each(|row| equation.parts[0].1.row_mut(row).scale_mut(1.0 - soft[row]));
-                    (equation.compliance, equation.wanted) = Default::default();
+                    equation.compliance = firmness.map(|firmness| if firmness > 0.0 { firmness.recip() } else { 0.0 });
+                    equation.wanted -= equation.wanted.component_mul(&soft);
                     joint_row.impulse -= joint_row.impulse.component_mul(&soft);
                 }
             }

@@ -40,6 +40,8 @@ pub struct EnergyBalance {
     pub damped: f64,
     /// The part of that which the filter took.
     pub(super) filtered: f64,
+    /// The part that compliant contacts took whose rebound is over within the sub-step.
+    unresolved: f64,
     /// What the projection took. Among joints, some of it is only what their impulses had left over.
     pub(super) projected: f64,
     /// The larger of their values at the two ends. The first leaves out a motion as a whole that nothing holds.
@@ -271,6 +273,9 @@ impl TrialStep<'_, '_> {
         balance.pushing += row.impulse.x / self.h * (row.first_gap - row.gap).clamp(0.0, row.scale.allowance());
         let is_adaptive = self.request.scheme.between(row.pair).is_adaptive();
         balance.damped += if is_adaptive { lost } else { damper.min(lost).max(0.0) };
+        if is_adaptive && row.is_faster_than(&self.state.bodies, self.h) {
+            balance.unresolved += lost.max(0.0);
+        }
     }
 
     /// Enters the energies of the bodies, once their velocities are final.
@@ -319,6 +324,9 @@ impl TrialStep<'_, '_> {
                 balance.damped = balance.damped.min(0.0);
                 balance.dissipated = (balance.work - balance.change - balance.damped).max(0.0);
             } else {
+                // The work of such a contact is only an estimate of what its impact takes.
+                let excess = balance.damped + balance.dissipated.max(0.0) + balance.change - balance.work;
+                balance.damped -= excess.clamp(0.0, balance.unresolved);
                 let lost = balance.work - balance.change - balance.damped;
                 // In a wedge, the push on overlap pays for friction that takes nothing from the motion.
                 let most = lost.max(balance.dissipated - balance.pushing);

@@ -65,7 +65,8 @@ impl TrialStep<'_, '_> {
         let mut seconds = 0.0;
         let (closure, (changed, unresolved), crept) = timed(&mut seconds, || {
             let (mean, ends) = (|body| self.motions.mean(body), self.motions.ends());
-            let (closure, crept) = (self.constraints.check(mean, &ends)?, self.rows.find_drifts(&ends, mean, self.h));
+            let closure = self.constraints.check(|body| self.motions.solved(body), &ends)?;
+            let crept = self.rows.find_drifts(&ends, mean, self.h);
             Ok::<_, StepError>((closure, self.stiffen()?, crept))
         })?;
         self.system.phases.update += seconds;

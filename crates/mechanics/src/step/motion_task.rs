@@ -21,7 +21,9 @@ impl TrialStep<'_, '_> {
         let pace = if precision.is_self_locked(island) { 0.0 } else { self.recovery_pace(island, closing) };
         let mass = island.bodies.iter().map(|&body| kick[body].shape.mass).sum::<f64>();
         let stopping = pace * mass;
-        let least_compliance = if self.is_regularized(island) { REGULARIZATION / mass } else { 0.0 };
+        let inertia =
+            || island.bodies.iter().map(|&body| kick[body].shape.mass * request.scheme.inertia(body)).sum::<f64>();
+        let least_compliance = if self.is_regularized(island) { REGULARIZATION / inertia() } else { 0.0 };
         let contact = move |index: usize| {
             let row = &rows[index];
             let overlap =

@@ -129,6 +129,11 @@ impl<'a> Motions<'a> {
         self.pick(body, |moving| &moving.mean, |moving| &moving.mean, |moving| &moving.mean)
     }
 
+    /// y as the solver has it. A joint's defect is taken against that, or its rows would be met by the solver alone.
+    pub fn solved(&self, body: usize) -> &[Vec3] {
+        self.full[body].as_ref().filter(|motion| !motion.solved.is_empty()).map_or(self.mean(body), |own| &own.solved)
+    }
+
     /// The angle that any body turns through.
     pub fn turn(&self, body: usize) -> f64 {
         match &self.full[body] {
