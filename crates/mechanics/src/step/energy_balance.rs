@@ -325,12 +325,13 @@ impl TrialStep<'_, '_> {
                 balance.dissipated = (balance.work - balance.change - balance.damped).max(0.0);
             } else {
                 // The work of such a contact is only an estimate of what its impact takes.
-                let excess = balance.damped + balance.dissipated.max(0.0) + balance.change - balance.work;
-                balance.damped -= excess.clamp(0.0, balance.unresolved);
+                let dissipated = (balance.dissipated + balance.projected).max(0.0);
+                let excess = balance.damped + dissipated + balance.change - balance.work;
+                balance.damped -= excess.clamp(-balance.unresolved, balance.unresolved);
                 let lost = balance.work - balance.change - balance.damped;
                 // In a wedge, the push on overlap pays for friction that takes nothing from the motion.
                 let most = lost.max(balance.dissipated - balance.pushing);
-                balance.dissipated = (balance.dissipated + balance.projected).min(most).max(0.0);
+                balance.dissipated = dissipated.min(most).max(0.0);
             }
         });
     }

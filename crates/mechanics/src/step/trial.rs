@@ -4,6 +4,7 @@ use super::islands::{Island, islands};
 use super::motions::Motions;
 use super::{Request, Rhos, Snapshot, State, Stop, System};
 use crate::body::Linearization;
+use crate::constants::RECOVERY;
 use crate::contact::{ContactSet, Pair};
 use crate::joint::{Closure, ConstraintSet};
 use crate::model::Model;
@@ -112,7 +113,9 @@ impl<'a, 's> TrialStep<'a, 's> {
             if is_first || model.is_static() || (has_grain && !row.is_faster_than(&self.state.bodies, h)) {
                 row.deflect(f64::INFINITY);
             } else if self.state.interferences.binary_search(&row.pair).is_err() {
-                let pace = h * row.free_bodies().map(falling).fold(0.0, f64::max);
+                // A wedged body cannot give way, so the push must add no more than its weight to the spring's force.
+                let time = h.min(row.time_squared(&self.state.bodies) / (RECOVERY * h));
+                let pace = time * row.free_bodies().map(falling).fold(0.0, f64::max);
                 row.recover(h * model.contact.stabilization.recovery(row.overlap / h, pace));
             }
         }

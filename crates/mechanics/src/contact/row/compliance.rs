@@ -70,7 +70,12 @@ impl ContactRow {
 
     /// Whether a rebound, of π√(cm), is over within this `time`.
     pub fn is_faster_than(&self, start: &[CachedState], time: f64) -> bool {
-        self.is_hard() || PI * PI * self.interface.compliance < time * time * self.mobility(start)
+        self.is_hard() || PI * PI * self.time_squared(start) < time * time
+    }
+
+    /// cm = 1/ω²
+    pub fn time_squared(&self, start: &[CachedState]) -> f64 {
+        self.interface.compliance / self.mobility(start)
     }
 
     /// 1/m, with the mean mass of a node for a solid.
