@@ -60,9 +60,11 @@ fn is_loose(balance: &EnergyBalance) -> bool {
     !balance.is_held && balance.work == 0.0
 }
 
-/// The most that a swing can gain. In a loose island, only contacts that open can do that work.
-fn most_swing(balance: &EnergyBalance) -> f64 {
-    if is_loose(balance) { balance.opening } else { f64::INFINITY }
+/// The most that a swing can gain. In a loose island, only contacts that open can do that work, and a body may
+/// leave them with its gain, where a joint would take it back.
+fn most_swing(model: &Model, balance: &EnergyBalance) -> f64 {
+    let most = ENERGY_SHARE * model.accuracy * energy_scale(model, balance);
+    if is_loose(balance) { balance.opening.min(most) } else { f64::INFINITY }
 }
 
 /// A = share (T + U) + (2θ − 1)/6 h² fᵀM⁻¹f + the work of pushing on overlap + rounding. A step may gain accuracy E + A.
@@ -78,8 +80,8 @@ fn energy_allowance(model: &Model, scheme: &Scheme, balance: &EnergyBalance, h: 
     let free = balance.bodies.iter().zip(&balance.loadings).filter(|(body, _)| may_swing(**body));
     let free = h * h * free.map(|(_, loading)| loading).sum::<f64>();
     let swinging = if is_loose(balance) || balance.has_solids { free.min(balance.kinetic) } else { free };
-    let falling =
-        ((2.0 * implicit - 1.0) / 6.0 * swinging).min(most_swing(balance)) + balance.pushing.min(RECOVERY * fall);
+    let falling = ((2.0 * implicit - 1.0) / 6.0 * swinging).min(most_swing(model, balance))
+        + balance.pushing.min(RECOVERY * fall);
     // Rigid bodies may be lifted out of an overlap. A self-locked solid would store any amount under the same push.
     // Faces that a static step only sets at their true gaps throw nothing, and no shorter step would do it otherwise.
     let settles = balance.has_mortar && balance.bodies.iter().all(|&body| scheme.methods[body] == Method::Static);
@@ -97,7 +99,7 @@ fn energy_gain(model: &Model, balance: &EnergyBalance) -> f64 {
     }
     // An impact is no swing.
     let is_impact = is_loose(balance) && balance.impact.is_some();
-    let swing = if is_impact { 0.0 } else { balance.swing.max(0.0).min(most_swing(balance)) };
+    let swing = if is_impact { 0.0 } else { balance.swing.max(0.0).min(most_swing(model, balance)) };
     let gain = balance.change - balance.work + balance.damped.min(0.0) - swing;
     // Rows that push on a self-locked rigid body move nothing, but their forces run off.
     let scale = energy_scale(model, balance);
