@@ -208,3 +208,25 @@ fn elements_that_make_no_sense_are_refused() {
         assert_says(&model(&deck).unwrap_err(), phrases);
     }
 }
+
+#[test]
+fn a_snatch_that_no_sub_step_resolves_keeps_its_energy_or_says_so() {
+    // A heavy block on a rod falls past the dead centre of a light crank.
+    let mut run = Run::new(
+        "time = { step = 0.05, end = 0.5 }
+        materials.stiff = { density = 200, young = 4e10, poisson = 0.3 }
+        rigid = [{ name = 'crank', mass = 0.02, shape = { type = 'sphere', radius = 0.6 } }]
+        solid = [{ name = 'block', material = 'stiff', mesh = { box = [1.5, 1.5, 2], cells = [1, 1, 1] }, order = 2, \
+            position = [0.5, 0, 5], velocity = [0, 0, 8] }]
+        joint = [{ name = 'pin', type = 'revolute', bodies = ['world', 'crank'], at = [1, 0, 0], axis = [0, 1, 0] },
+            { name = 'rod', type = 'distance', bodies = ['crank', 'block'], at = [0, 0, 0], second_at = [0.5, 0, 5], \
+            region = { min = [-9, -9, -9], max = [9, 9, 9] } }]",
+    );
+    let first = run.value("energy");
+    while !run.simulation.is_finished() {
+        if let Err(warnings) = run.try_step() {
+            return assert!(warnings.contains("energy that nothing accounts for"), "{warnings}");
+        }
+        assert_within(run.value("energy_error"), 0.0, 5e-3 * first);
+    }
+}

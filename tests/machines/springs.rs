@@ -40,6 +40,19 @@ fn dampers_in_joints_and_in_contacts_are_of_second_order() {
 }
 
 #[test]
+fn a_stiff_damper_reaches_its_terminal_speed_at_a_fixed_step_too() {
+    // The trapezoidal rule alone would reverse the first speed in every step.
+    for theta in [0.5, 0.7] {
+        let keys = "initial.velocity = 1, spring = { stiffness = 0, damping = 1e5 }";
+        let end = run(&format!(
+            "gravity = [10, 0, 0]\ntime = {{ step = 0.01, end = 0.05, theta = {theta} }}\n{}",
+            cart(keys)
+        ));
+        assert_near(end.value("rail.rate"), 2.0 * 10.0 / 1e5, 1e-4);
+    }
+}
+
+#[test]
 fn a_mass_with_backlash_has_its_period_and_keeps_its_energy() {
     // It crosses the gap twice at speed 1, and swings once at 10 rad/s.
     let (period, keys) =

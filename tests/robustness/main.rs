@@ -71,26 +71,23 @@ fn search(prefix: &str, default: Range<u64>, schemes: [Scheme; 4], scene: impl F
     assert!(faults == 0 && 1000 * short <= steps);
 }
 
-/// Each deck's first lines say what once went wrong in it, its size, and the schemes to run it with. In a
-/// violent lock, steps may fall short, but the bounds still hold.
+/// Each deck's first lines say what once went wrong in it, its size, the schemes to run it with, and maybe its most
+/// sub-steps. In a violent lock, steps may fall short, but the bounds still hold.
 #[test]
 fn frozen_scenes_converge() {
     let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/robustness/decks")).unwrap();
     let decks: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
     let faults = decks.par_iter().with_max_len(1).flat_map_iter(|path| {
         let text = std::fs::read_to_string(path).unwrap();
-        let stated = |key: &str| text.lines().find_map(|line| line.strip_prefix(key)).unwrap().to_string();
-        let (size, schemes) = (stated("# size: ").parse().unwrap(), stated("# schemes: "));
+        let stated = |key: &str| text.lines().find_map(|line| line.strip_prefix(key)).map(String::from);
+        let (size, schemes) = (stated("# size: ").unwrap().parse().unwrap(), stated("# schemes: ").unwrap());
+        let most = stated("# sub-steps: ").map_or(usize::MAX, |most| most.parse().unwrap());
         let violent = text.contains("# violent lock");
+        let holds = move |tally: &Tally| violent || (tally.short == 0 && !tally.is_unheld && tally.substeps <= most);
         let chosen = Scheme::ALL.into_iter().filter(move |scheme| schemes.contains(&format!("{scheme:?}")));
-        let outcomes = chosen.map(move |scheme| {
-            (
-                scheme,
-                run(path, size, scheme)
-                    .map(|tally| if violent { 0 } else { tally.short + usize::from(tally.is_unheld) }),
-            )
-        });
-        outcomes.filter(|(_, outcome)| *outcome != Ok(0)).map(move |outcome| format!("{}: {outcome:?}", path.display()))
+        let outcomes = chosen.map(move |scheme| (scheme, run(path, size, scheme)));
+        let faults = outcomes.filter(move |(_, outcome)| !outcome.as_ref().is_ok_and(holds));
+        faults.map(move |outcome| format!("{}: {outcome:?}", path.display()))
     });
     assert_eq!(faults.collect::<Vec<_>>(), Vec::<String>::new());
 }

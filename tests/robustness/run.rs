@@ -37,6 +37,7 @@ impl Scheme {
 #[derive(Debug, Default)]
 pub struct Tally {
     pub steps: usize,
+    pub substeps: usize,
     /// Those that did not converge, and those that did only under a changed contact law.
     pub short: usize,
     pub relaxed: usize,
@@ -79,7 +80,7 @@ pub fn run(deck: &Path, size: f64, scheme: Scheme) -> Result<Tally, String> {
             Err(message) if message.contains("no equilibrium") => return Ok(Tally { is_unheld: true, ..tally }),
             outcome => outcome?,
         };
-        tally.steps += 1;
+        (tally.steps, tally.substeps) = (tally.steps + 1, tally.substeps + report.substeps());
         is_unstable |= report.warnings().any(|warning| warning.contains("unstable"));
         // Modes are found only after a static stage.
         let should_rest = !is_unstable && !simulation.frequencies().is_empty();

@@ -82,10 +82,10 @@ fn energy_allowance(model: &Model, scheme: &Scheme, balance: &EnergyBalance, h: 
     let swinging = if is_loose(balance) || balance.has_solids { free.min(balance.kinetic) } else { free };
     let falling = ((2.0 * implicit - 1.0) / 6.0 * swinging).min(most_swing(model, balance))
         + balance.pushing.min(RECOVERY * fall);
-    // Rigid bodies may be lifted out of an overlap. A self-locked solid would store any amount under the same push.
+    // Rigid bodies may be lifted out of an overlap. A self-locked solid or spring would store any amount under the same push.
     // Faces that a static step only sets at their true gaps throw nothing, and no shorter step would do it otherwise.
     let settles = balance.has_mortar && balance.bodies.iter().all(|&body| scheme.methods[body] == Method::Static);
-    let lifting = if balance.has_solids && !settles { 0.0 } else { balance.pushing };
+    let lifting = if (balance.has_solids || balance.has_compliance) && !settles { 0.0 } else { balance.pushing };
     let scale = energy_scale(model, balance);
     let substep = share * (balance.kinetic + balance.stored) + falling + lifting.min(scale) + balance.noise;
     EnergyAllowance { substep, step: model.accuracy * scale + substep }

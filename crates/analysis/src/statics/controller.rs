@@ -2,7 +2,7 @@
 //!
 //! An increment is one trial that changes the loads, and then any at fixed loads that the bodies need to come to rest. It
 //! takes all bodies as held, and is halved if it fails. Only the shortest lets bodies travel: across a gap, through a
-//! snap, or away.
+//! snap, or away. Where the damping for that proves to be all that the bodies need, longer increments keep it.
 
 use super::balance::{applied, free_bodies, is_supported, movements, slack};
 use super::damping::{Dampers, StaticState};
@@ -58,6 +58,13 @@ struct Increment {
     ran_away: Option<usize>,
 }
 
+impl Increment {
+    /// Whether it has the damping of the shortest one, but is longer. No body may travel in it.
+    fn is_prolonged(&self) -> bool {
+        matches!(self.travel, Travel::Loose | Travel::All) && self.ticks[1] - self.ticks[0] > 1
+    }
+}
+
 pub(crate) struct StaticController<'a, 's> {
     system: &'a mut System<'s>,
     model: &'s Model,
@@ -85,8 +92,10 @@ impl<'a, 's> StaticController<'a, 's> {
         loop {
             let [now, end] = increment.ticks;
             let (cause, body) = match self.equilibrate(&state, increment) {
-                Ok((mut reached, forces)) => {
-                    self.control.halvings = self.control.halvings.saturating_sub(u32::from(increment.failures == 0));
+                Ok((mut reached, forces, has_stayed)) => {
+                    let keeps = has_stayed && matches!(increment.travel, Travel::Loose | Travel::All);
+                    self.control.halvings =
+                        self.control.halvings.saturating_sub(u32::from(increment.failures == 0 || keeps));
                     if end == TICKS {
                         self.check_stability(&reached)?;
                         reached.apply_flows(model, self.steps_taken);
@@ -100,7 +109,8 @@ impl<'a, 's> StaticController<'a, 's> {
                     }
                     state =
                         if end > 0 { self.system.separate(&reached, self.time(end))? } else { None }.unwrap_or(reached);
-                    increment = self.next_increment(&state, end, end == 0);
+                    let next = self.next_increment(&state, end, end == 0);
+                    increment = if keeps { Increment { travel: increment.travel, ..next } } else { next };
                     continue;
                 }
                 Err(Setback::Cancelled) => return Ok(None),
@@ -108,6 +118,9 @@ impl<'a, 's> StaticController<'a, 's> {
                 Err(Setback::Failed(StepError::Unheld(_))) if increment.travel == Travel::Seating && end < TICKS => {
                     increment.ticks[1] = TICKS;
                     continue;
+                }
+                Err(Setback::Failed(StepError::LimitPoint { .. })) if increment.is_prolonged() => {
+                    (Rejection::Runaway, None)
                 }
                 Err(Setback::Failed(error)) => {
                     self.system.report.inverted = state.inversions(model);
@@ -122,6 +135,7 @@ impl<'a, 's> StaticController<'a, 's> {
                 (increment.failures + 1, body.filter(|_| cause == Rejection::Runaway));
             if end - now > 1 {
                 self.control.halvings = LIKELY_HALVINGS - (end - now - 1).ilog2();
+                increment.travel = if increment.is_prolonged() { Travel::None } else { increment.travel };
                 increment.ticks = self.next_increment(&state, now, false).ticks;
             } else {
                 increment.travel =
@@ -176,8 +190,8 @@ impl<'a, 's> StaticController<'a, 's> {
         corner.map_or(TICKS, |time| ((time - self.time(0)) / tick).round() as u32).clamp(now + 1, TICKS)
     }
 
-    /// The state and the forces in equilibrium at the end of an increment.
-    fn equilibrate(&mut self, start: &State, increment: Increment) -> Result<(State, Forces), Setback> {
+    /// The state and the forces in equilibrium at the end of an increment, and whether all bodies have stayed in place.
+    fn equilibrate(&mut self, start: &State, increment: Increment) -> Result<(State, Forces, bool), Setback> {
         let (model, Increment { ticks, travel, .. }) = (self.model, increment);
         let is_damped = travel != Travel::None;
         let ([from, to], length) = (ticks.map(|ticks| self.time(ticks)), ticks[1] - ticks[0]);
@@ -202,6 +216,8 @@ impl<'a, 's> StaticController<'a, 's> {
                 return Err(Setback::Rejected(Rejection::Softening, Some(body)));
             } else if let Some(body) = dampers.dragged().filter(|_| !is_damped && relaxations == 0) {
                 return Err(Setback::Rejected(Rejection::Runaway, Some(body)));
+            } else if dampers.have_moved() && increment.is_prolonged() {
+                return Err(Setback::Rejected(Rejection::Runaway, None));
             }
             book_losses(&mut trial);
             trial.state.halt();
@@ -220,7 +236,8 @@ impl<'a, 's> StaticController<'a, 's> {
                 ContactResult::keep_slipping(&mut trial.state.contact_results, slipped);
                 trial.state.ledger.dissipated = trial.state.ledger.dissipated.max(start.ledger.dissipated);
                 let earlier = applied(model, self.system.controls, start, from)?;
-                return Ok(self.accept(trial, &troubles, (&dampers, &earlier), increment));
+                let (state, forces) = self.accept(trial, &troubles, (&dampers, &earlier), increment);
+                return Ok((state, forces, !dampers.have_moved()));
             };
             let is_lost = relaxations >= MOST_RELAXATIONS || !trial.state.inversions(model).is_empty();
             if !is_damped && relaxations >= FEW_RELAXATIONS {

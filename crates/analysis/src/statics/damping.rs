@@ -210,6 +210,11 @@ impl<'a> Dampers<'a> {
         self.list.iter().find(is_dragged).map(|damper| damper.body)
     }
 
+    /// Whether any body has gone far enough in this increment to have snapped.
+    pub fn have_moved(&self) -> bool {
+        self.list.iter().any(|damper| damper.path > NEWTON_SHARE * self.model.accuracy * damper.size)
+    }
+
     /// A body that has gone so far that nothing is left to stop it. `extent` is the size of the model.
     pub fn escaped(&self, extent: f64) -> Option<usize> {
         let limit =

@@ -22,6 +22,8 @@ pub struct EnergyBalance {
     pub has_joints: bool,
     /// Whether it has solids, springs or compliant contacts.
     pub is_elastic: bool,
+    /// Whether it has compliant contacts that bear load.
+    pub has_compliance: bool,
     /// Whether any force but gravity acts. If none does on rigid bodies, the step is exact.
     pub is_forced: bool,
     /// Whether something that is no free body holds it.
@@ -266,7 +268,8 @@ impl TrialStep<'_, '_> {
         balance.change += after - before;
         balance.stored += before.max(after);
         balance.straining += pressed * pressed / law.compliance;
-        balance.is_elastic |= row.mode != Mode::Open;
+        balance.has_compliance |= row.mode != Mode::Open;
+        balance.is_elastic |= balance.has_compliance;
         balance.dissipated -= taken;
         let damper = law.damping * pressed * pressed / (law.compliance * self.h);
         let lost = row.impulse.x * (gaps[0] - gaps[1]) / self.h + before - after;

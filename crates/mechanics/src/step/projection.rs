@@ -177,9 +177,9 @@ impl<'a> TrialStep<'a, '_> {
             if first.is_rolling() {
                 keep(&mut spin, turn * first.spin(kick, mean));
             }
-            // A compliant row holds its rate to the mean of the step, as firmly as its stiffness would.
+            // A compliant row holds its rate to its spring's mean, as firmly as its stiffness would.
             velocity.x -= if !row.is_hard() {
-                middle.x
+                middle.x - (first.first_gap - first.gap).max(0.0) / h
             } else if rebounds {
                 self.rebound(first)
             } else {
