@@ -71,7 +71,7 @@ pub fn run(deck: &Path, size: f64, scheme: Scheme) -> Result<Tally, String> {
         load: load(&text, name),
     };
     let (mut swing, mut least) = (Swing::new(falling().filter(is_jointed).map(swinging).collect()), most);
-    let mut is_unstable = false;
+    let (mut is_unstable, mut is_relaxed) = (false, false);
     while !simulation.is_finished() {
         let report = match simulation.step().map_err(|error| error.to_string()) {
             Err(message) if message.contains("inverted") && shells.iter().any(|name| message.contains(name)) => {
@@ -83,7 +83,10 @@ pub fn run(deck: &Path, size: f64, scheme: Scheme) -> Result<Tally, String> {
         (tally.steps, tally.substeps) = (tally.steps + 1, tally.substeps + report.substeps());
         is_unstable |= report.warnings().any(|warning| warning.contains("unstable"));
         // Modes are found only after a static stage.
-        let should_rest = !is_unstable && !simulation.frequencies().is_empty();
+        let is_past = !simulation.frequencies().is_empty();
+        // An equilibrium that was said to need a changed contact law may not hold under the true one.
+        is_relaxed = if is_past { is_relaxed } else { report.relaxed() };
+        let should_rest = is_past && !is_unstable && !is_relaxed;
         tally.short += usize::from(!report.converged() && !report.relaxed());
         tally.relaxed += usize::from(report.relaxed());
         let [time, energy, work, error, overlap] =
