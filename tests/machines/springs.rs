@@ -40,14 +40,28 @@ fn dampers_in_joints_and_in_contacts_are_of_second_order() {
 }
 
 #[test]
+fn the_damper_of_a_pendulum_with_a_small_bob_is_of_second_order_at_a_fixed_step() {
+    // I = 1, k = 10 and d = 0.4, in a small swing.
+    let errors = [0.02, 0.005].map(|step| {
+        let end = run(&format!(
+            "gravity = [0, 0, -10]\ntime = {{ step = {step}, end = 1, theta = 0.5 }}
+            rigid = [{{ name = 'bob', mass = 1, shape = {{ type = 'sphere', radius = 1e-3 }}, position = [0, 0, -1] }}]
+            joint = [{{ name = 'pin', type = 'revolute', bodies = ['world', 'bob'], at = [0, 0, 0], axis = [0, 1, 0], \
+             initial.velocity = 1e-3, spring = {{ stiffness = 0, damping = 0.4 }} }}]
+            probe = [{{ name = 'pin', joint = 'pin' }}]"
+        ));
+        (end.value("pin.q") - 1e-3 * (-0.2_f64).exp() * 9.96_f64.sqrt().sin() / 9.96_f64.sqrt()).abs()
+    });
+    assert!(errors[1] < errors[0] / 12.0, "{errors:?}");
+}
+
+#[test]
 fn a_stiff_damper_reaches_its_terminal_speed_at_a_fixed_step_too() {
     // The trapezoidal rule alone would reverse the first speed in every step.
     for theta in [0.5, 0.7] {
         let keys = "initial.velocity = 1, spring = { stiffness = 0, damping = 1e5 }";
-        let end = run(&format!(
-            "gravity = [10, 0, 0]\ntime = {{ step = 0.01, end = 0.05, theta = {theta} }}\n{}",
-            cart(keys)
-        ));
+        let end =
+            run(&format!("gravity = [10, 0, 0]\ntime = {{ step = 0.01, end = 0.1, theta = {theta} }}\n{}", cart(keys)));
         assert_near(end.value("rail.rate"), 2.0 * 10.0 / 1e5, 1e-4);
     }
 }

@@ -83,7 +83,7 @@ fn frozen_scenes_converge() {
         let (size, schemes) = (stated("# size: ").unwrap().parse().unwrap(), stated("# schemes: ").unwrap());
         let most = stated("# sub-steps: ").map_or(usize::MAX, |most| most.parse().unwrap());
         let violent = text.contains("# violent lock");
-        let holds = move |tally: &Tally| violent || (tally.short == 0 && !tally.is_unheld && tally.substeps <= most);
+        let holds = move |tally: &Tally| tally.substeps <= most && (violent || (tally.short == 0 && !tally.is_unheld));
         let chosen = Scheme::ALL.into_iter().filter(move |scheme| schemes.contains(&format!("{scheme:?}")));
         let outcomes = chosen.map(move |scheme| (scheme, run(path, size, scheme)));
         let faults = outcomes.filter(move |(_, outcome)| !outcome.as_ref().is_ok_and(holds));

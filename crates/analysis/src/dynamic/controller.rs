@@ -50,8 +50,8 @@ pub(crate) struct Controller<'a, 's> {
     incurable: BTreeSet<(Rejection, Option<usize>)>,
     /// The same for a gain of energy, as a multiple of what is allowed, under the first body of its island.
     tolerated_gains: BTreeMap<usize, f64>,
-    /// What each island has gained that way since its least, over what a step may gain.
-    surpluses: BTreeMap<usize, f64>,
+    /// What each island has gained and lost with no cause in this step, over what a step may.
+    energy_errors: BTreeMap<(Rejection, usize), f64>,
     regularized: BTreeSet<usize>,
     /// The bodies that take the present sub-step of the θ-method by implicit Euler.
     damped: Vec<usize>,
@@ -71,7 +71,7 @@ impl<'a, 's> Controller<'a, 's> {
             share: 0.0,
             incurable: BTreeSet::new(),
             tolerated_gains: BTreeMap::new(),
-            surpluses: BTreeMap::new(),
+            energy_errors: BTreeMap::new(),
             regularized: BTreeSet::new(),
             damped: Vec::new(),
             cancelled: false,
@@ -206,15 +206,20 @@ impl<'a, 's> Controller<'a, 's> {
             }
             self.tolerated_gains.insert(balance.bodies[0], 2.0 * ratios.gain);
         }
-        // Each of the shortest sub-steps is allowed more than its share, and so many could pass any bound between them.
-        let counts = |ratios: &Errors| ratios.gain > 1.0 || ratios.gain < 0.0 || self.share < SHORTEST_SHARE;
-        for (balance, ratios) in balances.iter().zip(&errors).filter(|(_, ratios)| counts(ratios)) {
-            let sum = self.surpluses.entry(balance.bodies[0]).or_default();
-            *sum = (*sum + ratios.surplus).max(0.0);
-            trial.troubles.extend((*sum > 1.0).then_some((Rejection::Gain, Some(balance.bodies[0]))));
+        // Each of the shortest sub-steps is allowed more than its share, so their errors are summed.
+        let is_short = self.share < SHORTEST_SHARE;
+        for (balance, ratios) in balances.iter().zip(&errors) {
+            for (cause, error, counts) in [
+                (Rejection::Gain, ratios.surplus, ratios.gain > 1.0),
+                (Rejection::Drift, ratios.deficit, ratios.drift > 1.0),
+            ] {
+                if counts || is_short || error < 0.0 {
+                    let sum = self.energy_errors.entry((cause, balance.bodies[0])).or_default();
+                    *sum = (*sum + error).max(0.0);
+                    trial.troubles.extend((*sum > 1.0).then_some((cause, Some(balance.bodies[0]))));
+                }
+            }
         }
-        let losing = balances.iter().zip(&errors).filter(|(_, ratios)| ratios.deficit > 1.0);
-        trial.troubles.extend(losing.map(|(balance, _)| (Rejection::Drift, Some(balance.bodies[0]))));
         Decision::Accept(errors)
     }
 

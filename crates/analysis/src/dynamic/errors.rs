@@ -50,9 +50,24 @@ struct EnergyAllowance {
     step: f64,
 }
 
+/// fᵀM⁻¹f, with only the weight of a beam or a shell. The load of a light rope would give it far more energy in a free fall
+/// than it ever has, and its own strain is measure enough.
+fn free_loading(model: &Model, balance: &EnergyBalance) -> f64 {
+    let of_body = |(&body, &loading): (&usize, &f64)| {
+        let def = &model.bodies[body].def;
+        if def.structure().is_some() { loading.min(def.mass() * model.gravity.norm_squared()) } else { loading }
+    };
+    balance.bodies.iter().zip(&balance.loadings).map(of_body).sum()
+}
+
 /// E = T + U + step² fᵀM⁻¹f, from the kinetic and stored energies and the loads.
 fn energy_scale(model: &Model, balance: &EnergyBalance) -> f64 {
-    balance.kinetic + balance.stored + model.step.powi(2) * balance.loading
+    balance.kinetic + balance.stored + model.step.powi(2) * free_loading(model, balance)
+}
+
+/// The share of its energy by which an island may err in a sub-step.
+fn energy_share(model: &Model, h: f64) -> f64 {
+    ENERGY_SHARE * model.accuracy * (h / model.step).max(SHORTEST_SHARE)
 }
 
 /// Whether it has no joint, support or load that works.
@@ -62,25 +77,24 @@ fn is_loose(balance: &EnergyBalance) -> bool {
 
 /// The most that a swing can gain. In a loose island, only contacts that open can do that work, and a body may
 /// leave them with its gain, where a joint would take it back.
-fn most_swing(model: &Model, balance: &EnergyBalance) -> f64 {
-    let most = ENERGY_SHARE * model.accuracy * energy_scale(model, balance);
+fn most_swing(model: &Model, balance: &EnergyBalance, h: f64) -> f64 {
+    let most = energy_share(model, h) * energy_scale(model, balance);
     if is_loose(balance) { balance.opening.min(most) } else { f64::INFINITY }
 }
 
 /// A = share (T + U) + (2θ − 1)/6 h² fᵀM⁻¹f + the work of pushing on overlap + rounding. A step may gain accuracy E + A.
 fn energy_allowance(model: &Model, scheme: &Scheme, balance: &EnergyBalance, h: f64) -> EnergyAllowance {
-    let share =
-        ENERGY_SHARE * model.accuracy * (h / model.step).max(SHORTEST_SHARE) + SOLVER_ENERGY_ERROR * balance.tolerance;
+    let share = energy_share(model, h) + SOLVER_ENERGY_ERROR * balance.tolerance;
     let implicit = scheme.between(balance.bodies.iter().copied()).implicit;
     // A first-order step errs by a share of h² fᵀM⁻¹f in any swing, and the push on old overlap works by a small one.
-    let fall = h * h * balance.loading;
+    let fall = h * h * free_loading(model, balance);
     // Only what moves can swing, and no solid that supports hold wholly. A linkage that friction has locked keeps the whole,
     // since its forces grow as its sub-steps shrink.
     let may_swing = |body: usize| model.bodies[body].dirichlet.as_ref().is_none_or(|held| !held.is_complete);
     let free = balance.bodies.iter().zip(&balance.loadings).filter(|(body, _)| may_swing(**body));
     let free = h * h * free.map(|(_, loading)| loading).sum::<f64>();
     let swinging = if is_loose(balance) || balance.has_solids { free.min(balance.kinetic) } else { free };
-    let falling = ((2.0 * implicit - 1.0) / 6.0 * swinging).min(most_swing(model, balance))
+    let falling = ((2.0 * implicit - 1.0) / 6.0 * swinging).min(most_swing(model, balance, h))
         + balance.pushing.min(RECOVERY * fall);
     // Rigid bodies may be lifted out of an overlap. A self-locked solid or spring would store any amount under the same push.
     // Faces that a static step only sets at their true gaps throw nothing, and no shorter step would do it otherwise.
@@ -91,16 +105,17 @@ fn energy_allowance(model: &Model, scheme: &Scheme, balance: &EnergyBalance, h: 
     EnergyAllowance { substep, step: model.accuracy * scale + substep }
 }
 
-/// G = ΔE − W − what the damping hands back − what the θ-method gains on the way up of a swing.
-fn energy_gain(model: &Model, balance: &EnergyBalance) -> f64 {
+/// G = ΔE − W − what the default scheme's damping hands back − what the θ-method gains on the way up of a swing.
+fn energy_gain(model: &Model, balance: &EnergyBalance, h: f64) -> f64 {
     // A deck may ask for a push on overlap, which does work.
     if !model.contact.stabilization.bounds_overlap() {
         return 0.0;
     }
     // An impact is no swing.
     let is_impact = is_loose(balance) && balance.impact.is_some();
-    let swing = if is_impact { 0.0 } else { balance.swing.max(0.0).min(most_swing(model, balance)) };
-    let gain = balance.change - balance.work + balance.damped.min(0.0) - swing;
+    let swing = if is_impact { 0.0 } else { balance.swing.max(0.0).min(most_swing(model, balance, h)) };
+    let handed_back = if model.theta.is_none() { (-balance.damped).max(0.0) } else { 0.0 };
+    let gain = balance.change - balance.work - handed_back - swing;
     // Rows that push on a self-locked rigid body move nothing, but their forces run off.
     let scale = energy_scale(model, balance);
     gain.max(if balance.pushing > scale { balance.pushing - scale } else { f64::MIN })
@@ -152,7 +167,7 @@ impl Errors {
         if balance.has_grains {
             return Self::default();
         }
-        let (gain, allowance) = (energy_gain(model, balance), energy_allowance(model, scheme, balance, h));
+        let (gain, allowance) = (energy_gain(model, balance, h), energy_allowance(model, scheme, balance, h));
         let mut errors = Self { gain: gain / allowance.substep, surplus: gain / allowance.step, ..Self::default() };
         if model.theta.is_some() || control.is_heap(balance) {
             return errors;

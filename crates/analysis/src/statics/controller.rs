@@ -10,7 +10,7 @@ use crate::dynamic::Watch;
 use crate::modes::unstable_body;
 use crate::step_result::StepResult;
 use flexcone_collision::Bounds;
-use flexcone_mechanics::constants::{FEW_RELAXATIONS, LIKELY_HALVINGS, MOST_RELAXATIONS, OPEN_HALVINGS};
+use flexcone_mechanics::constants::{FEW_RELAXATIONS, LIKELY_HALVINGS, MOST_RELAXATIONS};
 use flexcone_mechanics::contact::ContactResult;
 use flexcone_mechanics::model::Model;
 use flexcone_mechanics::report::{Finding, Rejection, StepError};
@@ -21,7 +21,11 @@ use std::collections::BTreeSet;
 /// The shortest increments in a step.
 const TICKS: u32 = 1 << LIKELY_HALVINGS;
 /// How often in a row the damping is stiffened for a trial that diverges.
-const STIFFENINGS: u32 = LIKELY_HALVINGS;
+const STIFFENINGS: u32 = OWN_STIFFENINGS + LIKELY_HALVINGS;
+/// The first are of the mechanism at fault alone, so that other bodies go on at their own pace.
+const OWN_STIFFENINGS: u32 = 5;
+/// After so many, the contacts that keep a mechanism's joints open are regularized.
+const UNREGULARIZED: u32 = 8;
 
 /// Up to this many, the stability of every step costs little to check.
 const FEW_DOFS: usize = 3000;
@@ -61,7 +65,16 @@ struct Increment {
 impl Increment {
     /// Whether it has the damping of the shortest one, but is longer. No body may travel in it.
     fn is_prolonged(&self) -> bool {
-        matches!(self.travel, Travel::Loose | Travel::All) && self.ticks[1] - self.ticks[0] > 1
+        self.is_damped_after_failure() && self.ticks[1] - self.ticks[0] > 1
+    }
+
+    fn is_damped_after_failure(&self) -> bool {
+        matches!(self.travel, Travel::Loose | Travel::All)
+    }
+
+    /// Whether a failure makes it shorter.
+    fn may_be_halved(&self) -> bool {
+        self.travel != Travel::Seating && self.ticks[1] - self.ticks[0] > 1
     }
 }
 
@@ -93,7 +106,7 @@ impl<'a, 's> StaticController<'a, 's> {
             let [now, end] = increment.ticks;
             let (cause, body) = match self.equilibrate(&state, increment) {
                 Ok((mut reached, forces, has_stayed)) => {
-                    let keeps = has_stayed && matches!(increment.travel, Travel::Loose | Travel::All);
+                    let keeps = has_stayed && increment.is_damped_after_failure();
                     self.control.halvings =
                         self.control.halvings.saturating_sub(u32::from(increment.failures == 0 || keeps));
                     if end == TICKS {
@@ -119,7 +132,7 @@ impl<'a, 's> StaticController<'a, 's> {
                     increment.ticks[1] = TICKS;
                     continue;
                 }
-                Err(Setback::Failed(StepError::LimitPoint { .. })) if increment.is_prolonged() => {
+                Err(Setback::Failed(error)) if increment.is_prolonged() && !error.is_of_the_machine() => {
                     (Rejection::Runaway, None)
                 }
                 Err(Setback::Failed(error)) => {
@@ -205,12 +218,12 @@ impl<'a, 's> StaticController<'a, 's> {
         let mut dampers = Dampers::new(model, start, &self.control.holds, &loads, may_move);
         let mut span = Span { start: from, end: to, h: dampers.h, share: f64::from(length.max(1)) / f64::from(TICKS) };
         let (mut latest, mut slipped, mut troubles): (Option<State>, _, _) = (None, None, Vec::new());
-        let mut may_repeat = true;
+        let (mut may_repeat, mut has_jammed) = (true, false);
         for relaxations in 0.. {
             let mut trial = self.try_damped(latest.as_ref().unwrap_or(start), span, &mut dampers, increment)?;
             dampers.record(&movements(model, &trial, span.h));
             let softened =
-                trial.softened.iter().copied().find(|&body| length > 1 && !is_damped && is_supported(model, body));
+                trial.softened.iter().copied().find(|&body| increment.may_be_halved() && is_supported(model, body));
             if let Some(body) = softened {
                 self.has_softened = true;
                 return Err(Setback::Rejected(Rejection::Softening, Some(body)));
@@ -220,6 +233,7 @@ impl<'a, 's> StaticController<'a, 's> {
                 return Err(Setback::Rejected(Rejection::Runaway, None));
             }
             book_losses(&mut trial);
+            has_jammed |= trial.has_jammed;
             trial.state.halt();
             let slipped = slipped.get_or_insert_with(|| trial.state.contact_results.clone());
             // What a later trial solves anew does no harm.
@@ -227,8 +241,9 @@ impl<'a, 's> StaticController<'a, 's> {
             troubles.extend(trial.troubles.iter().map(|trouble| trouble.0));
             let tolerance = trial.balances.iter().map(|balance| balance.tolerance).fold(0.0, f64::max);
             let unsettled = dampers.unsettled(&trial.state, tolerance);
-            // A trial that starts at rest is easier to solve, so a solve that fell short gets one more.
-            if unsettled.is_none() && troubles.contains(&Rejection::Solver) && std::mem::take(&mut may_repeat) {
+            // A trial that starts at rest is easier, so one that fell short is followed by another.
+            let fell_short = troubles.iter().any(|cause| matches!(cause, Rejection::Solver | Rejection::Travel));
+            if unsettled.is_none() && fell_short && std::mem::take(&mut may_repeat) {
                 (latest, span.start) = (Some(trial.state), to);
                 continue;
             }
@@ -236,6 +251,7 @@ impl<'a, 's> StaticController<'a, 's> {
                 ContactResult::keep_slipping(&mut trial.state.contact_results, slipped);
                 trial.state.ledger.dissipated = trial.state.ledger.dissipated.max(start.ledger.dissipated);
                 let earlier = applied(model, self.system.controls, start, from)?;
+                self.system.report.jammed_substeps += usize::from(has_jammed);
                 let (state, forces) = self.accept(trial, &troubles, (&dampers, &earlier), increment);
                 return Ok((state, forces, !dampers.have_moved()));
             };
@@ -265,18 +281,17 @@ impl<'a, 's> StaticController<'a, 's> {
         increment: Increment,
     ) -> Result<Trial, Setback> {
         let (mut culprit, mut regularized) = (None, BTreeSet::new());
+        let bodies = &self.model.bodies;
+        let yields = |body: usize| bodies[body].def.solid.as_ref().is_some_and(|solid| solid.elements.is_plastic());
+        let is_of_solver = |cause| matches!(cause, Rejection::Solver | Rejection::Jam | Rejection::Budget);
         for stiffenings in 0..=STIFFENINGS {
             if (self.watch)(span.start).is_break() {
                 return Err(Setback::Cancelled);
             }
-            let may_shorten = |cause: Rejection, _| match cause {
-                Rejection::Solver | Rejection::Jam | Rejection::Budget => {
-                    increment.travel == Travel::None
-                        && increment.ticks[1] - increment.ticks[0] > 1
-                        && increment.failures < cause.halvings()
-                }
-                // The trials that follow find the point anew.
-                Rejection::Travel if increment.travel != Travel::None => false,
+            let may_shorten = |cause: Rejection, body: Option<usize>| match cause {
+                _ if is_of_solver(cause) => increment.may_be_halved() && increment.failures < cause.halvings(),
+                // The next trial finds the point anew, but cannot undo a plastic flow.
+                Rejection::Travel if increment.travel != Travel::None && !body.is_some_and(yields) => false,
                 _ => stiffenings < STIFFENINGS,
             };
             let (scheme, exported) = (&dampers.scheme(), self.exported);
@@ -292,18 +307,16 @@ impl<'a, 's> StaticController<'a, 's> {
                 }
                 Ok(trial) => return Ok(trial),
                 Err(Stop::Failed(error)) => return Err(error.into()),
-                Err(Stop::Diverged { cause, body, .. }) if increment.travel == Travel::None => {
+                Err(Stop::Diverged { cause, body, .. }) if increment.travel == Travel::None || is_of_solver(cause) => {
                     return Err(Setback::Rejected(cause, body));
                 }
                 Err(Stop::Diverged { cause, body, jammed }) => {
-                    regularized.extend(jammed.into_iter().filter(|_| stiffenings >= OPEN_HALVINGS));
+                    regularized.extend(jammed.into_iter().filter(|_| stiffenings >= UNREGULARIZED));
                     tracing::debug!("t = {:.9}: a trial is taken again with more damping: {cause}", span.start);
-                    // The others go on at their own pace, unless that proves not to be enough.
-                    let mechanisms = &self.model.bodies.mechanisms;
                     dampers.stiffen(|other| match body {
                         Some(body) if cause == Rejection::Runaway && stiffenings == 0 => body == other,
-                        Some(body) if cause != Rejection::Runaway && stiffenings < STIFFENINGS / 2 => {
-                            mechanisms[body] == mechanisms[other]
+                        Some(body) if cause != Rejection::Runaway && stiffenings < OWN_STIFFENINGS => {
+                            bodies.mechanisms[body] == bodies.mechanisms[other]
                         }
                         _ => true,
                     });
@@ -338,7 +351,6 @@ impl<'a, 's> StaticController<'a, 's> {
             report.convergence_failure.or(troubles.iter().find_map(|cause| cause.convergence_failure()));
         (report.substeps, report.error) = (report.substeps + 1, report.error.max(trial.error));
         self.control.holds = dampers.holds(before, increment.ran_away);
-        report.jammed_substeps += usize::from(trial.has_jammed);
         let mut forces = Forces::zero(model);
         forces.add(&trial.impulses, &trial.state.contact_results, 1.0, dampers.h);
         self.snapshot.iter_mut().zip(trial.snapshot).for_each(|(kept, latest)| kept.challenge(latest));

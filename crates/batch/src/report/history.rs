@@ -37,7 +37,7 @@ pub struct Totals {
     pub energy_change: f64,
     /// The most that the energy, any kind of it, the work or the dissipation varies, or else what rounding and the tolerance leave.
     pub energy_in_play: f64,
-    /// Results of version 0.1.0 have none.
+    /// A history with no `energy_error` column has none.
     pub balance: Option<Balance>,
 }
 

@@ -251,8 +251,8 @@ impl<'a> Motion<'a> {
     pub fn respond(&mut self, response: &[Vec3]) {
         let mean = self.trusted(self.with_response(response));
         self.advance(mean);
-        // The mean axes take a turn of H's shape as one of the shape at the start.
-        if self.dirichlet_step.is_none() && !Arc::ptr_eq(&self.assembled_at, &self.start.shape) {
+        // The mean axes take a rigid turn out of w at H's shape, and ω turns that of the start, so points move otherwise.
+        if self.dirichlet_step.is_none() && !self.is_cut_short && !Arc::ptr_eq(&self.assembled_at, &self.start.shape) {
             self.solved.extend(self.free.iter().zip(response).map(|(free, response)| free + response));
         }
     }

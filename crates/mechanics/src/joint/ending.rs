@@ -1,39 +1,12 @@
 //! The joints' rows for the velocities at the end of a sub-step.
 
 use super::coordinates::halves;
-use super::equations::{Equation, Role};
+use super::equations::Role;
 use super::{ConstraintSet, Drive, JointState, Six};
 use crate::body::{CachedState, Linearization};
 use crate::signal::Span;
 use crate::{StepError, Vec3};
 use flexcone_cone::Set;
-
-impl Equation {
-    /// The part of each damper's h d with which the θ-method would reverse its rate in every step, where the true one
-    /// dies away. A rate is multiplied by (1 − (1 − θ)z)/(1 + θz), with z = h d/m.
-    fn ringing(&self, newton: &ConstraintSet, ends: &[CachedState]) -> Vec3 {
-        let (index, rows) = &self.parts[0];
-        let (def, joint) = (&newton.mechanism.joints[*index], &newton.joints[*index]);
-        let explicit = joint.weights.map_or(0.0, |weights| 1.0 - weights.implicit);
-        if self.viscous == 0.0 || explicit == 0.0 {
-            return Vec3::zeros();
-        }
-        let mobility = |side: usize, row: usize| {
-            let end = &ends[newton.mechanism.bodies.moving(def.markers[side].body)?];
-            let [force, torque] = halves(&joint.jacobians[side].tr_mul(&rows.row(row).transpose()));
-            let torque = end.axes.tr_mul(&(torque + joint.kick[side].lever.cross(&force)));
-            Some(force.norm_squared() / end.shape.mass + torque.dot(&(end.shape.inverse_inertia * torque)))
-        };
-        Vec3::from_fn(|row, _| {
-            let mass = (0..2).filter_map(|side| mobility(side, row)).sum::<f64>().recip();
-            if self.compliance[row] > 0.0 {
-                (self.viscous / self.compliance[row] - mass / explicit).max(0.0)
-            } else {
-                0.0
-            }
-        })
-    }
-}
 
 impl ConstraintSet<'_> {
     /// The same joint rows between the states `ends`, which have the coordinates of `strain`.
@@ -74,6 +47,7 @@ impl ConstraintSet<'_> {
     /// A drive at its cap keeps its impulse and loses its row. So does a spring, unless the scheme filters: its row
     /// then holds its rate to the mean of the step, as firmly as its stiffness would. A damper holds an order of h more
     /// firmly, so its aim follows the trend from the `last` step's mean rates on to the end, which keeps the second order.
+    /// In the θ-method, a damper alone keeps its row where it rings: for h d/m > 1/(1 − θ), each step reverses its rate.
     pub fn ask_for_rates<'u>(
         &mut self,
         newton: &Self,
@@ -102,20 +76,22 @@ impl ConstraintSet<'_> {
             let soft = equation.compliance.map(|compliance| f64::from(compliance > 0.0));
             equation.wanted =
                 equation.combine(|joint| newton.joints[joint].after - newton.joints[joint].before).component_mul(&soft);
-            if equation.viscous > 0.0 && weights.is_some_and(|weights| weights.predicts_strain()) {
-                let trend = equation.wanted - equation.combine(|joint| last[joint] * h).component_mul(&soft);
-                equation.wanted += trend * (equation.viscous / 2.0);
-            }
-            match weights {
-                Some(weights) => equation.compliance /= weights.implicit,
-                None => {
-                    let firmness = equation.ringing(newton, ends);
-                    let soft = soft.zip_map(&firmness, |soft, firmness| if firmness > 0.0 { 0.0 } else { soft });
-                    (0..3).for_each(|row| equation.parts[0].1.row_mut(row).scale_mut(1.0 - soft[row]));
-                    equation.compliance = firmness.map(|firmness| if firmness > 0.0 { firmness.recip() } else { 0.0 });
-                    equation.wanted -= equation.wanted.component_mul(&soft);
-                    joint_row.impulse -= joint_row.impulse.component_mul(&soft);
-                }
+            let trend = equation.wanted - equation.combine(|joint| last[joint] * h).component_mul(&soft);
+            if let Some(weights) = weights {
+                equation.wanted += trend * if weights.predicts_strain() { equation.viscous / 2.0 } else { 0.0 };
+                equation.compliance /= weights.implicit;
+            } else {
+                let explicit = newton.joints[equation.parts[0].0].weights.map_or(0.0, |own| 1.0 - own.implicit);
+                // In smooth motion, the first rate is nearer to the mean than the last step's mean is.
+                let first = equation.combine(|joint| newton.joints[joint].rates(&newton.joints[joint].coasting) * h);
+                let rings = |row: usize| (first - equation.wanted)[row].abs() > 2.0 * trend[row].abs();
+                let kept =
+                    Vec3::from_fn(|row, _| soft[row] * f64::from(explicit * equation.viscous > 0.0 && rings(row)));
+                (0..3).for_each(|row| equation.parts[0].1.row_mut(row).scale_mut(1.0 - soft[row] + kept[row]));
+                equation.compliance =
+                    equation.compliance.component_mul(&kept) / equation.viscous.max(f64::MIN_POSITIVE);
+                equation.wanted = (equation.wanted + trend * explicit).component_mul(&kept);
+                joint_row.impulse -= joint_row.impulse.component_mul(&(soft - kept));
             }
             joint_row.active = match equation.set {
                 _ if equation.is_limit() => impulse > 0.0,

@@ -73,10 +73,6 @@ impl ConstraintSet<'_> {
                 exchange.is_elastic = true;
             }
         }
-        // Only the default scheme's damping hands energy back.
-        let fixed =
-            all.iter_mut().zip(&self.joints).filter(|(_, own)| own.weights.is_some_and(|own| !own.is_adaptive()));
-        fixed.for_each(|(exchange, _)| exchange.damped = exchange.damped.max(0.0));
         all
     }
 

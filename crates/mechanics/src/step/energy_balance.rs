@@ -327,7 +327,7 @@ impl TrialStep<'_, '_> {
                 balance.damped = balance.damped.min(0.0);
                 balance.dissipated = (balance.work - balance.change - balance.damped).max(0.0);
             } else {
-                // The work of such a contact is only an estimate of what its impact takes.
+                // The work of a compliant contact is only an estimate of what an unresolved impact takes.
                 let dissipated = (balance.dissipated + balance.projected).max(0.0);
                 let excess = balance.damped + dissipated + balance.change - balance.work;
                 balance.damped -= excess.clamp(-balance.unresolved, balance.unresolved);

@@ -129,7 +129,7 @@ impl<'a> Motions<'a> {
         self.pick(body, |moving| &moving.mean, |moving| &moving.mean, |moving| &moving.mean)
     }
 
-    /// y as the solver has it. A joint's defect is taken against that, or its rows would be met by the solver alone.
+    /// y as the solver has it, before it is put in mean axes. A joint's defect must cover the difference.
     pub fn solved(&self, body: usize) -> &[Vec3] {
         self.full[body].as_ref().filter(|motion| !motion.solved.is_empty()).map_or(self.mean(body), |own| &own.solved)
     }

@@ -102,7 +102,7 @@ impl<'a, 's> TrialStep<'a, 's> {
         Ok(trial)
     }
 
-    /// Lets compliant contacts take up the overlap that they did not inherit: as hard ones do, but all of it in a first
+    /// Lets compliant contacts take up the overlap that they did not inherit: little by little, but all of it in a first
     /// step, which has nothing to inherit, where there is no inertia to throw, and among soft grains, whose solves are loose.
     fn engage_springs(&mut self) {
         let (model, h, results) = (self.model, self.h, &self.state.contact_results);
@@ -113,7 +113,7 @@ impl<'a, 's> TrialStep<'a, 's> {
             if is_first || model.is_static() || (has_grain && !row.is_faster_than(&self.state.bodies, h)) {
                 row.deflect(f64::INFINITY);
             } else if self.state.interferences.binary_search(&row.pair).is_err() {
-                // A wedged body cannot give way, so the push must add no more than its weight to the spring's force.
+                // A wedged body cannot give way, so a sub-step's push adds no more than its weight to the spring's force.
                 let time = h.min(row.time_squared(&self.state.bodies) / (RECOVERY * h));
                 let pace = time * row.free_bodies().map(falling).fold(0.0, f64::max);
                 row.recover(h * model.contact.stabilization.recovery(row.overlap / h, pace));
