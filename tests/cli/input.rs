@@ -34,6 +34,15 @@ fn tetrahedron(side: &str, height: &str) -> String {
 }
 
 #[test]
+fn a_key_in_the_wrong_table_is_told_its_place() {
+    let misplaced = |keys: &str| DECK.replace("step = 0.01", &format!("step = 0.01\n{keys}"));
+    assert_complaints(&misplaced("gravity = [0, 0, -1]"), &["time.gravity: unknown key; it belongs at the top"]);
+    assert_complaints(&DECK.replace("young = 2e11", "young = 2e11\nstiffness = 1"), &["it belongs inside `damping`"]);
+    let deck = format!("{DECK}[parameters]\nspeed = 1\n");
+    Call::new("check", &deck, &["--set", "speed=2"]).expect(2, &["the parameter is `parameters.speed`"]);
+}
+
+#[test]
 fn errors_of_every_stage_come_at_once_and_none_follows_from_another() {
     let more = "[[rigid]]\nname = \"ball\"\nshape = { type = \"spere\", radius = 1 }\nmass = 1\n\
                 [[joint]]\nname = \"pin\"\ntype = \"spherical\"\nbodies = [\"world\", \"ball\"]\nat = [0, 0, 0]\n\

@@ -183,7 +183,10 @@ fn conclude(
     };
     say(&format!("done: {steps} steps in {stepping_seconds:.2} s{verdict}; deepest overlap {largest_penetration:.1e}"));
     for (name, values) in [("frequencies", &summary.frequencies), ("load factors", &summary.load_factors)] {
-        values.iter().for_each(|values| say(&format!("{name}: {}", listed(values.iter().map(|&value| brief(value))))));
+        values
+            .iter()
+            .filter(|values| !values.is_empty())
+            .for_each(|values| say(&format!("{name}: {}", listed(values.iter().map(|&value| brief(value))))));
     }
     say(&format!("open {} in ParaView", collection.display()));
     Ok(())

@@ -157,7 +157,7 @@ pub enum Finding {
     #[error("the model has only {found} of the {wanted} frequencies that `modes` asks for")]
     FewFrequencies { found: usize, wanted: usize },
     #[error(
-        "there are only {found} of the {wanted} load factors that `modes` asks for; beyond those, the loads stiffen the \
+        "the model has only {found} of the {wanted} load factors that `modes` asks for; beyond those, the loads stiffen the \
          model, or would strain it by more than one before it buckled"
     )]
     FewLoadFactors { found: usize, wanted: usize },

@@ -117,6 +117,24 @@ impl Walk<'_> {
         }
     }
 
+    /// Where a `key` belongs that is not among the `known` ones of its table.
+    fn elsewhere(&self, key: &str, known: &[(&str, &Schema)]) -> Option<String> {
+        let has = |schema: &Schema| {
+            [schema].into_iter().chain(list(schema, "anyOf")).any(|own| !own["properties"][key].is_null())
+        };
+        let inner = Vec::from_iter(known.iter().filter(|(_, schema)| has(schema)).map(|(name, _)| format!("`{name}`")));
+        if self.path.is_empty() && self.parameters.get(key).is_some() {
+            Some(format!("the parameter is `parameters.{key}`"))
+        } else if !inner.is_empty() {
+            Some(format!("it belongs inside {}", inner.join(" or ")))
+        } else {
+            let is_plain =
+                |own: &Schema| own["type"] == "array" && own["items"]["type"] == "number" || own["type"] == "integer";
+            is_plain(&schema::STRICT.as_value()["properties"][key])
+                .then(|| "it belongs at the top of the deck, above the first table".into())
+        }
+    }
+
     fn table<'s>(&mut self, node: &Node, entries: &[Entry], schema: &'s Schema) -> Vec<Entry> {
         let (groups, mut sound) = (list(schema, "oneOf"), Vec::new());
         let present = |group: &'s Schema| properties(group).map(|(key, _)| key).filter(|key| node.child(key).is_some());
@@ -144,7 +162,8 @@ impl Walk<'_> {
                 None => {
                     let mut keys: Vec<&str> = Vec::new();
                     known.iter().for_each(|(key, _)| keys.extend((!keys.contains(key)).then_some(key)));
-                    self.complain::<()>(Some(key), &format!("unknown key; {}", suggestion(key, keys)));
+                    let advice = self.elsewhere(key, &known).unwrap_or_else(|| suggestion(key, keys));
+                    self.complain::<()>(Some(key), &format!("unknown key; {advice}"));
                     self.complaints.last_mut().into_iter().for_each(|complaint| complaint.origin = origin.clone());
                     excused = true;
                 }
