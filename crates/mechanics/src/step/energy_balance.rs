@@ -238,8 +238,9 @@ impl TrialStep<'_, '_> {
             // A hard row that opens only makes up for the curve of its path, and so does one that closes between rigid
             // bodies, but for an impact. The nodes of a solid land all the time, so there the curve must be known.
             let curve = if balance.has_solids { row.approach.min(row.curve().max(0.0)) } else { row.approach };
-            balance.dissipated -=
-                work + if row.is_hard() && !balance.has_grains { row.impulse.x * curve / h } else { 0.0 };
+            // An open one has only its cohesion, which works on the true motion.
+            let holds = row.is_hard() && row.mode != Mode::Open;
+            balance.dissipated -= work + if holds && !balance.has_grains { row.impulse.x * curve / h } else { 0.0 };
             balance.work -= row.impulse.dot(&row.kinematic_velocity(kick, |body| self.motions.mean(body)));
             if !row.is_hard() {
                 self.enter_compliant(balance, row);
