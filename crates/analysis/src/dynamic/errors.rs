@@ -18,7 +18,7 @@ pub(super) struct Errors {
     /// Of energy that came from nowhere, and of the ledger either way.
     pub gain: f64,
     pub drift: f64,
-    /// The first again, over what a whole step may gain before it has fallen short.
+    /// The first again, beyond rounding, over what a whole step may gain before it has fallen short.
     pub surplus: f64,
     /// The same for energy that went nowhere.
     pub deficit: f64,
@@ -168,7 +168,8 @@ impl Errors {
             return Self::default();
         }
         let (gain, allowance) = (energy_gain(model, balance, h), energy_allowance(model, scheme, balance, h));
-        let mut errors = Self { gain: gain / allowance.substep, surplus: gain / allowance.step, ..Self::default() };
+        let surplus = (gain - balance.noise) / allowance.step;
+        let mut errors = Self { gain: gain / allowance.substep, surplus, ..Self::default() };
         if model.theta.is_some() || control.is_heap(balance) {
             return errors;
         }
@@ -190,7 +191,9 @@ impl Errors {
             // loading does not show that, where an impact has set the amplitude.
             errors.truncation = errors.truncation.max(-balance.damped / allowance.substep);
             let over = |allowance: f64| unexplained_loss(balance) / (allowance + DAMPING_ERROR * balance.damped.abs());
-            (errors.drift, errors.deficit) = (over(allowance.substep).abs(), over(allowance.step));
+            // What is left of a vibration that has been damped away is no measure of a loss.
+            let spent = model.accuracy * states[1].ledger.dissipated;
+            (errors.drift, errors.deficit) = (over(allowance.substep).abs(), over(allowance.step + spent));
         }
         errors
     }
