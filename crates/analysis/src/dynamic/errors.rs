@@ -190,10 +190,11 @@ impl Errors {
             // The damping holds an energy of order h², and hands it back as the straining slows. The jerk of a slow
             // loading does not show that, where an impact has set the amplitude.
             errors.truncation = errors.truncation.max(-balance.damped / allowance.substep);
-            let over = |allowance: f64| unexplained_loss(balance) / (allowance + DAMPING_ERROR * balance.damped.abs());
+            let (loss, of_damping) = (unexplained_loss(balance), DAMPING_ERROR * balance.damped.abs());
+            errors.drift = loss.abs() / (allowance.substep + of_damping);
             // What is left of a vibration that has been damped away is no measure of a loss.
-            let spent = model.accuracy * states[1].ledger.dissipated;
-            (errors.drift, errors.deficit) = (over(allowance.substep).abs(), over(allowance.step + spent));
+            let spent = model.accuracy * states[1].ledger.dissipated.max(0.0);
+            errors.deficit = (loss - balance.noise) / (allowance.step + of_damping + spent);
         }
         errors
     }
