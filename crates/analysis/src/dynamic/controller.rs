@@ -213,8 +213,9 @@ impl<'a, 's> Controller<'a, 's> {
                 (Rejection::Gain, ratios.surplus, ratios.gain > 1.0),
                 (Rejection::Drift, ratios.deficit, ratios.drift > 1.0),
             ] {
-                if counts || is_short || error < 0.0 {
-                    let sum = self.energy_errors.entry((cause, balance.bodies[0])).or_default();
+                let key = (cause, balance.bodies[0]);
+                if counts || is_short || (error < 0.0 && self.energy_errors.contains_key(&key)) {
+                    let sum = self.energy_errors.entry(key).or_default();
                     *sum = (*sum + error).max(0.0);
                     trial.troubles.extend((*sum > 1.0).then_some((cause, Some(balance.bodies[0]))));
                 }

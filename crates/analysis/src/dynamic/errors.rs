@@ -78,8 +78,8 @@ fn is_loose(balance: &EnergyBalance) -> bool {
 /// The most that a swing can gain. In a loose island, only contacts that open can do that work, and a body may
 /// leave them with its gain, where a joint would take it back.
 fn most_swing(model: &Model, balance: &EnergyBalance, h: f64) -> f64 {
-    let most = energy_share(model, h) * energy_scale(model, balance);
-    if is_loose(balance) { balance.opening.min(most) } else { f64::INFINITY }
+    let most = || energy_share(model, h) * energy_scale(model, balance);
+    if is_loose(balance) { balance.opening.min(most()) } else { f64::INFINITY }
 }
 
 /// A = share (T + U) + (2θ − 1)/6 h² fᵀM⁻¹f + the work of pushing on overlap + rounding. A step may gain accuracy E + A.

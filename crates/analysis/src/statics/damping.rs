@@ -210,9 +210,14 @@ impl<'a> Dampers<'a> {
         self.list.iter().find(is_dragged).map(|damper| damper.body)
     }
 
+    /// The least path that counts as a snap, for a body of this `size`.
+    fn shortest_snap(&self, size: f64) -> f64 {
+        NEWTON_SHARE * self.model.accuracy * size
+    }
+
     /// Whether any body has gone far enough in this increment to have snapped.
     pub fn have_moved(&self) -> bool {
-        self.list.iter().any(|damper| damper.path > NEWTON_SHARE * self.model.accuracy * damper.size)
+        self.list.iter().any(|damper| damper.path > self.shortest_snap(damper.size))
     }
 
     /// A body that has gone so far that nothing is left to stop it. `extent` is the size of the model.
@@ -262,8 +267,7 @@ impl<'a> Dampers<'a> {
         let snaps = |damper: &&Damper| {
             let Damper { body, size, path, applied, force, released, .. } = **damper;
             let far = |hold: &Hold| {
-                hold.force > 0.0
-                    && path > (SNAP * hold.path).clamp(NEWTON_SHARE * self.model.accuracy * size, SNAP * size)
+                hold.force > 0.0 && path > (SNAP * hold.path).clamp(self.shortest_snap(size), SNAP * size)
             };
             let loads = if applied > 0.0 { applied } else { force };
             before.get(body).is_some_and(far) && released > path * (DRAG * loads + (applied - earlier[body]).abs())
