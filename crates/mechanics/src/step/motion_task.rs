@@ -19,8 +19,7 @@ impl TrialStep<'_, '_> {
         let free = move |body| motions.free(body);
         let closing = self.closing_speed(island);
         let pace = if precision.is_self_locked(island) { 0.0 } else { self.recovery_pace(island, closing) };
-        let mass = island.bodies.iter().map(|&body| kick[body].shape.mass).sum::<f64>();
-        let stopping = pace * mass;
+        let stopping = pace * island.bodies.iter().map(|&body| self.resisting_mass(body)).sum::<f64>();
         let inertia =
             || island.bodies.iter().map(|&body| kick[body].shape.mass * request.scheme.inertia(body)).sum::<f64>();
         let least_compliance = if self.is_regularized(island) { REGULARIZATION / inertia() } else { 0.0 };
@@ -50,6 +49,11 @@ impl TrialStep<'_, '_> {
             joint_row: Box::new(move |joint_row, bodies| constraints.constraint(joint_row, bodies, free)),
             counted: false,
         }
+    }
+
+    /// That by which impulses turn into velocities. In a static stage the damping stands in for it.
+    pub(super) fn resisting_mass(&self, body: usize) -> f64 {
+        self.about.kick[body].shape.mass * if self.model.is_static() { self.motions.mass_scale(body) } else { 1.0 }
     }
 
     pub(super) fn is_regularized(&self, island: &Island) -> bool {

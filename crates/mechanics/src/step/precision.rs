@@ -131,10 +131,7 @@ impl TrialStep<'_, '_> {
     /// A solid gives way, so its contacts count among the loads that may explain them.
     fn is_self_locked(&self, island: &Island, solved: &Solved) -> bool {
         let is_rigid = |body: usize| self.model.bodies[body].def.solid.is_none();
-        let scale = |body: usize| if self.model.is_static() { self.motions.mass_scale(body) } else { 1.0 };
-        let net = |(&body, effect): (&usize, &Effect)| {
-            self.about.kick[body].shape.mass * scale(body) * effect.response()[LINEAR].norm()
-        };
+        let net = |(&body, effect): (&usize, &Effect)| self.resisting_mass(body) * effect.response()[LINEAR].norm();
         let rigid_bodies = island.bodies.iter().zip(&solved.effects).filter(|(body, _)| is_rigid(**body));
         let (mut most, mut loads) = (0.0, rigid_bodies.map(net).sum::<f64>());
         for (&row, impulse) in island.rows.iter().zip(&solved.impulses) {
