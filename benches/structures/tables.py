@@ -1,4 +1,4 @@
-"""Measure the tables on beams and shells in docs/verification.md, and write them into that page.
+"""Measure the tables on beams, shells and linkages in docs/verification.md, and write them into that page.
 
 Usage: tables.py PROGRAM [TABLE...]. It needs NumPy and Exudyn, and fails if a figure misses its bound.
 """
@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from beams import beams
+from linkages import linkages
 from runs import Program
 from shells import shells
 from speed import beside_exudyn, many_elements
@@ -18,7 +19,7 @@ PAGE = Path(__file__).resolve().parents[2] / "docs/verification.md"
 
 def main() -> None:
     program, missed = str(Path(sys.argv[1]).resolve()), []
-    for measure in (beams, shells, beside_exudyn, many_elements):
+    for measure in (beams, shells, beside_exudyn, many_elements, linkages):
         if sys.argv[2:] and measure.__name__ not in sys.argv[2:]:
             continue
         with tempfile.TemporaryDirectory() as folder:

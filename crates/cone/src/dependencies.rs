@@ -2,6 +2,7 @@
 //!
 //! ρ (N + ρ)⁻¹ keeps a vector of that space as it is, and shrinks any other by ρ over its eigenvalue.
 
+use crate::envelope::Envelope;
 use crate::scaled::Scaled;
 use crate::{Error, Mat3, Problem, Vec3, Workspace, dot, norm, shifted};
 use std::sync::Arc;
@@ -11,6 +12,8 @@ const FILTERINGS: usize = 3;
 #[derive(Debug)]
 pub struct Dependencies {
     problem: Problem,
+    /// The factor is in the workspace unless it is an envelope.
+    envelope: Option<Envelope>,
     workspace: Workspace,
     roots: Vec<f64>,
     rho: f64,
@@ -21,9 +24,12 @@ impl Dependencies {
     /// Those of a `similar` problem lend their analysis.
     pub fn new(problem: Problem, rho: f64, similar: Option<&Self>) -> Result<Self, Error> {
         let mut workspace = similar.map_or_else(Workspace::default, |similar| similar.workspace.with_analyses());
+        if let Some(envelope) = Envelope::new(&problem, rho) {
+            return Ok(Self { roots: envelope.roots.clone(), envelope: Some(envelope), workspace, rho, problem });
+        }
         let mut scaled = Scaled::new(&problem, &mut workspace, true, 1.0);
         scaled.factorize(None, &vec![Mat3::identity() * rho; problem.constraints.len()])?;
-        Ok(Self { roots: scaled.roots, workspace, rho, problem })
+        Ok(Self { roots: scaled.roots, envelope: None, workspace, rho, problem })
     }
 
     /// Whether they are those of these rows.
@@ -32,8 +38,15 @@ impl Dependencies {
         same && self.rho == rho && self.problem.constraints == problem.constraints
     }
 
-    fn null_part(&self, x: Vec<Vec3>) -> Vec<Vec3> {
-        (0..FILTERINGS).fold(x, |x, _| self.workspace.solve(&x).into_iter().map(|x| x * self.rho).collect())
+    fn null_part(&self, mut x: Vec<Vec3>) -> Vec<Vec3> {
+        for _ in 0..FILTERINGS {
+            match &self.envelope {
+                Some(envelope) => envelope.solve(&mut x),
+                None => x = self.workspace.solve(&x),
+            }
+            x.iter_mut().for_each(|x| *x *= self.rho);
+        }
+        x
     }
 
     fn scaled_by(&self, values: &[Vec3], power: i32) -> Vec<Vec3> {

@@ -6,6 +6,8 @@ mod cone;
 mod delassus;
 mod dependencies;
 mod driver;
+mod envelope;
+mod linear;
 mod matrix_free;
 mod method;
 mod methods;
@@ -65,6 +67,11 @@ impl Error {
             Self::Unsuitable(_) | Self::Device(_) => self.to_string(),
         }
     }
+}
+
+/// The mean diagonal of a constraint's block of N. Rows of zeros can take any scale.
+fn scale_of(block: &Mat3) -> f64 {
+    Some(block.trace().abs() / 3.0).filter(|mean| *mean != 0.0).unwrap_or(1.0)
 }
 
 fn norm(a: &[Vec3]) -> f64 {

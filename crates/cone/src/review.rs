@@ -23,6 +23,8 @@ impl Solver {
     fn attempt(&self, problem: &Problem, start: &WarmStart, workspace: &mut Workspace) -> Result<Solution, Error> {
         if problem.blocks.iter().any(|block| block.multigrid().is_some()) {
             self.cycle(problem, start, workspace)
+        } else if let Some(solution) = self.solve_linear(problem, start, workspace) {
+            Ok(solution)
         } else {
             self.run(problem, start, workspace, None)
         }

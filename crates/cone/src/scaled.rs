@@ -3,7 +3,7 @@
 use crate::delassus::Delassus;
 use crate::posed::Posed;
 use crate::residual::ErrorNorm;
-use crate::{Error, Mat3, Problem, Rolling, Set, Vec3, Workspace, difference, norm, shifted};
+use crate::{Error, Mat3, Problem, Rolling, Set, Vec3, Workspace, difference, norm, scale_of, shifted};
 use std::sync::OnceLock;
 
 const POWER_ITERATIONS: usize = 20;
@@ -34,9 +34,7 @@ impl<'a> Scaled<'a> {
     /// Without preconditioning, all constraints share the mean scale.
     pub fn new(problem: &'a Problem, workspace: &'a mut Workspace, preconditioned: bool, tolerance: f64) -> Self {
         let mut diagonal = problem.diagonal_blocks();
-        // Rows of zeros can take any scale.
-        let own_scale = |block: &Mat3| Some(block.trace().abs() / 3.0).filter(|mean| *mean != 0.0).unwrap_or(1.0);
-        let diagonals: Vec<f64> = diagonal.iter().map(own_scale).collect();
+        let diagonals: Vec<f64> = diagonal.iter().map(scale_of).collect();
         let mean = diagonals.iter().sum::<f64>() / diagonals.len() as f64;
         let scales: Vec<f64> =
             diagonals.iter().map(|&diagonals| if preconditioned { diagonals } else { mean }).collect();

@@ -25,6 +25,11 @@ impl Pattern {
             columns.extend(row.into_iter().map(|column| column as u32));
             starts.push(columns.len());
         }
+        Self::new(starts, columns)
+    }
+
+    /// The same from all rows' columns in one list. `starts` has the place of each row's first, and then their count.
+    pub fn new(starts: Vec<usize>, columns: Vec<u32>) -> Self {
         let pattern = Self { starts, columns };
         debug_assert!((0..pattern.size()).all(|row| pattern.columns(row).is_sorted_by(|a, b| a < b)));
         pattern

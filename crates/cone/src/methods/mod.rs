@@ -33,7 +33,7 @@ use splitting::Splitting;
 
 /// The step on bilateral rows, whose dual variable is known to vanish: (44) of Tasora et al. (2021), here on the
 /// scaled problem.
-const BILATERAL_RHO: f64 = 1e-9;
+pub(crate) const BILATERAL_RHO: f64 = 1e-9;
 
 /// Scaled impulses, and the velocities N r + q that go with them.
 #[derive(Clone, Debug)]

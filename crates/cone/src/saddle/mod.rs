@@ -11,6 +11,7 @@ mod condensed;
 mod omitted;
 mod whole;
 
+use crate::envelope::Envelope;
 use crate::{Analysis, Block, BlockMatrix, Error, Mat3, Pattern, Problem, Symmetry, Term, Vec3};
 use condensed::Condensation;
 use flexcone_sparse::{Factor, Reach};
@@ -43,14 +44,20 @@ pub struct Workspace {
     /// That of `matrix`, and what `factor` leaves out of it.
     analysis: Option<Arc<Analysis>>,
     omitted: Omitted,
+    /// That for which `factor` and `reach` are laid out, while `omitted` holds no rows of an earlier matrix.
+    laid_out: Option<Arc<Analysis>>,
     /// Only the constraints' rows are loaded or read, so a solve skips much of the bodies' interiors.
     reach: Reach,
+    /// The factor of a linear problem, and what it was made from.
+    envelope: Option<(Envelope, Source)>,
 }
 
 #[derive(Debug)]
 struct Source {
     blocks: Vec<Weak<Block>>,
-    rows: Vec<(Vec<Term>, Vec3, f64)>,
+    terms: Vec<Term>,
+    /// Each constraint's count of those, its compliance and its root.
+    rows: Vec<(usize, Vec3, f64)>,
     delassus: Option<BlockMatrix>,
 }
 
@@ -59,15 +66,17 @@ impl Source {
         let rows = problem.constraints.iter().zip(roots);
         Self {
             blocks: problem.blocks.iter().map(Arc::downgrade).collect(),
-            rows: rows.map(|(row, root)| (row.terms.clone(), row.compliance, *root)).collect(),
+            terms: problem.constraints.iter().map(|row| &row.terms[..]).collect::<Vec<_>>().concat(),
+            rows: rows.map(|(row, root)| (row.terms.len(), row.compliance, *root)).collect(),
             delassus: problem.delassus.clone(),
         }
     }
 
     fn is(&self, problem: &Problem, roots: &[f64]) -> bool {
-        let rows = problem.constraints.iter().zip(roots).map(|(row, root)| (&row.terms, &row.compliance, root));
+        let rows = problem.constraints.iter().zip(roots).map(|(row, root)| (row.terms.len(), row.compliance, *root));
         self.blocks.iter().map(Weak::as_ptr).eq(problem.blocks.iter().map(Arc::as_ptr))
-            && self.rows.iter().map(|(terms, compliance, root)| (terms, compliance, root)).eq(rows)
+            && self.rows.iter().copied().eq(rows)
+            && self.terms.iter().eq(problem.constraints.iter().flat_map(|row| &row.terms))
             && self.delassus == problem.delassus
     }
 }
@@ -85,13 +94,25 @@ impl Workspace {
 
     /// Drops the numbers and keeps the analyses, so that counts of factorizations do not depend on earlier solves.
     pub fn forget_values(&mut self) {
-        self.source = None;
+        (self.source, self.envelope) = (None, None);
+    }
+
+    /// Also tells whether it had to be made. `rho` is always the same.
+    pub(crate) fn envelope(&mut self, problem: &Problem, rho: f64) -> Option<(&Envelope, bool)> {
+        let is_new = !self.envelope.as_ref().is_some_and(|(factor, source)| source.is(problem, &factor.roots));
+        if is_new {
+            let factor = Envelope::new(problem, rho)?;
+            let source = Source::of(problem, &factor.roots);
+            self.envelope = Some((factor, source));
+        }
+        self.envelope.as_ref().map(|(factor, _)| (factor, is_new))
     }
 
     /// Assembles the matrix unless it is at hand, and returns whether it is the condensed one.
     pub(crate) fn prepare(&mut self, problem: &Problem, roots: &[f64]) -> Result<bool, Error> {
         if !self.source.as_ref().is_some_and(|source| source.is(problem, roots)) {
             (self.source, self.applied) = (None, None);
+            self.laid_out.take_if(|_| !self.omitted.rows.is_empty());
             self.assemble(problem, roots)?;
             self.source = Some(Source::of(problem, roots));
         }
@@ -109,7 +130,9 @@ impl Workspace {
         if self.applied.as_ref().is_some_and(same) && self.omitted.rows == omitted {
             return Ok(false);
         }
-        if self.applied.take().is_none() || self.omitted.rows != omitted {
+        self.applied = None;
+        let laid_out = self.laid_out.as_ref().zip(self.analysis.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b));
+        if !laid_out || self.omitted.rows != omitted {
             self.lay_out(shift.len(), omitted);
         }
         let (matrix, factor) = self.matrix.as_mut().zip(self.factor.as_mut()).expect("both were just made");
@@ -148,7 +171,7 @@ impl Workspace {
     fn lay_out(&mut self, constraints: usize, omitted: &[usize]) {
         let mut analysis = self.analysis.clone().expect("methods prepare before they factorize");
         let first = analysis.pattern().size() - constraints;
-        self.omitted = Omitted::default();
+        (self.omitted, self.laid_out) = (Omitted::default(), Some(Arc::clone(&analysis)));
         if !omitted.is_empty() {
             self.omitted = Omitted::new(self.matrix(), omitted);
             analysis = Arc::new(analysis.omitting(|row| omitted.binary_search(&row).is_ok()));

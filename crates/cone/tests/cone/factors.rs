@@ -80,3 +80,38 @@ fn contacts_that_are_omitted_from_the_factor_come_back_when_they_close() {
         }
     }
 }
+
+/// Each rigid body hangs from one of the `reach` before it. The last row repeats the first.
+fn linkage(rng: &mut fastrand::Rng, bodies: usize, reach: usize) -> Problem {
+    let body = |_| {
+        let (mut matrix, mass) = (random_matrix(rng, 2, 0, Symmetry::Symmetric), 10_f64.powf(2.0 * rng.f64()));
+        matrix.values.iter_mut().for_each(|block| *block *= mass);
+        factorized(matrix)
+    };
+    let blocks = (0..bodies).map(body).collect();
+    let joint = |body: usize| {
+        let ends = [body, body - rng.usize(body.min(1)..=reach.min(body))];
+        let term =
+            |at: usize| Term { block: ends[at / 2], node: at % 2, jacobian: Mat3::identity() + random_block(rng) };
+        let terms = Term::merged((0..4).map(term).collect());
+        let (compliance, free_velocity) = (Vec3::y() * 0.1 * (body % 2) as f64, random_vectors(rng, 1)[0]);
+        Constraint { set: Set::Bilateral, terms, compliance, free_velocity, noise: 0.0 }
+    };
+    let mut constraints: Vec<_> = (0..bodies).map(joint).collect();
+    constraints.push(constraints[0].clone());
+    Problem::new(blocks, constraints, Law::Coulomb)
+}
+
+#[test]
+fn joints_among_rigid_bodies_need_no_analysis_while_their_envelope_is_narrow() {
+    for (seed, bodies, reach, analyses) in [(1, 1, 1, 0), (2, 5, 4, 0), (3, 60, 3, 0), (4, 60, 59, 1)] {
+        let (problem, mut workspace) =
+            (linkage(&mut fastrand::Rng::with_seed(seed), bodies, reach), Workspace::default());
+        let solver = Solver { tolerance: 1e-10, ..Solver::default() };
+        let [first, again] = [(); 2].map(|()| solver.solve(&problem, &WarmStart::default(), &mut workspace).unwrap());
+        assert_obeys_the_law(&problem, &first);
+        assert!((first.impulses[0] - first.impulses[bodies]).norm() < 1e-5 * first.impulses[0].norm(), "least norm");
+        assert_eq!((workspace.analyses(), first.factorizations, again.factorizations), (analyses, 1, 0));
+        assert_eq!(first.impulses, again.impulses);
+    }
+}

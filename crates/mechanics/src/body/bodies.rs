@@ -95,6 +95,8 @@ pub struct Bodies {
     pub mechanisms: Vec<usize>,
     /// Whether it is in a mechanism that has no solid.
     pub linkages: Arc<[bool]>,
+    /// The fewest bodies or joints that are worth a task: one, if any body is a solid.
+    pub(crate) per_task: usize,
     pub(crate) jointed: Vec<bool>,
     pub(crate) unjointed: Vec<bool>,
     pub(crate) grains: Vec<bool>,

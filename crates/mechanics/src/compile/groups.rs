@@ -5,6 +5,9 @@ use crate::constants::{FEWEST_GRAINS, GRAIN_MASS_RATIO};
 use crate::joint::{Coupling, Joint};
 use flexcone_support::UnionFind;
 
+/// A rigid body or its joint takes about a tenth as long as it does to hand work to another thread.
+const RIGID_PER_TASK: usize = 16;
+
 pub(super) fn group(list: Vec<Body>, joints: &[Joint], couplings: &[Coupling]) -> Bodies {
     let (all, is_free) = (0..list.len(), |body: &usize| list[*body].def.inertia.is_some());
     let (mut sets, mut jointed, mut flexible) =
@@ -29,5 +32,6 @@ pub(super) fn group(list: Vec<Body>, joints: &[Joint], couplings: &[Coupling]) -
     by_name.sort_by_key(|&body| &list[body].name);
     let linkages = all.clone().map(|body| jointed[body] && !flexible[mechanisms[body]]).collect();
     let grains = all.map(|body| unjointed[body] && alike(list[body].def.mass()) >= FEWEST_GRAINS).collect();
-    Bodies { list, by_name, mechanisms, linkages, jointed, unjointed, grains }
+    let per_task = if list.iter().any(|body| body.def.solid.is_some()) { 1 } else { RIGID_PER_TASK };
+    Bodies { list, by_name, mechanisms, linkages, per_task, jointed, unjointed, grains }
 }

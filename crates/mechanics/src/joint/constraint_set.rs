@@ -106,7 +106,7 @@ impl<'a> ConstraintSet<'a> {
         joint_state: &JointState,
         span: Span,
     ) -> Result<Vec<JointStep>, StepError> {
-        let joints = mechanism.joints.par_iter().zip(&joint_state.coordinates);
+        let joints = mechanism.joints.par_iter().zip(&joint_state.coordinates).with_min_len(mechanism.bodies.per_task);
         let joints: Vec<_> = joints.map(|(def, g)| JointStep::new(mechanism, def, about, g, span)).collect();
         joints.into_iter().collect()
     }
@@ -182,13 +182,15 @@ impl<'a> ConstraintSet<'a> {
         &mut self,
         initial: impl Fn(usize) -> &'u [Vec3] + Sync,
         fixed: &[&CachedState],
+        defect_error: impl Fn(usize) -> Six,
         span: Span,
     ) -> Result<(), Error> {
         let (mechanism, settings) = (self.mechanism, self.settings());
         let extrapolate = |(joint, def): (&mut JointStep, &Joint)| {
             joint.extrapolate(mechanism, def, fixed, &joint.twists(def, &initial), settings)
         };
-        self.joints.par_iter_mut().zip(&mechanism.joints).for_each(extrapolate);
+        self.joints.par_iter_mut().zip(&mechanism.joints).with_min_len(mechanism.bodies.per_task).for_each(extrapolate);
+        self.joints.iter_mut().enumerate().for_each(|(index, joint)| joint.defect += defect_error(index));
         self.activate_limits();
         if span.share < COASTING_SUBSTEP {
             let looped = self
@@ -201,6 +203,10 @@ impl<'a> ConstraintSet<'a> {
             self.nearness = (COASTING_TURNS * self.h * spin).clamp(LEAST_NEARNESS, MOST_NEARNESS);
         }
         self.reconcile(true)
+    }
+
+    pub fn defect_errors(&self) -> Vec<Six> {
+        self.joints.iter().map(|joint| joint.defect - joint.coasting_defect).collect()
     }
 
     fn settings(&self) -> [f64; 2] {
@@ -263,7 +269,13 @@ impl<'a> ConstraintSet<'a> {
         let (mechanism, settings) = (self.mechanism, self.settings());
         let follow =
             |(joint, def): (&mut JointStep, &Joint)| joint.arrive(def, ends, &joint.twists(def, &mean), settings);
-        let changes: Vec<Six> = self.joints.par_iter_mut().zip(&mechanism.joints).map(follow).collect();
+        let changes: Vec<Six> = self
+            .joints
+            .par_iter_mut()
+            .zip(&mechanism.joints)
+            .with_min_len(mechanism.bodies.per_task)
+            .map(follow)
+            .collect();
         let excess =
             |joint_row: &JointRow| self.over(joint_row, joint_row.equation.combine(|joint| changes[joint]), 1.0, 0.0);
         let each = self.active().map(|joint_row| (joint_row, excess(&self.joint_rows[joint_row])));
@@ -377,9 +389,9 @@ impl<'a> ConstraintSet<'a> {
                 // Where its nodes are no unknowns, a beam or a shell moves as a whole.
                 let own = &self.mechanism.bodies[body];
                 let dirichlet = own.dirichlet.as_ref().filter(|_| free(body).len() > NODES || own.has_supports());
-                let freedom = |node: usize| dirichlet.map_or(Mat3::identity(), |dirichlet| dirichlet.freedoms[node]);
+                let freed = |all: Mat3, node: usize| dirichlet.map_or(all, |dirichlet| all * dirichlet.freedoms[node]);
                 let known = joint.bases[side].iter().filter(|(node, _)| *node < free(body).len());
-                let term = |&(node, motion): &(usize, _)| Term { block, node, jacobian: rows * motion * freedom(node) };
+                let term = |&(node, motion): &(usize, _)| Term { block, node, jacobian: freed(rows * motion, node) };
                 terms.extend(known.map(term));
             }
         }

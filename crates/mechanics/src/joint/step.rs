@@ -29,6 +29,8 @@ pub(super) struct JointStep {
     pub jacobians: [Matrix6<f64>; 2],
     /// Δg − h Dᵀy
     pub defect: Six,
+    /// What that would be if the bodies kept their velocities.
+    pub coasting_defect: Six,
     /// The markers' motion that a linkage keeps up in a direction in which its rows have lost their hold.
     pub coasting: [Six; 2],
     /// How closely each coordinate must be met.
@@ -85,6 +87,7 @@ impl JointStep {
             bases,
             jacobians,
             defect,
+            coasting_defect: defect,
             allowance,
             pushing,
             coasting,
@@ -133,6 +136,7 @@ impl JointStep {
         });
         self.coasting = *twists;
         self.follow(joint, with_offset(ends, self.offsets[1]), twists, settings);
+        self.coasting_defect = self.defect;
     }
 
     /// Takes a solved motion by `twists` to `ends`. Returns the change of the defect.

@@ -80,8 +80,15 @@ impl<'a> TrialStep<'a, '_> {
             motion.as_mut()?.conclude(load, &mut reactions);
             Some((body, reactions))
         };
-        let reactions: Vec<_> =
-            self.motions.full.par_iter_mut().zip(&self.loads).enumerate().filter_map(reactions).collect();
+        let reactions: Vec<_> = self
+            .motions
+            .full
+            .par_iter_mut()
+            .with_min_len(self.model.bodies.per_task)
+            .zip(&self.loads)
+            .enumerate()
+            .filter_map(reactions)
+            .collect();
         for row in self.rows.rows.iter_mut().filter(|row| !row.is_hard()) {
             row.settle(row.gap_law(&self.state.bodies, || self.request.scheme.between(row.pair), self.h), self.h);
         }
@@ -137,8 +144,16 @@ impl<'a> TrialStep<'a, '_> {
                 ..sum
             }),
             memory: Memory {
+                defect_errors: self.constraints.defect_errors(),
                 length: self.h,
-                pasts: self.motions.full.par_iter().enumerate().filter_map(past).collect(),
+                pasts: self
+                    .motions
+                    .full
+                    .par_iter()
+                    .with_min_len(self.model.bodies.per_task)
+                    .enumerate()
+                    .filter_map(past)
+                    .collect(),
                 struck: struck.flat_map(|balance| balance.bodies.iter().copied()).collect(),
             },
             rhos: self.rhos,

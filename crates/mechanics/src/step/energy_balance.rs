@@ -171,7 +171,12 @@ impl TrialStep<'_, '_> {
         let enter = |balance: &mut EnergyBalance| {
             let counts = |body: &usize| !(balance.has_grains && self.motions.is_free_rigid(*body));
             let counted = balance.bodies.iter().copied().filter(counts);
-            let each: Vec<_> = counted.collect::<Vec<_>>().into_par_iter().map(|body| (body, exchange(body))).collect();
+            let each: Vec<_> = counted
+                .collect::<Vec<_>>()
+                .into_par_iter()
+                .with_min_len(self.model.bodies.per_task)
+                .map(|body| (body, exchange(body)))
+                .collect();
             for &(body, part) in &each {
                 let change = ends[body].state.velocity - self.state.bodies[body].state.velocity;
                 balance.swing += (0.5 - self.request.scheme.of(body).implicit) * part.impulse.dot(&change);

@@ -16,8 +16,19 @@ impl TrialStep<'_, '_> {
         if self.model.mechanism.joints.is_empty() {
             return Ok(());
         }
-        self.constraints.predict(|body| self.motions.initial(body), &self.motions.ends(), self.request.span)?;
-        let pushed = self.motions.full.par_iter_mut().zip(self.constraints.pushes(self.about.kick));
+        let (memory, span) = (&self.state.memory, self.request.span);
+        // In smooth motion the guess errs as in the last sub-step, by its acceleration times ωh³.
+        let growth = Some(self.h / memory.length).filter(|growth| *growth <= 2.0 && memory.struck.is_empty());
+        let error =
+            |joint: usize| memory.defect_errors.get(joint).zip(growth).map(|(error, growth)| error * growth.powi(3));
+        let (initial, error) = (|body| self.motions.initial(body), |joint| error(joint).unwrap_or_default());
+        self.constraints.predict(initial, &self.motions.ends(), error, span)?;
+        let pushed = self
+            .motions
+            .full
+            .par_iter_mut()
+            .with_min_len(self.model.bodies.per_task)
+            .zip(self.constraints.pushes(self.about.kick));
         let pushed =
             pushed.filter_map(|(motion, impulses)| Some((motion.as_mut().filter(|_| !impulses.is_empty())?, impulses)));
         pushed.for_each(|(motion, impulses): (_, Vec<Vec3>)| motion.push(impulses));
@@ -45,7 +56,8 @@ impl TrialStep<'_, '_> {
     /// Returns whether any H had to change, and a solid that swings too fast on its joints.
     fn stiffen(&mut self) -> Result<(bool, Option<usize>), StepError> {
         let stiffnesses = self.constraints.stiffnesses(self.about.kick);
-        let bodies = self.motions.full.par_iter_mut().zip(&stiffnesses).enumerate();
+        let bodies =
+            self.motions.full.par_iter_mut().with_min_len(self.model.bodies.per_task).zip(&stiffnesses).enumerate();
         let bodies = bodies.filter_map(|(body, (motion, stiffness))| Some((body, motion.as_mut()?, stiffness)));
         let each: Vec<Result<_, StepError>> = bodies
             .map(|(body, motion, stiffness)| {

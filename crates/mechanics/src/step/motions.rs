@@ -68,7 +68,9 @@ impl<'a> Motions<'a> {
                 .map(|motion| motion.map(Box::new))
         };
         let mut full: Vec<_> = states.iter().map(|_| None).collect();
-        for (&body, motion) in others.iter().zip(others.par_iter().map(motion).collect::<Vec<_>>()) {
+        for (&body, motion) in
+            others.iter().zip(others.par_iter().with_min_len(model.bodies.per_task).map(motion).collect::<Vec<_>>())
+        {
             full[body] = motion?;
         }
         let carry = |(body, joint): (usize, _)| {
@@ -158,7 +160,7 @@ impl<'a> Motions<'a> {
             Some(rigid.as_mut()?.advance(def, states, response(body), self.scheme.of(body), h, model.accuracy))
         };
         self.rigid_ends = transient(self.free_rigid.par_iter_mut().with_min_len(CHUNK).enumerate().map(advance));
-        self.full.par_iter_mut().enumerate().for_each(|(body, motion)| {
+        self.full.par_iter_mut().with_min_len(model.bodies.per_task).enumerate().for_each(|(body, motion)| {
             motion.iter_mut().for_each(|motion| motion.respond(response(body)));
         });
     }

@@ -215,7 +215,8 @@ impl TrialStep<'_, '_> {
     }
 
     fn newton_step(&mut self) -> Result<Worst, Stop> {
-        let motions = self.motions.full.par_iter_mut().zip(&self.loads).enumerate();
+        let motions =
+            self.motions.full.par_iter_mut().with_min_len(self.model.bodies.per_task).zip(&self.loads).enumerate();
         let each = motions.filter_map(|(body, (motion, load))| Some((motion.as_mut()?.newton_step(load), body)));
         let results: Vec<_> = timed(&mut self.system.phases.update, || each.collect());
         results

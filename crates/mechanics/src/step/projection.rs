@@ -142,8 +142,15 @@ impl<'a> TrialStep<'a, '_> {
             motion.filter(cached, &mut reactions);
             Some((body, before - cached.kinetic_energy(def), reactions))
         };
-        let filtered: Vec<_> =
-            self.motions.full.par_iter().zip(&mut end.states).enumerate().filter_map(filter).collect();
+        let filtered: Vec<_> = self
+            .motions
+            .full
+            .par_iter()
+            .with_min_len(self.model.bodies.per_task)
+            .zip(&mut end.states)
+            .enumerate()
+            .filter_map(filter)
+            .collect();
         for (body, lost, reactions) in filtered {
             let work = end.add_reactions(self.model, self.request.span, reactions);
             let balance = end.energy.of(body);

@@ -208,4 +208,6 @@ pub struct Memory {
     pub pasts: BTreeMap<usize, StepHistory>,
     /// The bodies of the islands that are in an impact, but for grains.
     pub struck: BTreeSet<usize>,
+    /// By how much each joint's defect exceeded its first guess.
+    pub defect_errors: Vec<Six>,
 }
