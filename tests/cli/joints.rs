@@ -119,3 +119,23 @@ fn an_impact_that_friction_locks_is_plastic_and_the_run_says_so() {
         }
     }
 }
+
+#[test]
+fn a_joint_that_is_placed_in_millimetres_is_warned_of() {
+    let link = |name: &str, x: f64| {
+        format!(
+            "{{ name = '{name}', shape = {{ type = 'box', size = [0.4, 0.1, 0.1] }}, mass = 1, position = [{x}, 0, 0] }}"
+        )
+    };
+    for at in [0.4, 400.0] {
+        let deck = format!(
+            "format = 1\ntime = {{ step = 1, end = 1 }}\nrigid = [{}, {}]\n\
+             joint = [{{ name = 'pin', type = 'spherical', bodies = ['a', 'b'], at = [{at}, 0, 0] }}]\n",
+            link("a", 0.2),
+            link("b", 0.6)
+        );
+        let call = Call::new("run", deck, &[]);
+        call.expect(0, &["2 bodies, 12 dofs, 1 step of 1"]);
+        assert_eq!(call.stderr.contains("`pin` is 1883 times its bodies' radii away"), at > 1.0);
+    }
+}

@@ -342,3 +342,30 @@ fn a_conical_pendulum_nods_at_its_own_rate_beside_a_flywheel() {
     assert_eq!(run.simulation.frequencies()[..3], [0.0; 3]);
     assert_near(run.simulation.frequencies()[3], spin * sine.hypot(1.9875 * cosine) / TAU, 1e-3);
 }
+
+fn on_its_start(clamped: bool, force: f64, stages: &str) -> Run {
+    let deck = format!(
+        "{STEEL}{stages}beam = [{}]\nsupport = [{{ name = 's', body = 'a', region = 'start', clamped = {clamped} }}]
+        load = [{{ body = 'a', region = 'end', force = [-{force}, 0, -1] }}]",
+        rod("a", 0.0)
+    );
+    Run::new(&deck).try_finish().unwrap()
+}
+
+#[test]
+fn a_column_whose_clamp_was_forgotten_is_said_to_swing_round() {
+    let warnings = on_its_start(false, 100.0, "stage = [{ type = 'static', end = 1 }]\n").warnings.concat();
+    assert_says(&warnings, &["`a` swings by 179°", "`clamped = true`"]);
+}
+
+#[test]
+fn load_factors_come_with_a_warning_once_the_column_has_buckled() {
+    let euler = PI.powi(3) * 2e11 * 1e-8 / 16.0;
+    let straight = on_its_start(true, 0.9 * euler, &loaded("buckling", 1));
+    assert_near(straight.simulation.load_factors()[0], 1.0 / 0.9, 2e-3);
+    assert!(straight.warnings.is_empty());
+    for load in [1.02, 2.0] {
+        let bent = on_its_start(true, load * euler, &loaded("buckling", 1));
+        assert_says(&bent.warnings.concat(), &["`a` is deformed by", "may have buckled already"]);
+    }
+}

@@ -5,6 +5,7 @@ use crate::{Exit, print};
 use flexcone_analysis::Simulation;
 use flexcone_mechanics::joint::Mobility;
 use flexcone_mechanics::model::{BodyInfo, Model};
+use flexcone_support::counted;
 use serde_json::json;
 
 const MOST_ROWS: usize = 200;
@@ -59,9 +60,10 @@ pub fn brief(value: f64) -> String {
 
 /// The steps of a run, in words.
 pub fn plan(model: &Model) -> String {
+    let steps = counted(model.steps, ["step", "steps"]);
     match model.stages.len() {
-        1 if model.step > 0.0 => format!("{} steps of {}", model.steps, brief(model.step)),
-        stages => format!("{} steps in {stages} stages", model.steps),
+        1 if model.step > 0.0 => format!("{steps} of {}", brief(model.step)),
+        stages => format!("{steps} in {}", counted(stages, ["stage", "stages"])),
     }
 }
 

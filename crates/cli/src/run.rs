@@ -8,7 +8,7 @@ use clap::Args;
 use flexcone_analysis::Simulation;
 use flexcone_io::{Earlier, Ending, Provenance, Results, Summary, WriteError};
 use flexcone_mechanics::report::Report;
-use flexcone_support::{listed, retain_freed_memory};
+use flexcone_support::{counted, listed, retain_freed_memory};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -99,7 +99,8 @@ fn record(
 ) -> Result<(), Exit> {
     let (model, say) = (simulation.model(), if quiet { |_: &str| {} } else { say });
     let steps = model.steps;
-    let size = format!("{} bodies, {} dofs, {}", model.body_infos().len(), model.dofs(), plan(model));
+    let bodies = counted(model.body_infos().len(), ["body", "bodies"]);
+    let size = format!("{bodies}, {} dofs, {}", model.dofs(), plan(model));
     let device = simulation.device().map_err(Exit::other)?;
     let size = if model.spec.solver.uses_a_gpu() { format!("{size}, on {device}") } else { size };
     let mut results = Results::open(folder, &mut simulation, provenance, earlier)?;
@@ -181,7 +182,8 @@ fn conclude(
         0 => ", all converged".into(),
         locked => format!(", with the contact law relaxed in {locked} sub-steps"),
     };
-    say(&format!("done: {steps} steps in {stepping_seconds:.2} s{verdict}; deepest overlap {largest_penetration:.1e}"));
+    let steps = counted(steps, ["step", "steps"]);
+    say(&format!("done: {steps} in {stepping_seconds:.2} s{verdict}; deepest overlap {largest_penetration:.1e}"));
     for (name, values) in [("frequencies", &summary.frequencies), ("load factors", &summary.load_factors)] {
         values
             .iter()

@@ -142,6 +142,9 @@ pub const ESCAPE: f64 = 100.0;
 /// A body snaps if the shortest increment moves it by this share of its whole path. Up to a limit point it goes by the
 /// root of the increment, which is a thirtieth.
 pub const SNAP: f64 = 0.2;
+/// The deformation, over the radius of gyration, beyond which a load factor is no longer that of the first shape.
+/// An elastica has it within 1% past Euler's load.
+pub const DEFORMED: f64 = 0.03;
 
 // Small motion about a state.
 

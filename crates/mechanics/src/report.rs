@@ -161,6 +161,17 @@ pub enum Finding {
          model, or would strain it by more than one before it buckled"
     )]
     FewLoadFactors { found: usize, wanted: usize },
+    #[error(
+        "`{body}` swings by {degrees:.0}° on its supports to reach an equilibrium; if it should not, hold it at more \
+         places, or give the support of a beam or a shell `clamped = true`"
+    )]
+    Swing { body: String, degrees: f64 },
+    #[error(
+        "`{body}` is deformed by {:.0}% of its size, and may have buckled already. The load factors are those of that \
+         shape; for those of its first shape, lower the loads",
+        100.0 * share
+    )]
+    Deformed { body: String, share: f64 },
 }
 
 const IN_RANGE: &str = "check the loads, the velocities and their units";

@@ -22,6 +22,12 @@ pub fn cofactors(m: &Mat3) -> Mat3 {
     Mat3::from_columns(&[b.cross(&c), c.cross(&a), a.cross(&b)])
 }
 
+/// For a message: "1 step" or "2 steps".
+pub fn counted(count: impl ToString, [one, several]: [&str; 2]) -> String {
+    let count = count.to_string();
+    format!("{count} {}", if count == "1" { one } else { several })
+}
+
 /// For a message: the first few, and how many more there are.
 pub fn listed(items: impl ExactSizeIterator<Item = impl ToString>) -> String {
     const SHOWN: usize = 10;

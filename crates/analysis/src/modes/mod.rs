@@ -8,7 +8,7 @@ mod spinning;
 
 pub(crate) use shapes::Shapes;
 
-use flexcone_mechanics::constants::{FREE_SHIFT, LEAST_SHIFT, MOST_MODES, SHIFT_GROWTH};
+use flexcone_mechanics::constants::{DEFORMED, FREE_SHIFT, LEAST_SHIFT, MOST_MODES, SHIFT_GROWTH};
 use flexcone_mechanics::linear::{Closed, Linear, Saddle, Stiffness};
 use flexcone_mechanics::model::Procedure;
 use flexcone_mechanics::report::{ConvergenceFailure, Finding, StepError, timed};
@@ -247,7 +247,12 @@ pub(crate) fn analyse(
         Procedure::Modal(count) => (count, false, with_spin(system, &linear, count, time)?),
         Procedure::Dynamic | Procedure::Static => unreachable!("those stages have controllers"),
     };
-    if !is_buckling {
+    if is_buckling {
+        let each = model.bodies.iter().zip(&state.bodies);
+        let shares = each.map(|(body, cached)| (cached.relative_deformation(&body.def), &body.name));
+        let most = shares.filter(|(share, _)| *share > DEFORMED).max_by(|a, b| a.0.total_cmp(&b.0));
+        system.report.findings.extend(most.map(|(share, body)| Finding::Deformed { body: body.clone(), share }));
+    } else {
         for (value, shape) in modes.iter_mut().filter(|mode| mode.0 < 0.0) {
             *value = if linear.liveliest(shape).is_some_and(|body| -*value <= slacks[body]) { 0.0 } else { *value };
         }

@@ -67,6 +67,7 @@ struct Damper {
     rate: f64,
     /// Sums over the trials.
     path: f64,
+    rigid: Six,
     released: f64,
 }
 
@@ -173,7 +174,7 @@ impl<'a> Dampers<'a> {
             let held = movement.held_by.max(movement.supported_by);
             damper.load = damper.load.max(if of_damping <= DRAG * held { held } else { 0.0 });
             let unbalanced = damper.stiffness * movement.travel;
-            damper.released += movement.released;
+            (damper.released, damper.rigid) = (damper.released + movement.released, damper.rigid + movement.rigid);
             damper.force = damper.force.max(held).max(unbalanced);
             damper.rate =
                 if damper.unbalanced > 0.0 { unbalanced / damper.unbalanced } else { unbalanced / damper.force };
@@ -273,6 +274,13 @@ impl<'a> Dampers<'a> {
             before.get(body).is_some_and(far) && released > path * (DRAG * loads + (applied - earlier[body]).abs())
         };
         self.list.iter().find(snaps).map(|damper| damper.body)
+    }
+
+    /// The bodies that have turned far on their supports, each with its angle.
+    pub fn swung(&self) -> impl Iterator<Item = (usize, f64)> {
+        let pinned = self.list.iter().filter(|own| self.model.bodies[own.body].has_supports() && !own.is_supported);
+        let angles = pinned.map(|damper| (damper.body, damper.rigid.fixed_rows::<3>(3).norm() / damper.size));
+        angles.filter(|(_, angle)| *angle > LARGEST_TURN)
     }
 
     /// What to remember in equilibrium. A body that `ran_away` while it was taken as held, but hardly moved, keeps its give.

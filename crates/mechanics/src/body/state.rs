@@ -201,6 +201,17 @@ impl CachedState {
         self.state.rotation * nearest_rotation(products.sum())
     }
 
+    /// The root mean square of its displacement from the rigid motion that fits best, over its radius of gyration.
+    pub fn relative_deformation(&self, def: &BodyDef) -> f64 {
+        let Some(solid) = &def.solid else { return 0.0 };
+        let (turn, rest) = (self.state.rotation.inverse() * self.fitted_rotation(solid), &solid.mesh.nodes);
+        let mut misfits = Vec::from_iter(self.shape.points.iter().zip(rest).map(|(point, rest)| point - turn * rest));
+        let shift = solid.mean(&misfits);
+        misfits[..solid.points].iter_mut().for_each(|misfit| *misfit -= shift);
+        let square = |nodes: &[Vec3]| flexcone_support::dot(nodes, &solid.elements.mass_times(nodes));
+        (square(&misfits) / square(rest)).sqrt()
+    }
+
     /// ω, in the body's axes.
     pub fn angular_velocity(&self) -> Vec3 {
         self.shape.inverse_inertia * self.axes.tr_mul(&self.state.angular_momentum)

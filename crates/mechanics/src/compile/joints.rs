@@ -26,6 +26,23 @@ pub(super) struct Parts {
     pub couplings: Vec<Coupling>,
 }
 
+/// A joint this many radii from both of its bodies is most likely in other units than they are.
+const FAR: f64 = 100.0;
+
+/// Warns of the first such joint.
+pub(super) fn far_joint(bodies: &[Body], joints: &[Joint]) -> Option<String> {
+    let radii = |marker: &Marker| {
+        let radius = bodies[marker.body?].def.boundary.bounds()?.farthest(&Vec3::zeros());
+        Some(marker.rest.point.norm() / radius).filter(|radii| *radii > FAR)
+    };
+    joints.iter().find_map(|joint| {
+        let (name, radii) = (&joint.name, radii(&joint.markers[0])?.min(radii(&joint.markers[1])?));
+        Some(format!(
+            "the joint `{name}` is {radii:.0} times its bodies' radii away from them; check the unit of its `at`"
+        ))
+    })
+}
+
 impl Parts {
     pub fn joint_index(&self) -> Index {
         Index::new(self.joints.iter().map(|joint| [&*joint.name, &*joint.family]))

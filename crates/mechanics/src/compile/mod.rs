@@ -117,6 +117,7 @@ impl Compiler<'_> {
         crowding::check(check, &contact, spec);
         if check.clean() {
             self.warnings.extend(piercing::warnings(&contact));
+            self.warnings.extend(joints::far_joint(&bodies, mechanism.named()));
         }
         mechanism.loops = Loops::new(&mechanism);
         let mut model = Model {
