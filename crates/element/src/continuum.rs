@@ -58,6 +58,7 @@ impl Continuum {
         }
         for (node, NodeRow { neighbours, masses, incidences, slots }) in rows.iter_mut().enumerate() {
             neighbours.extend(incidences.iter().flat_map(|&(element, _)| mesh.element(element)));
+            incidences.shrink_to_fit();
             slots.reserve_exact(neighbours.len());
             neighbours.extend(domains.of_node(node).iter().flat_map(|&(domain, _)| &domains.list[domain].nodes));
             neighbours.sort_unstable();

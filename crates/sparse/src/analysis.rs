@@ -6,7 +6,7 @@ use crate::tile::{BLOCKS, ROWS};
 use crate::tree::{Tree, inverse, operations};
 use crate::{Pattern, Reach};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The most block columns of a panel. The factors of a product of two then fit the first cache.
 pub(crate) const WIDEST: usize = 16;
@@ -21,7 +21,7 @@ pub struct Analysis {
     /// The block row that is eliminated in each place.
     pub(crate) order: Vec<u32>,
     /// For each block of the pattern, the one across the diagonal.
-    pub(crate) mirror: Arc<Vec<u32>>,
+    mirror: Arc<OnceLock<Vec<u32>>>,
     pub(crate) panels: Vec<Panel>,
     /// What a thread takes at a time: first the branches, which depend on no others, and then each panel of the trunk.
     pub(crate) jobs: Vec<Range<usize>>,
@@ -83,7 +83,7 @@ impl Analysis {
         let stages = stages(&tree);
         let sequence: Vec<u32> = stages.iter().flatten().flat_map(|&node| &tree.nodes[node].columns).copied().collect();
         let order: Vec<u32> = sequence.iter().map(|&column| original(tree.order[column as usize])).collect();
-        let mut analysis = Self::without_panels((Arc::new(pattern.mirror()), pattern), order);
+        let mut analysis = Self::without_panels((Arc::default(), pattern), order);
         let places = inverse(&sequence);
         analysis.lay_out(&stages, |&node, rows| {
             let node = &tree.nodes[node];
@@ -110,7 +110,7 @@ impl Analysis {
         analysis
     }
 
-    fn without_panels((mirror, pattern): (Arc<Vec<u32>>, Arc<Pattern>), order: Vec<u32>) -> Self {
+    fn without_panels((mirror, pattern): (Arc<OnceLock<Vec<u32>>>, Arc<Pattern>), order: Vec<u32>) -> Self {
         let mut places = vec![order.len() as u32; pattern.size()];
         (0..).zip(&order).for_each(|(at, &row)| places[row as usize] = at);
         Self {
@@ -183,7 +183,7 @@ impl Analysis {
     }
 
     pub fn mirror(&self) -> &[u32] {
-        &self.mirror
+        self.mirror.get_or_init(|| self.pattern.mirror())
     }
 
     /// Those of one LDLᵀ factorization.

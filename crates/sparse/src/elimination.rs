@@ -113,7 +113,8 @@ impl<const SIDES: usize> Gather<'_, '_, SIDES> {
     /// The second side gets Aᵀ.
     #[inline(always)]
     fn load(&mut self) {
-        let (Analysis { order, mirror, whole, .. }, BlockMatrix { pattern, values, .. }) = (self.analysis, self.matrix);
+        let (Analysis { order, whole, .. }, BlockMatrix { pattern, values, .. }) = (self.analysis, self.matrix);
+        let mirror = if SIDES > 1 { self.analysis.mirror() } else { &[] };
         self.sides.iter_mut().for_each(|side| side.fill(Sliver::default()));
         for (column, &original) in order[self.panel.start..][..self.panel.width].iter().enumerate() {
             for (entry, &other) in pattern.entries(original as usize).zip(pattern.columns(original as usize)) {

@@ -44,6 +44,11 @@ impl Storage {
                 slivers
             }
             Self::Pages(pages, used) => {
+                // A system without huge pages refuses, which only costs time. A last one would lie partly unused.
+                #[cfg(target_os = "linux")]
+                if bytes / HUGE > *used / HUGE {
+                    let _ = pages.advise_range(memmap2::Advice::HugePage, 0, bytes - bytes % HUGE);
+                }
                 *used = bytes;
                 bytemuck::cast_slice_mut(&mut pages[..bytes])
             }
@@ -52,9 +57,5 @@ impl Storage {
 }
 
 fn mapped(bytes: usize) -> Result<MmapMut, Error> {
-    let pages = MmapMut::map_anon((bytes + SPARE).next_multiple_of(HUGE)).or(Err(Error::TooLarge))?;
-    // A system without huge pages refuses, which only costs time.
-    #[cfg(target_os = "linux")]
-    let _ = pages.advise(memmap2::Advice::HugePage);
-    Ok(pages)
+    MmapMut::map_anon((bytes + SPARE).next_multiple_of(HUGE)).or(Err(Error::TooLarge))
 }

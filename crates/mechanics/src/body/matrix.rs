@@ -89,7 +89,8 @@ impl<'a> Assembler<'a> {
     /// The rigid modes are those of `start`, and the stiffness is that of a step from there to `end`.
     pub fn new(solid: &'a Solid, start: &'a DeformedShape, end: &Deformations, factors: Tangent) -> Self {
         let pattern = &solid.layout.pattern;
-        let mut values = vec![Mat3::zeros(); pattern.entry_count()];
+        let mut values = flexcone_support::room_for(pattern.entry_count());
+        values.resize(pattern.entry_count(), Mat3::zeros());
         let (linear, rest) = values.split_at_mut(pattern.entries(LINEAR).len());
         let (angular, mut rest) = rest.split_at_mut(linear.len());
         linear[0] = Mat3::identity() * (factors.mass * start.mass);
