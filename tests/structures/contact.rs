@@ -184,3 +184,24 @@ fn a_belt_drive_takes_no_less_torque_than_its_brake() {
     assert!((2.0..2.1).contains(&torque), "{torque}");
     assert!(run.value("energy_error").abs() < 1e-3 * run.value("work"));
 }
+
+/// Its tension falls from 100 to 100 exp(−μπ) round the drum, and it rolls sideways as a string that is free at one end.
+#[test]
+fn a_limp_rope_on_a_rough_drum_is_stable_and_sways_between_the_frequencies_of_its_two_tensions() {
+    let arc =
+        (0..=16).map(|at| f64::from(at) * PI / 16.0).map(|angle| [-0.0532 * angle.cos(), 0.0, 0.0532 * angle.sin()]);
+    let points = Vec::from_iter([[-0.0532, 0.0, -0.3]].into_iter().chain(arc).chain([[0.0532, 0.0, -0.3]]));
+    let run = run(&format!(
+        "stage = [{{ type = 'static', end = 1 }}, {{ type = 'modal', modes = 1 }}]\ncontact.friction = 0.3
+        materials.rope = {{ density = 1100, young = 1e9, poisson = 0.3 }}
+        rigid = [{{ name = 'drum', fixed = true, shape = {{ type = 'cylinder', radius = 0.05, length = 0.2 }}, \
+         rotation = {{ axis = [1, 0, 0], degrees = 90 }} }}]
+        beam = [{{ name = 'b', material = 'rope', points = {points:?}, straight = true, elements = 35, \
+         section = {{ type = 'general', area = 2.83e-5, second_moments = [1e-13, 1e-13], torsion = 1e-13 }} }}]
+        support = [{{ name = 'winch', body = 'b', region = 'start' }}]
+        load = [{{ body = 'b', region = 'end', force = [0, 0, -100] }}]"
+    ));
+    let string = |tension: f64| (tension / 1100.0 / 2.83e-5).sqrt() / (4.0 * (0.6 + 0.0532 * PI));
+    let frequency = run.0.frequencies()[0];
+    assert!((string(100.0 * (-0.3 * PI).exp())..string(100.0)).contains(&frequency), "{frequency}");
+}

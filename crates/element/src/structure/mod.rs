@@ -96,6 +96,16 @@ impl Structure {
         matches!(self.members, Members::Beams(..))
     }
 
+    /// The normal of a beam's section at a point, or at a corner its mean direction, where the nodes are at `nodes`. A shell has none.
+    pub fn tangent(&self, nodes: &[Vec3], point: usize) -> Option<Vec3> {
+        let chord = |&element: &usize| nodes[self.cells[element][1]] - nodes[self.cells[element][0]];
+        let along = match &nodes[self.directors(point)] {
+            [width, height] => width.cross(height),
+            _ => self.incidences[point].iter().map(chord).sum(),
+        };
+        along.try_normalize(0.0).filter(|_| self.is_beam())
+    }
+
     pub fn neighbours(&self, node: usize) -> &[usize] {
         &self.neighbours[node]
     }

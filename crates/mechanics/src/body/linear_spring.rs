@@ -1,8 +1,9 @@
 //! A stiffness between the unknowns of bodies, for small motion about a state.
 
-use super::ANGULAR;
+use super::{ANGULAR, NODES};
 use crate::{Mat3, Vec3};
 use flexcone_cone::Term;
+use flexcone_element::structure::{Couple, Structure};
 use nalgebra::{Matrix6x3, SMatrix, SVector};
 
 /// Eigenvalues below this share of the largest are the error of finite differences.
@@ -67,11 +68,29 @@ impl LinearSpring {
     /// That of a `force` that keeps its direction, at a material point of a rigid body: (F·l) I − sym(F lᵀ), in the
     /// body's axes.
     pub fn of_lever(body: usize, force: &Vec3, lever: &Vec3) -> Option<Self> {
-        let size = Some(force.norm() * lever.norm()).filter(|size| size.is_normal())?;
-        let modes = ((Mat3::identity() * force.dot(lever) - (force * lever.transpose()).symmetric_part()) / size)
-            .symmetric_eigen();
-        let stiffness = modes.eigenvalues.map(|value| if value.abs() > NEGLIGIBLE { value * size } else { 0.0 });
-        let terms = vec![Term { block: body, node: ANGULAR, jacobian: modes.eigenvectors.transpose() }];
-        Some(Self { terms, stiffness, is_geometric: true })
+        Self::of_turning(body, lever_stiffness(force, lever), [(ANGULAR, Mat3::identity())].into_iter())
     }
+
+    /// What makes a `moment` at a `point` of a beam follow its tangent alone, as that of friction does. It acts by forces
+    /// on the directors, which would turn it with the twist of the section (Argyris, Dunne and Scharpf, 1978).
+    pub fn of_friction(body: usize, (beam, nodes): (&Structure, &[Vec3]), point: usize, moment: &Vec3) -> Option<Self> {
+        let (directors, tangent) = (beam.directors(point), beam.tangent(nodes, point)?);
+        let rates = Vec::from_iter(directors.clone().zip(Couple::rates_of_turning(&nodes[directors])));
+        let present: Mat3 = rates.iter().map(|(node, rate)| lever_stiffness(&rate.tr_mul(moment), &nodes[*node])).sum();
+        let wanted = lever_stiffness(&moment.cross(&tangent), &tangent);
+        Self::of_turning(body, wanted - present, rates.into_iter().map(|(node, rate)| (NODES + node, rate)))
+    }
+
+    /// A geometric `stiffness` against a turn, which has these derivatives by the body's unknowns.
+    fn of_turning(body: usize, stiffness: Mat3, rates: impl Iterator<Item = (usize, Mat3)>) -> Option<Self> {
+        let size = Some(stiffness.amax()).filter(|size| size.is_normal())?;
+        let modes = (stiffness / size).symmetric_eigen();
+        let stiffness = modes.eigenvalues.map(|value| if value.abs() > NEGLIGIBLE { value * size } else { 0.0 });
+        let term = |(node, rate)| Term { block: body, node, jacobian: modes.eigenvectors.tr_mul(&rate) };
+        Some(Self { terms: rates.map(term).collect(), stiffness, is_geometric: true })
+    }
+}
+
+fn lever_stiffness(force: &Vec3, lever: &Vec3) -> Mat3 {
+    Mat3::identity() * force.dot(lever) - (force * lever.transpose()).symmetric_part()
 }

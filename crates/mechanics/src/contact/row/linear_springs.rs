@@ -48,7 +48,28 @@ impl ContactRow {
             let [force, lever] = [force, self.lever(side, states)].map(|world| states[body].axes.tr_mul(&world));
             springs.extend(LinearSpring::of_lever(body, &force, &lever));
         }
+        springs.extend((0..2).flat_map(|side| self.friction_springs(model, states, side)));
         springs
+    }
+
+    /// Those of the moment that friction has about the centreline of a beam.
+    fn friction_springs(&self, model: &ContactModel, states: &[CachedState], side: usize) -> Vec<LinearSpring> {
+        let (body, cached) = (self.pair[side], &states[self.pair[side]]);
+        let def = &model.bodies[body].def;
+        let outline = def.solid.as_ref().and_then(|solid| solid.outline.as_ref());
+        let Some(((beam, outline), contact)) = def.structure().zip(outline).zip(self.contact()) else {
+            return Vec::new();
+        };
+        let moment = cached.axes.tr_mul(&self.frame().tr_mul(&self.impulse.cross(&Vec3::x()))) * outline.radius;
+        let at_vertex = |(vertex, share): (usize, f64)| {
+            LinearSpring::of_friction(
+                body,
+                (beam, &cached.shape.points),
+                outline.vertices[vertex][0].0,
+                &(moment * share),
+            )
+        };
+        contact.anchors[side].terms().filter_map(at_vertex).collect()
     }
 
     fn is_curved(&self, states: &[CachedState], side: usize) -> bool {
