@@ -67,7 +67,9 @@ def theirs(linkage: Linkage, sparse: bool, step: float) -> Run:
     for moments, position, speed, rate in linkage.links:
         start = {"referencePosition": position, "initialVelocity": [speed, 0, 0]}
         start["initialAngularVelocity"] = [0, rate, 0]
-        bodies += [system.CreateRigidBody(inertia=RigidBodyInertia(1, np.diag(moments)), gravity=[0, 0, -9.81], **start)]
+        bodies += [
+            system.CreateRigidBody(inertia=RigidBodyInertia(1, np.diag(moments)), gravity=[0, 0, -9.81], **start)
+        ]
     ends = [*bodies, system.CreateGround()]
     for first, second, at, closes in linkage.pins:
         place = {"itemNumbers": [ends[first], ends[second]], "position": at}
@@ -112,7 +114,9 @@ def linkages(program: Program) -> Table:
     rows, holds = [], True
     for (name, linkage), bound in product(LINKAGES.items(), (1e-2, 1e-3)):
         reference = theirs(linkage, False, 1e-4)[0]
-        own = [cost(partial(ours, program, linkage, key), reference, bound) for key in ("accuracy = 1e-3", "theta = 0.5")]
+        own = [
+            cost(partial(ours, program, linkage, key), reference, bound) for key in ("accuracy = 1e-3", "theta = 0.5")
+        ]
         rival = min(cost(partial(theirs, linkage, sparse), reference, bound) for sparse in (False, True))
         times = (f"{1e3 * seconds:.3g}" for seconds in (*own, rival))
         rows += [[name, f"{1e3 * bound:g} mm", *times, f"{rival / min(own):.1f}"]]

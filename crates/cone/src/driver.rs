@@ -35,9 +35,9 @@ pub struct Solution {
     /// The error of `impulses`, computed afresh from the factors of H.
     pub error: f64,
     pub converged: bool,
-    /// Solves with the saddle-point matrix, sweeps or gradient steps. Outer loops count those of their inner method.
+    /// Solves with a factor, sweeps or gradient steps. Outer loops count those of their inner method.
     pub iterations: usize,
-    /// Numeric factorizations of the saddle-point matrix.
+    /// Numeric factorizations of the saddle-point matrix, or of N.
     pub factorizations: usize,
     pub(crate) hidden: Hidden,
     /// The ρ to start the next solve from.

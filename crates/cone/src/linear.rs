@@ -17,7 +17,10 @@ impl Solver {
         workspace: &mut Workspace,
     ) -> Option<Solution> {
         let rows = &problem.constraints;
-        if self.method != Method::Auto || rows.iter().any(|row| row.set != Set::Bilateral) {
+        if self.method != Method::Auto
+            || self.max_iterations < STEPS
+            || rows.iter().any(|row| row.set != Set::Bilateral)
+        {
             return None;
         }
         let (factor, is_new) = workspace.envelope(problem, BILATERAL_RHO)?;

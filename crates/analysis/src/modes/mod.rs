@@ -15,6 +15,7 @@ use flexcone_mechanics::report::{ConvergenceFailure, Finding, StepError, timed};
 use flexcone_mechanics::step::{State, System};
 use flexcone_sparse::eigen::{Pencil, largest};
 use flexcone_support::{Vec3, dot};
+use std::collections::BTreeSet;
 use std::f64::consts::TAU;
 
 /// The shift grows at most this often, which takes it past the stiffness of an element.
@@ -248,7 +249,8 @@ pub(crate) fn analyse(
         Procedure::Dynamic | Procedure::Static => unreachable!("those stages have controllers"),
     };
     if is_buckling {
-        let each = model.bodies.iter().zip(&state.bodies);
+        let buckles = BTreeSet::from_iter(modes.iter().filter_map(|(_, shape)| linear.liveliest(shape)));
+        let each = buckles.into_iter().map(|body| (&model.bodies[body], &state.bodies[body]));
         let shares = each.map(|(body, cached)| (cached.relative_deformation(&body.def), &body.name));
         let most = shares.filter(|(share, _)| *share > DEFORMED).max_by(|a, b| a.0.total_cmp(&b.0));
         system.report.findings.extend(most.map(|(share, body)| Finding::Deformed { body: body.clone(), share }));

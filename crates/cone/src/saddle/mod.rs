@@ -44,8 +44,9 @@ pub struct Workspace {
     /// That of `matrix`, and what `factor` leaves out of it.
     analysis: Option<Arc<Analysis>>,
     omitted: Omitted,
-    /// That for which `factor` and `reach` are laid out, while `omitted` holds no rows of an earlier matrix.
-    laid_out: Option<Arc<Analysis>>,
+    /// That and the count of constraints for which `factor` and `reach` are laid out, while `omitted` holds no rows of
+    /// an earlier matrix.
+    laid_out: Option<(Arc<Analysis>, usize)>,
     /// Only the constraints' rows are loaded or read, so a solve skips much of the bodies' interiors.
     reach: Reach,
     /// The factor of a linear problem, and what it was made from.
@@ -131,7 +132,11 @@ impl Workspace {
             return Ok(false);
         }
         self.applied = None;
-        let laid_out = self.laid_out.as_ref().zip(self.analysis.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b));
+        let laid_out = self
+            .laid_out
+            .as_ref()
+            .zip(self.analysis.as_ref())
+            .is_some_and(|((last, count), now)| Arc::ptr_eq(last, now) && *count == shift.len());
         if !laid_out || self.omitted.rows != omitted {
             self.lay_out(shift.len(), omitted);
         }
@@ -171,7 +176,7 @@ impl Workspace {
     fn lay_out(&mut self, constraints: usize, omitted: &[usize]) {
         let mut analysis = self.analysis.clone().expect("methods prepare before they factorize");
         let first = analysis.pattern().size() - constraints;
-        (self.omitted, self.laid_out) = (Omitted::default(), Some(Arc::clone(&analysis)));
+        (self.omitted, self.laid_out) = (Omitted::default(), Some((Arc::clone(&analysis), constraints)));
         if !omitted.is_empty() {
             self.omitted = Omitted::new(self.matrix(), omitted);
             analysis = Arc::new(analysis.omitting(|row| omitted.binary_search(&row).is_ok()));

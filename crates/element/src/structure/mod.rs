@@ -99,9 +99,10 @@ impl Structure {
     /// The normal of a beam's section at a point, or at a corner its mean direction, where the nodes are at `nodes`. A shell has none.
     pub fn tangent(&self, nodes: &[Vec3], point: usize) -> Option<Vec3> {
         let chord = |&element: &usize| nodes[self.cells[element][1]] - nodes[self.cells[element][0]];
-        let along = match &nodes[self.directors(point)] {
-            [width, height] => width.cross(height),
-            _ => self.incidences[point].iter().map(chord).sum(),
+        let along = match (&nodes[self.directors(point)], &self.incidences[point][..]) {
+            ([width, height], _) => width.cross(height),
+            (_, [before, after]) => chord(before) + chord(after),
+            (_, branches) => chord(branches.first()?),
         };
         along.try_normalize(0.0).filter(|_| self.is_beam())
     }

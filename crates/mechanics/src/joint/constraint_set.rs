@@ -11,8 +11,9 @@ use super::step::JointStep;
 use super::{Command, Drive, Joint, JointState, Mechanism, Six};
 use crate::body::{CachedState, Linearization, NODES};
 use crate::constants::{
-    BROKEN_FACTOR, BROKEN_SHARE, COASTING_SUBSTEP, COASTING_TURNS, CONTRADICTION_SHARE, JOINT_NOISE, LEAST_NEARNESS,
-    LIMIT_REACH, LOOSEST, MOST_NEARNESS, NAMED_CONTRADICTION, ROUNDING_SHARE, SLOWEST_LOOP_RATE, SLOWEST_RATE,
+    BROKEN_FACTOR, BROKEN_SHARE, COASTING_SUBSTEP, COASTING_TURNS, CONTRADICTION_SHARE, JOINT_NOISE, LARGEST_TURN,
+    LEAST_NEARNESS, LIMIT_REACH, LOOSEST, MOST_NEARNESS, NAMED_CONTRADICTION, ROUNDING_SHARE, SLOWEST_LOOP_RATE,
+    SLOWEST_RATE,
 };
 use crate::signal::Span;
 use crate::{Mat3, StepError, Vec3};
@@ -205,8 +206,10 @@ impl<'a> ConstraintSet<'a> {
         self.reconcile(true)
     }
 
+    /// Those of the first guess. A large one is of an angle near its singularity, and would miscount whole turns.
     pub fn defect_errors(&self) -> Vec<Six> {
-        self.joints.iter().map(|joint| joint.defect - joint.coasting_defect).collect()
+        let errors = self.joints.iter().map(|joint| joint.defect - joint.coasting_defect);
+        errors.map(|error| if halves(&error)[1].norm() < LARGEST_TURN { error } else { Six::zeros() }).collect()
     }
 
     fn settings(&self) -> [f64; 2] {
