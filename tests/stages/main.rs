@@ -5,5 +5,6 @@ mod deck;
 mod distributed;
 mod modes;
 mod random;
+mod resting;
 mod sequence;
 mod statics;

@@ -355,7 +355,7 @@ fn on_its_start(clamped: bool, force: f64, stages: &str) -> Run {
 #[test]
 fn a_column_whose_clamp_was_forgotten_is_said_to_swing_round() {
     let warnings = on_its_start(false, 100.0, "stage = [{ type = 'static', end = 1 }]\n").warnings.concat();
-    assert_says(&warnings, &["`a` swings by 179°", "`clamped = true`"]);
+    assert_says(&warnings, &["`a` is not held where it starts, and turns by 179°", "`clamped = true`"]);
 }
 
 #[test]

@@ -162,10 +162,14 @@ pub enum Finding {
     )]
     FewLoadFactors { found: usize, wanted: usize },
     #[error(
-        "`{body}` swings by {degrees:.0}° on its supports to reach an equilibrium; if it should not, hold it at more \
-         places, or give the support of a beam or a shell `clamped = true`"
+        "`{body}` is not held where it starts, and turns by {degrees:.0}° to reach an equilibrium; if it should stay, {}",
+        if *is_pinned {
+            "hold it at more places, or give the support of a beam or a shell `clamped = true`"
+        } else {
+            "it needs more friction or a support"
+        }
     )]
-    Swing { body: String, degrees: f64 },
+    Turn { body: String, degrees: f64, is_pinned: bool },
     #[error(
         "`{body}` is deformed by {:.0}% of its size, and may have buckled already. The load factors are those of that \
          shape; for those of its first shape, lower the loads",

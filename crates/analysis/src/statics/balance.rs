@@ -1,7 +1,7 @@
 //! How far one trial has moved each body, and the forces that act on it.
 
 use flexcone_mechanics::body::CachedState;
-use flexcone_mechanics::joint::{Command, Six};
+use flexcone_mechanics::joint::{Command, Joint, Six};
 use flexcone_mechanics::model::{Controls, Model};
 use flexcone_mechanics::report::StepError;
 use flexcone_mechanics::step::{State, Trial};
@@ -15,6 +15,11 @@ pub(super) fn size(model: &Model, body: usize) -> f64 {
         .inertia
         .as_ref()
         .map_or(0.0, |inertia| (inertia.tensor.trace() / (2.0 * inertia.mass)).sqrt())
+}
+
+/// That which turns an effort on a joint's coordinate into a force on one of its bodies.
+fn lever(model: &Model, joint: &Joint, body: usize) -> f64 {
+    if joint.law.kind.coordinate() == Some(ABOUT) { size(model, body) } else { 1.0 }
 }
 
 /// Whether supports leave it no rigid motion.
@@ -40,8 +45,7 @@ pub(super) fn applied(model: &Model, controls: &Controls, state: &State, time: f
     for (joint, drive) in model.mechanism.joints.iter().zip(&controls.drives) {
         let Some(drive) = drive.as_ref().filter(|drive| drive.command == Command::Force) else { continue };
         for body in joint.markers.iter().filter_map(|marker| model.bodies.moving(marker.body)) {
-            let lever = if joint.law.kind.coordinate() == Some(ABOUT) { size(model, body) } else { 1.0 };
-            sums[body] += drive.signal.at(time)?.abs() / lever;
+            sums[body] += drive.signal.at(time)?.abs() / lever(model, joint, body);
         }
     }
     Ok(sums)
@@ -58,6 +62,8 @@ pub(super) struct Movement {
     /// The sum of the sizes of its forces from contacts and joints, and the same from supports.
     pub held_by: f64,
     pub supported_by: f64,
+    /// Whether contacts have a part in the first.
+    pub touches: bool,
     /// The energy that its island released.
     pub released: f64,
 }
@@ -84,12 +90,16 @@ pub(super) fn movements(model: &Model, trial: &Trial, h: f64) -> Vec<Movement> {
         island.bodies.iter().for_each(|&body| all[body].released = island.released);
     }
     for result in &trial.state.contact_results {
-        result.bodies.iter().for_each(|&body| all[body].held_by += result.force.norm());
+        for body in result.bodies {
+            all[body].held_by += result.force.norm();
+            all[body].touches |= result.force != Vec3::zeros();
+        }
     }
-    for (joint, impulse) in model.mechanism.joints.iter().zip(&trial.impulses.joints) {
+    let efforts = trial.state.joint_state.efforts(&model.mechanism);
+    for ((joint, impulse), effort) in model.mechanism.joints.iter().zip(&trial.impulses.joints).zip(efforts) {
         for body in joint.markers.iter().filter_map(|marker| model.bodies.moving(marker.body)) {
-            all[body].held_by +=
-                (impulse.fixed_rows::<3>(0).norm() + impulse.fixed_rows::<3>(3).norm() / size(model, body)) / h;
+            let reaction = impulse.fixed_rows::<3>(0).norm() + impulse.fixed_rows::<3>(3).norm() / size(model, body);
+            all[body].held_by += (reaction / h).max(effort / lever(model, joint, body));
         }
     }
     all

@@ -347,11 +347,10 @@ impl<'a, 's> StaticController<'a, 's> {
         let is_shortest = increment.ticks[1] - increment.ticks[0] == 1 && increment.travel != Travel::Seating;
         let (snapped, report) = (dampers.snapped(before, earlier).filter(|_| is_shortest), &mut self.system.report);
         report.findings.extend(snapped.map(|body| Finding::Snap { body: model.bodies[body].name.clone(), time }));
-        let swing = |(body, angle): (usize, f64)| Finding::Swing {
-            body: model.bodies[body].name.clone(),
-            degrees: angle.to_degrees(),
-        };
-        report.findings.extend(dampers.swung().filter(|_| increment.travel == Travel::Seating).map(swing).take(1));
+        if let Some((body, angle)) = dampers.turned().next().filter(|_| increment.travel == Travel::Seating) {
+            let (is_pinned, degrees) = (model.bodies[body].has_supports(), angle.to_degrees());
+            report.findings.push(Finding::Turn { body: model.bodies[body].name.clone(), degrees, is_pinned });
+        }
         report.convergence_failure =
             report.convergence_failure.or(troubles.iter().find_map(|cause| cause.convergence_failure()));
         (report.substeps, report.error) = (report.substeps + 1, report.error.max(trial.error));

@@ -16,6 +16,9 @@ use flexcone_mechanics::model::Model;
 use flexcone_mechanics::step::State;
 use std::sync::Arc;
 
+/// With less, a force that is out of balance would move a body by no more than rounding does.
+const LEAST_GIVE: f64 = SIZE_ROUNDING / UNBALANCED;
+
 /// What the controller remembers of a body.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Hold {
@@ -80,9 +83,8 @@ impl Damper {
         self.force / (self.stiffness * self.size)
     }
 
-    /// Beyond this bound, a force that is out of balance would move it by no more than rounding does.
     fn set_stiffness(&mut self, stiffness: f64) {
-        self.stiffness = stiffness.min(UNBALANCED * self.load / (SIZE_ROUNDING * self.size));
+        self.stiffness = stiffness.min(self.load / (LEAST_GIVE * self.size));
     }
 }
 
@@ -103,7 +105,15 @@ impl<'a> Dampers<'a> {
         may_move: impl Fn(usize) -> bool,
     ) -> Self {
         let hold = |body: usize| holds.get(body).copied().unwrap_or_default();
-        let force = |body: usize| applied[body].max(hold(body).force);
+        let own = |body: usize| applied[body].max(hold(body).force);
+        let mut largest = vec![0.0_f64; model.bodies.len()];
+        for body in free_bodies(model, state) {
+            largest[model.bodies.mechanisms[body]] = largest[model.bodies.mechanisms[body]].max(own(body));
+        }
+        // An idle part of a mechanism bears only the solver's error, which is no measure of anything.
+        let force = |body: usize| {
+            if own(body) > UNBALANCED * largest[model.bodies.mechanisms[body]] { own(body) } else { applied[body] }
+        };
         let least = free_bodies(model, state).map(force).filter(|force| *force > 0.0).reduce(f64::min);
         let damper = |body: usize| {
             let (member, size) = (&model.bodies[body], size(model, body));
@@ -113,7 +123,7 @@ impl<'a> Dampers<'a> {
             let stand_in = least.or(strained).unwrap_or(member.def.mass() * size / model.step.powi(2));
             let scale = if force(body) > 0.0 { force(body) } else { stand_in };
             let (free, secant) = (may_move(body), hold(body).give);
-            let give = secant.unwrap_or(HELD_GIVE).min(if free { FREE_GIVE } else { HELD_GIVE });
+            let give = secant.unwrap_or(HELD_GIVE).clamp(LEAST_GIVE, if free { FREE_GIVE } else { HELD_GIVE });
             let reach = match free {
                 true => ESCAPE * size,
                 false if is_supported => f64::INFINITY,
@@ -243,6 +253,10 @@ impl<'a> Dampers<'a> {
                 // It was stiffened for the sake of others.
                 _ if damper.share() <= UNBALANCED => damper.unstiffened,
                 _ if damper.follows_secant => stiffness,
+                // To overshoot and come back would make a rolling contact slip.
+                Some((left, k)) if damper.movement.touches && (0.5..1.0).contains(&left) => {
+                    (k * (1.0 - left)).clamp(stiffness / SCALE_DECAY, stiffness)
+                }
                 _ => stiffness / (damper.rate * SCALE_DECAY).clamp(1.0, SCALE_DECAY),
             };
             // Even if nothing holds it, the next trial must be within reach.
@@ -276,10 +290,10 @@ impl<'a> Dampers<'a> {
         self.list.iter().find(snaps).map(|damper| damper.body)
     }
 
-    /// The bodies that have turned far on their supports, each with its angle.
-    pub fn swung(&self) -> impl Iterator<Item = (usize, f64)> {
-        let pinned = self.list.iter().filter(|own| self.model.bodies[own.body].has_supports() && !own.is_supported);
-        let angles = pinned.map(|damper| (damper.body, damper.rigid.fixed_rows::<3>(3).norm() / damper.size));
+    /// The unjointed bodies that have turned far, each with its angle.
+    pub fn turned(&self) -> impl Iterator<Item = (usize, f64)> {
+        let loose = self.list.iter().filter(|own| !own.is_supported && !self.model.bodies.is_jointed(own.body));
+        let angles = loose.map(|damper| (damper.body, damper.rigid.fixed_rows::<3>(3).norm() / damper.size));
         angles.filter(|(_, angle)| *angle > LARGEST_TURN)
     }
 

@@ -1,6 +1,6 @@
 //! A body's boundary at one instant.
 
-use crate::{Anchor, Bounds, Contact, Faces, Mat3, Offset, Round, Skin, Vec3, mean};
+use crate::{Anchor, Bounds, Contact, Faces, Mat3, Offset, Part, Round, Skin, Vec3, mean};
 
 #[derive(Debug)]
 pub enum Collider {
@@ -158,6 +158,20 @@ impl Collider {
             Self::Mesh(skin) => anchor.blend(&skin.points),
             Self::Offset(offset) => anchor.blend(&offset.points) + outward * offset.radius_at(anchor),
             Self::Compound(pieces) => pieces[anchor.piece].point(anchor, outward),
+        }
+    }
+
+    /// The direction of a straight line of its surface along which that side of a contact may move either way.
+    pub fn ruling(&self, contact: &Contact, side: usize) -> Option<Vec3> {
+        let anchor = &contact.anchors[side];
+        match (&self.pieces()[anchor.piece], contact.parts[side]) {
+            (Self::Round(round), _) if anchor.rolls && anchor.weights[2].abs() < round.half_length => {
+                Some(round.axis())
+            }
+            (Self::Mesh(skin), Part::Edge(_)) => {
+                (skin.points[anchor.nodes[1]] - skin.points[anchor.nodes[0]]).try_normalize(0.0)
+            }
+            _ => None,
         }
     }
 

@@ -47,7 +47,9 @@ impl Motion<'_> {
 
     /// Allows for `stiffness`, which is h²K, in the next iteration. Returns whether H had to change.
     pub fn stiffen(&mut self, stiffness: &Mat3) -> Result<bool, Error> {
-        let (shape, stiffness) = (&self.start.shape, stiffness / self.inertia);
+        // In a static stage no step resolves the swing under its loads either.
+        let of_loads = if self.inertia > 1.0 { self.loads.axial } else { Mat3::zeros() };
+        let (shape, stiffness) = (&self.start.shape, (stiffness + of_loads) / self.inertia);
         let ratios = shape.inverse_inertia * stiffness;
         let slight = ratios.norm() < RESOLVED_SWING / 10.0;
         // K acts about the two axes across the lever.

@@ -66,6 +66,13 @@ pub(super) struct Forcing {
     pub concentrated: Vec<Vec3>,
 }
 
+/// That which a force gives to a body's turning by its part along its lever. The rest would couple a slender link's swing
+/// to its twist.
+pub(crate) fn axial_stiffness(force: &Vec3, lever: &Vec3) -> Mat3 {
+    let along = lever.try_normalize(0.0).unwrap_or_default();
+    (Mat3::identity() - along * along.transpose()) * force.dot(lever)
+}
+
 pub(super) struct Loads<'a> {
     /// What does not depend on the shape.
     dead: Forcing,
@@ -78,6 +85,8 @@ pub(super) struct Loads<'a> {
     implicit: f64,
     /// h² times the stiffness that forces at points give to turning, over the inertia.
     pub stiffness: f64,
+    /// The same as a matrix, of their parts along their levers, and not over the inertia.
+    pub axial: Mat3,
 }
 
 impl<'a> Loads<'a> {
@@ -94,6 +103,7 @@ impl<'a> Loads<'a> {
         let mut dead = Forcing { spread: [axes.tr_mul(&gravity), Vec3::zeros()], concentrated };
         let (mut pressures, mut torques, mut moments, mut stiffness) =
             (Vec::new(), Vec::new(), Vec::new(), Mat3::zeros());
+        let mut axial = Mat3::zeros();
         let mut push = |dead: &mut Forcing, force: Vec3, attachment: Attachment| {
             for (unknown, jacobian) in attachment.jacobian() {
                 dead.concentrated[unknown] += jacobian.tr_mul(&force);
@@ -101,6 +111,7 @@ impl<'a> Loads<'a> {
             if floats {
                 dead.spread[ANGULAR] += shape.inverse_inertia * turn.cross(&attachment.lever).cross(&force);
                 stiffness += force.cross_matrix() * attachment.lever.cross_matrix();
+                axial += axial_stiffness(&force, &attachment.lever) * (span.h * span.h);
             }
         };
         for load in loads {
@@ -131,6 +142,7 @@ impl<'a> Loads<'a> {
             none: loads.is_empty(),
             implicit: weights.implicit,
             stiffness,
+            axial,
         })
     }
 

@@ -47,6 +47,7 @@ pub use history::StepHistory;
 pub use linear_spring::{LinearSpring, NUDGE, Twelve};
 pub use linearization::{Linearization, Setting};
 pub use loads::Load;
+pub(crate) use loads::axial_stiffness;
 pub use matrix::{Assembler, rigid_block};
 pub use motion::Motion;
 pub(crate) use rotation::nearest_rotation;

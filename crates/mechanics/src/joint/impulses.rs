@@ -3,7 +3,7 @@
 use super::coordinates::halves;
 use super::equations::Role;
 use super::{ConstraintSet, Six};
-use crate::body::{CachedState, NODES};
+use crate::body::{CachedState, NODES, axial_stiffness};
 use crate::constants::RESOLVED_SWING;
 use crate::{Mat3, Vec3};
 
@@ -87,9 +87,7 @@ impl ConstraintSet<'_> {
                 let force = halves(&joint.jacobians[side].tr_mul(&(impulse + joint.pushing)))[0];
                 let [lever, force] =
                     [point - states[body].state.centre, force].map(|world| states[body].axes.tr_mul(&world));
-                // Only the force's part along the lever counts. The rest would couple a slender link's swing to its twist.
-                let along = lever.try_normalize(0.0).unwrap_or_default();
-                stiffnesses[body] += (Mat3::identity() - along * along.transpose()) * (force.dot(&lever) * self.h);
+                stiffnesses[body] += axial_stiffness(&force, &lever) * self.h;
             }
         }
         stiffnesses

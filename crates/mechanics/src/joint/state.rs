@@ -1,7 +1,7 @@
 //! The state of the joints.
 
 use super::Mechanism;
-use super::equations::ROLES;
+use super::equations::{ROLES, Role};
 use super::{Joint, JointLaw, JointType, Six};
 use crate::Vec3;
 use crate::body::CachedState;
@@ -34,6 +34,18 @@ impl JointState {
     pub fn rate(&self, mechanism: &Mechanism, joint: usize, states: &[CachedState]) -> f64 {
         let def = &mechanism.joints[joint];
         def.law.kind.coordinate().map_or(0.0, |at| def.rates(states, &self.coordinates[joint], |_| true)[at])
+    }
+
+    /// The sum of the sizes of the forces along each joint's own coordinate, which cancel in its reaction.
+    pub fn efforts(&self, mechanism: &Mechanism) -> Vec<f64> {
+        let (slots, couplings) = self.forces.split_at(ROLES * mechanism.joints.len());
+        let sum = |slots: &[Vec3]| slots[Role::Drive as usize..].iter().map(Vec3::norm).sum();
+        let mut efforts: Vec<f64> = slots.chunks(ROLES).map(sum).collect();
+        for (coupling, force) in mechanism.couplings.iter().zip(couplings) {
+            efforts[coupling.joints[0]] += (force * coupling.ratio).norm();
+            efforts[coupling.joints[1]] += force.norm();
+        }
+        efforts
     }
 
     /// The energy in springs and compliant joints.

@@ -6,7 +6,7 @@ use crate::constants::LOAD_SHARING;
 use crate::contact::ContactModel;
 use crate::{Mat3, Vec3};
 use flexcone_collision::{Collider, Part};
-use nalgebra::{Matrix2, Matrix6x3, Rotation3};
+use nalgebra::{Matrix4, Matrix6x3, Rotation3, Vector4};
 
 impl ContactRow {
     /// Whether it is rough, and does not slide at these `velocities`. One that rests on the edge of its cone of friction
@@ -81,14 +81,19 @@ impl ContactRow {
 
     fn is_plane(&self, states: &[CachedState], side: usize) -> bool {
         let Some(contact) = self.contact() else { return !self.is_curved(states, side) };
-        let piece = &states[self.pair[side]].collider.pieces()[contact.anchors[side].piece];
-        matches!(piece, Collider::Plane { .. }) || matches!(contact.parts[side], Part::Face(_))
+        let anchor = &contact.anchors[side];
+        let piece = &states[self.pair[side]].collider.pieces()[anchor.piece];
+        matches!(piece, Collider::Plane { .. }) || (matches!(contact.parts[side], Part::Face(_)) && !anchor.rolls)
     }
 
     /// On a round body the point of contact moves, and the force turns with the normal.
     fn rolling_springs(&self, model: &ContactModel, states: &[CachedState]) -> Vec<LinearSpring> {
         let (ends, frame) = (self.pair.map(|body| &states[body]), self.frame());
         let plane = (0..2).find(|&side| self.is_plane(states, side));
+        let length =
+            self.free_bodies().map(|body| model.bodies[body].def.boundary.radius()).fold(f64::INFINITY, f64::min);
+        let ruling = |side: usize| self.contact().and_then(|contact| ends[side].collider.ruling(contact, side));
+        let rulings = [0, 1].map(|side| ruling(side).unwrap_or_default());
         let forces = |motion: Twelve| {
             let part = |at: usize| Vec3::from(motion.fixed_rows::<3>(at));
             let (centres, turns) = (
@@ -105,22 +110,26 @@ impl ContactRow {
                 };
                 centres[side] + turns[side] * lever
             };
-            let normal = match plane {
-                Some(side) => turns[side] * self.normal,
-                // One step of Newton's method brings the two points opposite each other again.
+            let (normal, at) = match plane {
+                Some(side) => (turns[side] * self.normal, point(1 - side, &(turns[side] * self.normal))),
+                // One step of Newton's method brings the two points opposite each other again. It tilts the normal,
+                // which stays across any ruling, and slides the points along those.
                 None => {
-                    let tilted = |by: [f64; 2]| frame.tr_mul(&Vec3::new(1.0, by[0], by[1])).normalize();
-                    let miss = |by: [f64; 2]| (frame * (point(0, &tilted(by)) - point(1, &tilted(by)))).yz();
-                    let slope = Matrix2::from_columns(
-                        &[[NUDGE, 0.0], [0.0, NUDGE]].map(|by| (miss(by) - miss(by.map(|x| -x))) / (2.0 * NUDGE)),
-                    );
-                    let inverse = slope.pseudo_inverse(NUDGE * slope.amax()).unwrap_or_default();
-                    tilted((-inverse * miss([0.0; 2])).into())
+                    let lines = [0, 1].map(|side| turns[side] * rulings[side] * length);
+                    let tilted = |by: &Vector4<f64>| frame.tr_mul(&Vec3::new(1.0, by[0], by[1])).normalize();
+                    let slid = |side: usize, by: &Vector4<f64>| point(side, &tilted(by)) + lines[side] * by[2 + side];
+                    let miss = |by: Vector4<f64>| {
+                        let apart = frame * (slid(0, &by) - slid(1, &by));
+                        Vector4::new(apart.y, apart.z, tilted(&by).dot(&lines[0]), tilted(&by).dot(&lines[1]))
+                    };
+                    let nudges = [0, 1, 2, 3].map(|at| Vector4::ith(at, NUDGE));
+                    let slope = Matrix4::from_columns(&nudges.map(|by| (miss(by) - miss(-by)) / (2.0 * NUDGE)));
+                    let by = -slope.pseudo_inverse(NUDGE * slope.amax()).unwrap_or_default() * miss(Vector4::zeros());
+                    (tilted(&by), slid(0, &by))
                 }
             };
             let force = frame.tr_mul(&self.impulse);
-            let (force, at) =
-                (force + self.normal.cross(&normal).cross(&force), point(plane.map_or(0, |side| 1 - side), &normal));
+            let force = force + self.normal.cross(&normal).cross(&force);
             let parts = [force, (at - centres[0]).cross(&force), -force, (centres[1] - at).cross(&force)];
             Twelve::from_iterator(parts.iter().flatten().copied())
         };
@@ -130,8 +139,6 @@ impl ContactRow {
             )
         };
         let bases = ends.map(|cached| [(LINEAR, stacked(&cached.axes, 0)), (ANGULAR, stacked(&cached.axes, 3))]);
-        let length =
-            self.free_bodies().map(|body| model.bodies[body].def.boundary.radius()).fold(f64::INFINITY, f64::min);
         LinearSpring::between_frames(
             forces,
             length,
