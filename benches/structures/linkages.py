@@ -37,8 +37,8 @@ LINKAGES = {
     "Double four-bar, 10 s": Linkage(
         [*((CRANK, [x, 0, 0.5], 0.5, 1) for x in range(3)), *((COUPLER, [x + 0.5, 0, 1], 1, 0) for x in range(2))],
         [
-            *((WORLD, x, [x, 0, 0], False) for x in range(3)),
-            *((x + side, 3 + x, [x + side, 0, 1], side == 1) for x, side in product((0, 1), repeat=2)),
+            *((WORLD, x, [float(x), 0, 0], False) for x in range(3)),
+            *((x + side, 3 + x, [x + side, 0, 1.0], side == 1) for x, side in product((0, 1), repeat=2)),
         ],
         10,
     ),
