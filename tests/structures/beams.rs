@@ -88,6 +88,21 @@ fn a_pretension_tunes_a_string() {
     assert_near(run.0.frequencies()[0], (20.0 / (DENSITY * PI * 1e-8)).sqrt() / 2.0, 0.01);
 }
 
+/// Its tension is its only stiffness, so the scheme's damping of strain does not reach its waves.
+#[test]
+fn a_struck_string_never_has_more_energy_than_it_was_given() {
+    let deck = "time = { step = 0.01, end = 2 }
+        materials.rope = { density = 1100, young = 1e9, poisson = 0.3 }
+        beam = [{ name = 'b', material = 'rope', points = [[0, 0, 0], [1, 0, 0]], elements = 30, pretension = 10, \
+         section = { type = 'general', area = 3e-5, second_moments = [1e-14, 1e-14], torsion = 1e-14 } }]
+        support = [{ name = 'near', body = 'b', region = 'start' }, { name = 'far', body = 'b', region = 'end' }]
+        load = [{ body = 'b', at = [0.3, 0, 0], force = [0, 0, 'max(0, 0.1 - abs(50 * t - 0.1))'] }]";
+    Run::watched(&model(deck, &[]).unwrap(), |run| {
+        let (given, lost) = (run.value("work"), run.value("dissipated"));
+        assert!(given > 0.0 && lost >= 0.0 && run.value("kinetic") <= given, "{given} and {lost} at {}", run.0.time());
+    });
+}
+
 #[test]
 fn a_limp_cable_falls_into_a_catenary() {
     // Of the parameter a = 0.5, over a span of 1.

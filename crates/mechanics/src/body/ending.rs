@@ -70,8 +70,11 @@ impl Motion<'_> {
         w
     }
 
-    /// Takes out of `end` the velocity of vibration that the step does not resolve: v⁺ becomes ṽ + H⁻¹M(v⁺ − ṽ), where
-    /// ṽ follows from the mean velocities of this step and the last.
+    /// Takes out of `end` the velocity of vibration that the step does not resolve: v⁺ changes by −Φ(2Φ − I)(v⁺ − ṽ),
+    /// where Φ = I − H⁻¹M, and ṽ follows from the mean velocities of this step and the last.
+    ///
+    /// For a mode of the midpoint rule, ṽ exceeds v⁺ while ωh < 2, which is where Φ < ½. So Φ alone would amplify the
+    /// modes that the strain's damping does not reach, such as those of a taut string.
     pub fn filter(&self, end: &mut CachedState, reactions: &mut Reactions) {
         let Some(past) = self.past.filter(|_| self.filters()) else { return };
         let reach = self.h / (self.h + past.length);
@@ -81,6 +84,13 @@ impl Motion<'_> {
         for ((excess, y), earlier) in excess[NODES..].iter_mut().zip(self.vibration()).zip(&past.mean) {
             *excess -= y + (y - earlier) * reach;
         }
+        let first = self.without_unresolved(excess.clone(), &mut Reactions::new());
+        excess.iter_mut().zip(first).for_each(|(excess, change)| *excess = change * -2.0 - *excess);
+        self.add_velocities(end, self.without_unresolved(excess, reactions));
+    }
+
+    /// The change −Φ `excess`, which moves no body as a whole.
+    fn without_unresolved(&self, mut excess: Vec<Vec3>, reactions: &mut Reactions) -> Vec<Vec3> {
         let mut excess = match self.dirichlet() {
             Some(dirichlet) => {
                 // The held nodes must keep their velocities.
@@ -104,7 +114,7 @@ impl Motion<'_> {
         } else if self.dirichlet_step.is_none() {
             change[..NODES].fill(Vec3::zeros());
         }
-        self.add_velocities(end, change);
+        change
     }
 
     /// H for a change of the velocities at the end. That of a solid spreads it, as its stiffness would within a step.
