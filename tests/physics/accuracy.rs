@@ -89,6 +89,18 @@ fn a_pulse_between_two_rows_is_not_lost() {
 }
 
 #[test]
+fn a_pulse_wakes_a_body_that_has_been_resting_in_static_steps() {
+    let pulse = "max(0, 1 - abs(t - 0.513) / 0.001)";
+    let slide = Joint::new("slide", "prismatic", "world", "b").at(ORIGIN).axis(X).spring(1.0, 0.0, 0.0);
+    let model = || probed(space(0.01, 1.0), "b", ball("b", 0.1, 1e-2));
+    let by_load = model().joint(slide.clone()).load(Load::force("b", [pulse, "0", "0"]));
+    for model in [by_load, model().joint(slide.drive(Drive::force(pulse)))] {
+        // An impulse of 1e-3 gives the amplitude J/(mω).
+        near(run(model, "b.x").highest("b.x"), 0.01, 2e-5);
+    }
+}
+
+#[test]
 fn an_impact_is_located_within_its_step() {
     let model = probed(earth(0.1, 0.7).restitution(0.8), "b", ball("b", 0.1, 1.0).position([0.0, 0.0, 1.1]));
     let (landing, record) = ((2.0 / G).sqrt(), run(model, "dissipated"));

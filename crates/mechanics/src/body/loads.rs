@@ -42,6 +42,14 @@ impl Load {
         }
     }
 
+    /// Where its signals are sampled, if they vary from place to place.
+    pub fn places(&self) -> &[Vec3] {
+        match self {
+            Self::Pressure(Pressure { places, .. }) | Self::Distributed(Distributed { places, .. }) => places,
+            _ => &[],
+        }
+    }
+
     /// Its size as a force, on a body of this shape and `radius`.
     pub fn magnitude(&self, time: f64, shape: &DeformedShape, radius: f64) -> Result<f64, StepError> {
         let (span, sampling) = (Span::instant(time), Sampling::At(1.0));

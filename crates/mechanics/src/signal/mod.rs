@@ -139,6 +139,22 @@ impl Signal {
         }
     }
 
+    /// Whether its sum over the `places` has a pulse within the span, which its values at the ends do not show: its mean
+    /// is not between those, and Simpson's rule misses it, as it would not at the peak of a slow wave.
+    pub fn has_pulse(&self, places: &[Vec3], span: Span, accuracy: f64) -> Result<bool, StepError> {
+        if !matches!(&self.shape, Shape::Formula(expression) if expression.uses_time()) {
+            return Ok(false);
+        }
+        let places = if self.uses_place() { places } else { &[Vec3::zeros()] };
+        let sum =
+            |sampling| places.iter().map(|place| self.over_at_place(place, span, sampling)).sum::<Result<f64, _>>();
+        let [first, middle, last] = [0.0, 0.5, 1.0].map(|at| sum(Sampling::At(at)));
+        let (first, middle, last, mean) = (first?, middle?, last?, sum(Sampling::Mean)?);
+        let beyond = (mean - first.max(last)).max(first.min(last) - mean);
+        let missed = (mean - (first + 4.0 * middle + last) / 6.0).abs();
+        Ok(beyond.min(missed) > accuracy * first.abs().max(last.abs()))
+    }
+
     pub fn vector_over([x, y, z]: &[Self; 3], span: Span, sampling: Sampling) -> Result<Vec3, StepError> {
         Ok(Vec3::new(x.over(span, sampling)?, y.over(span, sampling)?, z.over(span, sampling)?))
     }

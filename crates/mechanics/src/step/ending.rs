@@ -52,6 +52,7 @@ impl<'a> TrialStep<'a, '_> {
         }
         let (mut error, mut seconds) = (self.require_solved()?, 0.0);
         let mut end = timed(&mut seconds, || self.conclude(manifolds));
+        self.note_pulses(&mut end.energy)?;
         self.project(&mut end)?;
         error = error.max(self.require_solved()?);
         timed(&mut seconds, || self.close_balances(&mut end));

@@ -2,8 +2,10 @@
 
 use super::energy_balance::EnergyBalances;
 use super::trial::TrialStep;
+use crate::StepError;
 use crate::body::Exchange;
 use crate::constants::STILLNESS;
+use crate::joint::Command;
 use flexcone_spec::JointType;
 use std::collections::BTreeMap;
 
@@ -40,6 +42,27 @@ impl TrialStep<'_, '_> {
             inertial > model.accuracy * (model.accuracy * forces + straining) + still
         };
         islands.for_each(|(balance, exchanges)| balance.feels_inertia = exchanges.iter().any(feels_inertia));
+    }
+
+    /// Marks the static islands on which a load or a drive by force has a pulse, since they took only its last value.
+    pub(super) fn note_pulses(&self, energy: &mut EnergyBalances) -> Result<(), StepError> {
+        let (model, controls, span) = (self.model, self.system.controls, self.request.span);
+        let is_static = |body: &usize| {
+            !model.is_static() && self.motions.full[*body].is_some() && self.request.scheme.of(*body).is_static()
+        };
+        let of_loads = (0..model.bodies.len()).filter(is_static).flat_map(|body| {
+            let loads = controls.loads(model, body).iter();
+            loads.flat_map(move |load| load.signals().iter().map(move |signal| (body, signal, load.places())))
+        });
+        let of_drives = model.mechanism.joints.iter().zip(&controls.drives).filter_map(|(joint, drive)| {
+            let drive = drive.as_ref().filter(|drive| drive.command == Command::Force)?;
+            let body = joint.markers.iter().filter_map(|marker| model.bodies.moving(marker.body)).find(is_static)?;
+            Some((body, &*drive.signal, &[][..]))
+        });
+        for (body, signal, places) in of_loads.chain(of_drives) {
+            energy.of(body).feels_inertia |= signal.has_pulse(places, span, model.accuracy)?;
+        }
+        Ok(())
     }
 
     fn constraint_loads(&self) -> BTreeMap<usize, ConstraintLoad> {
