@@ -185,23 +185,41 @@ fn a_belt_drive_takes_no_less_torque_than_its_brake() {
     assert!(run.value("energy_error").abs() < 1e-3 * run.value("work"));
 }
 
+/// A limp rope from a winch over a fixed drum, with a `force` on its end.
+fn over_a_drum(head: &str, elements: usize, force: &str) -> String {
+    let arc =
+        (0..=32).map(|at| f64::from(at) * PI / 32.0).map(|angle| [-0.0532 * angle.cos(), 0.0, 0.0532 * angle.sin()]);
+    let points = Vec::from_iter([[-0.0532, 0.0, -0.3]].into_iter().chain(arc).chain([[0.0532, 0.0, -0.3]]));
+    format!(
+        "{head}\nmaterials.rope = {{ density = 1100, young = 1e9, poisson = 0.3 }}
+        rigid = [{{ name = 'drum', fixed = true, shape = {{ type = 'cylinder', radius = 0.05, length = 0.2 }}, \
+         rotation = {{ axis = [1, 0, 0], degrees = 90 }} }}]
+        beam = [{{ name = 'b', material = 'rope', points = {points:?}, straight = true, elements = {elements}, \
+         section = {{ type = 'general', area = 2.83e-5, second_moments = [1e-13, 1e-13], torsion = 1e-13 }} }}]
+        support = [{{ name = 'winch', body = 'b', region = 'start' }}]
+        load = [{{ body = 'b', region = 'end', force = {force} }}]
+        probe = [{{ name = 'top', body = 'b', at = [0, 0, 0.0532] }}]"
+    )
+}
+
 /// Its tension falls from 100 to 100 exp(−μπ) round the drum, and it rolls sideways as a string that is free at one end.
 #[test]
 fn a_limp_rope_on_a_rough_drum_is_stable_and_sways_between_the_frequencies_of_its_two_tensions() {
-    let arc =
-        (0..=16).map(|at| f64::from(at) * PI / 16.0).map(|angle| [-0.0532 * angle.cos(), 0.0, 0.0532 * angle.sin()]);
-    let points = Vec::from_iter([[-0.0532, 0.0, -0.3]].into_iter().chain(arc).chain([[0.0532, 0.0, -0.3]]));
-    let run = run(&format!(
-        "stage = [{{ type = 'static', end = 1 }}, {{ type = 'modal', modes = 1 }}]\ncontact.friction = 0.3
-        materials.rope = {{ density = 1100, young = 1e9, poisson = 0.3 }}
-        rigid = [{{ name = 'drum', fixed = true, shape = {{ type = 'cylinder', radius = 0.05, length = 0.2 }}, \
-         rotation = {{ axis = [1, 0, 0], degrees = 90 }} }}]
-        beam = [{{ name = 'b', material = 'rope', points = {points:?}, straight = true, elements = 35, \
-         section = {{ type = 'general', area = 2.83e-5, second_moments = [1e-13, 1e-13], torsion = 1e-13 }} }}]
-        support = [{{ name = 'winch', body = 'b', region = 'start' }}]
-        load = [{{ body = 'b', region = 'end', force = [0, 0, -100] }}]"
-    ));
+    let head = "stage = [{ type = 'static', end = 1 }, { type = 'modal', modes = 1 }]\ncontact.friction = 0.3";
+    let run = run(&over_a_drum(head, 50, "[0, 0, -100]"));
     let string = |tension: f64| (tension / 1100.0 / 2.83e-5).sqrt() / (4.0 * (0.6 + 0.0532 * PI));
     let frequency = run.0.frequencies()[0];
     assert!((string(100.0 * (-0.3 * PI).exp())..string(100.0)).contains(&frequency), "{frequency}");
+}
+
+/// Each of its elements could rock on the drum far faster than a sub-step.
+#[test]
+fn a_taut_rope_on_a_drum_keeps_its_tensions_when_it_is_nudged() {
+    let head =
+        "stage = [{ type = 'static', end = 1 }, { type = 'dynamic', step = 0.001, end = 1.1 }]\ncontact.friction = 0.3";
+    let mut tensions = Vec::new();
+    let deck = over_a_drum(head, 70, "[0, 'max(0, 0.1 * (t - 1))', -100]");
+    Run::watched(&model(&deck, &[]).unwrap(), |run| tensions.push(run.value("top.axial")));
+    assert_near(tensions[0], 100.0 * (-0.15 * PI).exp(), 0.02);
+    assert_near(tensions[100], tensions[0], 1e-3);
 }

@@ -29,6 +29,7 @@ impl Motion<'_> {
         residual.iter_mut().zip(&forcing.concentrated).for_each(|(sum, force)| *sum += force * reach);
         residual.iter_mut().zip(&self.pushed).for_each(|(sum, impulse)| *sum += impulse * self.weights.implicit);
         residual[ANGULAR] += self.geometric_impulse();
+        self.add_rocking_forces(&mut residual);
         if let Some(solid) = &self.def.solid {
             let mut forces = solid.elements.step_forces(self.deformations(), self.blend(), &self.expected);
             if self.dirichlet_step.is_none() {

@@ -11,8 +11,8 @@ use super::loads::Loads;
 use super::rotation::free_turn;
 use super::unstrained::Unstrained;
 use super::{
-    ANGULAR, Assembler, Body, BodyDef, BodyState, CachedState, DeformedShape, Dirichlet, LINEAR, Load, NODES, Setting,
-    Solid, StepHistory, Support,
+    ANGULAR, Assembler, Body, BodyDef, BodyState, CachedState, DeformedShape, Dirichlet, LINEAR, Load, NODES, Rocking,
+    Setting, Solid, StepHistory, Support,
 };
 use crate::constants::{LEAST_SWING, LEAST_SWING_IN_CONTACT};
 use crate::integrator::Weights;
@@ -44,6 +44,7 @@ pub struct Motion<'a> {
     /// The impulses of drives by force; empty if there are none.
     pub(super) pushed: Vec<Vec3>,
     pub(super) geometric: GeometricStiffness,
+    pub(super) rockings: Vec<Rocking>,
     /// The factor on its mass in its equations, and that in H.
     pub(super) inertia: f64,
     pub mass_scale: f64,
@@ -84,6 +85,7 @@ impl<'a> Motion<'a> {
         body: &'a Body,
         loads: &'a [Load],
         supports: &[Support],
+        rockings: Vec<Rocking>,
         setting: Setting<'a>,
     ) -> Result<Option<Self>, StepError> {
         let Setting { start, kick, past, weights, span, tolerance, accuracy, mass_scale, .. } = setting;
@@ -115,6 +117,7 @@ impl<'a> Motion<'a> {
             loads: Loads::new(loads, dirichlet.is_none(), setting)?,
             pushed: Vec::new(),
             geometric: GeometricStiffness::default(),
+            rockings,
             dirichlet_step: dirichlet_step.transpose()?,
             inertia: setting.inertia,
             mass_scale,
@@ -156,7 +159,10 @@ impl<'a> Motion<'a> {
             return self.assemble_rigid();
         }
         let shape = &self.start.shape;
-        let plain = self.dirichlet_step.is_none() && self.loads.are_dead() && Unstrained::serves(shape, self.tolerance);
+        let plain = self.dirichlet_step.is_none()
+            && self.loads.are_dead()
+            && self.rockings.is_empty()
+            && Unstrained::serves(shape, self.tolerance);
         let Some(solid) = self.def.solid.as_ref().filter(|_| plain) else {
             return self.assemble(&shape.deformations, Symmetry::Symmetric);
         };
@@ -184,6 +190,7 @@ impl<'a> Motion<'a> {
         let block = |tension_only: bool| {
             let factors = Tangent { tension_only, ..self.tangent(solid) };
             let mut matrix = Assembler::new(solid, &self.start.shape, end, factors);
+            self.add_rocking_stiffness(&mut matrix);
             if !tension_only {
                 self.loads.add_stiffness(&mut matrix, self.shapes(), factors.stiffness, symmetry);
                 self.anchors.iter().for_each(|terms| matrix.add_anchor(terms));

@@ -48,7 +48,7 @@ fn a_spinning_solid_falls_on_its_parabola_and_keeps_its_energy_and_angular_momen
             inertia: 1.0,
             mass_scale: 1.0,
         };
-        let mut motion = Motion::new(&body, &[], &[], setting).unwrap().unwrap();
+        let mut motion = Motion::new(&body, &[], &[], Vec::new(), setting).unwrap().unwrap();
         assert!((0..20).any(|_| {
             motion.advance(motion.with_response(&[]));
             motion.newton_step(&[]).unwrap() == Equilibrium::Met

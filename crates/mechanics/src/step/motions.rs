@@ -1,11 +1,11 @@
 //! The motions of all bodies during one sub-step.
 
-use super::{CHUNK, Memory, Request};
-use crate::body::{ANGULAR, CachedState, FreeRigid, Linearization, Motion, Setting};
+use super::{CHUNK, Request, State};
+use crate::body::{ANGULAR, CachedState, FreeRigid, Linearization, Motion, Rocking, Setting};
 use crate::integrator::{Method, Scheme};
 use crate::joint::KinematicBody;
 use crate::model::{Controls, Model};
-use crate::{StepError, Vec3};
+use crate::{Mode, StepError, Vec3};
 use flexcone_sparse::Block;
 use flexcone_support::transient;
 use rayon::prelude::*;
@@ -32,7 +32,7 @@ impl<'a> Motions<'a> {
         model: &'a Model,
         controls: &'a Controls,
         Linearization { start: states, kick, .. }: Linearization<'a>,
-        memory: &'a Memory,
+        state @ State { memory, .. }: &'a State,
         &Request { span, scheme, .. }: &Request<'a>,
     ) -> Result<Self, StepError> {
         let is_free_rigid = |body: usize| {
@@ -46,6 +46,7 @@ impl<'a> Motions<'a> {
         let others: Vec<usize> = (0..states.len()).filter(|&body| !is_free_rigid(body)).collect();
         let (gravity, tolerance, accuracy) = (model.gravity, model.solver.tolerance, model.accuracy);
         let stiffest = others.iter().filter_map(|&body| model.bodies[body].def.least_stiffness()).fold(0.0, f64::max);
+        let rockings = rockings(model, state, span.h);
         let motion = |&body: &usize| {
             let scales = scheme.methods[body] == Method::Static && model.chooses_tolerance;
             let stiffness = model.bodies[body].def.least_stiffness().unwrap_or(stiffest);
@@ -64,7 +65,8 @@ impl<'a> Motions<'a> {
                 inertia: scheme.inertia(body),
                 mass_scale,
             };
-            Motion::new(&model.bodies[body], controls.loads(model, body), &model.supports, setting)
+            let rockings = rockings.get(&body).cloned().unwrap_or_default();
+            Motion::new(&model.bodies[body], controls.loads(model, body), &model.supports, rockings, setting)
                 .map(|motion| motion.map(Box::new))
         };
         let mut full: Vec<_> = states.iter().map(|_| None).collect();
@@ -185,4 +187,23 @@ impl<'a> Motions<'a> {
         let end = |(body, rigid): (usize, Option<CachedState>)| rigid.unwrap_or_else(|| self.end(body).clone());
         rigid_ends.into_iter().enumerate().map(end).collect()
     }
+}
+
+/// Those of each beam and shell, under the forces of the last sub-step. A static stage has no velocities to predict a tilt.
+fn rockings(model: &Model, state: &State, h: f64) -> BTreeMap<usize, Vec<Rocking>> {
+    let mut all = BTreeMap::<usize, Vec<Rocking>>::new();
+    for result in state.contact_results.iter().filter(|_| !model.is_static()) {
+        let Some((_, anchors)) = result.features.as_deref().filter(|_| result.mode != Mode::Open) else { continue };
+        for side in (0..2).filter(|&side| model.bodies[result.bodies[side]].def.structure().is_some()) {
+            let (body, other) = (result.bodies[side], &state.bodies[result.bodies[1 - side]].collider);
+            let impulse = result.force.dot(&result.normal).max(0.0) * state.memory.duration(body, h);
+            all.entry(body).or_default().extend(Rocking::of_contact(
+                (&model.bodies[body].def, &state.bodies[body]),
+                &anchors[side],
+                &other.pieces()[anchors[1 - side].piece],
+                (&result.normal, impulse),
+            ));
+        }
+    }
+    all
 }

@@ -211,3 +211,10 @@ pub struct Memory {
     /// By how much each joint's defect exceeded its first guess.
     pub defect_errors: Vec<Six>,
 }
+
+impl Memory {
+    /// For which the last forces on a body are taken to last in a step of `h`. The impulses of an impact do not grow with it.
+    pub(super) fn duration(&self, body: usize, h: f64) -> f64 {
+        if self.struck.contains(&body) { h.min(self.length) } else { h }
+    }
+}

@@ -60,12 +60,11 @@ impl<'a, 's> TrialStep<'a, 's> {
         about: Linearization<'a>,
     ) -> Result<Self, Stop> {
         let (model, controls, h, memory) = (system.model, system.controls, request.span.h, &state.memory);
-        // The impulses of an impact do not grow with the next step.
-        let duration = |body: usize| if memory.struck.contains(&body) { h.min(memory.length) } else { h };
+        let duration = |body: usize| memory.duration(body, h);
         let (drives, span) = (&controls.drives, request.span);
         let (motions, constraints) = timed(&mut system.phases.assembly, || {
             let constraints = ConstraintSet::new(&model.mechanism, drives, about, &state.joint_state, duration, span)?;
-            Ok::<_, Stop>((Motions::new(model, controls, about, memory, request)?, constraints))
+            Ok::<_, Stop>((Motions::new(model, controls, about, state, request)?, constraints))
         })?;
         let rows = timed(&mut system.phases.collision, || {
             let (shorter, free) = (|pair: Pair| duration(pair[0]).min(duration(pair[1])), |body| motions.free(body));
