@@ -101,6 +101,20 @@ fn a_pulse_wakes_a_body_that_has_been_resting_in_static_steps() {
 }
 
 #[test]
+fn a_shaking_that_is_too_fast_for_the_history_still_moves_a_block_down_a_slope() {
+    let drift = |step: f64| {
+        let table = Body::rigid("table", Shape::cuboid([1.0, 1.0, 0.1])).mass(10.0).position([0.0, 0.0, -0.05]);
+        let block = Body::rigid("b", Shape::cuboid([0.1, 0.1, 0.02])).mass(1.0).position([0.0, 0.0, 0.01]);
+        let rail = Joint::new("rail", "prismatic", "world", "table").at(ORIGIN).axis(X);
+        let model = probed(space(step, 0.4).gravity([0.5, 0.0, -G]).friction(0.3).body(table), "b", block);
+        run(model.joint(rail.drive(Drive::position("1e-4 * (1 - cos(100 * pi * t))"))), "b.x").last("b.x")
+    };
+    // In a step of two periods the table ends where it began.
+    let resolved = drift(2e-4);
+    [0.01, 0.04].into_iter().for_each(|step| near(drift(step), resolved, 0.01 * resolved));
+}
+
+#[test]
 fn an_impact_is_located_within_its_step() {
     let model = probed(earth(0.1, 0.7).restitution(0.8), "b", ball("b", 0.1, 1.0).position([0.0, 0.0, 1.1]));
     let (landing, record) = ((2.0 / G).sqrt(), run(model, "dissipated"));

@@ -83,9 +83,11 @@ fn a_steel_bar_swings_on_a_hinge_line_with_its_energy_and_no_false_stress() {
 fn a_ball_loads_a_support_through_contact() {
     let model = space(0.02, 2.0).gravity([0.0, 0.0, -G]).friction(0.5).body(cube("rubber", 0.1));
     let model = probed(model, "ball", ball("ball", 0.05, 2.0).position([0.0, 0.0, 0.16]));
-    let record = run(held(model, "base", plane(2, 0.0), |base| base), "");
-    near(record.last("base.fz"), 3.0 * G, 1e-3);
-    near(record.last("ball.fz"), 2.0 * G, 1e-3);
+    let record = run(held(model, "base", plane(2, 0.0), |base| base), "pz ball.vz");
+    // The ball still rocks in its dent.
+    let rate = |column: &str| record.all(column).last_chunk().map(|[before, last]| (last - before) / 0.02).unwrap();
+    near(record.last("base.fz"), 3.0 * G + rate("pz"), 1e-4);
+    near(record.last("ball.fz"), 2.0 * (G + rate("ball.vz")), 1e-4);
 }
 
 #[test]

@@ -241,3 +241,67 @@ fn a_solve_that_falls_short_leaves_no_overlap_in_a_step_that_converges() {
         assert!(outcome.map_or(iterations < 2000, |run| run.value("penetration") < 3e-4), "{iterations}");
     }
 }
+
+#[test]
+fn a_bent_strip_springs_back_elastically_when_its_drive_lets_go() {
+    let shell = "shell = [{ thickness = 0.001, mesh = { rectangle = [0.05, 0.01], cells = [10, 1] }";
+    let solid = "solid = [{ order = 2, mesh = { box = [0.05, 0.01, 0.001], cells = [10, 1, 2] }";
+    for (body, clamped) in [(shell, true), (solid, false)] {
+        let run = Run::new(&format!(
+            "stage = [{{ type = 'static', end = 1, step = 0.1 }}, {{ type = 'static', end = 2 }}]
+            materials.m = {{ density = 7850, young = 2e11, poisson = 0, plastic = [[2.5e8, 0]] }}
+            {body}, name = 's', material = 'm', position = [0.025, 0, 0] }}]
+            rigid = [{{ name = 'grip', mass = 0.01, shape = {{ type = 'sphere', radius = 0.001 }}, position = [0.051, 0, 0] }}]
+            support = [{{ name = 'wall', body = 's', region = {ROOT}, clamped = {clamped} }}]
+            joint = [{{ name = 'f', type = 'fixed', bodies = ['s', 'grip'], at = [0.05, 0, 0], region = {{ min = [0.0499, -1, -1], max = [1, 1, 1] }} }},
+                {{ name = 't', type = 'torsion', bodies = ['world', 'grip'], at = [0.05, 0, 0], axis = [0, 1, 0], active = [0, 1], drive = {{ position = '0.4 * t' }} }}]
+            probe = [{{ name = 't', joint = 't' }}, {{ name = 'grip', body = 'grip' }}]"
+        ))
+        .until(1.0);
+        let moment = run.value("t.effort");
+        let run = run.until(2.0);
+        // It turns back by M L/EI.
+        assert_near(0.4 - 2.0 * run.value("grip.qy").asin(), moment * 0.05 / (2e11 * 1e-11 / 12.0), 0.01);
+        assert_eq!(run.warnings, Vec::<String>::new());
+    }
+}
+
+#[test]
+fn a_billet_between_smooth_platens_takes_its_flow_stress_in_any_number_of_steps() {
+    for step in [1.0, 0.5, 0.25] {
+        let run = run(&format!(
+            "stage = [{{ type = 'static', end = 1, step = {step} }}]\ncontact.friction = 0
+            materials.m = {{ density = 7850, young = 2e11, poisson = 0.3, plastic = [[2.5e8, 0], [7.5e8, 1]] }}
+            solid = [{{ name = 's', material = 'm', mesh = {{ box = [0.01, 0.01, 0.02], cells = [2, 2, 2] }}, position = [0, 0, 0.01] }}]
+            rigid = [{FLOOR}, {{ name = 'ram', mass = 1, shape = {{ type = 'box', size = [0.05, 0.05, 0.01] }}, position = [0, 0, 0.025] }}]
+            joint = [{{ name = 'j', type = 'prismatic', bodies = ['world', 'ram'], at = [0, 0, 0.025], axis = [0, 0, -1], drive = {{ position = '0.008 * t' }} }}]
+            probe = [{{ name = 'floor', body = 'floor' }}]"
+        ));
+        // The Kirchhoff stress is τ = σ₀ + H(ε − τ/E), and the force τ A₀/λ.
+        let stress = (2.5e8 - 5e8 * 0.6_f64.ln()) / (1.0 + 5e8 / 2e11);
+        assert_near(-run.value("floor.fz"), stress * 1e-4 / 0.6, 1e-4);
+    }
+}
+
+#[test]
+fn a_yielded_cantilever_that_drops_its_load_does_not_snap() {
+    let bar = cantilever([0.2, 0.02], 10).replace("poisson = 0", "poisson = 0.3, plastic = [[2.5e8, 0], [3e8, 0.1]]");
+    let run = run(&format!(
+        "stage = [{{ type = 'static', end = 1, step = 0.1 }}, {{ type = 'static', end = 2 }}]\n{bar}
+        load = [{{ body = 'beam', region = {TIP}, force = [0, 0, {{ table = [[0, 0], [1, -5600], [1.5, -5600], [1.5001, 0]] }}] }}]
+        probe = [{{ name = 'tip', body = 'beam', at = [1, 0, 0] }}]"
+    ));
+    assert!(run.value("tip.z") < -1e-3);
+}
+
+#[test]
+fn a_stretched_cube_that_may_turn_about_its_axis_is_stable() {
+    let run = run(&format!(
+        "stage = [{{ type = 'static', end = 1, step = 0.25 }}, {{ type = 'modal', modes = 3 }}]
+        materials.m = {{ density = 1000, young = 1e6, poisson = 0.45, model = 'neo-hookean' }}
+        solid = [{{ name = 's', material = 'm', mesh = {{ box = [1, 1, 1], cells = [1, 1, 1] }}, position = [0.5, 0, 0] }}]
+        support = [{{ name = 'a', body = 's', region = {ROOT}, axes = 'x' }},
+            {{ name = 'b', body = 's', region = {TIP}, axes = 'x', displacement = ['t', 0, 0] }}]"
+    ));
+    assert_eq!(run.simulation.frequencies(), [0.0; 3]);
+}

@@ -50,7 +50,7 @@ pub(crate) fn take_step(
     Ok(match system.model.stage().procedure {
         Procedure::Modal(_) | Procedure::Buckling(_) => {
             let start = system.model.stage().start;
-            let slacks = slacks(system.model, system.controls, state, start)?;
+            let slacks = slacks(system.model, system.controls, state, forces)?;
             let modes = Some(analyse(system, state, start == 0.0, &slacks)?);
             Some(StepResult {
                 state: state.clone(),

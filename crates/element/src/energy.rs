@@ -4,6 +4,7 @@
 //! volumetric strain, times the identity.
 
 use crate::forces::Step;
+use crate::state::Yielding;
 use crate::{Continuum, Deformations, Mat3};
 use flexcone_material::{Constitution, Pointwise};
 
@@ -76,8 +77,11 @@ impl Step<'_> {
 
     /// That of the step's stress on the plastic strain.
     pub fn plastic_work(&self) -> f64 {
-        let yieldings = &self.states[1].yieldings;
-        self.over_flow(|point| self.kirchhoff(point, &yieldings[point].elastic).dot(&yieldings[point].plastic))
+        let [start, end] = self.states;
+        self.over_flow(|point| {
+            let Yielding { elastic, plastic } = &end.yieldings[point];
+            self.kirchhoff(point, elastic).dot(&(plastic - start.pending(point)))
+        })
     }
 
     /// That of the yield stress, to which the other tends as the steps shorten.

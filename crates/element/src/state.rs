@@ -76,6 +76,17 @@ impl Deformations {
         Internal { flows: Arc::clone(&self.flows), is_held: false, ..self.internal.clone() }
     }
 
+    /// The same stresses, from which a step returns to the yield surface as one from `earlier` would. `None` if no point
+    /// has flowed since.
+    pub fn with_flows_of(&self, earlier: &Self) -> Option<Self> {
+        (self.flows != earlier.flows).then(|| Self { flows: Arc::clone(&earlier.flows), ..self.clone() })
+    }
+
+    /// The plastic strain of a point that its `flows` leave out.
+    pub(crate) fn pending(&self, point: usize) -> Mat3 {
+        if Arc::ptr_eq(&self.flows, &self.internal.flows) { self.yieldings[point].plastic } else { Mat3::zeros() }
+    }
+
     pub(crate) fn bending(&self, element: usize) -> Option<&Bending> {
         self.bendings.get(element)?.as_ref()
     }

@@ -1,7 +1,7 @@
 //! Covers one step of the model with sub-steps. It accepts each trial, tries again with a shorter one or another method,
 //! or stops.
 
-use super::errors::{Errors, resolving_length};
+use super::errors::{Errors, forced_length, resolving_length};
 use super::state::ControllerState;
 use crate::step_result::StepResult;
 use flexcone_mechanics::constants::{
@@ -45,6 +45,8 @@ pub(crate) struct Controller<'a, 's> {
     marks: Vec<Mark>,
     /// The length of the present sub-step, as a share of the step.
     share: f64,
+    /// The longest sub-step that follows the formulas.
+    longest: f64,
     /// Causes that the shortest sub-step did not cure, and for which none is tried again in this step: at each body of
     /// their islands, and at none in particular.
     incurable: BTreeSet<(Rejection, Option<usize>)>,
@@ -69,6 +71,7 @@ impl<'a, 's> Controller<'a, 's> {
             now: 0.0,
             marks: vec![Mark { at: 1.0, halvings: 0 }],
             share: 0.0,
+            longest: f64::INFINITY,
             incurable: BTreeSet::new(),
             tolerated_gains: BTreeMap::new(),
             energy_errors: BTreeMap::new(),
@@ -85,6 +88,8 @@ impl<'a, 's> Controller<'a, 's> {
             (self.system.separate(first, self.time(0.0))?, exported.then(Snapshot::default));
         if model.theta.is_none() {
             self.control.take_in(model, first);
+            self.longest =
+                forced_length(model, self.system.controls.frequency(model, [self.time(0.0), self.time(1.0)]));
         }
         // The bodies that have been static throughout.
         let mut resting: Vec<usize> = self.control.histories.keys().copied().collect();
@@ -144,7 +149,7 @@ impl<'a, 's> Controller<'a, 's> {
             let (start, taken) = (model.stage().start, self.steps_taken - model.stage().before);
             let corner = corner.map(|time| (time - start) / model.step - taken as f64);
             stop = corner.filter(|&corner| corner < stop - SAME_TIME && corner > self.now).unwrap_or(stop);
-            let wanted = self.control.wanted.unwrap_or(model.step);
+            let wanted = self.control.wanted.unwrap_or(model.step).min(self.longest);
             count = ((stop - self.now) * model.step / wanted - SAME_TIME).ceil().max(1.0);
         }
         // The same length to the last digit lets factors serve again.

@@ -44,6 +44,13 @@ pub(super) fn resolving_length(model: &Model, balance: &EnergyBalance) -> f64 {
     length(geometric.clamp(least, GEOMETRIC_PHASE_ERROR))
 }
 
+/// The longest sub-step under forcing of this angular `frequency`. One too fast to be visible is followed all the same,
+/// since friction and impacts turn it into slow motion, as on a vibratory conveyor.
+pub(super) fn forced_length(model: &Model, frequency: f64) -> f64 {
+    let length = (model.accuracy / MIDPOINT_PHASE_ERROR).sqrt() / frequency;
+    if frequency * visible_time(model) > 1.0 { length.max(model.shortest_substep()) } else { model.step }
+}
+
 /// The energy that an island may gain: in this sub-step, and in a whole step before that has fallen short.
 struct EnergyAllowance {
     substep: f64,

@@ -4,7 +4,7 @@ use flexcone_mechanics::body::CachedState;
 use flexcone_mechanics::joint::{Command, Joint, Six};
 use flexcone_mechanics::model::{Controls, Model};
 use flexcone_mechanics::report::StepError;
-use flexcone_mechanics::step::{State, Trial};
+use flexcone_mechanics::step::{Forces, State, Trial};
 use flexcone_spec::ABOUT;
 use flexcone_support::Vec3;
 
@@ -57,6 +57,8 @@ pub(super) struct Movement {
     /// The root mean square of its displacement, and the angle that it turns.
     pub travel: f64,
     pub turn: f64,
+    /// The largest displacement of a node.
+    pub farthest: f64,
     /// Its displacement, and its rotation times its size.
     pub rigid: Six,
     /// The sum of the sizes of its forces from contacts and joints, and the same from supports.
@@ -78,9 +80,14 @@ pub(super) fn movements(model: &Model, trial: &Trial, h: f64) -> Vec<Movement> {
         supports.sort_unstable();
         supports.dedup();
         let reactions = supports.iter().filter_map(|support| trial.impulses.supports.get(support));
+        let (velocity, spin) = (cached.axes.tr_mul(&cached.state.velocity), cached.angular_velocity());
+        let nodes = cached.shape.points.iter().zip(&cached.state.elastic_velocities);
+        let nodes = nodes.take(member.def.solid.as_ref().map_or(0, |solid| solid.points));
+        let speeds = nodes.map(|(point, w)| (velocity + spin.cross(point) + w).norm());
         all[body] = Movement {
             travel: h * (2.0 * cached.kinetic_energy(&member.def) / member.def.mass()).sqrt(),
             turn: turn.norm(),
+            farthest: h * speeds.fold(0.0, f64::max),
             rigid: Six::from_iterator(shift.iter().chain(&(turn * size(model, body))).copied()),
             supported_by: reactions.map(|impulse| impulse.norm() / h).sum(),
             ..Movement::default()
@@ -111,10 +118,18 @@ pub(super) fn slack(model: &Model, body: usize, force: f64) -> f64 {
     if is_supported(model, body) || force == 0.0 { 0.0 } else { model.accuracy * force / (mass * size(model, body)) }
 }
 
-/// The same for each deformable body under its weight and loads, since Newton's method leaves some error in its stresses.
-pub(crate) fn slacks(model: &Model, controls: &Controls, state: &State, time: f64) -> Result<Vec<f64>, StepError> {
-    let forces = applied(model, controls, state, time)?.into_iter().enumerate();
-    Ok(forces
+/// The same for each deformable body under its loads and supports, since Newton's method leaves some error in its stresses.
+pub(crate) fn slacks(
+    model: &Model,
+    controls: &Controls,
+    state: &State,
+    forces: &Forces,
+) -> Result<Vec<f64>, StepError> {
+    let mut sums = applied(model, controls, state, model.stage().start)?;
+    model.supports.iter().zip(&forces.supports).for_each(|(support, force)| sums[support.body] += force.norm());
+    Ok(sums
+        .into_iter()
+        .enumerate()
         .map(|(body, force)| slack(model, body, model.bodies[body].def.solid.as_ref().map_or(0.0, |_| force)))
         .collect())
 }

@@ -105,12 +105,12 @@ impl<'a, 's> StaticController<'a, 's> {
         loop {
             let [now, end] = increment.ticks;
             let (cause, body) = match self.equilibrate(&state, increment) {
-                Ok((mut reached, forces, has_stayed)) => {
+                Ok((reached, forces, has_stayed)) => {
                     let keeps = has_stayed && increment.is_damped_after_failure();
                     self.control.halvings =
                         self.control.halvings.saturating_sub(u32::from(increment.failures == 0 || keeps));
                     if end == TICKS {
-                        self.check_stability(&reached)?;
+                        let (mut reached, forces) = self.check_stability(reached, forces)?;
                         reached.apply_flows(model, self.steps_taken);
                         return Ok(Some(StepResult {
                             state: reached,
@@ -179,17 +179,30 @@ impl<'a, 's> StaticController<'a, 's> {
     }
 
     /// It takes a factorization, so large models have it only at the end of the stage, or once a solid has softened.
-    fn check_stability(&mut self, state: &State) -> Result<(), StepError> {
-        let (model, time, holds) = (self.model, self.time(TICKS), &self.control.holds);
+    fn check_stability(&mut self, state: State, forces: Forces) -> Result<(State, Forces), StepError> {
+        let (model, time) = (self.model, self.time(TICKS));
         let is_due = model.dofs() <= FEW_DOFS || self.has_softened || model.stage().ends_after(self.steps_taken);
         if self.control.is_unstable || !is_due || (0..model.bodies.len()).any(|body| model.bodies.is_grain(body)) {
-            return Ok(());
+            return Ok((state, forces));
         }
-        if let Some(body) = unstable_body(self.system, state, time, |body| slack(model, body, holds[body].force))? {
-            self.system.report.findings.push(Finding::Unstable { body: model.bodies[body].name.clone(), time });
-            self.control.is_unstable = true;
+        let Some(body) = self.unstable_body(&state)? else { return Ok((state, forces)) };
+        // A turn that nothing holds has only the stiffness of the error in the stresses, which one more trial squares.
+        if model.bodies[body].has_supports() && !is_supported(model, body) && state.contact_results.is_empty() {
+            let again = Increment { ticks: [TICKS; 2], travel: Travel::None, failures: 0, ran_away: None };
+            if let Ok((closer, forces, true)) = self.equilibrate(&state, again)
+                && self.unstable_body(&closer)?.is_none()
+            {
+                return Ok((closer, forces));
+            }
         }
-        Ok(())
+        self.system.report.findings.push(Finding::Unstable { body: model.bodies[body].name.clone(), time });
+        self.control.is_unstable = true;
+        Ok((state, forces))
+    }
+
+    fn unstable_body(&mut self, state: &State) -> Result<Option<usize>, StepError> {
+        let (model, time, holds) = (self.model, self.time(TICKS), &self.control.holds);
+        unstable_body(self.system, state, time, |body| slack(model, body, holds[body].force))
     }
 
     fn time(&self, ticks: u32) -> f64 {
@@ -220,6 +233,8 @@ impl<'a, 's> StaticController<'a, 's> {
         let (mut latest, mut slipped, mut troubles): (Option<State>, _, _) = (None, None, Vec::new());
         let (mut may_repeat, mut has_jammed) = (true, false);
         for relaxations in 0.. {
+            // The trials' path is the damping's doing, and no part of the loading.
+            latest.iter_mut().for_each(|latest| latest.reopen_flow(start));
             let mut trial = self.try_damped(latest.as_ref().unwrap_or(start), span, &mut dampers, increment)?;
             dampers.record(&movements(model, &trial, span.h));
             let softened =
@@ -282,16 +297,15 @@ impl<'a, 's> StaticController<'a, 's> {
     ) -> Result<Trial, Setback> {
         let (mut culprit, mut regularized) = (None, BTreeSet::new());
         let bodies = &self.model.bodies;
-        let yields = |body: usize| bodies[body].def.solid.as_ref().is_some_and(|solid| solid.elements.is_plastic());
         let is_of_solver = |cause| matches!(cause, Rejection::Solver | Rejection::Jam | Rejection::Budget);
         for stiffenings in 0..=STIFFENINGS {
             if (self.watch)(span.start).is_break() {
                 return Err(Setback::Cancelled);
             }
-            let may_shorten = |cause: Rejection, body: Option<usize>| match cause {
+            let may_shorten = |cause: Rejection, _: Option<usize>| match cause {
                 _ if is_of_solver(cause) => increment.may_be_halved() && increment.failures < cause.halvings(),
-                // The next trial finds the point anew, but cannot undo a plastic flow.
-                Rejection::Travel if increment.travel != Travel::None && !body.is_some_and(yields) => false,
+                // The next trial finds the point anew.
+                Rejection::Travel if increment.travel != Travel::None => false,
                 _ => stiffenings < STIFFENINGS,
             };
             let (scheme, exported) = (&dampers.scheme(), self.exported);

@@ -70,6 +70,7 @@ struct Damper {
     rate: f64,
     /// Sums over the trials.
     path: f64,
+    farthest: f64,
     rigid: Six,
     released: f64,
 }
@@ -185,6 +186,7 @@ impl<'a> Dampers<'a> {
             damper.load = damper.load.max(if of_damping <= DRAG * held { held } else { 0.0 });
             let unbalanced = damper.stiffness * movement.travel;
             (damper.released, damper.rigid) = (damper.released + movement.released, damper.rigid + movement.rigid);
+            damper.farthest += movement.farthest;
             damper.force = damper.force.max(held).max(unbalanced);
             damper.rate =
                 if damper.unbalanced > 0.0 { unbalanced / damper.unbalanced } else { unbalanced / damper.force };
@@ -280,12 +282,14 @@ impl<'a> Dampers<'a> {
     /// stable bend of its path it also goes far, but in balance. So is what its loads have gained since they were `earlier`.
     pub fn snapped(&self, before: &[Hold], earlier: &[f64]) -> Option<usize> {
         let snaps = |damper: &&Damper| {
-            let Damper { body, size, path, applied, force, released, .. } = **damper;
+            let Damper { body, size, path, farthest, applied, force, released, .. } = **damper;
             let far = |hold: &Hold| {
                 hold.force > 0.0 && path > (SNAP * hold.path).clamp(self.shortest_snap(size), SNAP * size)
             };
             let loads = if applied > 0.0 { applied } else { force };
-            before.get(body).is_some_and(far) && released > path * (DRAG * loads + (applied - earlier[body]).abs())
+            // A load may act where the body moves the most.
+            let of_change = (applied - earlier[body]).abs() * path.max(farthest);
+            before.get(body).is_some_and(far) && released > DRAG * loads * path + of_change
         };
         self.list.iter().find(snaps).map(|damper| damper.body)
     }

@@ -59,7 +59,7 @@ impl BodyState {
 }
 
 /// The body's present shape and distribution of mass, in its own axes. The lists are empty for a rigid body.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct DeformedShape {
     pub mass: f64,
     pub inertia: Mat3,

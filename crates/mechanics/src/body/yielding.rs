@@ -33,7 +33,7 @@ impl Motion<'_> {
     }
 
     /// If the first iteration took that tangent and unloads, begins again with the elastic one and returns true.
-    pub(super) fn retract_flow(&mut self) -> Result<bool, Error> {
+    pub(crate) fn retract_flow(&mut self) -> Result<bool, Error> {
         if !std::mem::take(&mut self.has_resumed) || self.flows_on(&self.mean) {
             return Ok(false);
         }

@@ -1,6 +1,7 @@
 //! The drives and loads that a simulation has now. They start as the model's, and may be changed between steps.
 
 use super::Model;
+use crate::Vec3;
 use crate::body::Load;
 use crate::joint::Drive;
 use crate::signal::Signal;
@@ -70,12 +71,20 @@ impl Controls {
 
     /// The first break point after `time` of any table that drives the model.
     pub fn next_break(&self, model: &Model, time: f64) -> Option<f64> {
-        let trajectories = model.mechanism.joints.iter().filter_map(|joint| joint.law.trajectory.as_ref());
-        let paths = trajectories.flat_map(|path| path.displacement.iter().chain(&path.rotation));
-        let supports = model.supports.iter().flat_map(|support| &support.displacement);
         let solids = self.loaded.iter().flat_map(|&body| &model.bodies[body].def.solid);
-        let breaks = self.signals(model).chain(paths).chain(supports).filter_map(|signal| signal.next_break(time));
+        let breaks = self.signals(model).chain(prescribed_motions(model)).filter_map(|signal| signal.next_break(time));
         breaks.chain(solids.filter_map(|solid| solid.initial.next_break(time))).reduce(f64::min)
+    }
+
+    /// The highest angular frequency of any formula that drives the model during a `span`.
+    pub fn frequency(&self, model: &Model, span: [f64; 2]) -> f64 {
+        let anywhere = self.signals(model).chain(prescribed_motions(model)).filter(|signal| !signal.uses_place());
+        let loads = self.loaded.iter().flat_map(|&body| self.loads(model, body));
+        let placed = loads.flat_map(|load| {
+            let signals = load.signals().iter().filter(|signal| signal.uses_place());
+            signals.flat_map(|signal| load.places().iter().map(move |place| signal.frequency(place, span)))
+        });
+        anywhere.map(|signal| signal.frequency(&Vec3::zeros(), span)).chain(placed).fold(0.0, f64::max)
     }
 
     pub(crate) fn with_loads(mut self, model: &Model) -> Self {
@@ -84,4 +93,11 @@ impl Controls {
             .collect();
         self
     }
+}
+
+/// The signals of trajectories and supports.
+fn prescribed_motions(model: &Model) -> impl Iterator<Item = &Signal> {
+    let trajectories = model.mechanism.joints.iter().filter_map(|joint| joint.law.trajectory.as_ref());
+    let paths = trajectories.flat_map(|path| path.displacement.iter().chain(&path.rotation));
+    paths.chain(model.supports.iter().flat_map(|support| &support.displacement))
 }

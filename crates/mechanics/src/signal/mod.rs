@@ -1,5 +1,6 @@
 //! Functions of time, ready to evaluate, and the span of time that a sub-step covers.
 
+mod frequency;
 mod quadrature;
 mod table;
 mod window;

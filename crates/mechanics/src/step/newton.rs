@@ -89,7 +89,11 @@ impl TrialStep<'_, '_> {
         self.system.report.newton_iterations += 1;
         self.solve(precision)?;
         if self.model.is_static() {
-            self.require_near()?;
+            // A plastic tangent throws a body that unloads, which says nothing of where it is going.
+            if self.far().is_some() && self.retract_flows()? {
+                self.solve(precision)?;
+            }
+            self.far().map_or(Ok(()), |body| self.diverge(Rejection::Runaway, Some(body)))?;
         } else if let Some(body) = self.swinging() {
             self.diverge(Rejection::Equilibrium, Some(body))?;
         }
@@ -109,12 +113,14 @@ impl TrialStep<'_, '_> {
     }
 
     /// With no inertia, an iteration may take a body far beyond where its linearization holds.
-    fn require_near(&mut self) -> Result<(), Stop> {
-        let mut each = self.motions.full.iter().zip(&self.request.scheme.dampings);
-        let far = each.position(|(motion, damping)| {
+    fn far(&self) -> Option<usize> {
+        self.motions.full.iter().zip(&self.request.scheme.dampings).position(|(motion, damping)| {
             motion.as_ref().is_some_and(|motion| motion.turn() > LARGEST_TURN || motion.travel() > damping.reach)
-        });
-        far.map_or(Ok(()), |body| self.diverge(Rejection::Runaway, Some(body)))
+        })
+    }
+
+    fn retract_flows(&mut self) -> Result<bool, Stop> {
+        self.motions.full.iter_mut().flatten().try_fold(false, |any, motion| Ok(motion.retract_flow()? || any))
     }
 
     /// A body that a force at a point swings faster than the step resolves.

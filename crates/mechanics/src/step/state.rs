@@ -7,6 +7,7 @@ use crate::joint::{JointState, Six};
 use crate::model::Model;
 use crate::{Inversion, Overlap, Vec3};
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 /// The world at one instant. Cached states and neighbours follow from the bodies' states, bit for bit.
 #[derive(Clone, Debug)]
@@ -84,6 +85,15 @@ impl State {
         }
         self.joint_state.rates.fill(Six::zeros());
         self.memory = Memory::default();
+    }
+
+    /// Has the next step take the plastic flow anew from `start`, so that the way between them leaves none.
+    pub fn reopen_flow(&mut self, start: &Self) {
+        for (CachedState { shape, .. }, start) in self.bodies.iter_mut().zip(&start.bodies) {
+            if let Some(deformations) = shape.deformations.with_flows_of(&start.shape.deformations) {
+                Arc::make_mut(shape).deformations = deformations;
+            }
+        }
     }
 
     pub fn inversions(&self, model: &Model) -> Vec<Inversion> {
