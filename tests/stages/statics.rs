@@ -291,7 +291,7 @@ fn a_yielded_cantilever_that_drops_its_load_does_not_snap() {
         load = [{{ body = 'beam', region = {TIP}, force = [0, 0, {{ table = [[0, 0], [1, -5600], [1.5, -5600], [1.5001, 0]] }}] }}]
         probe = [{{ name = 'tip', body = 'beam', at = [1, 0, 0] }}]"
     ));
-    assert!(run.value("tip.z") < -1e-3);
+    assert!(run.value("tip.z") < 0.0 && run.value("dissipated") > 0.0 && run.value("elastic") > 0.0);
 }
 
 #[test]

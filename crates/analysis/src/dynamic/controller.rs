@@ -5,7 +5,7 @@ use super::errors::{Errors, forced_length, resolving_length};
 use super::state::ControllerState;
 use crate::step_result::StepResult;
 use flexcone_mechanics::constants::{
-    GROWTH, HEAP_IMPACTS, IMPACT_APPROACH, LOCATED_IMPACT, OPEN_HALVINGS, SAFETY, SHORTEST_SHARE, SLIVER,
+    GROWTH, HEAP_IMPACTS, IMPACT_APPROACH, LOCATED_IMPACT, OPEN_HALVINGS, SAFETY, SHORTEST_SHARE, SLIVER, SURE_HALVINGS,
     UNSOLVED_HALVINGS,
 };
 use flexcone_mechanics::integrator::{Method, Scheme};
@@ -196,7 +196,9 @@ impl<'a, 's> Controller<'a, 's> {
         }
         let tolerated = |balance: &EnergyBalance| self.tolerated_gains.get(&balance.bodies[0]).copied().unwrap_or(1.0);
         for (balance, ratios) in Vec::from_iter(each.filter(|(balance, ratios)| ratios.gain > tolerated(balance))) {
-            if self.share > 0.5_f64.powi(Rejection::Gain.halvings() as i32) {
+            // A gain that would make the step fall short is worth more halvings.
+            let halvings = if ratios.surplus > 1.0 { SURE_HALVINGS } else { Rejection::Gain.halvings() };
+            if self.share > 0.5_f64.powi(halvings as i32) {
                 self.halve(end, Rejection::Gain, Some(balance.bodies[0]));
                 return Decision::Retry;
             }
@@ -277,7 +279,9 @@ impl<'a, 's> Controller<'a, 's> {
     fn allowed(&self, balance: &EnergyBalance, errors: &Errors) -> (f64, Rejection) {
         let (model, h) = (self.model, self.share * self.model.step);
         let resolving = resolving_length(model, balance);
-        let shortest = model.shortest_substep();
+        // Only with friction may velocities jump, so that no sub-step would be short enough.
+        let finest = if balance.may_jam { 1.0 } else { 0.5_f64.powi(SURE_HALVINGS as i32) };
+        let shortest = model.shortest_substep().min(finest * model.step);
         let length = |ratio: f64, least: f64| (h / ratio.max(0.0).sqrt()).max(least);
         let (truncation, energy) =
             (length(errors.truncation, resolving), length(errors.drift.max(errors.gain), shortest));

@@ -29,7 +29,7 @@ pub struct EnergyBalance {
     /// Whether something that is no free body holds it.
     is_anchored: bool,
     /// Whether it has closed contacts, which friction may stop at once with no approach (Painlevé).
-    pub(super) may_jam: bool,
+    pub may_jam: bool,
     /// Whether it has joints or supports.
     pub is_held: bool,
     /// The tolerance of its solves.
