@@ -3,7 +3,7 @@
 use crate::methods::{self, Iterate};
 use crate::residual::{ErrorNorm, Hidden};
 use crate::scaled::Scaled;
-use crate::{Error, Mode, Problem, Set, Solver, Vec3, Workspace};
+use crate::{Error, Mode, Problem, Set, Solver, Vec3, Workspace, difference, shifted};
 use std::time::Instant;
 
 /// A small problem is solved to this fraction of the tolerance if a few more iterations do it. The error of a heavy
@@ -14,6 +14,9 @@ const POLISH_WORK: usize = 1000;
 const MOST_POLISHES: usize = 10;
 /// A method has come to a halt when its error keeps the same bits for this many iterations.
 const HALT: usize = 500;
+/// An error this many times the one that a method claims is its factor's, under an ill-conditioned H.
+const INCONSISTENT: f64 = 10.0;
+const MOST_CORRECTIONS: usize = 3;
 /// The history keeps every iteration up to this one, and as many in each further factor of e.
 const HISTORY_DENSITY: usize = 100;
 
@@ -74,7 +77,8 @@ impl Verified {
         let impulses = scaled.divide(&r);
         let response = scaled.problem.response(&impulses);
         let mut u = scaled.problem.row_velocities(&response, &impulses);
-        u.iter_mut().zip(scaled.roots.iter().zip(&scaled.posed.free)).for_each(|(u, (root, q))| *u = *u / *root + q);
+        let rows = scaled.roots.iter().zip(&scaled.problem.constraints);
+        u.iter_mut().zip(rows).for_each(|(u, (root, row))| *u = *u / *root + row.free_velocity / *root);
         Self { error: error_norm.error(&scaled.posed, &r, &u), iterate: Iterate { r, u }, response: Some(response) }
     }
 
@@ -148,7 +152,7 @@ impl Solver {
             let mut method = methods::start(self.method, &solver, &mut scaled, &best.iterate)?;
             // The best by the method's own velocities, which cost nothing but carry the factor's rounding.
             let (mut claimed_error, mut claimed) = (best.error, None);
-            let (mut latest, mut repeats) = (best.error, 0);
+            let (mut latest, mut repeats, mut corrections) = (best.error, 0, 0);
             let in_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
             while iterations < self.max_iterations && unfinished(best.error, spare) && repeats < HALT && in_time() {
                 if best.error <= self.tolerance {
@@ -167,7 +171,14 @@ impl Solver {
                 if !error.is_finite() {
                     break;
                 } else if error <= self.tolerance.min(best.error) {
-                    best = best.or_better(Verified::new(&scaled, &error_norm, iterate.r));
+                    let verified = Verified::new(&scaled, &error_norm, iterate.r);
+                    if verified.error > self.tolerance.max(INCONSISTENT * error) && corrections < MOST_CORRECTIONS {
+                        // Iterative refinement: the method goes on with what its factor misses added to q.
+                        let defect = difference(&verified.iterate.u, &iterate.u);
+                        (scaled.posed.free, corrections) = (shifted(&scaled.posed.free, 1.0, &defect), corrections + 1);
+                        method = methods::start(self.method, &solver, &mut scaled, &verified.iterate)?;
+                    }
+                    best = best.or_better(verified);
                 } else if error < claimed_error {
                     (claimed_error, claimed) = (error, Some(iterate.r));
                 }

@@ -5,8 +5,8 @@ use super::errors::{Errors, forced_length, resolving_length};
 use super::state::ControllerState;
 use crate::step_result::StepResult;
 use flexcone_mechanics::constants::{
-    GROWTH, HEAP_IMPACTS, IMPACT_APPROACH, LOCATED_IMPACT, OPEN_HALVINGS, SAFETY, SHORTEST_SHARE, SLIVER, SURE_HALVINGS,
-    UNSOLVED_HALVINGS,
+    GROWTH, HEAP_IMPACTS, IMPACT_APPROACH, LOCATED_IMPACT, OPEN_HALVINGS, SAFETY, SHORTEST_SHARE, SLIVER,
+    SURE_HALVINGS, UNSOLVED_HALVINGS,
 };
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
