@@ -113,7 +113,7 @@ fn energy_allowance(model: &Model, scheme: &Scheme, balance: &EnergyBalance, h: 
 }
 
 /// G = ΔE − W − what the default scheme's damping hands back − what the θ-method gains on the way up of a swing.
-fn energy_gain(model: &Model, balance: &EnergyBalance, h: f64) -> f64 {
+fn energy_gain(model: &Model, balance: &EnergyBalance, start: &State, h: f64) -> f64 {
     // A deck may ask for a push on overlap, which does work.
     if !model.contact.stabilization.bounds_overlap() {
         return 0.0;
@@ -121,7 +121,9 @@ fn energy_gain(model: &Model, balance: &EnergyBalance, h: f64) -> f64 {
     // An impact is no swing.
     let is_impact = is_loose(balance) && balance.impact.is_some();
     let swing = if is_impact { 0.0 } else { balance.swing.max(0.0).min(most_swing(model, balance, h)) };
-    let handed_back = if model.theta.is_none() { (-balance.damped).max(0.0) } else { 0.0 };
+    // No more can be handed back than was ever taken, or booked as work by a first-order step.
+    let taken = (start.ledger.dissipated + start.ledger.work.abs()).max(0.0) + balance.straining;
+    let handed_back = if model.theta.is_none() { (-balance.damped).clamp(0.0, taken) } else { 0.0 };
     let gain = balance.change - balance.work - handed_back - swing;
     // Rows that push on a self-locked rigid body move nothing, but their forces run off.
     let scale = energy_scale(model, balance);
@@ -174,7 +176,8 @@ impl Errors {
         if balance.has_grains {
             return Self::default();
         }
-        let (gain, allowance) = (energy_gain(model, balance, h), energy_allowance(model, scheme, balance, h));
+        let (gain, allowance) =
+            (energy_gain(model, balance, states[0], h), energy_allowance(model, scheme, balance, h));
         let surplus = (gain - balance.noise) / allowance.step;
         let mut errors = Self { gain: gain / allowance.substep, surplus, ..Self::default() };
         if model.theta.is_some() || control.is_heap(balance) {

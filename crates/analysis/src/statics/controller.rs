@@ -257,7 +257,8 @@ impl<'a, 's> StaticController<'a, 's> {
             let tolerance = trial.balances.iter().map(|balance| balance.tolerance).fold(0.0, f64::max);
             let unsettled = dampers.unsettled(&trial.state, tolerance);
             // A trial that starts at rest is easier, so one that fell short is followed by another.
-            let fell_short = troubles.iter().any(|cause| matches!(cause, Rejection::Solver | Rejection::Travel));
+            let fell_short =
+                troubles.iter().any(|cause| matches!(cause, Rejection::Solver | Rejection::Jam | Rejection::Travel));
             if unsettled.is_none() && fell_short && std::mem::take(&mut may_repeat) {
                 (latest, span.start) = (Some(trial.state), to);
                 continue;

@@ -4,7 +4,11 @@ use super::dirichlet_step::DirichletStep;
 use super::{ANGULAR, CachedState, LINEAR, Motion, NODES, Reactions, StepHistory};
 use crate::Vec3;
 use flexcone_sparse::Block;
+use flexcone_support::dot;
 use std::sync::Arc;
+
+/// The filter's bound is met exactly by the fastest modes, and H may be a little unsymmetric.
+const FILTER_MARGIN: f64 = 2.0;
 
 impl Motion<'_> {
     /// v⁺ = v + (y − v)/θ on each unknown. A held node ends with its support's own velocity.
@@ -75,8 +79,11 @@ impl Motion<'_> {
     ///
     /// For a mode of the midpoint rule, ṽ exceeds v⁺ while ωh < 2, which is where Φ < ½. So Φ alone would amplify the
     /// modes that the strain's damping does not reach, such as those of a taut string.
-    pub fn filter(&self, end: &mut CachedState, reactions: &mut Reactions) {
-        let Some(past) = self.past.filter(|_| self.filters()) else { return };
+    ///
+    /// With a positive stiffness, the change is smaller than v⁺ − ṽ. A body that buckles may have none, and is left alone.
+    pub fn filter(&self, end: &mut CachedState) -> Reactions {
+        let mut reactions = Reactions::new();
+        let Some(past) = self.past.filter(|_| self.filters()) else { return reactions };
         let reach = self.h / (self.h + past.length);
         let mut excess = self.extrapolated();
         excess[..NODES].fill(Vec3::zeros());
@@ -84,9 +91,16 @@ impl Motion<'_> {
         for ((excess, y), earlier) in excess[NODES..].iter_mut().zip(self.vibration()).zip(&past.mean) {
             *excess -= y + (y - earlier) * reach;
         }
+        let square = |velocities: &[Vec3]| dot(&self.momenta(velocities), velocities);
+        let most = FILTER_MARGIN * square(&excess);
         let first = self.without_unresolved(excess.clone(), &mut Reactions::new());
         excess.iter_mut().zip(first).for_each(|(excess, change)| *excess = change * -2.0 - *excess);
-        self.add_velocities(end, self.without_unresolved(excess, reactions));
+        let change = self.without_unresolved(excess, &mut reactions);
+        if square(&change) > most {
+            return Reactions::new();
+        }
+        self.add_velocities(end, change);
+        reactions
     }
 
     /// The change −Φ `excess`, which moves no body as a whole.

@@ -138,8 +138,7 @@ impl<'a> TrialStep<'a, '_> {
     fn filter(&self, end: &mut Ending) {
         let filter = |(body, (motion, cached)): (usize, (&Option<Box<Motion>>, &mut CachedState))| {
             let (motion, def) = (motion.as_ref().filter(|motion| motion.filters())?, &self.model.bodies[body].def);
-            let (before, mut reactions) = (cached.kinetic_energy(def), Reactions::new());
-            motion.filter(cached, &mut reactions);
+            let (before, reactions) = (cached.kinetic_energy(def), motion.filter(cached));
             Some((body, before - cached.kinetic_energy(def), reactions))
         };
         let filtered: Vec<_> = self
