@@ -8,7 +8,7 @@ use std::time::Instant;
 
 /// A small problem is solved to this fraction of the tolerance if a few more iterations do it. The error of a heavy
 /// body's force is that of the solve times the mass ratio, so the digits are worth having.
-const POLISH: f64 = 1e-3;
+pub(crate) const POLISH: f64 = 1e-3;
 /// Those iterations number this over the problem's nodes, and no more than the second.
 const POLISH_WORK: usize = 1000;
 const MOST_POLISHES: usize = 10;

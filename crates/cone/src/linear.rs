@@ -1,12 +1,13 @@
 //! Joints alone, among rigid bodies, make a linear system. Proximal steps r − (N + ρ)⁻¹u solve it, even where rows repeat
 //! each other: each leaves the share ρ/λ of the error at the eigenvalue λ.
 
+use crate::driver::POLISH;
 use crate::methods::BILATERAL_RHO;
 use crate::posed::Posed;
 use crate::residual::ErrorNorm;
-use crate::{Method, Mode, Problem, Set, Solution, Solver, Vec3, WarmStart, Workspace};
+use crate::{Method, Mode, Problem, Set, Solution, Solver, Vec3, WarmStart, Workspace, difference, norm};
 
-const STEPS: usize = 2;
+const MOST_STEPS: usize = 2;
 
 impl Solver {
     /// `None` if the problem is of another kind, or too nearly singular.
@@ -18,7 +19,7 @@ impl Solver {
     ) -> Option<Solution> {
         let rows = &problem.constraints;
         if self.method != Method::Auto
-            || self.max_iterations < STEPS
+            || self.max_iterations < MOST_STEPS
             || rows.iter().any(|row| row.set != Set::Bilateral)
         {
             return None;
@@ -30,9 +31,16 @@ impl Solver {
         let scaled =
             |(index, root): (usize, &f64)| start.impulses.get(index).map_or(Vec3::zeros(), |warm| warm * *root);
         let mut r: Vec<Vec3> = roots.iter().enumerate().map(scaled).collect();
-        for _ in 0..STEPS {
-            r.iter_mut().zip(&posed.free).for_each(|(r, q)| *r = *r * BILATERAL_RHO - q);
-            factor.solve(&mut r);
+        let mut iterations = 0;
+        while iterations < MOST_STEPS {
+            let mut next = Vec::from_iter(r.iter().zip(&posed.free).map(|(r, q)| r * BILATERAL_RHO - q));
+            factor.solve(&mut next);
+            // The step leaves u = −ρ Δr.
+            let left = BILATERAL_RHO * norm(&difference(&next, &r));
+            (r, iterations) = (next, iterations + 1);
+            if left <= POLISH * self.tolerance * norm(&posed.free) {
+                break;
+            }
         }
         let impulses: Vec<Vec3> = r.iter().zip(roots).map(|(r, root)| r / *root).collect();
         let response = problem.response(&impulses);
@@ -47,7 +55,7 @@ impl Solver {
             modes: vec![Mode::Stick; rows.len()],
             error,
             converged: true,
-            iterations: STEPS,
+            iterations,
             factorizations: usize::from(is_new),
             hidden,
             rho: start.rho,
