@@ -115,6 +115,16 @@ fn a_shaking_that_is_too_fast_for_the_history_still_moves_a_block_down_a_slope()
 }
 
 #[test]
+fn a_bump_of_the_ground_between_two_rows_throws_a_ball() {
+    let table = Body::rigid("table", Shape::cuboid([1.0, 1.0, 0.1])).mass(10.0).position([0.0, 0.0, -0.05]);
+    let rail = Joint::new("rail", "prismatic", "world", "table").at(ORIGIN).axis(Z);
+    let model = space(0.1, 0.2).body(table).joint(rail.drive(Drive::position("0.01 * exp(-((t - 0.15) / 0.01)^2)")));
+    let record = run(probed(model, "b", ball("b", 0.1, 1.0).position([0.0, 0.0, 0.1])), "");
+    // It keeps the table's highest speed.
+    near(record.last("b.vz"), (2.0 / 1_f64.exp()).sqrt(), 5e-3);
+}
+
+#[test]
 fn an_impact_is_located_within_its_step() {
     let model = probed(earth(0.1, 0.7).restitution(0.8), "b", ball("b", 0.1, 1.0).position([0.0, 0.0, 1.1]));
     let (landing, record) = ((2.0 / G).sqrt(), run(model, "dissipated"));

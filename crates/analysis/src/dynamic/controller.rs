@@ -20,6 +20,8 @@ pub type Watch<'a> = &'a mut (dyn FnMut(f64) -> std::ops::ControlFlow<()> + Send
 
 /// Times that differ by less than this share of a step are the same.
 const SAME_TIME: f64 = 1e-9;
+/// A formula's peak is placed among so many times in a step.
+const PEAK_SAMPLES: usize = 1024;
 
 /// A time within the step that no sub-step crosses, as a share of the step.
 #[derive(Clone, Copy)]
@@ -88,8 +90,7 @@ impl<'a, 's> Controller<'a, 's> {
             (self.system.separate(first, self.time(0.0))?, exported.then(Snapshot::default));
         if model.theta.is_none() {
             self.control.take_in(model, first);
-            self.longest =
-                forced_length(model, self.system.controls.frequency(model, [self.time(0.0), self.time(1.0)]));
+            self.follow_formulas();
         }
         // The bodies that have been static throughout.
         let mut resting: Vec<usize> = self.control.histories.keys().copied().collect();
@@ -132,6 +133,17 @@ impl<'a, 's> Controller<'a, 's> {
         }
         let Some(state) = latest.filter(|_| self.marks.is_empty()) else { return Ok(None) };
         Ok(Some(StepResult { state, control: self.control, forces, snapshot, modes: None }))
+    }
+
+    /// Shortens the sub-steps for a wave or a pulse that the history is too coarse for, and ends one at its first peak.
+    fn follow_formulas(&mut self) {
+        let (model, controls) = (self.model, self.system.controls);
+        self.longest = forced_length(model, controls.frequency(model, [self.time(0.0), self.time(1.0)]));
+        if self.longest < model.step {
+            let share = |at: usize| at as f64 / PEAK_SAMPLES as f64;
+            let times = Vec::from_iter((0..=PEAK_SAMPLES).map(|at| self.time(share(at))));
+            controls.reversal(model, &times).into_iter().for_each(|at| self.mark(share(at), 0));
+        }
     }
 
     fn time(&self, share: f64) -> f64 {
@@ -285,6 +297,7 @@ impl<'a, 's> Controller<'a, 's> {
         let length = |ratio: f64, least: f64| (h / ratio.max(0.0).sqrt()).max(least);
         let (truncation, energy) =
             (length(errors.truncation, resolving), length(errors.drift.max(errors.gain), shortest));
+        let truncation = truncation.min(forced_length(model, errors.spin));
         if truncation <= energy { (truncation, Rejection::Truncation) } else { (energy, Rejection::Drift) }
     }
 

@@ -24,6 +24,8 @@ pub(super) struct Errors {
     pub deficit: f64,
     /// That of its motion, as a share of the highest that is visible.
     pub frequency: f64,
+    /// The fastest turning of a mechanism whose motion is too fast to be visible. Unlike a vibration, it may not be damped.
+    pub spin: f64,
     /// Whether inertia played no part.
     pub is_static: bool,
     /// Those of its bodies, if the sub-step was smooth and long enough to tell them.
@@ -44,7 +46,7 @@ pub(super) fn resolving_length(model: &Model, balance: &EnergyBalance) -> f64 {
     length(geometric.clamp(least, GEOMETRIC_PHASE_ERROR))
 }
 
-/// The longest sub-step under forcing of this angular `frequency`. One too fast to be visible is followed all the same,
+/// The longest sub-step under forcing or turning of this angular `frequency`. One too fast to be visible is followed all the same,
 /// since friction and impacts turn it into slow motion, as on a vibratory conveyor.
 pub(super) fn forced_length(model: &Model, frequency: f64) -> f64 {
     let length = (model.accuracy / MIDPOINT_PHASE_ERROR).sqrt() / frequency;
@@ -73,8 +75,9 @@ fn energy_scale(model: &Model, balance: &EnergyBalance) -> f64 {
 }
 
 /// The share of its energy by which an island may err in a sub-step.
-fn energy_share(model: &Model, h: f64) -> f64 {
-    ENERGY_SHARE * model.accuracy * (h / model.step).max(SHORTEST_SHARE)
+fn energy_share(model: &Model, balance: &EnergyBalance, h: f64) -> f64 {
+    let is_smooth = !balance.may_jam && !balance.has_solids && model.theta.is_none();
+    ENERGY_SHARE * model.accuracy * (h / model.step).max(if is_smooth { model.accuracy } else { SHORTEST_SHARE })
 }
 
 /// Whether it has no joint, support or load that works.
@@ -85,13 +88,13 @@ fn is_loose(balance: &EnergyBalance) -> bool {
 /// The most that a swing can gain. In a loose island, only contacts that open can do that work, and a body may
 /// leave them with its gain, where a joint would take it back.
 fn most_swing(model: &Model, balance: &EnergyBalance, h: f64) -> f64 {
-    let most = || energy_share(model, h) * energy_scale(model, balance);
+    let most = || energy_share(model, balance, h) * energy_scale(model, balance);
     if is_loose(balance) { balance.opening.min(most()) } else { f64::INFINITY }
 }
 
 /// A = share (T + U) + (2θ − 1)/6 h² fᵀM⁻¹f + the work of pushing on overlap + rounding. A step may gain accuracy E + A.
 fn energy_allowance(model: &Model, scheme: &Scheme, balance: &EnergyBalance, h: f64) -> EnergyAllowance {
-    let share = energy_share(model, h) + SOLVER_ENERGY_ERROR * balance.tolerance;
+    let share = energy_share(model, balance, h) + SOLVER_ENERGY_ERROR * balance.tolerance;
     let implicit = scheme.between(balance.bodies.iter().copied()).implicit;
     // A first-order step errs by a share of h² fᵀM⁻¹f in any swing, and the push on old overlap works by a small one.
     let fall = h * h * free_loading(model, balance);
@@ -196,6 +199,10 @@ impl Errors {
         let jerk = errors.relative_jerk(model, control, balance, states[1], h);
         errors.frequency = frequency(model, control, balance, jerk, h);
         errors.truncation = truncation(model, balance, states[1], jerk.map_or(1.0, |_| errors.frequency), h);
+        if balance.has_joints && (jerk.is_none() || errors.frequency >= 1.0) {
+            let ends = balance.bodies.iter().flat_map(|&body| states.map(|state| &state.bodies[body]));
+            errors.spin = ends.map(|cached| cached.angular_velocity().norm()).fold(0.0, f64::max);
+        }
         if !first_order {
             // The damping holds an energy of order h², and hands it back as the straining slows. The jerk of a slow
             // loading does not show that, where an impact has set the amplitude.

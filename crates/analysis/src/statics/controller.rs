@@ -209,11 +209,13 @@ impl<'a, 's> StaticController<'a, 's> {
         self.model.stage().time(self.steps_taken, f64::from(ticks) / f64::from(TICKS))
     }
 
-    /// The tick that is the nearest to the next break point of a table.
+    /// The tick that is the nearest to the next break point of a table, or to the next reversal of any function.
     fn next_break(&self, now: u32) -> u32 {
         let tick = self.model.step / f64::from(TICKS);
         let corner = self.system.controls.next_break(self.model, self.time(now) + tick / 2.0);
-        corner.map_or(TICKS, |time| ((time - self.time(0)) / tick).round() as u32).clamp(now + 1, TICKS)
+        let corner = corner.map_or(TICKS, |time| ((time - self.time(0)) / tick).round() as u32).clamp(now + 1, TICKS);
+        let times = Vec::from_iter((now..=corner).map(|ticks| self.time(ticks)));
+        self.system.controls.reversal(self.model, &times).map_or(corner, |at| now + at as u32)
     }
 
     /// The state and the forces in equilibrium at the end of an increment, and whether all bodies have stayed in place.

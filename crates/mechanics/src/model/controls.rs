@@ -3,7 +3,7 @@
 use super::Model;
 use crate::Vec3;
 use crate::body::Load;
-use crate::joint::Drive;
+use crate::joint::{Command, Drive};
 use crate::signal::Signal;
 use flexcone_spec::Line;
 use serde::{Deserialize, Serialize};
@@ -78,13 +78,28 @@ impl Controls {
 
     /// The highest angular frequency of any formula that drives the model during a `span`.
     pub fn frequency(&self, model: &Model, span: [f64; 2]) -> f64 {
-        let anywhere = self.signals(model).chain(prescribed_motions(model)).filter(|signal| !signal.uses_place());
+        let all = self.signals(model).chain(prescribed_motions(model)).chain(self.temperatures(model));
+        let anywhere = all.filter(|signal| !signal.uses_place());
         let loads = self.loaded.iter().flat_map(|&body| self.loads(model, body));
         let placed = loads.flat_map(|load| {
             let signals = load.signals().iter().filter(|signal| signal.uses_place());
             signals.flat_map(|signal| load.places().iter().map(move |place| signal.frequency(place, span)))
         });
         anywhere.map(|signal| signal.frequency(&Vec3::zeros(), span)).chain(placed).fold(0.0, f64::max)
+    }
+
+    /// The first place among the `times` at which a load, a prescribed motion or a temperature turns back.
+    pub fn reversal(&self, model: &Model, times: &[f64]) -> Option<usize> {
+        let loads = self.loaded.iter().flat_map(|&body| self.loads(model, body)).flat_map(Load::signals);
+        let values =
+            loads.chain(prescribed_motions(model)).chain(self.temperatures(model)).map(|signal| (signal, false));
+        let drives = self.drives.iter().flatten().map(|drive| (&*drive.signal, drive.command == Command::Velocity));
+        values.chain(drives).filter_map(|(signal, is_rate)| signal.reversal(times, is_rate, model.accuracy)).min()
+    }
+
+    fn temperatures<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = &'a Signal> {
+        let solids = self.loaded.iter().flat_map(|&body| &model.bodies[body].def.solid);
+        solids.flat_map(|solid| &solid.initial.temperature)
     }
 
     pub(crate) fn with_loads(mut self, model: &Model) -> Self {

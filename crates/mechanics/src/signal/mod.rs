@@ -75,6 +75,10 @@ impl Signal {
         Some(value * self.scale)
     }
 
+    fn uses_time(&self) -> bool {
+        !matches!(&self.shape, Shape::Formula(expression) if !expression.uses_time())
+    }
+
     pub fn uses_place(&self) -> bool {
         matches!(&self.shape, Shape::Formula(expression) if expression.uses_place())
     }
@@ -143,14 +147,16 @@ impl Signal {
     /// Whether its sum over the `places` has a pulse within the span, which its values at the ends do not show: its mean
     /// is not between those, and Simpson's rule misses it, as it would not at the peak of a slow wave.
     pub fn has_pulse(&self, places: &[Vec3], span: Span, accuracy: f64) -> Result<bool, StepError> {
-        if !matches!(&self.shape, Shape::Formula(expression) if expression.uses_time()) {
+        if !self.uses_time() {
             return Ok(false);
         }
         let places = if self.uses_place() { places } else { &[Vec3::zeros()] };
         let sum =
             |sampling| places.iter().map(|place| self.over_at_place(place, span, sampling)).sum::<Result<f64, _>>();
         let [first, middle, last] = [0.0, 0.5, 1.0].map(|at| sum(Sampling::At(at)));
-        let (first, middle, last, mean) = (first?, middle?, last?, sum(Sampling::Mean)?);
+        // Before time zero nothing was loaded.
+        let (first, middle, last, mean) =
+            (if span.start == 0.0 { 0.0 } else { first? }, middle?, last?, sum(Sampling::Mean)?);
         let beyond = (mean - first.max(last)).max(first.min(last) - mean);
         let missed = (mean - (first + 4.0 * middle + last) / 6.0).abs();
         Ok(beyond.min(missed) > accuracy * first.abs().max(last.abs()))
@@ -158,6 +164,29 @@ impl Signal {
 
     pub fn vector_over([x, y, z]: &[Self; 3], span: Span, sampling: Sampling) -> Result<Vec3, StepError> {
         Ok(Vec3::new(x.over(span, sampling)?, y.over(span, sampling)?, z.over(span, sampling)?))
+    }
+
+    /// The place among the `times` at which it first turns back by more than the `accuracy`; or its integral, if it
+    /// `is_rate`.
+    pub fn reversal(&self, times: &[f64], is_rate: bool, accuracy: f64) -> Option<usize> {
+        if !self.uses_time() || self.uses_place() {
+            return None;
+        }
+        let mut values = times.iter().map(|&time| self.at(time).ok()).collect::<Option<Vec<f64>>>()?;
+        if is_rate {
+            (1..values.len()).for_each(|at| values[at] += values[at - 1]);
+        }
+        let least = accuracy * values.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
+        let direction = values.iter().map(|value| value - values[0]).find(|change| change.abs() > least)?.signum();
+        let mut peak = 0;
+        for (at, value) in values.iter().enumerate() {
+            match direction * (value - values[peak]) {
+                rise if rise > 0.0 => peak = at,
+                rise if rise < -least && peak > 0 => return Some(peak),
+                _ => {}
+            }
+        }
+        None
     }
 
     /// The first time after `time` at which a table has a break point, or its window an edge.
