@@ -125,6 +125,25 @@ fn a_bump_of_the_ground_between_two_rows_throws_a_ball() {
 }
 
 #[test]
+fn a_load_that_is_gone_by_the_first_row_still_gives_its_impulse() {
+    for pulse in ["step(0.02 - t)".into(), Function::table(&[[0.0, 1.0], [0.04, 0.0]])] {
+        let slide = Joint::new("slide", "prismatic", "world", "b").at(ORIGIN).axis(X).spring(1.0, 0.0, 0.0);
+        let model = probed(space(0.1, 2.0), "b", ball("b", 0.1, 1.0)).joint(slide);
+        near(run(model.load(Load::force("b", [pulse, 0.0.into(), 0.0.into()])), "b.x").highest("b.x"), 0.02, 1e-4);
+    }
+}
+
+#[test]
+fn an_unbalanced_rotor_keeps_its_speed_at_ten_turns_in_a_step() {
+    let rotor =
+        ball("b", 0.05, 1.0).position([0.1, 0.0, 0.0]).velocity([0.0, 31.4, 0.0]).angular_velocity([0.0, 0.0, 314.0]);
+    let model = space(0.2, 0.4).body(rotor).joint(Joint::new("pin", "revolute", "world", "b").at(ORIGIN).axis(Z));
+    let record = run(model.probe(Probe::joint("pin", "pin")), "");
+    near(record.last("pin.rate"), 314.0, 0.1);
+    near(record.last("pin.q"), 0.4 * 314.0, 0.3);
+}
+
+#[test]
 fn an_impact_is_located_within_its_step() {
     let model = probed(earth(0.1, 0.7).restitution(0.8), "b", ball("b", 0.1, 1.0).position([0.0, 0.0, 1.1]));
     let (landing, record) = ((2.0 / G).sqrt(), run(model, "dissipated"));

@@ -305,3 +305,46 @@ fn a_stretched_cube_that_may_turn_about_its_axis_is_stable() {
     ));
     assert_eq!(run.simulation.frequencies(), [0.0; 3]);
 }
+
+#[test]
+fn a_bar_yields_under_a_peak_of_its_load_that_lies_within_a_step() {
+    let loads = ["'3e8 * min(t, 2 - t)', 0, 0]", "'3e8 * (2 - t)', 0, 0], active = [1, 2]"];
+    for (stage, load) in [("static", loads[0]), ("static", loads[1]), ("dynamic", loads[0])] {
+        let bar = beam([1.0; 2], 1).replace("poisson = 0", "poisson = 0, plastic = [[2.5e8, 0], [2.25e9, 0.01]]");
+        let run = run(&format!(
+            "stage = [{{ type = '{stage}', end = 2, step = 2 }}]\n{bar}support = [{{ name = 'wall', body = 'beam', region = {ROOT} }}]
+            load = [{{ body = 'beam', region = {TIP}, force = [{load} }}]
+            probe = [{{ name = 'tip', body = 'beam', at = [1, 0, 0] }}]"
+        ));
+        assert_near(run.value("tip.x") - 1.0, 5e7 / 2e11, 0.03);
+    }
+}
+
+#[test]
+fn a_strip_that_slips_out_from_between_smooth_rollers_is_named() {
+    let roller = |name: &str, x: f64, z: f64, rest: &str| {
+        format!(
+            "{{ name = '{name}', shape = {{ type = 'cylinder', radius = 5, length = 20 }}, position = [{x}, 0, {z}], \
+             rotation = {{ axis = [1, 0, 0], degrees = 90 }}, {rest} }}"
+        )
+    };
+    let rollers = [
+        roller("l", -40.0, -7.0, "fixed = true"),
+        roller("r", 40.0, -7.0, "fixed = true"),
+        roller("u", 0.0, 7.0, "mass = 1e-4"),
+    ];
+    let run = Run::new(&format!(
+        "stage = [{{ type = 'static', end = 1, step = 0.05 }}]\nmaterials.s = {{ density = 7.85e-9, young = 2e5, poisson = 0.3 }}
+        shell = [{{ name = 'b', material = 's', thickness = 4, mesh = {{ rectangle = [100, 4], cells = [20, 1] }} }}]
+        rigid = [{}]\nprobe = [{{ name = 'j', joint = 'j' }}]
+        joint = [{{ name = 'j', type = 'prismatic', bodies = ['world', 'u'], at = [0, 0, 7], axis = [0, 0, -1], drive = {{ position = '0.5 * t' }} }}]",
+        rollers.join(", ")
+    ))
+    .try_finish()
+    .unwrap();
+    // Its equilibrium is unstable, so rounding decides whether it stays, under the force 48 EI δ/L³.
+    match run.value("j.effort") > 1.0 {
+        true => assert_near(run.value("j.effort"), 200.0, 0.03),
+        false => assert_says(&run.warnings.concat(), &["`b` slips out"]),
+    }
+}

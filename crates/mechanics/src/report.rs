@@ -150,6 +150,10 @@ pub enum Finding {
     )]
     Snap { body: String, time: f64 },
     #[error(
+        "`{body}` slips out of its contacts at t = {time:.6}, and then bears no load; give it friction or a support"
+    )]
+    Ejection { body: String, time: f64 },
+    #[error(
         "the equilibrium at t = {time:.6} is unstable, and the least push would move `{body}` away from it; give it an \
          imperfection or a side load, or find its load factor with a buckling stage"
     )]

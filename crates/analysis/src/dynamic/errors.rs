@@ -50,7 +50,7 @@ pub(super) fn resolving_length(model: &Model, balance: &EnergyBalance) -> f64 {
 /// since friction and impacts turn it into slow motion, as on a vibratory conveyor.
 pub(super) fn forced_length(model: &Model, frequency: f64) -> f64 {
     let length = (model.accuracy / MIDPOINT_PHASE_ERROR).sqrt() / frequency;
-    if frequency * visible_time(model) > 1.0 { length.max(model.shortest_substep()) } else { model.step }
+    if frequency * visible_time(model) > 1.0 { length.max(model.shortest_substep()) } else { f64::INFINITY }
 }
 
 /// The energy that an island may gain: in this sub-step, and in a whole step before that has fallen short.
@@ -75,9 +75,8 @@ fn energy_scale(model: &Model, balance: &EnergyBalance) -> f64 {
 }
 
 /// The share of its energy by which an island may err in a sub-step.
-fn energy_share(model: &Model, balance: &EnergyBalance, h: f64) -> f64 {
-    let is_smooth = !balance.may_jam && !balance.has_solids && model.theta.is_none();
-    ENERGY_SHARE * model.accuracy * (h / model.step).max(if is_smooth { model.accuracy } else { SHORTEST_SHARE })
+fn energy_share(model: &Model, h: f64) -> f64 {
+    ENERGY_SHARE * model.accuracy * (h / model.step).max(SHORTEST_SHARE)
 }
 
 /// Whether it has no joint, support or load that works.
@@ -88,13 +87,13 @@ fn is_loose(balance: &EnergyBalance) -> bool {
 /// The most that a swing can gain. In a loose island, only contacts that open can do that work, and a body may
 /// leave them with its gain, where a joint would take it back.
 fn most_swing(model: &Model, balance: &EnergyBalance, h: f64) -> f64 {
-    let most = || energy_share(model, balance, h) * energy_scale(model, balance);
+    let most = || energy_share(model, h) * energy_scale(model, balance);
     if is_loose(balance) { balance.opening.min(most()) } else { f64::INFINITY }
 }
 
 /// A = share (T + U) + (2θ − 1)/6 h² fᵀM⁻¹f + the work of pushing on overlap + rounding. A step may gain accuracy E + A.
 fn energy_allowance(model: &Model, scheme: &Scheme, balance: &EnergyBalance, h: f64) -> EnergyAllowance {
-    let share = energy_share(model, balance, h) + SOLVER_ENERGY_ERROR * balance.tolerance;
+    let share = energy_share(model, h) + SOLVER_ENERGY_ERROR * balance.tolerance;
     let implicit = scheme.between(balance.bodies.iter().copied()).implicit;
     // A first-order step errs by a share of h² fᵀM⁻¹f in any swing, and the push on old overlap works by a small one.
     let fall = h * h * free_loading(model, balance);
@@ -211,7 +210,9 @@ impl Errors {
             errors.drift = loss.abs() / (allowance.substep + of_damping);
             // What is left of a vibration that has been damped away is no measure of a loss.
             let spent = model.accuracy * states[1].ledger.dissipated.max(0.0);
-            errors.deficit = (loss - balance.noise) / (allowance.step + of_damping + spent);
+            // The accuracy is for each radian, of which a step may hold many.
+            let turns = if balance.may_jam { 1.0 } else { (errors.spin * visible_time(model)).max(1.0) };
+            errors.deficit = (loss - balance.noise) / (turns * allowance.step + of_damping + spent);
         }
         errors
     }

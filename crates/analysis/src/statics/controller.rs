@@ -364,6 +364,8 @@ impl<'a, 's> StaticController<'a, 's> {
         let is_shortest = increment.ticks[1] - increment.ticks[0] == 1 && increment.travel != Travel::Seating;
         let (snapped, report) = (dampers.snapped(before, earlier).filter(|_| is_shortest), &mut self.system.report);
         report.findings.extend(snapped.map(|body| Finding::Snap { body: model.bodies[body].name.clone(), time }));
+        let ejected = dampers.ejected(before).filter(|&body| snapped != Some(body) && !model.bodies.is_jointed(body));
+        report.findings.extend(ejected.map(|body| Finding::Ejection { body: model.bodies[body].name.clone(), time }));
         if let Some((body, angle)) = dampers.turned().next().filter(|_| increment.travel == Travel::Seating) {
             let (is_pinned, degrees) = (model.bodies[body].has_supports(), angle.to_degrees());
             report.findings.push(Finding::Turn { body: model.bodies[body].name.clone(), degrees, is_pinned });

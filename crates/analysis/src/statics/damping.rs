@@ -70,6 +70,8 @@ struct Damper {
     rate: f64,
     /// Sums over the trials.
     path: f64,
+    /// The part of that which came after the first, at fixed loads.
+    settling: f64,
     farthest: f64,
     rigid: Six,
     released: f64,
@@ -187,6 +189,7 @@ impl<'a> Dampers<'a> {
             let unbalanced = damper.stiffness * movement.travel;
             (damper.released, damper.rigid) = (damper.released + movement.released, damper.rigid + movement.rigid);
             damper.farthest += movement.farthest;
+            damper.settling += if damper.path > 0.0 { movement.travel } else { 0.0 };
             damper.force = damper.force.max(held).max(unbalanced);
             damper.rate =
                 if damper.unbalanced > 0.0 { unbalanced / damper.unbalanced } else { unbalanced / damper.force };
@@ -292,6 +295,17 @@ impl<'a> Dampers<'a> {
             before.get(body).is_some_and(far) && released > DRAG * loads * path + of_change
         };
         self.list.iter().find(snaps).map(|damper| damper.body)
+    }
+
+    /// A body that contacts had squeezed `before`, and that has gone far at fixed loads and left them.
+    pub fn ejected(&self, before: &[Hold]) -> Option<usize> {
+        let has_left = |damper: &&Damper| {
+            let Movement { held_by, supported_by, .. } = damper.movement;
+            let bears = damper.applied + held_by + supported_by;
+            damper.settling > SNAP * damper.size
+                && before.get(damper.body).is_some_and(|hold| bears < UNBALANCED * hold.force)
+        };
+        self.list.iter().find(has_left).map(|damper| damper.body)
     }
 
     /// The unjointed bodies that have turned far, each with its angle.
