@@ -312,7 +312,7 @@ fn a_bar_yields_under_a_peak_of_its_load_that_lies_within_a_step() {
     for (stage, load) in [("static", loads[0]), ("static", loads[1]), ("dynamic", loads[0])] {
         let bar = beam([1.0; 2], 1).replace("poisson = 0", "poisson = 0, plastic = [[2.5e8, 0], [2.25e9, 0.01]]");
         let run = run(&format!(
-            "stage = [{{ type = '{stage}', end = 2, step = 2 }}]\n{bar}support = [{{ name = 'wall', body = 'beam', region = {ROOT} }}]
+            "stage = [{{ type = '{stage}', end = 2, step = 2 }}]\n{bar}support = [{{ name = 'wall', body = 'beam', region = {ROOT}, axes = 'x' }}]
             load = [{{ body = 'beam', region = {TIP}, force = [{load} }}]
             probe = [{{ name = 'tip', body = 'beam', at = [1, 0, 0] }}]"
         ));

@@ -300,7 +300,11 @@ impl<'a, 's> StaticController<'a, 's> {
     ) -> Result<Trial, Setback> {
         let (mut culprit, mut regularized) = (None, BTreeSet::new());
         let bodies = &self.model.bodies;
-        let is_of_solver = |cause| matches!(cause, Rejection::Solver | Rejection::Jam | Rejection::Budget);
+        // Where no shorter increment can end a jam, stiffer damping and then softer contacts may.
+        let is_of_solver = |cause| match cause {
+            Rejection::Jam => increment.ticks[1] - increment.ticks[0] > 1,
+            _ => matches!(cause, Rejection::Solver | Rejection::Budget),
+        };
         for stiffenings in 0..=STIFFENINGS {
             if (self.watch)(span.start).is_break() {
                 return Err(Setback::Cancelled);
