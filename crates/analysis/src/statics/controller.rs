@@ -298,7 +298,7 @@ impl<'a, 's> StaticController<'a, 's> {
         dampers: &mut Dampers,
         increment: Increment,
     ) -> Result<Trial, Setback> {
-        let (mut culprit, mut regularized) = (None, BTreeSet::new());
+        let (mut culprit, mut regularized, mut has_jammed) = (None, BTreeSet::new(), false);
         let bodies = &self.model.bodies;
         // Where no shorter increment can end a jam, stiffer damping and then softer contacts may.
         let is_of_solver = |cause| match cause {
@@ -326,12 +326,13 @@ impl<'a, 's> StaticController<'a, 's> {
                 {
                     break;
                 }
-                Ok(trial) => return Ok(trial),
+                Ok(trial) => return Ok(Trial { has_jammed: trial.has_jammed || has_jammed, ..trial }),
                 Err(Stop::Failed(error)) => return Err(error.into()),
                 Err(Stop::Diverged { cause, body, .. }) if increment.travel == Travel::None || is_of_solver(cause) => {
                     return Err(Setback::Rejected(cause, body));
                 }
                 Err(Stop::Diverged { cause, body, jammed }) => {
+                    has_jammed |= cause == Rejection::Jam;
                     regularized.extend(jammed.into_iter().filter(|_| stiffenings >= UNREGULARIZED));
                     tracing::debug!("t = {:.9}: a trial is taken again with more damping: {cause}", span.start);
                     dampers.stiffen(|other| match body {

@@ -284,14 +284,15 @@ impl<'a> Dampers<'a> {
     /// A body that was at rest `before`, and has gone far with a good share of its loads out of balance. Past a sharp but
     /// stable bend of its path it also goes far, but in balance. So is what its loads have gained since they were `earlier`.
     pub fn snapped(&self, before: &[Hold], earlier: &[f64]) -> Option<usize> {
+        // A load may act on another body, and where that moves the most.
+        let work = |own: &Damper| (own.applied - earlier[own.body]).abs() * own.path.max(own.farthest);
+        let of_change: f64 = self.list.iter().map(work).sum();
         let snaps = |damper: &&Damper| {
-            let Damper { body, size, path, farthest, applied, force, released, .. } = **damper;
+            let Damper { body, size, path, applied, force, released, .. } = **damper;
             let far = |hold: &Hold| {
                 hold.force > 0.0 && path > (SNAP * hold.path).clamp(self.shortest_snap(size), SNAP * size)
             };
             let loads = if applied > 0.0 { applied } else { force };
-            // A load may act where the body moves the most.
-            let of_change = (applied - earlier[body]).abs() * path.max(farthest);
             before.get(body).is_some_and(far) && released > DRAG * loads * path + of_change
         };
         self.list.iter().find(snaps).map(|damper| damper.body)
