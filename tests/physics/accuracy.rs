@@ -78,14 +78,26 @@ fn a_motion_of_ten_rows_keeps_its_phase_and_a_far_faster_one_is_damped() {
 #[test]
 fn a_pulse_between_two_rows_is_not_lost() {
     let table = Function::table(&[[0.0, 0.0], [0.031, 0.0], [0.032, 1e3], [0.033, 0.0]]);
-    // A formula has no break points, so its impulse acts in the middle of a sub-step, which is a sixth of the step.
-    for (pulse, delay) in [(table, 1e-5), ("564.1895835 * exp(-((t - 0.032) / 0.001)^2)".into(), 0.1 / 12.0)] {
+    let formulas = [
+        "564.1895835 * exp(-((t - 0.032) / 1e-3)^2)",
+        "564189.5835 * exp(-((t - 0.032) / 1e-6)^2)",
+        "1e7 * step(t - 0.032) * step(0.0320001 - t)",
+        "5e4 * (tanh((t - 0.031995) / 1e-6) - tanh((t - 0.032005) / 1e-6))",
+    ];
+    for pulse in formulas.map(Function::from).into_iter().chain([table]) {
         let load = Load::force("b", [pulse, 0.0.into(), 0.0.into()]);
         let record = run(probed(space(0.1, 0.3), "b", ball("b", 0.1, 1.0)).load(load), "work");
         near(record.last("b.vx"), 1.0, 1e-5);
-        near(record.last("b.x"), 0.3 - 0.032, delay);
+        near(record.last("b.x"), 0.3 - 0.032, 1e-5);
         near(record.last("work"), 0.5, 1e-5);
     }
+}
+
+#[test]
+fn a_narrow_pulse_that_varies_with_place_gives_its_impulse() {
+    let bar = block("b", Kind::Steel, [1.0, 0.1, 0.1], [4, 1, 1]);
+    let load = Load::force("b", ["7.85e6 * (1 + x) * step(t - 0.0321) * step(0.03211 - t)", "0", "0"]);
+    near(run(probed(space(0.1, 0.2), "b", bar).load(load), "").last("b.vx"), 1.0, 1e-3);
 }
 
 #[test]
@@ -118,10 +130,12 @@ fn a_shaking_that_is_too_fast_for_the_history_still_moves_a_block_down_a_slope()
 fn a_bump_of_the_ground_between_two_rows_throws_a_ball() {
     let table = Body::rigid("table", Shape::cuboid([1.0, 1.0, 0.1])).mass(10.0).position([0.0, 0.0, -0.05]);
     let rail = Joint::new("rail", "prismatic", "world", "table").at(ORIGIN).axis(Z);
-    let model = space(0.1, 0.2).body(table).joint(rail.drive(Drive::position("0.01 * exp(-((t - 0.15) / 0.01)^2)")));
-    let record = run(probed(model, "b", ball("b", 0.1, 1.0).position([0.0, 0.0, 0.1])), "");
-    // It keeps the table's highest speed.
-    near(record.last("b.vz"), (2.0 / 1_f64.exp()).sqrt(), 5e-3);
+    for bump in ["0.01 * exp(-((t - 0.15) / 0.01)^2)", "1e-5 * exp(-((t - 0.1234) / 1e-5)^2)"] {
+        let model = space(0.1, 0.2).body(table.clone()).joint(rail.clone().drive(Drive::position(bump)));
+        let record = run(probed(model, "b", ball("b", 0.1, 1.0).position([0.0, 0.0, 0.1])), "");
+        // It keeps the table's highest speed.
+        near(record.last("b.vz"), (2.0 / 1_f64.exp()).sqrt(), 5e-3);
+    }
 }
 
 #[test]

@@ -68,7 +68,11 @@ pub const SOLVER_HALVINGS: u32 = 3;
 
 // Loads within a sub-step.
 
-/// Adaptive quadrature starts from this many panels, so that it sees a pulse a hundredth of the step wide.
+/// A formula is sampled at so many times in a step. What they would miss is found by interval arithmetic.
+pub const PULSE_SAMPLES: usize = 32;
+/// The most enclosures in one such search. Terms that cancel would need any number, since their bounds do not.
+pub const MOST_ENCLOSURES: usize = 1 << 14;
+/// Adaptive quadrature starts from this many panels, so that few waves look like a cubic in all of them.
 pub const QUADRATURE_PANELS: usize = 16;
 /// The most bisections of a panel, which place a jump to a millionth of it.
 pub const QUADRATURE_DEPTH: u32 = 20;

@@ -24,7 +24,7 @@ pub use body::{
 pub use conditions::{Action, Cylinder, Load, Probe, Subject, Support, Tie};
 pub use contact::{Contact, ContactLaw, ContactPair, Sides};
 pub use faults::{Checker, Fault, alike, suggestion};
-pub use formula::{Expression, FormulaError, Line, Parameters};
+pub use formula::{Enclosure, Expression, FormulaError, Interval, Line, Parameters};
 pub use function::{Column, Function, Points, Table, TimeColumn};
 pub use grains::{Fill, Flow, Sink, Source, Zone};
 pub use joint::{Assembly, Command, Compliance, Coupling, Directional, Drive, Instance, InstanceOf, Joint};

@@ -5,13 +5,13 @@ use super::errors::{Errors, forced_length, resolving_length};
 use super::state::ControllerState;
 use crate::step_result::StepResult;
 use flexcone_mechanics::constants::{
-    GROWTH, HEAP_IMPACTS, IMPACT_APPROACH, LOCATED_IMPACT, OPEN_HALVINGS, SAFETY, SHORTEST_SHARE, SLIVER,
-    SURE_HALVINGS, UNSOLVED_HALVINGS,
+    GROWTH, HEAP_IMPACTS, IMPACT_APPROACH, LOCATED_IMPACT, OPEN_HALVINGS, PULSE_SAMPLES, SAFETY, SHORTEST_SHARE,
+    SLIVER, SURE_HALVINGS, UNSOLVED_HALVINGS,
 };
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
 use flexcone_mechanics::report::{Rejection, StepError, timed};
-use flexcone_mechanics::signal::Span;
+use flexcone_mechanics::signal::{Span, break_points};
 use flexcone_mechanics::step::{EnergyBalance, Forces, Request, Snapshot, State, Stop, System, Trial};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -136,14 +136,30 @@ impl<'a, 's> Controller<'a, 's> {
     }
 
     /// Shortens the sub-steps for a wave or a pulse that the history is too coarse for, and ends one at its first peak.
+    /// What even they would miss gets break points, unless the shortest sub-steps are fewer.
     fn follow_formulas(&mut self) {
-        let (model, controls) = (self.model, self.system.controls);
-        self.longest = forced_length(model, controls.frequency(model, [self.time(0.0), self.time(1.0)]));
+        let (model, controls, span) = (self.model, self.system.controls, [self.time(0.0), self.time(1.0)]);
+        self.longest = forced_length(model, controls.frequency(model, span));
+        let transients = controls.transients(model, span, (model.step / PULSE_SAMPLES as f64).min(self.longest / 2.0));
+        let (most, instant) = (model.accuracy.recip() as usize, self.instant());
+        let times = break_points(&transients, span, instant * model.step).take(most);
+        let mut ends = Vec::from_iter(times.map(|time| (time - span[0]) / model.step));
+        if ends.len() == most {
+            (ends, self.longest) = (Vec::new(), model.shortest_substep());
+        }
         if self.longest < model.step {
             let share = |at: usize| at as f64 / PEAK_SAMPLES as f64;
             let times = Vec::from_iter((0..=PEAK_SAMPLES).map(|at| self.time(share(at))));
-            controls.reversal(model, &times).into_iter().for_each(|at| self.mark(share(at), 0));
+            ends.extend(controls.reversal(model, &times).map(share));
         }
+        ends.sort_by(f64::total_cmp);
+        ends.dedup_by(|later, earlier| *later - *earlier < instant / 2.0);
+        ends.into_iter().rev().for_each(|at| self.mark(at, 0));
+    }
+
+    /// The least share of a step by which two times differ, whatever their rounding.
+    fn instant(&self) -> f64 {
+        SAME_TIME.max(1e-14 * (self.steps_taken as f64 + self.model.stage().start / self.model.step))
     }
 
     fn time(&self, share: f64) -> f64 {
@@ -155,8 +171,7 @@ impl<'a, 's> Controller<'a, 's> {
         let (model, mut stop) = (self.model, self.marks.last().map_or(1.0, |mark| mark.at));
         let mut count = 1.0;
         if model.theta.is_none() {
-            let steps = self.steps_taken as f64 + model.stage().start / model.step;
-            let soon = self.time(self.now + SAME_TIME.max(1e-14 * steps));
+            let soon = self.time(self.now + self.instant());
             let corner = self.system.controls.next_break(model, soon);
             let (start, taken) = (model.stage().start, self.steps_taken - model.stage().before);
             let corner = corner.map(|time| (time - start) / model.step - taken as f64);

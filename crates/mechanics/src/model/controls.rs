@@ -4,7 +4,7 @@ use super::Model;
 use crate::Vec3;
 use crate::body::Load;
 use crate::joint::{Command, Drive};
-use crate::signal::Signal;
+use crate::signal::{Signal, Transient};
 use flexcone_spec::Line;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -78,14 +78,18 @@ impl Controls {
 
     /// The highest angular frequency of any formula that drives the model during a `span`.
     pub fn frequency(&self, model: &Model, span: [f64; 2]) -> f64 {
-        let all = self.signals(model).chain(prescribed_motions(model)).chain(self.temperatures(model));
-        let anywhere = all.filter(|signal| !signal.uses_place());
+        let anywhere = self.functions(model).filter(|signal| !signal.uses_place());
         let loads = self.loaded.iter().flat_map(|&body| self.loads(model, body));
         let placed = loads.flat_map(|load| {
             let signals = load.signals().iter().filter(|signal| signal.uses_place());
             signals.flat_map(|signal| load.places().iter().map(move |place| signal.frequency(place, span)))
         });
         anywhere.map(|signal| signal.frequency(&Vec3::zeros(), span)).chain(placed).fold(0.0, f64::max)
+    }
+
+    /// Those formulas that chords of the length `spacing` would miss.
+    pub fn transients<'a>(&'a self, model: &'a Model, span: [f64; 2], spacing: f64) -> Vec<Transient<'a>> {
+        self.functions(model).filter_map(|signal| signal.transient(span, spacing, model.accuracy)).collect()
     }
 
     /// The first place among the `times` at which a load, a prescribed motion or a temperature turns back.
@@ -95,6 +99,11 @@ impl Controls {
             loads.chain(prescribed_motions(model)).chain(self.temperatures(model)).map(|signal| (signal, false));
         let drives = self.drives.iter().flatten().map(|drive| (&*drive.signal, drive.command == Command::Velocity));
         values.chain(drives).filter_map(|(signal, is_rate)| signal.reversal(times, is_rate, model.accuracy)).min()
+    }
+
+    /// All that drives the model.
+    fn functions<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = &'a Signal> {
+        self.signals(model).chain(prescribed_motions(model)).chain(self.temperatures(model))
     }
 
     fn temperatures<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = &'a Signal> {

@@ -2,7 +2,7 @@
 
 use super::{Shape, Signal};
 use crate::Vec3;
-use crate::constants::VISIBLE_ROWS;
+use crate::constants::{PULSE_SAMPLES, VISIBLE_ROWS};
 use std::f64::consts::TAU;
 
 /// The span is sampled at so many times, which multiples of the golden ratio keep out of step with any wave.
@@ -12,8 +12,6 @@ const GOLDEN: f64 = 0.618_033_988_749_895;
 const SPACING: f64 = 1.0 / 128.0;
 /// Bounds the rounding of a fourth difference, whose weights sum to 16.
 const ROUNDING: f64 = 64.0 * f64::EPSILON;
-/// A pulse is looked for at so many times in the span.
-const PULSE_SAMPLES: usize = 32;
 /// Within one row, a visible wave passes its values at both ends by half this share of its range, or less.
 const PULSE_HEIGHT: f64 = (TAU / VISIBLE_ROWS) * (TAU / VISIBLE_ROWS) / 8.0;
 

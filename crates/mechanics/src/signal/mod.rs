@@ -1,14 +1,17 @@
 //! Functions of time, ready to evaluate, and the span of time that a sub-step covers.
 
+mod breaks;
 mod frequency;
 mod quadrature;
 mod table;
 mod window;
 
+pub use breaks::{Transient, break_points};
 pub use window::Window;
 
 use crate::{StepError, Vec3};
 use flexcone_spec::{Expression, FormulaError, Function, Line, Parameters, Points};
+use quadrature::Integrand;
 use table::Table;
 
 /// Why a function cannot be used.
@@ -128,6 +131,7 @@ impl Signal {
     }
 
     pub fn over_at_place(&self, place: &Vec3, span: Span, sampling: Sampling) -> Result<f64, StepError> {
+        let value = |time| self.at_place(place, time);
         match (sampling, &self.shape) {
             (Sampling::At(fraction), _) => self.at_place(place, span.at(fraction)),
             (Sampling::Mean, _) if span.start < self.window.from || span.end > self.window.to => {
@@ -140,7 +144,11 @@ impl Signal {
                 Ok(mean * (end - start) / (span.end - span.start))
             }
             (Sampling::Mean, Shape::Formula(expression)) if !expression.uses_time() => self.at_place(place, span.end),
-            (Sampling::Mean, _) => quadrature::mean(&|time| self.at_place(place, time), [span.start, span.end]),
+            (Sampling::Mean, Shape::Formula(expression)) => {
+                let enclosure = |times| expression.enclosure(place.as_ref(), times).scaled(self.scale);
+                Integrand::new(&value, Some(&enclosure)).mean([span.start, span.end])
+            }
+            (Sampling::Mean, Shape::Table(_)) => Integrand::new(&value, None).mean([span.start, span.end]),
         }
     }
 

@@ -3,6 +3,7 @@
 //!
 //! The exmex crate binds a sign tighter than a power, which would silently turn `exp(-t^2)` into exp(t²).
 
+use super::operation::{Binary, Unary};
 use super::{FormulaError, Parameters};
 use crate::suggestion;
 use std::sync::Arc;
@@ -10,47 +11,13 @@ use std::sync::Arc;
 /// Keeps the recursion far from the end of the stack.
 const MOST_OPERATIONS: usize = 400;
 
-type Unary = fn(f64) -> f64;
-type Binary = fn(f64, f64) -> f64;
-
-const UNARY: [(&str, Unary); 20] = [
-    ("sin", f64::sin),
-    ("cos", f64::cos),
-    ("tan", f64::tan),
-    ("sqrt", f64::sqrt),
-    ("exp", f64::exp),
-    ("log", f64::ln),
-    ("abs", f64::abs),
-    ("step", |x| if x.is_nan() { x } else { f64::from(u8::from(x >= 0.0)) }),
-    ("sign", |x| if x == 0.0 { 0.0 } else { x.signum() }),
-    ("floor", f64::floor),
-    ("ceil", f64::ceil),
-    ("round", f64::round),
-    ("asin", f64::asin),
-    ("acos", f64::acos),
-    ("atan", f64::atan),
-    ("sinh", f64::sinh),
-    ("cosh", f64::cosh),
-    ("tanh", f64::tanh),
-    ("ln", f64::ln),
-    ("log10", f64::log10),
-];
-/// `min` and `max` pass a NaN on, where the standard ones would hide it.
-const BINARY: [(&str, Binary); 5] = [
-    ("min", |a, b| if a < b || a.is_nan() { a } else { b }),
-    ("max", |a, b| if a > b || a.is_nan() { a } else { b }),
-    ("mod", f64::rem_euclid),
-    ("pow", f64::powf),
-    ("atan2", f64::atan2),
-];
-
 /// Whether formulas give `name` a meaning of their own.
 pub(super) fn is_reserved(name: &str) -> bool {
     built_in_names().chain(["e"]).any(|known| known == name)
 }
 
 fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
-    ["t", "pi"].into_iter().chain(BINARY.map(|entry| entry.0)).chain(UNARY.map(|entry| entry.0))
+    ["t", "pi"].into_iter().chain(Binary::NAMED.map(|entry| entry.0)).chain(Unary::NAMED.map(|entry| entry.0))
 }
 
 /// A value that changes evenly between two times, and is constant beyond them.
@@ -61,7 +28,7 @@ pub struct Line {
 }
 
 impl Line {
-    fn at(&self, time: f64) -> f64 {
+    pub(super) fn at(&self, time: f64) -> f64 {
         let Self { times: [start, end], values: [first, last] } = *self;
         if time >= end { last } else { first + (last - first) * ((time - start) / (end - start)).max(0.0) }
     }
@@ -132,9 +99,9 @@ impl Expression {
             Self::Time => time,
             Self::Place(axis) => place[*axis],
             Self::Probe(_, line) => line.at(time),
-            Self::Unary(apply, argument) => apply(argument.at_place(place, time)),
-            Self::Binary(apply, arguments) => {
-                apply(arguments[0].at_place(place, time), arguments[1].at_place(place, time))
+            Self::Unary(operation, argument) => operation.apply(argument.at_place(place, time)),
+            Self::Binary(operation, arguments) => {
+                operation.apply(arguments[0].at_place(place, time), arguments[1].at_place(place, time))
             }
         }
     }
@@ -170,18 +137,18 @@ impl<'a> Parser<'a> {
 
     fn chain(&mut self, operators: [(&str, Binary); 2], operand: fn(&mut Self) -> Parsed) -> Parsed {
         let mut left = operand(self)?;
-        while let Some((_, apply)) = operators.into_iter().find(|(symbol, _)| self.takes(symbol)) {
-            left = Expression::Binary(apply, Box::new([left, operand(self)?]));
+        while let Some((_, operation)) = operators.into_iter().find(|(symbol, _)| self.takes(symbol)) {
+            left = Expression::Binary(operation, Box::new([left, operand(self)?]));
         }
         Ok(left)
     }
 
     fn sum(&mut self) -> Parsed {
-        self.chain([("+", |a, b| a + b), ("-", |a, b| a - b)], Self::product)
+        self.chain([("+", Binary::Add), ("-", Binary::Subtract)], Self::product)
     }
 
     fn product(&mut self) -> Parsed {
-        self.chain([("*", |a, b| a * b), ("/", |a, b| a / b)], Self::signed)
+        self.chain([("*", Binary::Multiply), ("/", Binary::Divide)], Self::signed)
     }
 
     fn signed(&mut self) -> Parsed {
@@ -189,13 +156,13 @@ impl<'a> Parser<'a> {
         if self.operations > MOST_OPERATIONS {
             return Err(FormulaError::TooLong(MOST_OPERATIONS));
         } else if self.takes("-") {
-            return Ok(Expression::Unary(|x| -x, Box::new(self.signed()?)));
+            return Ok(Expression::Unary(Unary::Negative, Box::new(self.signed()?)));
         } else if self.takes("+") {
             return self.signed();
         }
         let base = self.atom()?;
         if self.takes("^") || self.takes("**") {
-            return Ok(Expression::Binary(f64::powf, Box::new([base, self.signed()?])));
+            return Ok(Expression::Binary(Binary::Pow, Box::new([base, self.signed()?])));
         }
         Ok(base)
     }
@@ -219,7 +186,7 @@ impl<'a> Parser<'a> {
             return self.needs(")").map(|()| inner);
         }
         let (before, name) = (self.rest, self.name());
-        if UNARY.iter().any(|entry| entry.0 == name) || BINARY.iter().any(|entry| entry.0 == name) {
+        if Unary::NAMED.iter().any(|entry| entry.0 == name) || Binary::NAMED.iter().any(|entry| entry.0 == name) {
             return self.call(name);
         }
         self.rest = before;
@@ -256,17 +223,17 @@ impl<'a> Parser<'a> {
     }
 
     fn call(&mut self, name: &str) -> Parsed {
-        let unary = UNARY.iter().copied().find(|(known, _)| *known == name);
-        let binary = BINARY.iter().copied().find(|(known, _)| *known == name);
+        let unary = Unary::NAMED.iter().copied().find(|(known, _)| *known == name);
+        let binary = Binary::NAMED.iter().copied().find(|(known, _)| *known == name);
         self.needs("(")?;
         let mut result = self.sum()?;
-        if let Some((_, apply)) = unary {
-            result = Expression::Unary(apply, Box::new(result));
-        } else if let Some((_, apply)) = binary {
+        if let Some((_, operation)) = unary {
+            result = Expression::Unary(operation, Box::new(result));
+        } else if let Some((_, operation)) = binary {
             self.needs(",")?;
-            result = Expression::Binary(apply, Box::new([result, self.sum()?]));
+            result = Expression::Binary(operation, Box::new([result, self.sum()?]));
             while matches!(name, "min" | "max") && self.takes(",") {
-                result = Expression::Binary(apply, Box::new([result, self.sum()?]));
+                result = Expression::Binary(operation, Box::new([result, self.sum()?]));
             }
         }
         self.needs(")").map(|()| result)

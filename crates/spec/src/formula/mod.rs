@@ -1,8 +1,13 @@
 //! Formulas, and the named numbers that they may use.
 
+mod enclosure;
 mod expression;
+mod interval;
+mod operation;
 
+pub use enclosure::Enclosure;
 pub use expression::{Expression, Line};
+pub use interval::Interval;
 
 use expression::is_reserved;
 use std::collections::BTreeMap;
