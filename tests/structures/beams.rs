@@ -197,3 +197,18 @@ fn a_shaft_coasts_however_fast_it_spins() {
         run.expect("kinetic", DENSITY * PI * 1e-8 / 4.0 * spin * spin, 1e-3);
     }
 }
+
+#[test]
+fn a_joint_twists_a_wire_far_in_one_step() {
+    let torque = 1.5 * YOUNG / 2.6 * 2.0 * second_moment(0.001);
+    for (kind, share) in [("static", 1e-3), ("dynamic", 5e-3)] {
+        let run = run(&format!(
+            "stage = [{{ type = '{kind}', end = 1, step = 1 }}]\n{}\nsupport = [{WALL}]
+            joint = [{{ name = 'j', type = 'revolute', bodies = ['world', 'beam'], at = [1, 0, 0], axis = [1, 0, 0], \
+             drive = {{ force = '{torque} * t' }} }}]
+            probe = [{{ name = 'j', joint = 'j' }}]",
+            beam(20, &circle(0.001))
+        ));
+        run.expect("j.q", 1.5, share);
+    }
+}

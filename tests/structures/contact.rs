@@ -223,3 +223,35 @@ fn a_taut_rope_on_a_drum_keeps_its_tensions_when_it_is_nudged() {
     assert_near(tensions[0], 100.0 * (-0.15 * PI).exp(), 0.02);
     assert_near(tensions[100], tensions[0], 1e-3);
 }
+
+#[test]
+fn a_rod_rolls_downhill_however_long_the_step() {
+    let run = run(&format!(
+        "time = {{ step = 0.25, end = 0.5 }}\ngravity = [3, 0, -9]\ncontact.friction = 0.5\nrigid = [{FLOOR}]
+        beam = [{{ name = 'rod', material = 'steel', points = [[0, 0, 0.01], [0, 0.2, 0.01]], elements = 2, section = {{ {} }} }}]
+        probe = [{{ name = 'rod', body = 'rod' }}]",
+        circle(0.01)
+    ));
+    run.expect("rod.vx", 3.0 / 1.5 * 0.5, 2e-3);
+}
+
+#[test]
+fn a_long_increment_does_not_throw_a_strip_from_between_smooth_rollers() {
+    let roller = |name: &str, x: f64, z: f64, rest: &str| {
+        format!(
+            "{{ name = '{name}', shape = {{ type = 'cylinder', radius = 0.02, length = 0.2 }}, position = [{x}, 0, {z}], \
+             rotation = {{ axis = [1, 0, 0], degrees = 90 }}, {rest} }}"
+        )
+    };
+    let run = run(&format!(
+        "stage = [{{ type = 'static', end = 1 }}]\nrigid = [{}, {}, {}]\nprobe = [{{ name = 'j', joint = 'j' }}]
+        shell = [{{ name = 'strip', material = 'plain', thickness = 0.01, mesh = {{ rectangle = [1.2, 0.04], cells = [24, 2] }} }}]
+        joint = [{{ name = 'j', type = 'prismatic', bodies = ['world', 'punch'], at = [0, 0, 0], axis = [0, 0, -1], \
+         drive = {{ position = '0.001 * t' }} }}]",
+        roller("left", -0.5, -0.025, "fixed = true"),
+        roller("right", 0.5, -0.025, "fixed = true"),
+        roller("punch", 0.0, 0.025, "mass = 1")
+    ));
+    // 48 EI δ/L³
+    run.expect("j.effort", 32.0, 0.01);
+}

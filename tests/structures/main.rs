@@ -5,5 +5,6 @@ mod contact;
 mod crossing;
 mod deck;
 mod files;
+mod joints;
 mod shells;
 mod ties;

@@ -1,4 +1,4 @@
-use crate::deck::{STATIC, YOUNG, circle, plane, run};
+use crate::deck::{STATIC, YOUNG, assert_near, circle, plane, run};
 use std::f64::consts::PI;
 
 const TIE: &str = "tie = [{ name = 'glue', bodies = ['a', 'b'] }]";
@@ -134,5 +134,174 @@ fn a_tie_takes_a_rectangle_by_its_true_side() {
             section = {{ type = 'rectangle', size = {size:?}, up = [0, 0, 1] }} }}]"
         );
         assert_eq!(crate::deck::model(&deck, &[]).is_ok(), touches, "{size:?}");
+    }
+}
+
+fn brick(name: &str, size: [f64; 3], cells: [usize; 3], position: [f64; 3], order: u8) -> String {
+    format!(
+        "{{ name = '{name}', material = 'plain', position = {position:?}, order = {order}, \
+         mesh = {{ box = {size:?}, cells = {cells:?}, element = 'hexahedron' }} }}"
+    )
+}
+
+fn bar(name: &str, size: [f64; 2], from: [f64; 3], elements: usize) -> String {
+    format!(
+        "{{ name = '{name}', material = 'plain', points = [{from:?}, [1, 0, {}]], elements = {elements}, \
+         section = {{ type = 'rectangle', size = {size:?}, up = [0, 0, 1] }} }}",
+        from[2]
+    )
+}
+
+/// From x = 0 to 1, 0.1 wide and 0.01 thick.
+fn strip(name: &str, z: f64, cells: [usize; 2]) -> String {
+    half(name, 0.5, cells).replace("[0.5, 0.1]", "[1, 0.1]").replace(", 0, 0]", &format!(", 0, {z}]"))
+}
+
+#[test]
+fn an_end_or_an_edge_passes_its_moment_to_a_solid_of_any_mesh() {
+    for (cells, order) in [(1, 1), (3, 1), (8, 1), (3, 2)] {
+        let block = brick("a", [0.5, 0.1, 0.01], [10, cells, cells], [0.25, 0.0, 0.0], order);
+        let beam = format!("beam = [{}]", bar("b", [0.1, 0.01], [0.5, 0.0, 0.0], 4));
+        for rest in [beam, format!("shell = [{}]", half("b", 0.75, [10, 2]))] {
+            let found = deflection(&format!("solid = [{block}]\n{rest}"), false);
+            assert_near(found, 1.0 / (3.0 * YOUNG * 0.1e-6 / 12.0), 0.005);
+        }
+    }
+}
+
+/// The deflection of layers from x = 0 to 1 that are `tied`, times 3E.
+fn compliance(bodies: &str, tied: &[[&str; 2]]) -> f64 {
+    let ties = tied.iter().map(|pair| format!("{{ name = '{}', bodies = {pair:?} }}", pair.concat()));
+    let clamp = |name| {
+        let clamped = !bodies.contains(&format!("name = '{name}', material = 'plain', position"));
+        format!("{{ name = '{name}', body = '{name}', region = {}, clamped = {clamped} }}", plane(0, 0.0))
+    };
+    let names = std::collections::BTreeSet::from_iter(tied.as_flattened());
+    let run = run(&format!(
+        "{STATIC}\n{bodies}\ntie = [{}]\nsupport = [{}]
+        load = [{{ body = 'b', region = {}, force = [0, 0, 1] }}]
+        probe = [{{ name = 'tip', body = 'b', at = [1, 0, 0] }}]",
+        Vec::from_iter(ties).join(", "),
+        Vec::from_iter(names.into_iter().map(clamp)).join(", "),
+        plane(0, 1.0)
+    ));
+    run.value("tip.z") * 3.0 * YOUNG
+}
+
+#[test]
+fn a_skin_or_a_rib_does_not_lock_what_it_is_tied_to() {
+    let solid = |order| format!("solid = [{}]", brick("a", [1.0, 0.1, 0.01], [20, 2, 1], [0.5, 0.0, -0.01], order));
+    let plate = format!("shell = [{}]", strip("a", -0.01, [20, 2]));
+    for count in [13, 20, 30, 40] {
+        let (skin, rib) = (strip("b", 0.0, [count, 3]), bar("b", [0.025, 0.01], [0.0; 3], count));
+        for base in [solid(1), solid(2), plate.clone()] {
+            let skinned = match base.strip_prefix("shell = [") {
+                Some(rest) => format!("shell = [{skin}, {rest}"),
+                None => format!("{base}\nshell = [{skin}]"),
+            };
+            assert_near(compliance(&skinned, &[["a", "b"]]), 12.0 / 8e-7, 0.02);
+            let second_moment = 0.125e-6 / 12.0 + 1e-6 / (10.0 + 40.0);
+            assert_near(compliance(&format!("{base}\nbeam = [{rib}]"), &[["a", "b"]]), 1.0 / second_moment, 0.02);
+        }
+    }
+}
+
+#[test]
+fn a_shell_is_bonded_on_both_of_its_sides() {
+    let [below, above] =
+        [("a", -0.01), ("c", 0.01)].map(|(name, z)| brick(name, [1.0, 0.1, 0.01], [10, 1, 1], [0.5, 0.0, z], 2));
+    let layers = format!("solid = [{below}, {above}]\nshell = [{}]", strip("b", 0.0, [20, 2]));
+    assert_near(compliance(&layers, &[["a", "b"], ["b", "c"]]), 12.0 / 27e-7, 0.01);
+}
+
+#[test]
+fn a_pressure_passes_through_a_skin_unchanged() {
+    for (cells, element) in [([7, 5], "hexahedron"), ([2, 2], "hexahedron"), ([12, 12], "tetrahedron")] {
+        let block = brick("a", [0.1, 0.1, 0.05], [3, 3, 2], [0.0, 0.0, -0.0255], 1).replace("hexahedron", element);
+        let run = run(&format!(
+            "{STATIC}\n{TIE}\nsolid = [{block}]
+            shell = [{{ name = 'b', material = 'plain', thickness = 1e-3, mesh = {{ rectangle = [0.1, 0.1], cells = {cells:?} }} }}]
+            support = [{{ name = 'floor', body = 'a', region = {} }}]
+            load = [{{ body = 'b', pressure = 1e7 }}]
+            probe = [{{ name = 'top', body = 'b', at = [0.013, 0.021, 0] }}]",
+            plane(2, -0.0505)
+        ));
+        run.expect("top.z", -1e7 * 0.05 / YOUNG, 0.01);
+    }
+}
+
+#[test]
+fn a_web_turns_with_the_plate_that_it_stands_on() {
+    for x in [0.25, 0.5] {
+        let web = half("b", 0.0, [20, 4])
+            .replace("[0, 0, 0]", &format!("[{x}, 0, 0.255], rotation = {{ axis = [0, 1, 0], degrees = 90 }}"));
+        let run = run(&format!(
+            "{STATIC}\n{TIE}\nshell = [{}, {web}]
+            support = [{{ name = 'wall', body = 'a', region = {}, clamped = true }}]
+            load = [{{ body = 'b', region = {}, force = [1, 0, 0] }}]
+            probe = [{{ name = 'top', body = 'b', at = [{x}, 0, 0.505] }}]",
+            half("a", 0.25, [10, 2]),
+            plane(0, 0.0),
+            plane(2, 0.505)
+        ));
+        assert_near(run.value("top.x") - x, (0.125 / 3.0 + 0.505 * 0.505 * x) / (YOUNG * 0.1e-6 / 12.0), 0.01);
+    }
+}
+
+#[test]
+fn a_web_is_bonded_all_along_a_finer_plate() {
+    let run = run(&format!(
+        "{STATIC}\n{TIE}
+        shell = [
+            {{ name = 'a', material = 'plain', thickness = 0.01, mesh = {{ rectangle = [0.2, 0.2], cells = [10, 10] }}, \
+              rotation = {{ axis = [0, 0, 1], degrees = 30 }}, position = [0, 0, -0.005] }},
+            {{ name = 'b', material = 'plain', thickness = 0.004, mesh = {{ rectangle = [0.1, 0.2], cells = [3, 4] }}, \
+              rotation = {{ axis = [1, 0, 0], degrees = 90 }}, position = [0, 0, 0.1] }},
+        ]
+        support = [{{ name = 'floor', body = 'a', region = {}, clamped = true }}]
+        load = [{{ body = 'b', region = {}, force = [0, 0, 1000] }}]",
+        plane(2, -0.005),
+        plane(2, 0.2)
+    ));
+    run.expect("elastic", 1e6 * 0.2 / (2.0 * YOUNG * 4e-4), 1e-3);
+}
+
+#[test]
+fn the_facets_of_a_tied_sleeve_strain_nothing() {
+    let sleeve = |name: &str, radius: f64, around: usize| {
+        format!(
+            "{{ name = '{name}', material = 'steel', thickness = 0.002, mesh = {{ cylinder = [{radius}, 0.05], cells = [{around}, 2] }} }}"
+        )
+    };
+    let run = run(&format!(
+        "{STATIC}\n{TIE}\nshell = [{}, {}]\nsupport = [{{ name = 'foot', body = 'a', region = 'bottom' }}]",
+        sleeve("a", 0.05, 36),
+        sleeve("b", 0.052, 48)
+    ));
+    assert!(run.value("elastic") < 1e-15 && run.value("contacts") == 0.0);
+}
+
+#[test]
+fn a_knee_of_any_angle_is_as_stiff_as_one_piece() {
+    let (side, section) = (0.5_f64.sqrt(), "type = 'rectangle', size = [0.1, 0.01], up = [0, 0, 1]");
+    let (middle, tip) = ([0.5 + side / 4.0, 0.0, side / 4.0], [0.5 + side / 2.0, 0.0, side / 2.0]);
+    let rod = |name: &str, points: [[f64; 3]; 2]| {
+        format!(
+            "{{ name = '{name}', material = 'plain', points = {points:?}, elements = 2, section = {{ {section} }} }}"
+        )
+    };
+    let bent = format!("{middle:?}, rotation = {{ axis = [0, 1, 0], degrees = -45 }}");
+    for bodies in [
+        format!("beam = [{}, {}]", rod("a", [[0.0; 3], [0.5, 0.0, 0.0]]), rod("b", [[0.5, 0.0, 0.0], tip])),
+        format!("shell = [{}, {}]", half("a", 0.25, [6, 2]), half("b", 0.0, [6, 2]).replace("[0, 0, 0]", &bent)),
+    ] {
+        let run = run(&format!(
+            "{STATIC}\n{TIE}\n{bodies}
+            support = [{{ name = 'wall', body = 'a', region = {}, clamped = true }}]
+            load = [{{ body = 'b', region = {}, torque = [0, 1, 0] }}]",
+            plane(0, 0.0),
+            plane(2, tip[2])
+        ));
+        run.expect("elastic", 1.0 / (2.0 * YOUNG * 0.1e-6 / 12.0), 0.01);
     }
 }

@@ -54,7 +54,7 @@ pub fn for_parts_of_quadrilaterals() -> Rule<3> {
 }
 
 /// Gauss's rule of two or three points, from −1 to 1.
-pub(crate) fn gauss(count: usize) -> Vec<(f64, f64)> {
+pub fn gauss(count: usize) -> Vec<(f64, f64)> {
     let (two, three) = (3.0_f64.sqrt().recip(), 0.6_f64.sqrt());
     match count {
         2 => vec![(-two, 1.0), (two, 1.0)],

@@ -24,7 +24,7 @@ pub(super) struct Errors {
     pub deficit: f64,
     /// That of its motion, as a share of the highest that is visible.
     pub frequency: f64,
-    /// The fastest turning of a mechanism whose motion is too fast to be visible. Unlike a vibration, it may not be damped.
+    /// The fastest turning of a mechanism whose motion is too fast to be visible, or by chords. Unlike a vibration, it may not be damped.
     pub spin: f64,
     /// Whether inertia played no part.
     pub is_static: bool,
@@ -151,13 +151,23 @@ fn frequency(model: &Model, control: &ControllerState, balance: &EnergyBalance, 
     latest.max(earlier * (-2.0 * h / (VISIBLE_ROWS * model.step)).exp())
 }
 
+/// The fastest spin of a body whose axes do not turn. Its nodes follow that by chords, which err by C (ωh)² even with no jerk.
+fn spin_by_chords(model: &Model, balance: &EnergyBalance, end: &State) -> f64 {
+    let by_chords = |body: &&usize| model.bodies[**body].dirichlet.as_ref().is_some_and(|held| !held.is_complete);
+    balance.bodies.iter().filter(by_chords).map(|&body| end.bodies[body].angular_velocity().norm()).fold(0.0, f64::max)
+}
+
+/// A static sub-step takes its joints' levers at the start, so it loses the share φ²/2 of a torque that turns them by φ.
+fn lever_error(model: &Model, balance: &EnergyBalance, end: &State, h: f64) -> f64 {
+    let jointed = balance.bodies.iter().filter(|&&body| model.bodies.is_jointed(body));
+    let fastest = jointed.map(|&body| end.bodies[body].fastest_turning(&model.bodies[body].def)).fold(0.0, f64::max);
+    (h * fastest).powi(2) / (2.0 * model.accuracy)
+}
+
 /// (h/resolving length)² times the `frequency`, since the rate of a motion errs by C (ωh)².
 fn truncation(model: &Model, balance: &EnergyBalance, end: &State, frequency: f64, h: f64) -> f64 {
     let resolving = resolving_length(model, balance);
-    // Where a body's axes do not turn, its nodes follow its spin by chords, which err by C (ωh)² even with no jerk.
-    let by_chords = |body: &&usize| model.bodies[**body].dirichlet.as_ref().is_some_and(|held| !held.is_complete);
-    let spins = balance.bodies.iter().filter(by_chords).map(|&body| end.bodies[body].angular_velocity());
-    let spin = (spins.map(|spin| spin.norm()).fold(0.0, f64::max) * visible_time(model)).min(1.0);
+    let spin = (spin_by_chords(model, balance, end) * visible_time(model)).min(1.0);
     ((h / resolving).powi(2) * frequency).max((spin * h / resolving).powi(2))
 }
 
@@ -193,11 +203,13 @@ impl Errors {
         let first_order =
             control.of(balance).any(|(_, history)| matches!(history.method, Method::Static | Method::Heap));
         if !balance.is_forced || (errors.is_static && (first_order || !balance.is_elastic)) {
+            errors.drift = if first_order { lever_error(model, balance, states[1], h) } else { 0.0 };
             return errors;
         }
         let jerk = errors.relative_jerk(model, control, balance, states[1], h);
         errors.frequency = frequency(model, control, balance, jerk, h);
         errors.truncation = truncation(model, balance, states[1], jerk.map_or(1.0, |_| errors.frequency), h);
+        errors.spin = spin_by_chords(model, balance, states[1]);
         if balance.has_joints && (jerk.is_none() || errors.frequency >= 1.0) {
             let ends = balance.bodies.iter().flat_map(|&body| states.map(|state| &state.bodies[body]));
             errors.spin = ends.map(|cached| cached.angular_velocity().norm()).fold(0.0, f64::max);

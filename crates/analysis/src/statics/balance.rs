@@ -59,6 +59,8 @@ pub(super) struct Movement {
     pub turn: f64,
     /// The largest displacement of a node.
     pub farthest: f64,
+    /// The largest angle through which a deformable body turns the levers of its joints.
+    pub twist: f64,
     /// Its displacement, and its rotation times its size.
     pub rigid: Six,
     /// The sum of the sizes of its forces from contacts and joints, and the same from supports.
@@ -88,6 +90,11 @@ pub(super) fn movements(model: &Model, trial: &Trial, h: f64) -> Vec<Movement> {
             travel: h * (2.0 * cached.kinetic_energy(&member.def) / member.def.mass()).sqrt(),
             turn: turn.norm(),
             farthest: h * speeds.fold(0.0, f64::max),
+            twist: if member.def.solid.is_some() && model.bodies.is_jointed(body) {
+                h * cached.fastest_turning(&member.def)
+            } else {
+                0.0
+            },
             rigid: Six::from_iterator(shift.iter().chain(&(turn * size(model, body))).copied()),
             supported_by: reactions.map(|impulse| impulse.norm() / h).sum(),
             ..Movement::default()

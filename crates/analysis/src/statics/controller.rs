@@ -246,6 +246,8 @@ impl<'a, 's> StaticController<'a, 's> {
                 return Err(Setback::Rejected(Rejection::Softening, Some(body)));
             } else if let Some(body) = dampers.dragged().filter(|_| !is_damped && relaxations == 0) {
                 return Err(Setback::Rejected(Rejection::Runaway, Some(body)));
+            } else if let Some(body) = dampers.thrown(&self.control.holds).filter(|_| !is_damped) {
+                return Err(Setback::Rejected(Rejection::Runaway, Some(body)));
             } else if dampers.have_moved() && increment.is_prolonged() {
                 return Err(Setback::Rejected(Rejection::Runaway, None));
             }

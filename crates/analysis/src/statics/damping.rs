@@ -157,7 +157,7 @@ impl<'a> Dampers<'a> {
 
     pub fn scheme(&self) -> Scheme {
         let bodies = &self.model.bodies;
-        let stiffest = bodies.iter().filter_map(|body| body.def.least_stiffness()).fold(0.0, f64::max);
+        let stiffest = bodies.iter().filter_map(|body| body.least_stiffness()).fold(0.0, f64::max);
         let mut dampings =
             vec![Damping { inertia: 1.0, mass_scale: 1.0, give: 0.0, reach: f64::INFINITY }; bodies.len()];
         for damper in &self.list {
@@ -168,7 +168,7 @@ impl<'a> Dampers<'a> {
                 damper.stiffness.max(element.filter(|_| turns).map_or(0.0, |element| LEAST_DAMPING * element));
             // The loose tolerance of grains leaves no digits to spare.
             let most = if bodies.is_grain(damper.body) { FREE_GIVE } else { CONDITIONED_GIVE };
-            let conditioned = (member.def.least_stiffness().unwrap_or(stiffest) / SCALED_CONDITION)
+            let conditioned = (member.least_stiffness().unwrap_or(stiffest) / SCALED_CONDITION)
                 .max(damper.force / (most * damper.size));
             let (conditioned, give) = if damper.is_supported { (0.0, 0.0) } else { (conditioned, damper.give()) };
             let inertia = (stiffness * scale).max(1.0);
@@ -202,7 +202,7 @@ impl<'a> Dampers<'a> {
     pub fn unsettled(&self, state: &State, tolerance: f64) -> Option<usize> {
         let accuracy = self.model.accuracy;
         let excess = |damper: &Damper| {
-            let (Movement { travel, held_by, .. }, body) = (damper.movement, &self.model.bodies[damper.body]);
+            let (Movement { travel, twist, held_by, .. }, body) = (damper.movement, &self.model.bodies[damper.body]);
             let rounding = SIZE_ROUNDING * damper.size + PLACE_ROUNDING * state.bodies[damper.body].state.centre.norm();
             // Where the last trial gained little, the rest may be no more than the facets of a round surface.
             let allowed =
@@ -212,6 +212,8 @@ impl<'a> Dampers<'a> {
                 Some(_) => travel / (accuracy * damper.size),
                 None => travel / (NEWTON_SHARE * accuracy * damper.size),
             };
+            // A slender body twists far with little travel.
+            let moved = moved.max(if held_by > 0.0 { twist / accuracy } else { 0.0 });
             if travel <= rounding { 0.0 } else { (damper.share() / allowed.max(tolerance)).max(moved) }
         };
         let each = self.list.iter().map(|damper| (excess(damper), damper.body)).filter(|(excess, _)| *excess > 1.0);
@@ -298,15 +300,23 @@ impl<'a> Dampers<'a> {
         self.list.iter().find(snaps).map(|damper| damper.body)
     }
 
-    /// A body that contacts had squeezed `before`, and that has gone far at fixed loads and left them.
-    pub fn ejected(&self, before: &[Hold]) -> Option<usize> {
-        let has_left = |damper: &&Damper| {
+    /// The bodies that contacts had squeezed, `before` or in this increment, and that now bear nothing.
+    fn released(&self, before: &[Hold]) -> impl Iterator<Item = &Damper> {
+        self.list.iter().filter(|damper| {
             let Movement { held_by, supported_by, .. } = damper.movement;
-            let bears = damper.applied + held_by + supported_by;
-            damper.settling > SNAP * damper.size
-                && before.get(damper.body).is_some_and(|hold| bears < UNBALANCED * hold.force)
-        };
-        self.list.iter().find(has_left).map(|damper| damper.body)
+            let earlier = before.get(damper.body).map_or(0.0, |hold| hold.force).max(damper.force);
+            damper.applied + held_by + supported_by < UNBALANCED * earlier
+        })
+    }
+
+    /// One of those that has gone far, so that a long increment may have thrown it.
+    pub fn thrown(&self, before: &[Hold]) -> Option<usize> {
+        self.released(before).find(|damper| damper.path > SNAP * damper.size).map(|damper| damper.body)
+    }
+
+    /// One that has gone far at fixed loads.
+    pub fn ejected(&self, before: &[Hold]) -> Option<usize> {
+        self.released(before).find(|damper| damper.settling > SNAP * damper.size).map(|damper| damper.body)
     }
 
     /// The unjointed bodies that have turned far, each with its angle.

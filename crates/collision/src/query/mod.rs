@@ -2,6 +2,7 @@
 
 mod buried;
 pub mod ccd;
+pub mod closest;
 mod cubic;
 mod features;
 mod meshes;

@@ -6,9 +6,12 @@ use super::{Couple, Members, Structure};
 use crate::{Mat3, Vec3};
 use nalgebra::Vector2;
 use std::collections::BTreeMap;
+use std::f64::consts::TAU;
 
 /// A share that is smaller is rounding.
 const NEGLIGIBLE: f64 = 1e-9;
+/// In the turn of a point of a shell, its directors outweigh the points around it by this.
+const DIRECTOR_WEIGHT: f64 = 100.0;
 
 /// The material point that is nearest to a place.
 #[derive(Clone, Debug)]
@@ -124,15 +127,61 @@ impl Structure {
         Location { element, shapes, weights, distance: left.norm(), size }
     }
 
-    /// The weights on the nodes of a `place` at a location, as if its section reached that far.
-    pub fn reaching(
-        &self,
-        nodes: &[Vec3],
-        place: &Vec3,
-        Location { element, shapes, .. }: &Location,
-    ) -> Vec<(usize, f64)> {
+    /// For each point, about how far its elements lie from the smooth shape that was meshed: lφ/8 for a chord of the
+    /// length l whose sections turn by φ.
+    pub fn sags(&self, nodes: &[Vec3]) -> Vec<f64> {
+        let mut sags = vec![0.0_f64; self.points()];
+        for (element, cell) in self.cells.iter().enumerate() {
+            let of_side = |from: usize| {
+                let to = (from + 1) % cell.len();
+                let chord = nodes[cell[to]] - nodes[cell[from]];
+                match &self.members {
+                    Members::Beams(members, ..) => {
+                        let [first, last] =
+                            members[element].formulation.axes.map(|[width, height]| width.cross(&height));
+                        (last - first).norm() * chord.norm() / 8.0
+                    }
+                    Members::Shells(members, _) => {
+                        let normals = &members[element].formulation.normals;
+                        (normals[to] - normals[from]).dot(&chord).abs() / 8.0
+                    }
+                }
+            };
+            let sag = (0..cell.len()).map(of_side).fold(0.0, f64::max);
+            cell.iter().for_each(|&point| sags[point] = sags[point].max(sag));
+        }
+        sags
+    }
+
+    /// Whether a point is at an end of a beam, or on a free edge of a shell.
+    pub fn is_on_rim(&self, point: usize) -> bool {
+        let around = || self.incidences[point].iter().map(|&element| &self.cells[element]);
+        let is_alone = |other: &usize| around().filter(|cell| cell.contains(other)).count() == 1;
+        let beside = |cell: &Vec<usize>| {
+            let at = cell.iter().position(|&corner| corner == point).unwrap_or_default();
+            [1, cell.len() - 1].map(|step| cell[(at + step) % cell.len()])
+        };
+        if self.is_beam() { around().count() == 1 } else { around().flat_map(beside).any(|other| is_alone(&other)) }
+    }
+
+    /// The offset of a point in a beam's section at an `end` of an element, and the area that the unit square maps to
+    /// there. A circle takes it as radius and angle.
+    pub fn in_section(&self, element: usize, end: usize, [u, v]: [f64; 2]) -> Option<(Vec3, f64)> {
+        let Members::Beams(members, properties, _) = &self.members else { return None };
+        let [width, height] = members[element].formulation.axes[end];
+        Some(match properties.section.profile {
+            Profile::Rectangle([a, b]) => (width * a * (u - 0.5) + height * b * (v - 0.5), a * b),
+            Profile::Round { outer, inner } => {
+                let (radius, (sin, cos)) = (inner + (outer - inner) * u, (TAU * v).sin_cos());
+                ((width * cos + height * sin) * radius, TAU * radius * (outer - inner))
+            }
+        })
+    }
+
+    /// The weights on the nodes of a `place`, as if the section at these `shapes` of an element reached that far.
+    pub fn reaching(&self, nodes: &[Vec3], place: &Vec3, element: usize, shapes: &[f64]) -> Vec<(usize, f64)> {
         let shares =
-            self.cells[*element].iter().copied().zip(shapes.iter().copied()).filter(|share| share.1 > NEGLIGIBLE);
+            self.cells[element].iter().copied().zip(shapes.iter().copied()).filter(|share| share.1 > NEGLIGIBLE);
         let offset = place - shares.clone().map(|(point, share)| nodes[point] * share).sum::<Vec3>();
         let of_directors =
             |(point, share): (usize, f64)| self.triads[point].combination(&(offset * share), self.size).0;
@@ -168,14 +217,24 @@ impl Structure {
 
     /// What tells the turn of some points with these `shares`. Their places do, unless they lie on a line within the
     /// thickness. Then their directors count as much. A point of a shell, which has no turn about its own normal, takes
-    /// in the points around it.
+    /// that from the points around it.
     pub fn couple(&self, nodes: &[Vec3], shares: &[(usize, f64)], is_point: bool) -> Couple {
         let mut weights = shares.to_vec();
         if (is_point || shares.len() == 1) && !self.is_beam() {
             let holds = |element: &&usize| shares.iter().all(|share| self.cells[**element].contains(&share.0));
             let mut around = BTreeMap::<usize, f64>::new();
-            let corners = self.incidences[shares[0].0].iter().filter(holds).flat_map(|&element| &self.cells[element]);
+            let is_in_one = self.incidences[shares[0].0].iter().any(|element| holds(&element));
+            let elements =
+                shares[..if is_in_one { 1 } else { shares.len() }].iter().flat_map(|share| &self.incidences[share.0]);
+            let corners =
+                elements.filter(|element| !is_in_one || holds(element)).flat_map(|&element| &self.cells[element]);
             corners.for_each(|&point| *around.entry(point).or_default() += 1.0);
+            let arms = self.couple_of(around.clone().into_iter().collect()).arms(nodes);
+            let spread: f64 = arms.iter().map(|(_, weight, arm)| weight * arm.norm_squared()).sum();
+            let factor = DIRECTOR_WEIGHT * spread / (self.size * self.size);
+            around.extend(
+                shares.iter().flat_map(|&(point, share)| self.directors(point).map(move |node| (node, share * factor))),
+            );
             return self.couple_of(around.into_iter().collect());
         }
         let arms = self.couple_of(weights.clone()).arms(nodes);

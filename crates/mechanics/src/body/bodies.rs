@@ -17,6 +17,8 @@ pub struct Body {
     pub touches_itself: bool,
     /// Whether it is a fixed body that a trajectory moves.
     pub kinematic: bool,
+    /// Whether it is a beam or a shell most of which a tie bonds, so that it cannot bend on its own.
+    pub is_bonded: bool,
     /// Bodies of one group do not collide.
     pub group: Option<usize>,
     pub names: Arc<Labels>,
@@ -36,11 +38,17 @@ impl Body {
             dirichlet,
             touches_itself: false,
             kinematic: false,
+            is_bonded: false,
             group: None,
             names: Arc::new(names),
             family: name.into(),
             origin,
         }
+    }
+
+    /// That which its loads and contacts work against.
+    pub fn least_stiffness(&self) -> Option<f64> {
+        if self.is_bonded { self.def.stiffness() } else { self.def.least_stiffness() }
     }
 
     /// Whether any support holds it.

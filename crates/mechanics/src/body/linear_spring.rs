@@ -71,6 +71,13 @@ impl LinearSpring {
         Self::of_turning(body, lever_stiffness(force, lever), [(ANGULAR, Mat3::identity())].into_iter())
     }
 
+    /// The same on an `arm` of a deformable body, in world axes. The `basis` is that of the frame at its end.
+    pub fn of_arm((body, basis): Moved, force: &Vec3, arm: &Vec3) -> Option<Self> {
+        let rates = basis.iter().map(|(unknown, motion)| (*unknown, motion.fixed_rows::<3>(3).into_owned()));
+        Self::of_turning(body, lever_stiffness(force, arm), rates)
+            .map(|spring| Self { terms: Term::merged(spring.terms), ..spring })
+    }
+
     /// What makes a `moment` at a `point` of a beam follow its tangent alone, as that of friction does. It acts by forces
     /// on the directors, which would turn it with the twist of the section (Argyris, Dunne and Scharpf, 1978).
     pub fn of_friction(body: usize, (beam, nodes): (&Structure, &[Vec3]), point: usize, moment: &Vec3) -> Option<Self> {

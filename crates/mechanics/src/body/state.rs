@@ -236,6 +236,14 @@ impl CachedState {
         self.state.elastic_velocities.iter().map(Vec3::norm_squared).fold(0.0, f64::max).sqrt()
     }
 
+    /// The fastest rate at which the body turns, or any director of a beam or a shell.
+    pub fn fastest_turning(&self, def: &BodyDef) -> f64 {
+        let (spin, first) =
+            (self.angular_velocity(), def.structure().map_or(usize::MAX, |structure| structure.points()));
+        let directors = self.shape.points.iter().zip(&self.state.elastic_velocities).skip(first);
+        directors.map(|(director, w)| w.norm() / director.norm()).fold(spin.norm(), f64::max)
+    }
+
     pub fn kinetic_energy(&self, def: &BodyDef) -> f64 {
         let BodyState { velocity, angular_momentum, elastic_velocities: w, .. } = &self.state;
         let elastic = def.solid.as_ref().map_or(0.0, |solid| dot(w, &solid.elements.mass_times(w)));

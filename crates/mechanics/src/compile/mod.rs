@@ -11,6 +11,7 @@ mod extrusion;
 mod fill;
 mod fits;
 mod flows;
+mod footprint;
 mod functions;
 mod grips;
 mod groups;
@@ -19,6 +20,7 @@ mod joints;
 mod materials;
 mod merged_laws;
 mod node_ties;
+mod party;
 mod piercing;
 mod preloads;
 mod regions;
@@ -98,7 +100,11 @@ impl Compiler<'_> {
         let (supports, named) = (supports::supports(check, &mut bodies, &spec.support, functions), joints.len());
         bodies.list.iter_mut().for_each(|body| body.suit_axes(functions.stages[0].procedure == Procedure::Static));
         let ties = self.ties(check, &bodies, &mut joints, &mut windows);
-        let bodies = Arc::new(if ties.is_empty() { bodies } else { groups::group(bodies.list, &joints, &couplings) });
+        let bodies = Arc::new(if ties.is_empty() {
+            bodies
+        } else {
+            groups::group(ties::note_bonded(bodies.list, &ties), &joints, &couplings)
+        });
         let lasting = (0..named)
             .filter(|&joint| windows[joint] == Window::ALWAYS)
             .map(|joint| &joints[joint])

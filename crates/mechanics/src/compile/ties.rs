@@ -3,7 +3,8 @@
 use super::Compiler;
 use super::bonds::{Bond, Side, ball_joint};
 use super::conditions::find_region;
-use super::node_ties::{NodeTie, Party};
+use super::node_ties::NodeTie;
+use super::party::Party;
 use super::windows;
 use crate::body::{Bodies, Body, Solid};
 use crate::joint::{Joint, Tie};
@@ -23,6 +24,8 @@ struct Ties<'a> {
     list: Vec<Tie>,
     /// The bodies and nodes that have a multiplier.
     slaves: BTreeSet<[usize; 2]>,
+    /// The same of beams and shells, with the master. A node may have one on each side.
+    bonded: BTreeSet<[usize; 3]>,
 }
 
 impl Compiler<'_> {
@@ -34,8 +37,8 @@ impl Compiler<'_> {
         joints: &mut Vec<Joint>,
         windows: &mut Vec<Window>,
     ) -> Vec<Tie> {
-        let (list, slaves) = Default::default();
-        let (mut ties, mut names) = (Ties { bodies, joints, list, slaves }, BTreeSet::new());
+        let (list, slaves, bonded) = Default::default();
+        let (mut ties, mut names) = (Ties { bodies, joints, list, slaves, bonded }, BTreeSet::new());
         // A run of the first format did not heed the ties of its files.
         for (index, body) in bodies.iter().enumerate().filter(|_| !self.first_format) {
             for tie in body.names.ties.iter().filter(|tie| !ties.add_from_file(index, tie)) {
@@ -52,6 +55,17 @@ impl Compiler<'_> {
         ties.list.iter().for_each(|tie| windows.resize(tie.joints.end, tie.window));
         ties.list
     }
+}
+
+/// Marks the beams and shells of which one lasting tie bonds over a half.
+pub(super) fn note_bonded(mut bodies: Vec<Body>, ties: &[Tie]) -> Vec<Body> {
+    for tie in ties.iter().filter(|tie| tie.window == Window::ALWAYS) {
+        let Some(&(side, _)) = tie.nodes.first() else { continue };
+        let slave = &mut bodies[tie.bodies[side]];
+        let outline = slave.def.solid.as_ref().and_then(|solid| solid.outline.as_ref());
+        slave.is_bonded |= outline.is_some_and(|outline| 2 * tie.nodes.len() > outline.vertices.len());
+    }
+    bodies
 }
 
 /// The outer faces of a solid's region.
@@ -138,7 +152,7 @@ impl Ties<'_> {
             Party { index: pair[side], body, region: found.transpose().map_err(report).unwrap_or_default() }
         });
         check.clean().then_some(())?;
-        let slaves = if window == Window::ALWAYS { &mut self.slaves } else { &mut self.slaves.clone() };
+        let slaves = if window == Window::ALWAYS { &mut self.bonded } else { &mut self.bonded.clone() };
         let Some(NodeTie { joints, vertices }) =
             NodeTie::new(parties, tie.tolerance, window.from > 0.0, slaves, ball_joint(&tie.name, bodies))
         else {

@@ -46,14 +46,14 @@ impl ConstraintSet<'_> {
         let (def, joint) = (&self.mechanism.joints[index], &self.joints[index]);
         let bodies = def.markers.each_ref().map(|marker| self.mechanism.bodies.moving(marker.body));
         let mut springs = Vec::new();
-        for (side, body) in bodies.into_iter().enumerate().filter(|&(side, _)| def.markers[side].patch.is_none()) {
+        for (side, body) in bodies.into_iter().enumerate() {
             let Some(body) = body else { continue };
-            let [force, lever] = [halves(&self.wrench(index, side, &force))[0], joint.kick[side].lever];
-            springs.extend(LinearSpring::of_lever(
-                body,
-                &states[body].axes.tr_mul(&force),
-                &states[body].axes.tr_mul(&lever),
-            ));
+            let (marker, force, axes) =
+                (&def.markers[side], halves(&self.wrench(index, side, &force))[0], &states[body].axes);
+            springs.extend(match marker.patch {
+                Some(_) => LinearSpring::of_arm((body, &joint.bases[side]), &force, &marker.arm(&states[body])),
+                None => LinearSpring::of_lever(body, &axes.tr_mul(&force), &axes.tr_mul(&joint.kick[side].lever)),
+            });
         }
         // The two points of a tie stay together, so its forces turn with no effect.
         if index >= self.mechanism.named().len() || def.is_kinematic {

@@ -1,10 +1,14 @@
 //! The frame that a joint has on one body, and how the body's unknowns move it.
 
-use crate::body::{ANGULAR, CachedState, LINEAR, NODES};
+use crate::body::{ANGULAR, CachedState, LINEAR, NODES, nearest_rotation};
 use crate::{Mat3, Vec3};
 use flexcone_collision::mean;
 use nalgebra::{Matrix6x3, Rotation3};
 use std::sync::Arc;
+
+/// The angle within which Newton's method starts a fit by itself, and its most iterations.
+const NEAR_FIT: f64 = 0.1;
+const FIT_ITERATIONS: usize = 20;
 
 /// A point and axes, in the world or in a body.
 #[derive(Clone, Copy, Debug)]
@@ -85,16 +89,19 @@ impl Patch {
         let strain: Mat3 = self.nodes.iter().map(|(node, _, moment)| moment * moved(*node).transpose()).sum();
         let correlation = self.second + strain;
         let (mut rotation, mut response) = (Mat3::identity(), Mat3::zeros());
-        for _ in 0..100 {
+        for round in 0..FIT_ITERATIONS {
             let turned = rotation * correlation;
             let torque = Vec3::new(turned.m23 - turned.m32, turned.m31 - turned.m13, turned.m12 - turned.m21);
-            response = (Mat3::identity() * turned.trace() - turned).try_inverse().unwrap_or_default();
-            // Newton's step is safe near the fit. Farther off, the steepest ascent is.
-            let newton = response * torque;
-            let near = newton.norm() < 0.5 && response.trace() > 0.0 && response.determinant() > 0.0;
-            let step = if near { newton } else { torque / (2.0 * correlation.norm()) };
+            let stiffness = Mat3::identity() * turned.trace() - turned;
+            response = stiffness.try_inverse().unwrap_or_default();
+            let step = response * torque;
+            // Newton's method would also settle half a turn off, where the stiffness is not positive.
+            if round == 0 && !(step.norm() < NEAR_FIT && stiffness.symmetric_part().cholesky().is_some()) {
+                rotation = nearest_rotation(correlation.transpose()).to_rotation_matrix().into();
+                continue;
+            }
             rotation = Rotation3::new(step) * rotation;
-            if near && step.norm() < 1e-13 {
+            if step.norm() < 1e-13 {
                 break;
             }
         }
@@ -140,6 +147,12 @@ impl Marker {
         let Some(cached) = self.body.map(cached) else { return Placed { frame: self.rest, lever: Vec3::zeros() } };
         let local = self.in_body(cached).0;
         Placed { frame: Frame::of(cached).carry(&local), lever: cached.axes * local.point }
+    }
+
+    /// From the centre of its patch to its point, in world axes.
+    pub(super) fn arm(&self, cached: &CachedState) -> Vec3 {
+        let (local, fit) = self.in_body(cached);
+        fit.map_or_else(Vec3::zeros, |fit| cached.axes * (local.point - fit.centre))
     }
 
     pub(super) fn basis(&self, cached: &CachedState) -> Basis {

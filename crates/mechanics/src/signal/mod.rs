@@ -144,11 +144,12 @@ impl Signal {
                 Ok(mean * (end - start) / (span.end - span.start))
             }
             (Sampling::Mean, Shape::Formula(expression)) if !expression.uses_time() => self.at_place(place, span.end),
-            (Sampling::Mean, Shape::Formula(expression)) => {
+            // In feedback, large terms cancel, which would make the bounds useless.
+            (Sampling::Mean, Shape::Formula(expression)) if expression.probes().is_empty() => {
                 let enclosure = |times| expression.enclosure(place.as_ref(), times).scaled(self.scale);
                 Integrand::new(&value, Some(&enclosure)).mean([span.start, span.end])
             }
-            (Sampling::Mean, Shape::Table(_)) => Integrand::new(&value, None).mean([span.start, span.end]),
+            (Sampling::Mean, _) => Integrand::new(&value, None).mean([span.start, span.end]),
         }
     }
 

@@ -45,11 +45,11 @@ impl<'a> Motions<'a> {
         let free_rigid = transient(kick.par_iter().with_min_len(CHUNK).enumerate().map(rigid));
         let others: Vec<usize> = (0..states.len()).filter(|&body| !is_free_rigid(body)).collect();
         let (gravity, tolerance, accuracy) = (model.gravity, model.solver.tolerance, model.accuracy);
-        let stiffest = others.iter().filter_map(|&body| model.bodies[body].def.least_stiffness()).fold(0.0, f64::max);
+        let stiffest = others.iter().filter_map(|&body| model.bodies[body].least_stiffness()).fold(0.0, f64::max);
         let rockings = rockings(model, state, span.h);
         let motion = |&body: &usize| {
             let scales = scheme.methods[body] == Method::Static && model.chooses_tolerance;
-            let stiffness = model.bodies[body].def.least_stiffness().unwrap_or(stiffest);
+            let stiffness = model.bodies[body].least_stiffness().unwrap_or(stiffest);
             let mass_scale = if scales { model.bodies[body].mass_scale(span.h, stiffness) } else { 1.0 };
             let mass_scale = scheme.dampings.get(body).map_or(mass_scale, |damping| damping.mass_scale);
             let (past, weights) = (memory.pasts.get(&body), scheme.of(body));

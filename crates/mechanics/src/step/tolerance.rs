@@ -51,7 +51,7 @@ pub(super) fn step_tolerance(
     {
         return given;
     }
-    let stiffest = bodies.clone().filter_map(|body| model.bodies[body].def.least_stiffness()).fold(0.0, f64::max);
+    let stiffest = bodies.clone().filter_map(|body| model.bodies[body].least_stiffness()).fold(0.0, f64::max);
     let floating =
         bodies.clone().filter(|&body| model.bodies[body].dirichlet.as_ref().is_none_or(|held| !held.is_complete));
     let lightest =
