@@ -27,7 +27,7 @@ impl ContactSet<'_> {
         self.driven = None;
         let (model, mut added) = (self.model, Vec::new());
         let relaxed = self.iterations < RELAXING_ITERATIONS && model.law == Law::Coulomb && self.relax(after, end);
-        let relaxed = relaxed | (model.law == Law::Coulomb && self.tighten_balls(after));
+        let relaxed = relaxed | (model.law == Law::Coulomb && self.tighten_balls(after)) | self.drop_strays(end);
         let relaxed = relaxed | (self.iterations < RELAXING_ITERATIONS && self.move_bearings(rough));
         let others = after.manifolds.iter().filter(|manifold| !model.are_balls(manifold.pair));
         let mortar_pairs = self.mortar_pairs(&after.manifolds, end);
@@ -110,6 +110,29 @@ impl ContactSet<'_> {
             self.rows.retain(|row| row.gap.is_finite());
         }
         relaxed
+    }
+
+    /// With no inertia, one iteration may slide a deformable body far along a round one, and the next bring it back. Drops
+    /// the loaded rows that it left at points which touch neither at the start nor at the `end`. Returns whether there were any.
+    fn drop_strays(&mut self, end: &[&CachedState]) -> bool {
+        let (model, about, count) = (self.model, self.about, self.rows.len());
+        let is_static = |pair: Pair| about.scheme.is_some_and(|scheme| scheme.between(pair).is_static());
+        self.rows.retain(|row| {
+            let is_clear = |colliders: [&Collider; 2]| {
+                let facing = row
+                    .contact()
+                    .filter(|contact| !contact.is_mortar())
+                    .and_then(|own| Collider::facing(colliders, own));
+                facing.is_some_and(|facing| Collider::gap(colliders, &facing) > row.scale.excessive())
+            };
+            !(row.mode != Mode::Open
+                && model.bodies.has_solid(row.pair)
+                && !row.is_collision()
+                && is_static(row.pair)
+                && is_clear(row.pair.map(|body| &*end[body].collider))
+                && is_clear(row.pair.map(|body| &*about.start[body].collider)))
+        });
+        self.rows.len() < count
     }
 
     /// A row of two balls keeps them apart as it is made, but not once it has been relaxed to a motion that then changes.
