@@ -207,6 +207,20 @@ fn a_skin_or_a_rib_does_not_lock_what_it_is_tied_to() {
 }
 
 #[test]
+fn a_generous_tolerance_changes_nothing() {
+    let block = brick("a", [0.5, 0.1, 0.01], [10, 4, 8], [0.25, 0.0, 0.0], 1);
+    let run = run(&format!(
+        "{STATIC}\ntie = [{{ name = 'glue', bodies = ['a', 'b'], tolerance = 0.04 }}]\nsolid = [{block}]\nshell = [{}]
+        support = [{{ name = 'wall', body = 'a', region = {} }}]
+        load = [{{ body = 'b', region = {}, torque = [0, 1, 0] }}]",
+        half("b", 0.75, [5, 2]),
+        plane(0, 0.0),
+        plane(0, 1.0)
+    ));
+    run.expect("elastic", 1.0 / (2.0 * YOUNG * 0.1e-6 / 12.0), 5e-3);
+}
+
+#[test]
 fn a_shell_is_bonded_on_both_of_its_sides() {
     let [below, above] =
         [("a", -0.01), ("c", 0.01)].map(|(name, z)| brick(name, [1.0, 0.1, 0.01], [10, 1, 1], [0.5, 0.0, z], 2));

@@ -32,9 +32,9 @@ struct Sample {
     weights: [Vec<(usize, f64)>; 2],
 }
 
-/// What one node's shape function weighs.
+/// One node's Lagrange multiplier: the samples that its shape function weighs.
 #[derive(Clone, Default)]
-struct Support {
+struct Multiplier {
     samples: Vec<(usize, f64)>,
     /// The directions across which it passes a moment: none on a face, one along a line, and two at a beam's end.
     moments: Option<usize>,
@@ -52,7 +52,7 @@ pub(super) struct Footprint<'a> {
     most: f64,
     radius: f64,
     samples: Vec<Sample>,
-    supports: BTreeMap<usize, Support>,
+    multipliers: BTreeMap<usize, Multiplier>,
     /// The sides of its faces and its lines, each with the number of faces that have it.
     edges: BTreeMap<[usize; 2], usize>,
 }
@@ -94,10 +94,10 @@ impl<'a> Footprint<'a> {
         &Gaps { least: gap, most, .. }: &Gaps,
     ) -> Option<Self> {
         let (structure, nodes) = (own.body.def.structure()?, &own.body.def.solid.as_ref()?.mesh.nodes[..]);
-        let (radius, (samples, supports, edges)) =
+        let (radius, (samples, multipliers, edges)) =
             (sections.iter().map(Section::reach).fold(0.0, f64::max), Default::default());
         let mut footprint =
-            Self { own, master, structure, nodes, carriers, sections, gap, most, radius, samples, supports, edges };
+            Self { own, master, structure, nodes, carriers, sections, gap, most, radius, samples, multipliers, edges };
         let bonded = BTreeSet::from_iter(carriers.keys().copied().filter(|&point| footprint.under(&[point]).is_some()));
         let cells = || structure.cells().iter().enumerate();
         for (element, _) in cells().filter(|(_, cell)| cell.len() > 2 && cell.iter().all(|at| bonded.contains(at))) {
@@ -175,7 +175,7 @@ impl<'a> Footprint<'a> {
     /// A section of a beam that stands on the master.
     fn add_end(&mut self, element: usize, end: usize) -> Option<()> {
         let cell = &self.structure.cells()[element];
-        let under = self.under(&[cell[end]]).filter(|_| !self.supports.contains_key(&cell[end]))?;
+        let under = self.under(&[cell[end]]).filter(|_| !self.multipliers.contains_key(&cell[end]))?;
         let tangent = (self.place(cell[1]) - self.place(cell[0])).normalize();
         let (shapes, plane) =
             ([1 - end, end].map(|share| share as f64), Mat3::identity() - tangent * tangent.transpose());
@@ -214,9 +214,9 @@ impl<'a> Footprint<'a> {
         let Some(closest) = closest.filter(|closest| is_over(centre + offset - closest.position)) else { return };
         let under = closest.position;
         for (point, share) in shares().filter(|share| share.1 > 0.0) {
-            let support = self.supports.entry(point).or_default();
-            support.samples.push((self.samples.len(), share));
-            support.moments.get_or_insert(moments);
+            let multiplier = self.multipliers.entry(point).or_default();
+            multiplier.samples.push((self.samples.len(), share));
+            multiplier.moments.get_or_insert(moments);
         }
         let own = self.structure.reaching(self.nodes, &self.own.local(&under), element, shapes);
         let weights = [own, closest.weights];
@@ -242,10 +242,10 @@ impl<'a> Footprint<'a> {
     fn groups(&self) -> Vec<Vec<usize>> {
         let (mut groups, mut pieces) =
             (UnionFind::new(self.structure.points()), UnionFind::new(self.structure.points()));
-        let edges = || self.edges.iter().filter(|(ends, _)| ends.iter().all(|end| self.supports.contains_key(end)));
+        let edges = || self.edges.iter().filter(|(ends, _)| ends.iter().all(|end| self.multipliers.contains_key(end)));
         edges().for_each(|(&[a, b], _)| pieces.join(a, b));
         let mut sizes = BTreeMap::<usize, f64>::new();
-        for &point in self.supports.keys() {
+        for &point in self.multipliers.keys() {
             let size = sizes.entry(pieces.root(point)).or_default();
             *size = size.max((self.nodes[point] - self.nodes[pieces.root(point)]).norm());
         }
@@ -255,7 +255,7 @@ impl<'a> Footprint<'a> {
             let is_small = under.spacing * LEAST_GROUPS <= sizes[&pieces.root(point)];
             (is_small && self.would_lock(under.spacing)).then_some((point, (under.corner?, rim.contains(&point))))
         };
-        let cells = BTreeMap::from_iter(self.supports.keys().copied().filter_map(cell));
+        let cells = BTreeMap::from_iter(self.multipliers.keys().copied().filter_map(cell));
         // The two sides of a narrow strip stay apart, and pass its twist.
         for (&[a, b], _) in edges().filter(|(ends, faces)| **faces < 2 || !rim.contains(&ends[0])) {
             if cells.contains_key(&a) && cells.get(&a) == cells.get(&b) {
@@ -267,7 +267,7 @@ impl<'a> Footprint<'a> {
             self.own.is_held(&[(point, 1.0)])
                 && self.master.is_held(&Vec::from_iter(carrying.filter(|term| term.1.abs() > 1e-9)))
         };
-        let roots = BTreeMap::from_iter(self.supports.keys().map(|&point| (point, groups.root(point))));
+        let roots = BTreeMap::from_iter(self.multipliers.keys().map(|&point| (point, groups.root(point))));
         let held = BTreeSet::from_iter(roots.iter().filter(|(point, _)| is_held(**point)).map(|(_, &root)| root));
         let mut waiting = held.clone();
         for [a, b] in edges().flat_map(|(&[a, b], _)| [[a, b], [b, a]]).map(|ends| ends.map(|end| roots[&end])) {
@@ -276,7 +276,7 @@ impl<'a> Footprint<'a> {
             }
         }
         let mut members = BTreeMap::<usize, Vec<usize>>::new();
-        self.supports.keys().for_each(|&point| members.entry(groups.root(point)).or_default().push(point));
+        self.multipliers.keys().for_each(|&point| members.entry(groups.root(point)).or_default().push(point));
         members.into_values().collect()
     }
 
@@ -286,8 +286,9 @@ impl<'a> Footprint<'a> {
     }
 
     fn of_group(&self, group: &[usize]) -> Option<Vec<Means>> {
-        let supports = || group.iter().map(|point| &self.supports[point]);
-        let samples = supports().flat_map(|support| &support.samples).map(|&(at, share)| (&self.samples[at], share));
+        let multipliers = || group.iter().map(|point| &self.multipliers[point]);
+        let samples =
+            multipliers().flat_map(|multiplier| &multiplier.samples).map(|&(at, share)| (&self.samples[at], share));
         let area: f64 = samples.clone().map(|(sample, share)| sample.area * share).sum();
         let samples = Vec::from_iter(samples.map(|(sample, share)| (sample, sample.area * share / area)));
         let centre: Vec3 = samples.iter().map(|(sample, weight)| sample.across[1] * *weight).sum();
@@ -298,10 +299,11 @@ impl<'a> Footprint<'a> {
             (second(&|sample| sample.across[0]), second(&|sample| sample.across[1] - centre).symmetric_eigen());
         // The gradients of the linear weights: along the principal axes, and one over the deviation.
         let mut slopes = vec![Vec3::zeros()];
-        for _ in 0..supports().filter_map(|support| support.moments).min()? {
+        for _ in 0..multipliers().filter_map(|multiplier| multiplier.moments).min()? {
             let (at, variance) = spread.eigenvalues.argmax();
             let axis = spread.eigenvectors.column(at);
-            (variance > LEAST_SPREAD * axis.dot(&(section * axis)).max(self.gap * self.gap)).then_some(())?;
+            (variance > LEAST_SPREAD * axis.dot(&(section * axis)).max((LEAST_SPREAD * self.radius).powi(2)))
+                .then_some(())?;
             slopes.push(axis / variance.sqrt());
             spread.eigenvalues[at] = 0.0;
         }
