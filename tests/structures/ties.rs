@@ -236,11 +236,11 @@ fn a_pressure_passes_through_a_skin_unchanged() {
             "{STATIC}\n{TIE}\nsolid = [{block}]
             shell = [{{ name = 'b', material = 'plain', thickness = 1e-3, mesh = {{ rectangle = [0.1, 0.1], cells = {cells:?} }} }}]
             support = [{{ name = 'floor', body = 'a', region = {} }}]
-            load = [{{ body = 'b', pressure = 1e7 }}]
+            load = [{{ body = 'b', pressure = 1e5 }}]
             probe = [{{ name = 'top', body = 'b', at = [0.013, 0.021, 0] }}]",
             plane(2, -0.0505)
         ));
-        run.expect("top.z", -1e7 * 0.05 / YOUNG, 0.01);
+        run.expect("top.z", -1e5 * 0.05 / YOUNG, 0.01);
     }
 }
 
