@@ -164,10 +164,10 @@ fn lever_error(model: &Model, balance: &EnergyBalance, end: &State, h: f64) -> f
     (h * fastest).powi(2) / (2.0 * model.accuracy)
 }
 
-/// (h/resolving length)² times the `frequency`, since the rate of a motion errs by C (ωh)².
-fn truncation(model: &Model, balance: &EnergyBalance, end: &State, frequency: f64, h: f64) -> f64 {
+/// (h/resolving length)² times the `frequency`, since the rate of a motion errs by C (ωh)². So does a `spin` by chords.
+fn truncation(model: &Model, balance: &EnergyBalance, spin: f64, frequency: f64, h: f64) -> f64 {
     let resolving = resolving_length(model, balance);
-    let spin = (spin_by_chords(model, balance, end) * visible_time(model)).min(1.0);
+    let spin = (spin * visible_time(model)).min(1.0);
     ((h / resolving).powi(2) * frequency).max((spin * h / resolving).powi(2))
 }
 
@@ -208,8 +208,8 @@ impl Errors {
         }
         let jerk = errors.relative_jerk(model, control, balance, states[1], h);
         errors.frequency = frequency(model, control, balance, jerk, h);
-        errors.truncation = truncation(model, balance, states[1], jerk.map_or(1.0, |_| errors.frequency), h);
         errors.spin = spin_by_chords(model, balance, states[1]);
+        errors.truncation = truncation(model, balance, errors.spin, jerk.map_or(1.0, |_| errors.frequency), h);
         if balance.has_joints && (jerk.is_none() || errors.frequency >= 1.0) {
             let ends = balance.bodies.iter().flat_map(|&body| states.map(|state| &state.bodies[body]));
             errors.spin = ends.map(|cached| cached.angular_velocity().norm()).fold(0.0, f64::max);

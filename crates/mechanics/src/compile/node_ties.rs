@@ -5,11 +5,11 @@
 
 use super::footprint::{Footprint, Means};
 use super::grips::Grip;
-use super::party::{Carrier, Gaps, Party, Section};
+use super::party::{Carrier, Gaps, Party, Section, combined};
+use crate::Mat3;
 use crate::body::CachedState;
 use crate::constants::EXCESSIVE_OVERLAP;
 use crate::joint::{Frame, Joint, Marker, Patch};
-use crate::{Mat3, Vec3};
 use flexcone_collision::Collider;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -80,18 +80,17 @@ impl NodeTie {
             group.iter().for_each(|point| _ = left.remove(point));
             constraints.extend(means.into_iter().map(|Means([own, other])| (group[0], own, Some(other))));
         }
-        let rest_of =
-            |weights: &[(usize, f64)]| weights.iter().map(|&(node, weight)| nodes[node] * weight).sum::<Vec3>();
         for (point, carrier) in left {
             for tip in [None].into_iter().chain(structure.directors(point).map(Some)) {
                 let weights = Vec::from_iter([point].into_iter().chain(tip).map(|node| (node, 1.0)));
-                let carrying = other.weights(carrier, [nodes[point], rest_of(&weights)].map(|at| own.world(&at)));
+                let carrying =
+                    other.weights(carrier, [nodes[point], combined(&weights, nodes)].map(|at| own.world(&at)));
                 constraints.push((point, weights, carrying));
             }
         }
         let mut joints = Vec::new();
         for (point, weights, carrying) in constraints {
-            let rest = Frame { point: rest_of(&weights), axes: Mat3::identity() };
+            let rest = Frame { point: combined(&weights, nodes), axes: Mat3::identity() };
             let on_other = Frame { point: other.local(&own.world(&rest.point)), ..rest };
             let carried = |carrying| other.patch(carrying, &on_other.point, is_late && side == 1);
             let (patch, stands) = carrying.and_then(carried).unzip();

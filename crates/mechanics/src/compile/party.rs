@@ -64,6 +64,11 @@ fn dominant(shares: impl Iterator<Item = (usize, f64)>) -> Option<usize> {
     shares.max_by_key(|&(node, share)| ((share * 1e6).round() as i64, node)).map(|share| share.0)
 }
 
+/// Σ weight · node. With directors among them, the weights do not sum to one.
+pub(super) fn combined(weights: &[(usize, f64)], nodes: &[Vec3]) -> Vec3 {
+    weights.iter().map(|&(node, weight)| nodes[node] * weight).sum()
+}
+
 fn shortest_side(corners: &[usize], nodes: &[Vec3]) -> f64 {
     let side = |at: usize| (nodes[corners[at]] - nodes[corners[(at + 1) % corners.len()]]).norm();
     (0..corners.len()).map(side).fold(f64::INFINITY, f64::min)
@@ -219,7 +224,7 @@ impl Party<'_> {
             self.normal(cell)?
         };
         Some(Closest {
-            position: self.world(&location.weights.iter().map(|&(node, weight)| nodes[node] * weight).sum()),
+            position: self.world(&combined(&location.weights, nodes)),
             normal,
             spacing: shortest_side(cell, nodes),
             corner: dominant(cell.iter().copied().zip(location.shapes)),
@@ -238,10 +243,7 @@ impl Party<'_> {
         let solid = self.body.def.solid.as_ref()?;
         let nodes = &solid.mesh.nodes;
         // An arm of mere rounding would hold the turn of the patch wherever supports hold all else.
-        let has_arm = is_late
-            || (weights.iter().map(|&(node, weight)| nodes[node] * weight).sum::<Vec3>() - local).norm()
-                * solid.steepness
-                > NOTICEABLE_OVERLAP;
+        let has_arm = is_late || (combined(&weights, nodes) - local).norm() * solid.steepness > NOTICEABLE_OVERLAP;
         let patch = if let Some(structure) = self.body.def.structure() {
             let points = weights.iter().filter(|term| term.0 < structure.points()).map(|term| (term.0, term.1.abs()));
             let arms = has_arm.then(|| structure.couple(nodes, &Vec::from_iter(points), true).arms(nodes));

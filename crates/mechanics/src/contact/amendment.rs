@@ -7,6 +7,7 @@ use super::set::add;
 use super::{CollisionQuery, ContactRow, ContactSet, GeometryCheck, Manifold, Pair, Surfaces, span};
 use crate::body::CachedState;
 use crate::constants::{ALIGNED, CREEP, DEEPENING, LEAST_TIGHTENING, NEAR_LIMIT, RELAXING_ITERATIONS, TIPPING};
+use crate::integrator::Method;
 use crate::{Mode, Vec3};
 use flexcone_collision::{Collider, Contact, bearing};
 use flexcone_cone::Law;
@@ -116,7 +117,7 @@ impl ContactSet<'_> {
     /// the loaded rows that it left at points which touch neither at the start nor at the `end`. Returns whether there were any.
     fn drop_strays(&mut self, end: &[&CachedState]) -> bool {
         let (model, about, count) = (self.model, self.about, self.rows.len());
-        let is_static = |pair: Pair| about.scheme.is_some_and(|scheme| scheme.between(pair).is_static());
+        let Some(scheme) = about.scheme.filter(|scheme| scheme.methods.contains(&Method::Static)) else { return false };
         self.rows.retain(|row| {
             let is_clear = |colliders: [&Collider; 2]| {
                 let facing = row
@@ -128,7 +129,7 @@ impl ContactSet<'_> {
             !(row.mode != Mode::Open
                 && model.bodies.has_solid(row.pair)
                 && !row.is_collision()
-                && is_static(row.pair)
+                && scheme.between(row.pair).is_static()
                 && is_clear(row.pair.map(|body| &*end[body].collider))
                 && is_clear(row.pair.map(|body| &*about.start[body].collider)))
         });
