@@ -4,7 +4,9 @@
 #[allow(dead_code)]
 mod deck;
 mod elements;
+mod events;
 mod feedback;
+mod singular;
 mod springs;
 mod start;
 

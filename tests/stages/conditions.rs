@@ -175,3 +175,36 @@ fn a_solid_that_its_supports_turn_has_that_orientation() {
     ));
     assert_near(turned.value("beam.qy"), -(15.0_f64.to_radians().sin()), 1e-5);
 }
+
+/// A bar of 0.3 and a block on its middle, with these further keys, which a tie bonds from a time on.
+fn tied_late(keys: &str, from: f64) -> String {
+    let solid = |name: &str, length: f64, cells: usize, height: f64| {
+        format!(
+            "name = '{name}', material = 'm', position = [0.15, 0, {height}], \
+             mesh = {{ box = [{length}, 0.1, 0.1], cells = [{cells}, 2, 2], element = 'hexahedron' }}"
+        )
+    };
+    format!(
+        "materials.m = {{ density = 1000, young = 1e7, poisson = 0 }}\nsolid = [{{ {} }}, {{ {}{keys} }}]
+        tie = [{{ name = 'glue', bodies = ['bar', 'block'], active = [{from}, inf] }}]\n",
+        solid("bar", 0.3, 6, 0.05),
+        solid("block", 0.1, 2, 0.15)
+    )
+}
+
+#[test]
+fn a_tie_that_takes_hold_after_a_slide_balances_moments() {
+    let top = "{ min = [-1, -1, 0.199], max = [1, 1, 1] }";
+    let pulled = run(&format!(
+        "stage = [{{ type = 'static', end = 1 }}, {{ type = 'static', end = 2 }}]
+        support = [{{ name = 'left', body = 'bar', region = {{ min = [-1, -1, -1], max = [1e-6, 1, 1e-6] }} }},
+          {{ name = 'right', body = 'bar', region = {{ min = [0.299, -1, -1], max = [1, 1, 1e-6] }}, axes = 'yz' }},
+          {{ name = 'hand', body = 'block', region = {top}, displacement = ['0.05 * t', 0, 0], active = [0, 1] }}]
+        load = [{{ body = 'block', region = {top}, force = [0, 0, 3], active = [1, 2] }}]
+        probe = [{{ name = 'right', support = 'right' }}]\n{}",
+        tied_late("", 1.0)
+    ));
+    assert_near(pulled.value("right.fz"), -2.0, 1e-3);
+    let free = run(&format!("time = {{ step = 0.01, end = 0.1 }}\n{}", tied_late(", velocity = [0.5, 0, 0]", 0.01)));
+    assert_near(free.value("ly"), 0.5 * 0.15, 1e-3);
+}

@@ -3,6 +3,7 @@
 mod conditions;
 mod deck;
 mod distributed;
+mod long_steps;
 mod modes;
 mod random;
 mod resting;

@@ -369,3 +369,15 @@ fn load_factors_come_with_a_warning_once_the_column_has_buckled() {
         assert_says(&bent.warnings.concat(), &["`a` is deformed by", "may have buckled already"]);
     }
 }
+
+#[test]
+fn a_first_stage_takes_no_stiffness_from_a_pressure_whose_stress_it_lacks() {
+    for pressure in [1e7, -1e7] {
+        let load = format!("load = [{{ body = 'beam', region = {TIP}, pressure = {pressure} }}]\n");
+        assert_near(
+            run(&(modal(1) + &cantilever([0.02; 2], 24) + &load)).simulation.frequencies()[0],
+            bending(1.875_104),
+            2e-3,
+        );
+    }
+}

@@ -103,7 +103,7 @@ fn crumple(self_contact: bool) -> (bool, usize) {
     let mut deck = format!(
         "time = {{ step = 0.005, end = 0.5 }}\ncontact = {{ friction = 0.2 }}
         shell = [{{ name = 'sheet', material = 'soft', thickness = 5e-4, mesh = {{ rectangle = [0.1, 0.1], cells = {:?} }}, \
-         rotation = {{ axis = [1, 0.6, 0.8], degrees = 25 }}, self_contact = {self_contact} }}]\n",
+         rotation = {{ axis = [1, 0.6, 0.8], degrees = 24.5 }}, self_contact = {self_contact} }}]\n",
         [CELLS; 2]
     );
     for wall in 0..6 {

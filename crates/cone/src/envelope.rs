@@ -82,6 +82,11 @@ impl Envelope {
         Some(())
     }
 
+    /// ln det(N + ρ)
+    pub fn log_determinant(&self) -> f64 {
+        -2.0 * self.starts[1..].iter().map(|end| self.blocks[end - 1].diagonal().product().ln()).sum::<f64>()
+    }
+
     /// Overwrites b with (N + ρ)⁻¹b.
     pub fn solve(&self, b: &mut [Vec3]) {
         let row = |index: usize| {

@@ -1,13 +1,18 @@
 //! Joints alone, among rigid bodies, make a linear system. Proximal steps r − (N + ρ)⁻¹u solve it, even where rows repeat
-//! each other: each leaves the share ρ/λ of the error at the eigenvalue λ.
+//! each other: each leaves the share ρ/λ of the error at the eigenvalue λ. Near a singular position a few λ are as small as
+//! ρ, and conjugate gradients with the same factor finish those.
 
 use crate::driver::POLISH;
+use crate::envelope::Envelope;
 use crate::methods::BILATERAL_RHO;
 use crate::posed::Posed;
 use crate::residual::ErrorNorm;
-use crate::{Method, Mode, Problem, Set, Solution, Solver, Vec3, WarmStart, Workspace, difference, norm};
+use crate::{Method, Mode, Problem, Set, Solution, Solver, Vec3, WarmStart, Workspace, dot, norm, shifted};
 
-const MOST_STEPS: usize = 2;
+const PROXIMAL_STEPS: usize = 2;
+const MOST_STEPS: usize = 10;
+/// A conjugate gradient's step is 1 + ρ/λ. Beyond this, λ is taken for zero: the rest is what the rows contradict.
+const LONGEST_STEP: f64 = 1e4;
 
 impl Solver {
     /// `None` if the problem is of another kind, or too nearly singular.
@@ -19,7 +24,7 @@ impl Solver {
     ) -> Option<Solution> {
         let rows = &problem.constraints;
         if self.method != Method::Auto
-            || self.max_iterations < MOST_STEPS
+            || self.max_iterations < PROXIMAL_STEPS
             || rows.iter().any(|row| row.set != Set::Bilateral)
         {
             return None;
@@ -31,17 +36,16 @@ impl Solver {
         let scaled =
             |(index, root): (usize, &f64)| start.impulses.get(index).map_or(Vec3::zeros(), |warm| warm * *root);
         let mut r: Vec<Vec3> = roots.iter().enumerate().map(scaled).collect();
-        let mut iterations = 0;
-        while iterations < MOST_STEPS {
+        let (mut iterations, mut left, enough) = (0, Vec::new(), POLISH * self.tolerance * norm(&posed.free));
+        while iterations == 0 || (iterations < PROXIMAL_STEPS && norm(&left) > enough) {
             let mut next = Vec::from_iter(r.iter().zip(&posed.free).map(|(r, q)| r * BILATERAL_RHO - q));
             factor.solve(&mut next);
-            // The step leaves u = −ρ Δr.
-            let left = BILATERAL_RHO * norm(&difference(&next, &r));
+            // The step leaves −u = ρ Δr.
+            left = Vec::from_iter(next.iter().zip(&r).map(|(next, r)| (next - r) * BILATERAL_RHO));
             (r, iterations) = (next, iterations + 1);
-            if left <= POLISH * self.tolerance * norm(&posed.free) {
-                break;
-            }
         }
+        iterations +=
+            conjugate_gradients(factor, &mut r, left, enough, MOST_STEPS.min(self.max_iterations) - iterations);
         let impulses: Vec<Vec3> = r.iter().zip(roots).map(|(r, root)| r / *root).collect();
         let response = problem.response(&impulses);
         let mut velocities = problem.row_velocities(&response, &impulses);
@@ -62,4 +66,28 @@ impl Solver {
             response: Some(response),
         })
     }
+}
+
+/// Takes r on until what is `left` of −u is small `enough`, in at `most` so many steps. Returns how many it took.
+fn conjugate_gradients(factor: &Envelope, r: &mut Vec<Vec3>, mut left: Vec<Vec3>, enough: f64, most: usize) -> usize {
+    let mut last: Option<(f64, [Vec<Vec3>; 2])> = None;
+    for steps in 0..most {
+        if norm(&left) <= enough {
+            return steps;
+        }
+        let mut direction = left.clone();
+        factor.solve(&mut direction);
+        let (square, mut image) = (dot(&left, &direction), shifted(&left, -BILATERAL_RHO, &direction));
+        if let Some((earlier, [old, its_image])) = &last {
+            (direction, image) =
+                (shifted(&direction, square / earlier, old), shifted(&image, square / earlier, its_image));
+        }
+        let length = square / dot(&direction, &image);
+        if !(0.0..LONGEST_STEP).contains(&length) {
+            return steps;
+        }
+        (*r, left) = (shifted(r, length, &direction), shifted(&left, -length, &image));
+        last = Some((square, [direction, image]));
+    }
+    most
 }

@@ -36,6 +36,8 @@ pub struct Solver {
     pub omega: Option<f64>,
     pub lambda: f64,
     pub shuffle: Option<Shuffle>,
+    /// Whether the default method may begin with sweeps. They share a load among redundant contacts by their order.
+    pub may_sweep: bool,
     /// The bound on the error.
     pub tolerance: f64,
     pub max_iterations: usize,
@@ -51,6 +53,7 @@ impl Default for Solver {
             omega: None,
             lambda: 1.0,
             shuffle: None,
+            may_sweep: true,
             tolerance: 1e-6,
             max_iterations: 2000,
         }

@@ -36,6 +36,7 @@ impl ElementBlock {
         steepness() -> f64;
         most_damping() -> f64;
         is_plastic() -> bool;
+        utilization(state: &Deformations) -> f64;
         fits(internal: &Internal) -> bool;
         deformations_from(internal: &Internal, displacements: &[Vec3]) -> Deformations;
         with_linear_strains(reached: &Deformations, from: &Deformations, change: &[Vec3]) -> Deformations;

@@ -6,8 +6,8 @@ use crate::domains::{Domains, PROJECTIONS, is_by_node, projection};
 use crate::element::Elements;
 use crate::initial::Initial;
 use crate::modes::Modes;
-use crate::{Internal, Mat3, Shank, Vec3};
-use flexcone_material::{Bulk, Constitution, Material, Model, Pointwise};
+use crate::{Deformations, Internal, Mat3, Shank, Vec3};
+use flexcone_material::{Bulk, Constitution, Material, Model, Pointwise, von_mises};
 use flexcone_mesh::Mesh;
 use rayon::prelude::*;
 
@@ -111,6 +111,15 @@ impl Continuum {
     /// Whether any of its materials is.
     pub fn is_plastic(&self) -> bool {
         self.constitutions.iter().any(|constitution| matches!(constitution.material.model, Model::Plastic(_)))
+    }
+
+    /// The largest ratio of the von Mises stress to the yield stress.
+    pub fn utilization(&self, state: &Deformations) -> f64 {
+        let of_point = |point: usize| {
+            let Pointwise::Plastic(law) = &self.constitution(point).law else { return 0.0 };
+            von_mises(&law.lame.stress(&state.yieldings[point].elastic)) / law.hardening.at(state.flows[point].strain).0
+        };
+        (0..state.yieldings.len()).map(of_point).fold(0.0, f64::max)
     }
 
     /// Whether any of its materials is meant for large elastic strains.

@@ -47,6 +47,19 @@ pub const LOCATED_IMPACT: f64 = 1.5;
 pub const IMPACT_APPROACH: f64 = 0.75;
 /// No sub-step beside that of an impact is made shorter than this share of the shortest (empirical).
 pub const SLIVER: f64 = 0.25;
+/// How far a point may slide beyond the edge that bore it within a sub-step, over the accuracy times the thickness. A ball
+/// that is just fast enough to fly off then errs by 1% of its speed at most.
+pub const OVERHANG: f64 = 10.0;
+/// The phase ωh through which a sub-step may take a vibration or an impact that can make a solid yield. The scheme then
+/// damps under 1% of its energy on the way to the peak.
+pub const YIELDING_PHASE: f64 = 0.15;
+/// The share of its energy that a sub-step may take without straining the solid.
+pub const YIELDING_LOSS: f64 = 5e-3;
+/// A solid can yield while the energy at hand is this many times what the solid has borne, or would bear at first yield (empirical).
+pub const YIELDING_EXCESS: f64 = 1.05;
+/// A damper's rate is held towards its mean at the end of a sub-step, so a body that it stops coasts too far: by this share of
+/// h times the fall from the first rate to the mean (measured for h d/m from 0.2 to 1).
+pub const COASTING_ERROR: f64 = 0.08;
 /// Impacts are counted over about one visible period.
 pub const IMPACT_MEMORY: f64 = VISIBLE_ROWS;
 /// An island becomes a heap at this count of impacts. With more than one or two in each row, the history no longer
@@ -290,15 +303,14 @@ pub const SLOWEST_RATE: f64 = 0.7;
 /// In a closed loop, an iteration that leaves more than this is a sign of a singular position nearby, where the iterations could
 /// settle on another branch of the motion.
 pub const SLOWEST_LOOP_RATE: f64 = 0.25;
-/// The least angle within which a loop's rows count as dependent (empirical).
-pub const LEAST_NEARNESS: f64 = 3e-5;
-/// The largest angle within which a loop's rows count as dependent (empirical).
-pub const MOST_NEARNESS: f64 = 3e-3;
-/// A sub-step under this share of the step is taken to have been halved, and its loops coast through singular positions
-/// (empirical).
-pub const COASTING_SUBSTEP: f64 = 0.25;
-/// The angle within which a coasting loop's rows count as dependent, over its turn in the sub-step (empirical).
-pub const COASTING_TURNS: f64 = 3.0;
+/// Near a singular position, a loop's impulses act along the rows that it has this angle further on. It is their error, and
+/// leaves σ² well above the solver's regularization.
+pub const SINGULAR_OFFSET: f64 = 3e-3;
+/// They do so where that makes σ this many times larger: from a quarter of the offset before the position to half of it after.
+pub const SINGULAR_GAIN: f64 = 3.0;
+/// A long sub-step is halved if σ at one end is under this share of that at the other. Otherwise the branches are further apart at its end than
+/// its first guess errs, which is by the square of its turn.
+pub const SINGULAR_APPROACH: f64 = 0.125;
 /// A limit gets a row when it is within this fraction of the joint's size, beyond twice the motion of a step.
 pub const LIMIT_REACH: f64 = 1e-3;
 /// Joints are closed no finer than this fraction of their size, for rounding.

@@ -34,6 +34,8 @@ pub enum Rejection {
     Gain,
     #[error("an impact is to be located")]
     Impact,
+    #[error("an edge, a stop, a cap or a near miss is to be located")]
+    Event,
     #[error("inertia plays a part")]
     Inertia,
     #[error("a body near others turns too far")]
@@ -78,7 +80,7 @@ impl Rejection {
             | Self::Softening => LIKELY_HALVINGS,
             Self::Jam => JAM_HALVINGS,
             Self::Solver => SOLVER_HALVINGS,
-            Self::Budget | Self::Truncation | Self::Drift | Self::Impact | Self::Inertia => 0,
+            Self::Budget | Self::Truncation | Self::Drift | Self::Impact | Self::Event | Self::Inertia => 0,
         }
     }
 
@@ -92,7 +94,13 @@ impl Rejection {
             Self::Budget | Self::Jam | Self::Solver => Some(ConvergenceFailure::Solver),
             Self::Feedback => Some(ConvergenceFailure::Feedback),
             Self::Gain | Self::Drift => Some(ConvergenceFailure::Energy),
-            Self::Open | Self::Singular | Self::Truncation | Self::Impact | Self::Inertia | Self::Softening => None,
+            Self::Open
+            | Self::Singular
+            | Self::Truncation
+            | Self::Impact
+            | Self::Event
+            | Self::Inertia
+            | Self::Softening => None,
         }
     }
 }

@@ -160,6 +160,11 @@ impl Factor {
         self.pivoted.is_none().then(|| self.pivots.iter().filter(|pivot| **pivot < 0.0).count())
     }
 
+    /// ln |det A|. Pivoting hides it too.
+    pub fn log_determinant(&self) -> Option<f64> {
+        self.pivoted.is_none().then(|| self.pivots.iter().map(|pivot| pivot.abs().ln()).sum())
+    }
+
     /// The diagonal of D.
     pub(crate) fn pivots(&self) -> &[f64] {
         &self.pivots

@@ -1,12 +1,13 @@
 //! Covers one step of the model with sub-steps. It accepts each trial, tries again with a shorter one or another method,
 //! or stops.
 
-use super::errors::{Errors, forced_length, resolving_length};
+use super::errors::{Errors, bouncing_length, forced_length, resolving_length};
 use super::state::ControllerState;
+use super::yielding::Borne;
 use crate::step_result::StepResult;
 use flexcone_mechanics::constants::{
-    GROWTH, HEAP_IMPACTS, IMPACT_APPROACH, LOCATED_IMPACT, OPEN_HALVINGS, PULSE_SAMPLES, SAFETY, SHORTEST_SHARE,
-    SLIVER, SURE_HALVINGS, UNSOLVED_HALVINGS,
+    GROWTH, IMPACT_APPROACH, LOCATED_IMPACT, OPEN_HALVINGS, PULSE_SAMPLES, SAFETY, SHORTEST_SHARE, SLIVER,
+    SURE_HALVINGS, UNSOLVED_HALVINGS,
 };
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
@@ -57,6 +58,7 @@ pub(crate) struct Controller<'a, 's> {
     /// What each island has gained and lost with no cause in this step, over what a step may.
     energy_errors: BTreeMap<(Rejection, usize), f64>,
     regularized: BTreeSet<usize>,
+    borne: Borne,
     /// The bodies that take the present sub-step of the θ-method by implicit Euler.
     damped: Vec<usize>,
     cancelled: bool,
@@ -78,6 +80,7 @@ impl<'a, 's> Controller<'a, 's> {
             tolerated_gains: BTreeMap::new(),
             energy_errors: BTreeMap::new(),
             regularized: BTreeSet::new(),
+            borne: Borne::default(),
             damped: Vec::new(),
             cancelled: false,
         }
@@ -119,7 +122,7 @@ impl<'a, 's> Controller<'a, 's> {
                 }
             };
             let Decision::Accept(errors) = self.judge(state, &mut trial, &scheme, end) else { continue };
-            self.accept(&trial, errors, end);
+            self.accept(state, &trial, errors, end);
             let update = &mut self.system.phases.update;
             timed(update, || forces.add(&trial.impulses, &trial.state.contact_results, self.share, model.step));
             resting.retain(|&body| scheme.methods[body] == Method::Static);
@@ -213,11 +216,15 @@ impl<'a, 's> Controller<'a, 's> {
     /// Holds each island against its own bounds. The first cause to be found decides.
     fn judge(&mut self, state: &State, trial: &mut Trial, scheme: &Scheme, end: f64) -> Decision {
         let (model, h, balances) = (self.model, self.share * self.model.step, &trial.balances);
-        let of_island = |balance| Errors::new(model, &self.control, scheme, balance, [state, &trial.state], h);
+        let (control, states) = (&self.control, [state, &trial.state]);
+        let of_island = |balance| Errors::new(model, control, scheme, balance, states, &self.borne, h);
         let errors: Vec<Errors> = timed(&mut self.system.phases.update, || balances.iter().map(of_island).collect());
         let each = balances.iter().zip(&errors);
         if model.theta.is_none()
-            && (self.switch_methods(each.clone()) || self.locate(balances, end) || self.shorten(each.clone()))
+            && (self.switch_methods(each.clone())
+                || self.locate(balances, end)
+                || self.bisect(balances, end)
+                || self.shorten(each.clone()))
         {
             return Decision::Retry;
         }
@@ -279,9 +286,7 @@ impl<'a, 's> Controller<'a, 's> {
     /// For solids it would resolve just a part of the waves, and make their rebound erratic.
     fn locate(&mut self, balances: &[EnergyBalance], end: f64) -> bool {
         let width = self.model.accuracy;
-        let few = |balance: &&EnergyBalance| {
-            !balance.has_solids && !self.control.is_heap(balance) && self.control.impacts(balance) < HEAP_IMPACTS
-        };
+        let few = |balance: &&EnergyBalance| !balance.has_solids && self.control.has_few_impacts(balance);
         let first = |balance: &EnergyBalance| Some((balance.impact? / self.model.step, balance.bodies[0]));
         let each = balances.iter().filter(few).filter_map(first);
         let Some((time, body)) =
@@ -302,6 +307,26 @@ impl<'a, 's> Controller<'a, 's> {
         true
     }
 
+    /// Halves a sub-step that is too long for an event. Returns whether there was one.
+    fn bisect(&mut self, balances: &[EnergyBalance], end: f64) -> bool {
+        let model = self.model;
+        let shortest = |balance: &EnergyBalance| match balance.has_solids {
+            true => resolving_length(model, balance),
+            false => LOCATED_IMPACT * model.shortest_substep(),
+        };
+        let is_due = |balance: &&EnergyBalance| {
+            balance.has_event
+                && balance.impact.is_none()
+                && self.share * model.step > shortest(balance)
+                && self.control.has_few_impacts(balance)
+        };
+        let Some(balance) = balances.iter().find(is_due) else { return false };
+        self.reject(Rejection::Event, Some(balance.bodies[0]));
+        self.mark(end, 0);
+        self.mark((self.now + end) / 2.0, 0);
+        true
+    }
+
     /// The length that an island's errors allow, and the one that bounds it.
     fn allowed(&self, balance: &EnergyBalance, errors: &Errors) -> (f64, Rejection) {
         let (model, h) = (self.model, self.share * self.model.step);
@@ -312,7 +337,8 @@ impl<'a, 's> Controller<'a, 's> {
         let length = |ratio: f64, least: f64| (h / ratio.max(0.0).sqrt()).max(least);
         let (truncation, energy) =
             (length(errors.truncation, resolving), length(errors.drift.max(errors.gain), shortest));
-        let truncation = truncation.min(forced_length(model, errors.spin));
+        let truncation = truncation.min(forced_length(model, errors.spin)).min(bouncing_length(model, errors.bounce));
+        let truncation = truncation.min(length(errors.yielding, 0.5_f64.powi(SURE_HALVINGS as i32) * model.step));
         if truncation <= energy { (truncation, Rejection::Truncation) } else { (energy, Rejection::Drift) }
     }
 
@@ -333,7 +359,7 @@ impl<'a, 's> Controller<'a, 's> {
         (SAFETY * length).max(if length < resolving * (1.0 - 1e-6) { 0.0 } else { resolving.min(length) })
     }
 
-    fn accept(&mut self, trial: &Trial, errors: Vec<Errors>, end: f64) {
+    fn accept(&mut self, start: &State, trial: &Trial, errors: Vec<Errors>, end: f64) {
         let (model, h, report) = (self.model, self.share * self.model.step, &mut self.system.report);
         for &(cause, body) in &trial.troubles {
             if let Some(convergence_failure) = cause.convergence_failure() {
@@ -358,6 +384,7 @@ impl<'a, 's> Controller<'a, 's> {
                 }
                 wanted = wanted.min(self.with_margin(self.allowed(balance, &errors).0, balance));
                 self.control.advance(model, balance, errors, h);
+                self.borne.advance(model, balance, [start, &trial.state]);
             }
             self.control.wanted = Some(wanted);
         }

@@ -1,9 +1,10 @@
 //! An island's errors in one sub-step, each over what `time.accuracy` allows.
 
 use super::state::{Acceleration, ControllerState, mass_norm};
+use super::yielding::Borne;
 use flexcone_mechanics::constants::{
     CLEARLY_VISIBLE, DAMPED_PHASE_ERROR, DAMPING_ERROR, ENERGY_SHARE, GEOMETRIC_PHASE_ERROR, MIDPOINT_PHASE_ERROR,
-    NEGLIGIBLE_FALL, RECOVERY, SHORTEST_SHARE, SOLVER_ENERGY_ERROR, SPEED_NOISE_SQUARED, VISIBLE_ROWS,
+    NEGLIGIBLE_FALL, RECOVERY, SHORTEST_SHARE, SOLVER_ENERGY_ERROR, SPEED_NOISE_SQUARED, VISIBLE_ROWS, YIELDING_PHASE,
 };
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
@@ -24,8 +25,12 @@ pub(super) struct Errors {
     pub deficit: f64,
     /// That of its motion, as a share of the highest that is visible.
     pub frequency: f64,
-    /// The fastest turning of a mechanism whose motion is too fast to be visible, or by chords. Unlike a vibration, it may not be damped.
+    /// The fastest turning of a mechanism or a loaded body whose motion is too fast to be visible, or by chords. Unlike a vibration, it may not be damped.
     pub spin: f64,
+    /// That of its `EnergyBalance`, unless it is a heap.
+    pub bounce: f64,
+    /// Of the change of velocities, where their energy can make a solid yield.
+    pub yielding: f64,
     /// Whether inertia played no part.
     pub is_static: bool,
     /// Those of its bodies, if the sub-step was smooth and long enough to tell them.
@@ -51,6 +56,11 @@ pub(super) fn resolving_length(model: &Model, balance: &EnergyBalance) -> f64 {
 pub(super) fn forced_length(model: &Model, frequency: f64) -> f64 {
     let length = (model.accuracy / MIDPOINT_PHASE_ERROR).sqrt() / frequency;
     if frequency * visible_time(model) > 1.0 { length.max(model.shortest_substep()) } else { f64::INFINITY }
+}
+
+/// The longest sub-step in a bounce at this angular `frequency`.
+pub(super) fn bouncing_length(model: &Model, frequency: f64) -> f64 {
+    (model.accuracy / DAMPED_PHASE_ERROR).sqrt() / frequency
 }
 
 /// The energy that an island may gain: in this sub-step, and in a whole step before that has fallen short.
@@ -143,6 +153,15 @@ fn is_quasi_static(model: &Model, balance: &EnergyBalance, h: f64) -> bool {
     balance.moving <= accuracy * (balance.straining * stretch * stretch + sliding) + still && !balance.feels_inertia
 }
 
+/// Whether a whole static step would misjudge the viscous forces. It takes the mean rate for the last, so with the time of
+/// relaxation τ the strain errs by τ/2 times the change of its rate.
+fn creeps(model: &Model, balance: &EnergyBalance, h: f64) -> bool {
+    let change = ((balance.accelerating / balance.moving).sqrt() * model.step / h).min(2.0);
+    // τ Δε/h over ε, in the norm of the energy.
+    let lag = balance.viscous / (2.0 * balance.stored * balance.straining).sqrt();
+    balance.straining > 0.0 && balance.moving > balance.noise && change * lag / 2.0 > model.accuracy
+}
+
 /// ω over the highest that is visible, where ω is the `jerk` over the amplitude of the acceleration. The jerk of a swing
 /// passes through zero, and its error does not, so ω is remembered for half a visible period.
 fn frequency(model: &Model, control: &ControllerState, balance: &EnergyBalance, jerk: Option<f64>, h: f64) -> f64 {
@@ -183,6 +202,7 @@ impl Errors {
         scheme: &Scheme,
         balance: &EnergyBalance,
         states: [&State; 2],
+        borne: &Borne,
         h: f64,
     ) -> Self {
         if balance.has_grains {
@@ -195,7 +215,10 @@ impl Errors {
         if model.theta.is_some() || control.is_heap(balance) {
             return errors;
         }
-        errors.is_static = is_quasi_static(model, balance, h);
+        (errors.bounce, errors.yielding) = (balance.bounce, borne.error(model, balance, states));
+        // Plastic strain passes for a stiff response, though it is inertia that drives it.
+        let is_struck = errors.bounce > 0.0 || errors.yielding > (YIELDING_PHASE * h / model.step).powi(2);
+        errors.is_static = is_quasi_static(model, balance, h) && !creeps(model, balance, h) && !is_struck;
         if balance.impact.is_none() && h >= resolving_length(model, balance) / 2.0 {
             let of_body = |&body: &usize| Acceleration::new(model, body, states.map(|state| &state.bodies[body]), h);
             errors.accelerations = balance.bodies.iter().map(of_body).collect();
@@ -210,7 +233,7 @@ impl Errors {
         errors.frequency = frequency(model, control, balance, jerk, h);
         errors.spin = spin_by_chords(model, balance, states[1]);
         errors.truncation = truncation(model, balance, errors.spin, jerk.map_or(1.0, |_| errors.frequency), h);
-        if balance.has_joints && (jerk.is_none() || errors.frequency >= 1.0) {
+        if (balance.has_joints || balance.has_loads) && (jerk.is_none() || errors.frequency >= 1.0) {
             let ends = balance.bodies.iter().flat_map(|&body| states.map(|state| &state.bodies[body]));
             errors.spin = ends.map(|cached| cached.angular_velocity().norm()).fold(0.0, f64::max);
         }

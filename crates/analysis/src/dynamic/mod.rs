@@ -3,6 +3,7 @@
 mod controller;
 mod errors;
 mod state;
+mod yielding;
 
 pub(crate) use controller::Controller;
 pub use controller::Watch;

@@ -84,6 +84,11 @@ impl ControllerState {
         self.of(balance).map(|(_, history)| history.impacts).fold(0.0, f64::max)
     }
 
+    /// Whether its impacts and other events are worth locating.
+    pub(super) fn has_few_impacts(&self, balance: &EnergyBalance) -> bool {
+        !self.is_heap(balance) && self.impacts(balance) < HEAP_IMPACTS
+    }
+
     /// Whether its impacts are too many to be taken one by one.
     pub(super) fn is_heap(&self, balance: &EnergyBalance) -> bool {
         let was = self.of(balance).any(|(_, history)| history.method == Method::Heap);

@@ -238,7 +238,7 @@ pub(crate) fn analyse(
     is_first: bool,
     slacks: &[f64],
 ) -> Result<(Spectrum, Shapes), StepError> {
-    let (model, closed) = (system.model, Closed { touching: is_first, solids_stick: false });
+    let (model, closed) = (system.model, Closed { is_first, solids_stick: false });
     let (stage, time) = (model.stage, model.stage().end);
     let linear = timed(&mut system.phases.assembly, || Linear::new(model, system.controls, state, time, closed))?;
     let (wanted, is_buckling, mut modes) = match model.stage().procedure {
@@ -283,7 +283,7 @@ pub(crate) fn unstable_body(
     time: f64,
     slack: impl Fn(usize) -> f64 + Sync,
 ) -> Result<Option<usize>, StepError> {
-    let closed = Closed { touching: false, solids_stick: true };
+    let closed = Closed { is_first: false, solids_stick: true };
     let linear = Linear::new(system.model, system.controls, state, time, closed)?;
     let least = SHIFT_GROWTH * LEAST_SHIFT * linear.stiffness_scale();
     system.report.factorizations += 1;

@@ -112,11 +112,12 @@ pub(super) struct Auto {
 }
 
 impl Auto {
-    pub fn new(scaled: &mut Scaled, from: &Iterate) -> Self {
+    pub fn new(scaled: &mut Scaled, from: &Iterate, may_sweep: bool) -> Self {
         let mut blocks = scaled.problem.blocks.iter();
         let rigid = blocks.all(|block| block.nodal_inverses().is_some() || block.size() <= MOST_SWEPT_NODES);
         // Joints make stiff chains, which ADMM solves at once and sweeps hardly at all.
-        let sweepable = rigid
+        let sweepable = may_sweep
+            && rigid
             && !scaled.posed.sets.contains(&Set::Bilateral)
             && scaled.make_explicit(Some(MOST_SWEPT_BLOCKS * scaled.len())).is_ok();
         let error = scaled.error(&from.r, &from.u);

@@ -84,7 +84,7 @@ pub(crate) fn start(
     from: &Iterate,
 ) -> Result<Box<dyn Iteration>, Error> {
     Ok(match method {
-        Method::Auto => Box::new(auto::Auto::new(scaled, from)),
+        Method::Auto => Box::new(auto::Auto::new(scaled, from, solver.may_sweep)),
         Method::Admm { acceleration, .. } => {
             Box::new(admm::Admm::new(scaled, from, policy::Adaptation::new(solver.policy, solver.rho), acceleration))
         }

@@ -162,6 +162,11 @@ impl Workspace {
         r
     }
 
+    /// ln |det| of what was factorized, or zero if its factor does not tell.
+    pub(crate) fn log_determinant(&self) -> f64 {
+        self.factor.as_ref().and_then(Factor::log_determinant).unwrap_or(0.0)
+    }
+
     fn assemble(&mut self, problem: &Problem, roots: &[f64]) -> Result<(), Error> {
         let (matrix, analysis) = self.cheaper_matrix(problem, roots)?;
         let first = matrix.pattern.size() - roots.len();

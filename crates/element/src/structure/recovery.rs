@@ -126,6 +126,17 @@ impl Structure {
         }
     }
 
+    pub fn utilization(&self, state: &Deformations) -> f64 {
+        let Some(law) = &self.law else { return 0.0 };
+        let of_element = |element: usize| {
+            let Means { stresses, plastic_strains, .. } = self.in_shell(state, element);
+            let [below, above] =
+                [0, 1].map(|side| von_mises(&stresses[side]) / law.hardening.at(plastic_strains[side]).0);
+            below.max(above)
+        };
+        (0..self.cells.len()).map(of_element).fold(0.0, f64::max)
+    }
+
     fn in_shell(&self, deformations: &Deformations, element: usize) -> Means {
         let (Members::Shells(members, thickness), state) = (&self.members, resultants(deformations)) else {
             return Means::default();

@@ -12,6 +12,9 @@ pub struct Exchange {
     pub work: f64,
     /// By Rayleigh's damping, by plastic flow, and by the default scheme's damping of what it does not resolve.
     pub damped: f64,
+    /// The parts of that which come of the rate of strain, and of the yield stress.
+    pub viscous: f64,
+    pub plastic: f64,
     /// Δε : C : Δε and yᵀM y, whose ratio is the square of the phase that the motion goes through in the step.
     pub straining: f64,
     pub moving: f64,
@@ -73,7 +76,8 @@ impl Motion<'_> {
         exchange.damped = h * solid.mass_damping * exchange.moving;
         if !fixed || solid.elements.most_damping() > 0.0 {
             let (elements, changes) = (&solid.elements, solid.elements.strain_changes(self.deformations()));
-            exchange.damped += elements.viscous_product(&changes) / h;
+            exchange.viscous = elements.viscous_product(&changes) / h;
+            exchange.damped += exchange.viscous;
             if !fixed {
                 exchange.straining = elements.strain_product(&changes, &changes);
                 exchange.damped += (implicit - 0.5 + self.weights.damping) * exchange.straining
@@ -85,8 +89,8 @@ impl Motion<'_> {
         if solid.elements.is_plastic() {
             // The scheme's stress does a little more or less work than the yield stress. As in an elastic body, the
             // θ-method leaves that in the energy's error, and a static step takes it for an error in the loads' work.
-            let excess = elements.plastic_work(states, Blend { rate: 0.0, ..blend }, &self.expected)
-                - elements.yield_work(states, blend);
+            exchange.plastic = elements.yield_work(states, blend);
+            let excess = elements.plastic_work(states, Blend { rate: 0.0, ..blend }, &self.expected) - exchange.plastic;
             exchange.damped += elements.plastic_work(states, blend, &self.expected) - if fixed { excess } else { 0.0 };
             exchange.straining += if self.weights.is_static() { 2.0 * excess.max(0.0) } else { 0.0 };
         }

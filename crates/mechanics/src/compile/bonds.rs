@@ -57,12 +57,16 @@ impl<'a> Side<'a> {
     }
 
     /// At the world's `point`. Where a solid's `weights` miss that, an arm that turns with the face `under` reaches it.
-    fn marker(&self, weights: &[(usize, f64)], point: &Vec3, under: Option<usize>) -> Marker {
+    /// One that `gets_an_arm` when its tie takes hold turns with all its nodes.
+    fn marker(&self, weights: &[(usize, f64)], point: &Vec3, under: Option<usize>, gets_an_arm: bool) -> Marker {
         let point = self.cached.axes.tr_mul(&(point - self.cached.state.centre));
         let patch = self.solid().map(|(solid, _)| {
             let misses = (point - mean(weights, &solid.mesh.nodes)).norm() > SIZE_ROUNDING * point.norm();
-            let turning = under.filter(|_| misses).and_then(|face| self.face(face));
-            Arc::new(Patch::weighted(weights, turning.map_or(&[], |face| &face.corners), &solid.mesh.nodes))
+            let turning = match under.filter(|_| misses).and_then(|face| self.face(face)) {
+                _ if gets_an_arm => weights.iter().map(|term| term.0).collect(),
+                face => face.map_or_else(Vec::new, |face| face.corners.to_vec()),
+            };
+            Arc::new(Patch::weighted(weights, &turning, &solid.mesh.nodes))
         });
         Marker { body: Some(self.index), rest: Frame { point, axes: Mat3::identity() }, patch }
     }
@@ -165,7 +169,7 @@ impl<'a> Bond<'a> {
         summed(self.integrals.iter().map(lump).collect())
     }
 
-    pub fn joints(self, name: &str, slaves: &mut BTreeSet<[usize; 2]>) -> Vec<Joint> {
+    pub fn joints(self, name: &str, is_late: bool, slaves: &mut BTreeSet<[usize; 2]>) -> Vec<Joint> {
         let (own, other, mut integrals) = (&self.sides[self.slave], &self.sides[1 - self.slave], self.lumped(slaves));
         slaves.extend(integrals.iter().map(|integral| [own.index, integral.multiplier]));
         integrals
@@ -175,7 +179,10 @@ impl<'a> Bond<'a> {
             weights.iter_mut().flatten().for_each(|(_, weight)| *weight /= moments.area);
             let point = own.cached.state.centre + own.cached.axes * mean(&weights[0], &own.cached.shape.points);
             let [first, second] = weights;
-            let mut markers = [own.marker(&first, &point, None), other.marker(&second, &point, Some(under))];
+            let mut markers = [
+                own.marker(&first, &point, None, is_late && self.slave == 0),
+                other.marker(&second, &point, Some(under), is_late && self.slave == 1),
+            ];
             markers.rotate_left(self.slave);
             ball(markers)
         };

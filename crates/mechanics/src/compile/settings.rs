@@ -48,6 +48,7 @@ pub(super) fn solver(check: &mut Checker, given: &spec::Solver, default: Solver)
         shuffle: given.shuffle.as_deref().map(|name| check.choice("shuffle", Some(name), &Shuffle::NAMED)),
         tolerance: check.number("tolerance", tolerance, tolerance > 0.0 && tolerance < 1.0, "above 0 and below 1"),
         max_iterations: given.max_iterations.unwrap_or(default.max_iterations),
+        ..default
     }
 }
 

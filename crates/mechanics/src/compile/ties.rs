@@ -180,7 +180,7 @@ impl Ties<'_> {
         let (area, nodes, overlap) = (bond.area(), bond.nodes().collect(), bond.overlap);
         // Another tie may have the same nodes at other times.
         let slaves = if window == Window::ALWAYS { &mut self.slaves } else { &mut self.slaves.clone() };
-        self.joints.extend(bond.joints(name, slaves));
+        self.joints.extend(bond.joints(name, window.from > 0.0, slaves));
         self.list.push(Tie { bodies, joints: first..self.joints.len(), area, window, nodes, overlap });
         true
     }

@@ -6,14 +6,14 @@
 
 use super::coordinates::{halves, joined};
 use super::equations::{self, Equation, Role};
+use super::singular::Passage;
 use super::spring::Linearized;
 use super::step::JointStep;
 use super::{Command, Drive, Joint, JointState, Mechanism, Six};
 use crate::body::{CachedState, Linearization, NODES};
 use crate::constants::{
-    BROKEN_FACTOR, BROKEN_SHARE, COASTING_SUBSTEP, COASTING_TURNS, CONTRADICTION_SHARE, JOINT_NOISE, LARGEST_TURN,
-    LEAST_NEARNESS, LIMIT_REACH, LOOSEST, MOST_NEARNESS, NAMED_CONTRADICTION, ROUNDING_SHARE, SLOWEST_LOOP_RATE,
-    SLOWEST_RATE,
+    BROKEN_FACTOR, BROKEN_SHARE, CONTRADICTION_SHARE, JOINT_NOISE, LARGEST_TURN, LIMIT_REACH, LOOSEST,
+    NAMED_CONTRADICTION, ROUNDING_SHARE, SLOWEST_LOOP_RATE, SLOWEST_RATE,
 };
 use crate::signal::Span;
 use crate::{Mat3, StepError, Vec3};
@@ -29,7 +29,9 @@ pub(super) struct JointRow {
     /// A limit has rows only when it is near.
     pub active: bool,
     /// The part of its wanted velocity that the other equations forbid.
-    conflict: Vec3,
+    pub conflict: Vec3,
+    /// The part that the next solve does not ask for. Away from singular positions, it is that one.
+    pub waived: Vec3,
     /// For friction that the joint's load bounds, among the joint rows.
     pub bearing: Option<Box<Bearing>>,
     /// For a spring of tables.
@@ -57,12 +59,16 @@ pub struct ConstraintSet<'a> {
     pub(super) joint_rows: Vec<JointRow>,
     /// The rigid joint rows of each closed loop, and their null space.
     pub(super) loops: Vec<Vec<usize>>,
-    dependencies: Vec<Arc<Dependencies>>,
+    pub(super) dependencies: Vec<Arc<Dependencies>>,
+    pub(super) passages: Vec<Option<Passage>>,
+    /// Each loop's turn when its passage was last sought.
+    pub(super) turns: Vec<f64>,
+    /// The joints of the loops that drives leave no freedom.
+    pub(super) driven: Vec<usize>,
     /// The last iteration's largest change of a defect, over its allowance.
     change: f64,
     /// The same among the joint rows of loops.
     loop_change: f64,
-    pub(super) nearness: f64,
     /// The joint row with that largest change.
     pub worst: usize,
 }
@@ -82,11 +88,12 @@ impl<'a> ConstraintSet<'a> {
         }
         loops.retain(|joint_rows| !joint_rows.is_empty());
         let joint_row = |equation| {
-            let (impulse, conflict, bearing, linearized) = Default::default();
-            JointRow { equation, impulse, active: true, conflict, bearing, linearized }
+            let (impulse, conflict, waived, bearing, linearized) = Default::default();
+            JointRow { equation, impulse, active: true, conflict, waived, bearing, linearized }
         };
         let joint_rows = equations.into_iter().map(joint_row).collect();
         let (dependencies, [change, loop_change]) = (Vec::new(), [f64::INFINITY; 2]);
+        let (passages, turns, driven) = (vec![None; loops.len()], vec![0.0; loops.len()], Vec::new());
         Self {
             mechanism,
             h,
@@ -94,9 +101,11 @@ impl<'a> ConstraintSet<'a> {
             joint_rows,
             loops,
             dependencies,
+            passages,
+            turns,
+            driven,
             change,
             loop_change,
-            nearness: LEAST_NEARNESS,
             worst: 0,
         }
     }
@@ -184,7 +193,6 @@ impl<'a> ConstraintSet<'a> {
         initial: impl Fn(usize) -> &'u [Vec3] + Sync,
         fixed: &[&CachedState],
         defect_error: impl Fn(usize) -> Six,
-        span: Span,
     ) -> Result<(), Error> {
         let (mechanism, settings) = (self.mechanism, self.settings());
         let extrapolate = |(joint, def): (&mut JointStep, &Joint)| {
@@ -193,17 +201,17 @@ impl<'a> ConstraintSet<'a> {
         self.joints.par_iter_mut().zip(&mechanism.joints).with_min_len(mechanism.bodies.per_task).for_each(extrapolate);
         self.joints.iter_mut().enumerate().for_each(|(index, joint)| joint.defect += defect_error(index));
         self.activate_limits();
-        if span.share < COASTING_SUBSTEP {
-            let looped = self
-                .loops
-                .iter()
-                .flatten()
-                .map(|&joint_row| &self.joints[self.joint_rows[joint_row].equation.parts[0].0]);
-            let spin =
-                looped.flat_map(|joint| &joint.coasting).map(|twist| halves(twist)[1].norm()).fold(0.0, f64::max);
-            self.nearness = (COASTING_TURNS * self.h * spin).clamp(LEAST_NEARNESS, MOST_NEARNESS);
+        for joint in self.find_passages()? {
+            // An extrapolated defect would be divided by σ.
+            self.joints[joint].defect = self.joints[joint].coasting_defect;
         }
-        self.reconcile(true)
+        self.reconcile(true)?;
+        let is_driven = |&index: &usize| {
+            self.loops[index].iter().any(|&joint_row| self.joint_rows[joint_row].is_drive())
+                && self.dependencies[index].leave_no_freedom()
+        };
+        self.driven = (0..self.loops.len()).filter(is_driven).flat_map(|index| self.members(index)).collect();
+        Ok(())
     }
 
     /// Those of the first guess. A large one is of an angle near its singularity, and would miscount whole turns.
@@ -236,25 +244,29 @@ impl<'a> ConstraintSet<'a> {
             let found: Vec<_> = (0..self.loops.len()).into_par_iter().map(|index| self.dependencies(index)).collect();
             self.dependencies = found.into_iter().collect::<Result<_, _>>()?;
         }
-        for (joint_rows, dependencies) in self.loops.iter().zip(&self.dependencies) {
-            let rigid = |of: &dyn Fn(&JointRow) -> Vec3| -> Vec<Vec3> {
-                let each = joint_rows.iter().map(|&joint_row| &self.joint_rows[joint_row]);
-                each.map(|joint_row| of(joint_row).component_mul(&joint_row.equation.rigid_rows())).collect()
-            };
+        for index in 0..self.loops.len() {
             let coasting = |joint: usize| self.joints[joint].rates(&self.joints[joint].coasting);
-            let conflicts = dependencies
-                .conflict(&rigid(&|joint_row| self.offset(joint_row) + joint_row.equation.combine(coasting)));
-            let stresses = dependencies.self_stress(&rigid(&|joint_row| joint_row.impulse));
-            for ((&joint_row, conflict), stress) in joint_rows.iter().zip(conflicts).zip(stresses) {
-                self.joint_rows[joint_row].conflict = conflict;
-                self.joint_rows[joint_row].impulse -= stress;
+            let misses = self.rigid(index, |joint_row| self.offset(joint_row) + joint_row.equation.combine(coasting));
+            let conflicts = self.dependencies[index].conflict(&misses);
+            let stresses = self.dependencies[index].self_stress(&self.rigid(index, |joint_row| joint_row.impulse));
+            for ((&joint_row, conflict), stress) in self.loops[index].iter().zip(conflicts).zip(stresses) {
+                let joint_row = &mut self.joint_rows[joint_row];
+                (joint_row.conflict, joint_row.waived, joint_row.impulse) =
+                    (conflict, conflict, joint_row.impulse - stress);
             }
+            self.aim_at_branch(index)?;
         }
         Ok(())
     }
 
+    /// A quantity `of` each joint row of a loop, on its rigid rows alone.
+    pub(super) fn rigid(&self, index: usize, of: impl Fn(&JointRow) -> Vec3) -> Vec<Vec3> {
+        let each = self.loops[index].iter().map(|&joint_row| &self.joint_rows[joint_row]);
+        each.map(|joint_row| of(joint_row).component_mul(&joint_row.equation.rigid_rows())).collect()
+    }
+
     /// u − Dᵀy − CP
-    fn offset(&self, joint_row: &JointRow) -> Vec3 {
+    pub(super) fn offset(&self, joint_row: &JointRow) -> Vec3 {
         (joint_row.equation.combine(|joint| self.joints[joint].defect) - joint_row.equation.wanted) / self.h
     }
 
@@ -283,20 +295,31 @@ impl<'a> ConstraintSet<'a> {
             |joint_row: &JointRow| self.over(joint_row, joint_row.equation.combine(|joint| changes[joint]), 1.0, 0.0);
         let each = self.active().map(|joint_row| (joint_row, excess(&self.joint_rows[joint_row])));
         let (worst, change) = each.fold((0, 0.0), |most, next| if next.1 > most.1 { next } else { most });
-        let loop_change =
-            self.loops.iter().flatten().map(|&joint_row| excess(&self.joint_rows[joint_row])).fold(0.0, f64::max);
+        let regular = self.loops.iter().zip(&self.passages).filter(|(_, passage)| passage.is_none());
+        let loop_change = regular
+            .flat_map(|(joint_rows, _)| joint_rows)
+            .map(|&joint_row| excess(&self.joint_rows[joint_row]))
+            .fold(0.0, f64::max);
         self.worst = worst;
         let singular = loop_change
             > (SLOWEST_LOOP_RATE * std::mem::replace(&mut self.loop_change, loop_change)).max(BROKEN_FACTOR);
         let (passed, earlier) = (self.activate_limits(), std::mem::replace(&mut self.change, change));
-        if self.correct_springs() {
+        let has_passage = !self.find_passages()?.is_empty();
+        if self.correct_springs() || has_passage {
             self.forget_rates();
-            self.reconcile(false)?;
+            self.reconcile(has_passage)?;
             return Ok(Closure::Corrected);
-        } else if change <= 1.0 && !passed {
-            return Ok(Closure::Closed);
         }
-        self.reconcile(false)?;
+        let is_closed = change <= 1.0 && !passed;
+        if !is_closed || self.passages.iter().any(Option::is_some) {
+            self.reconcile(false)?;
+        }
+        if self.passages.iter().flatten().any(|passage| passage.is_too_long(is_closed)) {
+            return Ok(Closure::Diverging);
+        } else if is_closed {
+            let is_closing = self.passages.iter().flatten().any(Passage::is_closing);
+            return Ok(if is_closing { Closure::Corrected } else { Closure::Closed });
+        }
         // A contact that comes or goes also makes the change jump, so one slow iteration is let go.
         let slow = change > SLOWEST_RATE * earlier.abs() && !passed;
         self.change = if slow { -change } else { change };
@@ -380,7 +403,7 @@ impl<'a> ConstraintSet<'a> {
     /// A joint row, on the sorted `bodies` of its island and with the velocities `free`.
     pub fn constraint<'u>(&self, joint_row: usize, bodies: &[usize], free: impl Fn(usize) -> &'u [Vec3]) -> Constraint {
         let (joint_row, mut terms, mut noise) = (&self.joint_rows[joint_row], Vec::with_capacity(2 * NODES), 0.0);
-        let mut free_velocity = self.offset(joint_row) - joint_row.conflict;
+        let mut free_velocity = self.offset(joint_row) - joint_row.waived;
         for (index, weights) in &joint_row.equation.parts {
             let (def, joint) = (&self.mechanism.joints[*index], &self.joints[*index]);
             free_velocity += weights * joint.rates(&joint.twists(def, &free));
@@ -405,7 +428,16 @@ impl<'a> ConstraintSet<'a> {
     /// The same joint rows on other `joints`.
     pub(super) fn with(&self, joints: Vec<JointStep>) -> Self {
         let (joint_rows, loops) = (self.joint_rows.clone(), self.loops.clone());
-        Self { joints, joint_rows, loops, dependencies: Vec::new(), ..*self }
+        Self {
+            joints,
+            joint_rows,
+            passages: vec![None; loops.len()],
+            loops,
+            dependencies: Vec::new(),
+            turns: Vec::new(),
+            driven: Vec::new(),
+            ..*self
+        }
     }
 
     /// The state after the last iteration.

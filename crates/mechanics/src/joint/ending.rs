@@ -21,7 +21,13 @@ impl ConstraintSet<'_> {
         reactions: &mut [Six],
     ) -> Result<Self, StepError> {
         let (mechanism, span) = (self.mechanism, Span { start: span.end, ..span });
-        let last = self.with(Self::joints(mechanism, Linearization::at_rest(ends), joint_state, span)?);
+        let mut last = self.with(Self::joints(mechanism, Linearization::at_rest(ends), joint_state, span)?);
+        last.continue_passages(self, |index, joint| {
+            let def = &mechanism.joints[index];
+            let velocities = def.markers.each_ref().map(|marker| marker.body.map(|body| ends[body].velocities()));
+            let of_body = |body| velocities[usize::from(def.markers[0].body != Some(body))].as_deref().unwrap_or(&[]);
+            joint.twists(def, &of_body)
+        })?;
         for (index, (impulse, def)) in self.impulses().into_iter().zip(&mechanism.joints).enumerate() {
             let joint = &self.joints[index];
             let share = joint.weights.map_or(0.0, |weights| weights.deferred());
@@ -60,7 +66,8 @@ impl ConstraintSet<'_> {
         for (def, joint) in mechanism.joints.iter().zip(&mut self.joints) {
             joint.coasting = joint.twists(def, &unknowns);
             if def.is_moved(mechanism) {
-                joint.defect = (joint.final_rates(def, ends, span)? - joint.rates(&joint.coasting)) * h;
+                let ([first, second], twists) = (joint.final_jacobians(def), joint.coasting);
+                joint.defect += (joint.final_rates(def, ends, span)? - (first * twists[0] + second * twists[1])) * h;
             }
         }
         self.joints.iter_mut().zip(&newton.joints).for_each(|(joint, earlier)| joint.allowance = earlier.allowance);

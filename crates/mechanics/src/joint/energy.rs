@@ -17,6 +17,8 @@ pub struct JointExchange {
     pub dissipated: f64,
     /// By dampers, and by the default scheme's damping of what it does not resolve.
     pub damped: f64,
+    /// d Δg²/h
+    pub viscous: f64,
     /// The elastic energy at the start and at the end.
     pub stored: [f64; 2],
     /// k Δg²
@@ -58,6 +60,12 @@ impl ConstraintSet<'_> {
             let (equation, impulse) = (&self.joint_rows[index].equation, self.joint_rows[index].impulse);
             let (exchange, works) =
                 (&mut all[equation.parts[0].0], impulse.component_mul(&equation.combine(change)) / h);
+            if equation.role != Role::Drive && equation.viscous > 0.0 {
+                let of_row =
+                    |change: f64, compliance: f64| if compliance > 0.0 { change * change / compliance } else { 0.0 };
+                exchange.viscous +=
+                    equation.viscous * equation.combine(change).zip_map(&equation.compliance, of_row).sum() / (h * h);
+            }
             if equation.role == Role::Drive {
                 exchange.work += works.sum();
                 exchange.is_elastic |= self.is_compliant(index);

@@ -79,8 +79,11 @@ impl ConstraintSet<'_> {
     /// h² times the stiffness that the joints' forces give to the turning of each body, in its axes.
     pub fn stiffnesses(&self, states: &[CachedState]) -> Vec<Mat3> {
         let mut stiffnesses = vec![Mat3::zeros(); states.len()];
+        let mut impulses = self.impulses();
+        // A driven loop cannot swing, and near a singular position the stiffness of its forces would brake its drive.
+        self.driven.iter().for_each(|&joint| impulses[joint] = Six::zeros());
         // A tie holds the turning of its bodies too, so they cannot swing on it.
-        for ((def, joint), impulse) in self.mechanism.named().iter().zip(&self.joints).zip(self.impulses()) {
+        for ((def, joint), impulse) in self.mechanism.named().iter().zip(&self.joints).zip(impulses) {
             for side in 0..2 {
                 let Some(body) = self.mechanism.bodies.moving(def.markers[side].body) else { continue };
                 let point = joint.kick[if def.law.kind.spans() { side } else { 1 }].frame.point;

@@ -9,8 +9,9 @@ use crate::{Mat3, Vec3};
 use flexcone_cone::{Constraint, Dependencies, Error, Law, Problem, Set, Term};
 use flexcone_sparse::Block;
 use flexcone_support::UnionFind;
+use nalgebra::Matrix6;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 /// A row takes part in a redundancy if its share of a random self-stress is above this.
 const TAKES_PART: f64 = 1e-4;
@@ -68,7 +69,12 @@ pub struct Mobility {
 
 impl ConstraintSet<'_> {
     /// The rigid rows of some joint rows. A solid's elasticity parts its markers, unless it is taken `as_rigid`.
-    fn rigid_problem(&self, joint_rows: &[usize], as_rigid: bool) -> Result<Problem, Error> {
+    fn rigid_problem(
+        &self,
+        joint_rows: &[usize],
+        as_rigid: bool,
+        jacobians: impl Fn(usize) -> [Matrix6<f64>; 2],
+    ) -> Result<Problem, Error> {
         static UNIT: LazyLock<Result<Arc<Block>, flexcone_sparse::Error>> =
             LazyLock::new(|| rigid_block(1.0, Mat3::identity()));
         let (mut places, mut constraints) = (BTreeMap::new(), Vec::with_capacity(joint_rows.len()));
@@ -76,12 +82,12 @@ impl ConstraintSet<'_> {
             let (rigid, mut terms) = (Mat3::from_diagonal(&joint_row.equation.rigid_rows()), Vec::new());
             for (joint, weights) in &joint_row.equation.parts {
                 let (def, state) = (&self.mechanism.joints[*joint], &self.joints[*joint]);
-                for side in 0..2 {
+                for (side, jacobian) in jacobians(*joint).iter().enumerate() {
                     let Some(body) = self.mechanism.bodies.moving(def.markers[side].body) else { continue };
                     let apart = !as_rigid && def.markers[side].patch.is_some();
                     let next = (places.len(), def.law.length);
                     let (block, gyration) = *places.entry((body, apart.then_some(*joint))).or_insert(next);
-                    let rows = rigid * weights * state.jacobians[side];
+                    let rows = rigid * weights * jacobian;
                     let term = |&(node, motion): &(usize, _)| Term {
                         block,
                         node,
@@ -99,14 +105,27 @@ impl ConstraintSet<'_> {
 
     /// Those of one of its `loops`.
     pub(super) fn dependencies(&self, index: usize) -> Result<Arc<Dependencies>, Error> {
-        let (problem, rho) = (self.rigid_problem(&self.loops[index], false)?, self.nearness.powi(2));
-        let kept = || self.mechanism.loops.kept[index].lock().unwrap_or_else(PoisonError::into_inner);
-        let last = kept().clone();
-        if let Some(same) = last.as_ref().filter(|last| last.are_of(&problem, rho)) {
+        let problem = self.rigid_problem(&self.loops[index], false, |joint| self.joints[joint].jacobians)?;
+        let last = self.kept(index).clone();
+        if let Some(same) = last.as_ref().filter(|last| last.are_of(&problem)) {
             return Ok(Arc::clone(same));
         }
-        let found = Arc::new(Dependencies::new(problem, rho, last.as_deref())?);
-        Ok(Arc::clone(kept().insert(found)))
+        let found = Arc::new(Dependencies::new(problem, last.as_deref())?);
+        Ok(Arc::clone(self.kept(index).insert(found)))
+    }
+
+    /// The same with other `jacobians` of its joints.
+    pub(super) fn dependencies_of(
+        &self,
+        index: usize,
+        jacobians: impl Fn(usize) -> [Matrix6<f64>; 2],
+    ) -> Result<Dependencies, Error> {
+        let last = self.kept(index).clone();
+        Dependencies::new(self.rigid_problem(&self.loops[index], false, jacobians)?, last.as_deref())
+    }
+
+    fn kept(&self, index: usize) -> MutexGuard<'_, Option<Arc<Dependencies>>> {
+        self.mechanism.loops.kept[index].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn mobility(&self) -> Result<Mobility, Error> {
@@ -118,8 +137,8 @@ impl ConstraintSet<'_> {
         let all: Vec<usize> = self.all().filter(named).collect();
         let (mut held, mut imposed) = (count(&undriven(&all)), count(&all));
         let redundancy = |joint_rows: &[usize], as_rigid: bool| {
-            let found = Dependencies::new(self.rigid_problem(joint_rows, as_rigid)?, self.nearness.powi(2), None)?;
-            Ok::<_, Error>(found.redundancy(&rows(joint_rows)))
+            let problem = self.rigid_problem(joint_rows, as_rigid, |joint| self.joints[joint].jacobians)?;
+            Ok::<_, Error>(Dependencies::new(problem, None)?.redundancy(&rows(joint_rows)))
         };
         let (mut redundant, mut indeterminate) = (0, BTreeSet::new());
         for joint_rows in &self.loops {

@@ -10,7 +10,7 @@ use crate::constants::{DEFAULT_ACCURACY, NEWTON_SHARE, PLACE_ROUNDING, SIZE_ROUN
 use crate::integrator::{Method, Weights};
 use crate::signal::Span;
 use crate::{StepError, Vec3};
-use nalgebra::{Matrix6, Rotation3};
+use nalgebra::{Matrix6, Rotation3, UnitQuaternion};
 
 pub(super) struct JointStep {
     /// None where no time iterations.
@@ -31,8 +31,11 @@ pub(super) struct JointStep {
     pub defect: Six,
     /// What that would be if the bodies kept their velocities.
     pub coasting_defect: Six,
-    /// The markers' motion that a linkage keeps up in a direction in which its rows have lost their hold.
+    /// The markers' motion before the solves, and that of which the defect was taken.
     pub coasting: [Six; 2],
+    pub latest: [Six; 2],
+    /// That which a loop keeps up in a direction in which its rows have lost their hold.
+    pub guess: [Six; 2],
     /// How closely each coordinate must be met.
     pub allowance: Six,
     /// The motion that its tolerance is of at least, over its size. A static trial may hardly move.
@@ -91,6 +94,8 @@ impl JointStep {
             allowance,
             pushing,
             coasting,
+            latest: coasting,
+            guess: coasting,
         })
     }
 
@@ -144,6 +149,46 @@ impl JointStep {
         self.follow(joint, placed(joint, |body| ends[body], self.offsets[1]), twists, settings)
     }
 
+    /// The rotation vector of a marker, from when its impulses act to the end.
+    fn rotation(&self, side: usize) -> Vec3 {
+        let turn = self.end[side].frame.axes * self.kick[side].frame.axes.transpose();
+        UnitQuaternion::from_rotation_matrix(&Rotation3::from_matrix_unchecked(turn)).scaled_axis()
+    }
+
+    /// The larger of its markers' angles.
+    pub fn turn(&self) -> f64 {
+        self.rotation(0).norm().max(self.rotation(1).norm())
+    }
+
+    /// Its frames after a `share` of the motion that those of `moved` make. The bodies' centres go straight.
+    pub fn carried_on(&self, moved: &Self, share: f64) -> [Placed; 2] {
+        [0, 1].map(|side| {
+            let (centre, now) = (|placed: &Placed| placed.frame.point - placed.lever, &self.kick[side]);
+            let (turn, drift) =
+                (Rotation3::new(moved.rotation(side) * share), centre(&moved.end[side]) - centre(&moved.kick[side]));
+            let lever = turn * now.lever;
+            Placed { frame: Frame { point: centre(now) + drift * share + lever, axes: turn * now.frame.axes }, lever }
+        })
+    }
+
+    /// What its Jacobians would be with its frames at `places`.
+    pub fn jacobians_at(&self, joint: &Joint, places: &[Placed; 2]) -> [Matrix6<f64>; 2] {
+        let jacobians = joint.law.jacobians(places.each_ref().map(|placed| &placed.frame), &self.after);
+        [0, 1].map(|side| jacobians[side] * shifting(&(places[side].lever - self.kick[side].lever)))
+    }
+
+    pub fn final_jacobians(&self, joint: &Joint) -> [Matrix6<f64>; 2] {
+        self.jacobians_at(joint, &self.end)
+    }
+
+    /// Takes other `jacobians`. The defect makes up for the difference in the latest motion.
+    pub fn displace(&mut self, jacobians: [Matrix6<f64>; 2], h: f64) {
+        let before = self.rates(&self.latest);
+        self.jacobians = jacobians;
+        let difference = (before - self.rates(&self.latest)) * h;
+        (self.defect, self.coasting_defect) = (self.defect + difference, self.coasting_defect + difference);
+    }
+
     /// The part of Δg that comes of trajectories, as the mean of that with the free bodies at each end of the step.
     pub fn imposed(&self, mechanism: &Mechanism, joint: &Joint, states: [&[CachedState]; 2]) -> Six {
         if !joint.is_moved(mechanism) {
@@ -182,7 +227,7 @@ impl JointStep {
     fn follow(&mut self, joint: &Joint, end: [Placed; 2], twists: &[Six; 2], [h, tolerance]: [f64; 2]) -> Six {
         let expected = self.before + self.rates(twists) * h + self.defect;
         self.after = joint.law.coordinates(end.each_ref().map(|placed| &placed.frame), &expected);
-        self.end = end;
+        (self.end, self.latest) = (end, *twists);
         self.defect = self.after - self.before - self.rates(twists) * h;
         let length = joint.law.length;
         let speed = |twist: &Six| halves(twist)[0].norm() + halves(twist)[1].norm() * length;

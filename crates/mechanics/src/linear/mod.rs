@@ -74,8 +74,9 @@ pub struct Linear<'a> {
 /// Which contacts hold.
 #[derive(Clone, Copy)]
 pub struct Closed {
-    /// Whether those that touch with no load do, as before any step has found their forces.
-    pub touching: bool,
+    /// Whether no step has found the forces yet. Those that touch then hold, and loads have no stiffness, which would be
+    /// wrong without that of their stresses.
+    pub is_first: bool,
     /// Whether those of solids stick, whatever their friction.
     pub solids_stick: bool,
 }
@@ -109,7 +110,7 @@ impl<'a> Linear<'a> {
         for row in contacts
             .rows
             .iter()
-            .filter(|row| row.impulse.x + row.cohesion > 0.0 || closed.touching && row.gap <= row.scale.noticeable())
+            .filter(|row| row.impulse.x + row.cohesion > 0.0 || closed.is_first && row.gap <= row.scale.noticeable())
         {
             let on_solid = model.bodies.has_solid(row.pair);
             springs.extend(row.linear_springs(
@@ -123,8 +124,8 @@ impl<'a> Linear<'a> {
         for body in
             bodies.into_iter().filter(|&body| model.bodies.moving(Some(body)).is_some() && states[body].state.present)
         {
-            let (cached, is_solid, loads) =
-                (&states[body], model.bodies[body].def.solid.is_some(), controls.loads(model, body));
+            let (cached, is_solid) = (&states[body], model.bodies[body].def.solid.is_some());
+            let loads = if closed.is_first { &[] } else { controls.loads(model, body) };
             for load in loads.iter().filter(|_| !is_solid) {
                 let Load::Force(signals, Some(site)) = load else { continue };
                 let force = cached.axes.tr_mul(&Signal::vector(signals, time)?);

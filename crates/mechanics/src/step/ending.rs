@@ -56,6 +56,7 @@ impl<'a> TrialStep<'a, '_> {
         self.project(&mut end)?;
         error = error.max(self.require_solved()?);
         timed(&mut seconds, || self.close_balances(&mut end));
+        timed(&mut seconds, || self.note_events(&mut end))?;
         self.system.phases.update += seconds;
         Ok(self.into_trial(end, deepest, error))
     }

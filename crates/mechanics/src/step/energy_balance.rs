@@ -20,6 +20,7 @@ pub struct EnergyBalance {
     pub has_grains: bool,
     pub has_solids: bool,
     pub has_joints: bool,
+    pub has_loads: bool,
     /// Whether it has solids, springs or compliant contacts.
     pub is_elastic: bool,
     /// Whether it has compliant contacts that bear load.
@@ -41,17 +42,20 @@ pub struct EnergyBalance {
     pub dissipated: f64,
     pub damped: f64,
     /// The part of that which the filter took.
-    pub(super) filtered: f64,
+    pub filtered: f64,
     /// The part that compliant contacts took whose rebound is over within the sub-step.
     unresolved: f64,
     /// What the projection took. Among joints, some of it is only what their impulses had left over.
-    pub(super) projected: f64,
+    pub projected: f64,
     /// The larger of their values at the two ends. The first leaves out a motion as a whole that nothing holds.
     pub kinetic: f64,
     pub stored: f64,
     /// Sums of those of `Exchange`.
     pub straining: f64,
     pub moving: f64,
+    pub accelerating: f64,
+    pub viscous: f64,
+    pub plastic: f64,
     pub loading: f64,
     /// The part of each body in the last, unless it has grains.
     pub loadings: Vec<f64>,
@@ -65,6 +69,8 @@ pub struct EnergyBalance {
     pub pushing: f64,
     /// That of all rows that open, as they do to follow a curved path.
     pub opening: f64,
+    /// What hard rows take while they close their gaps.
+    pub closing: f64,
     /// Whether it has mortar contacts that bear load.
     pub has_mortar: bool,
     /// In a static step, the work of the final forces that no stress or friction took up on the way.
@@ -73,7 +79,11 @@ pub struct EnergyBalance {
     pub noise: f64,
     /// When the first impact that matters happens, from the start of the sub-step.
     pub impact: Option<f64>,
-    /// Whether it had one, or its solids are still shedding the strain of an earlier one.
+    /// Whether the sub-step is too long for another kind of event.
+    pub has_event: bool,
+    /// The highest angular frequency of a compliant contact that bounces.
+    pub bounce: f64,
+    /// Whether it had an impact, or its solids are still shedding the strain of an earlier one.
     pub(super) is_struck: bool,
 }
 
@@ -135,6 +145,7 @@ impl TrialStep<'_, '_> {
             balance.has_grains |= model.bodies.is_grain(body);
             balance.has_solids |= member.def.solid.is_some();
             balance.has_joints |= model.bodies.is_jointed(body);
+            balance.has_loads |= !is_free_rigid && !self.system.controls.loads(model, body).is_empty();
             balance.is_elastic |= balance.has_solids;
             balance.is_forced |= !is_free_rigid;
             balance.is_anchored |= member.has_supports();
@@ -183,6 +194,8 @@ impl TrialStep<'_, '_> {
                 (balance.work, balance.damped) = (balance.work + part.work, balance.damped + part.damped);
                 (balance.straining, balance.moving) =
                     (balance.straining + part.straining, balance.moving + part.moving);
+                balance.accelerating += part.accelerating[0] + part.accelerating[1];
+                (balance.viscous, balance.plastic) = (balance.viscous + part.viscous, balance.plastic + part.plastic);
                 balance.geometric_rate = balance.geometric_rate.max(part.geometric_rate);
                 (balance.loading, balance.noise) = (balance.loading + part.loading, balance.noise + part.slipping);
             }
@@ -202,7 +215,7 @@ impl TrialStep<'_, '_> {
             balance.dissipated += part.dissipated;
             balance.change += part.stored[1] - part.stored[0];
             balance.stored += part.stored[0].abs().max(part.stored[1].abs());
-            balance.straining += part.straining;
+            (balance.straining, balance.viscous) = (balance.straining + part.straining, balance.viscous + part.viscous);
             balance.is_elastic |= part.is_elastic;
             balance.is_anchored |= bodies.contains(&None);
         }
@@ -257,11 +270,14 @@ impl TrialStep<'_, '_> {
             balance.opening += row.impulse.x / h * (-row.approach).max(0.0);
             if row.is_hard() {
                 balance.pushing += row.impulse.x / h * (-row.approach).clamp(0.0, row.scale.allowance());
+                balance.closing += row.impulse.x / h * row.approach.max(0.0);
                 balance.has_mortar |= row.is_mortar();
             }
             if row.is_faster_than(&self.state.bodies, self.model.shortest_substep()) {
                 let earlier = self.earlier_impact(row, balance.impact, balance.has_solids, &mut internal);
                 balance.impact = earlier.or(balance.impact);
+            } else {
+                balance.bounce = balance.bounce.max(self.bounce(row).unwrap_or(0.0));
             }
         }
     }
@@ -278,6 +294,7 @@ impl TrialStep<'_, '_> {
         balance.is_elastic |= balance.has_compliance;
         balance.dissipated -= taken;
         let damper = law.damping * pressed * pressed / (law.compliance * self.h);
+        balance.viscous += damper;
         let lost = row.impulse.x * (gaps[0] - gaps[1]) / self.h + before - after;
         balance.pushing += row.impulse.x / self.h * (row.first_gap - row.gap).clamp(0.0, row.scale.allowance());
         let is_adaptive = self.request.scheme.between(row.pair).is_adaptive();

@@ -16,13 +16,13 @@ impl TrialStep<'_, '_> {
         if self.model.mechanism.joints.is_empty() {
             return Ok(());
         }
-        let (memory, span) = (&self.state.memory, self.request.span);
+        let memory = &self.state.memory;
         // In smooth motion the guess errs as in the last sub-step, by its acceleration times ωh³.
         let growth = Some(self.h / memory.length).filter(|growth| *growth <= 2.0 && memory.struck.is_empty());
         let error =
             |joint: usize| memory.defect_errors.get(joint).zip(growth).map(|(error, growth)| error * growth.powi(3));
         let (initial, error) = (|body| self.motions.initial(body), |joint| error(joint).unwrap_or_default());
-        self.constraints.predict(initial, &self.motions.ends(), error, span)?;
+        self.constraints.predict(initial, &self.motions.ends(), error)?;
         let pushed = self
             .motions
             .full

@@ -5,6 +5,7 @@
 
 mod ending;
 mod energy_balance;
+mod events;
 mod factorized;
 mod feedback;
 mod flows;

@@ -14,6 +14,13 @@ use flexcone_sparse::Block;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+/// So many contacts may be redundant, and are few enough for a factor to cost little.
+const FEW_CONTACTS: std::ops::RangeInclusive<usize> = 4..=32;
+/// Friction cannot stop a free slip of this many times μ times the free approach: that of a rolling ball takes 3.5.
+const SURE_SLIP: f64 = 4.0;
+/// The share by which two contacts' friction must differ for their shares of the load to matter.
+const UNLIKE: f64 = 0.05;
+
 /// ADMM's last step on each island, under its first body.
 pub type Rhos = BTreeMap<usize, f64>;
 
@@ -149,6 +156,23 @@ impl Task<'_> {
         Factorized::new(self, scene, island).fails_when_relaxed()
     }
 
+    /// Whether a few contacts, enough to be redundant, slide with unlike friction. Their shares of the load then steer the
+    /// bodies, so those must keep the model's symmetry.
+    fn slides_unevenly(&self, scene: &Scene, island: &Island) -> bool {
+        let friction = |&index: &usize| {
+            let (row, free) = (&scene.rows[index], (self.contact)(index).velocity);
+            let (friction, slip) = (row.interface.friction, Vec3::new(0.0, free.y, free.z));
+            let slides = row.is_hard()
+                && row.gap <= row.scale.allowance()
+                && slip.norm() > (SURE_SLIP * friction * free.x.abs()).max(row.scale.allowance() / self.duration);
+            (slides && friction > 0.0).then(|| row.frame().tr_mul(&slip).normalize() * friction)
+        };
+        let all = Vec::from_iter(
+            island.rows.iter().filter(|_| FEW_CONTACTS.contains(&island.rows.len())).filter_map(friction),
+        );
+        FEW_CONTACTS.contains(&all.len()) && all.iter().any(|one| (one - all[0]).norm() > UNLIKE * one.norm())
+    }
+
     /// Sweeps where that promises to be quicker, and factorizes where it does not, or turns out not to be.
     pub fn solve(&self, scene: &Scene, island: &Island, workspace: &mut Workspace) -> Result<Solved, Error> {
         let (iterative, unfinished) = match iterative::solve(self, scene, island, workspace)? {
@@ -162,7 +186,7 @@ impl Task<'_> {
             let export = whole.into_solved(scene).export;
             return Ok(Solved { export, ..iterative.clone() });
         }
-        whole.solve(&self.solver, workspace)?;
+        whole.solve(&Solver { may_sweep: !self.slides_unevenly(scene, island), ..self.solver }, workspace)?;
         let mut solved = whole.into_solved(scene);
         if let Some(iterative) = iterative {
             let effort = (solved.iterations + iterative.iterations, solved.factorizations + iterative.factorizations);
