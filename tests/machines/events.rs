@@ -84,6 +84,58 @@ fn a_damper_stops_a_cart_within_a_step_at_the_true_distance() {
 }
 
 #[test]
+fn a_servo_or_a_one_way_damper_stops_a_cart_and_does_not_send_it_back() {
+    for keys in ["drive = { velocity = 0, damping = 400 }", "spring = { damping_force = [[-1, -1], [0, 0], [1, 400]] }"]
+    {
+        for step in [1.0, 0.5, 0.1] {
+            let rail = cart(&format!("{keys}, initial = {{ velocity = 5 }}"));
+            assert_within(run(&format!("time = {{ step = {step}, end = 1 }}\n{rail}")).value("rail.q"), 0.025, 1e-3);
+        }
+    }
+}
+
+#[test]
+fn a_cart_rebounds_from_a_detent_that_one_step_would_take_it_across() {
+    let rail = cart(
+        "spring = { force = [[-1, 0], [0.3, 0], [0.35, 40], [0.4, 0], [0.45, -40], [0.5, 0], [9, 0]] }, initial = { velocity = 1 }",
+    );
+    for step in [1.0, 0.5, 0.1] {
+        // It turns at the first peak, after a quarter period at ω = 20.
+        let run = run(&format!("time = {{ step = {step}, end = 2 }}\n{rail}"));
+        assert_within(run.value("rail.q"), 0.3 - (2.0 - 0.3 - std::f64::consts::PI / 20.0), 3e-3);
+    }
+}
+
+#[test]
+fn rolling_and_spinning_resistance_stop_a_ball_within_a_step() {
+    let resting = ball(0.1, [0.0, 0.0, 0.1], [0.3, 0.0, 0.0]) + ", angular_velocity = [0, 3, 0]";
+    let rolling =
+        run(&format!("contact = {{ friction = 1, rolling_resistance = 0.01 }}\n{}", scene(1.0, 1.0, &resting, FLOOR)));
+    assert_near(rolling.value("b.x"), 1.4 * 0.09 * 0.1 / (0.02 * G), 2e-3);
+    let top = ball(0.1, [0.0, 0.0, 0.1], [0.0; 3]) + ", angular_velocity = [0, 0, 4]";
+    let spinning =
+        run(&format!("contact = {{ friction = 1, spinning_resistance = 0.005 }}\n{}", scene(1.0, 1.0, &top, FLOOR)));
+    assert_near(2.0 * spinning.value("b.qz").asin(), 0.004 * 16.0 / (0.01 * G), 2e-3);
+}
+
+#[test]
+fn a_rising_force_lifts_a_ball_once_it_passes_the_weight() {
+    for step in [0.25, 0.1] {
+        let pulled = scene(step, 2.0, &ball(0.1, [0.0, 0.0, 0.1], [0.0; 3]), FLOOR);
+        let run = run(&format!("load = [{{ body = 'b', force = [0, 0, '7 * t'] }}]\n{pulled}"));
+        assert_near(run.value("b.z") - 0.1, 7.0 / 6.0 * (2.0 - G / 7.0).powi(3), 5e-3);
+    }
+}
+
+#[test]
+fn a_box_that_slides_off_a_table_gets_the_same_spin_at_any_step() {
+    let body = "shape = { type = 'box', size = [0.2, 0.2, 0.1] }, position = [-1.1, 0, 0.05], velocity = [2, 0, 0]";
+    let spin = |step: f64| run(&scene(step, 1.0, body, &table("table", -2.0))).value("b.wy");
+    let resolved = spin(0.002);
+    [1.0, 0.5, 0.25, 0.125].into_iter().for_each(|step| assert_near(spin(step), resolved, 0.02));
+}
+
+#[test]
 fn a_servo_leaves_its_cap_when_its_law_says_so() {
     let feedback = "force = '20 - 200 * rail.q - 4 * rail.rate', max_force = 4";
     let gains = "position = 1, stiffness = 4000, damping = 200, max_force = 10";

@@ -3,6 +3,7 @@
 use crate::assert_within;
 use crate::deck::*;
 use faer::c64 as Point;
+use std::f64::consts::TAU;
 
 const GRAVITY: Point = Point::new(3.0, -9.81);
 
@@ -67,7 +68,7 @@ impl FourBar {
 #[test]
 fn a_loaded_four_bar_keeps_its_branch_and_its_effort_through_its_flat_position() {
     for bar in [FourBar([0.3, 1.0, 0.3]), FourBar([0.3, 1.2, 0.5])] {
-        for (speed, step) in [(6.28, 0.01), (6.28, 0.05), (0.31, 0.01), (0.31, 0.1), (6.28, 1e-4), (0.1, 1e-3)] {
+        for (speed, step) in [(TAU, 0.01), (TAU, 0.05), (0.31, 0.01), (0.31, 0.1), (TAU, 1e-4), (0.1, 1e-3)] {
             for (offset, theta) in
                 [0.0, 1e-6, 1e-4, -4e-4, -2e-3].into_iter().flat_map(|at| [(at, ""), (at, ", theta = 0.5")])
             {
@@ -92,4 +93,75 @@ fn a_loaded_four_bar_keeps_its_branch_and_its_effort_through_its_flat_position()
             }
         }
     }
+}
+
+#[test]
+fn a_free_parallelogram_on_a_moving_base_dissipates_nothing() {
+    let (cosine, sine) = (1.0_f64.cos(), 1.0_f64.sin());
+    let body = |name: &str, mass: f64, x: f64, z: f64| {
+        format!(
+            "{{ name = '{name}', mass = {mass}, inertia = [0.1, 0.1, 0.1, 0, 0, 0], position = {:?} }}",
+            [x, 0.0, z]
+        )
+    };
+    let hinge = |bodies: [&str; 2], x: f64, z: f64| {
+        let name = bodies.concat();
+        format!(
+            "{{ name = '{name}', type = 'revolute', bodies = {bodies:?}, at = {:?}, axis = [0, 1, 0] }}",
+            [x, 0.0, z]
+        )
+    };
+    let bodies = [
+        body("base", 10.0, 0.0, 0.0),
+        body("a", 1.0, cosine / 2.0, sine / 2.0),
+        body("b", 1.0, 2.0 + cosine / 2.0, sine / 2.0),
+        body("top", 2.0, 1.0 + cosine, sine),
+    ];
+    let hinges = [
+        hinge(["base", "a"], 0.0, 0.0),
+        hinge(["base", "b"], 2.0, 0.0),
+        hinge(["a", "top"], cosine, sine),
+        hinge(["b", "top"], 2.0 + cosine, sine),
+    ];
+    let swing = |step: f64| {
+        let run = run(&format!(
+            "gravity = [0, 0, -9.81]\ntime = {{ step = {step}, end = 2 }}\nrigid = [{}]
+            joint = [{}, {{ name = 'path', type = 'trajectory', bodies = ['world', 'base'], at = [0, 0, 0], \
+              displacement = ['0.1 * (1 - cos(5 * t))', 0, 0], rotation = [0, '0.2 * (1 - cos(2 * t))', 't * t / 3'] }}]
+            probe = [{{ name = 'a', joint = 'basea' }}, {{ name = 'b', joint = 'baseb' }}]",
+            bodies.join(", "),
+            hinges.join(", ")
+        ));
+        // Its kinetic energy reaches about 60.
+        assert_within(run.value("dissipated"), 0.0, 1e-3 * 60.0);
+        assert_within(run.value("a.q"), run.value("b.q"), 1e-6);
+        run.value("a.q")
+    };
+    let resolved = swing(0.01);
+    [0.5, 0.2, 0.1, 0.05].into_iter().for_each(|step| assert_within(swing(step), resolved, 0.01));
+}
+
+#[test]
+fn a_slider_crank_that_friction_locks_is_not_forced_through() {
+    // With equal links, the slider's guide bears a force that grows without bound as it passes the crank's axle.
+    let (x, z) = (1.0_f64.cos(), 1.0_f64.sin());
+    let body = |name: &str, at: [f64; 3]| {
+        format!("{{ name = '{name}', mass = 1, inertia = [0.08, 0.08, 0.08, 0, 0, 0], position = {at:?} }}")
+    };
+    let joint = |bodies: [&str; 2], at: [f64; 3], keys: &str| {
+        format!("{{ name = '{}', bodies = {bodies:?}, at = {at:?}, {keys} }}", bodies.concat())
+    };
+    let (hinge, end) = ("type = 'revolute', axis = [0, 1, 0]", [2.0 * x, 0.0, 0.0]);
+    let bodies = [body("crank", [x / 2.0, 0.0, z / 2.0]), body("rod", [1.5 * x, 0.0, z / 2.0]), body("slider", end)];
+    let joints = [
+        joint(["world", "crank"], [0.0; 3], &format!("{hinge}, drive = {{ velocity = -5 }}")),
+        joint(["crank", "rod"], [x, 0.0, z], hinge),
+        joint(["rod", "slider"], end, hinge),
+        joint(["world", "slider"], end, "type = 'prismatic', axis = [1, 0, 0], bearing = { friction = 0.1 }"),
+    ];
+    let (bodies, joints) = (bodies.join(", "), joints.join(", "));
+    let message = failure(&format!(
+        "gravity = [0, 0, -9.81]\ntime = {{ step = 0.1, end = 0.3 }}\nrigid = [{bodies}]\njoint = [{joints}]"
+    ));
+    assert!(message.contains("no motion satisfies") || message.contains("did not converge"), "{message}");
 }

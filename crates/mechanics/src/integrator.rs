@@ -136,3 +136,13 @@ impl Scheme {
         most.unwrap_or(Weights::new(Method::Fixed, self.theta, true))
     }
 }
+
+/// A bound on the impulse that is misplaced where a constraint gives way within a sub-step of the length `h`. Its `margins`
+/// are what it could have borne more: in the `last` sub-step and in this one, both as impulses over h. They go on linearly.
+pub fn giving_way([earlier, margin]: [f64; 2], h: f64, last: f64) -> f64 {
+    if margin <= 0.0 {
+        return earlier.max(0.0) / 2.0;
+    }
+    let fall = 2.0 * (earlier - margin) * h / (h + last);
+    if fall > 2.0 * margin { (fall / 2.0 - margin).powi(2) / (2.0 * fall) } else { 0.0 }
+}

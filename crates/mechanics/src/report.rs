@@ -34,7 +34,7 @@ pub enum Rejection {
     Gain,
     #[error("an impact is to be located")]
     Impact,
-    #[error("an edge, a stop, a cap or a near miss is to be located")]
+    #[error("an event, such as a stop or an edge, is to be located")]
     Event,
     #[error("inertia plays a part")]
     Inertia,

@@ -310,7 +310,7 @@ impl<'a, 's> Controller<'a, 's> {
     /// Halves a sub-step that is too long for an event. Returns whether there was one.
     fn bisect(&mut self, balances: &[EnergyBalance], end: f64) -> bool {
         let model = self.model;
-        let shortest = |balance: &EnergyBalance| match balance.has_solids {
+        let shortest = |balance: &EnergyBalance| match balance.has_solids && !balance.is_at_edge {
             true => resolving_length(model, balance),
             false => LOCATED_IMPACT * model.shortest_substep(),
         };

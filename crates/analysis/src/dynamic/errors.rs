@@ -4,7 +4,8 @@ use super::state::{Acceleration, ControllerState, mass_norm};
 use super::yielding::Borne;
 use flexcone_mechanics::constants::{
     CLEARLY_VISIBLE, DAMPED_PHASE_ERROR, DAMPING_ERROR, ENERGY_SHARE, GEOMETRIC_PHASE_ERROR, MIDPOINT_PHASE_ERROR,
-    NEGLIGIBLE_FALL, RECOVERY, SHORTEST_SHARE, SOLVER_ENERGY_ERROR, SPEED_NOISE_SQUARED, VISIBLE_ROWS, YIELDING_PHASE,
+    NEGLIGIBLE_FALL, RECOVERY, SHORTEST_SHARE, SINGULAR_ENERGY_ERROR, SOLVER_ENERGY_ERROR, SPEED_NOISE_SQUARED,
+    VISIBLE_ROWS, YIELDING_PHASE,
 };
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
@@ -205,6 +206,22 @@ impl Errors {
         borne: &Borne,
         h: f64,
     ) -> Self {
+        let errors = Self::of(model, control, scheme, balance, states, borne, h);
+        match balance.is_singular && errors.surplus.abs() < SINGULAR_ENERGY_ERROR {
+            true => Self { gain: 0.0, drift: 0.0, surplus: 0.0, deficit: 0.0, ..errors },
+            false => errors,
+        }
+    }
+
+    fn of(
+        model: &Model,
+        control: &ControllerState,
+        scheme: &Scheme,
+        balance: &EnergyBalance,
+        states: [&State; 2],
+        borne: &Borne,
+        h: f64,
+    ) -> Self {
         if balance.has_grains {
             return Self::default();
         }
@@ -237,12 +254,14 @@ impl Errors {
             let ends = balance.bodies.iter().flat_map(|&body| states.map(|state| &state.bodies[body]));
             errors.spin = ends.map(|cached| cached.angular_velocity().norm()).fold(0.0, f64::max);
         }
+        // A body begins to tip where its support passes its centre, which no earlier jerk foretells.
+        errors.spin = errors.spin.max(balance.shifting);
         if !first_order {
             // The damping holds an energy of order h², and hands it back as the straining slows. The jerk of a slow
             // loading does not show that, where an impact has set the amplitude.
             errors.truncation = errors.truncation.max(-balance.damped / allowance.substep);
             let (loss, of_damping) = (unexplained_loss(balance), DAMPING_ERROR * balance.damped.abs());
-            errors.drift = loss.abs() / (allowance.substep + of_damping);
+            errors.drift = loss.abs().max(balance.jolted.min(balance.dissipated)) / (allowance.substep + of_damping);
             // What is left of a vibration that has been damped away is no measure of a loss.
             let spent = model.accuracy * states[1].ledger.dissipated.max(0.0);
             // The accuracy is for each radian, of which a step may hold many.

@@ -18,7 +18,7 @@ pub use balls::{Balls, ShapeClass};
 pub use law::{Interface, Override, Sides, Stabilization};
 pub use lengths::Lengths;
 pub use model::ContactModel;
-pub use query::{CollisionQuery, Manifold, Path, candidates, query, query_again, query_at_rest};
+pub use query::{CollisionQuery, Manifold, Path, candidates, contacts_of, query, query_again, query_at_rest};
 pub use result::{ContactResult, OnSolid};
 pub use row::{ContactRow, Rates};
 pub use set::{ContactSet, GeometryCheck};

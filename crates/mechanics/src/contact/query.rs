@@ -247,7 +247,7 @@ pub(super) fn proximity(
     proximity
 }
 
-pub(super) fn contacts_of(manifolds: &[Manifold], pair: Pair) -> &[Contact] {
+pub fn contacts_of(manifolds: &[Manifold], pair: Pair) -> &[Contact] {
     manifolds[span(manifolds, pair, |other| other.pair)].first().map_or(&[], |manifold| &manifold.proximity.contacts)
 }
 

@@ -15,6 +15,9 @@ pub struct JointExchange {
     pub work: f64,
     /// By friction and limits.
     pub dissipated: f64,
+    /// The part of that whose friction grows with the joint's load, and the size of the work of a drive by force.
+    pub rubbing: f64,
+    pub pushed: f64,
     /// By dampers, and by the default scheme's damping of what it does not resolve.
     pub damped: f64,
     /// d Δg²/h
@@ -50,6 +53,7 @@ impl ConstraintSet<'_> {
                     - (impulse + joint.pushing).dot(&joint.imposed(mechanism, def, states)))
                     / h,
                 damped: stored[0] - stored[1] - fixed.map_or(0.0, |weights| (weights.implicit - 0.5) * straining),
+                pushed: joint.pushing.dot(&change).abs() / h,
                 stored,
                 straining,
                 ..JointExchange::default()
@@ -76,6 +80,7 @@ impl ConstraintSet<'_> {
                 let implicit = self.joints[equation.parts[0].0].weights.map_or(1.0, |weights| weights.implicit);
                 let lag = (self.rates(index, &mean) - self.rates(index, &initial)) * (0.5 / implicit - 1.0);
                 exchange.dissipated -= works.sum() + impulse.dot(&lag);
+                exchange.rubbing -= if self.bearing(index).is_some() { works.sum() } else { 0.0 };
             } else if self.is_compliant(index) {
                 exchange.damped -= works.dot(&equation.compliance.map(|compliance| f64::from(compliance > 0.0)));
                 exchange.is_elastic = true;
@@ -108,11 +113,13 @@ impl ConstraintSet<'_> {
         self.joint_rows[joint_row].equation.compliance != Vec3::zeros()
     }
 
+    pub fn is_exact(&self, joint_row: usize) -> bool {
+        self.joint_rows[joint_row].equation.set == Set::Bilateral && !self.is_compliant(joint_row)
+    }
+
     /// Whether it is an exact equality that imposes nothing, and so does no work.
     pub fn is_ideal(&self, joint_row: usize) -> bool {
-        self.joint_rows[joint_row].equation.set == Set::Bilateral
-            && !self.is_compliant(joint_row)
-            && !self.imposes(joint_row)
+        self.is_exact(joint_row) && !self.imposes(joint_row)
     }
 
     /// For a limit that bears load: its gap at the start, the rate of that gap, and the size of its coordinate.

@@ -12,7 +12,9 @@ use crate::Vec3;
 use crate::constants::{SINGULAR_APPROACH, SINGULAR_GAIN, SINGULAR_OFFSET, SLOWEST_LOOP_RATE, SLOWEST_RATE};
 use flexcone_cone::{Dependencies, Error};
 use nalgebra::Matrix6;
-use std::collections::BTreeMap;
+
+/// Those of a joint's two sides.
+type Jacobians = [Matrix6<f64>; 2];
 
 /// A loop near a singular position, during one sub-step.
 #[derive(Clone, Copy)]
@@ -24,6 +26,8 @@ pub(super) struct Passage {
     turn: f64,
     /// The last two Gauss-Newton steps over their allowance, the latest last.
     steps: [f64; 2],
+    /// Whether its rows are those of further on.
+    is_displaced: bool,
 }
 
 impl Passage {
@@ -50,6 +54,17 @@ impl ConstraintSet<'_> {
         members
     }
 
+    /// A body of each loop that takes a short sub-step all but at its singular position. A shorter one would only linger
+    /// where its branch is known least.
+    pub fn at_singular_positions(&self) -> impl Iterator<Item = usize> {
+        let is_there = |passage: &Passage| {
+            passage.turn < SINGULAR_OFFSET && (passage.is_displaced || passage.change < -SINGULAR_GAIN.ln())
+        };
+        let there =
+            self.loops.iter().zip(&self.passages).filter(move |(_, passage)| passage.as_ref().is_some_and(is_there));
+        there.filter_map(|(joint_rows, _)| self.body(joint_rows[0]))
+    }
+
     /// The rows of a loop once its joints have gone on by a `share` of the motion that they have in `moved`.
     fn ahead(&self, index: usize, moved: &[JointStep], share: f64) -> Result<Dependencies, Error> {
         let jacobians = |joint: usize| jacobians_ahead(self.mechanism, joint, [&self.joints, moved], share);
@@ -57,20 +72,15 @@ impl ConstraintSet<'_> {
     }
 
     /// The Jacobians of a loop's joints a little further on, if that is much further from a singular position.
-    fn displaced(
-        &self,
-        index: usize,
-        moved: &[JointStep],
-        turn: f64,
-    ) -> Result<Vec<(usize, [Matrix6<f64>; 2])>, Error> {
+    fn displaced(&self, index: usize, moved: &[JointStep], turn: f64) -> Result<Vec<(usize, Jacobians)>, Error> {
         let share = SINGULAR_OFFSET / turn;
         let gain = self.ahead(index, moved, share)?.log_volume() - self.dependencies(index)?.log_volume();
         let members = self.members(index).into_iter().filter(|_| gain > SINGULAR_GAIN.ln());
         Ok(members.map(|joint| (joint, jacobians_ahead(self.mechanism, joint, [&self.joints, moved], share))).collect())
     }
 
-    /// Finds the loops whose σ the latest motion changes by more than the plain iterations can follow, and makes that
-    /// motion their guess. A loop is looked at again only if it turns much further, as from rest. Returns their joints.
+    /// Finds the loops whose σ the latest motion changes by more than the plain iterations can follow.
+    /// A loop is looked at again only if it turns much further, as from rest. Returns their joints.
     pub(super) fn find_passages(&mut self) -> Result<Vec<usize>, Error> {
         let mut passing = Vec::new();
         for index in 0..self.loops.len() {
@@ -85,11 +95,12 @@ impl ConstraintSet<'_> {
             if change.abs() < SLOWEST_LOOP_RATE.ln_1p() {
                 continue;
             }
-            for (joint, jacobians) in self.displaced(index, &self.joints, turn)? {
+            let displaced = self.displaced(index, &self.joints, turn)?;
+            let is_displaced = !displaced.is_empty();
+            for (joint, jacobians) in displaced {
                 self.joints[joint].displace(jacobians, self.h);
             }
-            self.passages[index] = Some(Passage { start, change: 0.0, turn, steps: [f64::INFINITY; 2] });
-            members.iter().for_each(|&joint| self.joints[joint].guess = self.joints[joint].latest);
+            self.passages[index] = Some(Passage { start, change: 0.0, turn, steps: [f64::INFINITY; 2], is_displaced });
             passing.extend(members);
         }
         Ok(passing)
@@ -105,8 +116,7 @@ impl ConstraintSet<'_> {
         for (index, passage) in newton.passages.iter().enumerate().filter_map(|(index, one)| Some((index, (*one)?))) {
             self.passages[index] = Some(passage);
             for joint in self.members(index) {
-                let twists = twists(joint, &self.joints[joint]);
-                (self.joints[joint].latest, self.joints[joint].guess) = (twists, twists);
+                self.joints[joint].latest = twists(joint, &self.joints[joint]);
             }
             for (joint, jacobians) in self.displaced(index, &newton.joints, passage.turn)? {
                 self.joints[joint].displace(jacobians, self.h);
@@ -115,25 +125,15 @@ impl ConstraintSet<'_> {
         Ok(())
     }
 
-    /// Makes a passing loop's rows ask for the motion nearest to its guess that closes it, as linearized about the latest.
+    /// Makes a passing loop's rows ask for its latest motion and one Gauss-Newton step. Where σ is all but zero, that is none.
     pub(super) fn aim_at_branch(&mut self, index: usize) -> Result<(), Error> {
         let Some(passage) = self.passages[index] else { return Ok(()) };
         let (joints, members) = (&self.joints, self.members(index));
-        let finals = members.iter().map(|&joint| (joint, joints[joint].final_jacobians(&self.mechanism.joints[joint])));
-        let finals = BTreeMap::from_iter(finals);
-        let end = self.dependencies_of(index, |joint| finals[&joint])?;
-        let with = |rates: &dyn Fn(usize) -> Six| {
-            self.rigid(index, |joint_row| self.offset(joint_row) + joint_row.equation.combine(rates))
-        };
+        let end = self.dependencies_of(index, |joint| joints[joint].final_jacobians(&self.mechanism.joints[joint]))?;
         let latest = |joint: usize| joints[joint].rates(&joints[joint].latest);
-        let back = |joint: usize| {
-            (0..2)
-                .map(|side| finals[&joint][side] * (joints[joint].guess[side] - joints[joint].latest[side]))
-                .sum::<Six>()
-        };
-        let (misses, guessed) = (with(&latest), with(&|joint| joints[joint].rates(&joints[joint].guess)));
-        let (step, whole) = (end.least_motion(&misses), end.least_motion(&with(&|joint| latest(joint) + back(joint))));
-        let each = guessed.iter().zip(self.dependencies[index].rates(&whole)).zip(end.conflict(&misses));
+        let misses = self.rigid(index, |joint_row| self.offset(joint_row) + joint_row.equation.combine(latest));
+        let step = end.least_motion(&misses);
+        let each = misses.iter().zip(self.dependencies[index].rates(&step)).zip(end.conflict(&misses));
         for (&joint_row, ((miss, rate), conflict)) in self.loops[index].iter().zip(each) {
             (self.joint_rows[joint_row].waived, self.joint_rows[joint_row].conflict) = (miss - rate, conflict);
         }
@@ -145,11 +145,6 @@ impl ConstraintSet<'_> {
     }
 }
 
-fn jacobians_ahead(
-    mechanism: &Mechanism,
-    joint: usize,
-    [own, moved]: [&[JointStep]; 2],
-    share: f64,
-) -> [Matrix6<f64>; 2] {
+fn jacobians_ahead(mechanism: &Mechanism, joint: usize, [own, moved]: [&[JointStep]; 2], share: f64) -> Jacobians {
     own[joint].jacobians_at(&mechanism.joints[joint], &own[joint].carried_on(&moved[joint], share))
 }

@@ -60,6 +60,18 @@ impl Characteristic {
         pieces.map(|(from, to)| self.at((from + to) / 2.0) * (to - from)).sum::<f64>() / (high - low)
     }
 
+    /// The largest slope between two places.
+    pub fn stiffest(&self, [a, b]: [f64; 2]) -> f64 {
+        (self.piece(a.min(b))..=self.piece(a.max(b))).map(|piece| self.slope_of(piece)).fold(0.0, f64::max)
+    }
+
+    /// How far it gets from the straight line between two places.
+    pub fn departure(&self, [a, b]: [f64; 2]) -> f64 {
+        let corners = &self.0[self.piece(a.min(b)) + 1..self.piece(a.max(b)) + 1];
+        let line = |x: f64| self.at(a) + (self.at(b) - self.at(a)) * (x - a) / (b - a);
+        corners.iter().map(|&[x, value]| (value - line(x)).abs()).fold(0.0, f64::max)
+    }
+
     /// The k with which the force at the end of a `change` exceeds its mean by k `change`/2.
     fn stiffness(&self, start: f64, change: f64) -> f64 {
         let end = start + change;

@@ -34,8 +34,6 @@ pub(super) struct JointStep {
     /// The markers' motion before the solves, and that of which the defect was taken.
     pub coasting: [Six; 2],
     pub latest: [Six; 2],
-    /// That which a loop keeps up in a direction in which its rows have lost their hold.
-    pub guess: [Six; 2],
     /// How closely each coordinate must be met.
     pub allowance: Six,
     /// The motion that its tolerance is of at least, over its size. A static trial may hardly move.
@@ -95,7 +93,6 @@ impl JointStep {
             pushing,
             coasting,
             latest: coasting,
-            guess: coasting,
         })
     }
 

@@ -56,6 +56,9 @@ impl<'a> TrialStep<'a, '_> {
         self.project(&mut end)?;
         error = error.max(self.require_solved()?);
         timed(&mut seconds, || self.close_balances(&mut end));
+        if let Some(locked) = end.energy.balances.iter().find(|balance| balance.has_run_off(self.h)) {
+            self.diverge(Rejection::Jam, Some(locked.bodies[0]))?;
+        }
         timed(&mut seconds, || self.note_events(&mut end))?;
         self.system.phases.update += seconds;
         Ok(self.into_trial(end, deepest, error))

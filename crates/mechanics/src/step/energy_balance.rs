@@ -5,7 +5,7 @@ use super::ending::Ending;
 use super::tolerance::step_tolerance;
 use super::trial::TrialStep;
 use crate::body::{CachedState, Exchange};
-use crate::constants::{SETTLED, STILLNESS};
+use crate::constants::{LOOSEST, SETTLED, STILLNESS};
 use crate::contact::ContactRow;
 use crate::integrator::Method;
 use crate::{Mode, Vec3};
@@ -47,6 +47,11 @@ pub struct EnergyBalance {
     unresolved: f64,
     /// What the projection took. Among joints, some of it is only what their impulses had left over.
     pub projected: f64,
+    /// The part of that which exact joints alone took. But for a jump of an imposed velocity, it is an error.
+    pub jolted: f64,
+    /// The work of friction that grows with its joints' loads, and that of other friction and of drives by force.
+    rubbing: f64,
+    exchanged: f64,
     /// The larger of their values at the two ends. The first leaves out a motion as a whole that nothing holds.
     pub kinetic: f64,
     pub stored: f64,
@@ -79,9 +84,14 @@ pub struct EnergyBalance {
     pub noise: f64,
     /// When the first impact that matters happens, from the start of the sub-step.
     pub impact: Option<f64>,
-    /// Whether the sub-step is too long for another kind of event.
+    /// Whether the sub-step is too long for another kind of event, and for one at an edge.
     pub has_event: bool,
-    /// The highest angular frequency of a compliant contact that bounces.
+    pub is_at_edge: bool,
+    /// Whether a loop takes a short sub-step at a singular position.
+    pub is_singular: bool,
+    /// The fastest that a contact moves about a body's centre, over its radius of gyration.
+    pub shifting: f64,
+    /// The highest angular frequency of a compliant contact or a spring's table that bounces.
     pub bounce: f64,
     /// Whether it had an impact, or its solids are still shedding the strain of an earlier one.
     pub(super) is_struck: bool,
@@ -213,6 +223,7 @@ impl TrialStep<'_, '_> {
             let Some(balance) = bodies[0].or(bodies[1]).map(|body| energy.of(body)) else { continue };
             (balance.work, balance.damped) = (balance.work + part.work, balance.damped + part.damped);
             balance.dissipated += part.dissipated;
+            (balance.rubbing, balance.exchanged) = (balance.rubbing + part.rubbing, balance.exchanged + part.pushed);
             balance.change += part.stored[1] - part.stored[0];
             balance.stored += part.stored[0].abs().max(part.stored[1].abs());
             (balance.straining, balance.viscous) = (balance.straining + part.straining, balance.viscous + part.viscous);
@@ -312,6 +323,7 @@ impl TrialStep<'_, '_> {
                 balance.dissipated = (balance.dissipated + balance.projected).max(0.0);
                 return;
             }
+            balance.exchanged += (balance.dissipated - balance.rubbing).max(0.0);
             let strains = [&self.state.bodies, ends]
                 .map(|states| balance.bodies.iter().map(|&body| states[body].shape.elastic_energy).sum::<f64>());
             let was_struck = balance.bodies.iter().any(|body| self.state.memory.struck.contains(body));
@@ -377,6 +389,13 @@ impl TrialStep<'_, '_> {
 }
 
 impl EnergyBalance {
+    /// Whether a drive has forced self-locking joints on. That has no solution, so their forces run off until the solver's
+    /// tolerance hides all others.
+    pub(super) fn has_run_off(&self, h: f64) -> bool {
+        let others = self.kinetic + self.stored + self.exchanged + self.viscous + h * h * self.loading + self.noise;
+        self.rubbing != 0.0 && self.dissipated * self.tolerance.min(LOOSEST) > others
+    }
+
     fn note_impact(&mut self, time: f64) {
         self.impact = Some(self.impact.map_or(time, |first| first.min(time)));
     }

@@ -1,4 +1,4 @@
-//! Events within a sub-step that are no impacts: a support ends, sliding stops, or a curved path grazes another body.
+//! Events within a sub-step that are no impacts: a support ends or gives way, sliding stops, or a curved path grazes another body.
 //!
 //! The forces are constant on either side of one, so no jerk foretells it. Each is found from the sub-step that holds it.
 
@@ -7,8 +7,8 @@ use super::impacts::is_impact;
 use super::trial::TrialStep;
 use crate::body::CachedState;
 use crate::constants::{ALIGNED, CORE_DEPTH, OVERHANG};
-use crate::contact::{ContactRow, Manifold, Pair, candidates, span};
-use crate::integrator::Method;
+use crate::contact::{ContactResult, ContactRow, Manifold, Pair, candidates, contacts_of, span};
+use crate::integrator::{Method, giving_way};
 use crate::{Mode, StepError, Vec3};
 use flexcone_collision::{Bounds, Collider, Contact, Part};
 
@@ -20,15 +20,42 @@ impl TrialStep<'_, '_> {
             return Ok(());
         }
         let (drives, initial) = (&self.system.controls.drives, |body| self.motions.initial(body));
-        let mut bodies =
-            self.constraints.events(drives, &self.state.joint_state, initial, self.request.span, model.accuracy)?;
+        let lengths = (self.request.span, self.state.memory.length);
+        let mut bodies = self.constraints.events(
+            drives,
+            &self.state.joint_state,
+            (initial, &end.states),
+            lengths,
+            model.accuracy,
+        )?;
         bodies.retain(|&body| self.has_inertia(body));
-        let ended = self.state.manifolds.iter().filter(|start| self.runs_off(start, end)).map(|start| start.pair);
         let rows = self.rows.rows.iter().zip(&end.contact_results);
-        let stopped = rows.filter(|(row, result)| self.stops(row, result.mode)).map(|(row, _)| row.pair);
-        let pairs = Vec::from_iter(ended.chain(stopped).chain(self.grazing(&end.states)));
-        bodies.extend(pairs.into_iter().flatten().filter(|&body| self.is_followed(body)));
+        let stopped =
+            rows.filter(|(row, result)| self.stops(row, result.mode) || self.breaks(row)).map(|(row, _)| row.pair);
+        let earlier = self.state.contact_results.chunk_by(|a, b| a.bodies == b.bodies);
+        let released = earlier.clone().filter(|earlier| self.gives_way(earlier, end)).map(|earlier| earlier[0].bodies);
+        let pairs = stopped.chain(released).chain(self.grazing(&end.states));
+        bodies.extend(pairs.flatten().filter(|&body| self.is_followed(body)));
         bodies.into_iter().for_each(|body| end.energy.of(body).has_event = true);
+        for start in self.state.manifolds.iter().filter(|start| self.may_have_event(start.pair)) {
+            if self.runs_off(start, contacts_of(&end.manifolds, start.pair), &end.states) {
+                for body in start.pair.into_iter().filter(|&body| self.is_followed(body)) {
+                    let balance = end.energy.of(body);
+                    (balance.has_event, balance.is_at_edge) = (true, true);
+                }
+            }
+        }
+        for earlier in earlier.filter(|earlier| self.may_have_event(earlier[0].bodies)) {
+            for body in earlier[0].bodies.into_iter().filter(|&body| self.is_followed(body)) {
+                let (shifting, balance) = (self.shifting(earlier, body, end), end.energy.of(body));
+                balance.shifting = balance.shifting.max(shifting.unwrap_or(0.0));
+            }
+        }
+        for (body, frequency) in self.constraints.bounces(initial, model.shortest_substep()) {
+            let balance = end.energy.of(body);
+            balance.bounce = balance.bounce.max(frequency);
+        }
+        self.constraints.at_singular_positions().for_each(|body| end.energy.of(body).is_singular = true);
         Ok(())
     }
 
@@ -53,17 +80,14 @@ impl TrialStep<'_, '_> {
     }
 
     /// Whether a point that touched at the `start` has slid too far beyond the feature that bore it.
-    fn runs_off(&self, start: &Manifold, end: &Ending) -> bool {
+    fn runs_off(&self, start: &Manifold, later: &[Contact], ends: &[CachedState]) -> bool {
         let Manifold { pair, scale, .. } = *start;
-        if !self.may_have_event(pair) {
-            return false;
-        }
-        let colliders = pair.map(|body| &*end.states[body].collider);
-        let later = end.manifolds[span(&end.manifolds, pair, |other| other.pair)].first();
-        let later = later.map_or(&[][..], |later| &later.proximity.contacts);
+        let colliders = pair.map(|body| &*ends[body].collider);
+        // The nodes of a solid pass an edge one by one, and each bears little.
+        let most = if self.model.bodies.has_solid(pair) { OVERHANG * OVERHANG } else { OVERHANG } * self.model.accuracy;
         // The point that a flat end of a round body gives may jump, but the bodies move by no more than this.
         let moved = |body: usize| {
-            let (first, last) = (&self.state.bodies[body], &end.states[body]);
+            let (first, last) = (&self.state.bodies[body], &ends[body]);
             let radius = |point: &Vec3| (point - first.state.centre).norm();
             let most = start.proximity.contacts.iter().map(|contact| radius(&contact.point)).fold(0.0, f64::max);
             (last.state.centre - first.state.centre).norm() + self.motions.turn(body) * most
@@ -82,26 +106,106 @@ impl TrialStep<'_, '_> {
             let bears = |next: &&Contact| next.gap <= scale.excessive() && next.normal.dot(&contact.normal) > ALIGNED;
             let overhang = later.iter().filter(bears).map(|next| (next.point - point).norm()).fold(travel, f64::min);
             // On a longer way, a hole may lie between two features that bear it.
-            overhang > OVERHANG * self.model.accuracy * scale.thickness() || travel > scale.thickness()
+            overhang > most * scale.thickness() || travel > scale.thickness()
         })
     }
 
-    /// Whether a row's slip ends or turns back, and misplaces its bodies by more than the accuracy. `mode` is that at the end.
+    /// How fast a pair's loaded points, or their centre of pressure, move about a `body`'s centre, over its radius of gyration.
+    /// Among redundant contacts that centre may jump, so the bodies' own motion bounds it.
+    fn shifting(&self, earlier: &[ContactResult], body: usize, end: &Ending) -> Option<f64> {
+        let pair = earlier[0].bodies;
+        let lever = |results: &[ContactResult], cached: &CachedState| {
+            let load = |result: &ContactResult| result.force.dot(&result.normal).max(0.0);
+            let (moment, sum) =
+                (results.iter().map(|own| own.point * load(own)).sum::<Vec3>(), results.iter().map(load).sum::<f64>());
+            (sum > 0.0).then(|| moment / sum - cached.state.centre)
+        };
+        let (start, now) =
+            (&self.state.bodies[body], &end.contact_results[span(&self.rows.rows, pair, |row| row.pair)]);
+        let (first, last) = (lever(earlier, start)?, lever(now, &end.states[body])?);
+        let [own, other] = pair.map(|body| end.states[body].state.centre - self.state.bodies[body].state.centre);
+        let of_point = |result: &ContactResult| {
+            let lever = |manifolds: &[Manifold], cached: &CachedState| {
+                let contacts = contacts_of(manifolds, pair);
+                let at = contacts.binary_search_by_key(&result.identity(), Contact::identity).ok()?;
+                Some(contacts[at].point - cached.state.centre)
+            };
+            Some((lever(&end.manifolds, &end.states[body])? - lever(&self.state.manifolds, start)?).norm())
+        };
+        let points = now.iter().filter(|result| result.mode != Mode::Open).filter_map(of_point);
+        let shift = points
+            .fold((last - first).norm(), f64::max)
+            .min((own - other).norm() + self.motions.turn(body) * last.norm());
+        Some(shift / self.h * (2.0 * start.shape.mass / start.shape.inertia.trace()).sqrt())
+    }
+
+    /// Whether a row's cohesion has held on for too long beyond its reach.
+    fn breaks(&self, row: &ContactRow) -> bool {
+        let mobility = || row.free_bodies().map(|body| self.model.bodies[body].def.mass().recip()).sum::<f64>();
+        row.cohesion > 0.0
+            && row.remaining() > row.scale.excessive()
+            && self.may_have_event(row.pair)
+            && row.cohesion * mobility() * self.model.step > self.model.accuracy * row.scale.thickness()
+    }
+
+    /// Whether a row's slip, rolling or spinning ends or turns back against friction, and misplaces its bodies by more than
+    /// the accuracy. `mode` is that at the end.
     fn stops(&self, row: &ContactRow, mode: Mode) -> bool {
-        if row.mode == Mode::Open || row.interface.friction == 0.0 || !self.may_have_event(row.pair) {
+        if row.mode == Mode::Open || !self.may_have_event(row.pair) {
             return false;
         }
         let (kick, model) = (self.about.kick, self.model);
-        let first = row.velocity(kick, |body| self.motions.initial(body)).yz();
-        let last = row.velocity(kick, |body| self.motions.mean(body)).yz() * 2.0 - first;
+        let (initial, mean) = (|body| self.motions.initial(body), |body| self.motions.mean(body));
+        let passes = |first: Vec3, mean: Vec3, lasting: f64, size: f64| {
+            first.dot(&(mean * 2.0 - first)) <= 0.0 && first.norm() * lasting > model.accuracy * size
+        };
+        let across = |rate: Vec3| Vec3::new(0.0, rate.y, rate.z);
+        let earlier =
+            || &self.state.contact_results[span(&self.state.contact_results, row.pair, |result| result.bodies)];
         // A slip that turns back leaves an error in the velocity, and one that ends only in the position.
         let lasting = if mode == Mode::Slip { model.step } else { self.h / 2.0 };
-        let slipped = || {
-            let earlier =
-                &self.state.contact_results[span(&self.state.contact_results, row.pair, |result| result.bodies)];
-            earlier.iter().all(|result| result.mode != Mode::Stick)
+        let slides = row.interface.friction > 0.0
+            && passes(
+                across(row.velocity(kick, initial)),
+                across(row.velocity(kick, mean)),
+                lasting,
+                row.scale.thickness(),
+            )
+            && earlier().iter().all(|result| result.mode != Mode::Stick);
+        let turns = || {
+            let [first, mean] = [row.spin(kick, initial), row.spin(kick, mean)];
+            passes(across(first), across(mean), model.step, 1.0)
+                || passes(first - across(first), mean - across(mean), model.step, 1.0)
         };
-        first.dot(&last) <= 0.0 && first.norm() * lasting > model.accuracy * row.scale.thickness() && slipped()
+        slides || (row.resists_turning() && turns())
+    }
+
+    /// Whether two rigid bodies lift off or begin to slip, as the trend from their `earlier` contacts has it.
+    fn gives_way(&self, earlier: &[ContactResult], end: &Ending) -> bool {
+        let (model, pair, h) = (self.model, earlier[0].bodies, self.h);
+        let free = pair.into_iter().filter(|&body| model.bodies.moving(Some(body)).is_some());
+        let is_smooth = || free.clone().all(|body| self.request.scheme.of(body).predicts_strain());
+        if model.bodies.has_solid(pair) || !self.may_have_event(pair) || !is_smooth() {
+            return false;
+        }
+        let (places, interface) = (span(&self.rows.rows, pair, |row| row.pair), earlier[0].interface(&model.contact));
+        let margins = |results: &[ContactResult]| {
+            let loaded = results.iter().filter(|result| result.mode != Mode::Open);
+            let Some(first) = loaded.clone().next() else { return [0.0; 2] };
+            let pressing =
+                interface.cohesion + loaded.clone().map(|result| result.force.dot(&result.normal)).sum::<f64>();
+            let shear = loaded
+                .clone()
+                .map(|result| result.force - result.normal * result.force.dot(&result.normal))
+                .sum::<Vec3>();
+            let sticks = first.mode == Mode::Stick && loaded.clone().all(|result| result.mode == Mode::Stick);
+            [pressing * h, if sticks { (interface.friction * pressing - shear.norm()) * h } else { 0.0 }]
+        };
+        let ([before, now], last) = ([earlier, &end.contact_results[places]].map(margins), self.state.memory.length);
+        let impulse = (0..2).map(|at| giving_way([before[at], now[at]], h, last)).fold(0.0, f64::max);
+        let mobility: f64 = free.map(|body| model.bodies[body].def.mass().recip()).sum();
+        let thickness = pair.map(|body| self.state.bodies[body].collider.thickness());
+        interface.compliance == 0.0 && impulse * mobility * model.step > model.accuracy * thickness[0].min(thickness[1])
     }
 
     /// The pairs that may meet where the parabola of their centres leaves the chord, along which collisions are sought.

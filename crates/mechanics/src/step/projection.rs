@@ -341,6 +341,9 @@ impl<'a> TrialStep<'a, '_> {
         let balance = end.energy.of(island.bodies[0]);
         (balance.work, balance.tolerance) = (balance.work + work, balance.tolerance.max(solved.error));
         balance.may_jam |= !island.rows.is_empty();
+        let is_exact = island.joint_rows.iter().all(|&joint_row| self.constraints.is_exact(joint_row));
+        balance.jolted +=
+            if is_exact && !ideal && island.rows.is_empty() && !balance.has_solids { work - change } else { 0.0 };
         if !ideal || balance.has_solids {
             // It may give back what the filter took.
             let restored = (change - work).clamp(0.0, balance.filtered);
