@@ -156,6 +156,35 @@ fn a_servo_leaves_its_cap_when_its_law_says_so() {
 }
 
 #[test]
+fn a_capped_position_drive_swings_about_its_target() {
+    // At 10 m/s² either way, it passes the target at 0.2 after 0.2 s, and has a period of 0.8 s.
+    let rail = cart("drive = { position = 0.2, max_force = 20 }");
+    for step in [0.1, 0.01] {
+        let run = run(&format!("time = {{ step = {step}, end = 1.2 }}\n{rail}"));
+        assert_within(run.value("rail.q"), 0.4, 4e-3);
+    }
+}
+
+#[test]
+fn a_vibratory_conveyor_feeds_at_the_rate_of_coulombs_law() {
+    let (rate, [along, up]) = (40.0 * std::f64::consts::PI, [8e-4, 3e-4]);
+    let (mut place, mut speed) = (0.0, 0.0);
+    for time in (0..1_000_000).map(|at| (f64::from(at) + 0.5) * 1e-6) {
+        let most = 1e-6 * 0.4 * (G + up * rate * rate * (rate * time).cos());
+        speed += (along * rate * (rate * time).sin() - speed).clamp(-most, most);
+        place += 1e-6 * speed;
+    }
+    let path = [along, 0.0, up].map(|stroke| format!("{stroke} * (1 - cos({rate} * t))"));
+    let body = "shape = { type = 'box', size = [0.1, 0.1, 0.05] }, position = [0, 0, 0.025]";
+    let run = run(&format!(
+        "contact = {{ friction = 0.4 }}
+        joint = [{{ name = 'shaker', type = 'trajectory', bodies = ['world', 'floor'], at = [0, 0, 0], displacement = {path:?} }}]\n{}",
+        scene(0.005, 1.0, body, FLOOR)
+    ));
+    assert_near(run.value("b.x"), place, 0.02);
+}
+
+#[test]
 fn a_compliant_contact_bounces_however_long_the_step() {
     for step in STEPS {
         let drop = scene(step, 0.8, &ball(0.1, [0.0, 0.0, 1.1], [0.0; 3]), FLOOR);

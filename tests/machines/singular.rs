@@ -165,3 +165,34 @@ fn a_slider_crank_that_friction_locks_is_not_forced_through() {
     ));
     assert!(message.contains("no motion satisfies") || message.contains("did not converge"), "{message}");
 }
+
+#[test]
+fn a_chain_that_is_all_but_taut_keeps_its_energy() {
+    for (links, slope) in [(3_u32, -1e-3), (6, 2e-3), (6, -1e-3)] {
+        // A V, or an arch, of links of 0.1.
+        let pin = |at: u32| [0.1 * f64::from(at), 0.0, -0.1 * slope * f64::from(at.min(links - at))];
+        let name = |at: u32| if at == 0 || at > links { "world".into() } else { format!("link{at}") };
+        let link = |at: u32| {
+            let middle = [0, 1, 2].map(|axis| (pin(at - 1)[axis] + pin(at)[axis]) / 2.0);
+            format!(
+                "{{ name = '{}', mass = 0.1, inertia = [1e-5, 8e-5, 8e-5, 0, 0, 0], position = {middle:?} }}",
+                name(at)
+            )
+        };
+        let joint = |at: u32| {
+            format!(
+                "{{ name = 'pin{at}', type = 'spherical', bodies = {:?}, at = {:?} }}",
+                [name(at), name(at + 1)],
+                pin(at)
+            )
+        };
+        let mut run = Run::new(&format!(
+            "gravity = [0, 0, -9.81]\ntime = {{ step = 0.01, end = 0.1 }}\nrigid = [{}]\njoint = [{}]",
+            Vec::from_iter((1..=links).map(link)).join(", "),
+            Vec::from_iter((0..=links).map(joint)).join(", ")
+        ));
+        let first = run.value("energy");
+        run = run.try_finish().unwrap();
+        assert_near(run.value("energy"), first, 0.02);
+    }
+}

@@ -62,6 +62,8 @@ pub const YIELDING_EXCESS: f64 = 1.05;
 pub const COASTING_ERROR: f64 = 0.08;
 /// A spring bounces if its table leaves the chord of its swing by this share of its force. At the stop of a play it is a half.
 pub const BOUNCING_BEND: f64 = 0.1;
+/// The share of a step within which a slip's reversal is placed. The errors of a vibratory conveyor's add up.
+pub const REVERSAL: f64 = 0.01;
 /// Impacts are counted over about one visible period.
 pub const IMPACT_MEMORY: f64 = VISIBLE_ROWS;
 /// An island becomes a heap at this count of impacts. With more than one or two in each row, the history no longer
@@ -310,8 +312,9 @@ pub const SLOWEST_LOOP_RATE: f64 = 0.25;
 pub const SINGULAR_OFFSET: f64 = 3e-3;
 /// They do so where that makes σ this many times larger: from a quarter of the offset before the position to half of it after.
 pub const SINGULAR_GAIN: f64 = 3.0;
-/// The error of energy that a short sub-step may have there, over the accuracy: a few times the offset.
-pub const SINGULAR_ENERGY_ERROR: f64 = 10.0;
+/// A place so far on is off the branch if it takes this share of the way to close the joints. On one, the share is about the
+/// offset, and at a taut chain about a half.
+pub const OFF_BRANCH: f64 = 0.05;
 /// A long sub-step is halved if σ at one end is under this share of that at the other. Otherwise the branches are further apart at its end than
 /// its first guess errs, which is by the square of its turn.
 pub const SINGULAR_APPROACH: f64 = 0.125;

@@ -4,8 +4,7 @@ use super::state::{Acceleration, ControllerState, mass_norm};
 use super::yielding::Borne;
 use flexcone_mechanics::constants::{
     CLEARLY_VISIBLE, DAMPED_PHASE_ERROR, DAMPING_ERROR, ENERGY_SHARE, GEOMETRIC_PHASE_ERROR, MIDPOINT_PHASE_ERROR,
-    NEGLIGIBLE_FALL, RECOVERY, SHORTEST_SHARE, SINGULAR_ENERGY_ERROR, SOLVER_ENERGY_ERROR, SPEED_NOISE_SQUARED,
-    VISIBLE_ROWS, YIELDING_PHASE,
+    NEGLIGIBLE_FALL, RECOVERY, SHORTEST_SHARE, SOLVER_ENERGY_ERROR, SPEED_NOISE_SQUARED, VISIBLE_ROWS, YIELDING_PHASE,
 };
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
@@ -198,22 +197,6 @@ fn unexplained_loss(balance: &EnergyBalance) -> f64 {
 
 impl Errors {
     pub fn new(
-        model: &Model,
-        control: &ControllerState,
-        scheme: &Scheme,
-        balance: &EnergyBalance,
-        states: [&State; 2],
-        borne: &Borne,
-        h: f64,
-    ) -> Self {
-        let errors = Self::of(model, control, scheme, balance, states, borne, h);
-        match balance.is_singular && errors.surplus.abs() < SINGULAR_ENERGY_ERROR {
-            true => Self { gain: 0.0, drift: 0.0, surplus: 0.0, deficit: 0.0, ..errors },
-            false => errors,
-        }
-    }
-
-    fn of(
         model: &Model,
         control: &ControllerState,
         scheme: &Scheme,

@@ -53,6 +53,17 @@ impl ConstraintSet<'_> {
             let (owner, earlier) = (equation.owner, start.forces[equation.slot(mechanism)].x * self.h);
             let rate = Rate { first: self.rates(index, &initial).x, mean: equation.combine(change).x / self.h };
             let of_motion = error(joint_row, drives[owner].as_ref(), rate, earlier, span)?;
+            // A drive that has fallen behind its position turns its force as it passes that.
+            let is_position = equation.role == Role::Drive
+                && drives[owner].as_ref().is_some_and(|drive| drive.command == Command::Position);
+            if let Set::Cylinder { high, .. } = equation.set
+                && is_position
+                && equation.compliance.x == 0.0
+                && earlier.abs().max(joint_row.impulse.x.abs()) >= AT_BOUND * high
+            {
+                let jump = (joint_row.impulse.x - earlier).abs() * self.mobility_of(equation);
+                errors.push((owner, jump * span.h / span.share / NOTICEABLE_IMPACT));
+            }
             errors.push((owner, of_motion.max(self.error_of_force(joint_row, rate, earlier, ends, (span, last))?)));
         }
         for (index, (def, drive)) in mechanism.named().iter().zip(drives).enumerate() {

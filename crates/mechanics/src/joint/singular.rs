@@ -9,7 +9,9 @@
 use super::step::JointStep;
 use super::{ConstraintSet, Mechanism, Six};
 use crate::Vec3;
-use crate::constants::{SINGULAR_APPROACH, SINGULAR_GAIN, SINGULAR_OFFSET, SLOWEST_LOOP_RATE, SLOWEST_RATE};
+use crate::constants::{
+    OFF_BRANCH, SINGULAR_APPROACH, SINGULAR_GAIN, SINGULAR_OFFSET, SLOWEST_LOOP_RATE, SLOWEST_RATE,
+};
 use flexcone_cone::{Dependencies, Error};
 use nalgebra::Matrix6;
 
@@ -26,8 +28,6 @@ pub(super) struct Passage {
     turn: f64,
     /// The last two Gauss-Newton steps over their allowance, the latest last.
     steps: [f64; 2],
-    /// Whether its rows are those of further on.
-    is_displaced: bool,
 }
 
 impl Passage {
@@ -54,28 +54,31 @@ impl ConstraintSet<'_> {
         members
     }
 
-    /// A body of each loop that takes a short sub-step all but at its singular position. A shorter one would only linger
-    /// where its branch is known least.
-    pub fn at_singular_positions(&self) -> impl Iterator<Item = usize> {
-        let is_there = |passage: &Passage| {
-            passage.turn < SINGULAR_OFFSET && (passage.is_displaced || passage.change < -SINGULAR_GAIN.ln())
-        };
-        let there =
-            self.loops.iter().zip(&self.passages).filter(move |(_, passage)| passage.as_ref().is_some_and(is_there));
-        there.filter_map(|(joint_rows, _)| self.body(joint_rows[0]))
-    }
-
     /// The rows of a loop once its joints have gone on by a `share` of the motion that they have in `moved`.
     fn ahead(&self, index: usize, moved: &[JointStep], share: f64) -> Result<Dependencies, Error> {
         let jacobians = |joint: usize| jacobians_ahead(self.mechanism, joint, [&self.joints, moved], share);
         self.dependencies_of(index, jacobians)
     }
 
-    /// The Jacobians of a loop's joints a little further on, if that is much further from a singular position.
+    /// The Jacobians of a loop's joints a little further on, if that is much further from a singular position, and a branch
+    /// leads there. None does from a taut chain, whose rows must stay as they are to hold its tension.
     fn displaced(&self, index: usize, moved: &[JointStep], turn: f64) -> Result<Vec<(usize, Jacobians)>, Error> {
-        let share = SINGULAR_OFFSET / turn;
-        let gain = self.ahead(index, moved, share)?.log_volume() - self.dependencies(index)?.log_volume();
-        let members = self.members(index).into_iter().filter(|_| gain > SINGULAR_GAIN.ln());
+        let (share, members) = (SINGULAR_OFFSET / turn, self.members(index));
+        let ahead = self.ahead(index, moved, share)?;
+        if ahead.log_volume() - self.dependencies(index)?.log_volume() < SINGULAR_GAIN.ln() {
+            return Ok(Vec::new());
+        }
+        let frames =
+            |joint: usize, share: f64| self.joints[joint].carried_on(&moved[joint], share).map(|placed| placed.frame);
+        let at = |joint: usize, share: f64| {
+            self.mechanism.joints[joint].law.coordinates(frames(joint, share).each_ref(), &self.joints[joint].after)
+        };
+        // Going straight opens the joints by the square of the way. On a branch, it takes as little to close them again.
+        let opening = |joint: usize| (at(joint, share) + at(joint, -share)) / 2.0 - at(joint, 0.0);
+        let closing = ahead.least_motion(&self.rigid(index, |joint_row| joint_row.equation.combine(opening)));
+        let way = |&joint: &usize| (frames(joint, share)[1].point - frames(joint, 0.0)[1].point).norm();
+        let is_on_branch = longest(&closing) < OFF_BRANCH * members.iter().map(way).fold(0.0, f64::max);
+        let members = members.into_iter().filter(|_| is_on_branch);
         Ok(members.map(|joint| (joint, jacobians_ahead(self.mechanism, joint, [&self.joints, moved], share))).collect())
     }
 
@@ -95,12 +98,10 @@ impl ConstraintSet<'_> {
             if change.abs() < SLOWEST_LOOP_RATE.ln_1p() {
                 continue;
             }
-            let displaced = self.displaced(index, &self.joints, turn)?;
-            let is_displaced = !displaced.is_empty();
-            for (joint, jacobians) in displaced {
+            for (joint, jacobians) in self.displaced(index, &self.joints, turn)? {
                 self.joints[joint].displace(jacobians, self.h);
             }
-            self.passages[index] = Some(Passage { start, change: 0.0, turn, steps: [f64::INFINITY; 2], is_displaced });
+            self.passages[index] = Some(Passage { start, change: 0.0, turn, steps: [f64::INFINITY; 2] });
             passing.extend(members);
         }
         Ok(passing)
@@ -138,7 +139,7 @@ impl ConstraintSet<'_> {
             (self.joint_rows[joint_row].waived, self.joint_rows[joint_row].conflict) = (miss - rate, conflict);
         }
         let allowance = members.iter().map(|&joint| self.joints[joint].allowance.x).fold(0.0, f64::max);
-        let length = self.h * step.iter().flatten().map(Vec3::amax).fold(0.0, f64::max);
+        let length = self.h * longest(&step);
         let (change, steps) = (end.log_volume() - passage.start, [passage.steps[1], length / allowance]);
         self.passages[index] = Some(Passage { change, steps, ..passage });
         Ok(())
@@ -147,4 +148,8 @@ impl ConstraintSet<'_> {
 
 fn jacobians_ahead(mechanism: &Mechanism, joint: usize, [own, moved]: [&[JointStep]; 2], share: f64) -> Jacobians {
     own[joint].jacobians_at(&mechanism.joints[joint], &own[joint].carried_on(&moved[joint], share))
+}
+
+fn longest(motion: &[Vec<Vec3>]) -> f64 {
+    motion.iter().flatten().map(Vec3::amax).fold(0.0, f64::max)
 }

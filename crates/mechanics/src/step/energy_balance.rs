@@ -87,8 +87,6 @@ pub struct EnergyBalance {
     /// Whether the sub-step is too long for another kind of event, and for one at an edge.
     pub has_event: bool,
     pub is_at_edge: bool,
-    /// Whether a loop takes a short sub-step at a singular position.
-    pub is_singular: bool,
     /// The fastest that a contact moves about a body's centre, over its radius of gyration.
     pub shifting: f64,
     /// The highest angular frequency of a compliant contact or a spring's table that bounces.

@@ -1,4 +1,5 @@
-//! Events within a sub-step that are no impacts: a support ends or gives way, sliding stops, or a curved path grazes another body.
+//! Events within a sub-step that are no impacts: a support ends or gives way, sliding stops, or a curved path grazes
+//! another body.
 //!
 //! The forces are constant on either side of one, so no jerk foretells it. Each is found from the sub-step that holds it.
 
@@ -6,7 +7,7 @@ use super::ending::Ending;
 use super::impacts::is_impact;
 use super::trial::TrialStep;
 use crate::body::CachedState;
-use crate::constants::{ALIGNED, CORE_DEPTH, OVERHANG};
+use crate::constants::{ALIGNED, CORE_DEPTH, OVERHANG, REVERSAL, STILLNESS};
 use crate::contact::{ContactResult, ContactRow, Manifold, Pair, candidates, contacts_of, span};
 use crate::integrator::{Method, giving_way};
 use crate::{Mode, StepError, Vec3};
@@ -55,7 +56,6 @@ impl TrialStep<'_, '_> {
             let balance = end.energy.of(body);
             balance.bounce = balance.bounce.max(frequency);
         }
-        self.constraints.at_singular_positions().for_each(|body| end.energy.of(body).is_singular = true);
         Ok(())
     }
 
@@ -71,7 +71,7 @@ impl TrialStep<'_, '_> {
         self.is_followed(body) && !self.request.scheme.of(body).is_static()
     }
 
-    /// It takes inertia. Beams and shells are left out, since their contacts change their features all the time, and one at a time.
+    /// It takes inertia. Beams and shells are left out, since their contacts change their features all the time.
     fn may_have_event(&self, pair: Pair) -> bool {
         let is_compact = |&body: &usize| {
             self.model.bodies[body].def.structure().is_none() && self.request.scheme.methods[body] != Method::Heap
@@ -155,29 +155,43 @@ impl TrialStep<'_, '_> {
             return false;
         }
         let (kick, model) = (self.about.kick, self.model);
-        let (initial, mean) = (|body| self.motions.initial(body), |body| self.motions.mean(body));
+        // In the solves, a body on a trajectory has its mean velocity throughout.
+        let carried = row.pair.map(|body| model.bodies[body].kinematic.then(|| self.state.bodies[body].velocities()));
+        let initial =
+            |body| carried[usize::from(body != row.pair[0])].as_deref().unwrap_or_else(|| self.motions.initial(body));
+        let mean = |body| self.motions.mean(body);
         let passes = |first: Vec3, mean: Vec3, lasting: f64, size: f64| {
             first.dot(&(mean * 2.0 - first)) <= 0.0 && first.norm() * lasting > model.accuracy * size
         };
         let across = |rate: Vec3| Vec3::new(0.0, rate.y, rate.z);
         let earlier =
             || &self.state.contact_results[span(&self.state.contact_results, row.pair, |result| result.bodies)];
-        // A slip that turns back leaves an error in the velocity, and one that ends only in the position.
-        let lasting = if mode == Mode::Slip { model.step } else { self.h / 2.0 };
-        let slides = row.interface.friction > 0.0
-            && passes(
-                across(row.velocity(kick, initial)),
-                across(row.velocity(kick, mean)),
-                lasting,
-                row.scale.thickness(),
-            )
-            && earlier().iter().all(|result| result.mode != Mode::Stick);
+        let slides = || {
+            let [first, mean, free] = [
+                row.velocity(kick, initial),
+                row.velocity(kick, mean),
+                row.velocity(kick, |body| self.motions.free(body)),
+            ]
+            .map(across);
+            // A slip turns back if loads or joints outdo friction, and has had the wrong one until then. One that ends errs
+            // only in the position.
+            let is_guided = row.free_bodies().any(|body| model.bodies.is_jointed(body));
+            let turns_back = mode == Mode::Slip || is_guided || (free - first).norm() > (mean - free).norm();
+            let is_late = first.norm() * self.h > 2.0 * (mean - first).norm() * REVERSAL * model.step;
+            let (lasting, share) = if turns_back {
+                (model.step, if is_late { STILLNESS / model.accuracy } else { 1.0 })
+            } else {
+                (self.h / 2.0, 1.0)
+            };
+            passes(first, mean, lasting, share * row.scale.thickness())
+                && earlier().iter().all(|result| result.mode != Mode::Stick)
+        };
         let turns = || {
             let [first, mean] = [row.spin(kick, initial), row.spin(kick, mean)];
             passes(across(first), across(mean), model.step, 1.0)
                 || passes(first - across(first), mean - across(mean), model.step, 1.0)
         };
-        slides || (row.resists_turning() && turns())
+        (row.interface.friction > 0.0 && slides()) || (row.resists_turning() && turns())
     }
 
     /// Whether two rigid bodies lift off or begin to slip, as the trend from their `earlier` contacts has it.
