@@ -2,7 +2,7 @@
 //!
 //! There a singular value σ of its rows goes through zero, and two branches of its motion cross. The rows of the start
 //! then say little about the end, so the loop is closed by Gauss-Newton steps on the rows of the end. These converge on the
-//! nearest branch. Where σ is too small for the rows to bear a load, the impulses act along those of a little further on,
+//! nearest branch. Where σ is too small for the rows to bear a load, the impulses act along those of a little further from it,
 //! whose span tends to the same limit. Ratios of σ are taken from det(N + ρ), to which rows that always repeat each other
 //! give a constant factor (a test function: Allgower and Georg, 1990).
 
@@ -60,11 +60,13 @@ impl ConstraintSet<'_> {
         self.dependencies_of(index, jacobians)
     }
 
-    /// The Jacobians of a loop's joints a little further on, if that is much further from a singular position, and a branch
+    /// The Jacobians of a loop's joints a little further on or back, if that is much further from a singular position, and a branch
     /// leads there. None does from a taut chain, whose rows must stay as they are to hold its tension.
     fn displaced(&self, index: usize, moved: &[JointStep], turn: f64) -> Result<Vec<(usize, Jacobians)>, Error> {
         let (share, members) = (SINGULAR_OFFSET / turn, self.members(index));
-        let ahead = self.ahead(index, moved, share)?;
+        // Away from the position on either side, so that the errors in the work of the forces cancel.
+        let (ahead, behind) = (self.ahead(index, moved, share)?, self.ahead(index, moved, -share)?);
+        let (share, ahead) = if behind.log_volume() > ahead.log_volume() { (-share, behind) } else { (share, ahead) };
         if ahead.log_volume() - self.dependencies(index)?.log_volume() < SINGULAR_GAIN.ln() {
             return Ok(Vec::new());
         }

@@ -7,7 +7,7 @@ use super::ending::Ending;
 use super::impacts::is_impact;
 use super::trial::TrialStep;
 use crate::body::CachedState;
-use crate::constants::{ALIGNED, CORE_DEPTH, OVERHANG, REVERSAL, STILLNESS};
+use crate::constants::{ALIGNED, CORE_DEPTH, NOTICEABLE_IMPACT, OVERHANG, REVERSAL};
 use crate::contact::{ContactResult, ContactRow, Manifold, Pair, candidates, contacts_of, span};
 use crate::integrator::{Method, giving_way};
 use crate::{Mode, StepError, Vec3};
@@ -179,7 +179,7 @@ impl TrialStep<'_, '_> {
             let turns_back = mode == Mode::Slip || is_guided || (free - first).norm() > (mean - free).norm();
             let is_late = first.norm() * self.h > 2.0 * (mean - first).norm() * REVERSAL * model.step;
             let (lasting, share) = if turns_back {
-                (model.step, if is_late { STILLNESS / model.accuracy } else { 1.0 })
+                (model.step, if is_late { NOTICEABLE_IMPACT } else { 1.0 })
             } else {
                 (self.h / 2.0, 1.0)
             };
