@@ -37,7 +37,7 @@ fn seconds_of(work: impl FnOnce()) -> f64 {
 fn factorizations(model: &Model) -> [f64; 2] {
     let states =
         model.bodies.iter().map(|body| flexcone_mechanics::body::CachedState::new(&body.def, body.start.clone()));
-    let (state, closed) = (State::new(model, states.collect()), Closed { touching: false, solids_stick: false });
+    let (state, closed) = (State::new(model, states.collect()), Closed { is_first: false, solids_stick: false });
     let linear = Linear::new(model, &Controls::new(model), &state, 0.0, closed).unwrap();
     let [mut first, mut second] = [(); 2].map(|()| linear.saddle(|_| 1e6, Stiffness::Tangent));
     let whole = seconds_of(|| assert!(first.factorize(None).unwrap()));
