@@ -57,12 +57,14 @@ fn a_sliding_sphere_ends_up_rolling_at_five_sevenths_of_its_speed() {
 #[test]
 fn each_law_gives_the_history_of_the_cpu() {
     let Some(_device) = device("the laws of contact against the CPU") else { return };
-    let laws: [&[&str]; 9] = [
+    let laws: [&[&str]; 11] = [
         &[],
         &["time.theta=1"],
         &["contact.rolling_resistance=0.01"],
         &["contact.cohesion=4"],
         &["contact.restitution=0.7"],
+        &["contact.restitution=0.7", "contact.cohesion=4"],
+        &["sink=[{ name = \"sieve\", region = { min = [-99, -99, 4.9], max = [99, 99, 4.9001] } }]"],
         &["contact.compliance=1e-5", "contact.damping=0.02"],
         &["contact.compliance=1e-5", "contact.damping=0.02", "time.theta=1"],
         &["contact.law=\"relaxed\""],

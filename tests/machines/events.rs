@@ -215,3 +215,19 @@ fn a_plank_on_opposed_rollers_swings_and_does_not_yaw() {
         assert_within(run.value("b.wz"), 0.0, 1e-6);
     }
 }
+
+#[test]
+fn an_impact_leaves_no_force_between_a_guide_and_the_floor_that_repeats_it() {
+    let guide = |body: &str, x: f64, keys: &str| {
+        format!(
+            "{{ name = '{body}', type = 'prismatic', bodies = ['world', '{body}'], at = [{x}, 0, 0.03], axis = [1, 0, 0]{keys} }}"
+        )
+    };
+    let block = "shape = { type = 'box', size = [0.1, 0.1, 0.06] }, position = [0, 0, 0.03]";
+    let ram = "{ name = 'ram', mass = 0.2, shape = { type = 'box', size = [0.04, 0.04, 0.04] }, position = [-0.12, 0, 0.03] }";
+    let joints = [guide("b", 0.0, ""), guide("ram", -0.12, ", drive = { velocity = 0.5 }")].join(", ");
+    for step in [0.0625, 0.05, 0.02, 0.01] {
+        let scene = scene(step, 1.0, block, &format!("{ram}, {FLOOR}"));
+        assert!(run(&format!("contact.friction = 0.4\njoint = [{joints}]\n{scene}")).value("b.fz") < 1.01 * G);
+    }
+}

@@ -196,3 +196,14 @@ fn a_chain_that_is_all_but_taut_keeps_its_energy() {
         assert_near(run.value("energy"), first, 0.02);
     }
 }
+
+#[test]
+fn a_free_parallelogram_keeps_its_energy_through_its_flat_position() {
+    for offset in [0.0, 2e-4, -4e-4] {
+        let deck = FourBar([0.3, 1.0, 0.3]).deck(offset - 0.02, 5.0, "step = 2e-4, end = 8e-3, theta = 0.5");
+        let mut run = Run::new(&deck.replace("drive =", "initial ="));
+        let (first, kinetic) = (run.value("energy"), run.value("kinetic"));
+        run = run.try_finish().unwrap();
+        assert_within(run.value("energy"), first, 2e-6 * kinetic);
+    }
+}

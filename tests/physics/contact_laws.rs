@@ -43,8 +43,19 @@ fn cohesion_bears_a_pull_up_to_its_strength() {
         near(held.last("ball.z"), 0.1, 1e-9);
         near(held.last("ball.fz"), -2.0 * G, 1e-6);
         let torn = run(hanging(1.5 * G), "ball.vz");
-        near(torn.at("ball.vz", 0.01), 0.25 * G * 0.01, 1e-9);
+        // Cohesion acts over its reach of 1e-4, and on grains that start at rest for the whole step.
+        let (lasts, tolerance) = if count == 1 { (f64::sqrt(2e-4 / (0.25 * G)), 2e-4) } else { (0.01, 1e-9) };
+        near(torn.at("ball.vz", 0.01), G * (0.01 - 0.75 * lasts), tolerance);
         near(torn.last("ball.vz") - torn.at("ball.vz", 0.1), 0.1 * G, 1e-9);
+    }
+}
+
+#[test]
+fn cohesion_takes_only_its_work_from_bodies_that_part() {
+    for count in COUNTS {
+        // In a whole step it would take 2.5. Over its reach of 1e-4 it takes v² = 0.05.
+        let parting = balls(earth(0.01, 0.1).gravity([0.0; 3]).cohesion(500.0), count, |ball| ball.velocity(Z));
+        near(run(parting, "").last("ball.vz"), f64::sqrt(0.95), 1e-6);
     }
 }
 

@@ -151,9 +151,30 @@ fn sources_keep_their_rate_and_sinks_count_what_they_take() {
     assert_eq!([steady.at("in.count", 0.5), steady.last("in.count"), steady.last("in.blocked")], [50.0, 100.0, 0.0]);
     assert_eq!([steady.last("out.count"), steady.last("out.mass"), steady.last("kinetic")], [100.0, 25.0, 0.0]);
     near(steady.at("pz", 0.8), -0.5 * (80.0 - steady.at("out.count", 0.8)), 1e-12);
-    assert_eq!(flowing(10, 100.0).at("in.count", 0.4), 10.0);
+    let short = flowing(10, 100.0);
+    assert_eq!([short.at("in.count", 0.4), short.last("in.count") + short.last("in.blocked")], [10.0, 100.0]);
     let crowded = flowing(400, 1e5);
     assert!(crowded.last("in.blocked") > 0.0 && crowded.highest("penetration") == 0.0);
+}
+
+#[test]
+fn a_sink_takes_what_crosses_it_within_a_step() {
+    // They fall by 1 in a step, and go aside by 0.5.
+    let rain =
+        ball("drop", 0.01, 1.0).position([-0.75, 0.0, 1.5]).velocity([5.0, 0.0, -10.0]).repeat(150, [0.0, 0.1, 0.0]);
+    for (zone, count) in [(column(0.95, -0.01, 0.01), 10.0), (Zone::cylinder([0.0, 1.0, -0.01], 0.25, 0.02), 5.0)] {
+        assert_eq!(run(space(0.1, 0.3).body(rain.clone()).flow(Flow::sink("out", zone)), "").last("out.count"), count);
+    }
+}
+
+#[test]
+fn a_source_that_falls_behind_says_so_once() {
+    let model = space(0.1, 1.0).body(ball("drop", 0.05, 1.0).fill(Fill::spares(3)));
+    let model = model.flow(Flow::source("in", column(1.0, 0.0, 1.0), "drop", 10.0)).build().unwrap();
+    let mut simulation = Simulation::new(&model).unwrap();
+    let warnings =
+        Vec::from_iter((0..10).flat_map(|_| Vec::from_iter(simulation.step().unwrap().warnings().map(String::from))));
+    assert!(warnings.len() == 1 && warnings[0].contains("`in` falls behind its rate at t = 0.4"), "{warnings:?}");
 }
 
 #[test]

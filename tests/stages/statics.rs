@@ -348,3 +348,22 @@ fn a_strip_that_slips_out_from_between_smooth_rollers_is_named() {
         false => assert_says(&run.warnings.concat(), &["`b` slips out"]),
     }
 }
+
+#[test]
+fn a_crank_that_is_turned_once_takes_the_work_of_its_bearing_alone() {
+    for friction in [0.0, 0.1] {
+        let run = run(&format!(
+            "gravity = [0, 0, -9.81]\nstage = [{{ type = 'static', end = 1, step = 0.01 }}]
+            rigid = [{{ name = 'crank', mass = 1, inertia = [0.01, 0.01, 0.01, 0, 0, 0], position = [0.1, 0, 0] }}]
+            joint = [{{ name = 'axle', type = 'revolute', bodies = ['world', 'crank'], at = [0, 0, 0], axis = [0, 1, 0], \
+              drive = {{ position = '2 * pi * t' }}, bearing = {{ friction = {friction}, radius = 0.1 }} }}]"
+        ));
+        // Its potential energy swings by 2.
+        let exact = friction * 0.1 * 9.81 * std::f64::consts::TAU;
+        assert!(
+            ["work", "dissipated"].iter().all(|column| (run.value(column) - exact).abs() < 5e-3),
+            "{}",
+            run.value("work")
+        );
+    }
+}

@@ -4,6 +4,7 @@ mod beams;
 mod contact;
 mod crossing;
 mod deck;
+mod events;
 mod files;
 mod joints;
 mod shells;

@@ -21,7 +21,7 @@ impl Simulation {
         self.report.inverted.iter().map(|inversion| format!("{inversion}; the run stops unless they recover"))
     }
 
-    /// Snaps, falls, unstable equilibria, and modes that there are not.
+    /// Snaps, falls, unstable equilibria, modes that there are not, and sources that fall behind.
     pub fn stability_warnings(&self) -> impl Iterator<Item = String> {
         self.report.findings.iter().map(|finding| finding.to_string())
     }

@@ -120,6 +120,8 @@ pub const REGULARIZATION: f64 = 1e-2;
 /// Rigid bodies are self-locked if a contact between them bears this many times the net force on all of them, plus that
 /// of their contacts with solids. A lever or a wedge with less than a twentieth of a degree would be needed to explain it.
 pub const SELF_LOCKING: f64 = 2e3;
+/// A sub-step grows if it is this many times as long as the last. That is less than the doubling that follows a halving.
+pub const COLD_GROWTH: f64 = 1.5;
 /// Contacts are regularized if the solver still fails after this many halvings (empirical).
 pub const UNSOLVED_HALVINGS: u32 = 1;
 /// Contacts are regularized if joints stay open after this many halvings (empirical).
@@ -310,8 +312,8 @@ pub const SLOWEST_LOOP_RATE: f64 = 0.25;
 /// Near a singular position, a loop's impulses act along the rows that it has this angle further from it. It is their error, and
 /// leaves σ² well above the solver's regularization.
 pub const SINGULAR_OFFSET: f64 = 3e-3;
-/// They do so where that makes σ this many times larger: within a sixth of the offset, if one row loses its hold.
-pub const SINGULAR_GAIN: f64 = 7.0;
+/// They do so where that makes σ this many times larger: within a fifth of the offset, if one row loses its hold.
+pub const SINGULAR_GAIN: f64 = 5.0;
 /// A place so far on is off the branch if it takes this share of the way to close the joints. On one, the share is about the
 /// offset, and at a taut chain about a half.
 pub const OFF_BRANCH: f64 = 0.05;

@@ -80,6 +80,12 @@ impl Weights {
         if self.method == Method::Heap { 0.5 } else { self.implicit }
     }
 
+    /// Impulses work on the mean of v and v⁺, which is y + this times (v − y). A static step counts the difference from y
+    /// as its own damping.
+    pub fn lag(&self) -> f64 {
+        if self.is_static() { 0.0 } else { 1.0 - 0.5 / self.implicit }
+    }
+
     /// The share of its joints' impulses that acts at the end.
     pub fn deferred(&self) -> f64 {
         1.0 - self.implicit - self.lead

@@ -188,6 +188,11 @@ pub enum Finding {
         100.0 * share
     )]
     Deformed { body: String, share: f64 },
+    #[error(
+        "the source `{name}` falls behind its rate at t = {time:.6}, as `{name}.blocked` counts; give its body more \
+         `spare` copies, or else give it a larger region or a shorter time.step"
+    )]
+    Blocked { name: String, time: f64 },
 }
 
 const IN_RANGE: &str = "check the loads, the velocities and their units";

@@ -48,7 +48,8 @@ pub(crate) struct Controller<'a, 's> {
     marks: Vec<Mark>,
     /// The length of the present sub-step, as a share of the step.
     share: f64,
-    /// The longest sub-step that follows the formulas.
+    /// The highest angular frequency of the formulas, and the longest sub-step that follows them.
+    forcing: f64,
     longest: f64,
     /// Causes that the shortest sub-step did not cure, and for which none is tried again in this step: at each body of
     /// their islands, and at none in particular.
@@ -75,6 +76,7 @@ impl<'a, 's> Controller<'a, 's> {
             now: 0.0,
             marks: vec![Mark { at: 1.0, halvings: 0 }],
             share: 0.0,
+            forcing: 0.0,
             longest: f64::INFINITY,
             incurable: BTreeSet::new(),
             tolerated_gains: BTreeMap::new(),
@@ -142,7 +144,8 @@ impl<'a, 's> Controller<'a, 's> {
     /// What even they would miss gets break points, unless the shortest sub-steps are fewer.
     fn follow_formulas(&mut self) {
         let (model, controls, span) = (self.model, self.system.controls, [self.time(0.0), self.time(1.0)]);
-        self.longest = forced_length(model, controls.frequency(model, span));
+        self.forcing = controls.frequency(model, span);
+        self.longest = forced_length(model, self.forcing);
         let transients = controls.transients(model, span, (model.step / PULSE_SAMPLES as f64).min(self.longest / 2.0));
         let (most, instant) = (model.accuracy.recip() as usize, self.instant());
         let times = break_points(&transients, span, instant * model.step).take(most);
@@ -209,7 +212,8 @@ impl<'a, 's> Controller<'a, 's> {
 
     fn halve(&mut self, end: f64, cause: Rejection, body: Option<usize>) {
         self.reject(cause, body);
-        self.mark(end, 1);
+        // An event takes as many as it needs, and leaves those of failures untouched.
+        self.mark(end, u32::from(cause != Rejection::Event));
         self.mark((self.now + end) / 2.0, 0);
     }
 
@@ -217,7 +221,7 @@ impl<'a, 's> Controller<'a, 's> {
     fn judge(&mut self, state: &State, trial: &mut Trial, scheme: &Scheme, end: f64) -> Decision {
         let (model, h, balances) = (self.model, self.share * self.model.step, &trial.balances);
         let (control, states) = (&self.control, [state, &trial.state]);
-        let of_island = |balance| Errors::new(model, control, scheme, balance, states, &self.borne, h);
+        let of_island = |balance| Errors::new(model, control, scheme, balance, states, &self.borne, [h, self.forcing]);
         let errors: Vec<Errors> = timed(&mut self.system.phases.update, || balances.iter().map(of_island).collect());
         let each = balances.iter().zip(&errors);
         if model.theta.is_none()
@@ -321,9 +325,7 @@ impl<'a, 's> Controller<'a, 's> {
                 && self.control.has_few_impacts(balance)
         };
         let Some(balance) = balances.iter().find(is_due) else { return false };
-        self.reject(Rejection::Event, Some(balance.bodies[0]));
-        self.mark(end, 0);
-        self.mark((self.now + end) / 2.0, 0);
+        self.halve(end, Rejection::Event, Some(balance.bodies[0]));
         true
     }
 
@@ -337,7 +339,9 @@ impl<'a, 's> Controller<'a, 's> {
         let length = |ratio: f64, least: f64| (h / ratio.max(0.0).sqrt()).max(least);
         let (truncation, energy) =
             (length(errors.truncation, resolving), length(errors.drift.max(errors.gain), shortest));
-        let truncation = truncation.min(forced_length(model, errors.spin)).min(bouncing_length(model, errors.bounce));
+        let (spin, bounce) =
+            (errors.spin.max(errors.shifting), if self.control.is_heap(balance) { 0.0 } else { balance.bounce });
+        let truncation = truncation.min(forced_length(model, spin)).min(bouncing_length(model, bounce));
         let truncation = truncation.min(length(errors.yielding, 0.5_f64.powi(SURE_HALVINGS as i32) * model.step));
         if truncation <= energy { (truncation, Rejection::Truncation) } else { (energy, Rejection::Drift) }
     }

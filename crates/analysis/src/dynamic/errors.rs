@@ -27,8 +27,8 @@ pub(super) struct Errors {
     pub frequency: f64,
     /// The fastest turning of a mechanism or a loaded body whose motion is too fast to be visible, or by chords. Unlike a vibration, it may not be damped.
     pub spin: f64,
-    /// That of its `EnergyBalance`, unless it is a heap.
-    pub bounce: f64,
+    /// That of its contacts. A body begins to tip where its support passes its centre, which no earlier jerk foretells.
+    pub shifting: f64,
     /// Of the change of velocities, where their energy can make a solid yield.
     pub yielding: f64,
     /// Whether inertia played no part.
@@ -196,6 +196,7 @@ fn unexplained_loss(balance: &EnergyBalance) -> f64 {
 }
 
 impl Errors {
+    /// `forcing` is the highest angular frequency of the formulas.
     pub fn new(
         model: &Model,
         control: &ControllerState,
@@ -203,7 +204,7 @@ impl Errors {
         balance: &EnergyBalance,
         states: [&State; 2],
         borne: &Borne,
-        h: f64,
+        [h, forcing]: [f64; 2],
     ) -> Self {
         if balance.has_grains {
             return Self::default();
@@ -215,9 +216,9 @@ impl Errors {
         if model.theta.is_some() || control.is_heap(balance) {
             return errors;
         }
-        (errors.bounce, errors.yielding) = (balance.bounce, borne.error(model, balance, states));
+        errors.yielding = borne.error(model, balance, states);
         // Plastic strain passes for a stiff response, though it is inertia that drives it.
-        let is_struck = errors.bounce > 0.0 || errors.yielding > (YIELDING_PHASE * h / model.step).powi(2);
+        let is_struck = balance.bounce > 0.0 || errors.yielding > (YIELDING_PHASE * h / model.step).powi(2);
         errors.is_static = is_quasi_static(model, balance, h) && !creeps(model, balance, h) && !is_struck;
         if balance.impact.is_none() && h >= resolving_length(model, balance) / 2.0 {
             let of_body = |&body: &usize| Acceleration::new(model, body, states.map(|state| &state.bodies[body]), h);
@@ -237,8 +238,7 @@ impl Errors {
             let ends = balance.bodies.iter().flat_map(|&body| states.map(|state| &state.bodies[body]));
             errors.spin = ends.map(|cached| cached.angular_velocity().norm()).fold(0.0, f64::max);
         }
-        // A body begins to tip where its support passes its centre, which no earlier jerk foretells.
-        errors.spin = errors.spin.max(balance.shifting);
+        errors.shifting = balance.shifting;
         if !first_order {
             // The damping holds an energy of order h², and hands it back as the straining slows. The jerk of a slow
             // loading does not show that, where an impact has set the amplitude.
@@ -248,7 +248,7 @@ impl Errors {
             // What is left of a vibration that has been damped away is no measure of a loss.
             let spent = model.accuracy * states[1].ledger.dissipated.max(0.0);
             // The accuracy is for each radian, of which a step may hold many.
-            let turns = if balance.may_jam { 1.0 } else { (errors.spin * visible_time(model)).max(1.0) };
+            let turns = if balance.may_jam { 1.0 } else { (errors.spin.max(forcing) * visible_time(model)).max(1.0) };
             errors.deficit = (loss - balance.noise) / (turns * allowance.step + of_damping + spent);
         }
         errors

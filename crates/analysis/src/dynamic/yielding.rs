@@ -4,6 +4,7 @@ use super::state::Acceleration;
 use flexcone_mechanics::constants::{YIELDING_EXCESS, YIELDING_LOSS, YIELDING_PHASE};
 use flexcone_mechanics::model::Model;
 use flexcone_mechanics::step::{EnergyBalance, State};
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 /// The largest elastic energy to which each solid has risen in this step since it last flowed. Once that is all the energy
@@ -17,6 +18,7 @@ impl Borne {
         // The velocities at the end may have lost more than the mean ones, or less.
         let change =
             |&body: &usize| Acceleration::new(model, body, states.map(|state| &state.bodies[body]), 1.0).square;
+        let change = LazyCell::new(|| balance.accelerating.max(balance.bodies.iter().map(change).sum()));
         let of_body = |&body: &usize| {
             let elements = &model.bodies[body].def.solid.as_ref().filter(|solid| solid.elements.is_plastic())?.elements;
             let shape = &end.bodies[body].shape;
@@ -25,10 +27,9 @@ impl Borne {
             let may_yield = at_hand > YIELDING_EXCESS * first_yield.max(self.0.get(&body).copied().unwrap_or(0.0));
             // ΔvᵀM Δv is (ωh)² times twice the energy of a resolved vibration, and eight times that of one that is reversed.
             let most = (2.0 * YIELDING_PHASE.powi(2) * at_hand).min(8.0 * first_yield);
-            let of_change = || balance.accelerating.max(balance.bodies.iter().map(change).sum()) / most;
             // What is taken across a gap, or by the solves for the end, does no work on the material.
             let of_loss = (balance.closing + balance.projected + balance.filtered) / (YIELDING_LOSS * at_hand);
-            (first_yield > 0.0 && may_yield).then(|| of_change().max(of_loss))
+            (first_yield > 0.0 && may_yield).then(|| (*change / most).max(of_loss))
         };
         balance.bodies.iter().filter_map(of_body).fold(0.0, f64::max)
     }

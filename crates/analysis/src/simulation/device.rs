@@ -160,7 +160,10 @@ impl Simulation {
         let Some(resident) = &mut self.device.resident else { return Ok(Outcome::Declined) };
         // With nothing else that moves, only these change in the rest.
         let counted = (self.state.ledger, self.state.flows.clone());
-        let rest = others.as_mut().map_or(&mut self.state, |others| &mut others.taken.state);
+        let rest = match &mut others {
+            Some(others) => (Some(&self.state), &mut others.taken.state),
+            None => (None, &mut self.state),
+        };
         let stepped = locked(&resident.bed).step(&model, step, &obstacles, rest, (&mut report, &mut self.phases));
         let Ok(Some(output)) = stepped else {
             (self.state.ledger, self.state.flows) = counted;

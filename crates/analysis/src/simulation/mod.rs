@@ -13,7 +13,7 @@ use flexcone_mechanics::body::Linearization;
 use flexcone_mechanics::compile;
 use flexcone_mechanics::joint::{ConstraintSet, Mobility};
 use flexcone_mechanics::model::{Controls, Model, Procedure};
-use flexcone_mechanics::report::{Inversion, Overlap, Phases, Report, StepError, timed};
+use flexcone_mechanics::report::{Finding, Inversion, Overlap, Phases, Report, StepError, timed};
 use flexcone_mechanics::signal::Span;
 use flexcone_mechanics::step::{BodyChange, Feedback, Forces, Misplaced, Snapshot, State, System, Workspaces};
 use flexcone_spec::{Drive, Fault, Field, Initial, Load};
@@ -143,11 +143,15 @@ impl Simulation {
             _ => self.earlier.clone(),
         };
         let before = std::mem::replace(&mut self.earlier, earlier);
-        let outcome = self.step_anywhere(&inputs, watch);
+        let (counted, outcome) = (self.state.flows.clone(), self.step_anywhere(&inputs, watch));
         if !matches!(outcome, Ok(Some(_))) {
             (self.earlier, self.row) = (before, OnceLock::new());
+            return outcome;
         }
-        outcome
+        let (time, flows) = (self.time(), self.model.flows.iter().zip(counted.iter().zip(&self.state.flows)));
+        let blocked = flows.filter(|(_, (before, after))| before.blocked == 0 && after.blocked > 0);
+        self.report.findings.extend(blocked.map(|(flow, _)| Finding::Blocked { name: flow.name.clone(), time }));
+        Ok(Some(self.report.clone()))
     }
 
     fn step_anywhere(&mut self, inputs: &[f64], watch: Watch) -> Result<Option<Report>, Failure> {
@@ -158,7 +162,8 @@ impl Simulation {
         }
         let Some(mut attempt) = self.attempt(inputs, watch)? else { return Ok(None) };
         if attempt.model.stage().procedure == Procedure::Dynamic {
-            timed(&mut self.phases.update, || attempt.taken.state.apply_flows(&attempt.model, self.steps_taken));
+            let end = &mut attempt.taken.state;
+            timed(&mut self.phases.update, || end.apply_flows(&attempt.model, self.steps_taken, &self.state));
         }
         self.commit(attempt).map(Some)
     }

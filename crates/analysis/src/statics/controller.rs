@@ -111,7 +111,7 @@ impl<'a, 's> StaticController<'a, 's> {
                         self.control.halvings.saturating_sub(u32::from(increment.failures == 0 || keeps));
                     if end == TICKS {
                         let (mut reached, forces) = self.check_stability(reached, forces)?;
-                        reached.apply_flows(model, self.steps_taken);
+                        reached.apply_flows(model, self.steps_taken, first);
                         return Ok(Some(StepResult {
                             state: reached,
                             control: self.control,
@@ -251,7 +251,7 @@ impl<'a, 's> StaticController<'a, 's> {
             } else if dampers.have_moved() && increment.is_prolonged() {
                 return Err(Setback::Rejected(Rejection::Runaway, None));
             }
-            book_losses(&mut trial);
+            book_losses(&mut trial, !is_damped && start.memory.length > 0.0);
             has_jammed |= trial.has_jammed;
             trial.state.halt();
             let slipped = slipped.get_or_insert_with(|| trial.state.contact_results.clone());
@@ -389,10 +389,18 @@ impl<'a, 's> StaticController<'a, 's> {
 }
 
 /// All that a trial loses counts as dissipated: what the damping takes would have been kinetic energy. A trial may overshoot
-/// uphill, so only the sum over an increment must be positive.
-fn book_losses(trial: &mut Trial) {
-    let unbooked = trial.balances.iter().map(|island| island.work - island.change - island.damped - island.dissipated);
-    trial.state.ledger.dissipated += unbooked.sum::<f64>();
+/// uphill, so only the sum over an increment must be positive. On a `smooth` path from one equilibrium to the next there is no
+/// such loss, and the rest is the error of taking the work with the last forces.
+fn book_losses(trial: &mut Trial, smooth: bool) {
+    for island in &trial.balances {
+        let (ledger, unbooked) =
+            (&mut trial.state.ledger, island.work - island.change - island.damped - island.dissipated);
+        if smooth && island.work != 0.0 {
+            ledger.work -= unbooked;
+        } else {
+            ledger.dissipated += unbooked;
+        }
+    }
 }
 
 /// The diagonal of a box around all bodies, and the points of their planes.

@@ -163,8 +163,9 @@ impl Bed {
         self.stream.read("results", 0..words.len())
     }
 
-    /// The spheres that are present and within reach of a box, and perhaps a few more, in their order.
-    pub fn pick(&mut self, zone: Corners) -> Result<Vec<Sphere>> {
+    /// The spheres that are present and came within reach of a box in the last step, and perhaps a few more, in their order.
+    /// Each is given as at the start of that step, and as it is.
+    pub fn pick(&mut self, zone: Corners) -> Result<Vec<[Sphere; 2]>> {
         let stream = &mut self.stream;
         stream.upload("zone", &zone)?;
         stream.reserve_counts(self.spheres + 1)?;
@@ -172,7 +173,7 @@ impl Bed {
         stream.run("pick", self.spheres, &[0]);
         stream.scan(self.spheres + 1);
         let count = stream.item::<u32>("counts", self.spheres)? as usize;
-        stream.reserve::<Sphere>("picked", count)?;
+        stream.reserve::<[Sphere; 2]>("picked", count)?;
         stream.run("pick", if count > 0 { self.spheres } else { 0 }, &[1]);
         stream.read("picked", 0..count)
     }

@@ -188,7 +188,7 @@ fn inherit_from_meshes(first: u32, end: u32) {
             for (var other = first; other < end; other++) {
                 bonds += u32(found[other].other == contact.other && is_bonded(found[other]));
             }
-            contact.cohesion = law_between(survey.sphere, contact.other).cohesion * duration() / f64(bonds);
+            contact.cohesion = cohesive_impulse(contact) / f64(bonds);
         }
         found[at] = contact;
     }

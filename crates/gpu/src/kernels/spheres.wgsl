@@ -68,6 +68,8 @@ var<storage, read> grains: array<Grain>;
 var<storage, read> laws: array<Law>;
 var<storage, read> walls: array<Wall>;
 var<storage, read_write> spheres: array<Sphere>;
+// As they were at the start of the step.
+var<storage, read_write> saved: array<Sphere>;
 var<storage, read_write> paths: array<Path>;
 // The contacts by their spheres, with where those of each sphere start: of this solve, and of the last step.
 var<storage, read_write> contacts: array<Contact>;
@@ -181,19 +183,21 @@ fn tally_force(@builtin(global_invocation_id) id: vec3<u32>) {
     totals[at] = V4(force, ZERO);
 }
 
-// Counts the spheres that reach into the zone, or with `a` lists them.
+// Counts the spheres whose paths reach into the zone, or with `a` lists them.
 @compute @workgroup_size(GROUP)
 fn pick(@builtin(global_invocation_id) id: vec3<u32>) {
     let at = thread(id);
     if at >= call.count { return; }
     let centre = unpacked(spheres[at].centre);
     let reach = grains[at].radius * (ONE + 2.0 * settings.reach);
-    let inside = all(centre + reach >= unpacked(zone[0])) && all(centre - reach <= unpacked(zone[1]));
+    let first = unpacked(saved[at].centre);
+    let inside = all(max(first, centre) + reach >= unpacked(zone[0])) && all(min(first, centre) - reach <= unpacked(zone[1]));
     let chosen = inside && spheres[at].present != 0u;
     if call.a == 0u {
         counts[at] = u32(chosen);
     } else if chosen {
-        picked[counts[at]] = spheres[at];
+        picked[2u * counts[at]] = saved[at];
+        picked[2u * counts[at] + 1u] = spheres[at];
     }
 }
 

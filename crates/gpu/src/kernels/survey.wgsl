@@ -93,6 +93,23 @@ fn is_bonded(contact: Contact) -> bool {
     return contact.gap <= settings.excessive * thickness_between(contact.sphere, contact.other);
 }
 
+// That of `mechanics/contact/row/mod.rs`.
+fn cohesive_impulse(contact: Contact) -> f64 {
+    let law = law_between(contact.sphere, contact.other);
+    if law.cohesion == ZERO || !is_bonded(contact) { return ZERO; }
+    var velocity = unpacked(spheres[contact.sphere].velocity);
+    var inverse_mass = ONE / grains[contact.sphere].mass;
+    if contact.other < FLAG {
+        velocity -= unpacked(spheres[contact.other].velocity);
+        inverse_mass += ONE / grains[contact.other].mass;
+    }
+    let way = settings.excessive * thickness_between(contact.sphere, contact.other) - clearance(contact, law);
+    let rate = max(dot(velocity, unpacked(contact.normal)), ZERO);
+    let left = rate * rate - 2.0 * way * law.cohesion * inverse_mass;
+    if left <= ZERO { return law.cohesion * duration(); }
+    return law.cohesion * min(duration(), 2.0 * way / (rate + sqrt(left)));
+}
+
 fn note_depths(other: u32, law: Law, first: f64, last: f64) {
     if law.compliance == ZERO { survey.penetration = max(survey.penetration, -first / thickness_between(survey.sphere, other)); }
     survey.deepest = max(survey.deepest, -last);
@@ -174,7 +191,7 @@ fn consider(meeting: Meeting) {
         // Either sphere may be stopped by a third, and the relaxed law lifts those that slide.
         return;
     }
-    if STAGE == UNHINDERED && is_bonded(contact) { contact.cohesion = law.cohesion * duration(); }
+    if STAGE == UNHINDERED { contact.cohesion = cohesive_impulse(contact); }
     add(contact);
 }
 

@@ -24,6 +24,17 @@ const CHILDREN: [(&str, &[&str], &[&str]); 6] = [
     ("geometry", &["box", "cylinder", "capsule", "sphere", "mesh"], &[]),
 ];
 
+/// The attributes of the elements that state numbers. Most have defaults, which a misspelt one would leave in place.
+const ATTRIBUTES: [(&str, &str); 7] = [
+    ("origin", "xyz rpy quat_xyzw"),
+    ("axis", "xyz"),
+    ("limit", "lower upper effort velocity acceleration deceleration jerk"),
+    ("dynamics", "damping friction"),
+    ("mimic", "joint multiplier offset"),
+    ("inertia", "ixx ixy ixz iyy iyz izz"),
+    ("mesh", "filename scale"),
+];
+
 /// What Gazebo's extensions hold that would change the motion.
 const SIMULATED: &str = "mu mu1 mu2 kp kd selfCollide self_collide static gravity turnGravityOff springStiffness joint";
 
@@ -135,7 +146,14 @@ fn split(text: &str, notes: &mut Vec<String>, lines: &mut Lines) -> Result<(Stri
                     let [key, value] = [pair.key.as_ref(), &pair.value].map(String::from_utf8_lossy);
                     if value.contains("${") || value.contains("$(") {
                         return Err(format!("line {line}: {XACRO}"));
+                    } else if key == "quat_xyzw" && matches!(version.as_deref(), Some("" | "1.0")) {
+                        return Err(format!("line {line}: `{key}` came with URDF 1.1; give <robot> version=\"1.1\""));
                     } else if !key.contains(':') {
+                        let known = ATTRIBUTES.iter().find(|(element, _)| *element == name).map(|entry| entry.1);
+                        if let Some(known) = known.filter(|known| known.split(' ').all(|known| known != key)) {
+                            let known = known.replace(' ', ", ");
+                            notes.push(format!("line {line}: `{key}` in <{name}> is not read; URDF has {known}"));
+                        }
                         copy += &format!(" {key}=\"{}\"", value.replace('"', "&quot;"));
                     }
                 }

@@ -157,3 +157,14 @@ fn bad_robots_are_refused_with_the_place() {
         assert!(message.contains("robot.urdf") && message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn an_attribute_that_is_not_read_is_named() {
+    let hinged = |more: &str| {
+        robot(&[WORLD, &link("arm", 1.0, "", [1.0; 3]), &joint("j", "continuous", ["world", "arm"], more)], &[])
+            .map(|read| read.1)
+    };
+    let notes = hinged("<origin xzy='0 0 1'/><dynamics dampning='1'/>").unwrap();
+    assert!(notes.contains("`xzy` in <origin> is not read; URDF has xyz") && notes.contains("`dampning`"), "{notes}");
+    assert!(hinged("<origin quat_xyzw='1 0 0 0'/>").unwrap_err().contains("version=\"1.1\""));
+}

@@ -114,14 +114,14 @@ impl Bed {
         Ok(Self { layout, device, present, were_present: Vec::new() })
     }
 
-    /// Takes the step `step`, counted from zero, and then works the sinks and sources. `rest` has taken it already, and
-    /// gets the bed's entries in its ledger. `None` if the step needs the CPU. Then, and on an error, the bed is as it was.
+    /// Takes the step `step`, counted from zero, and then works the sinks and sources. `rest` has taken it already, from
+    /// `start` if it moves, and gets the bed's entries in its ledger. `None` if the step needs the CPU. Then, and on an error, the bed is as it was.
     pub fn step(
         &mut self,
         model: &Model,
         step: u64,
         obstacles: &[Corners],
-        rest: &mut State,
+        (start, rest): (Option<&State>, &mut State),
         (report, phases): (&mut Report, &mut Phases),
     ) -> Result<Option<Output>, DeviceError> {
         let Some(taken) = self.device.step(obstacles)? else { return Ok(None) };
@@ -136,7 +136,7 @@ impl Bed {
         }
         rest.ledger.dissipated += taken.dissipated;
         let output = crate::report::timed(&mut phases.update, || {
-            self.apply_flows(model, step, rest)?;
+            self.apply_flows(model, step, start, rest)?;
             let (totals, probed) = (self.device.totals()?, self.probe(model)?);
             let sum =
                 totals.kinetic + totals.potential + totals.angular_momentum.sum() + taken.dissipated + taken.stored;
@@ -155,18 +155,29 @@ impl Bed {
     }
 
     /// The spheres in each zone join the rest for a moment, so that its rule is that of the CPU.
-    fn apply_flows(&mut self, model: &Model, step: u64, rest: &mut State) -> Result<(), DeviceError> {
+    fn apply_flows(
+        &mut self,
+        model: &Model,
+        step: u64,
+        start: Option<&State>,
+        rest: &mut State,
+    ) -> Result<(), DeviceError> {
         let layout = &*self.layout;
         for (index, flow) in model.flows.iter().enumerate().filter(|(_, flow)| model.open_span(flow, step).is_some()) {
             let near = self.device.pick(corners(flow.zone.bounds()))?;
-            for (body, cached) in near.iter().map(|sphere| layout.state(model, sphere)) {
+            let mut origins = BTreeMap::new();
+            for [first, last] in &near {
+                let (body, cached) = layout.state(model, last);
+                origins.insert(body, first.centre.into());
                 rest.bodies[body] = cached;
             }
+            let of_rest = |body: usize| start.map_or_else(Vec3::zeros, |start| start.bodies[body].state.centre);
+            let origin = |body: usize| origins.get(&body).copied().unwrap_or_else(|| of_rest(body));
             let is_elsewhere = |body: usize| layout.holds(body) && self.present[layout.places[body] as usize];
-            let passed = rest.apply_flow(model, index, step, is_elsewhere);
+            let passed = rest.apply_flow(model, index, step, origin, is_elsewhere);
             let spheres = passed.iter().filter(|&&body| layout.holds(body));
             let spheres: Vec<_> = spheres.map(|&body| layout.sphere(body, &rest.bodies[body].state)).collect();
-            layout.take_out(rest, near.iter().map(|sphere| layout.bodies[sphere.index as usize]).chain(passed));
+            layout.take_out(rest, origins.into_keys().chain(passed));
             spheres.iter().for_each(|sphere| self.present[sphere.index as usize] = sphere.present != 0);
             self.device.put(&spheres)?;
         }

@@ -128,6 +128,11 @@ impl Bodies {
         body.filter(|&body| self[body].def.inertia.is_some())
     }
 
+    /// Σ 1/m over those of these `bodies` that are free: one over their reduced mass.
+    pub fn inverse_mass(&self, bodies: impl IntoIterator<Item = usize>) -> f64 {
+        bodies.into_iter().filter_map(|body| self.moving(Some(body))).map(|body| self[body].def.mass().recip()).sum()
+    }
+
     /// Whether it is rigid and free, and has no joints.
     pub fn is_unjointed(&self, body: usize) -> bool {
         self.unjointed[body]

@@ -181,7 +181,7 @@ impl<'a> Balls<'a> {
             });
             let mut row = meeting.expect("the meeting was found before").row(model, known.map(|_| lead));
             known.into_iter().for_each(|at| row.inherit(&results[at as usize], duration));
-            row.cohesion = if row.is_bonded() { row.interface.cohesion * h } else { 0.0 };
+            row.cohesion = row.cohesive_impulse(model, self.states, h);
             row
         };
         transient(placed.par_iter().with_min_len(CHUNK).map(row))

@@ -5,7 +5,7 @@ use super::set::add;
 use super::surfaces::slave_of;
 use super::{Balls, ContactModel, ContactResult, ContactRow, ContactSet, Manifold, Pair, Surfaces, span};
 use crate::Vec3;
-use crate::body::{ANGULAR, LINEAR, Linearization};
+use crate::body::{ANGULAR, CachedState, LINEAR, Linearization};
 use crate::constants::{ALIGNED, CLIPPED_DEPTH, MINOR_ROW_DEPTH, SHORT_SUBSTEP, SPECULATIVE_SHARE, TRANSIENT_OVERLAP};
 use crate::signal::Span;
 use flexcone_collision::{Contact, NeighbourList};
@@ -30,7 +30,7 @@ impl<'a> ContactSet<'a> {
             let contact_results = &contact_results[span(contact_results, manifold.pair, |result| result.bodies)];
             let mut rows = select(model, about, manifold, contact_results, &free, h);
             inherit(&mut rows, contact_results, duration(manifold.pair));
-            share_cohesion(&mut rows, h);
+            share_cohesion(&mut rows, model, states, h);
             rows
         };
         let travel = |body: usize| kicks[body].axes * free(body)[LINEAR] * h;
@@ -107,10 +107,10 @@ fn select<'v>(
 }
 
 /// A pair's cohesion does not depend on how many points its mesh touches at.
-fn share_cohesion(rows: &mut [ContactRow], h: f64) {
+fn share_cohesion(rows: &mut [ContactRow], model: &ContactModel, start: &[CachedState], h: f64) {
     let bonds = rows.iter().filter(|row| row.is_bonded()).count() as f64;
     for row in rows.iter_mut().filter(|row| row.is_bonded()) {
-        row.cohesion = row.interface.cohesion * h / bonds;
+        row.cohesion = row.cohesive_impulse(model, start, h) / bonds;
     }
 }
 

@@ -3,7 +3,7 @@
 use super::constraint_set::JointRow;
 use super::equations::Role;
 use super::step::JointStep;
-use super::{ABOUT, ConstraintSet, Six};
+use super::{ConstraintSet, Six};
 use crate::Vec3;
 use crate::body::CachedState;
 use flexcone_cone::Set;
@@ -76,9 +76,8 @@ impl ConstraintSet<'_> {
             } else if equation.role == Role::Spring {
                 (exchange.damped, exchange.is_elastic) = (exchange.damped - works.x, true);
             } else if equation.set != Set::Bilateral {
-                // It works on the mean of v and v⁺, which is y only at θ = ½.
-                let implicit = self.joints[equation.parts[0].0].weights.map_or(1.0, |weights| weights.implicit);
-                let lag = (self.rates(index, &mean) - self.rates(index, &initial)) * (0.5 / implicit - 1.0);
+                let lag = self.joints[equation.parts[0].0].weights.map_or(0.0, |weights| weights.lag());
+                let lag = (self.rates(index, &initial) - self.rates(index, &mean)) * lag;
                 exchange.dissipated -= works.sum() + impulse.dot(&lag);
                 exchange.rubbing -= if self.bearing(index).is_some() { works.sum() } else { 0.0 };
             } else if self.is_compliant(index) {
@@ -126,8 +125,7 @@ impl ConstraintSet<'_> {
     pub fn initial_gap<'u>(&self, joint_row: usize, initial: impl Fn(usize) -> &'u [Vec3]) -> Option<[f64; 3]> {
         let equation = &self.joint_rows[joint_row].equation;
         (equation.is_limit() && self.joint_rows[joint_row].impulse.x > 0.0).then(|| {
-            let law = &self.mechanism.joints[equation.owner].law;
-            let size = if law.kind.coordinate() == Some(ABOUT) { 1.0 } else { law.length };
+            let size = self.mechanism.joints[equation.owner].law.size();
             [-equation.wanted.x, self.rates(joint_row, initial).x, size]
         })
     }

@@ -3,7 +3,7 @@
 
 use super::constraint_set::JointRow;
 use super::equations::{Equation, Role};
-use super::{ABOUT, Command, ConstraintSet, Drive, JointLaw, JointState};
+use super::{Command, ConstraintSet, Drive, JointState};
 use crate::body::CachedState;
 use crate::constants::{AT_BOUND, BOUNCING_BEND, COASTING_ERROR, NOTICEABLE_IMPACT, STILLNESS};
 use crate::integrator::giving_way;
@@ -78,7 +78,7 @@ impl ConstraintSet<'_> {
         let body = |(joint, error): (usize, f64)| {
             let def = &mechanism.joints[joint];
             let body = def.markers.iter().find_map(|marker| mechanism.bodies.moving(marker.body));
-            body.filter(|_| error > accuracy * size(&def.law) && mechanism.acts(joint))
+            body.filter(|_| error > accuracy * def.law.size() && mechanism.acts(joint))
         };
         Ok(errors.into_iter().filter_map(body).collect())
     }
@@ -144,7 +144,7 @@ impl ConstraintSet<'_> {
                 ((ends[0] + ends[1]) / 2.0 + offset, offset.hypot(first.abs().max(mean.abs()) / frequency));
             let bends =
                 |middle: f64| table.departure([middle - swing, middle + swing]) > BOUNCING_BEND * stiffness * swing;
-            let matters = swing > STILLNESS * size(law) && frequency > 0.0 && frequency * shortest < PI;
+            let matters = swing > STILLNESS * law.size() && frequency > 0.0 && frequency * shortest < PI;
             Some((self.body(index).filter(|_| matters && (bends(middle) || bends(ends[1])))?, frequency))
         };
         self.joint_rows.iter().enumerate().filter_map(of_row).collect()
@@ -187,9 +187,4 @@ fn error(joint_row: &JointRow, drive: Option<&Drive>, rate: Rate, earlier: f64, 
         }
         _ => 0.0,
     })
-}
-
-/// That of a joint's own coordinate.
-fn size(law: &JointLaw) -> f64 {
-    if law.kind.coordinate() == Some(ABOUT) { 1.0 } else { law.length }
 }

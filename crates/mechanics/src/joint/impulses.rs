@@ -101,7 +101,7 @@ impl ConstraintSet<'_> {
         let impulses = self.impulses();
         self.mechanism.joints.iter().zip(&self.joints).zip(impulses).find_map(|((def, joint), impulse)| {
             let mut bodies = def.markers.iter().filter_map(|marker| self.mechanism.bodies.moving(marker.body));
-            let mobility: f64 = bodies.clone().map(|body| self.mechanism.bodies[body].def.mass().recip()).sum();
+            let mobility = self.mechanism.bodies.inverse_mass(bodies.clone());
             let span = def.law.span;
             let lasting = if span > 0.0 { (span + joint.before.x).max(0.1 * span) } else { f64::INFINITY };
             bodies.next().filter(|_| def.law.kind.spans() && -impulse.x * self.h * mobility > RESOLVED_SWING * lasting)

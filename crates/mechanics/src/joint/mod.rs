@@ -142,6 +142,11 @@ impl JointLaw {
     pub fn held(&self) -> Six {
         self.kind.held().into()
     }
+
+    /// That of its own coordinate: a radian, or its length.
+    fn size(&self) -> f64 {
+        if self.kind.coordinate() == Some(ABOUT) { 1.0 } else { self.length }
+    }
 }
 
 /// A joint of the model.

@@ -60,14 +60,12 @@ impl ConstraintSet<'_> {
         self.dependencies_of(index, jacobians)
     }
 
-    /// The Jacobians of a loop's joints a little further on or back, if that is much further from a singular position, and a branch
-    /// leads there. None does from a taut chain, whose rows must stay as they are to hold its tension.
-    fn displaced(&self, index: usize, moved: &[JointStep], turn: f64) -> Result<Vec<(usize, Jacobians)>, Error> {
-        let (share, members) = (SINGULAR_OFFSET / turn, self.members(index));
-        // Away from the position on either side, so that the errors in the work of the forces cancel.
+    /// The Jacobians of a loop's joints a `share` of their motion further on, if it is much further from a singular position so
+    /// far on and back, and a branch leads there. None does from a taut chain, whose rows must stay as they are to hold its tension.
+    fn displaced(&self, index: usize, moved: &[JointStep], share: f64) -> Result<Vec<(usize, Jacobians)>, Error> {
         let (ahead, behind) = (self.ahead(index, moved, share)?, self.ahead(index, moved, -share)?);
-        let (share, ahead) = if behind.log_volume() > ahead.log_volume() { (-share, behind) } else { (share, ahead) };
-        if ahead.log_volume() - self.dependencies(index)?.log_volume() < SINGULAR_GAIN.ln() {
+        let (around, members) = (ahead.log_volume().midpoint(behind.log_volume()), self.members(index));
+        if around - self.dependencies(index)?.log_volume() < SINGULAR_GAIN.ln() {
             return Ok(Vec::new());
         }
         let frames =
@@ -100,7 +98,7 @@ impl ConstraintSet<'_> {
             if change.abs() < SLOWEST_LOOP_RATE.ln_1p() {
                 continue;
             }
-            for (joint, jacobians) in self.displaced(index, &self.joints, turn)? {
+            for (joint, jacobians) in self.displaced(index, &self.joints, SINGULAR_OFFSET / turn)? {
                 self.joints[joint].displace(jacobians, self.h);
             }
             self.passages[index] = Some(Passage { start, change: 0.0, turn, steps: [f64::INFINITY; 2] });
@@ -121,7 +119,8 @@ impl ConstraintSet<'_> {
             for joint in self.members(index) {
                 self.joints[joint].latest = twists(joint, &self.joints[joint]);
             }
-            for (joint, jacobians) in self.displaced(index, &newton.joints, passage.turn)? {
+            // Back, since the next sub-step's are further on. The errors of the two impulses at this instant then cancel.
+            for (joint, jacobians) in self.displaced(index, &newton.joints, -SINGULAR_OFFSET / passage.turn)? {
                 self.joints[joint].displace(jacobians, self.h);
             }
         }

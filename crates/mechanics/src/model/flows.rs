@@ -57,6 +57,22 @@ impl Zone {
             && self.radius.is_none_or(within)
     }
 
+    /// Whether the segment between two points meets it. It is clipped to the box, axis by axis (Liang and Barsky, 1984).
+    pub fn meets(&self, [from, to]: [Vec3; 2]) -> bool {
+        let (way, mut shares) = (to - from, [0.0_f64, 1.0]);
+        for axis in 0..3 {
+            if from[axis].max(to[axis]) < self.min[axis] || from[axis].min(to[axis]) > self.max[axis] {
+                return false;
+            } else if way[axis] != 0.0 {
+                let [low, high] = [self.min, self.max].map(|side| (side[axis] - from[axis]) / way[axis]);
+                shares = [shares[0].max(low.min(high)), shares[1].min(low.max(high))];
+            }
+        }
+        let (offset, across) = ((from - (self.min + self.max) / 2.0).xy(), way.xy());
+        let nearest = (-offset.dot(&across) / across.norm_squared()).max(shares[0]).min(shares[1]);
+        shares[0] <= shares[1] && self.radius.is_none_or(|radius| (offset + across * nearest).norm() <= radius)
+    }
+
     /// One that is inside by `margin`, each as likely as any other.
     pub fn random_point(&self, margin: f64, rng: &mut fastrand::Rng) -> Vec3 {
         let mut offset = ((self.max - self.min) / 2.0).map(|half| (half - margin) * (2.0 * rng.f64() - 1.0));

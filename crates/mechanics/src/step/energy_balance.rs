@@ -233,10 +233,6 @@ impl TrialStep<'_, '_> {
 
     fn enter_rows(&self, energy: &mut EnergyBalances) {
         let (kick, scheme, rows, h) = (self.about.kick, self.request.scheme, &self.rows.rows, self.h);
-        // Impulses work on the mean of v and v⁺. A static step counts the difference from y as its own damping.
-        let lag = |body: usize| {
-            if scheme.methods[body] == Method::Static { 0.0 } else { 1.0 - 0.5 / scheme.of(body).implicit }
-        };
         let work = |row: &ContactRow| {
             if row.mode == Mode::Open && row.cohesion == 0.0 {
                 return 0.0;
@@ -246,7 +242,7 @@ impl TrialStep<'_, '_> {
                 let of = |body: usize| if unknowns(body) { initial(body) } else { mean(body) };
                 row.impulse.dot(&(row.velocity(kick, of) + row.drift() / h)) + row.torque.dot(&row.spin(kick, of))
             };
-            let ([first, second], whole) = (row.pair.map(lag), work(&|_| false));
+            let ([first, second], whole) = (row.pair.map(|body| scheme.of(body).lag()), work(&|_| false));
             let lagging = |share: f64, unknowns: &dyn Fn(usize) -> bool| {
                 if share > 0.0 { share * (work(unknowns) - whole) } else { 0.0 }
             };
@@ -347,13 +343,14 @@ impl TrialStep<'_, '_> {
                 - (balance.damped - balance.straining / 2.0)
                 - balance.dissipated.max(0.0);
             // Loads that change slowly do the work of their mean, where the step took their last value. In a linear body
-            // the two differ by half of `straining`.
+            // the two differ by half of `straining`. At the start, that may be a prestress's, but the loads rise from zero.
             if balance.work != 0.0
                 && balance.bodies.iter().all(|&body| self.request.scheme.methods[body] == Method::Static)
             {
                 balance.damped -= balance.straining / 2.0;
                 let excess = balance.work - balance.change - balance.damped - balance.dissipated.max(0.0);
-                balance.work -= excess.clamp(0.0, balance.straining);
+                let is_first = self.state.memory.length == 0.0;
+                balance.work -= excess.clamp(0.0, if is_first { balance.work.abs() / 2.0 } else { balance.straining });
             }
             if self.is_abrupt(balance) {
                 // Impacts take all that is lost in their sub-step.

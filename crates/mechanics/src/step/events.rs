@@ -71,12 +71,11 @@ impl TrialStep<'_, '_> {
         self.is_followed(body) && !self.request.scheme.of(body).is_static()
     }
 
-    /// It takes inertia. Beams and shells are left out, since their contacts change their features all the time.
+    /// It takes inertia.
     fn may_have_event(&self, pair: Pair) -> bool {
-        let is_compact = |&body: &usize| {
-            self.model.bodies[body].def.structure().is_none() && self.request.scheme.methods[body] != Method::Heap
-        };
-        pair[0] != pair[1] && pair.iter().all(is_compact) && pair.iter().any(|&body| self.has_inertia(body))
+        pair[0] != pair[1]
+            && pair.iter().all(|&body| self.request.scheme.methods[body] != Method::Heap)
+            && pair.iter().any(|&body| self.has_inertia(body))
     }
 
     /// Whether a point that touched at the `start` has slid too far beyond the feature that bore it.
@@ -141,11 +140,11 @@ impl TrialStep<'_, '_> {
 
     /// Whether a row's cohesion has held on for too long beyond its reach.
     fn breaks(&self, row: &ContactRow) -> bool {
-        let mobility = || row.free_bodies().map(|body| self.model.bodies[body].def.mass().recip()).sum::<f64>();
+        let model = self.model;
         row.cohesion > 0.0
             && row.remaining() > row.scale.excessive()
             && self.may_have_event(row.pair)
-            && row.cohesion * mobility() * self.model.step > self.model.accuracy * row.scale.thickness()
+            && row.cohesion * model.bodies.inverse_mass(row.pair) * model.step > model.accuracy * row.scale.thickness()
     }
 
     /// Whether a row's slip, rolling or spinning ends or turns back against friction, and misplaces its bodies by more than
@@ -197,8 +196,8 @@ impl TrialStep<'_, '_> {
     /// Whether two rigid bodies lift off or begin to slip, as the trend from their `earlier` contacts has it.
     fn gives_way(&self, earlier: &[ContactResult], end: &Ending) -> bool {
         let (model, pair, h) = (self.model, earlier[0].bodies, self.h);
-        let free = pair.into_iter().filter(|&body| model.bodies.moving(Some(body)).is_some());
-        let is_smooth = || free.clone().all(|body| self.request.scheme.of(body).predicts_strain());
+        let mut free = pair.into_iter().filter(|&body| model.bodies.moving(Some(body)).is_some());
+        let mut is_smooth = || free.all(|body| self.request.scheme.of(body).predicts_strain());
         if model.bodies.has_solid(pair) || !self.may_have_event(pair) || !is_smooth() {
             return false;
         }
@@ -217,7 +216,7 @@ impl TrialStep<'_, '_> {
         };
         let ([before, now], last) = ([earlier, &end.contact_results[places]].map(margins), self.state.memory.length);
         let impulse = (0..2).map(|at| giving_way([before[at], now[at]], h, last)).fold(0.0, f64::max);
-        let mobility: f64 = free.map(|body| model.bodies[body].def.mass().recip()).sum();
+        let mobility = model.bodies.inverse_mass(pair);
         let thickness = pair.map(|body| self.state.bodies[body].collider.thickness());
         interface.compliance == 0.0 && impulse * mobility * model.step > model.accuracy * thickness[0].min(thickness[1])
     }

@@ -1,6 +1,7 @@
 //! Bodies that sinks take out and sources bring in, at the end of a step.
 
 use super::State;
+use crate::Vec3;
 use crate::body::{BodyState, CachedState};
 use crate::contact::Lengths;
 use crate::model::{Flow, Model, Source, random_turn};
@@ -14,7 +15,7 @@ const TRIES: usize = 30;
 pub struct Counters {
     pub count: u64,
     pub mass: f64,
-    /// The bodies that were due from a source, but found no room.
+    /// The bodies that were due from a source, but had no spare copy or found no room.
     pub blocked: u64,
 }
 
@@ -27,23 +28,25 @@ impl Model {
 }
 
 impl State {
-    /// `step` counts from zero.
-    pub fn apply_flows(&mut self, model: &Model, step: u64) {
-        (0..model.flows.len()).for_each(|index| _ = self.apply_flow(model, index, step, |_| false));
+    /// `step` counts from zero, and began in the state `start`.
+    pub fn apply_flows(&mut self, model: &Model, step: u64, start: &Self) {
+        let origin = |body: usize| start.bodies[body].state.centre;
+        (0..model.flows.len()).for_each(|index| _ = self.apply_flow(model, index, step, origin, |_| false));
     }
 
-    /// Returns the bodies that passed. A body that `is_elsewhere` is absent here, but not from the model.
+    /// Returns the bodies that passed. Each began the step at its `origin`. One that `is_elsewhere` is absent here, but not from the model.
     pub(crate) fn apply_flow(
         &mut self,
         model: &Model,
         index: usize,
         step: u64,
+        origin: impl Fn(usize) -> Vec3,
         is_elsewhere: impl Fn(usize) -> bool,
     ) -> Vec<usize> {
         let flow = &model.flows[index];
         let Some(span) = model.open_span(flow, step) else { return Vec::new() };
         let passed = match &flow.source {
-            None => self.drain(model, flow),
+            None => self.drain(model, flow, origin),
             Some(source) => {
                 let [before, after] = span.map(|time| (source.rate * (time - flow.open[0]) + 1e-9).floor());
                 let due = (after - before) as usize;
@@ -52,7 +55,13 @@ impl State {
                 let mut waiting: Vec<usize> = flow.bodies.iter().copied().filter(waits).collect();
                 rng.shuffle(&mut waiting);
                 waiting.truncate(due);
-                self.insert(model, index, source, waiting, rng)
+                // Large ones find room less easily, so they go first.
+                let radius = |body: usize| model.bodies[body].def.boundary.radius();
+                waiting.sort_by(|&a, &b| radius(b).total_cmp(&radius(a)));
+                let placed = self.insert(model, flow, source, waiting, rng);
+                let blocked = &mut self.flows[index].blocked;
+                *blocked = blocked.saturating_add((due - placed.len()) as u64);
+                placed
             }
         };
         let energy =
@@ -63,9 +72,12 @@ impl State {
         passed
     }
 
-    fn drain(&mut self, model: &Model, flow: &Flow) -> Vec<usize> {
-        let inside = |state: &BodyState| state.present && flow.zone.holds(&state.centre, 0.0);
-        let taken: Vec<usize> = flow.bodies.iter().copied().filter(|&body| inside(&self.bodies[body].state)).collect();
+    fn drain(&mut self, model: &Model, flow: &Flow, origin: impl Fn(usize) -> Vec3) -> Vec<usize> {
+        let enters = |&body: &usize| {
+            let state = &self.bodies[body].state;
+            state.present && flow.zone.meets([origin(body), state.centre])
+        };
+        let taken: Vec<usize> = flow.bodies.iter().copied().filter(enters).collect();
         for &body in &taken {
             let state = BodyState { present: false, ..self.bodies[body].state.clone() };
             self.bodies[body] = CachedState::new(&model.bodies[body].def, state);
@@ -83,12 +95,11 @@ impl State {
     fn insert(
         &mut self,
         model: &Model,
-        index: usize,
+        flow: &Flow,
         source: &Source,
         mut waiting: Vec<usize>,
         mut rng: fastrand::Rng,
     ) -> Vec<usize> {
-        let flow = &model.flows[index];
         if waiting.is_empty() {
             return waiting;
         }
@@ -115,10 +126,7 @@ impl State {
                     near(pair, Lengths::new(&model.contact, [body, other], pair).margins()).contacts.is_empty()
                 })
             };
-            let Some(cached) = (0..TRIES).map(place).find(is_clear) else {
-                self.flows[index].blocked += 1;
-                return false;
-            };
+            let Some(cached) = (0..TRIES).map(place).find(is_clear) else { return false };
             around.add(body, bounds(&cached));
             self.bodies[body] = cached;
             true

@@ -45,7 +45,7 @@ impl TrialStep<'_, '_> {
     /// `known` has the bodies' energies less that of their translation, each of which takes a pass over a mesh.
     fn takes_little_energy(&self, row: &ContactRow, speed: f64, known: &mut BTreeMap<usize, f64>) -> bool {
         let (model, states) = (self.model, row.pair.map(|body| &self.state.bodies[body]));
-        let mobility: f64 = row.free_bodies().map(|body| model.bodies[body].def.mass().recip()).sum();
+        let mobility = model.bodies.inverse_mass(row.pair);
         let internal = |body: usize| {
             let (def, cached) = (&model.bodies[body].def, &self.state.bodies[body]);
             let translation = def.mass() * cached.state.velocity.norm_squared() / 2.0;

@@ -4,12 +4,13 @@ use super::islands::{Island, islands};
 use super::motions::Motions;
 use super::{Request, Rhos, Snapshot, State, Stop, System};
 use crate::body::Linearization;
-use crate::constants::RECOVERY;
+use crate::constants::{COLD_GROWTH, RECOVERY};
 use crate::contact::{ContactSet, Pair};
 use crate::joint::{Closure, ConstraintSet};
 use crate::model::Model;
 use crate::report::timed;
 use crate::{Rejection, Vec3};
+use std::collections::BTreeSet;
 
 /// How the last solve of one island went.
 #[derive(Clone, Copy)]
@@ -60,7 +61,9 @@ impl<'a, 's> TrialStep<'a, 's> {
         about: Linearization<'a>,
     ) -> Result<Self, Stop> {
         let (model, controls, h, memory) = (system.model, system.controls, request.span.h, &state.memory);
-        let duration = |body: usize| memory.duration(body, h);
+        let cold = cold_linkages(model, state, h);
+        let duration =
+            |body: usize| if cold.contains(&model.bodies.mechanisms[body]) { 0.0 } else { memory.duration(body, h) };
         let (drives, span) = (&controls.drives, request.span);
         let (motions, constraints) = timed(&mut system.phases.assembly, || {
             let constraints = ConstraintSet::new(&model.mechanism, drives, about, &state.joint_state, duration, span)?;
@@ -152,4 +155,13 @@ impl<'a, 's> TrialStep<'a, 's> {
         self.rows.rows.iter().for_each(|row| row.load_supported(&row.impulse, self.about.kick, &mut self.loads));
         self.constraints.load_supported(self.about.kick, &mut self.loads);
     }
+}
+
+/// The linkages that get no warm start. A contact that repeats a joint's row may press against it with any force, and the
+/// solver keeps the one that it is given. That of a short sub-step, which is rounding or an impact, must not grow with `h`.
+fn cold_linkages(model: &Model, state: &State, h: f64) -> BTreeSet<usize> {
+    let grows = h > COLD_GROWTH * state.memory.length && !model.is_static() && !model.mechanism.joints.is_empty();
+    let results = if grows { &state.contact_results[..] } else { &[] };
+    let bodies = results.iter().filter(|result| result.is_loaded()).flat_map(|result| result.bodies);
+    bodies.filter(|&body| model.bodies.linkages[body]).map(|body| model.bodies.mechanisms[body]).collect()
 }

@@ -248,6 +248,16 @@ impl ContactRow {
         self.gap <= self.scale.excessive()
     }
 
+    /// The impulse of its cohesion in a step of `h`. It acts until the surfaces are out of reach, if they part fast enough for that.
+    pub(in crate::contact) fn cohesive_impulse(&self, model: &ContactModel, start: &[CachedState], h: f64) -> f64 {
+        if self.interface.cohesion == 0.0 || !self.is_bonded() {
+            return 0.0;
+        }
+        let (way, rate) = (self.scale.excessive() - self.gap, self.initial_gap(start)[1].max(0.0));
+        let left = rate * rate - 2.0 * way * self.interface.cohesion * model.bodies.inverse_mass(self.pair);
+        self.interface.cohesion * if left > 0.0 { h.min(2.0 * way / (rate + left.sqrt())) } else { h }
+    }
+
     /// Whether impulses move the body on that side.
     #[inline]
     pub fn is_free(&self, side: usize) -> bool {
