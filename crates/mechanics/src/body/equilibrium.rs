@@ -20,10 +20,14 @@ pub enum Equilibrium {
 
 impl Motion<'_> {
     /// Checks the nonlinear equation under the rows' impulse DP (empty if there is none). If it is not met, takes
-    /// a Newton step in `free`.
-    pub fn newton_step(&mut self, contact: &[Vec3]) -> Result<Equilibrium, Error> {
+    /// a Newton step in `free`. `gross` gives the sum of the sizes of those impulses.
+    pub fn newton_step(&mut self, contact: &[Vec3], gross: impl FnOnce() -> f64) -> Result<Equilibrium, Error> {
         let Some(solid) = &self.def.solid else {
-            return if self.mass_scale > self.inertia { self.scaled_rigid_step(contact) } else { Ok(Equilibrium::Met) };
+            return if self.mass_scale > self.inertia {
+                self.scaled_rigid_step(contact, gross())
+            } else {
+                Ok(Equilibrium::Met)
+            };
         };
         let (residual, unbalanced, energy) = self.imbalance(contact);
         let (response, allowed) = self.response_and_allowance(solid);

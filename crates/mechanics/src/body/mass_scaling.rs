@@ -52,13 +52,15 @@ impl Motion<'_> {
         Ok(())
     }
 
-    /// Newton's step of a rigid body whose mass is scaled.
-    pub(super) fn scaled_rigid_step(&mut self, rows: &[Vec3]) -> Result<Equilibrium, Error> {
+    /// Newton's step of a rigid body whose mass is scaled. One that is only clamped has no load, so the sum of the sizes
+    /// of the rows' impulses, `gross`, counts as one.
+    pub(super) fn scaled_rigid_step(&mut self, rows: &[Vec3], gross: f64) -> Result<Equilibrium, Error> {
         let residual = self.residual();
         let [[unbalanced, correction], [loads, response]] =
             [rows, &[]].map(|rows| self.out_of_balance(residual.clone(), rows, 0.0));
         let energy = dot(&unbalanced, &correction);
-        let share = (energy / dot(&loads, &response)).sqrt();
+        let clamping = (self.weights.implicit * gross).powi(2) / (self.start.shape.mass * self.mass_scale);
+        let share = (energy / (dot(&loads, &response) + clamping)).sqrt();
         if energy <= self.settled_energy() || share <= SCALED_FORCE {
             return Ok(Equilibrium::Met);
         } else if self.rescale(energy, share > SCALED_RATE, rows) {
