@@ -1,5 +1,6 @@
 //! Static, modal and buckling stages against closed forms, and what passes between stages.
 
+mod clamps;
 mod conditions;
 mod deck;
 mod distributed;

@@ -367,25 +367,3 @@ fn a_crank_that_is_turned_once_takes_the_work_of_its_bearing_alone() {
         );
     }
 }
-
-#[test]
-fn a_rigid_plate_that_is_only_clamped_passes_on_the_preload() {
-    let bar = |name: &str, keys: &str| {
-        let mesh = "{ box = [8, 8, 40], cells = [1, 1, 8], element = 'hexahedron' }";
-        format!("{{ name = '{name}', material = 'plain', mesh = {mesh}, {keys} }}")
-    };
-    let preload = "preload = [{ region = { min = [-9, -9, -5.1], max = [9, 9, 5.1] }, axis = [0, 0, 1], force = '1e4 * t', until = 1 }]";
-    let bars = [bar("bolt", preload), bar("left", "position = [-10, 0, 0]"), bar("right", "position = [10, 0, 0]")];
-    for time in [STATIC, "time = { step = 0.25, end = 1 }"] {
-        let run = run(&format!(
-            "{time}\ncontact.friction = 0.1\nmaterials.plain = {{ density = 7.85e-9, young = 2e5, poisson = 0 }}\nsolid = [{}]
-            rigid = [{{ name = 'base', fixed = true, shape = {{ type = 'box', size = [30, 30, 4] }}, position = [0, 0, -22] }},
-              {{ name = 'plate', material = 'plain', shape = {{ type = 'box', size = [30, 30, 4] }}, position = [0, 0, 22] }}]
-            tie = [{{ name = 'foot', bodies = ['bolt', 'base'] }}, {{ name = 'head', bodies = ['bolt', 'plate'] }}]
-            probe = [{{ name = 'post', bodies = ['left', 'plate'] }}]",
-            bars.join(", ")
-        ));
-        assert_near(run.value("post.fz"), 5e3, 1e-3);
-        assert_near(run.value("work"), run.value("elastic"), 1e-3);
-    }
-}

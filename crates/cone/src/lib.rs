@@ -86,3 +86,6 @@ fn difference(a: &[Vec3], b: &[Vec3]) -> Vec<Vec3> {
 fn shifted(a: &[Vec3], factor: f64, b: &[Vec3]) -> Vec<Vec3> {
     a.iter().zip(b).map(|(a, b)| a + b * factor).collect()
 }
+
+/// A block of more nodes is a solid's.
+const RIGID_NODES: usize = 2;

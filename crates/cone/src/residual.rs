@@ -1,9 +1,9 @@
 //! The two errors. Each is the natural map |r − Π(r − û)| in its own variables, over its own denominator.
 
 use crate::posed::Posed;
-use crate::{Mode, Problem, Set, Vec3, difference, dot};
+use crate::{Mode, Problem, RIGID_NODES, Set, Vec3, difference, dot};
 
-/// Among joints, |r| counts up to this many times |Π(−q)|. Friction can lock against a joint at any force, and an
+/// Among joints, |r| counts up to this many times |Π(−q)|, or √(rᵀNr) where solids can store that. Friction can lock against a joint at any force, and an
 /// iterate that ran off that way would hide any residual.
 const HEAVIEST: f64 = 100.0;
 
@@ -13,8 +13,9 @@ pub(crate) struct ErrorNorm {
     weights: Vec<f64>,
     /// The least denominator.
     pub floor: f64,
-    /// The largest.
+    /// The largest, but for the strain of solids, and whether there are any.
     ceiling: f64,
+    has_solids: bool,
     /// Whether |r| is the denominator when it is above the floor.
     relative: bool,
     /// The tolerance, if the error of the bilateral rows must also be within it over the floor alone.
@@ -47,6 +48,7 @@ impl ErrorNorm {
             weights: diagonals.iter().zip(scales).map(|(diagonals, used)| diagonals / used).collect(),
             floor,
             ceiling: if locks { HEAVIEST * floor } else { f64::INFINITY },
+            has_solids: problem.blocks.iter().any(|block| block.size() > RIGID_NODES),
             relative: true,
             strict: None,
         }
@@ -55,7 +57,7 @@ impl ErrorNorm {
     /// (131) of Acary et al. (2017): unscaled, over |q|.
     pub fn fclib(roots: &[f64], free_norm: f64) -> Self {
         let weights = roots.iter().map(|root| root.powi(-2)).collect();
-        Self { weights, floor: free_norm, ceiling: free_norm, relative: false, strict: None }
+        Self { weights, floor: free_norm, ceiling: free_norm, has_solids: false, relative: false, strict: None }
     }
 
     /// The same, but no less than the error of the bilateral rows over |Π(−q)|. Under a heavy load, |r| would hide
@@ -64,8 +66,13 @@ impl ErrorNorm {
         Self { strict: Some(tolerance), ..self.clone() }
     }
 
+    /// The square of the impulses' net effect.
+    fn effect(&self, posed: &Posed, r: &[Vec3], u: &[Vec3]) -> f64 {
+        dot(r, &difference(u, &posed.free)).abs().max(self.floor.powi(2))
+    }
+
     pub fn hidden(&self, posed: &Posed, r: &[Vec3], u: &[Vec3]) -> Hidden {
-        let effect = dot(r, &difference(u, &posed.free)).abs().max(self.floor.powi(2));
+        let effect = self.effect(posed, r, u);
         let size: f64 = r.iter().zip(&self.weights).map(|(r, weight)| weight * r.norm_squared()).sum();
         let rows = r.iter().zip(u).zip(&posed.sets).filter(|(_, set)| matches!(set, Set::Cone { .. } | Set::Bilateral));
         let work: f64 = rows.map(|((r, u), set)| r.dot(&(u + set.lift(posed.law, u)))).sum();
@@ -91,7 +98,9 @@ impl ErrorNorm {
         let hidden = f64::EPSILON.powi(2) * size;
         let residual = (if residual < hidden { hidden } else { residual }).sqrt();
         if self.relative {
-            let error = residual / size.sqrt().max(self.floor).min(self.ceiling);
+            let is_strained = self.has_solids && size.sqrt() > self.ceiling;
+            let ceiling = if is_strained { HEAVIEST * self.effect(posed, r, u).sqrt() } else { self.ceiling };
+            let error = residual / size.sqrt().max(self.floor).min(ceiling);
             let Some(tolerance) = self.strict else { return error };
             let rows = u.iter().zip(&self.weights).zip(&posed.sets).filter(|(_, set)| **set == Set::Bilateral);
             let parting = rows.map(|((u, weight), _)| u.norm_squared() / weight).sum::<f64>().sqrt();

@@ -34,6 +34,8 @@ pub const STILLNESS: f64 = NOTICEABLE_OVERLAP;
 /// A velocity is negligible below this share of the accuracy times that which the loads alone would give in the
 /// sub-step (empirical).
 pub const NEGLIGIBLE_FALL: f64 = 1e-2;
+/// The error of a torque in a static step, over the accuracy. It does not add up, and the alternative takes ten sub-steps.
+pub const LEVER_ERROR: f64 = 10.0;
 /// The square of the relative error that rounding leaves in a velocity (empirical).
 pub const SPEED_NOISE_SQUARED: f64 = 1e-20;
 /// An acceleration counts as visible while its remembered frequency is under this share of the highest visible one

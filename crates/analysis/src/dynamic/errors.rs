@@ -3,8 +3,9 @@
 use super::state::{Acceleration, ControllerState, mass_norm};
 use super::yielding::Borne;
 use flexcone_mechanics::constants::{
-    CLEARLY_VISIBLE, DAMPED_PHASE_ERROR, DAMPING_ERROR, ENERGY_SHARE, GEOMETRIC_PHASE_ERROR, MIDPOINT_PHASE_ERROR,
-    NEGLIGIBLE_FALL, RECOVERY, SHORTEST_SHARE, SOLVER_ENERGY_ERROR, SPEED_NOISE_SQUARED, VISIBLE_ROWS, YIELDING_PHASE,
+    CLEARLY_VISIBLE, DAMPED_PHASE_ERROR, DAMPING_ERROR, ENERGY_SHARE, GEOMETRIC_PHASE_ERROR, LEVER_ERROR,
+    MIDPOINT_PHASE_ERROR, NEGLIGIBLE_FALL, RECOVERY, SHORTEST_SHARE, SOLVER_ENERGY_ERROR, SPEED_NOISE_SQUARED,
+    VISIBLE_ROWS, YIELDING_PHASE,
 };
 use flexcone_mechanics::integrator::{Method, Scheme};
 use flexcone_mechanics::model::Model;
@@ -162,6 +163,13 @@ fn creeps(model: &Model, balance: &EnergyBalance, h: f64) -> bool {
     balance.straining > 0.0 && balance.moving > balance.noise && change * lag / 2.0 > model.accuracy
 }
 
+/// Whether a whole static step would misjudge the joints' levers, which it takes at the start. A torque T then errs by K φ, and
+/// T φ is the work of the stresses. In a toggle, that is the whole torque within a few degrees.
+fn shifts_levers(model: &Model, balance: &EnergyBalance, h: f64) -> bool {
+    let work = (2.0 * balance.stored * balance.straining).sqrt();
+    balance.levering * model.step / h > LEVER_ERROR * model.accuracy * work
+}
+
 /// ω over the highest that is visible, where ω is the `jerk` over the amplitude of the acceleration. The jerk of a swing
 /// passes through zero, and its error does not, so ω is remembered for half a visible period.
 fn frequency(model: &Model, control: &ControllerState, balance: &EnergyBalance, jerk: Option<f64>, h: f64) -> f64 {
@@ -219,7 +227,10 @@ impl Errors {
         errors.yielding = borne.error(model, balance, states);
         // Plastic strain passes for a stiff response, though it is inertia that drives it.
         let is_struck = balance.bounce > 0.0 || errors.yielding > (YIELDING_PHASE * h / model.step).powi(2);
-        errors.is_static = is_quasi_static(model, balance, h) && !creeps(model, balance, h) && !is_struck;
+        errors.is_static = is_quasi_static(model, balance, h)
+            && !creeps(model, balance, h)
+            && !shifts_levers(model, balance, h)
+            && !is_struck;
         if balance.impact.is_none() && h >= resolving_length(model, balance) / 2.0 {
             let of_body = |&body: &usize| Acceleration::new(model, body, states.map(|state| &state.bodies[body]), h);
             errors.accelerations = balance.bodies.iter().map(of_body).collect();

@@ -128,7 +128,9 @@ impl<'a, 's> StaticController<'a, 's> {
                 }
                 Err(Setback::Cancelled) => return Ok(None),
                 // What holds a body, such as the friction of a clamp, may only have built up by the end of the step.
-                Err(Setback::Failed(StepError::Unheld(_))) if increment.travel == Travel::Seating && end < TICKS => {
+                Err(Setback::Failed(StepError::Unheld(_) | StepError::LimitPoint { .. }))
+                    if increment.travel == Travel::Seating && end < TICKS =>
+                {
                     increment.ticks[1] = TICKS;
                     continue;
                 }
@@ -251,7 +253,7 @@ impl<'a, 's> StaticController<'a, 's> {
             } else if dampers.have_moved() && increment.is_prolonged() {
                 return Err(Setback::Rejected(Rejection::Runaway, None));
             }
-            book_losses(&mut trial, !is_damped && start.memory.length > 0.0);
+            book_losses(&mut trial, !is_damped && from > 0.0);
             has_jammed |= trial.has_jammed;
             trial.state.halt();
             let slipped = slipped.get_or_insert_with(|| trial.state.contact_results.clone());
@@ -395,7 +397,7 @@ fn book_losses(trial: &mut Trial, smooth: bool) {
     for island in &trial.balances {
         let (ledger, unbooked) =
             (&mut trial.state.ledger, island.work - island.change - island.damped - island.dissipated);
-        if smooth && island.work != 0.0 {
+        if smooth && ledger.work != 0.0 {
             ledger.work -= unbooked;
         } else {
             ledger.dissipated += unbooked;

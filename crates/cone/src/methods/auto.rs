@@ -14,10 +14,9 @@ use super::weighted::Weighted;
 use super::{Iterate, Iteration};
 use crate::method::Acceleration;
 use crate::scaled::Scaled;
-use crate::{Error, RhoPolicy, Set, dot};
+use crate::{Error, RIGID_NODES, RhoPolicy, Set, dot};
 
-/// Sweeps are tried among bodies of at most this many nodes, if N has at most this many blocks in a row.
-const MOST_SWEPT_NODES: usize = 2;
+/// Sweeps are tried among rigid bodies, if N has at most this many blocks in a row.
 const MOST_SWEPT_BLOCKS: usize = 200;
 /// They go on while they keep this pace. Past the tolerance, the driver may be using another measure and want more digits.
 const SWEEP_PACE: Pace = Pace { window: 3, horizon: 80.0, least_distance: 3.0 };
@@ -114,7 +113,7 @@ pub(super) struct Auto {
 impl Auto {
     pub fn new(scaled: &mut Scaled, from: &Iterate, may_sweep: bool) -> Self {
         let mut blocks = scaled.problem.blocks.iter();
-        let rigid = blocks.all(|block| block.nodal_inverses().is_some() || block.size() <= MOST_SWEPT_NODES);
+        let rigid = blocks.all(|block| block.nodal_inverses().is_some() || block.size() <= RIGID_NODES);
         // Joints make stiff chains, which ADMM solves at once and sweeps hardly at all.
         let sweepable = may_sweep
             && rigid

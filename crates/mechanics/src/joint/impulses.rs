@@ -78,10 +78,19 @@ impl ConstraintSet<'_> {
 
     /// h² times the stiffness that the joints' forces give to the turning of each body, in its axes.
     pub fn stiffnesses(&self, states: &[CachedState]) -> Vec<Mat3> {
-        let mut stiffnesses = vec![Mat3::zeros(); states.len()];
         let mut impulses = self.impulses();
         // A driven loop cannot swing, and near a singular position the stiffness of its forces would brake its drive.
         self.driven.iter().for_each(|&joint| impulses[joint] = Six::zeros());
+        self.stiffnesses_under(impulses, states)
+    }
+
+    /// The same with those of driven loops.
+    pub fn all_stiffnesses(&self, states: &[CachedState]) -> Vec<Mat3> {
+        self.stiffnesses_under(self.impulses(), states)
+    }
+
+    fn stiffnesses_under(&self, impulses: Vec<Six>, states: &[CachedState]) -> Vec<Mat3> {
+        let mut stiffnesses = vec![Mat3::zeros(); states.len()];
         // A tie holds the turning of its bodies too, so they cannot swing on it.
         for ((def, joint), impulse) in self.mechanism.named().iter().zip(&self.joints).zip(impulses) {
             for side in 0..2 {

@@ -66,6 +66,8 @@ pub struct EnergyBalance {
     pub loadings: Vec<f64>,
     /// The largest of that of `Exchange`.
     pub geometric_rate: f64,
+    /// Σ |φᵀK φ|, where φ is a body's turn and K the geometric stiffness of its joints' forces. Only an elastic island has it.
+    pub levering: f64,
     /// Whether inertia matters to one of its bodies, however light.
     pub feels_inertia: bool,
     /// What the θ-method gains on the way up of a swing, and loses on the way down.
@@ -121,6 +123,7 @@ impl TrialStep<'_, '_> {
         self.enter_joints(&mut energy, ends);
         self.enter_rows(&mut energy);
         self.note_inertia(&mut energy, &exchanges);
+        self.note_levers(&mut energy);
         energy
     }
 
@@ -343,13 +346,14 @@ impl TrialStep<'_, '_> {
                 - (balance.damped - balance.straining / 2.0)
                 - balance.dissipated.max(0.0);
             // Loads that change slowly do the work of their mean, where the step took their last value. In a linear body
-            // the two differ by half of `straining`. At the start, that may be a prestress's, but the loads rise from zero.
-            if balance.work != 0.0
+            // the two differ by half of `straining`, also where the last value is zero. At time zero, that may be a prestress's,
+            // but the loads rise from zero.
+            if (balance.work != 0.0 || self.state.ledger.work != 0.0)
                 && balance.bodies.iter().all(|&body| self.request.scheme.methods[body] == Method::Static)
             {
                 balance.damped -= balance.straining / 2.0;
                 let excess = balance.work - balance.change - balance.damped - balance.dissipated.max(0.0);
-                let is_first = self.state.memory.length == 0.0;
+                let is_first = self.request.span.start == 0.0;
                 balance.work -= excess.clamp(0.0, if is_first { balance.work.abs() / 2.0 } else { balance.straining });
             }
             if self.is_abrupt(balance) {

@@ -9,7 +9,7 @@ use crate::{Mode, StepError, Vec3};
 use flexcone_sparse::Block;
 use flexcone_support::transient;
 use rayon::prelude::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// A body that moves is in one of the three lists.
@@ -35,8 +35,13 @@ impl<'a> Motions<'a> {
         state @ State { memory, .. }: &'a State,
         &Request { span, scheme, .. }: &Request<'a>,
     ) -> Result<Self, StepError> {
+        let scales = |body: usize| scheme.methods[body] == Method::Static && model.chooses_tolerance;
+        // A loose body may be clamped between solids, as a washer is, and then needs its mass scaled like theirs.
+        let pairs = state.manifolds.iter().map(|manifold| manifold.pair);
+        let clamped = BTreeSet::from_iter(pairs.flatten().filter(|&body| scales(body)));
         let is_free_rigid = |body: usize| {
-            model.bodies.is_unjointed(body) && controls.loads(model, body).is_empty() && scheme.dampings.is_empty()
+            let is_bare = model.bodies.is_unjointed(body) && controls.loads(model, body).is_empty();
+            is_bare && scheme.dampings.is_empty() && !clamped.contains(&body)
         };
         let rigid = |(body, cached): (usize, &CachedState)| {
             (cached.state.present && is_free_rigid(body))
@@ -48,9 +53,8 @@ impl<'a> Motions<'a> {
         let stiffest = others.iter().filter_map(|&body| model.bodies[body].least_stiffness()).fold(0.0, f64::max);
         let rockings = rockings(model, state, span.h);
         let motion = |&body: &usize| {
-            let scales = scheme.methods[body] == Method::Static && model.chooses_tolerance;
             let stiffness = model.bodies[body].least_stiffness().unwrap_or(stiffest);
-            let mass_scale = if scales { model.bodies[body].mass_scale(span.h, stiffness) } else { 1.0 };
+            let mass_scale = if scales(body) { model.bodies[body].mass_scale(span.h, stiffness) } else { 1.0 };
             let mass_scale = scheme.dampings.get(body).map_or(mass_scale, |damping| damping.mass_scale);
             let (past, weights) = (memory.pasts.get(&body), scheme.of(body));
             let setting = Setting {
