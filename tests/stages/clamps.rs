@@ -111,3 +111,72 @@ fn a_slow_toggle_presses_with_the_levers_that_it_has() {
     ));
     assert_near((2.0 * stiffness * run.value("elastic")).sqrt(), force, 0.015);
 }
+
+#[test]
+fn a_ball_that_rolls_between_plates_keeps_its_preload_however_many_the_steps() {
+    let face = |z: f64| format!("{{ min = [-99, -99, {}], max = [99, 99, {}] }}", z - 0.01, z + 0.01);
+    // It starts at x, and rolls on by 8 after t = 1.
+    let pressing = |x: f64, end: f64, step: f64| {
+        let lid = format!("position = [{}, 0, 9]", 2.0 * x);
+        let plates = [bar("bed", [40, 8, 8], "position = [0, 0, -9]"), bar("lid", [40, 8, 8], &lid)];
+        let run = run(&format!(
+            "stage = [{{ type = 'static', end = {end}, step = {step} }}]\n{PLAIN}\nsolid = [{}]
+            rigid = [{{ name = 'ball', material = 'plain', shape = {{ type = 'sphere', radius = 5 }}, position = [{x}, 1, 0] }}]
+            support = [{{ name = 'bed', body = 'bed', region = {} }},
+              {{ name = 'lid', body = 'lid', region = {}, displacement = ['16 * max(t - 1, 0)', 0, '-0.002 * min(t, 1)'] }}]
+            probe = [{{ name = 'lid', support = 'lid' }}]",
+            plates.join(", "),
+            face(-13.0),
+            face(13.0)
+        ));
+        run.value("lid.fz")
+    };
+    [0.25, 0.01].into_iter().for_each(|step| assert_near(pressing(0.0, 2.0, step), pressing(8.0, 1.0, 1.0), 0.01));
+}
+
+/// A spring of stiffness 1 pushes the apex of a shallow truss at a speed of 20.
+fn truss(time: &str) -> Run {
+    let light = |name: &str, z: u32| {
+        format!("{{ name = '{name}', mass = 1e-6, inertia = [1e-4, 1e-4, 1e-4, 0, 0, 0], position = [0, 0, {z}] }}")
+    };
+    run(&format!(
+        "{time}\nrigid = [{}, {}]\nprobe = [{{ name = 'apex', body = 'apex' }}]
+        joint = [
+          {{ name = 'guide', type = 'prismatic', bodies = ['world', 'apex'], at = [0, 0, 10], axis = [0, 0, 1], spring = {{ damping = 2e-3 }} }},
+          {{ name = 'strut', type = 'spring', bodies = ['world', 'apex'], at = [100, 0, 0], second_at = [0, 0, 10], spring = {{ stiffness = 1000 }} }},
+          {{ name = 'drive', type = 'prismatic', bodies = ['world', 'ram'], at = [0, 0, 100], axis = [0, 0, 1], drive = {{ position = '-20 * t' }} }},
+          {{ name = 'push', type = 'spring', bodies = ['apex', 'ram'], at = [0, 0, 10], second_at = [0, 0, 100], spring = {{ stiffness = 1 }} }}]",
+        light("apex", 10),
+        light("ram", 100)
+    ))
+}
+
+#[test]
+fn a_truss_snaps_at_its_limit_point_and_dissipates_what_it_releases() {
+    // With its apex at z, the strut pushes up by F. The ram has then gone by 10 − z + F.
+    let squeeze = |z: f64| 100.0_f64.hypot(10.0) - 100.0_f64.hypot(z);
+    let force = |z: f64| 1000.0 * squeeze(z) * z / 100.0_f64.hypot(z);
+    let (travel, energy) = (|z: f64| 10.0 - z + force(z), |z: f64| 500.0 * squeeze(z).powi(2) + force(z).powi(2) / 2.0);
+    let heights = || (0..25_000).map(|at| 10.0 - f64::from(at) / 1e3);
+    let limit = heights().find(|&z| travel(z - 1e-3) < travel(z)).unwrap();
+    let beyond = |gone: f64| heights().find(|&z| z < 0.0 && travel(z) >= gone).unwrap();
+    for time in ["time = { step = 0.1, end = 1.3 }", "stage = [{ type = 'static', end = 1.3, step = 0.01 }]"] {
+        let run = truss(time);
+        assert_near(run.value("apex.z"), beyond(26.0), 1e-3);
+        // The damper delays the snap, which adds a little.
+        assert_near(run.value("dissipated"), energy(limit) - energy(beyond(travel(limit))), 0.05);
+    }
+}
+
+#[test]
+fn a_tie_that_lets_go_leaves_its_work_as_dissipated() {
+    let bars = [bar("low", [8, 8, 16], "position = [0, 0, -8]"), bar("high", [8, 8, 16], "position = [0, 0, 8]")];
+    let run = run(&format!(
+        "stage = [{{ type = 'static', end = 2, step = 0.25 }}]\n{PLAIN}\nsolid = [{}]
+        tie = [{{ name = 'glue', bodies = ['low', 'high'], active = [0, 1] }}]
+        support = [{{ name = 'foot', body = 'low', region = {{ min = [-9, -9, -17], max = [9, 9, -15] }} }},
+          {{ name = 'grip', body = 'high', region = {{ min = [-9, -9, 15], max = [9, 9, 17] }}, displacement = [0, 0, '0.01 * t'] }}]",
+        bars.join(", ")
+    ));
+    ["work", "dissipated"].into_iter().for_each(|column| assert_near(run.value(column), 4e5 * 1e-4 / 2.0, 1e-2));
+}

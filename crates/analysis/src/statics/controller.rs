@@ -253,7 +253,7 @@ impl<'a, 's> StaticController<'a, 's> {
             } else if dampers.have_moved() && increment.is_prolonged() {
                 return Err(Setback::Rejected(Rejection::Runaway, None));
             }
-            book_losses(&mut trial, !is_damped && from > 0.0);
+            book_losses(&mut trial, !is_damped && !model.lets_go_at(from));
             has_jammed |= trial.has_jammed;
             trial.state.halt();
             let slipped = slipped.get_or_insert_with(|| trial.state.contact_results.clone());
@@ -391,17 +391,14 @@ impl<'a, 's> StaticController<'a, 's> {
 }
 
 /// All that a trial loses counts as dissipated: what the damping takes would have been kinetic energy. A trial may overshoot
-/// uphill, so only the sum over an increment must be positive. On a `smooth` path from one equilibrium to the next there is no
-/// such loss, and the rest is the error of taking the work with the last forces.
-fn book_losses(trial: &mut Trial, smooth: bool) {
+/// uphill, so only the sum over an increment must be positive. One that `follows_loads` takes its work with the last forces,
+/// which errs by up to half of it, unless they pass through zero.
+fn book_losses(trial: &mut Trial, follows_loads: bool) {
     for island in &trial.balances {
-        let (ledger, unbooked) =
-            (&mut trial.state.ledger, island.work - island.change - island.damped - island.dissipated);
-        if smooth && ledger.work != 0.0 {
-            ledger.work -= unbooked;
-        } else {
-            ledger.dissipated += unbooked;
-        }
+        let unbooked = island.work - island.change - island.damped - island.dissipated;
+        let most = if follows_loads { island.work.abs() / 2.0 } else { 0.0 };
+        let (ledger, error) = (&mut trial.state.ledger, unbooked.clamp(-most, most));
+        (ledger.work, ledger.dissipated) = (ledger.work - error, ledger.dissipated + unbooked - error);
     }
 }
 

@@ -26,6 +26,8 @@ pub struct JointExchange {
     pub stored: [f64; 2],
     /// k Δg²
     pub straining: f64,
+    /// |ΔxᵀK Δx|, with the geometric stiffness K of its forces.
+    pub levering: f64,
     pub is_elastic: bool,
 }
 
@@ -48,10 +50,13 @@ impl ConstraintSet<'_> {
             let straining = def.law.straining(&joint.before, &joint.after);
             // What the θ-method takes from a spring is an error of its own.
             let fixed = joint.weights.filter(|weights| !weights.is_adaptive());
+            let (impulse, imposed) = (impulse + joint.pushing, joint.imposed(mechanism, def, states));
+            // The defect is the second-order part of Δg.
+            let curve =
+                (joint.defect - imposed).zip_map(&joint.allowance, |part, least| part * f64::from(part.abs() > least));
             JointExchange {
-                work: (joint.pushing.dot(&change)
-                    - (impulse + joint.pushing).dot(&joint.imposed(mechanism, def, states)))
-                    / h,
+                work: (joint.pushing.dot(&change) - impulse.dot(&imposed)) / h,
+                levering: 2.0 * impulse.dot(&curve).abs() / h,
                 damped: stored[0] - stored[1] - fixed.map_or(0.0, |weights| (weights.implicit - 0.5) * straining),
                 pushed: joint.pushing.dot(&change).abs() / h,
                 stored,

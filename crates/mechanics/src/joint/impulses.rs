@@ -4,7 +4,7 @@ use super::coordinates::halves;
 use super::equations::Role;
 use super::{ConstraintSet, Six};
 use crate::body::{CachedState, NODES, axial_stiffness};
-use crate::constants::RESOLVED_SWING;
+use crate::constants::{LEAST_SWING, RESOLVED_SWING};
 use crate::{Mat3, Vec3};
 
 impl ConstraintSet<'_> {
@@ -78,19 +78,10 @@ impl ConstraintSet<'_> {
 
     /// h² times the stiffness that the joints' forces give to the turning of each body, in its axes.
     pub fn stiffnesses(&self, states: &[CachedState]) -> Vec<Mat3> {
+        let mut stiffnesses = vec![Mat3::zeros(); states.len()];
         let mut impulses = self.impulses();
         // A driven loop cannot swing, and near a singular position the stiffness of its forces would brake its drive.
         self.driven.iter().for_each(|&joint| impulses[joint] = Six::zeros());
-        self.stiffnesses_under(impulses, states)
-    }
-
-    /// The same with those of driven loops.
-    pub fn all_stiffnesses(&self, states: &[CachedState]) -> Vec<Mat3> {
-        self.stiffnesses_under(self.impulses(), states)
-    }
-
-    fn stiffnesses_under(&self, impulses: Vec<Six>, states: &[CachedState]) -> Vec<Mat3> {
-        let mut stiffnesses = vec![Mat3::zeros(); states.len()];
         // A tie holds the turning of its bodies too, so they cannot swing on it.
         for ((def, joint), impulse) in self.mechanism.named().iter().zip(&self.joints).zip(impulses) {
             for side in 0..2 {
@@ -113,7 +104,9 @@ impl ConstraintSet<'_> {
             let mobility = self.mechanism.bodies.inverse_mass(bodies.clone());
             let span = def.law.span;
             let lasting = if span > 0.0 { (span + joint.before.x).max(0.1 * span) } else { f64::INFINITY };
-            bodies.next().filter(|_| def.law.kind.spans() && -impulse.x * self.h * mobility > RESOLVED_SWING * lasting)
+            // A turn by φ lengthens it by φ²/2 of itself. One that other forces keep straight has none.
+            let swings = def.law.kind.spans() && 2.0 * joint.defect.x.abs() > LEAST_SWING * LEAST_SWING * lasting;
+            bodies.next().filter(|_| swings && -impulse.x * self.h * mobility > RESOLVED_SWING * lasting)
         })
     }
 

@@ -4,7 +4,7 @@ use super::Model;
 use crate::Vec3;
 use crate::body::Load;
 use crate::joint::{Command, Drive};
-use crate::signal::{Signal, Transient};
+use crate::signal::{Signal, Span, Transient};
 use flexcone_spec::Line;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -99,6 +99,12 @@ impl Controls {
             loads.chain(prescribed_motions(model)).chain(self.temperatures(model)).map(|signal| (signal, false));
         let drives = self.drives.iter().flatten().map(|drive| (&*drive.signal, drive.command == Command::Velocity));
         values.chain(drives).filter_map(|(signal, is_rate)| signal.reversal(times, is_rate, model.accuracy)).min()
+    }
+
+    /// Whether anything that drives the model is less at the end of a `span` than at its start.
+    pub fn lessen(&self, model: &Model, span: Span) -> bool {
+        let size = |signal: &Signal, time: f64| signal.at(time).map_or(0.0, f64::abs);
+        self.functions(model).any(|signal| size(signal, span.end) < size(signal, span.start))
     }
 
     /// All that drives the model.

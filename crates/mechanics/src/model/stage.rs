@@ -67,6 +67,12 @@ impl Model {
         self.changes.range(..=steps).next_back().copied().unwrap_or(0)
     }
 
+    /// Whether stresses are let go at this `time`: a prestress at zero, or those of a joint, a tie or a support that ends.
+    pub fn lets_go_at(&self, time: f64) -> bool {
+        let mut windows = self.mechanism.windows.iter().chain(self.supports.iter().map(|support| &support.window));
+        time == 0.0 || time == self.stage().time(self.since, 0.0) && windows.any(|window| window.steps[1] == self.since)
+    }
+
     /// The same model in the phase that follows this many steps. Supports and joints take hold of the bodies in `states`.
     pub fn in_phase(&self, since: u64, states: &[CachedState]) -> Self {
         let stage = self.stage_after(since);

@@ -12,6 +12,7 @@ use crate::{Mode, Vec3};
 use flexcone_support::UnionFind;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 /// Of the bodies that joints and closed contacts connect, or of a single one. A grain in flight has none.
 #[derive(Clone, Debug, Default)]
@@ -66,7 +67,7 @@ pub struct EnergyBalance {
     pub loadings: Vec<f64>,
     /// The largest of that of `Exchange`.
     pub geometric_rate: f64,
-    /// Σ |φᵀK φ|, where φ is a body's turn and K the geometric stiffness of its joints' forces. Only an elastic island has it.
+    /// The sum of those of `JointExchange`.
     pub levering: f64,
     /// Whether inertia matters to one of its bodies, however light.
     pub feels_inertia: bool,
@@ -123,7 +124,6 @@ impl TrialStep<'_, '_> {
         self.enter_joints(&mut energy, ends);
         self.enter_rows(&mut energy);
         self.note_inertia(&mut energy, &exchanges);
-        self.note_levers(&mut energy);
         energy
     }
 
@@ -228,6 +228,7 @@ impl TrialStep<'_, '_> {
             balance.change += part.stored[1] - part.stored[0];
             balance.stored += part.stored[0].abs().max(part.stored[1].abs());
             (balance.straining, balance.viscous) = (balance.straining + part.straining, balance.viscous + part.viscous);
+            balance.levering += part.levering;
             balance.is_elastic |= part.is_elastic;
             balance.is_anchored |= bodies.contains(&None);
         }
@@ -315,6 +316,7 @@ impl TrialStep<'_, '_> {
     /// Enters the energies of the bodies, once their velocities are final.
     pub(super) fn close_balances(&self, end: &mut Ending) {
         let (model, ends) = (self.model, &end.states);
+        let unloads = LazyLock::new(|| self.system.controls.lessen(model, self.request.span));
         end.energy.balances.par_iter_mut().for_each(|balance| {
             if balance.has_grains {
                 balance.dissipated = (balance.dissipated + balance.projected).max(0.0);
@@ -345,17 +347,7 @@ impl TrialStep<'_, '_> {
                 - balance.change
                 - (balance.damped - balance.straining / 2.0)
                 - balance.dissipated.max(0.0);
-            // Loads that change slowly do the work of their mean, where the step took their last value. In a linear body
-            // the two differ by half of `straining`, also where the last value is zero. At time zero, that may be a prestress's,
-            // but the loads rise from zero.
-            if (balance.work != 0.0 || self.state.ledger.work != 0.0)
-                && balance.bodies.iter().all(|&body| self.request.scheme.methods[body] == Method::Static)
-            {
-                balance.damped -= balance.straining / 2.0;
-                let excess = balance.work - balance.change - balance.damped - balance.dissipated.max(0.0);
-                let is_first = self.request.span.start == 0.0;
-                balance.work -= excess.clamp(0.0, if is_first { balance.work.abs() / 2.0 } else { balance.straining });
-            }
+            self.take_mean_work(balance, || *unloads);
             if self.is_abrupt(balance) {
                 // Impacts take all that is lost in their sub-step.
                 balance.damped = balance.damped.min(0.0);
@@ -371,6 +363,23 @@ impl TrialStep<'_, '_> {
                 balance.dissipated = dissipated.min(most).max(0.0);
             }
         });
+    }
+
+    /// Loads that change slowly do the work of their mean, where a static step took their last value, which is zero if it
+    /// `unloads` wholly. In a linear body the two differ by half of `straining`. Where stresses are out of balance at the start,
+    /// that is no work, and the loads' change is taken to be no more than themselves.
+    fn take_mean_work(&self, balance: &mut EnergyBalance, unloads: impl Fn() -> bool) {
+        let (span, is_static) = (self.request.span, |&body: &usize| self.request.scheme.of(body).is_static());
+        if !balance.bodies.iter().all(is_static) {
+            return;
+        }
+        let is_balanced = span.elapsed() > 0.0 && !self.model.lets_go_at(span.start);
+        if balance.work != 0.0 || is_balanced && self.state.ledger.work != 0.0 && unloads() {
+            balance.damped -= balance.straining / 2.0;
+            let excess = balance.work - balance.change - balance.damped - balance.dissipated.max(0.0);
+            let most = if is_balanced { f64::INFINITY } else { balance.work.abs() / 2.0 };
+            balance.work -= excess.clamp(0.0, balance.straining.min(most));
+        }
     }
 
     /// Whether velocities jump: in an impact, a jam or a heap, or at a start that joints or supports do not allow.

@@ -3,13 +3,12 @@
 use super::energy_balance::EnergyBalances;
 use super::trial::TrialStep;
 use crate::StepError;
-use crate::body::{ANGULAR, CachedState, Exchange};
+use crate::body::{CachedState, Exchange};
 use crate::constants::STILLNESS;
 use crate::contact::ContactRow;
 use crate::joint::{Command, ConstraintSet};
 use crate::model::Model;
 use flexcone_spec::JointType;
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 /// What joints and contacts do to a body.
@@ -48,18 +47,6 @@ impl TrialStep<'_, '_> {
             inertial > model.accuracy * (model.accuracy * forces + straining) + still
         };
         islands.for_each(|(balance, exchanges)| balance.feels_inertia = exchanges.iter().any(feels_inertia));
-    }
-
-    pub(super) fn note_levers(&self, energy: &mut EnergyBalances) {
-        let (model, stiffnesses) = (self.model, LazyCell::new(|| self.constraints.all_stiffnesses(self.about.kick)));
-        let is_adaptive = model.theta.is_none() && !model.is_static();
-        let of_body = |&body: &usize| {
-            let spin = self.motions.mean(body)[ANGULAR];
-            if spin.norm() * model.step > STILLNESS { spin.dot(&(stiffnesses[body] * spin)).abs() } else { 0.0 }
-        };
-        for balance in energy.balances.iter_mut().filter(|own| is_adaptive && own.is_elastic && own.has_joints) {
-            balance.levering = balance.bodies.iter().map(of_body).sum();
-        }
     }
 
     /// Marks the static islands on which a load or a drive by force has a pulse, since they took only its last value.

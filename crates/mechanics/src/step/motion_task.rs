@@ -30,6 +30,11 @@ impl TrialStep<'_, '_> {
             let (opening, compliance) = row.gap_law(&state.bodies, || request.scheme.between(row.pair), h);
             // A contact that bears more than it takes to stop the island is jammed, and a push would only load it.
             let speed = if row.impulse.x > stopping { pace * stopping / row.impulse.x } else { pace };
+            // A ball climbs out of its dent as it rolls, and may be pressed by less than the overlap that is allowed. In a static
+            // stage a push launches nothing that friction holds.
+            let is_held = model.is_static() && row.interface.friction > 0.0 && model.bodies.has_solid(row.pair);
+            let speed =
+                if is_held && !row.is_mortar() && overlap <= row.scale.excessive() { f64::INFINITY } else { speed };
             let opening = opening - model.contact.stabilization.recovery(overlap / h, speed);
             let velocity = row.velocity(kick, free) + Vec3::x() * opening + row.drift() / h;
             Rates { velocity, spin: row.spin(kick, free), compliance: compliance.max(least_compliance) }

@@ -4,7 +4,7 @@ use super::islands::{Island, islands};
 use super::motions::Motions;
 use super::{Request, Rhos, Snapshot, State, Stop, System};
 use crate::body::Linearization;
-use crate::constants::{COLD_GROWTH, RECOVERY};
+use crate::constants::{COLD_GROWTH, RECOVERY, SHORT_SUBSTEP};
 use crate::contact::{ContactSet, Pair};
 use crate::joint::{Closure, ConstraintSet};
 use crate::model::Model;
@@ -160,8 +160,9 @@ impl<'a, 's> TrialStep<'a, 's> {
 /// The linkages that get no warm start. A contact that repeats a joint's row may press against it with any force, and the
 /// solver keeps the one that it is given. That of a short sub-step, which is rounding or an impact, must not grow with `h`.
 fn cold_linkages(model: &Model, state: &State, h: f64) -> BTreeSet<usize> {
-    let grows = h > COLD_GROWTH * state.memory.length && !model.is_static() && !model.mechanism.joints.is_empty();
-    let results = if grows { &state.contact_results[..] } else { &[] };
+    let last = state.memory.length;
+    let grows = h > COLD_GROWTH * last && last < SHORT_SUBSTEP * model.step && !model.mechanism.joints.is_empty();
+    let results = if grows && !model.is_static() { &state.contact_results[..] } else { &[] };
     let bodies = results.iter().filter(|result| result.is_loaded()).flat_map(|result| result.bodies);
     bodies.filter(|&body| model.bodies.linkages[body]).map(|body| model.bodies.mechanisms[body]).collect()
 }
