@@ -39,6 +39,9 @@ pub use standalone::{Outcome, Standalone};
 use flexcone_sparse::{Analysis, Block, BlockMatrix, Pattern, Symmetry};
 use flexcone_support::{Mat3, UnionFind, Vec3, dot};
 
+/// A block of more nodes is a solid's.
+const RIGID_NODES: usize = 2;
+
 /// Why a problem could not be attempted. Failing to converge is a status, not an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -86,6 +89,3 @@ fn difference(a: &[Vec3], b: &[Vec3]) -> Vec<Vec3> {
 fn shifted(a: &[Vec3], factor: f64, b: &[Vec3]) -> Vec<Vec3> {
     a.iter().zip(b).map(|(a, b)| a + b * factor).collect()
 }
-
-/// A block of more nodes is a solid's.
-const RIGID_NODES: usize = 2;

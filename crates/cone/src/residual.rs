@@ -3,8 +3,8 @@
 use crate::posed::Posed;
 use crate::{Mode, Problem, RIGID_NODES, Set, Vec3, difference, dot};
 
-/// Among joints, |r| counts up to this many times |Π(−q)|, or √(rᵀNr) where solids can store that. Friction can lock against a joint at any force, and an
-/// iterate that ran off that way would hide any residual.
+/// Among joints, |r| counts up to this many times |Π(−q)|, or √(rᵀNr) where solids can store that. Friction can lock against
+/// a joint at any force, and an iterate that ran off that way would hide any residual.
 const HEAVIEST: f64 = 100.0;
 
 #[derive(Clone)]

@@ -311,7 +311,7 @@ pub const SLOWEST_RATE: f64 = 0.7;
 /// In a closed loop, an iteration that leaves more than this is a sign of a singular position nearby, where the iterations could
 /// settle on another branch of the motion.
 pub const SLOWEST_LOOP_RATE: f64 = 0.25;
-/// Near a singular position, a loop's impulses act along the rows that it has this angle further from it. It is their error, and
+/// Near a singular position, a loop's impulses act along the rows that it has this angle further on or back. It is their error, and
 /// leaves σ² well above the solver's regularization.
 pub const SINGULAR_OFFSET: f64 = 3e-3;
 /// They do so where that makes σ this many times larger: within a fifth of the offset, if one row loses its hold.

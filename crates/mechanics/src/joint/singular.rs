@@ -2,7 +2,7 @@
 //!
 //! There a singular value σ of its rows goes through zero, and two branches of its motion cross. The rows of the start
 //! then say little about the end, so the loop is closed by Gauss-Newton steps on the rows of the end. These converge on the
-//! nearest branch. Where σ is too small for the rows to bear a load, the impulses act along those of a little further from it,
+//! nearest branch. Where σ is too small for the rows to bear a load, the impulses act along those of a little further on or back,
 //! whose span tends to the same limit. Ratios of σ are taken from det(N + ρ), to which rows that always repeat each other
 //! give a constant factor (a test function: Allgower and Georg, 1990).
 

@@ -57,7 +57,7 @@ impl Zone {
             && self.radius.is_none_or(within)
     }
 
-    /// Whether the segment between two points meets it. It is clipped to the box, axis by axis (Liang and Barsky, 1984).
+    /// Whether the segment between two points meets it. It is clipped to the box, axis by axis.
     pub fn meets(&self, [from, to]: [Vec3; 2]) -> bool {
         let (way, mut shares) = (to - from, [0.0_f64, 1.0]);
         for axis in 0..3 {

@@ -347,7 +347,7 @@ impl TrialStep<'_, '_> {
                 - balance.change
                 - (balance.damped - balance.straining / 2.0)
                 - balance.dissipated.max(0.0);
-            self.take_mean_work(balance, || *unloads);
+            self.take_mean_work(balance, strains[0], || *unloads);
             if self.is_abrupt(balance) {
                 // Impacts take all that is lost in their sub-step.
                 balance.damped = balance.damped.min(0.0);
@@ -366,14 +366,15 @@ impl TrialStep<'_, '_> {
     }
 
     /// Loads that change slowly do the work of their mean, where a static step took their last value, which is zero if it
-    /// `unloads` wholly. In a linear body the two differ by half of `straining`. Where stresses are out of balance at the start,
-    /// that is no work, and the loads' change is taken to be no more than themselves.
-    fn take_mean_work(&self, balance: &mut EnergyBalance, unloads: impl Fn() -> bool) {
+    /// `unloads` wholly. In a linear body the two differ by half of `straining`. Where the energy `stored` at the start is
+    /// let go, that is no work, and the loads' change is taken to be no more than themselves.
+    fn take_mean_work(&self, balance: &mut EnergyBalance, stored: f64, unloads: impl Fn() -> bool) {
         let (span, is_static) = (self.request.span, |&body: &usize| self.request.scheme.of(body).is_static());
         if !balance.bodies.iter().all(is_static) {
             return;
         }
-        let is_balanced = span.elapsed() > 0.0 && !self.model.lets_go_at(span.start);
+        let lets_go = self.model.lets_go_at(span.start) && stored > self.model.accuracy * balance.straining;
+        let is_balanced = span.elapsed() > 0.0 && !lets_go;
         if balance.work != 0.0 || is_balanced && self.state.ledger.work != 0.0 && unloads() {
             balance.damped -= balance.straining / 2.0;
             let excess = balance.work - balance.change - balance.damped - balance.dissipated.max(0.0);

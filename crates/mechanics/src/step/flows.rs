@@ -34,7 +34,8 @@ impl State {
         (0..model.flows.len()).for_each(|index| _ = self.apply_flow(model, index, step, origin, |_| false));
     }
 
-    /// Returns the bodies that passed. Each began the step at its `origin`. One that `is_elsewhere` is absent here, but not from the model.
+    /// Returns the bodies that passed. Each began the step at its `origin`. One that `is_elsewhere` is absent here,
+    /// but not from the model.
     pub(crate) fn apply_flow(
         &mut self,
         model: &Model,

@@ -31,7 +31,7 @@ impl TrialStep<'_, '_> {
             // A contact that bears more than it takes to stop the island is jammed, and a push would only load it.
             let speed = if row.impulse.x > stopping { pace * stopping / row.impulse.x } else { pace };
             // A ball climbs out of its dent as it rolls, and may be pressed by less than the overlap that is allowed. In a static
-            // stage a push launches nothing that friction holds.
+            // stage a push launches nothing, and friction keeps it from driving a body out.
             let is_held = model.is_static() && row.interface.friction > 0.0 && model.bodies.has_solid(row.pair);
             let speed =
                 if is_held && !row.is_mortar() && overlap <= row.scale.excessive() { f64::INFINITY } else { speed };
