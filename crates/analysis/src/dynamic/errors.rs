@@ -167,7 +167,7 @@ fn creeps(model: &Model, balance: &EnergyBalance, h: f64) -> bool {
 /// T φ is the work of the stresses. In a toggle, that is the whole torque within a few degrees.
 fn shifts_levers(model: &Model, balance: &EnergyBalance, h: f64) -> bool {
     let work = (2.0 * balance.stored * balance.straining).sqrt();
-    balance.levering * model.step / h > LEVER_ERROR * model.accuracy * work
+    balance.geometric_work * model.step / h > LEVER_ERROR * model.accuracy * work
 }
 
 /// ω over the highest that is visible, where ω is the `jerk` over the amplitude of the acceleration. The jerk of a swing

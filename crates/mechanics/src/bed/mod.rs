@@ -115,7 +115,8 @@ impl Bed {
     }
 
     /// Takes the step `step`, counted from zero, and then works the sinks and sources. `rest` has taken it already, from
-    /// `start` if it moves, and gets the bed's entries in its ledger. `None` if the step needs the CPU. Then, and on an error, the bed is as it was.
+    /// `start` if it moves, and gets the bed's entries in its ledger. `None` if the step needs the CPU. Then, and on an
+    /// error, the bed is as it was.
     pub fn step(
         &mut self,
         model: &Model,

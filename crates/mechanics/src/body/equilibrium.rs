@@ -20,14 +20,10 @@ pub enum Equilibrium {
 
 impl Motion<'_> {
     /// Checks the nonlinear equation under the rows' impulse DP (empty if there is none). If it is not met, takes
-    /// a Newton step in `free`. `gross` gives the sum of the sizes of those impulses.
-    pub fn newton_step(&mut self, contact: &[Vec3], gross: impl FnOnce() -> f64) -> Result<Equilibrium, Error> {
+    /// a Newton step in `free`. `gross` is the sum of the sizes of those impulses, which only a scaled rigid body needs.
+    pub fn newton_step(&mut self, contact: &[Vec3], gross: f64) -> Result<Equilibrium, Error> {
         let Some(solid) = &self.def.solid else {
-            return if self.mass_scale > self.inertia {
-                self.scaled_rigid_step(contact, gross())
-            } else {
-                Ok(Equilibrium::Met)
-            };
+            return if self.is_scaled_rigid() { self.scaled_rigid_step(contact, gross) } else { Ok(Equilibrium::Met) };
         };
         let (residual, unbalanced, energy) = self.imbalance(contact);
         let (response, allowed) = self.response_and_allowance(solid);

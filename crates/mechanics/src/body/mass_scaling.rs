@@ -52,6 +52,10 @@ impl Motion<'_> {
         Ok(())
     }
 
+    pub fn is_scaled_rigid(&self) -> bool {
+        self.def.solid.is_none() && self.mass_scale > self.inertia
+    }
+
     /// Newton's step of a rigid body whose mass is scaled. One that is only clamped has no load, so the sum of the sizes
     /// of the rows' impulses, `gross`, counts as one.
     pub(super) fn scaled_rigid_step(&mut self, rows: &[Vec3], gross: f64) -> Result<Equilibrium, Error> {

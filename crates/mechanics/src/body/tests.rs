@@ -51,7 +51,7 @@ fn a_spinning_solid_falls_on_its_parabola_and_keeps_its_energy_and_angular_momen
         let mut motion = Motion::new(&body, &[], &[], Vec::new(), setting).unwrap().unwrap();
         assert!((0..20).any(|_| {
             motion.advance(motion.with_response(&[]));
-            motion.newton_step(&[], || 0.0).unwrap() == Equilibrium::Met
+            motion.newton_step(&[], 0.0).unwrap() == Equilibrium::Met
         }));
         cached = motion.end;
     }

@@ -27,7 +27,7 @@ pub struct JointExchange {
     /// k Δg²
     pub straining: f64,
     /// |ΔxᵀK Δx|, with the geometric stiffness K of its forces.
-    pub levering: f64,
+    pub geometric_work: f64,
     pub is_elastic: bool,
 }
 
@@ -56,7 +56,7 @@ impl ConstraintSet<'_> {
                 (joint.defect - imposed).zip_map(&joint.allowance, |part, least| part * f64::from(part.abs() > least));
             JointExchange {
                 work: (joint.pushing.dot(&change) - impulse.dot(&imposed)) / h,
-                levering: 2.0 * impulse.dot(&curve).abs() / h,
+                geometric_work: 2.0 * impulse.dot(&curve).abs() / h,
                 damped: stored[0] - stored[1] - fixed.map_or(0.0, |weights| (weights.implicit - 0.5) * straining),
                 pushed: joint.pushing.dot(&change).abs() / h,
                 stored,

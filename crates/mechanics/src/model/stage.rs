@@ -67,10 +67,14 @@ impl Model {
         self.changes.range(..=steps).next_back().copied().unwrap_or(0)
     }
 
+    pub fn starts_phase_at(&self, time: f64) -> bool {
+        time == self.stage().time(self.since, 0.0)
+    }
+
     /// Whether stresses are let go at this `time`: a prestress at zero, or those of a joint, a tie or a support that ends.
     pub fn lets_go_at(&self, time: f64) -> bool {
         let mut windows = self.mechanism.windows.iter().chain(self.supports.iter().map(|support| &support.window));
-        time == 0.0 || time == self.stage().time(self.since, 0.0) && windows.any(|window| window.steps[1] == self.since)
+        time == 0.0 || self.starts_phase_at(time) && windows.any(|window| window.steps[1] == self.since)
     }
 
     /// The same model in the phase that follows this many steps. Supports and joints take hold of the bodies in `states`.

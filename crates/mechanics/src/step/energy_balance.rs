@@ -68,7 +68,7 @@ pub struct EnergyBalance {
     /// The largest of that of `Exchange`.
     pub geometric_rate: f64,
     /// The sum of those of `JointExchange`.
-    pub levering: f64,
+    pub geometric_work: f64,
     /// Whether inertia matters to one of its bodies, however light.
     pub feels_inertia: bool,
     /// What the θ-method gains on the way up of a swing, and loses on the way down.
@@ -228,7 +228,7 @@ impl TrialStep<'_, '_> {
             balance.change += part.stored[1] - part.stored[0];
             balance.stored += part.stored[0].abs().max(part.stored[1].abs());
             (balance.straining, balance.viscous) = (balance.straining + part.straining, balance.viscous + part.viscous);
-            balance.levering += part.levering;
+            balance.geometric_work += part.geometric_work;
             balance.is_elastic |= part.is_elastic;
             balance.is_anchored |= bodies.contains(&None);
         }
@@ -393,7 +393,7 @@ impl TrialStep<'_, '_> {
         balance.impact.is_some()
             || (balance.may_jam && jump > model.accuracy * balance.kinetic)
             || self.request.scheme.methods[balance.bodies[0]] == Method::Heap
-            || (self.request.span.start == model.stage().time(model.since, 0.0) && balance.is_held)
+            || (model.starts_phase_at(self.request.span.start) && balance.is_held)
     }
 }
 

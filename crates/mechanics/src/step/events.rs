@@ -196,9 +196,9 @@ impl TrialStep<'_, '_> {
     /// Whether two rigid bodies lift off or begin to slip, as the trend from their `earlier` contacts has it.
     fn gives_way(&self, earlier: &[ContactResult], end: &Ending) -> bool {
         let (model, pair, h) = (self.model, earlier[0].bodies, self.h);
-        let mut free = pair.into_iter().filter(|&body| model.bodies.moving(Some(body)).is_some());
-        let mut is_smooth = || free.all(|body| self.request.scheme.of(body).predicts_strain());
-        if model.bodies.has_solid(pair) || !self.may_have_event(pair) || !is_smooth() {
+        let is_smooth =
+            |body: usize| model.bodies.moving(Some(body)).is_none() || self.request.scheme.of(body).predicts_strain();
+        if model.bodies.has_solid(pair) || !self.may_have_event(pair) || !pair.into_iter().all(is_smooth) {
             return false;
         }
         let (places, interface) = (span(&self.rows.rows, pair, |row| row.pair), earlier[0].interface(&model.contact));

@@ -3,11 +3,9 @@
 use super::energy_balance::EnergyBalances;
 use super::trial::TrialStep;
 use crate::StepError;
-use crate::body::{CachedState, Exchange};
+use crate::body::Exchange;
 use crate::constants::STILLNESS;
-use crate::contact::ContactRow;
-use crate::joint::{Command, ConstraintSet};
-use crate::model::Model;
+use crate::joint::Command;
 use flexcone_spec::JointType;
 use std::collections::BTreeMap;
 
@@ -32,10 +30,7 @@ impl TrialStep<'_, '_> {
         if model.theta.is_some() || model.is_static() || islands.peek().is_none() {
             return;
         }
-        let (loads, none) = (
-            constraint_loads(model, &self.state.bodies, &self.rows.rows, &self.constraints),
-            ConstraintLoad::default(),
-        );
+        let (loads, none) = (self.constraint_loads(), ConstraintLoad::default());
         let feels_inertia = |(body, exchange): &(usize, Exchange)| {
             let (shape, on) = (&self.state.bodies[*body].shape, loads.get(body).unwrap_or(&none));
             let [rigid, elastic] = exchange.accelerating;
@@ -69,28 +64,23 @@ impl TrialStep<'_, '_> {
         }
         Ok(())
     }
-}
 
-pub(super) fn constraint_loads(
-    model: &Model,
-    states: &[CachedState],
-    rows: &[ContactRow],
-    constraints: &ConstraintSet,
-) -> BTreeMap<usize, ConstraintLoad> {
-    let mut all = BTreeMap::<usize, ConstraintLoad>::new();
-    for row in rows.iter().filter(|row| row.is_closed()) {
-        let bodies = row.free_bodies().filter(|&body| !model.bodies.is_grain(body));
-        bodies.for_each(|body| all.entry(body).or_default().impulse += row.impulse.norm());
-    }
-    let (mechanism, wrenches) = (&model.mechanism, constraints.reactions());
-    for (index, joint) in mechanism.joints.iter().enumerate().filter(|(index, _)| mechanism.acts(*index)) {
-        let [force, torque] = [0, 3].map(|first| wrenches[index].fixed_rows::<3>(first).norm());
-        for body in joint.markers.iter().filter_map(|marker| model.bodies.moving(marker.body)) {
-            let (shape, on) = (&states[body].shape, all.entry(body).or_default());
-            on.impulse += force + torque * (2.0 * shape.mass / shape.inertia.trace()).sqrt();
-            on.is_jointed = true;
-            on.is_articulated |= index < mechanism.named().len() && joint.law.kind != JointType::Fixed;
+    pub(super) fn constraint_loads(&self) -> BTreeMap<usize, ConstraintLoad> {
+        let (model, mut all) = (self.model, BTreeMap::<usize, ConstraintLoad>::new());
+        for row in self.rows.rows.iter().filter(|row| row.is_closed()) {
+            let bodies = row.free_bodies().filter(|&body| !model.bodies.is_grain(body));
+            bodies.for_each(|body| all.entry(body).or_default().impulse += row.impulse.norm());
         }
+        let (mechanism, wrenches) = (&model.mechanism, self.constraints.reactions());
+        for (index, joint) in mechanism.joints.iter().enumerate().filter(|(index, _)| mechanism.acts(*index)) {
+            let [force, torque] = [0, 3].map(|first| wrenches[index].fixed_rows::<3>(first).norm());
+            for body in joint.markers.iter().filter_map(|marker| model.bodies.moving(marker.body)) {
+                let (shape, on) = (&self.state.bodies[body].shape, all.entry(body).or_default());
+                on.impulse += force + torque * (2.0 * shape.mass / shape.inertia.trace()).sqrt();
+                on.is_jointed = true;
+                on.is_articulated |= index < mechanism.named().len() && joint.law.kind != JointType::Fixed;
+            }
+        }
+        all
     }
-    all
 }

@@ -1,6 +1,5 @@
 //! The Newton loop: solve, hold the motion against the geometry, the joints and the nonlinear forces, and solve again.
 
-use super::inertia::constraint_loads;
 use super::islands::islands;
 use super::precision::Precision;
 use super::task::{Effect, Scene, Solved};
@@ -13,8 +12,8 @@ use crate::joint::Closure;
 use crate::report::timed;
 use crate::{Rejection, StepError, Vec3};
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 use std::mem::take;
-use std::sync::OnceLock;
 
 /// The manifolds at the end of a motion, and its deepest overlap.
 pub(super) type Outcome = (Vec<Manifold>, f64);
@@ -223,15 +222,13 @@ impl TrialStep<'_, '_> {
     }
 
     fn newton_step(&mut self) -> Result<Worst, Stop> {
-        let (model, rows, constraints, all) = (self.model, &self.rows.rows, &self.constraints, OnceLock::new());
-        let gross = |body: usize| {
-            let all = all.get_or_init(|| constraint_loads(model, &self.state.bodies, rows, constraints));
-            all.get(&body).map_or(0.0, |load| load.impulse)
-        };
+        let has_scaled = self.motions.full.iter().flatten().any(|motion| motion.is_scaled_rigid());
+        let borne = if has_scaled { self.constraint_loads() } else { BTreeMap::new() };
+        let gross = |body: usize| borne.get(&body).map_or(0.0, |load| load.impulse);
         let motions =
             self.motions.full.par_iter_mut().with_min_len(self.model.bodies.per_task).zip(&self.loads).enumerate();
-        let each = motions
-            .filter_map(|(body, (motion, load))| Some((motion.as_mut()?.newton_step(load, || gross(body)), body)));
+        let each =
+            motions.filter_map(|(body, (motion, load))| Some((motion.as_mut()?.newton_step(load, gross(body)), body)));
         let results: Vec<_> = timed(&mut self.system.phases.update, || each.collect());
         results
             .into_iter()
